@@ -1,0 +1,1 @@
+"""Choose between pre-trained item embeddings without retraining a model on each."""

@@ -1,0 +1,63 @@
+"""What is known about items apart from their vectors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from evalcore.domain.digest import digest_of
+from evalcore.domain.errors import InputError
+from evalcore.domain.ids import as_ids, require_unique
+
+TEXT_COLUMNS = ("label", "title", "brand", "description")
+NUMBER_COLUMNS = ("price", "rating")
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """``table`` is indexed by item id and holds any of the text and number columns; unknown is NaN."""
+
+    table: pd.DataFrame
+
+    def __post_init__(self) -> None:
+        item_ids = as_ids(self.table.index)
+        if not len(item_ids):
+            raise InputError("The catalogue has no items. Give one row for each item.")
+        require_unique(item_ids)
+        table = pd.DataFrame(index=item_ids)
+        for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS):
+            if name not in self.table:
+                continue
+            column = self.table[name].astype("str" if name in TEXT_COLUMNS else "float64")
+            column = column.mask(column == "") if name in TEXT_COLUMNS else column.where(np.isfinite(column))
+            if column.notna().any():
+                table[name] = column.array
+        object.__setattr__(self, "table", table)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __repr__(self) -> str:
+        return f"Catalogue({len(self):,} items: {', '.join(self.table.columns) or 'ids only'})"
+
+    @property
+    def item_ids(self) -> pd.Index:
+        return self.table.index
+
+    @cached_property
+    def digest(self) -> str:
+        parts: list[object] = ["catalogue", self.item_ids]
+        for name, column in self.table.items():
+            text = name in TEXT_COLUMNS
+            parts += [name, as_ids(column.fillna("")) if text else column.fillna(np.inf).to_numpy(np.float32)]
+        return digest_of(*parts)
+
+    def has(self, column: str) -> bool:
+        return column in self.table
+
+    def column(self, name: str, item_ids: pd.Index) -> pd.Series:
+        """The column for these items; NaN for an unknown item, and throughout if the column is absent."""
+        if not self.has(name):
+            return pd.Series(np.nan, index=item_ids, dtype="str" if name in TEXT_COLUMNS else "float64")
+        return self.table[name].reindex(item_ids)

@@ -1,0 +1,131 @@
+"""Runs of item vectors, and the candidates that they belong to."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalcore.domain.digest import digest_of
+from evalcore.domain.errors import InputError
+from evalcore.domain.ids import as_ids, require_unique, rows_of
+
+_CHECK_BLOCK = 1 << 20
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How this product trained a run, and so which held-out data it is known not to have seen.
+
+    ``log_key`` is the ``LogSplit.training_key`` that it read and ``label_key`` the
+    ``LabelSplit.training_key``; each is None when the method did not read that input.
+    """
+
+    method: str
+    settings: dict[str, int | float | str] = field(default_factory=dict)
+    seed: int = 0
+    log_key: str | None = None
+    label_key: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Embeddings:
+    """One run; row ``i`` of ``vectors`` belongs to ``item_ids[i]``. Uploaded runs have no origin."""
+
+    item_ids: pd.Index
+    vectors: NDArray[np.float32]
+    origin: Origin | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "item_ids", as_ids(self.item_ids))
+        object.__setattr__(self, "vectors", _as_matrix(self.vectors))
+        if len(self.item_ids) != len(self.vectors):
+            raise InputError(
+                f"Got {len(self.item_ids):,} item ids for {len(self.vectors):,} vectors. "
+                "Give one id for each row, in the same order."
+            )
+        require_unique(self.item_ids)
+        broken = self.item_ids[~finite_rows(self.vectors)]
+        if len(broken):
+            raise InputError(
+                f"{len(broken):,} of {len(self):,} vectors contain NaN or infinity (first: {broken[0]!r}). "
+                "Drop those items or export the model again."
+            )
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __repr__(self) -> str:
+        return f"Embeddings({len(self):,} items × {self.dim} dimensions)"
+
+    @property
+    def dim(self) -> int:
+        return int(self.vectors.shape[1])
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of("embeddings", self.item_ids, self.vectors)
+
+    def rows_for(self, item_ids: pd.Index) -> NDArray[np.int64]:
+        """The row of each id, or -1 where it has no vector."""
+        return rows_of(item_ids, self.item_ids)
+
+    def arranged(self, item_ids: pd.Index) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """A fresh matrix in the order of ``item_ids``, zero where there is no vector, and who has one."""
+        rows = self.rows_for(item_ids)
+        covered = rows >= 0
+        vectors = np.take(self.vectors, np.maximum(rows, 0), axis=0)
+        vectors[~covered] = 0
+        return vectors, covered
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One way of making embeddings, with one or more independent runs of it."""
+
+    name: str
+    runs: tuple[Embeddings, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "runs", tuple(self.runs))
+        require_candidate_name(self.name)
+        if not self.runs:
+            raise InputError(f"Candidate {self.name!r} has no runs. Give it at least one table of vectors.")
+        dims = sorted({run.dim for run in self.runs})
+        if len(dims) > 1:
+            raise InputError(
+                f"The runs of {self.name!r} have different dimensions ({', '.join(map(str, dims))}). "
+                "Make one candidate for each dimension."
+            )
+
+    @property
+    def dim(self) -> int:
+        return self.runs[0].dim
+
+
+def require_candidate_name(name: str) -> None:
+    if not name.strip() or name.startswith("baseline:"):
+        raise InputError(f"{name!r} cannot name a candidate. Use a name that does not start with 'baseline:'.")
+
+
+def finite_rows(vectors: NDArray[np.floating]) -> NDArray[np.bool_]:
+    """Which rows hold no NaN or infinity, checked in blocks so that no second matrix is needed."""
+    finite = np.ones(len(vectors), bool)
+    step = max(1, _CHECK_BLOCK // max(1, vectors.shape[1]))
+    for start in range(0, len(vectors), step):
+        block = np.isfinite(vectors[start : start + step])
+        if not block.all():
+            finite[start : start + step] = block.all(axis=1)
+    return finite
+
+
+def _as_matrix(values: object) -> NDArray[np.float32]:
+    try:
+        with np.errstate(over="ignore"):
+            vectors = np.ascontiguousarray(values, dtype=np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The vectors are not a table of numbers ({error}). Pass items × dimensions.") from None
+    if vectors.ndim != 2 or 0 in vectors.shape:
+        raise InputError(f"The vectors have shape {vectors.shape}. Pass a non-empty items × dimensions table.")
+    return vectors

@@ -1,0 +1,110 @@
+"""The event log."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalcore.domain.digest import digest_of
+from evalcore.domain.errors import InputError
+from evalcore.domain.ids import as_ids, require_present
+
+# As seconds this is the year 5138, so a larger epoch time must be in a finer unit.
+_LARGEST_SECONDS = 10**11
+
+
+@dataclass(frozen=True, eq=False)
+class Interactions:
+    """Events grouped by user and in time order. Build one with ``from_events``.
+
+    ``users`` and ``items`` are rows of the sorted ``user_ids`` and ``item_ids``. ``timestamps`` count
+    seconds, or a finer unit, since 1970; without them each user's events keep the order of the file.
+    """
+
+    user_ids: pd.Index
+    item_ids: pd.Index
+    users: NDArray[np.int32]
+    items: NDArray[np.int32]
+    timestamps: NDArray[np.int64] | None = None
+    ratings: NDArray[np.float32] | None = None
+    prices: NDArray[np.float32] | None = None
+    n_collapsed: int = 0
+
+    @classmethod
+    def from_events(
+        cls, users: Any, items: Any, timestamps: Any = None, *, ratings: Any = None, prices: Any = None
+    ) -> Self:
+        """Sort one-event-a-row columns, and collapse rows that repeat a user, item and time."""
+        if not len(users):
+            raise InputError("The log has no events. Give one row for each user and item.")
+        if any(column is not None and len(column) != len(users) for column in (items, timestamps, ratings, prices)):
+            raise InputError("The log's columns differ in length. Give one value for each event in each.")
+        user_rows, user_ids = _encode(users, "user ids")
+        item_rows, item_ids = _encode(items, "item ids")
+        values = [None if column is None else np.asarray(column, np.float32) for column in (ratings, prices)]
+        times = None if timestamps is None else np.asarray(timestamps, np.int64)
+        if times is None:
+            order = np.argsort(user_rows, kind="stable")
+        else:
+            # Ratings and prices sort too, so which repeated row survives does not depend on file order.
+            order = np.lexsort((*(column for column in values if column is not None), item_rows, times, user_rows))
+            repeats = np.ones(len(order) - 1, bool)
+            for column in (user_rows, item_rows, times):
+                repeats &= np.diff(column[order]) == 0
+            order = order[np.append(True, ~repeats)]
+        rating_values, price_values = (None if column is None else column[order] for column in values)
+        return cls(
+            user_ids,
+            item_ids,
+            user_rows[order],
+            item_rows[order],
+            None if times is None else times[order],
+            rating_values,
+            price_values,
+            n_collapsed=len(user_rows) - len(order),
+        )
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __repr__(self) -> str:
+        return f"Interactions({len(self):,} events, {len(self.user_ids):,} users, {len(self.item_ids):,} items)"
+
+    @cached_property
+    def ticks_per_second(self) -> int:
+        """The unit of ``timestamps``, told from their size."""
+        largest = 0 if self.timestamps is None else int(np.abs(self.timestamps).max())
+        return next(ticks for ticks in (1, 10**3, 10**6, 10**9) if largest // ticks < _LARGEST_SECONDS)
+
+    def coarsest_times(self) -> NDArray[np.int64] | None:
+        """The times in the coarsest unit that loses nothing: the same however the file spelled them."""
+        times, ticks = self.timestamps, self.ticks_per_second
+        while times is not None and ticks > 1 and not (times % 1000).any():
+            times, ticks = times // 1000, ticks // 1000
+        return times
+
+    @cached_property
+    def digest(self) -> str:
+        values = [None if column is None else np.nan_to_num(column, nan=np.inf) for column in (self.ratings, self.prices)]
+        return digest_of("log", self.user_ids, self.item_ids, self.users, self.items, self.coarsest_times(), *values)
+
+    def to_frame(self, events: NDArray[np.integer] | None = None) -> pd.DataFrame:
+        """User, item and timestamp of these events. A log with no times gets each event's position."""
+        events = np.arange(len(self)) if events is None else events
+        return pd.DataFrame(
+            {
+                "user": self.user_ids.take(self.users[events]),
+                "item": self.item_ids.take(self.items[events]),
+                "timestamp": events.astype(np.int64) if self.timestamps is None else self.timestamps[events],
+            }
+        )
+
+
+def _encode(values: Any, what: str) -> tuple[NDArray[np.int32], pd.Index]:
+    ids = as_ids(values)
+    require_present(ids, what)
+    rows, distinct = pd.factorize(ids, sort=True)
+    return rows.astype(np.int32), as_ids(distinct)

@@ -1,0 +1,26 @@
+"""The settings that decide which cases every candidate meets."""
+
+from dataclasses import dataclass
+
+from evalcore.domain.errors import InputError
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How data is split and ranked.
+
+    ``cutoff`` is a date such as ``2014-01-31`` or a number in the log's own unit; events from then on are
+    held out. ``max_users`` caps the test users by a seeded sample; the catalogue is never sampled.
+    ``repeats`` is the number of label splits.
+    """
+
+    seed: int = 0
+    cutoff: str | None = None
+    exclude_seen: bool = False
+    max_users: int = 50_000
+    repeats: int = 5
+
+    def __post_init__(self) -> None:
+        for name, least in (("seed", 0), ("max_users", 1), ("repeats", 1)):
+            if getattr(self, name) < least:
+                raise InputError(f"{name} is {getattr(self, name)}. Use a whole number of {least} or more.")

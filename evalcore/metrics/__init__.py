@@ -1,0 +1,1 @@
+"""Exact full ranks, per-case metrics and their intervals."""
