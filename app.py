@@ -1,0 +1,17 @@
+"""The app's entry point: navigation, and nothing else."""
+
+import streamlit as st
+
+from evalcore.ui.navigation import all_pages
+from evalcore.ui.text import explained
+
+
+def main() -> None:
+    st.set_page_config(page_title="Evalcore Workbench", layout="wide")
+    page = st.navigation(all_pages())
+    with explained():
+        page.run()
+
+
+# With a script as its entry point, Streamlit would answer a cold deep link from pages/ and skip this file.
+app = st.App(main)

@@ -1,0 +1,101 @@
+"""What all commands share: the Typer app, common flags, progress, and how answers and errors are printed."""
+
+import json
+import math
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from evalcore.domain import Progress
+
+app = typer.Typer(
+    help="Choose between pre-trained item embeddings without retraining a model on each.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
+StudyFlag = Annotated[
+    Path | None,
+    typer.Option(
+        "--study", metavar="DIR", help="Keep inputs and results in this folder, and reuse what it holds."
+    ),
+]
+SchedulerFlag = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Send long jobs to this Dask scheduler."),
+]
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "") -> None:
+    """Print an answer. Control characters from a user's file never reach the terminal."""
+    print(_printable(text))
+
+
+def warn(text: str) -> None:
+    print(_printable(text), file=sys.stderr)
+
+
+def print_table(frame: "pd.DataFrame", digits: int = 4) -> None:
+    say(frame.to_string(index=False, na_rep="", float_format=lambda value: f"{value:,.{digits}f}"))
+
+
+def print_json(answer: Any) -> None:
+    """Strict JSON: NaN and infinity become null."""
+    print(json.dumps(_plain(answer), indent=2, allow_nan=False))
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
+    """Progress on standard error: a bar on a terminal, and otherwise a line for each tenth of the work."""
+    if not sys.stderr.isatty():
+        yield _progress_lines()
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn()
+    words = bars.TextColumn("{task.description}", markup=False)
+    with bars.Progress(*columns, words, console=Console(stderr=True), transient=True) as bar:
+        line = bar.add_task("", total=1)
+        yield lambda share, step: bar.update(line, completed=share, description=_printable(step))
+
+
+def _progress_lines() -> "Progress":
+    shown = -1
+
+    def report(share: float, step: str) -> None:
+        nonlocal shown
+        if int(share * 10) != shown:
+            shown = int(share * 10)
+            warn(f"{share:4.0%} {step}")
+
+    return report
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return str(value) if isinstance(value, Path) else value

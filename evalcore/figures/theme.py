@@ -1,0 +1,62 @@
+"""One look for every figure: colour-blind-safe, and legible on a light or a dark page."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+
+# Okabe and Ito's colours less yellow and black, which vanish on one of the two pages, then four of Paul Tol's.
+PALETTE = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#CC79A7",
+    "#56B4E9",
+    "#D55E00",
+    "#999933",
+    "#AA4499",
+    "#44AA99",
+    "#EE6677",
+)
+BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
+GREY = "#8A8F98"
+FAINT = "rgba(138,143,152,0.25)"
+SEQUENTIAL = "Viridis"
+
+_AXIS = {"gridcolor": FAINT, "zerolinecolor": FAINT, "linecolor": FAINT, "automargin": True}
+TEMPLATE = go.layout.Template(
+    layout={
+        "colorway": PALETTE,
+        "colorscale": {"sequential": SEQUENTIAL},
+        "font": {"family": "'Source Sans', system-ui, sans-serif", "size": 14},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "margin": {"l": 10, "r": 10, "t": 40, "b": 10},
+        "hovermode": "closest",
+        "hoverlabel": {"align": "left", "namelength": -1},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+)
+PLOTLY_CONFIG = {"displaylogo": False}
+
+
+def themed(figure: go.Figure, **layout: Any) -> go.Figure:
+    """Give a figure the product's look, and any further layout."""
+    figure.layout.template = TEMPLATE
+    return figure.update_layout(**layout)
+
+
+def candidate_colours(names: Iterable[str]) -> dict[str, str]:
+    """Pass all of a study's candidates, in its order, and each keeps its colour in every figure."""
+    names = list(dict.fromkeys(names))
+    own = [name for name in names if not name.startswith("baseline:")]
+    return dict.fromkeys(names, GREY) | {
+        name: PALETTE[place % len(PALETTE)] for place, name in enumerate(own)
+    }
+
+
+def escape(text: object) -> str:
+    """Text from a user, made safe for Plotly, which renders tags, ``%{...}`` templates and ``$`` formulas."""
+    return html.escape(str(text), quote=False).replace("%{", "&#37;{").replace("$", "&#36;")

@@ -1,0 +1,151 @@
+"""The arrays beside a study's index: written whole or not at all, and checked when read."""
+
+import mmap
+import os
+import re
+import uuid
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from evalcore.study.codec import COMPRESS_BELOW, Buffer, read_value
+from evalcore.study.index import Index, StudyError, cannot_write
+
+ARRAYS_FOLDER = "arrays"
+FILE_NAME = re.compile(r"[0-9a-f]{64}")
+
+Writer = Callable[[BinaryIO], object]
+
+
+class DamagedFile(StudyError):
+    """A stored file is missing or is not what was written."""
+
+    def __init__(self, name: str, cause: str, holds: str = "an input") -> None:
+        super().__init__(
+            f"The study's file {ARRAYS_FOLDER}/{name}.arrow, which holds {holds}, {cause}. "
+            "Add the same data again, or run the job again, to mend it."
+        )
+        self.name, self.cause = name, cause
+
+
+class Files:
+    def __init__(self, folder: Path, index: Index, *, durable: bool) -> None:
+        self._folder = folder / ARRAYS_FOLDER
+        self._index = index
+        self.durable = durable
+        self._checked: set[tuple[str, int, int]] = set()
+
+    @property
+    def scope(self) -> str:
+        return str(self._folder)
+
+    def path(self, name: str) -> Path:
+        if not FILE_NAME.fullmatch(name):
+            raise StudyError(f"The index of {self._folder.parent} is damaged: {name[:70]!r} names no file.")
+        return self._folder / f"{name}.arrow"
+
+    def names(self) -> list[str]:
+        return [row[0] for row in self._index.query("SELECT name FROM files ORDER BY name")]
+
+    def total_bytes(self) -> int:
+        return int(self._index.query("SELECT total(bytes) FROM files")[0][0])
+
+    def read(self, name: str, hint: Any) -> Any:
+        buffer = self.buffer(name)
+        try:
+            return read_value(buffer, hint)
+        except (pa.ArrowException, ValueError, TypeError, LookupError, AttributeError, OSError) as error:
+            raise DamagedFile(name, f"cannot be decoded ({error})") from None
+
+    def buffer(self, name: str) -> Buffer:
+        """The file's checked bytes. A large file is mapped, copy on write, and checked once."""
+        rows = self._index.query("SELECT bytes, crc32 FROM files WHERE name = ?", name)
+        if not rows:
+            raise DamagedFile(name, "is missing")
+        size, checksum = rows[0]
+        try:
+            with self.path(name).open("rb") as file:
+                stat = os.fstat(file.fileno())
+                if stat.st_size != size:
+                    raise DamagedFile(name, f"is damaged: it has {stat.st_size:,} bytes, not {size:,}")
+                seen = name, stat.st_mtime_ns, checksum
+                if size < COMPRESS_BELOW or seen not in self._checked:
+                    if _crc32(file) != checksum:
+                        raise DamagedFile(name, "is damaged: its checksum has changed")
+                    self._checked.add(seen)
+                if size >= COMPRESS_BELOW:
+                    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+                file.seek(0)
+                return file.read()
+        except OSError as error:
+            raise DamagedFile(name, f"cannot be read ({error.strerror})") from None
+
+    def is_sound(self, name: str) -> bool:
+        try:
+            self.buffer(name)
+        except DamagedFile:
+            return False
+        return True
+
+    @contextmanager
+    def staging(self) -> Iterator["Staging"]:
+        """Write files under passing names; whatever is not published by the end is removed."""
+        staging = Staging(self)
+        try:
+            yield staging
+        finally:
+            for path, _, _ in staging.written.values():
+                path.unlink(missing_ok=True)
+
+    def remove(self, name: str) -> None:
+        """Call inside a transaction, so that nobody publishes the same content meanwhile."""
+        self._index.query("DELETE FROM files WHERE name = ?", name)
+        with suppress(OSError):
+            self.path(name).unlink()
+
+
+class Staging:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self.written: dict[str, tuple[Path, int, int]] = {}
+
+    def write(self, name: str, writer: Writer) -> None:
+        """Slow, so it happens before the transaction. Content that is already stored is not written again."""
+        if name in self.written or self._files.is_sound(name):
+            return
+        path = self._files.path(name).with_name(f"{os.getpid()}-{uuid.uuid4().hex}.part")
+        self.written[name] = path, 0, 0
+        try:
+            path.parent.mkdir(exist_ok=True)
+            with path.open("w+b") as file:
+                writer(file)
+                file.flush()
+                if self._files.durable:
+                    os.fsync(file.fileno())
+                self.written[name] = path, file.tell(), _crc32(file)
+        except OSError as error:
+            raise cannot_write(path.parent.parent, error.strerror or str(error)) from None
+
+    def publish(self) -> None:
+        """Call inside the transaction that refers to the files."""
+        for name, (path, size, checksum) in self.written.items():
+            # Another process may have finished the same job first; its file and row stand.
+            if self._files.is_sound(name):
+                continue
+            try:
+                path.replace(self._files.path(name))
+            except OSError as error:
+                raise cannot_write(path.parent.parent, error.strerror or str(error)) from None
+            self._files._index.query("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", name, size, checksum)
+
+
+def _crc32(file: BinaryIO) -> int:
+    file.seek(0)
+    checksum = 0
+    while block := file.read(1 << 20):
+        checksum = zlib.crc32(block, checksum)
+    return checksum

@@ -1,0 +1,285 @@
+"""A study's inputs: the log, the catalogue, the candidates and the protocol."""
+
+import copy
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, Protocol
+from evalcore.domain.digest import digest_of
+from evalcore.domain.embeddings import require_candidate_name
+from evalcore.study.codec import write_value
+from evalcore.study.files import DamagedFile, Files, Staging
+from evalcore.study.index import INDEX_FILE, Index, StudyError
+from evalcore.study.refs import (
+    CandidateRef,
+    CatalogueRef,
+    LabelSplitRef,
+    LogRef,
+    LogSplitRef,
+    Ref,
+    RunRef,
+    files_of,
+    from_json,
+    to_json,
+)
+
+T = TypeVar("T")
+_INPUTS = ("log", "catalogue", "recall_set", "candidates")
+
+
+class Inputs:
+    """Properties give references, read afresh each time; ``load`` gives the data behind one."""
+
+    def __init__(self, folder: str | Path, *, read_only: bool = False, durable: bool = True) -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        self.read_only = read_only
+        self.quota: int | None = None
+        if not (self.folder / INDEX_FILE).exists():
+            self._make_folder()
+        self.index = Index(self.folder, read_only=read_only, durable=durable)
+        self.files = Files(self.folder, self.index, durable=durable)
+
+    @property
+    def name(self) -> str:
+        return str(self.index.get("name") or self.folder.name)
+
+    @property
+    def log(self) -> LogRef | None:
+        return self._entry("log")
+
+    @property
+    def catalogue(self) -> CatalogueRef | None:
+        return self._entry("catalogue")
+
+    @property
+    def recall_set(self) -> LogRef | None:
+        return self._entry("recall_set")
+
+    @property
+    def protocol(self) -> Protocol:
+        return self._entry("protocol") or Protocol()
+
+    @property
+    def candidates(self) -> dict[str, CandidateRef]:
+        """By name, in the order added."""
+        return {candidate.name: candidate for candidate in self._entry("candidates") or ()}
+
+    @property
+    def digest(self) -> str:
+        """Changes when any input, name or protocol setting does: a key for what is derived from them."""
+        return digest_of([self.index.text(name) for name in (*_INPUTS, "protocol")])
+
+    def log_split(self, protocol: Protocol | None = None) -> LogSplitRef | None:
+        log = self.log
+        return log and LogSplitRef(log, self.catalogue, protocol or self.protocol)
+
+    def label_split(self, protocol: Protocol | None = None) -> LabelSplitRef | None:
+        catalogue = self.catalogue
+        return (
+            LabelSplitRef(catalogue, protocol or self.protocol)
+            if catalogue and catalogue.has("label")
+            else None
+        )
+
+    def load(self, ref: Ref[T]) -> T:
+        with self.naming_damage():
+            return ref.load(self.files)
+
+    def load_candidate(self, name: str) -> Candidate:
+        return Candidate(name, tuple(map(self.load, self._candidate(name).runs)))
+
+    def note(self, name: str) -> Any:
+        """A small JSON value kept with the study, or None."""
+        return self.index.get(f"note:{name}")
+
+    def set_note(self, name: str, value: Any) -> None:
+        self.require_writable()
+        self.index.set(f"note:{name}", value)
+
+    def rename(self, name: str) -> None:
+        self.require_writable()
+        if not name.strip():
+            raise InputError("A study needs a name. Type at least one character.")
+        self.index.set("name", name.strip())
+
+    def update(
+        self,
+        *,
+        log: Interactions | None = None,
+        catalogue: Catalogue | None = None,
+        recall_set: Interactions | None = None,
+        candidates: Iterable[Candidate | CandidateRef] = (),
+        protocol: Protocol | None = None,
+    ) -> list[CandidateRef]:
+        """Store all that is given, or nothing. A candidate replaces one of its name.
+
+        ``candidates`` may be a generator, so that only one is in memory at a time. Returns their references.
+        """
+        self.require_writable()
+        with self.files.staging() as staging:
+            given = {"log": log, "catalogue": catalogue, "recall_set": recall_set}
+            entries = {name: self.stage(staging, value) for name, value in given.items() if value is not None}
+            added = list(map(partial(self._stage_candidate, staging), candidates))
+            with self._changing():
+                self.publish(staging)
+                for name, ref in entries.items():
+                    self.index.set(name, to_json(ref))
+                if protocol:
+                    self.index.set("protocol", to_json(protocol))
+                self._set_candidates((self.candidates | {each.name: each for each in added}).values())
+        return added
+
+    def put(self, run: Embeddings) -> RunRef:
+        """Store a run that belongs to no candidate, such as random vectors, so that jobs can take it."""
+        self.require_writable()
+        with self.files.staging() as staging:
+            ref: RunRef = self.stage(staging, run)
+            with self.index.transaction():
+                self.publish(staging)
+        return ref
+
+    def remove(self, name: Literal["log", "catalogue", "recall_set"]) -> None:
+        with self._changing():
+            self.index.set(name, None)
+
+    def add_runs(self, name: str, runs: Iterable[RunRef]) -> None:
+        """Add stored runs to a candidate, new or not. Trained runs keep the order of their seeds."""
+        with self._changing():
+            candidates = self.candidates
+            held = candidates[name].runs if name in candidates else ()
+            joined = sorted(
+                dict.fromkeys((*held, *runs)), key=lambda run: run.origin.seed if run.origin else -1
+            )
+            self._set_candidates((candidates | {name: CandidateRef(name, tuple(joined))}).values())
+
+    def set_candidates(self, candidates: Iterable[CandidateRef]) -> None:
+        """Replace the whole list in one step: to regroup, reorder or drop runs."""
+        with self._changing():
+            self._set_candidates(candidates)
+
+    def rename_candidate(self, name: str, new_name: str) -> None:
+        with self._changing():
+            renamed = replace(self._candidate(name), name=new_name)
+            self._set_candidates(renamed if each.name == name else each for each in self.candidates.values())
+
+    def remove_candidate(self, name: str) -> None:
+        with self._changing():
+            self._set_candidates(each for each in self.candidates.values() if each.name != name)
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise InputError(
+                "This study is read-only. Switch to a study of your own to add data or start jobs."
+            )
+
+    def stage(self, staging: Staging, value: Embeddings | Interactions | Catalogue) -> Any:
+        # Equal vectors share a file whatever their origin, which the reference carries.
+        content = _without_origin(value) if isinstance(value, Embeddings) else value
+        staging.write(value.digest, partial(write_value, content))
+        if isinstance(value, Embeddings):
+            return RunRef.of(value)
+        return LogRef.of(value) if isinstance(value, Interactions) else CatalogueRef.of(value)
+
+    def publish(self, staging: Staging) -> None:
+        needed = self.files.total_bytes() + sum(size for _, size, _ in staging.written.values())
+        if self.quota is not None and staging.written and needed > self.quota:
+            raise StudyError(
+                f"This would bring the study to {needed / 1e6:,.0f} MB, over its limit of "
+                f"{self.quota / 1e6:,.0f} MB. Remove a candidate, or use smaller files."
+            )
+        staging.publish()
+
+    @contextmanager
+    def naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except DamagedFile as error:
+            raise DamagedFile(error.name, error.cause, self.describe_file(error.name)) from None
+
+    def describe_file(self, name: str) -> str:
+        for entry in ("log", "catalogue", "recall_set"):
+            if name in files_of(self._entry(entry)):
+                return f"the {entry.replace('_', ' ')}"
+        for candidate in self.candidates.values():
+            for number, run in enumerate(candidate.runs, 1):
+                if run.digest == name:
+                    return f"run {number} of {candidate.name!r}"
+        jobs = self.index.query("SELECT label FROM jobs WHERE key = ? OR instr(run, ?)", name, name)
+        return f"the result of {jobs[0][0]!r}" if jobs else "data that was removed"
+
+    def _stage_candidate(self, staging: Staging, candidate: Candidate | CandidateRef) -> CandidateRef:
+        if isinstance(candidate, CandidateRef):
+            return candidate
+        return CandidateRef(candidate.name, tuple(self.stage(staging, run) for run in candidate.runs))
+
+    def _entry(self, name: str) -> Any:
+        return _parsed(self.index.text(name))
+
+    def _candidate(self, name: str) -> CandidateRef:
+        if name not in (candidates := self.candidates):
+            raise InputError(
+                f"The study has no candidate {name!r}. It has: {', '.join(candidates) or 'none'}."
+            )
+        return candidates[name]
+
+    def _set_candidates(self, candidates: Iterable[CandidateRef]) -> None:
+        kept: dict[str, CandidateRef] = {}
+        for candidate in candidates:
+            require_candidate_name(candidate.name)
+            if candidate.name in kept:
+                raise InputError(f"Two candidates would be named {candidate.name!r}. Give each its own name.")
+            if len(dims := sorted({run.dim for run in candidate.runs})) > 1:
+                raise InputError(
+                    f"The runs of {candidate.name!r} would have different dimensions "
+                    f"({', '.join(map(str, dims))}). Make one candidate for each dimension."
+                )
+            if candidate.runs:
+                kept[candidate.name] = candidate
+        self.index.set("candidates", to_json(list(kept.values())))
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """One transaction; once it is safe, the files of inputs that it let go of are deleted."""
+        self.require_writable()
+        with self.index.transaction():
+            before = self._input_files()
+            yield
+            released = before - self._input_files()
+        if released:
+            with self.index.transaction():
+                for name in released - self._input_files():
+                    in_use = "instr(run, ?) OR (state IN ('queued', 'running') AND instr(arguments, ?))"
+                    if not self.index.query(f"SELECT 1 FROM jobs WHERE {in_use}", name, name):
+                        self.files.remove(name)
+
+    def _input_files(self) -> set[str]:
+        return files_of([self._entry(name) for name in _INPUTS])
+
+    def _make_folder(self) -> None:
+        if self.read_only:
+            raise StudyError(f"There is no study in {self.folder}. Check the path.")
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            held = [path.name for path in self.folder.iterdir() if not path.name.startswith(".")]
+        except OSError as error:
+            raise StudyError(
+                f"Cannot make a study in {self.folder}: {error.strerror}. Check the path."
+            ) from None
+        if held and INDEX_FILE not in held:
+            raise StudyError(f"{self.folder} holds other files and no study. Name a new or an empty folder.")
+
+
+@lru_cache(maxsize=64)
+def _parsed(text: str | None) -> Any:
+    return from_json(json.loads(text or "null"))
+
+
+def _without_origin(run: Embeddings) -> Embeddings:
+    bare = copy.copy(run)
+    object.__setattr__(bare, "origin", None)
+    return bare

@@ -1,0 +1,247 @@
+"""A study: inputs, and the jobs and results that follow from them."""
+
+import json
+import os
+import shutil
+import tempfile
+import time
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from evalcore.domain import Embeddings, InputError, Progress, TrainingError, silent
+from evalcore.domain.digest import digest_of
+from evalcore.study.estimate import estimate_seconds
+from evalcore.study.index import StudyError
+from evalcore.study.inputs import Inputs
+from evalcore.study.job import Job
+from evalcore.study.ledger import ACTIVE, JobStatus, Ledger, explain
+from evalcore.study.memory import RESULTS
+from evalcore.study.pool import LOCAL_POOL
+from evalcore.study.refs import RunRef
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.1
+
+
+class _Cancelled(Exception):
+    """Stops a job that runs in this process."""
+
+
+class Study(Inputs):
+    """A folder of inputs and results, made if it does not exist. Nothing in it is computed twice.
+
+    With ``scheduler``, the address of a Dask scheduler, long jobs go there and not to local processes.
+    """
+
+    def __init__(
+        self,
+        folder: str | Path,
+        *,
+        scheduler: str | None = None,
+        read_only: bool = False,
+        durable: bool = True,
+    ) -> None:
+        self._pool: Any = LOCAL_POOL
+        if scheduler:
+            from evalcore.study.cluster import cluster_at
+
+            self._pool = cluster_at(scheduler)
+        super().__init__(folder, read_only=read_only, durable=durable)
+        self._ledger = Ledger(self)
+        self._unstored_errors: dict[str, str] = {}
+
+    @classmethod
+    def temporary(cls, *, scheduler: str | None = None) -> Self:
+        """A study that is deleted when nothing refers to it any more."""
+        folder = tempfile.mkdtemp(prefix="evalcore-")
+        try:
+            study = cls(folder, scheduler=scheduler, durable=False)
+        except InputError:
+            os.rmdir(folder)
+            raise
+        weakref.finalize(study, shutil.rmtree, folder, ignore_errors=True)
+        return study
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.folder)!r}, {len(self.candidates)} candidates)"
+
+    def result(self, job: Job[T]) -> T | None:
+        """The stored result, or None. It is shared, so do not change it."""
+        return self._ledger.result(job)
+
+    def remember(self, key: str, compute: Callable[[], T]) -> T:
+        """A small JSON value that follows from ``key``, which must cover inputs, settings and a version."""
+        name = f"memo:{digest_of(key)}"
+        place = self.files.scope, name
+        text = RESULTS.find(place) or self.index.text(name)
+        if text is None:
+            text = RESULTS.keep(place, json.dumps(value := compute()))
+            # It can be computed again, so a full or read-only disk is no reason to withhold it.
+            with suppress(StudyError):
+                self.index.set(name, value)
+        return json.loads(text)
+
+    def trained_run(self, job: Job[Embeddings]) -> RunRef | None:
+        """The run that a finished job made, as an input for other jobs."""
+        return self._ledger.trained_run(job.key)
+
+    def status(self, jobs: Iterable[Job[Any]]) -> list[JobStatus]:
+        statuses = self._ledger.statuses(list(jobs))
+        return [self._as_remembered(status) for status in statuses] if self.read_only else statuses
+
+    def active(self) -> list[JobStatus]:
+        """Every queued or running job."""
+        return [] if self.read_only else self._ledger.where(ACTIVE)
+
+    def failed(self) -> list[JobStatus]:
+        return self._ledger.where("state = 'failed'")
+
+    def estimate(self, jobs: Iterable[Job[Any]]) -> float | None:
+        """Roughly how many seconds the unfinished ones would take, or None with nothing to go by."""
+        return estimate_seconds(self.index, self._unfinished(jobs), self._pool.size)
+
+    def compute(self, job: Job[T], progress: Progress = silent) -> T:
+        """The result, computed now if need be. Raises the job's error."""
+        for _ in range(2):
+            if not job.candidate and (found := self.result(job)) is not None:
+                return found
+            for failure in self.run([job], progress):
+                raise TrainingError(failure.error or f"{job.label} was cancelled. Start it again.")
+            if (found := self.result(job)) is not None:
+                return found
+        raise InputError(f"The result of {job.label} cannot be read back. Check the study's disk.")
+
+    def run(self, jobs: Iterable[Job[Any]], progress: Progress = silent) -> list[JobStatus]:
+        """Finish the jobs, and return those that failed or were cancelled; the others stand.
+
+        Quick jobs run in this process, and so does a lone long one.
+        """
+        jobs = list(jobs)
+        if self.read_only:
+            return self._run_unstored(jobs)
+        self._discard_damaged(jobs)
+        wanted = self._unfinished(jobs)
+        if not wanted and not any(job.candidate for job in jobs):
+            return []
+        mine = self._ledger.enqueue(jobs, retry=True, take_over=True)
+        long = [job for job in mine if not job.quick]
+        if self._pool is LOCAL_POOL and min(len(long), self._pool.size) < 2:
+            long = []
+        try:
+            for job in mine:
+                if job not in long:
+                    self._run_here(job, wanted, progress)
+            self._send(long)
+            self.wait(wanted, progress)
+        except BaseException:
+            self._ledger.cancel((job.key for job in mine), only_mine=True)
+            raise
+        return [status for status in self.status(wanted) if status.state != "done"]
+
+    def submit(self, jobs: Iterable[Job[Any]], *, retry: bool = False) -> None:
+        """Start the jobs in the background. Without ``retry``, failed and cancelled ones stay as they are."""
+        jobs = list(jobs)
+        wanted = [
+            job
+            for job, status in zip(jobs, self.status(jobs), strict=True)
+            if status.state == "new" or job.candidate or (retry and status.state in ("failed", "cancelled"))
+        ]
+        if self.read_only:
+            self._run_unstored([job for job in wanted if job.quick])
+        elif wanted:
+            self._send(self._ledger.enqueue(wanted, retry=retry))
+
+    def wait(self, jobs: Iterable[Job[Any]] | None = None, progress: Progress = silent) -> None:
+        """Block until the jobs, or else all of the study's, have ended."""
+        listed = None if jobs is None else list(jobs)
+        while True:
+            statuses = self.active() if listed is None else self.status(listed)
+            if not any(status.active for status in statuses):
+                return
+            running = next((status for status in statuses if status.state == "running"), None)
+            step = f"{running.label}: {running.step}".rstrip(": ") if running else "waiting for a worker"
+            progress(share_done(statuses), step)
+            time.sleep(_POLL_SECONDS)
+            self.resume(listed)
+
+    def cancel(self, jobs: Iterable[Job[Any] | JobStatus] | None = None) -> None:
+        """Stop these jobs, or else all. Finished results stay."""
+        self.require_writable()
+        self._ledger.cancel(job.key for job in (self.active() if jobs is None else jobs))
+
+    def resume(self, among: Sequence[Job[Any]] | None = None) -> None:
+        """Start again, in the background, the jobs that a process left unfinished when it died."""
+        keys = None if among is None else {job.key for job in among}
+        orphans = (
+            [] if self.read_only else [job for job in self._ledger.orphans() if not keys or job.key in keys]
+        )
+        if orphans:
+            self._send(self._ledger.enqueue(orphans, retry=False))
+
+    def _send(self, jobs: Sequence[Job[Any]]) -> None:
+        for pool in {LOCAL_POOL, self._pool}:
+            if share := [job for job in jobs if pool is (LOCAL_POOL if job.quick else self._pool)]:
+                pool.submit(self._ledger, share)
+
+    def _unfinished(self, jobs: Iterable[Job[Any]]) -> list[Job[Any]]:
+        distinct = list({job.key: job for job in jobs}.values())
+        return [
+            job for job, status in zip(distinct, self.status(distinct), strict=True) if status.state != "done"
+        ]
+
+    def _discard_damaged(self, jobs: Sequence[Job[Any]]) -> None:
+        for job in jobs:
+            self.result(job)
+
+    def _run_here(self, job: Job[Any], among: Sequence[Job[Any]], progress: Progress) -> None:
+        if not self._ledger.start(job.key):
+            return
+        started = reported = time.perf_counter()
+        before = share_done(self.status(among)) if progress is not silent else 0.0
+
+        def report(share: float, step: str) -> None:
+            nonlocal reported
+            progress(before + share / len(among), f"{job.label}: {step}".rstrip(": "))
+            if time.perf_counter() - reported > 0.5:
+                reported = time.perf_counter()
+                if not self._ledger.is_running(job.key):
+                    raise _Cancelled
+                self._ledger.report(job.key, float(share), step)
+
+        report(0.0, "")
+        try:
+            with self.naming_damage():
+                value = job.call(self.files, report)
+            self._ledger.finish(job.key, value, time.perf_counter() - started)
+        except _Cancelled:
+            pass
+        except (InputError, MemoryError) as error:
+            self._ledger.fail(job.key, explain(error))
+
+    def _run_unstored(self, jobs: Sequence[Job[Any]]) -> list[JobStatus]:
+        """A read-only study answers quick questions from memory, and leaves long jobs undone."""
+        for job in jobs:
+            try:
+                if self.result(job) is None:
+                    if not job.quick or job.candidate:
+                        self.require_writable()
+                    RESULTS.keep((self.files.scope, job.key), job.call(self.files, silent))
+            except InputError as error:
+                self._unstored_errors[job.key] = str(error)
+        return [status for status in self.status(jobs) if status.state != "done"]
+
+    def _as_remembered(self, status: JobStatus) -> JobStatus:
+        if status.state == "done" or RESULTS.find((self.files.scope, status.key)) is not None:
+            return replace(status, state="done", error=None)
+        if error := self._unstored_errors.get(status.key):
+            return replace(status, state="failed", error=error)
+        return replace(status, state="new")
+
+
+def share_done(statuses: Sequence[JobStatus]) -> float:
+    return sum(status.share if status.active else 1.0 for status in statuses) / max(1, len(statuses))

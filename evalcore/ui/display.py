@@ -1,0 +1,33 @@
+"""Charts and tables, shown the same way on every page."""
+
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from evalcore.figures.spreadsheet import csv_bytes, file_name
+from evalcore.figures.theme import PLOTLY_CONFIG
+
+
+def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:
+    """``options`` go to ``st.plotly_chart``, whose selection is returned."""
+    return st.plotly_chart(figure, key=key, config=PLOTLY_CONFIG, **options)
+
+
+def show_table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
+    """A table that downloads as ``name``.csv. ``name`` is unique on the page; ``options`` go to ``st.dataframe``."""
+    shown = st.dataframe(
+        frame, **{"hide_index": not any(frame.index.names), "key": f"table-{name}", **options}
+    )
+    st.download_button(
+        "Download CSV",
+        lambda: csv_bytes(frame),
+        f"{file_name(name)}.csv",
+        "text/csv",
+        key=f"csv-{name}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+    return shown

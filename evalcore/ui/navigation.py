@@ -1,0 +1,63 @@
+"""The pages, and the empty states that lead from one to another."""
+
+from typing import NoReturn
+
+import streamlit as st
+
+from evalcore.study import Study
+from evalcore.study.shelf import APP_ROOT
+from evalcore.ui.session import current_study
+
+ICONS = {
+    "overview": "verified",
+    "data": "upload_file",
+    "train": "model_training",
+    "stability": "scatter_plot",
+    "compare": "compare_arrows",
+    "explore": "travel_explore",
+    "experiments": "science",
+}
+
+
+def page(name: str) -> st.Page:
+    path = APP_ROOT / "pages" / f"{name}.py"
+    return st.Page(path, title=name.title(), icon=f":material/{ICONS[name]}:", url_path=name)
+
+
+def all_pages() -> list[st.Page]:
+    return [page(name) for name in ICONS if (APP_ROOT / "pages" / f"{name}.py").exists()]
+
+
+def link_to(name: str, label: str, **query: str) -> None:
+    st.page_link(page(name), label=label, icon=":material/arrow_forward:", query_params=query)
+
+
+def next_step(message: str, name: str = "data", label: str = "Add data") -> None:
+    """An empty state: what is missing, as Markdown, and a link to the page that supplies it."""
+    st.info(message, icon=":material/lightbulb:")
+    link_to(name, label)
+
+
+def stop_at(message: str, name: str = "data", label: str = "Add data") -> NoReturn:
+    next_step(message, name, label)
+    st.stop()
+
+
+def study_with_candidates() -> Study:
+    """The current study, or else the end of the page with the next step."""
+    study = current_study()
+    if not study.candidates:
+        next_step("This study has no embeddings yet.", "data", "Upload embeddings")
+        if study.log or study.catalogue:
+            link_to("train", "Train some from your data")
+        st.stop()
+    return study
+
+
+def can_change(study: Study) -> bool:
+    """False, with a note that says what to do, when the study is read-only."""
+    if study.read_only:
+        st.info(
+            "This study is shown read-only. To add data or start jobs, choose **My study** in the sidebar."
+        )
+    return not study.read_only

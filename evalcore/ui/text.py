@@ -1,0 +1,47 @@
+"""Showing text that came from a user. Streamlit renders Markdown nearly everywhere, and fetches its images."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from evalcore.domain import InputError
+
+# Escaping does not stop these: links, emoji and icons are found in the text after it is parsed.
+_ALWAYS_RENDERED = re.compile(r"://|www\.|@[^@]*\.[a-z]|:[\w/+-]+[:\[{]|^:+[a-z]", re.IGNORECASE)
+_MARKUP = re.compile(r"[\\`*\[\]<>#$~|&]|(?<![^\W_])_|_(?![^\W_])|(?<=\S):(?=[A-Za-z])")
+
+
+def literal(text: object) -> str:
+    """A name or an id as a code span that nothing inside it can close."""
+    words = " ".join(str(text).split())
+    fence = "`" * (max(map(len, re.findall("`+", words)), default=0) + 1)
+    return f"{fence} {words} {fence}"
+
+
+def plain(sentence: object) -> str:
+    """A whole sentence, with user text somewhere inside it, as Markdown that reads as it is written."""
+    words = (
+        literal(word) if _ALWAYS_RENDERED.search(word) else _MARKUP.sub(r"\\\g<0>", word)
+        for word in str(sentence).split()
+    )
+    return re.sub(r"^(\d+(?=[.)] )|(?=[-+] ))", r"\1\\", " ".join(words))
+
+
+def answer(sentence: str) -> None:
+    """The one plain sentence on which a page opens."""
+    st.subheader(plain(sentence), anchor=False)
+
+
+def show_error(error: object) -> None:
+    st.error(plain(error), icon=":material/error:")
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Show bad input as a message, and go on with the rest of the page."""
+    try:
+        yield
+    except InputError as error:
+        show_error(error)

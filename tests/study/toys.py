@@ -1,0 +1,85 @@
+"""Small tasks and inputs that exercise the machinery of jobs without any real model."""
+
+import os
+import signal
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from evalcore.domain import (
+    Candidate,
+    Catalogue,
+    Embeddings,
+    Interactions,
+    LogSplit,
+    Origin,
+    Progress,
+    TrainingError,
+)
+from evalcore.study import task
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    columns: np.ndarray
+    pid: int
+
+
+def vectors(seed=0, n=20, dim=4):
+    return Embeddings([f"i{row}" for row in range(n)], np.random.default_rng(seed).normal(size=(n, dim)))
+
+
+def candidate(name, *seeds):
+    return Candidate(name, tuple(map(vectors, seeds)))
+
+
+def log():
+    events = np.arange(60)
+    return Interactions.from_events([f"u{n % 6}" for n in events], [f"i{n * 7 % 20}" for n in events], events)
+
+
+def catalogue():
+    import pandas as pd
+
+    columns = {"label": ["a", "b"] * 10, "title": [None, *"bcdefghijklmnopqrst"], "price": np.arange(20.0)}
+    return Catalogue(pd.DataFrame(columns, index=vectors().item_ids))
+
+
+@task(version=1, seconds=lambda arguments: arguments["pause"])
+def toy_sums(run: Embeddings, scale: float = 1.0, pause: float = 0.0, *, progress: Progress) -> Sums:
+    for step in range(int(pause * 50)):
+        progress(step / (pause * 50), "adding")
+        time.sleep(0.02)
+    return Sums(run.vectors.sum(axis=0) * scale, os.getpid())
+
+
+@task(version=1, quick=True)
+def toy_targets(split: LogSplit) -> Sums:
+    return Sums(split.test.targets, os.getpid())
+
+
+@task(version=1)
+def toy_train(seed: int, dim: int = 4) -> Embeddings:
+    run = vectors(seed, dim=dim)
+    return Embeddings(run.item_ids, run.vectors, Origin("toy", {"dim": dim}, seed))
+
+
+@task(version=1)
+def toy_fault(kind: str) -> Sums:
+    if kind == "killed":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if kind == "memory":
+        np.ones(1 << 50, np.uint8)
+    raise TrainingError("The loss diverged.") if kind == "diverged" else KeyError(kind)
+
+
+@task(version=1)
+def toy_gated(run: Embeddings, gate: str, number: int, progress: Progress) -> Sums:
+    """Leaves its process id in the folder ``gate``, then waits until the folder holds a file named open."""
+    Path(gate, f"{number}-{os.getpid()}").touch()
+    while not Path(gate, "open").exists():
+        progress(0.5, "waiting")
+        time.sleep(0.02)
+    return Sums(run.vectors.sum(axis=0) * number, os.getpid())
