@@ -106,7 +106,9 @@ class Candidate:
 
 def require_candidate_name(name: str) -> None:
     if not name.strip() or name.startswith("baseline:"):
-        raise InputError(f"{name!r} cannot name a candidate. Use a name that does not start with 'baseline:'.")
+        raise InputError(
+            f"{name!r} cannot name a candidate. Use a name that does not start with 'baseline:'."
+        )
 
 
 def finite_rows(vectors: NDArray[np.floating]) -> NDArray[np.bool_]:
@@ -125,7 +127,11 @@ def _as_matrix(values: object) -> NDArray[np.float32]:
         with np.errstate(over="ignore"):
             vectors = np.ascontiguousarray(values, dtype=np.float32)
     except (TypeError, ValueError) as error:
-        raise InputError(f"The vectors are not a table of numbers ({error}). Pass items × dimensions.") from None
+        raise InputError(
+            f"The vectors are not a table of numbers ({error}). Pass items × dimensions."
+        ) from None
     if vectors.ndim != 2 or 0 in vectors.shape:
-        raise InputError(f"The vectors have shape {vectors.shape}. Pass a non-empty items × dimensions table.")
+        raise InputError(
+            f"The vectors have shape {vectors.shape}. Pass a non-empty items × dimensions table."
+        )
     return vectors

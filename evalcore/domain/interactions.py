@@ -40,7 +40,10 @@ class Interactions:
         """Sort one-event-a-row columns, and collapse rows that repeat a user, item and time."""
         if not len(users):
             raise InputError("The log has no events. Give one row for each user and item.")
-        if any(column is not None and len(column) != len(users) for column in (items, timestamps, ratings, prices)):
+        if any(
+            column is not None and len(column) != len(users)
+            for column in (items, timestamps, ratings, prices)
+        ):
             raise InputError("The log's columns differ in length. Give one value for each event in each.")
         user_rows, user_ids = _encode(users, "user ids")
         item_rows, item_ids = _encode(items, "item ids")
@@ -50,7 +53,9 @@ class Interactions:
             order = np.argsort(user_rows, kind="stable")
         else:
             # Ratings and prices sort too, so which repeated row survives does not depend on file order.
-            order = np.lexsort((*(column for column in values if column is not None), item_rows, times, user_rows))
+            order = np.lexsort(
+                (*(column for column in values if column is not None), item_rows, times, user_rows)
+            )
             repeats = np.ones(len(order) - 1, bool)
             for column in (user_rows, item_rows, times):
                 repeats &= np.diff(column[order]) == 0
@@ -71,7 +76,9 @@ class Interactions:
         return len(self.users)
 
     def __repr__(self) -> str:
-        return f"Interactions({len(self):,} events, {len(self.user_ids):,} users, {len(self.item_ids):,} items)"
+        return (
+            f"Interactions({len(self):,} events, {len(self.user_ids):,} users, {len(self.item_ids):,} items)"
+        )
 
     @cached_property
     def ticks_per_second(self) -> int:
@@ -88,8 +95,13 @@ class Interactions:
 
     @cached_property
     def digest(self) -> str:
-        values = [None if column is None else np.nan_to_num(column, nan=np.inf) for column in (self.ratings, self.prices)]
-        return digest_of("log", self.user_ids, self.item_ids, self.users, self.items, self.coarsest_times(), *values)
+        values = [
+            None if column is None else np.nan_to_num(column, nan=np.inf)
+            for column in (self.ratings, self.prices)
+        ]
+        return digest_of(
+            "log", self.user_ids, self.item_ids, self.users, self.items, self.coarsest_times(), *values
+        )
 
     def to_frame(self, events: NDArray[np.integer] | None = None) -> pd.DataFrame:
         """User, item and timestamp of these events. A log with no times gets each event's position."""

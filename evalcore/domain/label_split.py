@@ -64,7 +64,11 @@ def split_labels(catalogue: Catalogue, protocol: Protocol) -> LabelSplit:
     class_sizes = np.bincount(labels)
     place_in_class = np.arange(len(labels)) - np.repeat(np.cumsum(class_sizes) - class_sizes, class_sizes)
     tenth = np.repeat((class_sizes + 5) // 10, class_sizes)
-    parts = (place_in_class >= 2 * tenth, (place_in_class >= tenth) & (place_in_class < 2 * tenth), place_in_class < tenth)
+    parts = (
+        place_in_class >= 2 * tenth,
+        (place_in_class >= tenth) & (place_in_class < 2 * tenth),
+        place_in_class < tenth,
+    )
     shuffles = [
         np.lexsort((np.random.default_rng([protocol.seed, repeat]).random(len(labels)), labels))
         for repeat in range(protocol.repeats)

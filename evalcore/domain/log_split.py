@@ -118,7 +118,9 @@ class LogSplit:
     def require_cases(self) -> None:
         """Raise unless there is something to test on. Training alone needs no cases."""
         if not self.n_testable_users:
-            needs = "two events before the cutoff and one after it" if self.protocol.cutoff else "three events"
+            needs = (
+                "two events before the cutoff and one after it" if self.protocol.cutoff else "three events"
+            )
             raise InputError(
                 f"None of the log's {len(self.log.user_ids):,} users has the {needs} that a split needs. "
                 "Check the user column and the cutoff, or use a longer log."
@@ -127,7 +129,9 @@ class LogSplit:
     def _sampled_cases(self, part: int, most: int) -> Cases:
         positions = np.flatnonzero(self.parts == part)
         if len(positions) > most:
-            positions = np.sort(np.random.default_rng([self.protocol.seed, part]).choice(positions, most, replace=False))
+            positions = np.sort(
+                np.random.default_rng([self.protocol.seed, part]).choice(positions, most, replace=False)
+            )
         return self.cases_at(positions)
 
 
@@ -175,7 +179,9 @@ def _protocol_order(log: Interactions, seed: int) -> NDArray[np.int64]:
 
 def _cutoff_ticks(log: Interactions, cutoff: str) -> int:
     if log.timestamps is None:
-        raise InputError("A time cutoff needs times, and the log has none. Add a time column or drop the cutoff.")
+        raise InputError(
+            "A time cutoff needs times, and the log has none. Add a time column or drop the cutoff."
+        )
     try:
         if cutoff.removeprefix("-").isdigit():
             return int(cutoff)

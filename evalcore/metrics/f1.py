@@ -18,5 +18,7 @@ def f1_metric(metric: str, truth: NDArray[np.integer], predicted: NDArray[np.int
     if metric == "micro_f1":
         return float((truth == predicted).mean())
     n_classes = max(truth.max(), predicted.max()) + 1
-    counts = (np.bincount(part, minlength=n_classes) for part in (truth[truth == predicted], truth, predicted))
+    counts = (
+        np.bincount(part, minlength=n_classes) for part in (truth[truth == predicted], truth, predicted)
+    )
     return float(np.nanmean(class_f1(*counts)))

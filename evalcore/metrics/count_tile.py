@@ -1,0 +1,89 @@
+"""The innermost loop of full ranking: score a tile of queries × items in registers and only count.
+
+BLAS would write every score to memory for a second pass to read, and may round one vector differently
+at a tile's edge than in its middle, which breaks ties. Here every score, the target's too, is the same
+chain of multiply-adds. The loop is spelled in LLVM vectors because numba will not keep a tile in registers.
+"""
+
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_FEATURES = binding.get_host_cpu_features()
+# Sized so that the running sums, one row of items and one query value fill the vector registers.
+_LANES, _COLUMNS = (16, 4) if _FEATURES.get("avx512f") else (8, 2)
+TILE_QUERIES = 6
+TILE_ITEMS = _LANES * _COLUMNS
+
+_FLOAT, _INT, _INDEX = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+_FLOATS = ir.VectorType(_FLOAT, _LANES)
+
+
+@intrinsic
+def multiply_add(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
+    """``a * b + c`` in float32, rounded exactly as ``count_tile`` rounds it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.call(_declare(builder, "llvm.fmuladd.f32", _FLOAT, [_FLOAT] * 3), arguments)
+
+    return types.float32(types.float32, types.float32, types.float32), generate
+
+
+@intrinsic
+def count_tile(typing_context: Any, queries: Any, panel: Any, bars: Any, above: Any, reached: Any) -> Any:
+    """Add to ``above`` and ``reached`` how many items score over, and at least, each query's bar.
+
+    ``queries`` is TILE_QUERIES × d and ``panel`` is d × TILE_ITEMS, both C-ordered. NaN counts for neither.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        arrays = [
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args, arguments, strict=True)
+        ]
+        scores = _score_tile(
+            builder, arrays[0].data, arrays[1].data, builder.extract_value(arrays[1].shape, 0)
+        )
+        for query, row in enumerate(scores):
+            bar = _splat(builder, builder.load(builder.gep(arrays[2].data, [_INDEX(query)])))
+            for relation, counts in ((">", arrays[3]), (">=", arrays[4])):
+                slot = builder.gep(counts.data, [_INDEX(query)])
+                total = builder.load(slot)
+                for vector in row:
+                    bits = builder.bitcast(builder.fcmp_ordered(relation, vector, bar), ir.IntType(_LANES))
+                    total = builder.add(total, builder.ctpop(builder.zext(bits, _INT)))
+                builder.store(total, slot)
+        return context.get_dummy_value()
+
+    return types.void(queries, panel, bars, above, reached), generate
+
+
+def _score_tile(builder: Any, queries: Any, panel: Any, dim: Any) -> list[list[Any]]:
+    fused = _declare(builder, f"llvm.fmuladd.v{_LANES}f32", _FLOATS, [_FLOATS] * 3)
+    sums = [
+        [cgutils.alloca_once_value(builder, _FLOATS(None)) for _ in range(_COLUMNS)]
+        for _ in range(TILE_QUERIES)
+    ]
+    with cgutils.for_range(builder, dim) as loop:
+        row = builder.bitcast(
+            builder.gep(panel, [builder.mul(loop.index, _INDEX(TILE_ITEMS))]), _FLOATS.as_pointer()
+        )
+        columns = [builder.load(builder.gep(row, [_INDEX(column)]), align=4) for column in range(_COLUMNS)]
+        for query, slots in enumerate(sums):
+            place = builder.add(builder.mul(_INDEX(query), dim), loop.index)
+            value = _splat(builder, builder.load(builder.gep(queries, [place])))
+            for column, slot in zip(columns, slots, strict=True):
+                builder.store(builder.call(fused, [value, column, builder.load(slot)]), slot)
+    return [[builder.load(slot) for slot in slots] for slots in sums]
+
+
+def _splat(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_FLOATS(None), value, _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, _LANES)(None))
+
+
+def _declare(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
+    return cgutils.get_or_insert_function(builder.module, ir.FunctionType(result, arguments), name)

@@ -1,0 +1,60 @@
+"""A set of items for each case: what the user has seen, or what a recall stage offers."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalcore.domain import Cases, InputError, Interactions, LogSplit
+from evalcore.domain.ids import rows_of
+
+
+@dataclass(frozen=True, eq=False)
+class ItemLists:
+    """Distinct (case, item row) pairs, each packed into one sorted integer."""
+
+    pairs: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, cases: NDArray[np.integer], items: NDArray[np.integer]) -> Self:
+        return cls(np.unique(_packed(cases, items)))
+
+    @property
+    def cases(self) -> NDArray[np.int64]:
+        return self.pairs >> 32
+
+    @property
+    def items(self) -> NDArray[np.int64]:
+        return self.pairs & 0xFFFFFFFF
+
+    def holds(self, targets: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """Whether each case's list has its target."""
+        return np.isin(_packed(np.arange(len(targets)), targets), self.pairs, assume_unique=True)
+
+    def without(self, other: Self) -> Self:
+        return type(self)(np.setdiff1d(self.pairs, other.pairs, assume_unique=True))
+
+
+def seen_items(split: LogSplit, cases: Cases) -> ItemLists:
+    """Every item in the user's events before the target, not only the last ten."""
+    owners = np.repeat(np.arange(len(cases)), cases.n_earlier)
+    positions = np.arange(len(owners)) + (cases.positions - np.cumsum(cases.n_earlier))[owners]
+    return ItemLists.of(owners, split.sequence[positions])
+
+
+def recalled_items(recall_set: Interactions, split: LogSplit, cases: Cases) -> ItemLists:
+    """Each case's rows of a table of user and item."""
+    owners = rows_of(recall_set.user_ids, split.log.user_ids[cases.users])[recall_set.users]
+    items = rows_of(recall_set.item_ids, split.item_ids)[recall_set.items]
+    known = (owners >= 0) & (items >= 0)
+    if not known.any():
+        raise InputError(
+            f"None of the recall set's {len(recall_set):,} rows names a tested user and a known item "
+            f"(first user: {recall_set.user_ids[0]!r}). Use the log's own user and item ids."
+        )
+    return ItemLists.of(owners[known], items[known])
+
+
+def _packed(cases: NDArray[np.integer], items: NDArray[np.integer]) -> NDArray[np.int64]:
+    return cases.astype(np.int64) << 32 | items.astype(np.int64)
