@@ -1,0 +1,172 @@
+"""The table of pre-trainers, and the checks that all of them share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from evalcore.domain import (
+    Catalogue,
+    Embeddings,
+    InputError,
+    LabelSplit,
+    LogSplit,
+    Origin,
+    Progress,
+    TrainingError,
+    silent,
+)
+from evalcore.pretrain.baselines import random_vectors
+
+_LARGEST = {"dim": 4096, "window": 1000, "negatives": 100, "epochs": 100_000, "rate": 1e6}
+_DIVERGED_VALUE = 1e3  # Sound runs of every trained method stay within a few tens.
+_SKIPGRAM = {"dim": 32, "negatives": 3, "epochs": 30, "rate": 0.025}
+_NEEDS = {
+    "log": "a log of events. Give one",
+    "title": "the catalogue's title column. Give a catalogue that has one",
+    "label": "the catalogue's label column. Give a catalogue that has one",
+}
+
+
+@dataclass(frozen=True)
+class Method:
+    """``trainer`` is ``module.function`` in this package, imported on use because most are slow to load.
+
+    It ``needs`` some of "log", "title" and "label", and reads the log wherever there is one if ``likes_log``.
+    A method that is not ``seeded`` gives the same vectors in every run. Raise ``version`` when its results change.
+    """
+
+    trainer: str
+    summary: str
+    needs: tuple[str, ...]
+    defaults: dict[str, Any]
+    choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    likes_log: bool = False
+    seeded: bool = True
+    version: int = 1
+
+
+METHODS = {
+    "item2vec": Method(
+        "contrastive.item2vec",
+        "Items bought near each other get similar vectors.",
+        ("log",),
+        _SKIPGRAM | {"window": 3},
+    ),
+    "word2vec": Method(
+        "contrastive.word2vec",
+        "The mean of a title's word vectors, learned from all titles.",
+        ("title",),
+        _SKIPGRAM | {"window": 3},
+    ),
+    "doc2vec": Method(
+        "contrastive.doc2vec",
+        "An item's vector predicts the words of its title, brand and description.",
+        ("title",),
+        _SKIPGRAM | {"epochs": 50},
+    ),
+    "complementary": Method(
+        "contrastive.complementary",
+        "An item predicts what is bought after it, and its own words. Follows the idea of the paper's Emb2.",
+        ("log", "title"),
+        _SKIPGRAM | {"window": 3},
+    ),
+    "graph": Method(
+        "graph.graph",
+        "TransE over bought-next, title-word, brand and price-range links. Follows the idea of the paper's Emb3.",
+        ("title",),
+        _SKIPGRAM,
+        likes_log=True,
+    ),
+    "encoder": Method(
+        "encoder.encoder",
+        "A frozen text encoder reads the item's text. Needs the extra 'text'.",
+        ("title",),
+        {"model": "albert/albert-base-v2"},
+        seeded=False,
+    ),
+    "svd": Method(
+        "svd.svd",
+        "A truncated SVD of who bought what, or of the titles' words.",
+        ("log",),
+        {"dim": 32, "source": "log"},
+        {"source": ("log", "titles")},
+    ),
+    "random": Method("", "Random vectors: what knowing nothing scores.", (), {"dim": 32}),
+}
+
+
+def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The method's defaults overlaid with ``given``, every value checked."""
+    if method not in METHODS:
+        raise InputError(f"There is no method {method!r}. Use one of: {', '.join(METHODS)}.")
+    defaults, choices = METHODS[method].defaults, METHODS[method].choices
+    settings = dict(defaults)
+    for name, value in given.items():
+        if name not in defaults:
+            raise InputError(
+                f"The method {method!r} has no setting {name!r}. Its settings are: {', '.join(defaults)}."
+            )
+        kind = type(defaults[name])
+        if name in choices and value not in choices[name]:
+            raise InputError(f"{name} is {value!r}. Use one of: {', '.join(choices[name])}.")
+        if kind is not str and not (
+            isinstance(value, Integral if kind is int else Real) and 0 < float(value) <= _LARGEST[name]
+        ):
+            raise InputError(
+                f"{name} is {value!r}. Use a {'whole ' * (kind is int)}number above 0 and at most {_LARGEST[name]:,.0f}."
+            )
+        settings[name] = kind(value)
+    return settings
+
+
+def needs_of(method: str, settings: Mapping[str, Any]) -> tuple[str, ...]:
+    return ("title",) if settings.get("source") == "titles" else METHODS[method].needs
+
+
+def require_inputs(
+    method: str, settings: Mapping[str, Any], has_log: bool, catalogue: Catalogue | None
+) -> None:
+    for need in needs_of(method, settings):
+        if not (has_log if need == "log" else catalogue is not None and catalogue.has(need)):
+            raise InputError(f"The method {method!r} needs {_NEEDS[need]}, or pick another method.")
+
+
+def train_run(
+    method: str,
+    log_split: LogSplit | None,
+    catalogue: Catalogue | None,
+    label_split: LabelSplit | None,
+    settings: Mapping[str, Any],
+    seed: int,
+    progress: Progress = silent,
+) -> Embeddings:
+    """One run. Items that the method could learn nothing about get no vector."""
+    from evalcore.pretrain.corpus import Corpus
+
+    settings = complete_settings(method, settings)
+    require_inputs(method, settings, log_split is not None, catalogue)
+    needs = needs_of(method, settings)
+    if method == "random":
+        return random_vectors(Corpus.of(log_split, catalogue, None).item_ids, settings["dim"], seed)
+    log_split = log_split if "log" in needs or METHODS[method].likes_log else None
+    label_split = label_split if "label" in needs else None
+    corpus = Corpus.of(log_split, catalogue, label_split)
+    module, function = METHODS[method].trainer.split(".")
+    trainer = getattr(import_module(f"{__package__}.{module}"), function)
+    vectors, learned = trainer(corpus, settings, np.random.default_rng(seed), progress)
+    if not (np.abs(vectors) < _DIVERGED_VALUE).all():
+        raise TrainingError(
+            f"The {method} run with seed {seed} diverged: its vectors grew without bound. Lower the rate."
+        )
+    origin = Origin(
+        method,
+        settings,
+        seed,
+        log_key=None if log_split is None else log_split.training_key,
+        label_key=None if label_split is None else label_split.training_key,
+    )
+    return Embeddings(corpus.item_ids[learned], np.asarray(vectors[learned], np.float32), origin)
