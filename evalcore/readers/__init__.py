@@ -1,0 +1,101 @@
+"""Files and Python data as domain objects. Notes on what was guessed go to the ``evalcore`` logger."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
+from evalcore.readers.cells import as_text
+from evalcore.readers.formats import as_source, decode, name_of
+from evalcore.readers.options import DEFAULTS, Kind, Question, ReadOptions
+from evalcore.readers.reading import Reading, is_ids_and_vectors, read
+from evalcore.readers.source import Source, blaming, printable
+
+__all__ = [
+    "Question",
+    "ReadOptions",
+    "Reading",
+    "Source",
+    "read",
+    "read_candidates",
+    "read_catalogue",
+    "read_embeddings",
+    "read_log",
+    "read_runs",
+    "read_table",
+]
+
+
+def read_embeddings(source: Any, options: ReadOptions = DEFAULTS) -> Embeddings:
+    """The one run in ``source``."""
+    reading = _read_aloud(source, "embeddings", options)
+    runs = [run for candidate in reading.candidates for run in candidate.runs]
+    if len(runs) > 1:
+        raise InputError(
+            f"{printable(reading.name)}: It holds {len(runs):,} runs. Give a file with one run here."
+        )
+    return runs[0]
+
+
+def read_candidates(sources: Any, options: ReadOptions = DEFAULTS) -> list[Candidate]:
+    """Candidates with distinct names, from one source, a list of them, or names mapped to runs."""
+    if isinstance(sources, Mapping) and not any(map(_is_vector, sources.values())):
+        return [Candidate(str(name), tuple(read_runs(runs, options))) for name, runs in sources.items()]
+    found: dict[str, Candidate] = {}
+    for source in _each(sources):
+        for candidate in _read_aloud(source, "embeddings", options).candidates:
+            name = unused_name(candidate.name, found)
+            found[name] = Candidate(name, candidate.runs)
+    return list(found.values())
+
+
+def read_runs(sources: Any, options: ReadOptions = DEFAULTS) -> list[Embeddings]:
+    """Every run of every source."""
+    return [run for candidate in read_candidates(sources, options) for run in candidate.runs]
+
+
+def read_log(source: Any, options: ReadOptions = DEFAULTS) -> Interactions:
+    return cast(Interactions, _read_aloud(source, "log", options).log)
+
+
+def read_catalogue(source: Any, options: ReadOptions = DEFAULTS) -> Catalogue:
+    return cast(Catalogue, _read_aloud(source, "catalogue", options).catalogue)
+
+
+def read_table(source: Any) -> pd.DataFrame:
+    """Any small table with a header, every cell as text."""
+    source = as_source(source)
+    table = decode(source, "catalogue", ReadOptions(header=True))
+    with blaming(name_of(source)):
+        if table.flaws:
+            raise InputError(f"{table.flaws[0]} Mend those rows.")
+        return pd.DataFrame(
+            {name: pd.array(as_text(column), dtype="str") for name, column in table.columns.items()}
+        )
+
+
+def unused_name(name: str, taken: Any) -> str:
+    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
+    return next(choice for choice in (name, *numbered) if choice not in taken)
+
+
+def _read_aloud(source: Any, kind: Kind, options: ReadOptions) -> Reading:
+    reading = read(source, kind, options)
+    for note in reading.remarks.notes:
+        logging.getLogger("evalcore").warning("%s: %s", printable(reading.name), printable(note))
+    return reading
+
+
+def _is_vector(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return len(value) > 0 and isinstance(value[0], int | float | np.number)
+    return not isinstance(value, str | Path | pd.Series) and getattr(value, "ndim", None) == 1
+
+
+def _each(sources: Any) -> list[Any]:
+    is_several = isinstance(sources, list | tuple) and not is_ids_and_vectors(sources)
+    return list(sources) if is_several and not any(map(_is_vector, sources)) else [sources]

@@ -1,0 +1,70 @@
+"""The flags that answer a reader's questions, declared once for every command that reads files."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from evalcore.domain import InputError
+from evalcore.readers.options import ReadOptions
+
+
+def _flag(help_text: str, *spellings: str, metavar: str | None = None) -> Any:
+    return typer.Option(
+        *spellings, help=help_text, metavar=metavar, rich_help_panel="Reading files", show_default=False
+    )
+
+
+def _options(
+    ids: Annotated[
+        Path | None, _flag("Ids for vectors that have none, in row order.", metavar="FILE")
+    ] = None,
+    row_numbers: Annotated[bool, _flag("Number vectors that have no ids from 0.", "--row-numbers")] = False,
+    column: Annotated[
+        list[str] | None,
+        _flag(
+            "A column's role, such as user=visitor, log.item=sku or time=none. Repeatable.",
+            metavar="ROLE=NAME",
+        ),
+    ] = None,
+    drop_bad: Annotated[bool, _flag("Leave out rows with NaN, gaps or a repeated id.", "--drop-bad")] = False,
+    drop_zero: Annotated[bool, _flag("Leave out vectors that are all zero.", "--drop-zero")] = False,
+    dates: Annotated[str | None, _flag("day-first or month-first, where both fit.", metavar="ORDER")] = None,
+    labels: Annotated[
+        str | None, _flag("For labels like A|B or A > B: whole, first, last or a level.", metavar="RULE")
+    ] = None,
+    part: Annotated[str | None, _flag("The sheet, array or archive member to read.", metavar="NAME")] = None,
+    header: Annotated[
+        bool | None, _flag("Whether the first row names the columns.", "--header/--no-header")
+    ] = None,
+) -> ReadOptions:
+    columns = {}
+    for assignment in column or []:
+        role, equals, name = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--column {assignment!r} has no '='. Write ROLE=NAME, such as user=visitor.")
+        columns[role.strip()] = name
+    return ReadOptions(ids, row_numbers, columns, drop_bad, drop_zero, dates, labels, part, header)
+
+
+def reading_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Show a command's ``options: ReadOptions`` parameter to Typer as the flags above."""
+    flags = inspect.signature(_options).parameters
+    own = [
+        value
+        for name, value in inspect.signature(command, eval_str=True).parameters.items()
+        if name != "options"
+    ]
+    parameters = [value.replace(kind=inspect.Parameter.KEYWORD_ONLY) for value in (*own, *flags.values())]
+
+    @functools.wraps(command)
+    def with_flags(**arguments: Any) -> None:
+        options = _options(**{name: arguments.pop(name) for name in flags})
+        command(**arguments, options=options)
+
+    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {value.name: value.annotation for value in parameters}
+    return with_flags

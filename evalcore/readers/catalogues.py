@@ -1,0 +1,106 @@
+"""A table as a catalogue."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.domain import Catalogue
+from evalcore.domain.catalogue import NUMBER_COLUMNS, TEXT_COLUMNS
+from evalcore.domain.ids import as_ids
+from evalcore.readers import limits, names
+from evalcore.readers.cells import (
+    as_text,
+    flaw,
+    is_list,
+    mask,
+    matches,
+    optional_numbers,
+    parse_ids,
+    repeated,
+)
+from evalcore.readers.columns import Roles, distinct_share, is_numeric, is_vector
+from evalcore.readers.options import ReadOptions, quoted
+from evalcore.readers.table import INDEX, Column, Remarks, Table
+
+_LABEL_DIVIDER = r"\s*(?:\||>|›|»)\s*"
+
+
+def build_catalogue(table: Table, options: ReadOptions, remarks: Remarks) -> Catalogue:
+    limits.require_at_most(len(table), limits.MAX_ITEMS, "items")
+    roles = Roles(table, "catalogue", options, remarks)
+    _find_columns(table, roles)
+    roles.note_unused()
+    ids = parse_ids(table.columns[roles.found["item"]], "item ids", remarks)
+    frame = pd.DataFrame(index=range(len(table)))
+    for role, name in roles.found.items():
+        if role in NUMBER_COLUMNS:
+            frame[role] = optional_numbers(table.columns[name], name, table.decimal_comma, remarks)
+        elif role in TEXT_COLUMNS:
+            texts = (
+                _labels(table.columns[name], options, remarks)
+                if role == "label"
+                else as_text(table.columns[name])
+            )
+            frame[role] = pd.array(texts, dtype="str")
+    no_id = mask(ids.is_null())
+    repeats = repeated(ids, ~no_id)
+    flaws = [
+        *table.flaws,
+        *flaw(no_id, "rows have no item id"),
+        *flaw(repeats, "item ids repeat an earlier one", ids),
+    ]
+    remarks.drop_or_ask(flaws, options)
+    return Catalogue(frame.set_axis(as_ids(ids))[~(no_id | repeats)])
+
+
+def _find_columns(table: Table, roles: Roles) -> None:
+    roles.by_name("item", "item", "key")
+    for role in (*TEXT_COLUMNS, *NUMBER_COLUMNS):
+        roles.by_name(role)
+    plain = [name for name in roles.free if not is_vector(table, name)]
+    unique = (
+        name for name in sorted(plain, key=lambda name: name == INDEX) if distinct_share(table, name) == 1
+    )
+    if table.has_header:
+        roles.by_guess("item", (name for name in plain if names.plain(name).endswith("id") or name == INDEX))
+    roles.by_guess("item", unique if table.has_header else plain)
+    roles.require("item")
+    if table.has_header:
+        words = ("category", "label", "genre")
+        roles.by_guess(
+            "label", (name for name in roles.free if any(word in names.plain(name) for word in words))
+        )
+        return
+    texts = [name for name in roles.free if not is_numeric(table, name)]
+    if len(texts) > 1 or (texts and distinct_share(table, texts[0]) > 0.5):
+        roles.by_guess("title", sorted(texts, key=lambda name: -distinct_share(table, name)))
+    roles.by_guess("label", (name for name in texts if name in roles.free))
+
+
+def _labels(column: Column, options: ReadOptions, remarks: Remarks) -> pa.Array:
+    labels = as_text(column)
+    if not is_list(column.type) and matches(labels, r"^\d+\.0$").any():
+        labels = parse_ids(labels, "labels", remarks)
+    if (unknown := matches(labels, r"^(?:#?N/A|NULL|NaN|nan|<NA>|\\N)$")).any():
+        remarks.note(
+            f"{unknown.sum():,} labels such as {quoted(labels[int(unknown.argmax())])} count as unknown."
+        )
+        labels = pc.if_else(unknown, None, labels)
+    several = matches(labels, _LABEL_DIVIDER)
+    if not several.any() or options.labels == "whole":
+        return labels
+    if options.labels is None:
+        remarks.note(
+            f"{several.sum():,} label cells have several parts, such as {quoted(labels[int(several.argmax())])}. "
+            "Each whole cell is one class (--labels first, last or a level)."
+        )
+        return labels
+    distinct = pc.dictionary_encode(labels)
+    parts = pc.split_pattern_regex(distinct.dictionary, _LABEL_DIVIDER).to_pylist()
+    if options.labels.isdigit():
+        picked = [" > ".join(path[: int(options.labels)]) for path in parts]
+    else:
+        picked = [path[0 if options.labels == "first" else -1] for path in parts]
+    remarks.note(f"The label rule {options.labels!r} leaves {len(np.unique(picked)):,} classes.")
+    return pa.array(picked, pa.large_string()).take(distinct.indices)

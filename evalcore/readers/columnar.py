@@ -1,0 +1,112 @@
+"""Parquet and Arrow files."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from evalcore.domain import Origin
+from evalcore.readers import limits
+from evalcore.readers.cells import is_list
+from evalcore.readers.export import ORIGIN_KEY
+from evalcore.readers.source import Source
+from evalcore.readers.table import INDEX, Column, Table, named
+
+_BATCH_VALUES = 1 << 18
+
+
+def decode_parquet(source: Source) -> Table:
+    with source.open_arrow() as stream:
+        file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
+        metadata = file.metadata
+        limits.require_at_most(metadata.num_rows, limits.MAX_ROWS, "rows")
+        limits.require_at_most(metadata.num_columns, limits.MAX_COLUMNS, "columns")
+        groups = [metadata.row_group(place) for place in range(metadata.num_row_groups)]
+        unpacked = sum(group.total_byte_size for group in groups)
+        n_values = sum(
+            group.column(place).num_values for group in groups for place in range(group.num_columns)
+        )
+        limits.require_at_most(unpacked, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
+        limits.require_memory(max(unpacked, 8 * n_values))
+        # Decoding a list column takes several times its size, so it is done a slice at a time.
+        rows = max(1, _BATCH_VALUES * metadata.num_columns * metadata.num_rows // max(1, n_values))
+        return _table_of_batches(file.iter_batches(min(rows, 1 << 16)), file.schema_arrow)
+
+
+def decode_arrow(source: Source) -> Table:
+    limits.require_memory(2 * source.size)
+    with source.open_arrow() as stream:
+        if source.head(6) == b"ARROW1":
+            file = pa.ipc.open_file(stream)
+            return _table_of_batches(map(file.get_batch, range(file.num_record_batches)), file.schema)
+        reader = pa.ipc.open_stream(stream)
+        return _table_of_batches(reader, reader.schema)
+
+
+def table_of_arrow(table: pa.Table) -> Table:
+    columns = named(table.column_names, [_plain(column) for column in table.columns])
+    index = _json_metadata(table.schema, b"pandas").get("index_columns")
+    match index:
+        # pandas stores an evenly spaced index as three numbers, even when it holds the ids.
+        case [{"name": name, "start": int(start), "step": int(step)}] if name or (start, step) != (0, 1):
+            if max(abs(start), abs(step)) < 1 << 40:
+                columns = {str(name or INDEX): pa.array(start + step * np.arange(len(table))), **columns}
+    return Table(columns, origin=_origin(_json_metadata(table.schema, ORIGIN_KEY)))
+
+
+def _table_of_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Table:
+    for field in schema:
+        limits.require_at_most(_depth(field.type), limits.MAX_NESTING, "levels of nesting")
+    kept, n_bytes, n_rows = [], 0, 0
+    for batch in batches:
+        n_rows += len(batch)
+        limits.require_at_most(n_rows, limits.MAX_ROWS, "rows")
+        batch.validate(full=True)
+        kept.append(pa.record_batch([_narrowed(column) for column in batch.columns], batch.schema.names))
+        n_bytes += kept[-1].get_total_buffer_size()
+        limits.require_memory(n_bytes)
+    table = pa.Table.from_batches(kept) if kept else schema.empty_table()
+    return table_of_arrow(table.replace_schema_metadata(schema.metadata))
+
+
+def _narrowed(column: pa.Array) -> pa.Array:
+    """Vectors end as float32 in any case, and doing it early halves the memory."""
+    if is_list(column.type) and column.type.value_type == pa.float64():
+        return column.cast(pa.large_list(pa.float32()), safe=False)
+    return column
+
+
+def _plain(column: Column) -> Column:
+    if isinstance(column.type, pa.BaseExtensionType):
+        return _plain(column.cast(column.type.storage_type))
+    if pa.types.is_dictionary(column.type):
+        return _plain(column.cast(column.type.value_type))
+    return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
+
+
+def _depth(data_type: pa.DataType) -> int:
+    return max((1 + _depth(data_type.field(place).type) for place in range(data_type.num_fields)), default=0)
+
+
+def _json_metadata(schema: pa.Schema, key: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads((schema.metadata or {}).get(key, b"{}"))
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _origin(fields: dict[str, Any]) -> Origin | None:
+    match fields:
+        case {
+            "method": str(method),
+            "settings": dict(settings),
+            "seed": int(seed),
+            "log_key": str() | None as log_key,
+            "label_key": str() | None as label_key,
+        }:
+            return Origin(method, settings, seed, log_key, label_key)
+    return None

@@ -1,0 +1,183 @@
+"""CSV and its kin. Every cell stays text, since only later is it known which column holds ids."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from evalcore.readers import limits, names
+from evalcore.readers.header import HEAD_ROWS, Layout, Row, find_layout, is_blank, table_of_rows, usual_width
+from evalcore.readers.options import Kind, ReadOptions
+from evalcore.readers.source import Source
+from evalcore.readers.table import Table, named
+from evalcore.readers.text import first_lines
+
+# Where several fit equally well the earlier wins: a semicolon file may have a comma in every number.
+_DELIMITERS = ("::", "\t", ";", ",", "|", " ")
+_WIDE = 12
+_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+
+
+def decode_delimited(source: Source, kind: Kind | None, options: ReadOptions) -> Table:
+    limits.require_memory(3 * source.size)
+    head = "\n".join(first_lines(source, 2000))
+    declared = re.match(r'"?sep=([^\w\s"]|\t)"?\n', head)
+    delimiter = declared[1] if declared else find_delimiter(head)
+    data = source.read()[len(declared[0].encode()) :] if declared else source.read()
+    rows = list(islice(split_rows(head[declared.end() if declared else 0 :], delimiter), HEAD_ROWS))
+    layout = find_layout(rows, options)
+    if kind != "embeddings" and kind != "catalogue" and _are_sequences(rows, layout):
+        return _sequences(list(split_rows(data.decode(), delimiter)), layout)
+    table = _read_regular(data, delimiter, rows, layout)
+    if table is None:
+        limits.require_memory(20 * len(data))
+        table = table_of_rows(list(split_rows(data.decode(), delimiter)), layout)
+    return replace(table, decimal_comma=delimiter == ";")
+
+
+def find_delimiter(head: str) -> str:
+    """The delimiter that gives most rows the same width, preferring one that yields known column names."""
+
+    def fit(delimiter: str) -> tuple[bool, float]:
+        rows = [row for row in islice(split_rows(head, delimiter), HEAD_ROWS) if not is_blank(row)]
+        width = usual_width(rows)
+        start = next((place for place, row in enumerate(rows[:12]) if len(row) >= max(2, width - 1)), None)
+        if start is None:
+            return False, 0.0
+        is_named = delimiter != " " and any(
+            len(row) >= max(2, width - 1) and any(map(names.is_known, row[:50])) for row in rows[: start + 3]
+        )
+        # Rows of one width fit best; uneven rows still fit, as in one line for each user.
+        even = sum(len(row) == width for row in rows[start:]) / len(rows[start:])
+        split = sum(len(row) > 1 for row in rows) / len(rows)
+        score = (even >= 0.8 and split > 0.5) + (split >= 0.8) / 2 + split / 100 * (split < 0.8)
+        return is_named and split > 0.5, score / 4 if delimiter == " " else score
+
+    return max((delimiter for delimiter in _DELIMITERS if delimiter in head), key=fit, default=",")
+
+
+def split_rows(text: str, delimiter: str) -> Iterator[Row]:
+    """Rows of cells. A quote that does not enclose a whole cell is an ordinary character.
+
+    The standard parsers let such a quote swallow the rows after it.
+    """
+    mark = " +" if delimiter == " " else re.escape(delimiter)
+    cell = re.compile(rf"(?: *+({_QUOTED}) *?|([^\n]*?))(?:({mark})|\n|\Z)")
+    position = 0
+    while position < len(text):
+        end = text.find("\n", position)
+        line = text[position : end if end >= 0 else None]
+        if '"' not in line:
+            yield (
+                ([part for part in line.split(" ") if part] or [""])
+                if delimiter == " "
+                else line.split(delimiter)
+            )
+            position += len(line) + 1
+            continue
+        row, start = [], position
+        for match in cell.finditer(text, position):
+            row.append(match[2] if match[1] is None else match[1][1:-1].replace('""', '"'))
+            position = match.end()
+            if match[3] is None:
+                break
+        if delimiter in ("\t", "::") and _swallows_rows(text[start:position], delimiter):
+            row, position = line.split(delimiter), start + len(line) + 1
+        yield row
+
+
+def _swallows_rows(record: str, delimiter: str) -> bool:
+    """Whether a record that two quotes spread over several lines is really as many whole rows."""
+    counts = [line.count(delimiter) for line in record.split("\n") if line]
+    return len(counts) > 1 and min(counts) == max(counts) > 0
+
+
+def _read_regular(data: bytes, delimiter: str, rows: list[Row], layout: Layout) -> Table | None:
+    """The fast way, for files whose quotes are in order and whose rows are all as wide."""
+    if delimiter == "::" and b"\x1f" not in data:
+        data, delimiter = data.replace(b"::", b"\x1f"), "\x1f"
+    has_quotes = b'"' in data
+    spans_lines = any("\n" in cell for row in rows[: layout.start] for cell in row)
+    if (
+        len(delimiter.encode()) > 1
+        or spans_lines
+        or (has_quotes and not _quotes_are_regular(data, delimiter))
+    ):
+        return None
+    limits.require_at_most(len(layout.names), limits.MAX_COLUMNS, "columns")
+    keys = [str(place) for place in range(len(layout.names))]
+    types = dict.fromkeys(keys, pa.large_string())
+    for place in _fraction_columns(rows[layout.start :], len(keys)):
+        types[keys[place]] = pa.float32()
+    longest = max(sum(map(len, row)) + len(row) for row in rows)
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                column_names=keys,
+                skip_rows=layout.start,
+                block_size=min(max(1 << 22, 500 * longest), 1 << 28),
+            ),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
+            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return Table(
+        named(layout.names, _without_blank_rows(table).columns), layout.has_header, notes=layout.notes
+    )
+
+
+def _quotes_are_regular(data: bytes, delimiter: str) -> bool:
+    mark = f"\\x{ord(delimiter[0]):02x}"
+    # In a tab-separated file, a quoted cell that holds a tab may be two stray quotes.
+    inside = f'[^"{mark}]' if delimiter in "\t\x1f" else '[^"]'
+    cell = rf'(?:"(?:{inside}|"")*"| *(?:[^" \n{mark}][^\n{mark}]*)?)'
+    whole_file = pa.array([data], pa.large_binary())
+    return bool(pc.match_substring_regex(whole_file, rf"\A{cell}(?:[\n{mark}]{cell})*\z")[0].as_py())
+
+
+def _fraction_columns(rows: list[Row], width: int) -> list[int]:
+    """The dimensions of a wide table, which take a quarter of the memory if parsed at once."""
+    rows = [row for row in rows[:5] if len(row) == width]
+    fraction = re.compile(r"-?\d\.\d*[1-9]\d*(e-\d+)?")
+    places = [place for place in range(1, width) if any(fraction.fullmatch(row[place]) for row in rows)]
+    return places if len(places) >= _WIDE else []
+
+
+def _without_blank_rows(table: pa.Table) -> pa.Table:
+    blank = None
+    for column in table.columns:
+        empty = (
+            pc.is_null(column)
+            if column.type == pa.float32()
+            else pc.equal(pc.utf8_trim_whitespace(column), "")
+        )
+        blank = empty if blank is None else pc.and_(blank, empty)
+        if not pc.any(blank).as_py():
+            return table
+    return table.filter(pc.invert(blank))
+
+
+def _are_sequences(rows: list[Row], layout: Layout) -> bool:
+    """Whether each line is a user and then that user's items: no header, no fractions, uneven lengths."""
+    rows = [row for row in rows if not is_blank(row)]
+    if layout.has_header or any(
+        re.fullmatch(r"-?\d*\.\d+(e-?\d+)?", cell) for row in rows for cell in row[1:]
+    ):
+        return False
+    widths = [len(row) for row in rows]
+    return len(set(widths)) > 1 and widths.count(usual_width(rows)) < 0.7 * len(widths)
+
+
+def _sequences(rows: list[Row], layout: Layout) -> Table:
+    rows = [row for row in rows[layout.start :] if not is_blank(row)]
+    users = pa.array([row[0].removesuffix(":") for row in rows], pa.large_string())
+    items = pa.array(
+        [[cell for cell in row[1:] if cell.strip()] for row in rows], pa.large_list(pa.large_string())
+    )
+    return Table({"user": users, "items": items}, notes=layout.notes)

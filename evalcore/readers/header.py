@@ -1,0 +1,129 @@
+"""Where a grid of text cells starts, and whether its first row names the columns."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from evalcore.domain import InputError
+from evalcore.readers import names
+from evalcore.readers.options import ReadOptions, quoted
+from evalcore.readers.table import Table, named
+
+Row = list[str]
+HEAD_ROWS = 60
+# Starts like a number, a date or a vector.
+_VALUE = re.compile(
+    r"(array|tensor|np\.float\d+)?[\[({\s$€£]*[-+−]?\.?\d(?![\d]*[A-DF-SU-Za-df-z_]{2})|(nan|-?inf)$"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """``start`` rows come before the data, the header among them."""
+
+    names: list[str]
+    start: int
+    has_header: bool
+    notes: tuple[str, ...]
+
+
+def is_blank(row: Row) -> bool:
+    return not any(cell.strip() for cell in row)
+
+
+def usual_width(rows: list[Row]) -> int:
+    """The commonest number of cells. One cell is a title or a comment, unless there is nothing wider."""
+    widths = Counter(len(row) for row in rows if len(row) > 1 and not is_blank(row))
+    return widths.most_common(1)[0][0] if widths else 1
+
+
+def find_layout(rows: list[Row], options: ReadOptions) -> Layout:
+    filled = [(place, row) for place, row in enumerate(rows[:HEAD_ROWS]) if not is_blank(row)]
+    if not filled:
+        raise InputError("It has no rows. Check that the export finished.")
+    width = usual_width([row for _, row in filled])
+    top = _top_row([row for _, row in filled], width)
+    notes = (f"Skipped {top} line(s) above the table, from {quoted(filled[0][1][0])}.",) if top else ()
+    place, first = filled[top]
+    below = [row for _, row in filled[top + 1 :]]
+    if not (_is_header(first, below) if options.header is None else options.header):
+        return Layout([str(number + 1) for number in range(width)], place, False, notes)
+    if len(first) == width - 1 and any(row[-1].strip() for row in below if len(row) == width):
+        first = ["", *first]  # R leaves out the heading of its row names.
+    return Layout(first + [""] * (width - len(first)), place + 1, True, notes)
+
+
+def table_of_rows(rows: list[Row], layout: Layout) -> Table:
+    """A table of text. Rows of another width are set aside as flaws, unless only empty cells differ."""
+    width = len(layout.names)
+    while width > 1 and layout.has_header and not layout.names[width - 1].strip():
+        width -= 1
+    kept, ragged = [], []
+    for place, row in enumerate(rows[layout.start :], layout.start + 1):
+        if is_blank(row):
+            continue
+        if len(row) >= width and is_blank(row[len(layout.names) :]):
+            kept.append((row + [""] * (len(layout.names) - len(row)))[: len(layout.names)])
+        else:
+            ragged.append((place, row))
+    flaws = ()
+    if ragged:
+        place, row = ragged[0]
+        flaws = (
+            f"{len(ragged):,} of {len(kept) + len(ragged):,} rows do not have {width:,} fields "
+            f"(first: line {place:,} has {len(row):,} and starts with {quoted(row[0])}).",
+        )
+    cells = zip(*kept, strict=True) if kept else [() for _ in layout.names]
+    columns = [pa.array(column, pa.large_string()) for column in cells]
+    return Table(named(layout.names, columns), layout.has_header, notes=layout.notes, flaws=flaws)
+
+
+def _top_row(rows: list[Row], width: int) -> int:
+    """The first row of the table proper, below any title."""
+    for place, row in enumerate(rows[:12]):
+        n_known = sum(names.is_known(cell) for cell in row)
+        if len(row) >= width - 1 and n_known >= 2:
+            return place
+        if len(row) >= width > 1 and _looks_like_data(row):
+            break
+    for place, row in enumerate(rows[:12]):
+        n_filled = sum(bool(cell.strip()) for cell in row)
+        following = rows[place + 1] if place + 1 < len(rows) else []
+        is_title = (
+            n_filled < width and not _looks_like_data(row[1:]) and _is_header(following, rows[place + 2 :])
+        )
+        if not (is_title or (len(row) == 1 and width > 2) or (row[0].startswith("#") and len(row) != width)):
+            return place
+    return 0
+
+
+def _looks_like_data(row: Row) -> bool:
+    return not _counts_up(row) and any(
+        re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell.strip()) for cell in row
+    )
+
+
+def _counts_up(row: Row) -> bool:
+    """Whether the row holds the default column names 0, 1, 2, ... with at most a few others around them."""
+    numbers = [cell.strip() for cell in row if _VALUE.match(cell.strip())]
+    orders = [[str(start + step) for step in range(len(numbers))] for start in (0, 1)]
+    return len(numbers) > 1 and any(sorted(numbers) == sorted(order) for order in orders)
+
+
+def _is_header(first: Row, below: list[Row]) -> bool:
+    cells = [cell.strip() for cell in first]
+    values = [bool(_VALUE.match(cell)) for cell in cells]
+    if _counts_up(first):
+        fractions = any(re.search(r"\d[.,]\d", cell) for row in below for cell in row)
+        return fractions or not cells[0] or any(names.is_known(cell) for cell in cells)
+    if any(values):
+        return sum(names.is_known(cell) for cell in cells) > sum(values) or cells == ["", "0"]
+    if any(names.is_known(cell) for cell in cells):
+        return True
+    shifted = [row[len(row) - len(first) :] for row in below if len(row) >= len(first)]
+    return any(
+        cell and sum(bool(_VALUE.match(row[place].strip())) for row in shifted) > 0.8 * len(shifted)
+        for place, cell in enumerate(cells)
+    )

@@ -1,0 +1,111 @@
+"""Lists of ids, for vectors that come without any, and how to find the one that belongs to a file."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from evalcore.domain import InputError
+from evalcore.readers import names
+from evalcore.readers.cells import parse_ids
+from evalcore.readers.columns import Roles, distinct_share, is_vector
+from evalcore.readers.delimited import split_rows
+from evalcore.readers.formats import as_source, decode, name_of, recognise
+from evalcore.readers.options import DEFAULTS, ReadOptions, quoted
+from evalcore.readers.records import is_json
+from evalcore.readers.source import Source, blaming, members
+from evalcore.readers.table import Column, Remarks, Table, python_column, whole
+from evalcore.readers.text import as_utf8, first_lines, line_blocks
+
+_LIST_WORDS = {"ids", "id", "itemids", "idlist", "vocab", "metadata", "meta", "keys"}
+
+
+def is_id_list(source: Source) -> bool:
+    """Whether the name says so, as ids.txt, run_ids.npy and metadata.tsv do."""
+    words = _words(source.base_name)
+    return not source.is_folder and (bool(words & _LIST_WORDS) or words == {"items", "txt"})
+
+
+def id_list_for(source: Source, beside: Sequence[Source] | None = None) -> Source | None:
+    """The id list, among ``beside`` or else in the file's folder, whose name fits this file's best."""
+    if beside is None and isinstance(source.content, Path):
+        beside = [
+            Source(path.name, path) for path in sorted(source.content.parent.iterdir()) if path.is_file()
+        ]
+    own, fitting = _words(source.name), {}
+    for other in beside or ():
+        particular = _words(other.name) - _LIST_WORDS - {"item", "items", "list"} - _words(_suffixes(other))
+        is_twin = other.base_name == f"{source.stem}.txt" and recognise(source) != "text"
+        if other.name != source.name and (is_twin or (is_id_list(other) and particular <= own)):
+            fitting[other] = len(particular)
+    best = [other for other, fit in fitting.items() if fit == max(fitting.values())]
+    return best[0] if len(best) == 1 else None
+
+
+def read_id_list(given: Any, count: int, options: ReadOptions, remarks: Remarks) -> pa.Array:
+    """Exactly ``count`` ids, from a file or a Python sequence."""
+    source = as_source(given)
+    with blaming(name_of(source)):
+        column = _column_of_file(source, count, options, remarks) if isinstance(source, Source) else None
+        ids = parse_ids(python_column(list(source)) if column is None else column, "item ids", remarks)
+    if len(ids) != count:
+        where = f" in {quoted(source.name)}" if isinstance(source, Source) else ""
+        raise InputError(
+            f"There are {len(ids):,} ids{where} for {count:,} vectors. Give one id for each row, in order."
+        )
+    return ids
+
+
+def _column_of_file(source: Source, count: int, options: ReadOptions, remarks: Remarks) -> Column:
+    inside = members(source)
+    if len(inside) > 1 or recognise(inside[0]) != "text":
+        return _id_column(decode(source, "catalogue", DEFAULTS), options, remarks)
+    text, notes = as_utf8(inside[0])
+    first = "".join(first_lines(text, 1))
+    is_csv = text.name.lower().endswith(".csv")
+    headings = re.split(r"[,;]", first)
+    is_table = "\t" in first or (
+        len(headings) > 1 and (not headings[0] or any(map(names.is_known, headings)))
+    )
+    if is_table or (is_json(first + "]") and not first.startswith("[PAD")):
+        # TensorBoard's metadata has a header exactly when it has several columns.
+        header = True if "meta" in text.name.lower() else None
+        return _id_column(decode(source, "catalogue", ReadOptions(header=header)), options, remarks)
+    if is_csv:
+        lines = pa.array([",".join(row) for row in split_rows(text.read().decode(), ",")], pa.large_string())
+    else:
+        lines = whole(pa.chunked_array(line_blocks(text), pa.large_string()))
+    for note in notes:
+        remarks.note(note)
+    while len(lines) and not lines[-1].as_py().strip():
+        lines = lines[:-1]
+    is_heading = names.is_known(first, "item", "key") or (is_csv and first == "0")
+    if is_heading and (len(lines) == count + 1 or re.fullmatch(r"\w+_id", first)):
+        remarks.note(f"Took the first line of the id list, {quoted(first)}, for a header.")
+        return lines[1:]
+    return lines
+
+
+def _id_column(table: Table, options: ReadOptions, remarks: Remarks) -> Column:
+    if table.flaws:
+        raise InputError(f"{table.flaws[0]} Ids are joined by position, so mend those rows.")
+    chosen = options.column("embeddings", "item")
+    wanted = ReadOptions(columns={"item": chosen} if chosen in table.columns else {})
+    roles = Roles(table, "embeddings", wanted, Remarks(remarks.notes))
+    roles.by_name("item", "item", "key")
+    plain = [name for name in table.columns if not is_vector(table, name)]
+    if len(plain) == 1 and roles.is_open("item"):
+        return table.columns[plain[0]]
+    unique = [name for name in plain if distinct_share(table, name) == 1]
+    roles.by_guess("item", sorted(unique, key=lambda name: names.plain(name) == "index"))
+    return table.columns[roles.require("item")]
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+|\d+", name.lower()))
+
+
+def _suffixes(source: Source) -> str:
+    return source.base_name.removeprefix(source.stem)

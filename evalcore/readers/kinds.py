@@ -1,0 +1,55 @@
+"""Whether a table holds embeddings, a log or a catalogue."""
+
+import pyarrow as pa
+
+from evalcore.readers import names
+from evalcore.readers.cells import is_list
+from evalcore.readers.columns import distinct_share, has_fractions, is_numeric, is_vector
+from evalcore.readers.dimensions import numbered_columns
+from evalcore.readers.options import ROLES, Kind, Question, ReadOptions, listed
+from evalcore.readers.table import Table
+from evalcore.readers.times import looks_like_times
+
+
+def guess_kind(table: Table, options: ReadOptions) -> Kind:
+    headings = list(table.columns)
+
+    def has(*roles: str) -> bool:
+        return any(options.columns.get(role) for role in roles) or any(
+            names.is_known(name, *roles) for name in headings
+        )
+
+    for kind in ROLES:
+        if {key.partition(".")[0] for key in options.columns} == {kind}:
+            return kind
+    if has("user") and has("item"):
+        return "log"
+    cells = [name for name in headings[:50] if is_vector(table, name)]
+    if cells and has("user") and not has("vector"):
+        return "log"
+    if cells and (has("vector") or not has("label", "title") or is_list(table.columns[cells[0]].type)):
+        return "embeddings"
+    if len(numbered_columns(table)) > (2 if has("title") else 0):
+        return "embeddings"
+    unnamed = [name for name in headings[:12] if not names.is_known(name)]
+    if sum(has_fractions(table, name) for name in unnamed) >= 2:
+        return "embeddings"
+    if has("user") and (has("time") or not has("label", "title")):
+        return "log"
+    if has("label", "title", "brand", "description", "price"):
+        return "catalogue"
+    if not table.has_header and len(headings) > 1 and not pa.types.is_nested(table.columns[headings[1]].type):
+        if len(headings) > 5 and all(is_numeric(table, name) for name in headings[1:12]):
+            return "embeddings"
+        if distinct_share(table, headings[0]) < 1 or any(
+            looks_like_times(table.sample(name)) for name in headings[2:]
+        ):
+            return "log"
+        if not all(is_numeric(table, name) for name in headings[1:]):
+            return "catalogue"
+    raise Question(
+        f"It is not clear whether it holds embeddings, a catalogue or a log. Its columns are {listed(headings)}.",
+        "Say which with --as embeddings, --as catalogue or --as log.",
+        "kind",
+        tuple(ROLES),
+    )

@@ -1,0 +1,48 @@
+"""What a file may ask of the machine. Readers check these before they allocate."""
+
+import psutil
+
+from evalcore.domain import InputError
+
+GIB = 1 << 30
+MAX_FILE_BYTES = 64 * GIB
+MAX_UNPACKED_BYTES = 32 * GIB
+MAX_ITEMS = 50_000_000
+MAX_ROWS = 1_000_000_000
+MAX_DIMENSIONS = 65_536
+MAX_COLUMNS = MAX_DIMENSIONS + 64
+MAX_FILES = 10_000
+MAX_ARCHIVE_DEPTH = 3
+MAX_NESTING = 16
+
+
+def require_at_most(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"It has {count:,} {what}, and the limit is {limit:,}. Split it or export less.")
+
+
+def require_memory(n_bytes: float) -> None:
+    # Asking the system costs more than reading a small file.
+    if n_bytes > 1 << 24 and n_bytes > (free := free_memory()):
+        raise InputError(
+            f"Reading it needs about {n_bytes / GIB:,.1f} GiB of memory, and {free / GIB:,.1f} GiB is free. "
+            "Close other programs, export fewer rows or use a larger machine."
+        )
+
+
+def require_matrix(rows: int, dim: int) -> None:
+    require_at_most(rows, MAX_ITEMS, "vectors")
+    require_at_most(dim, MAX_DIMENSIONS, "dimensions")
+    require_memory(4 * rows * dim)
+
+
+def require_held(claimed: int, held: int, what: str) -> None:
+    if claimed > held:
+        raise InputError(
+            f"Its header promises {what}, which takes {claimed:,} bytes or more, but it holds {held:,}. "
+            "It is cut short: copy or export it again."
+        )
+
+
+def free_memory() -> int:
+    return int(psutil.virtual_memory().available)

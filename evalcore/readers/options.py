@@ -1,0 +1,96 @@
+"""The answers that a user can give about a file, and the questions that ask for them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from evalcore.domain import InputError
+
+Kind = Literal["embeddings", "catalogue", "log"]
+
+ROLES: dict[Kind, tuple[str, ...]] = {
+    "embeddings": ("item", "vector", "run", "candidate"),
+    "catalogue": ("item", "label", "title", "brand", "description", "price", "rating"),
+    "log": ("user", "item", "time", "rating", "price"),
+}
+DATE_ORDERS = ("day-first", "month-first")
+LABEL_RULES = ("whole", "first", "last")
+NO_COLUMN = "none"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read files that leave a doubt. Each field is also a command-line flag.
+
+    ``ids`` is an id list (a file or a sequence) for vectors that have none; ``row_numbers`` numbers them
+    from 0 instead. ``columns`` maps a role such as ``user`` or ``log.item`` to a column's name, or to
+    ``none``. ``labels`` is ``whole``, ``first``, ``last`` or a level. ``part`` names a sheet, an array
+    or a member of an archive.
+    """
+
+    ids: Any = None
+    row_numbers: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict)
+    drop_bad: bool = False
+    drop_zero: bool = False
+    dates: str | None = None
+    labels: str | None = None
+    part: str | None = None
+    header: bool | None = None
+
+    def __post_init__(self) -> None:
+        known = {key for kind, roles in ROLES.items() for role in roles for key in (role, f"{kind}.{role}")}
+        for key in self.columns.keys() - known:
+            choices = "; ".join(f"{kind}: {', '.join(roles)}" for kind, roles in ROLES.items())
+            raise InputError(f"{key!r} is no role of a column. Write ROLE or KIND.ROLE, from {choices}.")
+        if self.dates not in (None, *DATE_ORDERS):
+            raise InputError(f"{self.dates!r} is no order of dates. Use day-first or month-first.")
+        if self.labels not in (None, *LABEL_RULES, *"123456789"):
+            raise InputError(
+                f"{self.labels!r} is no rule for labels. Use whole, first, last or a level, 1 to 9."
+            )
+
+    def column(self, kind: Kind, role: str) -> str | None:
+        return self.columns.get(f"{kind}.{role}", self.columns.get(role))
+
+
+DEFAULTS = ReadOptions()
+
+
+class Question(InputError):
+    """A doubt that one option settles. The app asks ``text``; elsewhere ``hint`` names the flag.
+
+    ``option`` is a field of ``ReadOptions``, ``kind``, or a key of its ``columns``.
+    """
+
+    def __init__(self, text: str, hint: str, option: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(text, hint, option, choices)
+        self.text, self.hint, self.option, self.choices = text, hint, option, tuple(choices)
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.hint}"
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """A short, quoted list for a message."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + rest
+
+
+def quoted(value: object) -> str:
+    """A value from a file, cut short and with its control characters made visible."""
+    text = "" if value is None else str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def choose_part(names: Sequence[str], what: str, options: ReadOptions) -> str:
+    """The one sheet, array or member to read."""
+    if options.part in names:
+        return str(options.part)
+    if len(names) == 1:
+        return names[0]
+    if not names:
+        raise InputError(f"It holds no {what}. Check that it is the right file.")
+    raise Question(
+        f"It holds {len(names):,} {what}: {listed(names)}.", "Name one with --part NAME.", "part", names
+    )

@@ -1,0 +1,154 @@
+"""JSON and JSON Lines, and the same shapes as Python objects."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from evalcore.domain import InputError
+from evalcore.readers import limits, names
+from evalcore.readers.options import ReadOptions, choose_part
+from evalcore.readers.source import Source
+from evalcore.readers.table import INDEX, Table, named, python_column
+
+_SEQUENCES = (list, tuple, np.ndarray)
+
+
+class _Object(dict[str, Any]):
+    """A JSON object that remembers repeated keys, which in an id → vector map are repeated ids."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.pairs = pairs if len(pairs) > len(self) else None
+
+
+def is_json(head: str) -> bool:
+    """Bracketed numbers with spaces between them are printed vectors, and ``[CLS] 0.1`` is a word vector."""
+    return bool(
+        re.match(r'\s*(\{\s*["}]|\[\s*([{"\]]|(\[\s*)*(-?[\d.eE+-]+|NaN|null)\s*[,\]]|\[\s*"))', head)
+    )
+
+
+def decode_json(source: Source, options: ReadOptions) -> Table:
+    limits.require_memory(8 * source.size)
+    text, values = source.read().decode(), []
+    decoder, gap = json.JSONDecoder(object_pairs_hook=_Object), re.compile(r"\s*")
+    position = len(text) - len(text.lstrip())
+    try:
+        while position < len(text):
+            value, end = decoder.raw_decode(text, position)
+            values.append(value)
+            position = gap.match(text, end).end()  # type: ignore[union-attr]
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"It is not valid JSON at line {error.lineno:,}, column {error.colno:,} ({error.msg}). "
+            "Mend that place or export it again."
+        ) from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"It is nested deeper than {limits.MAX_NESTING} levels or has an endless number. Export plain records."
+        ) from None
+    return table_of_value(values[0] if len(values) == 1 else values, options)
+
+
+def table_of_value(value: Any, options: ReadOptions, depth: int = 0) -> Table:
+    limits.require_at_most(depth, limits.MAX_NESTING, "levels of nesting")
+    if isinstance(value, Mapping):
+        return _table_of_mapping(value, options, depth)
+    if not isinstance(value, _SEQUENCES) or not len(value):
+        raise InputError("It holds no records. Export a list of records, or a map from id to vector.")
+    if all(isinstance(record, Mapping) for record in value):
+        if all(len(record) == 1 for record in value) and len({key for record in value for key in record}) > 1:
+            return _table_of_pairs([pair for record in value for pair in record.items()])
+        return _table_of_records(value)
+    if all(
+        isinstance(row, list | tuple) and len(row) == 2 and isinstance(row[1], _SEQUENCES) for row in value
+    ):
+        return _table_of_pairs(value)
+    return Table({"1": _column(list(value))}, has_header=False)
+
+
+def _table_of_mapping(mapping: Mapping[Any, Any], options: ReadOptions, depth: int) -> Table:
+    match mapping:
+        case {"columns": list(headings), "data": list(rows)} if all(isinstance(row, list) for row in rows):
+            index = mapping.get("index") if isinstance(mapping.get("index"), list) else []
+            records = [dict(zip(map(str, headings), row, strict=False)) for row in rows]
+            for record, key in zip(records, index or [], strict=False):
+                record[INDEX] = key
+            return _table_of_records(records)
+    keys = [str(key) for key in mapping] if len(mapping) <= limits.MAX_COLUMNS else []
+    nested = {str(key): value for key, value in mapping.items() if isinstance(value, (*_SEQUENCES, Mapping))}
+    known = [key for key in keys if names.is_known(key)]
+    has_key = any(names.is_known(key, "item", "key") for key in known)
+    if has_key and any(names.is_known(key, "item", "key") for key in known if key not in nested):
+        return _table_of_records([mapping])
+    # A vocabulary may hold the word "item" too, but its vectors are all fractions.
+    if has_key and len(nested) > 1 and not all(_is_fractions(value) for value in nested.values()):
+        return _table_of_columns(nested)
+    wrapped = [key for key, value in nested.items() if _holds_rows(value)]
+    is_map = len(nested) > len(mapping) / 2 and len(wrapped) != 1 and not (set(wrapped) & {"data", *known})
+    if wrapped and not is_map:
+        wrapped = [key for key in wrapped if key == "data" or names.is_known(key, "vector")] or wrapped
+        return table_of_value(nested[choose_part(wrapped, "lists", options)], options, depth + 1)
+    return _table_of_pairs(getattr(mapping, "pairs", None) or list(mapping.items()))
+
+
+def _is_fractions(value: Any) -> bool:
+    return isinstance(value, _SEQUENCES) and any(isinstance(cell, float | np.floating) for cell in value[:50])
+
+
+def _holds_rows(value: Any) -> bool:
+    rows = value.values() if isinstance(value, Mapping) else value
+    return len(value) > 0 and all(isinstance(row, (*_SEQUENCES, Mapping)) for row in rows)
+
+
+def _table_of_columns(columns: dict[str, Any]) -> Table:
+    if all(isinstance(column, Mapping) for column in columns.values()):
+        rows = dict.fromkeys(key for column in columns.values() for key in column)
+        return _table_of_records({name: column.get(row) for name, column in columns.items()} for row in rows)
+    lists = {name: column for name, column in columns.items() if isinstance(column, _SEQUENCES)}
+    lengths = {name: len(column) for name, column in lists.items() if names.is_known(name)}
+    if len(set(lengths.values())) != 1:
+        counts = ", ".join(f"{count:,} in {name!r}" for name, count in lengths.items())
+        raise InputError(f"Its lists differ in length ({counts}). Give one entry for each item in each.")
+    lists = {name: column for name, column in lists.items() if len(column) in lengths.values()}
+    return Table(named(lists, [_column(list(column)) for column in lists.values()]))
+
+
+def _table_of_pairs(pairs: Any) -> Table:
+    if pairs and all(isinstance(value, Mapping) for _, value in pairs):
+        return _table_of_records({INDEX: key, **value} for key, value in pairs)
+    return Table({"id": _column([key for key, _ in pairs]), "values": _column([value for _, value in pairs])})
+
+
+def _table_of_records(records: Iterable[Mapping[Any, Any]]) -> Table:
+    flat = [_flattened(record, 1) for record in records]
+    headings = list(dict.fromkeys(key for record in flat for key in record))
+    limits.require_memory(16 * len(headings) * len(flat))
+    return Table(named(headings, [_column([record.get(key) for record in flat]) for key in headings]))
+
+
+def _flattened(record: Mapping[Any, Any], depth: int) -> dict[str, Any]:
+    """Nested fields under their own names, the outermost winning: a batch response hides its vector deep."""
+    limits.require_at_most(depth, limits.MAX_NESTING, "levels of nesting")
+    outer, inner = {}, {}
+    for key, value in record.items():
+        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], Mapping):
+            value = value[0]
+        if isinstance(value, Mapping) and not {"type", "values"} <= value.keys():
+            inner |= _flattened(value, depth + 1)
+        else:
+            outer[str(key)] = value
+    return outer | {key: value for key, value in inner.items() if key not in outer}
+
+
+def _column(values: list[Any]) -> pa.Array:
+    for value in values:
+        depth = 0
+        while isinstance(value, list) and value:
+            value, depth = value[0], depth + 1
+        limits.require_at_most(depth, limits.MAX_NESTING, "levels of nesting")
+    return python_column(values)

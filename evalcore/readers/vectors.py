@@ -1,0 +1,183 @@
+"""A column of vectors, however its cells are written, as one matrix."""
+
+import base64
+import binascii
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evalcore.domain import InputError
+from evalcore.readers import limits
+from evalcore.readers.cells import MISSING, NUMBER, flaw, is_list, is_number, is_text, matches, parse_floats
+from evalcore.readers.table import Column, whole
+
+_SLICE_BYTES = 1 << 22
+_WRAPPERS = r"(?:np|numpy)\.float\d+|(?:np\.)?array|tensor|DenseVector|(?:dtype|device|grad_fn)=[^,)]*"
+_ENTRY = rf"(?:{NUMBER}|(?i:nan|-?inf))"
+_WRITTEN_VECTOR = rf"^\s*(?:(?:(?:{_WRAPPERS})?[\[({{]\s*)+['\"]?{_ENTRY}|{_ENTRY}(?:(?:[\s;|]|, )+{_ENTRY})+\s*$|{_ENTRY}(?:,{_ENTRY}){{2,}}$|{_ENTRY}?\.\d+,{_ENTRY}$)"
+_BASE64 = r"^(?:[A-Za-z0-9+/]{4}){2,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """``lengths`` has each row's own length, 0 where it has no vector; only rows of full length are filled."""
+
+    matrix: NDArray[np.float32]
+    lengths: NDArray[np.int64]
+
+
+def holds_vectors(sample: pa.Array, is_named_so: bool) -> bool:
+    data_type = sample.type
+    if is_list(data_type):
+        inner = data_type.value_type
+        return is_number(inner) or (is_list(inner) and is_number(inner.value_type)) or is_named_so
+    if pa.types.is_struct(data_type):
+        return {"type", "values"} <= {field.name for field in data_type}
+    if not is_text(data_type):
+        return False
+    texts = sample[:50].drop_null()
+    texts = texts.filter(~matches(texts, MISSING))
+    written = matches(texts, _WRITTEN_VECTOR) | (is_named_so & matches(texts, _BASE64))
+    return bool(written.sum() > len(texts) / 2)
+
+
+def parse_vectors(column: Column, decimal_comma: bool, ids: pa.Array | None) -> Vectors:
+    """``ids`` only serve to name a bad row. A single block of float32 is used as it is, with no copy."""
+    if is_text(column.type):
+        cut = flaw(
+            matches(column, r"\.\.\.|…"), "vectors were cut short with '...' when they were printed", ids
+        )
+        if cut:
+            raise InputError(
+                f"{cut[0]} The values are lost. Export again with frame.to_parquet(...), or turn each vector "
+                "into a list with .tolist() before to_csv."
+            )
+    lists = [_as_lists(piece, decimal_comma) for piece in _pieces(column)]
+    lengths = np.concatenate([_lengths(piece) for piece in lists])
+    if not lengths.any():
+        raise InputError("Its vector column is empty. Export the vectors again, or choose another column.")
+    longest = int(lengths.max())
+    dim = longest if lengths.min() == longest else int(_commonest(lengths[lengths > 0]))
+    limits.require_at_most(dim, limits.MAX_DIMENSIONS, "dimensions")
+    if len(lists) == 1 and lengths.min() == longest:
+        return Vectors(_values(lists[0]).reshape(-1, dim), lengths)
+    limits.require_matrix(len(lengths), dim)
+    matrix, start = np.zeros((len(lengths), dim), np.float32), 0
+    for piece in lists:
+        full, block = lengths[start : start + len(piece)] == dim, matrix[start : start + len(piece)]
+        if full.all():
+            block[:] = _values(piece).reshape(-1, dim)
+        else:
+            block[full] = _values(piece.filter(full)).reshape(-1, dim)
+        start += len(piece)
+    return Vectors(matrix, lengths)
+
+
+def _commonest(lengths: NDArray[np.int64]) -> np.int64:
+    values, first, counts = np.unique(lengths, return_index=True, return_counts=True)
+    return values[np.lexsort((first, -counts))[0]]
+
+
+def _pieces(column: Column) -> Iterator[pa.Array]:
+    if pa.types.is_struct(column.type):
+        yield whole(column)
+        return
+    for chunk in column.chunks if isinstance(column, pa.ChunkedArray) else [column]:
+        step = max(1, len(chunk) * _SLICE_BYTES // (chunk.nbytes + 1) if is_text(chunk.type) else len(chunk))
+        yield from (chunk[start : start + step] for start in range(0, len(chunk), step))
+
+
+def _lengths(lists: pa.Array) -> NDArray[np.int64]:
+    return pc.list_value_length(lists).fill_null(0).to_numpy().astype(np.int64)
+
+
+def _values(lists: pa.Array) -> NDArray[np.float32]:
+    values = lists.flatten()
+    if is_text(values.type):
+        return parse_floats(values, np.float32)
+    return values.cast(pa.float32(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _list_array(lengths: NDArray[np.integer], values: pa.Array) -> pa.Array:
+    return pa.LargeListArray.from_arrays(np.append(0, np.cumsum(lengths, dtype=np.int64)), values)
+
+
+def _as_lists(piece: pa.Array, decimal_comma: bool) -> pa.Array:
+    if is_text(piece.type):
+        return _lists_of_text(piece, decimal_comma)
+    if pa.types.is_struct(piece.type) and holds_vectors(piece, False):
+        return _lists_of_spark(piece)
+    if not is_list(piece.type):
+        raise InputError(f"Its vector column holds {piece.type} values. Choose a column of lists of numbers.")
+    if is_list(piece.type.value_type):
+        outer = _lengths(piece)
+        if several := flaw(outer > 1, "rows hold a matrix, not a vector"):
+            raise InputError(f"{several[0]} Pool each into one vector, for example by its mean.")
+        lengths = np.zeros(len(piece), np.int64)
+        lengths[outer == 1] = _lengths(piece.flatten())
+        return _list_array(lengths, piece.flatten().flatten())
+    return piece
+
+
+def _lists_of_text(texts: pa.Array, decimal_comma: bool) -> pa.Array:
+    texts = pc.if_else(pc.match_substring_regex(texts, MISSING), "", texts).fill_null("")
+    filled = pc.binary_length(texts).to_numpy() > 0
+    if filled.any() and (matches(texts, _BASE64) & matches(texts, "[A-Za-z+/]"))[filled].all():
+        return _lists_of_base64(texts)
+    if matches(texts, r"[\])]\s*,?\s*\[").any():
+        raise InputError(
+            "Its cells hold matrices or sparse vectors as text. Export one dense vector for each item."
+        )
+    if matches(texts, "[a-df-z]").any():
+        texts = pc.replace_substring_regex(texts, _WRAPPERS, "")
+    texts = pc.utf8_trim(texts, "[](){}, \t\r\n")
+    # "0,1 0,2" and "0,1;0,2" have decimal commas, since something else divides the numbers.
+    if (decimal_comma or matches(texts, r"\d,\d+[ ;]+-?\d").any()) and not matches(texts, r"\.|, |,-").any():
+        texts = pc.if_else(matches(texts, r"\d[\s;|]+-?\d"), pc.replace_substring(texts, ",", "."), texts)
+    # An empty place between two commas is a missing value, not a shorter vector.
+    for old, new in ((",,", ",nan,"), *((mark, " ") for mark in ",;|()[]'\"")):
+        if pc.any(pc.match_substring(texts, old)).as_py():
+            texts = pc.replace_substring(texts, old, new)
+    texts = pc.ascii_trim_whitespace(texts)
+    lists = pc.ascii_split_whitespace(pc.if_else(pc.equal(texts, ""), None, texts))
+    return _list_array(_lengths(lists), pa.array(_values(lists)))
+
+
+def _lists_of_base64(texts: pa.Array) -> pa.Array:
+    try:
+        cells = [np.frombuffer(base64.b64decode(text), "<f4") for text in texts.to_pylist()]
+    except (binascii.Error, ValueError):
+        raise InputError(
+            "Its vectors look like base64, but not of float32 values. Export them as lists."
+        ) from None
+    return _list_array(np.array([len(cell) for cell in cells]), pa.array(np.concatenate(cells)))
+
+
+def _lists_of_spark(structs: pa.Array) -> pa.Array:
+    """Spark's vectors: type 1 is dense, and type 0 has ``values`` at ``indices`` among ``size`` zeros."""
+    fields = dict(zip([field.name for field in structs.type], structs.flatten(), strict=True))
+    broken = InputError("Its sparse vectors do not fit their sizes. Export them with vector_to_array.")
+    sparse = fields["type"].cast(pa.int64()).fill_null(1).to_numpy() == 0
+    if not is_list(fields["values"].type):
+        raise broken
+    if not sparse.any():
+        return fields["values"]
+    if "size" not in fields or "indices" not in fields or not is_list(fields["indices"].type):
+        raise broken
+    counts, indices = _lengths(fields["values"]), fields["indices"].filter(sparse)
+    lengths = np.where(sparse, fields["size"].cast(pa.int64()).fill_null(0).to_numpy(), counts)
+    limits.require_matrix(len(lengths), int(lengths.max()))
+    rows = np.repeat(np.arange(len(counts)), counts)
+    places = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    if (_lengths(indices) != counts[sparse]).any() or lengths.min() < 0:
+        raise broken
+    places[sparse[rows]] = indices.flatten().cast(pa.int64()).fill_null(-1).to_numpy()
+    if ((places < 0) | (places >= lengths[rows])).any():
+        raise broken
+    values = np.zeros(lengths.sum(), np.float32)
+    values[(np.cumsum(lengths) - lengths)[rows] + places] = _values(fields["values"])
+    return _list_array(lengths, pa.array(values))

@@ -1,0 +1,118 @@
+"""word2vec, GloVe and fastText vectors, as text or in word2vec's binary form."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalcore.domain import InputError
+from evalcore.readers import limits
+from evalcore.readers.cells import parse_floats
+from evalcore.readers.options import quoted
+from evalcore.readers.source import Source
+from evalcore.readers.table import Table, vector_column
+from evalcore.readers.text import decode_text, line_blocks
+
+_HEADER = re.compile(r" *(\d{1,18}) +(\d{1,18}) *\r?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1b-\x1f]")
+
+
+def is_binary(head: bytes) -> bool:
+    line, _, rest = head.partition(b"\n")
+    header = _HEADER.fullmatch(line.decode("latin-1"))
+    if not header:
+        return False
+    vector = rest.partition(b" ")[2][: 4 * int(header[2])].partition(b"\n")[0]
+    return bool(_CONTROL.search(rest)) or not (vector.isascii() or re.search(rb"\d\.\d+ ?\r?\n", rest))
+
+
+def text_shape(lines: list[str]) -> tuple[int | None, int] | None:
+    """The promised number of rows, if any, and the dimension; None if these are not lines of vectors."""
+    lines = [line.rstrip(" ") for line in lines if line.strip()]
+    header = _HEADER.fullmatch(lines[0]) if lines else None
+    body = lines[1:] if header else lines
+    counts = [_count_trailing_numbers(line) for line in body]
+    if not body or all("\t" in line for line in body):
+        return None
+    has_fractions = any(re.search(r" -?\d*\.\d|\de-\d", line) for line in body)
+    if header and (has_fractions or (int(header[2]) > 1 and set(counts) == {int(header[2])})):
+        return int(header[1]), int(header[2])
+    dim = Counter(counts).most_common(1)[0][0]
+    # "id,0.1 0.2 0.3" is a table with a vector in one cell, and "0.1 0.2 0.3" has no ids.
+    is_table = all(re.match(r"\S*[,;|]\"?-?\d*\.\d|\s*-?\d*\.\d*[1-9]|\s*-?\d\.\d+e", line) for line in body)
+    if header or is_table or not has_fractions or dim < 2 or not counts[0]:
+        return None
+    return None, dim
+
+
+def decode_text_vectors(source: Source, promised: int | None, dim: int) -> Table:
+    if promised is not None:
+        limits.require_held(promised * 2 * dim, source.size, f"{promised:,} vectors of {dim:,} dimensions")
+    limits.require_matrix(promised or source.size // (8 * dim + 1), dim)
+    ids, vectors, short, n_lines = [], [], [], 0
+    awaits_header = promised is not None
+    for block in line_blocks(source):
+        lines = pc.ascii_rtrim(block, " \t")
+        fields = pc.split_pattern(lines, " ", max_splits=dim, reverse=True)
+        filled = pc.binary_length(lines).to_numpy() > 0
+        if awaits_header and filled.any():
+            filled[filled.argmax()], awaits_header = False, False
+        complete = filled & (pc.list_value_length(fields).to_numpy() == dim + 1)
+        short += [(n_lines + row + 1, lines[row].as_py()[:80]) for row in np.flatnonzero(filled & ~complete)]
+        n_lines += len(lines)
+        if complete.any():
+            fields = fields if complete.all() else fields.filter(complete)
+            ids.append(pc.list_element(fields, 0))
+            numbers = parse_floats(pc.list_slice(fields, 1).flatten(), np.float32)
+            vectors.append(vector_column(numbers.reshape(-1, dim)))
+    n_rows = sum(map(len, ids)) + len(short)
+    _require_count(promised, n_rows)
+    flaws = tuple(
+        f"{len(short):,} of {n_rows:,} rows have fewer than {dim:,} numbers (first: line {line:,}, {quoted(text)})."
+        for line, text in short[:1]
+    )
+    item_ids = pa.chunked_array(ids, pa.large_string())
+    spaced = item_ids.filter(pc.match_substring(item_ids, " "))
+    notes = tuple(
+        f"{len(spaced):,} ids hold a space (first: {quoted(first)}); the last {dim:,} fields are the vector."
+        for first in spaced[:1].to_pylist()
+    )
+    columns = {"item": item_ids, "embedding": pa.chunked_array(vectors, pa.list_(pa.float32(), dim))}
+    return Table(columns, exact_ids=True, notes=notes, flaws=flaws)
+
+
+def decode_binary_vectors(source: Source) -> Table:
+    count, dim = map(int, source.head(4096).partition(b"\n")[0].split())
+    limits.require_held(count * (4 * dim + 1), source.size, f"{count:,} vectors of {dim:,} dimensions")
+    limits.require_matrix(count, dim)
+    data, width = source.read(), 4 * dim
+    position, words, values = data.index(b"\n") + 1, [], bytearray()
+    while len(words) < count and 0 <= (space := data.find(b" ", position)) < len(data) - width:
+        words.append(data[position:space].lstrip(b"\n"))
+        position = space + 1 + width
+        values += data[space + 1 : position]
+    _require_count(count, len(words))
+    if data[position:].strip() or any(b"\n" in word for word in words):
+        raise InputError(
+            f"Its content does not fit its header of {count:,} vectors of {dim:,} dimensions. "
+            "Export it again; if the ids hold spaces, as text."
+        )
+    text, notes = decode_text(b"\n".join(words))
+    column = vector_column(np.frombuffer(values, "<f4").reshape(count, dim))
+    return Table({"item": pa.array(text.split("\n")), "embedding": column}, exact_ids=True, notes=notes)
+
+
+def _count_trailing_numbers(line: str) -> int:
+    fields = line.split(" ")[:0:-1]
+    return next((count for count, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
+
+
+def _require_count(promised: int | None, found: int) -> None:
+    if promised is not None and promised != found:
+        raise InputError(
+            f"Its header promises {promised:,} vectors, but it holds {found:,}. "
+            "Copy or export it again, or mend the first line."
+        )
