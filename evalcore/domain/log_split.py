@@ -182,12 +182,11 @@ def _cutoff_ticks(log: Interactions, cutoff: str) -> int:
         raise InputError(
             "A time cutoff needs times, and the log has none. Add a time column or drop the cutoff."
         )
-    try:
-        if cutoff.removeprefix("-").isdigit():
-            return int(cutoff)
-        moment = pd.to_datetime(cutoff, format="ISO8601", utc=True)
-        return int(moment.as_unit("ns").value) * log.ticks_per_second // 10**9
-    except (ValueError, AttributeError):
+    if cutoff.removeprefix("-").isdecimal():
+        return int(cutoff)
+    moment = pd.to_datetime(cutoff, format="ISO8601", utc=True, errors="coerce")
+    if pd.isna(moment):
         raise InputError(
             f"The cutoff {cutoff!r} is not a time. Write a date such as 2014-01-31, or a number in the log's unit."
-        ) from None
+        )
+    return int(moment.as_unit("us").asm8.astype(np.int64)) * log.ticks_per_second // 10**6

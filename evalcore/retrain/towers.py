@@ -133,7 +133,8 @@ def fit_towers(
         weights, state, loss = train_epoch(weights, state, summary, inputs.tables, sampler.epoch(rng))
         if not np.isfinite(loss):
             raise TrainingError(
-                f"The {model} towers diverged in epoch {epoch + 1}: the loss is not finite. Check the vectors for extreme values."
+                f"The {model} towers diverged in epoch {epoch + 1}: the loss is not finite. "
+                "Check the vectors for extreme values."
             )
         fitted = replace(fitted, weights=weights)
         ranks = fitted._ranks(inputs, split.validation)
