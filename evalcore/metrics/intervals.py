@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SIGNIFICANCE = 0.05
+_PADDING_OF_ONE, _PADDING_OF_TWO = 5, 2
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,14 @@ def total_variance(sample: float, n: int, noises: Sequence[Noise], known: float 
     """Variance and Satterthwaite's degrees of freedom of a score or a gap, given its ``sample`` variance."""
     variance = known + sample + sum(noise.training for noise in noises)
     # The spread of few repeats is more often too small than too large, and would then claim degrees of
-    # freedom that it lacks. Padding it, for this purpose alone, brings the coverage back to 95%.
+    # freedom that it lacks. Padding it, for this purpose alone, brings the coverage back to 95%. Two
+    # spreads are seldom both too small, so they need less.
+    repeated = [noise for noise in noises if noise.repeats > 1]
     parts = [(sample, max(n - 1, 1))]
-    for noise in noises:
-        if freedom := noise.repeats - 1:
-            parts.append((max(0.0, noise.spread * (1 + 2 / freedom) - noise.overlap), freedom))
+    for noise in repeated:
+        freedom = noise.repeats - 1
+        padding = (_PADDING_OF_ONE if len(repeated) == 1 else _PADDING_OF_TWO) / freedom
+        parts.append((max(0.0, noise.spread * (1 + padding) - noise.overlap), freedom))
     doubt = sum(part**2 / freedom for part, freedom in parts)
     return variance, (known + sum(part for part, _ in parts)) ** 2 / doubt if doubt else np.inf
 

@@ -65,8 +65,10 @@ class Plan:
         runs: int | None = None,
     ) -> list[Job[Any]]:
         """For ``names`` (default: all) and the baselines, on the first ``runs`` runs of each (default: all)."""
-        require_models(models, seeds, self.tasks)
-        grids = [self.grid(task_of(model), model, seeds, names) for model in models]
+        require_models(models, seeds)
+        grids = [
+            self.grid(task_of(model), model, seeds, names) for model in models if task_of(model) in self.tasks
+        ]
         # Everyone's first run comes before anyone's second, so that a first answer is there early.
         places = [
             ((run, seed), job)
@@ -128,12 +130,9 @@ def require_alpha(alpha: float) -> None:
         raise InputError(f"alpha is {alpha:g}. Use a number above 0, such as {DEFAULT_ALPHA:g}.")
 
 
-def require_models(models: Sequence[str], seeds: int, tasks: Sequence[str]) -> None:
+def require_models(models: Sequence[str], seeds: int) -> None:
     if not 1 <= seeds <= MOST_SEEDS:
         raise InputError(f"seeds is {seeds}. Use a whole number from 1 to {MOST_SEEDS}.")
     for model in models:
         if model not in (known := MODELS["classify"] + MODELS["recommend"]):
             raise InputError(f"There is no model {model!r} to retrain. Choose among {', '.join(known)}.")
-        if task_of(model) not in tasks:
-            needs = "a log" if task_of(model) == "recommend" else "a catalogue with a label column"
-            raise InputError(f"Retraining {model} needs {needs}. Give one, or leave {model} out.")

@@ -1,0 +1,147 @@
+"""``evalcore compare``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evalcore.cli.reading import reading_flags
+from evalcore.cli.shell import (
+    JsonFlag,
+    SchedulerFlag,
+    StudyFlag,
+    app,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    warn,
+)
+from evalcore.kernel import DEFAULT_ALPHA
+from evalcore.metrics.correction import DEFAULT_CLIP
+from evalcore.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from evalcore.api.comparison import Comparison
+
+
+def _protocol_flag(help_text: str, *spellings: str, metavar: str | None = None) -> Any:
+    return typer.Option(*spellings, help=help_text, metavar=metavar, rich_help_panel="Protocol")
+
+
+@app.command("compare")
+@reading_flags
+def compare(
+    *,
+    candidates: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="CANDIDATE...",
+            help="A file, or a folder of runs. With --study alone: all of its candidates.",
+        ),
+    ] = None,
+    log: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Events. Turns on the recommend task.")
+    ] = None,
+    catalogue: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Items. Labels turn on the classify task.")
+    ] = None,
+    retrain: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODELS", help="Any of lr, svm, dense, gru, attention, wide-deep, joined by commas."
+        ),
+    ] = None,
+    seeds: Annotated[
+        int, typer.Option(metavar="N", help="Train each tower this many times on each run.")
+    ] = 1,
+    shortlist: Annotated[
+        bool, typer.Option("--shortlist", help="Retrain only the candidates that could still win.")
+    ] = False,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="The verdict's metric: ndcg (default), ndcg@10, recall@10 or mrr; macro_f1 (default) or micro_f1.",
+        ),
+    ] = None,
+    alpha: Annotated[
+        float, typer.Option(help="α of kernel-paper: the smaller, the less popular items count.")
+    ] = DEFAULT_ALPHA,
+    cutoff: Annotated[
+        str | None, _protocol_flag("Hold out all events from this date on.", metavar="TIME")
+    ] = None,
+    exclude_seen: Annotated[
+        bool | None,
+        _protocol_flag("Do not rank items that the user has seen.", "--exclude-seen/--include-seen"),
+    ] = None,
+    popularity_correction: Annotated[
+        bool, _protocol_flag("Weigh each case by 1 / its target's popularity.", "--popularity-correction")
+    ] = False,
+    clip: Annotated[
+        float, _protocol_flag("Cap those weights at this percentile; 100 for none.", metavar="P")
+    ] = DEFAULT_CLIP,
+    max_users: Annotated[
+        int | None, _protocol_flag("Test on a seeded sample of users (default 50,000).", metavar="N")
+    ] = None,
+    recall_set: Annotated[
+        Path | None, _protocol_flag("User and item pairs: all that wide-deep ranks.", metavar="FILE")
+    ] = None,
+    study: StudyFlag = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a report that works offline.")
+    ] = None,
+    scheduler: SchedulerFlag = None,
+    as_json: JsonFlag = False,
+    options: ReadOptions,
+) -> None:
+    """Score candidates with and without retraining, and say which to use."""
+    from evalcore.api.compare import compare as compare_candidates
+    from evalcore.api.report import require_writable
+    from evalcore.compare.caveats import failure_notes
+
+    if report:
+        require_writable(report)
+    with progress_bar() as progress:
+        comparison = compare_candidates(
+            candidates or None,
+            log=log,
+            catalogue=catalogue,
+            retrain=retrain or (),
+            seeds=seeds,
+            shortlist=shortlist,
+            metric=metric or (),
+            alpha=alpha,
+            popularity_correction=popularity_correction,
+            clip=clip,
+            cutoff=cutoff,
+            exclude_seen=exclude_seen,
+            max_users=max_users,
+            recall_set=recall_set,
+            study=study,
+            scheduler=scheduler,
+            options=options,
+            progress=progress,
+        )
+    for note in failure_notes(comparison):
+        warn(note)
+    if as_json:
+        print_json(comparison.to_json())
+    else:
+        _print_text(comparison)
+    if report:
+        warn(f"Wrote {comparison.report(report)}.")
+
+
+def _print_text(comparison: "Comparison") -> None:
+    from evalcore.compare.words import METRIC_NAMES, TASK_NAMES
+
+    for task in comparison.tasks:
+        verdict = comparison.verdict(task)
+        say(f"{TASK_NAMES[task]}, by {METRIC_NAMES[verdict.metric]}\n\n{verdict}\n")
+        print_table(comparison.summary(task))
+        notes = [verdict.advice()]
+        for model in comparison.models(task):
+            if agreement := comparison.agreement(task, model=model):
+                notes += [agreement.summary(), *agreement.warnings()]
+        say("".join(f"\n- {note}" for note in dict.fromkeys(notes + comparison.caveats(task))) + "\n")

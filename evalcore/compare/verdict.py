@@ -1,0 +1,144 @@
+"""Which candidate to use, in one sentence, and what would make that surer."""
+
+from dataclasses import dataclass
+
+from evalcore.compare.rows import Row
+from evalcore.compare.scoreboard import is_baseline
+from evalcore.compare.words import BASELINE_NAMES, METRIC_NAMES, counted, joined, listed, quoted
+
+RUN, SEED, SAMPLE, RUN_AND_SEED = "pre-training run", "downstream seed", "test sample", "run and seed"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The decision for one task, from the ``rows`` of one method and metric.
+
+    It is ``provisional`` when the method is a kernel score. ``seeded`` says that the method draws random
+    numbers, and ``screened`` names the candidates that the kernel score ruled out before retraining.
+    """
+
+    rows: tuple[Row, ...]
+    provisional: bool
+    seeded: bool = False
+    screened: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return self.sentence()
+
+    def __repr__(self) -> str:
+        return f"Verdict({self.task}: {self})"
+
+    @property
+    def task(self) -> str:
+        return self.rows[0].task
+
+    @property
+    def method(self) -> str:
+        return self.rows[0].method
+
+    @property
+    def metric(self) -> str:
+        return self.rows[0].metric
+
+    @property
+    def candidates(self) -> list[Row]:
+        return [row for row in self.rows if not is_baseline(row.candidate)]
+
+    @property
+    def contenders(self) -> list[str]:
+        return [row.candidate for row in self.rows if row.contender]
+
+    @property
+    def winner(self) -> str | None:
+        """None when the best cannot be told apart."""
+        return None if self.tied else self.contenders[0]
+
+    @property
+    def tied(self) -> list[str]:
+        return self.contenders if len(self.contenders) > 1 else []
+
+    @property
+    def beats_baselines(self) -> bool:
+        """Whether any candidate clearly beats every baseline."""
+        return any(row.above_baselines for row in self.rows)
+
+    def sentence(self) -> str:
+        leader = self.rows[0]
+        how = "the kernel score alone" if self.provisional else f"retraining {self.method}"
+        score = f"{METRIC_NAMES[self.metric]} {leader.score.value:.3f} by {how}"
+        if self.tied:
+            choice = f"{listed(self.tied)} cannot be told apart (best {score})"
+        elif len(self.candidates) + len(self.screened) == 1:
+            choice = f"{quoted(leader.candidate)} is the only candidate ({score})"
+        elif leader.above_baselines:
+            choice = f"{'use' if self.provisional else 'Use'} {quoted(leader.candidate)} ({score})"
+        else:
+            choice = f"{quoted(leader.candidate)} is the best candidate ({score})"
+        return f"{'Provisionally, ' if self.provisional else ''}{choice}{self._against_baseline()}."
+
+    def margin(self) -> str | None:
+        """The lead over the runner-up."""
+        if len(self.candidates) < 2:
+            return None
+        leader, second = self.candidates[:2]
+        return f"{quoted(leader.candidate)} leads {quoted(second.candidate)} by {second.behind:.4f}."
+
+    def uncertainty(self) -> dict[str, float]:
+        """The variance of the lead over the runner-up (or of a lone score), by measured source."""
+        pair = self.candidates[:2]
+        parts = {SAMPLE: pair[1].behind_sample_variance if len(pair) == 2 else pair[0].sample_variance}
+        for row in pair:
+            for source, variance in self.training_variances(row).items():
+                parts[source] = parts.get(source, 0.0) + variance
+        return parts
+
+    def training_variances(self, row: Row) -> dict[str, float]:
+        confounded = self.seeded and row.seed_variance is None
+        parts = {RUN_AND_SEED if confounded else RUN: row.run_variance, SEED: row.seed_variance}
+        return {source: variance for source, variance in parts.items() if variance is not None}
+
+    def advice(self) -> str:
+        """Where the uncertainty comes from, and so what more to collect."""
+        parts = self.uncertainty()
+        total, pair = sum(parts.values()), self.candidates[:2]
+        cases = "test users" if self.task == "recommend" else "labelled items"
+        remedy = {
+            SAMPLE: f"More {cases}",
+            RUN: "More pre-training runs",
+            SEED: "More seeds",
+            RUN_AND_SEED: "More runs (or more seeds, to tell the two apart)",
+        }
+        subject = "lead over the runner-up" if len(pair) == 2 else "score"
+        if len(parts) == 1 or not total:
+            sentences = [f"The {subject} is measured on {counted(pair[0].score.n, cases[:-1])}."]
+        else:
+            ordered = sorted(parts, key=parts.__getitem__, reverse=True)
+            shares = joined([f"{parts[source] / total:.0%} from the {source}" for source in ordered])
+            sentences = [
+                f"Of the variance in the {subject}, {shares.replace(' from', ' comes from', 1)}.",
+                f"{remedy[ordered[0]]} would help most.",
+            ]
+        if any(row.runs == 1 for row in pair):
+            sentences.append("Run noise is unknown where there is one run: add runs to measure it.")
+        if self.seeded and any(row.runs == row.seeds == 1 for row in pair):
+            sentences.append("So is the noise of the downstream seed: retrain with several seeds.")
+        return " ".join(sentences)
+
+    def to_json(self) -> dict[str, object]:
+        keys = ("task", "method", "metric", "winner", "tied", "provisional", "beats_baselines")
+        return {key: getattr(self, key) for key in keys} | {"sentence": self.sentence()}
+
+    def _against_baseline(self) -> str:
+        baseline = next((row for row in self.rows if is_baseline(row.candidate)), None)
+        if baseline is None:
+            return ""
+        rival = f"{BASELINE_NAMES[baseline.candidate]} ({baseline.score.value:.3f})"
+        best = [row for row in self.rows if row.contender]
+        above = [row.candidate for row in self.rows if row.above_baselines]
+        if all(row.above_baselines for row in best):
+            return f", and {'each' if self.tied else 'it'} beats {rival}"
+        if above:
+            return f", and {listed(above)} clearly {'beats' if len(above) == 1 else 'beat'} {rival}"
+        if all(row.below_baseline for row in best):
+            return f", but {'each' if self.tied else 'it'} does worse than {rival}"
+        return f", but {'none clearly beats' if self.tied else 'it does not clearly beat'} {rival}"

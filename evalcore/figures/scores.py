@@ -1,0 +1,245 @@
+"""Figures of a comparison: the field, kernel against retrain, the sources of noise, slices and curves."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from evalcore.compare.rows import Row
+from evalcore.compare.scoreboard import RANDOM, is_baseline
+from evalcore.compare.verdict import RUN, RUN_AND_SEED, SAMPLE, SEED, Verdict
+from evalcore.compare.words import BASELINE_NAMES, METRIC_NAMES, counted, duration
+from evalcore.figures.theme import BLUE, GREEN, GREY, ORANGE, PINK, escape, themed
+
+Colours = Mapping[str, str]
+
+_LONGEST_LABEL = 36
+_WHISKER = "rgba(138,143,152,0.7)"
+_HOVER = "%{customdata}<extra></extra>"
+_LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "star")
+
+
+def field_figure(rows: Sequence[Row], colours: Colours) -> go.Figure:
+    """Every score with its interval, best first. Those who could still be the best are filled."""
+    symbols = [
+        "diamond" if is_baseline(row.candidate) else "circle" if row.contender else "circle-open"
+        for row in rows
+    ]
+    points = go.Scatter(
+        x=[row.score.value for row in rows],
+        y=list(range(len(rows))),
+        error_x=_whiskers(rows),
+        mode="markers",
+        marker={
+            "size": 12,
+            "color": _colours(rows, colours),
+            "symbol": symbols,
+            "line": {"width": 2.5, "color": _colours(rows, colours)},
+        },
+        customdata=[f"<b>{_label(row.candidate)}</b><br>{_described(row)}" for row in rows],
+        hovertemplate=_HOVER,
+    )
+    best_baseline = [row for row in rows if is_baseline(row.candidate)][:1]
+    return themed(
+        go.Figure(points),
+        height=90 + 27 * len(rows),
+        margin={"t": 10},
+        shapes=[_rule("x", row.score.value) for row in best_baseline],
+        xaxis={
+            "title": f"{_axis_title(rows[0])}, with its 95% interval",
+            "showgrid": True,
+            "zeroline": False,
+        },
+        yaxis=_name_axis([row.candidate for row in rows]),
+    )
+
+
+def agreement_figure(kernel_rows: Sequence[Row], retrain_rows: Sequence[Row], colours: Colours) -> go.Figure:
+    """One point for each candidate that has both scores. The baseline that needs no vectors is a line."""
+    cheap = {row.candidate: row for row in kernel_rows}
+    trivial = [row for row in retrain_rows if is_baseline(row.candidate) and row.candidate != RANDOM]
+    ys = [row for row in retrain_rows if row.candidate in cheap and row not in trivial]
+    xs = [cheap[row.candidate] for row in ys]
+    x, y = (np.array([row.score.value for row in rows]) for rows in (xs, ys))
+    points = go.Scatter(
+        x=x.tolist(),
+        y=y.tolist(),
+        error_x=_whiskers(xs, 1),
+        error_y=_whiskers(ys, 1),
+        mode="markers+text",
+        text=_uncrowded([_label(row.candidate) for row in ys], x, y),
+        textposition=["top left" if value > (x.min() + x.max()) / 2 else "top right" for value in x],
+        textfont={"size": 12},
+        cliponaxis=False,
+        marker={
+            "size": 12,
+            "color": _colours(ys, colours),
+            "symbol": ["diamond" if is_baseline(row.candidate) else "circle" for row in ys],
+        },
+        customdata=[
+            f"<b>{_label(first.candidate)}</b><br>{_described(first)}<br>{_described(second)}"
+            for first, second in zip(xs, ys, strict=True)
+        ],
+        hovertemplate=_HOVER,
+    )
+    corner = {
+        "xref": "paper",
+        "x": 0,
+        "xanchor": "left",
+        "yanchor": "bottom",
+        "showarrow": False,
+        "font": {"color": GREY},
+    }
+    return themed(
+        go.Figure(points),
+        height=470,
+        margin={"t": 20},
+        shapes=[_rule("y", row.score.value) for row in trivial],
+        annotations=[corner | {"y": row.score.value, "text": _label(row.candidate)} for row in trivial],
+        xaxis={"title": f"{_axis_title(kernel_rows[0])} (no training)", "showgrid": True, "zeroline": False},
+        yaxis={"title": f"{_axis_title(retrain_rows[0])} (retrained)", "zeroline": False},
+    )
+
+
+def uncertainty_figure(verdict: Verdict) -> go.Figure:
+    """Each candidate's standard error, divided by the share of the variance that each source has."""
+    rows = verdict.candidates
+    parts = pd.DataFrame(
+        [{SAMPLE: row.sample_variance} | verdict.training_variances(row) for row in rows]
+    ).fillna(0)
+    totals = parts.sum(axis=1).replace(0, np.nan)
+    bars = [
+        go.Bar(
+            name=source,
+            x=(parts[source] / np.sqrt(totals)).tolist(),
+            y=list(range(len(rows))),
+            orientation="h",
+            marker={"color": colour},
+            customdata=[
+                f"{source}: {share:.0%} of the variance" for share in (parts[source] / totals).fillna(0)
+            ],
+            hovertemplate=_HOVER,
+        )
+        for source, colour in ((SAMPLE, BLUE), (RUN, ORANGE), (RUN_AND_SEED, PINK), (SEED, GREEN))
+        if source in parts
+    ]
+    return themed(
+        go.Figure(bars),
+        barmode="stack",
+        height=120 + 27 * len(rows),
+        showlegend=True,
+        legend=_LEGEND_ABOVE | {"traceorder": "normal"},
+        xaxis={"title": f"Standard error of {METRIC_NAMES[verdict.metric]}", "showgrid": True},
+        yaxis=_name_axis([row.candidate for row in rows]),
+    )
+
+
+def slices_figure(table: pd.DataFrame, title: str, colours: Colours) -> go.Figure:
+    """``table`` has slice, candidate, value, low, high and n."""
+    sizes = table.groupby("slice", sort=False)["n"].first()
+    groups = table.groupby("candidate", sort=False)
+    traces = [
+        go.Scatter(
+            name=_label(name),
+            x=part["value"].tolist(),
+            y=(sizes.index.get_indexer(part["slice"]) + 0.7 * ((place + 0.5) / len(groups) - 0.5)).tolist(),
+            error_x=_bars(part["value"], part["low"], part["high"], 1),
+            mode="markers",
+            marker={"size": 9, "color": colours.get(name, GREY), "symbol": _SYMBOLS[place % len(_SYMBOLS)]},
+            customdata=[
+                f"<b>{_label(name)}</b><br>{escape(row.slice)}: {row.value:.4f} ({row.low:.4f} to {row.high:.4f})"
+                for row in part.itertuples()
+            ],
+            hovertemplate=_HOVER,
+        )
+        for place, (name, part) in enumerate(groups)
+    ]
+    labels = [f"{_short(label)} (n = {size:,})" for label, size in sizes.items()]
+    return themed(
+        go.Figure(traces),
+        height=130 + len(sizes) * (14 + 8 * len(groups)),
+        showlegend=True,
+        legend=_LEGEND_ABOVE,
+        xaxis={"title": f"{title}, with its 95% interval", "showgrid": True},
+        yaxis=_name_axis(sizes.index) | {"ticktext": labels},
+    )
+
+
+def curves_figure(table: pd.DataFrame, colours: Colours) -> go.Figure:
+    """``table`` has candidate, run, seed, epoch, loss and validation_recall. One line for each fit."""
+    traces = []
+    for name, part in table.groupby("candidate", sort=False):
+        fits = [fit for _, fit in part.groupby(["run", "seed"])]
+        for column, axis in (("loss", ""), ("validation_recall", "2")):
+            x, y = ([value for fit in fits for value in (*fit[key], None)] for key in ("epoch", column))
+            line = {"color": colours.get(name, GREY), "width": 1.5}
+            style = {"name": _label(name), "legendgroup": _label(name), "showlegend": not axis, "line": line}
+            traces.append(go.Scatter(x=x, y=y, mode="lines", xaxis=f"x{axis}", yaxis=f"y{axis}", **style))
+    return themed(
+        go.Figure(traces),
+        height=420,
+        xaxis={"title": "Epoch", "domain": [0, 0.44]},
+        xaxis2={"title": "Epoch", "domain": [0.56, 1], "anchor": "y2"},
+        yaxis={"title": "Training loss"},
+        yaxis2={"title": "Validation Recall@10", "anchor": "x2"},
+    )
+
+
+def _axis_title(row: Row) -> str:
+    return f"{METRIC_NAMES[row.metric]} by {row.method}"
+
+
+def _short(text: object) -> str:
+    """Cut in the middle, since the names of a sweep differ at the end."""
+    text, half = str(text), _LONGEST_LABEL // 2
+    return escape(text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}")
+
+
+def _label(name: str) -> str:
+    return BASELINE_NAMES.get(name) or _short(name)
+
+
+def _described(row: Row) -> str:
+    return f"{row.method}: {row.score:.4f}, {counted(row.runs, 'run')}, {duration(row.seconds)}"
+
+
+def _colours(rows: Sequence[Row], colours: Colours) -> list[str]:
+    return [colours.get(row.candidate, GREY) for row in rows]
+
+
+def _whiskers(rows: Sequence[Row], thickness: float = 2) -> dict[str, Any]:
+    value, low, high = (
+        np.array([getattr(row.score, key) for row in rows]) for key in ("value", "low", "high")
+    )
+    return _bars(value, low, high, thickness)
+
+
+def _bars(value: Any, low: Any, high: Any, thickness: float) -> dict[str, Any]:
+    reach = {"array": (high - value).tolist(), "arrayminus": (value - low).tolist()}
+    return reach | {"color": _WHISKER, "thickness": thickness, "width": 0}
+
+
+def _rule(axis: str, at: float) -> dict[str, Any]:
+    other = "y" if axis == "x" else "x"
+    line = {"type": "line", "line": {"color": GREY, "dash": "dash", "width": 1.5}, "layer": "below"}
+    return line | {f"{axis}0": at, f"{axis}1": at, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
+
+
+def _name_axis(names: Sequence[str]) -> dict[str, Any]:
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [_label(name) for name in names]}
+    return ticks | {"range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False}
+
+
+def _uncrowded(labels: Sequence[str], x: np.ndarray, y: np.ndarray) -> list[str]:
+    """Leave out a label that would print over a better candidate's. Hovering still names the point."""
+    across, up = ((values - values.min()) / (np.ptp(values) or 1) for values in (x, y))
+    kept: list[int] = []
+    for place in range(len(labels)):
+        if all(
+            abs(across[place] - across[other]) > 0.16 or abs(up[place] - up[other]) > 0.05 for other in kept
+        ):
+            kept.append(place)
+    return [label if place in kept else "" for place, label in enumerate(labels)]

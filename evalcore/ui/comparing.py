@@ -1,0 +1,112 @@
+"""What the Overview and Compare pages share: scoring without being asked, and the controls of a comparison."""
+
+import streamlit as st
+
+from evalcore.api.comparison import Comparison, gathering_of
+from evalcore.compare.caveats import caveats
+from evalcore.compare.graders import DEFAULT_METRIC, METRICS
+from evalcore.compare.verdict import Verdict
+from evalcore.compare.words import METRIC_MEANINGS, METRIC_NAMES
+from evalcore.kernel import DEFAULT_ALPHA
+from evalcore.metrics.correction import DEFAULT_CLIP
+from evalcore.study import Study
+from evalcore.study.gather import Gathering
+from evalcore.ui.jobs import job_panel
+from evalcore.ui.navigation import link_to, next_step, stop_at
+from evalcore.ui.text import plain
+
+_ALPHAS = (1e-6, 1e-5, DEFAULT_ALPHA, 1e-3, 1e-2, 1e-1, 1.0)
+_CLIPS = (90.0, 95.0, DEFAULT_CLIP, 100.0)
+_UNLOCKS = {
+    "recommend": "Add a log to compare at recommending too",
+    "classify": "Add a catalogue with labels to compare at classifying too",
+}
+
+
+def task_and_metric(study: Study) -> tuple[str, str]:
+    """Two controls, or else the end of the page with the next step."""
+    tasks = [task for task, split in (("recommend", study.log), ("classify", study.label_split())) if split]
+    if not tasks:
+        next_step(
+            "To say which embedding is best, the workbench needs a task: a **log** of users and items to recommend "
+            "the next item, or a **catalogue** with labels to classify items.",
+            label="Add a log or a catalogue",
+        )
+        link_to("stability", "See how the runs differ, which needs neither")
+        st.stop()
+    task = st.segmented_control(
+        "Task", tasks, default=tasks[0], required=True, format_func=str.title, key="task", bind="query-params"
+    )
+    metrics = sorted(METRICS[task], key=lambda metric: metric != DEFAULT_METRIC[task])
+    meanings = "\n\n".join(METRIC_MEANINGS[metric] for metric in metrics)
+    metric = st.selectbox(
+        "Metric",
+        metrics,
+        format_func=METRIC_NAMES.__getitem__,
+        key="metric",
+        bind="query-params",
+        help=meanings,
+        width=150,
+    )
+    return task, metric
+
+
+def alpha_control() -> float:
+    explanation = "In kernel-paper an item of the history counts α / (α + its share of all events)."
+    return st.selectbox(
+        "α",
+        _ALPHAS,
+        _ALPHAS.index(DEFAULT_ALPHA),
+        "{:g}".format,
+        "alpha",
+        explanation,
+        bind="query-params",
+        width=130,
+    )
+
+
+def correction_control() -> float | None:
+    """The clipping percentile, or None for no popularity correction."""
+    return st.selectbox(
+        "Popularity correction",
+        (None, *_CLIPS),
+        format_func=lambda clip: (
+            "Off" if clip is None else "Unclipped" if clip == 100 else f"Clipped at {clip:g}"
+        ),
+        key="correction",
+        bind="query-params",
+        help="Weighs each test case by 1 / the popularity of its target, so that best-sellers do not decide "
+        "everything. Clipping caps the weights at a percentile, which keeps a few rare targets from taking over.",
+        width=190,
+    )
+
+
+def scored(
+    study: Study, task: str, alpha: float = DEFAULT_ALPHA, clip: float | None = None
+) -> tuple[Comparison, Gathering]:
+    """Start the kernel scores that are missing. The page ends here, on their progress, until there are some."""
+    gathering = gathering_of(study, alpha, clip)
+    jobs = gathering.plan.kernel_jobs([task, *(other for other in gathering.plan.tasks if other != task)])
+    if not gathering.has_done(jobs):
+        study.submit(jobs)
+        job_panel(study, gathering.plan.kernel_jobs([task]), "kernel-scores")
+        gathering = gathering_of(study, alpha, clip)
+    comparison = Comparison.of(gathering)
+    if task not in comparison.tasks:
+        if any(status.active for status in study.status(jobs)):
+            st.caption(
+                "Working out each candidate's kernel scores, which need no training. Other pages stay usable."
+            )
+            st.stop()
+        stop_at(f"No candidate has a score for the {task} task.", label="Check the data")
+    return comparison, gathering
+
+
+def show_caveats(comparison: Comparison, verdict: Verdict) -> None:
+    st.markdown("\n".join(f"- {plain(note)}" for note in caveats(comparison, verdict)))
+
+
+def offer_other_task(gathering: Gathering) -> None:
+    for task, label in _UNLOCKS.items():
+        if task not in gathering.plan.tasks:
+            link_to("data", label)

@@ -1,0 +1,129 @@
+"""The tabs of the Compare page. Only the open one is worked out."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from evalcore.api.comparison import Comparison
+from evalcore.compare.scoreboard import is_baseline
+from evalcore.compare.verdict import Verdict
+from evalcore.compare.words import METRIC_NAMES, quoted
+from evalcore.figures.scores import curves_figure, slices_figure, uncertainty_figure
+from evalcore.retrain import TOWERS
+from evalcore.study.gather import Gathering
+from evalcore.ui.display import show_chart, show_table
+from evalcore.ui.text import plain
+
+_SLICING_NAMES = {
+    "popularity": "Item popularity",
+    "category": "Category",
+    "history": "History length",
+    "class": "Class",
+}
+_SLICING_MEANINGS = {
+    "popularity": "Test cases, grouped by how many training events their item has.",
+    "category": "Test users, grouped by the label of the item that they chose next.",
+    "history": "Test users, grouped by how many events came before the one to predict.",
+    "class": "Each class's own F1, largest class first.",
+}
+_MOST_SLICES = 20
+
+
+def scores_tab(comparison: Comparison, task: str, metric: str) -> None:
+    frame = comparison.to_frame()
+    frame = frame[(frame["task"] == task) & (frame["metric"] == metric)].drop(columns=["task", "metric"])
+    note = "Each row is the mean over runs and seeds, with its 95% interval; seconds are for all of them together."
+    if (frame["coverage"] == 1).all():
+        frame = frame.loc[:, ~frame.columns.str.startswith("common_")]
+    else:
+        note += " The common scores are on the test cases for which every candidate has a vector."
+    st.caption(note)
+    formats = {name: st.column_config.NumberColumn(format="%.4f") for name in frame.select_dtypes(float)}
+    formats["seconds"] = st.column_config.NumberColumn(format="%.2f")
+    formats["coverage"] = st.column_config.NumberColumn(
+        format="percent", help="Test cases whose item has a vector."
+    )
+    show_table(frame, "scores", column_config=formats)
+    if (details := st.expander("Diagnostics and tuned settings", key="diagnostics", on_change="rerun")).open:
+        with details:
+            found = comparison.diagnostics().query("task == @task")
+            table = found.pivot_table("value", ["method", "candidate"], "name", sort=False).reset_index()
+            show_table(table, "diagnostics")
+
+
+def slices_tab(comparison: Comparison, gathering: Gathering, task: str, metric: str, method: str) -> None:
+    with st.container(horizontal=True):
+        ways = comparison.slicings(task)
+        by = st.selectbox(
+            "Slice by", ways, format_func=_SLICING_NAMES.__getitem__, key="by", bind="query-params", width=200
+        )
+        shown = _chosen(comparison, task, metric, method, "sliced")
+    table = _cached(
+        (gathering.key, task, metric, method, by), lambda: comparison.slices(by, task, metric, method)
+    )
+    labels = table["slice"].unique()
+    st.caption(_SLICING_MEANINGS[by] + f" The table has all {len(labels):,}." * (len(labels) > _MOST_SLICES))
+    title = f"{'F1' if by == 'class' else METRIC_NAMES[metric]} by {method}"
+    drawn = table[table["candidate"].isin(shown) & table["slice"].isin(labels[:_MOST_SLICES])]
+    show_chart(slices_figure(drawn, title, comparison.colours), "slices")
+    show_table(table, "slices")
+
+
+def confusions_tab(comparison: Comparison, gathering: Gathering, metric: str, method: str) -> None:
+    names = [row.candidate for row in comparison.table("classify", method, metric)]
+    name = st.selectbox("Candidate", names, key="confused", bind="query-params", width=320)
+    table = _cached((gathering.key, "confusions", method), lambda: comparison.confusions(method))
+    table = table[table["candidate"] == name].drop(columns="candidate")
+    if table.empty:
+        st.write(plain(f"{quoted(name)} makes no mistake under {method}."))
+        return
+    worst = table.iloc[0]
+    st.write(
+        plain(
+            f"Under {method}, the commonest mistake of {quoted(name)} is to take {quoted(worst['actual'])} for "
+            f"{quoted(worst['predicted'])}: {worst['share']:.0%} of that class's test cases."
+        )
+    )
+    share = st.column_config.ProgressColumn(
+        "share of the actual class", format="percent", min_value=0, max_value=1
+    )
+    show_table(
+        table,
+        "confusions",
+        column_config={"share": share, "cases": st.column_config.NumberColumn(format="%.1f")},
+    )
+
+
+def curves_tab(comparison: Comparison, gathering: Gathering, metric: str, method: str) -> None:
+    if method not in TOWERS:
+        st.info("Training curves come from retraining a tower. Press **Retrain all** above.")
+        return
+    shown = _chosen(comparison, "recommend", metric, method, "curves")
+    table = _cached((gathering.key, "curves", method), lambda: comparison.curves(method))
+    st.caption(
+        f"One line for each run and seed of {method}. The epoch with the best validation score is the one tested."
+    )
+    show_chart(curves_figure(table[table["candidate"].isin(shown)], comparison.colours), "training-curves")
+    show_table(table, "curves", height=200)
+
+
+def uncertainty_tab(comparison: Comparison, verdict: Verdict) -> None:
+    st.write(plain(" ".join(filter(None, [verdict.margin(), verdict.advice()]))))
+    show_chart(uncertainty_figure(verdict), "uncertainty")
+    st.caption(
+        "A bar's length is how much that score would vary if the study were done again; its parts are the shares of "
+        "the variance. A gap between two candidates is surer than either score, since both meet the same cases."
+    )
+
+
+def _chosen(comparison: Comparison, task: str, metric: str, method: str, key: str) -> list[str]:
+    """The best three and the best baseline, unless the user picks others."""
+    names = [row.candidate for row in comparison.table(task, method, metric)]
+    first = [name for name in names if not is_baseline(name)][:3] + list(filter(is_baseline, names))[:1]
+    return st.multiselect("Candidates", names, first, key=key, bind="query-params") or first
+
+
+@st.cache_data(max_entries=32, show_spinner="Scoring the cases again")
+def _cached(key: tuple[str, ...], _compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    return _compute()

@@ -1,0 +1,85 @@
+"""The settings that decide which cases every candidate meets, and the training part for download."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from evalcore.domain.log_split import TRAIN
+from evalcore.metrics.item_lists import recalled_items
+from evalcore.readers import Source, read_log
+from evalcore.study import Study
+from evalcore.ui.text import explained
+
+
+def protocol_form(study: Study, task: str) -> None:
+    protocol = study.protocol
+    with st.form("protocol", border=False):
+        recall_file = None
+        if task == "recommend":
+            st.caption(
+                "Each user's last event tests, the one before validates and the rest train. The target is ranked "
+                "among all items. Results under other settings are kept, and come back with those settings."
+            )
+            cutoff = st.text_input(
+                "Time cutoff",
+                protocol.cutoff or "",
+                placeholder="None, or a date such as 2014-01-31",
+                help="Hold out all events from this time on, and test on each user's first event after it.",
+            )
+            max_users = st.number_input(
+                "Test users, at most",
+                1,
+                value=protocol.max_users,
+                step=1_000,
+                help="A larger log is sampled.",
+            )
+            exclude_seen = st.checkbox("Do not rank items that the user has seen", protocol.exclude_seen)
+            recall_file = st.file_uploader(
+                "Recall set for wide-deep",
+                help="A table of user and item: the only items that wide-deep ranks.",
+            )
+            protocol = replace(
+                protocol, cutoff=cutoff.strip() or None, max_users=max_users, exclude_seen=exclude_seen
+            )
+        else:
+            st.caption("The labelled items are split 80/10/10 within each class, several times over.")
+            protocol = replace(protocol, repeats=st.number_input("Splits", 1, 50, protocol.repeats))
+        applied = st.form_submit_button("Apply", disabled=study.read_only)
+    if applied:
+        with explained():
+            recall_set = recall_file and read_log(Source(recall_file.name, recall_file.getvalue()))
+            if task == "recommend" and (ref := study.log_split(protocol)):
+                split = study.load(ref)
+                split.require_cases()
+                if recall_set:
+                    recalled_items(recall_set, split, split.test)
+            study.update(protocol=protocol, recall_set=recall_set)
+            st.rerun()
+    if task == "recommend" and study.recall_set:
+        label = f"Remove the recall set ({study.recall_set.n_events:,} pairs)"
+        st.button(label, on_click=study.remove, args=("recall_set",), disabled=study.read_only)
+    _offer_training_part(study, task)
+
+
+def _offer_training_part(study: Study, task: str) -> None:
+    def table() -> pd.DataFrame:
+        if task == "recommend":
+            return study.load(study.log_split()).events(TRAIN)  # type: ignore[arg-type]
+        split = study.load(study.label_split())  # type: ignore[arg-type]
+        rows = split.train[0]
+        return pd.DataFrame({"item": split.item_ids[rows], "label": split.class_names[split.labels[rows]]})
+
+    st.download_button(
+        "Download the training part",
+        lambda: table().to_parquet(index=False),
+        "train.parquet" if task == "recommend" else "train-labels.parquet",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    hold = (
+        ""
+        if task == "recommend"
+        else " These are the first split's labels, so set Splits to 1 for such vectors."
+    )
+    st.caption(f"Vectors that you train on this alone have seen nothing of the test.{hold}")
