@@ -29,6 +29,19 @@ _NEEDS = {
     "title": "the catalogue's title column. Give a catalogue that has one",
     "label": "the catalogue's label column. Give a catalogue that has one",
 }
+HEADS = ("inner-product", "linear", "mlp")
+SETTINGS = {
+    "dim": ("Dimension", "How many numbers make up an item's vector."),
+    "window": ("Window", "How many neighbours on each side count as an item's or a word's context."),
+    "negatives": ("Negatives", "How many random pairs are pushed apart for each true pair."),
+    "epochs": ("Epochs", "How many passes are made over the training data."),
+    "rate": ("Learning rate", "The size of the first steps. It falls towards zero as training goes on."),
+    "source": ("Source", "What describes an item: the log, its title (titles) or, for supervised, both."),
+    "head": ("Head", "The classifier that the vectors are learned under: inner-product, linear or mlp."),
+    "target": ("Target", "The label itself (label), or similar classes merged into half as many (related)."),
+    "model": ("Model", "A text encoder's name on Hugging Face, or a folder that holds one."),
+}
+"""Each setting's name for people, and what it does."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +101,21 @@ METHODS = {
         {"model": "albert/albert-base-v2"},
         seeded=False,
     ),
+    "supervised": Method(
+        "supervised.supervised",
+        "A function of title words and co-purchases, learned under a classifier head from training labels.",
+        ("label",),
+        {
+            "dim": 32,
+            "head": "inner-product",
+            "target": "related",
+            "source": "both",
+            "epochs": 30,
+            "rate": 0.02,
+        },
+        {"head": HEADS, "target": ("related", "label"), "source": ("both", "log", "titles")},
+        likes_log=True,
+    ),
     "svd": Method(
         "svd.svd",
         "A truncated SVD of who bought what, or of the titles' words.",
@@ -124,12 +152,19 @@ def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def needs_of(method: str, settings: Mapping[str, Any]) -> tuple[str, ...]:
-    return ("title",) if settings.get("source") == "titles" else METHODS[method].needs
+    source = {"log": ("log",), "titles": ("title",)}.get(settings.get("source", ""), ())
+    return (*source, *METHODS[method].needs) if method == "supervised" else source or METHODS[method].needs
 
 
-def require_inputs(
-    method: str, settings: Mapping[str, Any], has_log: bool, catalogue: Catalogue | None
-) -> None:
+def reads_log(method: str, settings: Mapping[str, Any]) -> bool:
+    likes_log = METHODS[method].likes_log and settings.get("source") != "titles"
+    return likes_log or "log" in needs_of(method, settings)
+
+
+def require_inputs(method: str, settings: Mapping[str, Any], has_log: bool, catalogue: Any) -> None:
+    """``catalogue`` is a catalogue, a study's reference to one, or None."""
+    if not has_log and catalogue is None and not needs_of(method, settings):
+        raise InputError("There are no items to train on. Give a log or a catalogue.")
     for need in needs_of(method, settings):
         if not (has_log if need == "log" else catalogue is not None and catalogue.has(need)):
             raise InputError(f"The method {method!r} needs {_NEEDS[need]}, or pick another method.")
@@ -152,7 +187,7 @@ def train_run(
     needs = needs_of(method, settings)
     if method == "random":
         return random_vectors(Corpus.of(log_split, catalogue, None).item_ids, settings["dim"], seed)
-    log_split = log_split if "log" in needs or METHODS[method].likes_log else None
+    log_split = log_split if reads_log(method, settings) else None
     label_split = label_split if "label" in needs else None
     corpus = Corpus.of(log_split, catalogue, label_split)
     module, function = METHODS[method].trainer.split(".")

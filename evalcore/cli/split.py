@@ -1,0 +1,35 @@
+"""``evalcore split``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalcore.cli.reading import reading_flags
+from evalcore.cli.shell import JsonFlag, app, print_json, print_table, say
+from evalcore.readers.options import ReadOptions
+
+CutoffFlag = Annotated[
+    str | None, typer.Option("--cutoff", metavar="TIME", help="Hold out all events from this date on.")
+]
+
+
+@app.command("split")
+@reading_flags
+def split(
+    *,
+    log: Annotated[Path, typer.Option(metavar="FILE", help="Events: user, item and time.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For train, validation and test .parquet.")],
+    cutoff: CutoffFlag = None,
+    as_json: JsonFlag = False,
+    options: ReadOptions,
+) -> None:
+    """Divide a log as compare does, so that your own embeddings can train without seeing a test event."""
+    from evalcore.api.split import split as split_events
+
+    divided = split_events(log, cutoff=cutoff, out=out, options=options)
+    if as_json:
+        print_json(divided.to_json())
+    else:
+        say(f"{divided}\n")
+        print_table(divided.to_frame())

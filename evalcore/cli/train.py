@@ -1,0 +1,118 @@
+"""``evalcore train``."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from evalcore.cli.reading import reading_flags
+from evalcore.cli.shell import (
+    JsonFlag,
+    SchedulerFlag,
+    StudyFlag,
+    app,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    warn,
+)
+from evalcore.cli.split import CutoffFlag
+from evalcore.domain import InputError
+from evalcore.pretrain import METHODS
+from evalcore.pretrain.methods import SETTINGS
+from evalcore.readers.options import ReadOptions
+
+_METHOD_LINES = "\n\n".join(
+    f"**{name}**: {method.summary} Defaults: {', '.join(f'{key} {value}' for key, value in method.defaults.items())}."
+    for name, method in METHODS.items()
+)
+
+
+def _setting(name: str, metavar: str) -> Any:
+    panel = "Settings: values joined by commas make a candidate of each combination"
+    return typer.Option(metavar=metavar, help=SETTINGS[name][1], rich_help_panel=panel)
+
+
+@app.command("train", epilog=_METHOD_LINES)
+@reading_flags
+def train(
+    *,
+    method: Annotated[str, typer.Argument(metavar="METHOD", help=", ".join(METHODS))],
+    log: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The whole log. Only its training part is read.")
+    ] = None,
+    catalogue: Annotated[Path | None, typer.Option(metavar="FILE", help="Items, with their text.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For run-01.parquet and so on.")] = None,
+    runs: Annotated[int, typer.Option(metavar="N", help="Independent runs of each candidate.")] = 1,
+    seed: Annotated[int, typer.Option(metavar="N", help="The first run's seed; the others count on.")] = 0,
+    cutoff: CutoffFlag = None,
+    dim: Annotated[str | None, _setting("dim", "D")] = None,
+    window: Annotated[str | None, _setting("window", "N")] = None,
+    negatives: Annotated[str | None, _setting("negatives", "N")] = None,
+    epochs: Annotated[str | None, _setting("epochs", "N")] = None,
+    rate: Annotated[str | None, _setting("rate", "R")] = None,
+    source: Annotated[str | None, _setting("source", "WHAT")] = None,
+    head: Annotated[str | None, _setting("head", "KIND")] = None,
+    target: Annotated[str | None, _setting("target", "WHAT")] = None,
+    model: Annotated[str | None, _setting("model", "NAME")] = None,
+    study: StudyFlag = None,
+    name: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The candidate's name in the study.")
+    ] = None,
+    scheduler: SchedulerFlag = None,
+    as_json: JsonFlag = False,
+    options: ReadOptions,
+) -> None:
+    """Make embeddings from a log's training part and a catalogue. Exits 1 if only some runs finish."""
+    from evalcore.api.train import train as train_runs
+
+    if out is None and study is None:
+        raise InputError("The runs need somewhere to go. Give --out DIR, --study DIR or both.")
+    given: dict[str, tuple[str | None, Callable[[str], Any]]] = {
+        "dim": (dim, int),
+        "window": (window, int),
+        "negatives": (negatives, int),
+        "epochs": (epochs, int),
+        "rate": (rate, float),
+        "source": (source, str.strip),
+        "head": (head, str.strip),
+        "target": (target, str.strip),
+    }
+    settings: dict[str, Any] = {
+        key: _values(key, text, parse) for key, (text, parse) in given.items() if text is not None
+    }
+    with progress_bar() as progress:
+        training = train_runs(
+            method,
+            log=log,
+            catalogue=catalogue,
+            runs=runs,
+            seed=seed,
+            name=name,
+            cutoff=cutoff,
+            out=out,
+            study=study,
+            scheduler=scheduler,
+            options=options,
+            progress=progress,
+            **settings | ({} if model is None else {"model": model}),
+        )
+    for label, error in training.failures.items():
+        warn(f"{label} failed. {error}")
+    if as_json:
+        print_json(training.to_json())
+    else:
+        say(f"{training}\n")
+        print_table(training.to_frame().dropna(subset="items").dropna(axis=1, how="all"), digits=1)
+    if training.failures:
+        raise typer.Exit(1)
+
+
+def _values(name: str, text: str, parse: Callable[[str], Any]) -> list[Any]:
+    try:
+        return [parse(part) for part in text.split(",")]
+    except ValueError:
+        kind = "whole number" if parse is int else "number"
+        raise InputError(f"--{name} is {text!r}. Use a {kind}, or several joined by commas.") from None

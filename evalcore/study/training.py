@@ -1,0 +1,106 @@
+"""Which jobs make up a training request: settings × runs, each bound for a candidate."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+from math import prod
+from typing import Any
+
+from evalcore.domain import Embeddings, InputError, Protocol
+from evalcore.pretrain import METHODS, complete_settings, require_inputs
+from evalcore.pretrain.methods import needs_of, reads_log
+from evalcore.readers import unused_name
+from evalcore.study.job import Job
+from evalcore.study.refs import CandidateRef
+from evalcore.study.study import Study
+from evalcore.study.tasks.training import pretrain_run
+
+MOST_RUNS, MOST_SETTINGS = 100, 64
+_LARGEST_SEED = 2**31 - 1
+
+
+def training_jobs(
+    study: Study,
+    method: str,
+    settings: Mapping[str, Any] | None = None,
+    runs: int = 1,
+    seed: int = 0,
+    name: str | None = None,
+) -> list[Job[Embeddings]]:
+    """Runs with the seeds from ``seed`` on; each job's ``candidate`` says where its run goes.
+
+    A setting given as a list is swept, and every combination becomes a candidate. Runs join a candidate only
+    if all that it holds was trained in the same way, so an upload or another recipe is never mixed in.
+    """
+    family = sweep(method, settings or {})
+    require_runs(method, runs, seed)
+    swept = [key for key in family[0] if len({member[key] for member in family}) > 1]
+    catalogue, held = study.catalogue, study.candidates
+    taken, jobs = set(held), []
+    for member in family:
+        require_inputs(method, member, study.log is not None, catalogue)
+        inputs = _inputs_read(study, method, member)
+        alike = [each for each in held if _holds_only(study, held[each], method, inputs, member)]
+        shown = swept if name else [key for key in member if key in swept or _is_changed(method, member, key)]
+        wanted = " ".join([(name or method).strip(), *(f"{key}={member[key]}" for key in shown)])
+        if name:
+            alike = [each for each in alike if each == wanted or each.startswith(f"{wanted} (")]
+        candidate = alike[0] if alike else unused_name(wanted, taken)
+        taken.add(candidate)
+        for number in range(runs):
+            job = pretrain_run.job(method, *inputs, member, seed + number if METHODS[method].seeded else 0)
+            jobs.append(job.into(candidate).labelled(candidate + f", run {number + 1}" * (runs > 1)))
+    return jobs
+
+
+def sweep(method: str, settings: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The complete, checked settings of every combination."""
+    values = {
+        key: list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else [value]
+        for key, value in settings.items()
+    }
+    for key in values:
+        if not values[key]:
+            raise InputError(f"{key} has no value. Give one, or several to sweep over.")
+    if (count := prod(map(len, values.values()))) > MOST_SETTINGS:
+        raise InputError(f"This sweep has {count:,} combinations. Use at most {MOST_SETTINGS} at a time.")
+    family = [
+        complete_settings(method, dict(zip(values, each, strict=True))) for each in product(*values.values())
+    ]
+    return list({tuple(member.values()): member for member in family}.values())
+
+
+def require_runs(method: str, runs: int, seed: int) -> None:
+    for name, value, least, most in (("runs", runs, 1, MOST_RUNS), ("seed", seed, 0, _LARGEST_SEED)):
+        if value != int(value) or not least <= value <= most:
+            raise InputError(f"{name} is {value!r}. Use a whole number from {least} to {most:,}.")
+    if runs > 1 and not METHODS[method].seeded:
+        raise InputError(
+            f"The method {method!r} has no randomness, so {runs} runs would be {runs} copies. Ask for one run."
+        )
+
+
+def _inputs_read(study: Study, method: str, settings: Mapping[str, Any]) -> tuple[Any, Any, Any]:
+    """A job's key holds only what its run depends on, so that changing anything else repeats no training."""
+    needs, protocol = needs_of(method, settings), study.protocol
+    log_split = study.log_split(Protocol(seed=protocol.seed, cutoff=protocol.cutoff))
+    return (
+        log_split if reads_log(method, settings) or method == "random" else None,
+        study.catalogue,
+        study.label_split(replace(protocol, repeats=1)) if "label" in needs else None,
+    )
+
+
+def _holds_only(
+    study: Study, candidate: CandidateRef, method: str, inputs: tuple[Any, ...], settings: Mapping[str, Any]
+) -> bool:
+    return all(
+        run.origin is not None
+        and (run.origin.method, run.origin.settings) == (method, settings)
+        and study.trained_run(pretrain_run.job(method, *inputs, settings, run.origin.seed)) == run
+        for run in candidate.runs
+    )
+
+
+def _is_changed(method: str, settings: Mapping[str, Any], key: str) -> bool:
+    return bool(settings[key] != METHODS[method].defaults[key])
