@@ -1,7 +1,7 @@
 """Files and Python data as domain objects. Notes on what was guessed go to the ``evalcore`` logger."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,6 +11,7 @@ import pandas as pd
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
 from evalcore.readers.cells import as_text
 from evalcore.readers.formats import as_source, decode, name_of
+from evalcore.readers.id_lists import split_off_id_lists
 from evalcore.readers.options import DEFAULTS, Kind, Question, ReadOptions
 from evalcore.readers.reading import Reading, is_ids_and_vectors, read
 from evalcore.readers.source import Source, blaming, printable
@@ -20,6 +21,7 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Source",
+    "iter_candidates",
     "read",
     "read_candidates",
     "read_catalogue",
@@ -33,8 +35,7 @@ __all__ = [
 def read_embeddings(source: Any, options: ReadOptions = DEFAULTS) -> Embeddings:
     """The one run in ``source``."""
     reading = _read_aloud(source, "embeddings", options)
-    runs = [run for candidate in reading.candidates for run in candidate.runs]
-    if len(runs) > 1:
+    if len(runs := reading.runs) > 1:
         raise InputError(
             f"{printable(reading.name)}: It holds {len(runs):,} runs. Give a file with one run here."
         )
@@ -43,14 +44,20 @@ def read_embeddings(source: Any, options: ReadOptions = DEFAULTS) -> Embeddings:
 
 def read_candidates(sources: Any, options: ReadOptions = DEFAULTS) -> list[Candidate]:
     """Candidates with distinct names, from one source, a list of them, or names mapped to runs."""
+    return list(iter_candidates(sources, options))
+
+
+def iter_candidates(sources: Any, options: ReadOptions = DEFAULTS) -> Iterator[Candidate]:
+    """As ``read_candidates``, but a source is read only when the one before has been let go."""
     if isinstance(sources, Mapping) and not any(map(_is_vector, sources.values())):
-        return [Candidate(str(name), tuple(read_runs(runs, options))) for name, runs in sources.items()]
-    found: dict[str, Candidate] = {}
+        yield from (Candidate(str(name), tuple(read_runs(runs, options))) for name, runs in sources.items())
+        return
+    taken: list[str] = []
     for source in _each(sources):
-        for candidate in _read_aloud(source, "embeddings", options).candidates:
-            name = unused_name(candidate.name, found)
-            found[name] = Candidate(name, candidate.runs)
-    return list(found.values())
+        waiting = list(_read_aloud(source, "embeddings", options).candidates)
+        while waiting:
+            taken.append(unused_name(waiting[0].name, taken))
+            yield Candidate(taken[-1], waiting.pop(0).runs)
 
 
 def read_runs(sources: Any, options: ReadOptions = DEFAULTS) -> list[Embeddings]:
@@ -78,7 +85,7 @@ def read_table(source: Any) -> pd.DataFrame:
         )
 
 
-def unused_name(name: str, taken: Any) -> str:
+def unused_name(name: str, taken: Collection[str]) -> str:
     numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
     return next(choice for choice in (name, *numbered) if choice not in taken)
 
@@ -98,4 +105,10 @@ def _is_vector(value: Any) -> bool:
 
 def _each(sources: Any) -> list[Any]:
     is_several = isinstance(sources, list | tuple) and not is_ids_and_vectors(sources)
-    return list(sources) if is_several and not any(map(_is_vector, sources)) else [sources]
+    if not is_several or any(map(_is_vector, sources)):
+        return [sources]
+    # A pattern such as runs/* names the id lists too, and each array finds its own.
+    files = [Source.at(source) for source in sources if isinstance(source, str | Path)]
+    if len(files) == len(sources) and (data := split_off_id_lists(files)[0]):
+        return list(data)
+    return list(sources)

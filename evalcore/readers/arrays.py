@@ -145,8 +145,7 @@ def _read_header(stream: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtyp
 
 
 def _read_npy(stream: IO[bytes], size: int) -> NDArray[Any]:
-    shape, dtype = _read_header(stream, size)
-    if dtype.hasobject:
+    if _read_header(stream, size)[1].hasobject:
         raise InputError(
             "It holds Python objects, and loading a pickle can run code. Export vectors with "
             "np.save('vectors.npy', np.stack(vectors).astype('float32')) and ids with np.array(ids, dtype=str)."

@@ -14,9 +14,8 @@ from evalcore.readers import limits
 from evalcore.readers.cells import as_text, flaw, is_number, mask, parse_ids, parse_numbers, repeated
 from evalcore.readers.columns import Roles, is_numeric
 from evalcore.readers.dimensions import find_vector_columns
-from evalcore.readers.id_lists import read_id_list
-from evalcore.readers.options import Question, ReadOptions, quoted
-from evalcore.readers.source import Source, natural_order
+from evalcore.readers.options import ReadOptions
+from evalcore.readers.source import natural_order
 from evalcore.readers.table import INDEX, Remarks, Table
 from evalcore.readers.vectors import Vectors, parse_vectors
 
@@ -25,8 +24,9 @@ Groups = dict[tuple[str, str], NDArray[np.int64] | slice]
 
 
 def build_candidates(
-    table: Table, name: str, options: ReadOptions, remarks: Remarks, find_id_list: Callable[[], Source | None]
+    table: Table, name: str, options: ReadOptions, remarks: Remarks, get_ids: Callable[[int], pa.Array]
 ) -> list[Candidate]:
+    """``get_ids`` supplies so many ids, should the table have none."""
     roles = Roles(table, "embeddings", options, remarks)
     dimensions = find_vector_columns(table, roles, options)
     if options.ids is not None and roles.found.get("item") == INDEX and "item" not in roles.settled:
@@ -40,7 +40,7 @@ def build_candidates(
         vectors = parse_vectors(table.columns[roles.found["vector"]], table.decimal_comma, ids)
     groups = _groups(table, roles, ids)
     if ids is None:
-        ids = _borrowed_ids(table, groups, options, remarks, find_id_list)
+        ids = _borrowed_ids(table, groups, get_ids)
     runs = _clean_runs(table, ids, vectors, groups, options) or _sifted_runs(
         table, ids, vectors, groups, options, remarks
     )
@@ -97,39 +97,21 @@ def _groups(table: Table, roles: Roles, ids: pa.Array | None) -> Groups:
     return {(candidate, run): rows.values.to_numpy() for candidate, run, rows in ordered}
 
 
-def _borrowed_ids(
-    table: Table,
-    groups: Groups,
-    options: ReadOptions,
-    remarks: Remarks,
-    find_id_list: Callable[[], Source | None],
-) -> pa.Array:
-    """Ids by position, for a table that has none of its own."""
+def _borrowed_ids(table: Table, groups: Groups, get_ids: Callable[[int], pa.Array]) -> pa.Array:
+    """Ids by position in each run, for a table that has none of its own."""
     if table.flaws:
         raise InputError(
             f"{table.flaws[0]} With no ids in the file, leaving rows out would shift them: mend it."
         )
+    if len(groups) == 1:
+        return get_ids(len(table))
     places = np.arange(len(table))
     sizes = {len(places[rows]) for rows in groups.values()}
     if len(sizes) > 1:
         raise InputError("Its runs differ in length and have no ids. Add an id column.")
-    count, id_list = sizes.pop(), options.ids
-    if id_list is None and not options.row_numbers and (id_list := find_id_list()):
-        remarks.note(f"Took the ids from {quoted(id_list.name)}, by position (--ids FILE).")
-    if id_list is not None:
-        ids = read_id_list(id_list, count, options, remarks)
-    elif options.row_numbers:
-        ids = pa.array(np.arange(count)).cast(pa.large_string())
-        remarks.note("It has no ids, so its rows were numbered from 0 (--ids FILE).")
-    else:
-        raise Question(
-            f"It has {count:,} vectors but no ids.",
-            "Give an id list with --ids FILE, or number the rows from 0 with --row-numbers.",
-            "row_numbers",
-        )
     for rows in groups.values():
-        places[rows] = np.arange(count)
-    return ids.take(places) if len(groups) > 1 else ids
+        places[rows] = np.arange(*sizes)
+    return get_ids(*sizes).take(places)
 
 
 def _zero_rows(matrix: NDArray[np.float32]) -> NDArray[np.bool_]:

@@ -1,10 +1,11 @@
 """Lists of ids, for vectors that come without any, and how to find the one that belongs to a file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from evalcore.domain import InputError
@@ -13,7 +14,8 @@ from evalcore.readers.cells import parse_ids
 from evalcore.readers.columns import Roles, distinct_share, is_vector
 from evalcore.readers.delimited import split_rows
 from evalcore.readers.formats import as_source, decode, name_of, recognise
-from evalcore.readers.options import DEFAULTS, ReadOptions, quoted
+from evalcore.readers.kinds import guess_kind
+from evalcore.readers.options import DEFAULTS, Question, ReadOptions, quoted
 from evalcore.readers.records import is_json
 from evalcore.readers.source import Source, blaming, members
 from evalcore.readers.table import Column, Remarks, Table, python_column, whole
@@ -23,9 +25,14 @@ _LIST_WORDS = {"ids", "id", "itemids", "idlist", "vocab", "metadata", "meta", "k
 
 
 def is_id_list(source: Source) -> bool:
-    """Whether the name says so, as ids.txt, run_ids.npy and metadata.tsv do."""
+    """Whether the name says so, as ids.txt, run_ids.npy and metadata.tsv do, and it holds no vectors."""
     words = _words(source.base_name)
-    return not source.is_folder and (bool(words & _LIST_WORDS) or words == {"items", "txt"})
+    if source.is_folder or not (words & _LIST_WORDS or words == {"items", "txt"}):
+        return False
+    try:
+        return guess_kind(decode(source, None, DEFAULTS), DEFAULTS) != "embeddings"
+    except InputError:
+        return True
 
 
 def id_list_for(source: Source, beside: Sequence[Source] | None = None) -> Source | None:
@@ -38,13 +45,43 @@ def id_list_for(source: Source, beside: Sequence[Source] | None = None) -> Sourc
     for other in beside or ():
         particular = _words(other.name) - _LIST_WORDS - {"item", "items", "list"} - _words(_suffixes(other))
         is_twin = other.base_name == f"{source.stem}.txt" and recognise(source) != "text"
-        if other.name != source.name and (is_twin or (is_id_list(other) and particular <= own)):
+        if other.name != source.name and (is_twin or (particular <= own and is_id_list(other))):
             fitting[other] = len(particular)
     best = [other for other, fit in fitting.items() if fit == max(fitting.values())]
     return best[0] if len(best) == 1 else None
 
 
-def read_id_list(given: Any, count: int, options: ReadOptions, remarks: Remarks) -> pa.Array:
+def split_off_id_lists(sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
+    """The files that hold data, and those that only hold ids for them."""
+    twins = {f"{source.name.removesuffix('.npy')}.txt" for source in sources if source.name.endswith(".npy")}
+    id_lists = [source for source in sources if is_id_list(source) or source.name in twins]
+    return [source for source in sources if source not in id_lists], id_lists
+
+
+def ids_by_position(
+    find_id_list: Callable[[], Source | None],
+    ids_matter: bool,
+    options: ReadOptions,
+    remarks: Remarks,
+    count: int,
+) -> pa.Array:
+    """Ids for ``count`` vectors that have none: the list given, the list beside them, or row numbers."""
+    id_list = options.ids
+    if id_list is None and not options.row_numbers and (id_list := find_id_list()):
+        remarks.note(f"Took the ids from {quoted(id_list.name)}, by position (--ids FILE).")
+    if id_list is not None:
+        return _read_id_list(id_list, count, options, remarks)
+    if ids_matter and not options.row_numbers:
+        raise Question(
+            f"It has {count:,} vectors but no ids.",
+            "Give an id list with --ids FILE, or number the rows from 0 with --row-numbers.",
+            "row_numbers",
+        )
+    remarks.note("It has no ids, so its rows were numbered from 0 (--ids FILE).")
+    return pa.array(np.arange(count)).cast(pa.large_string())
+
+
+def _read_id_list(given: Any, count: int, options: ReadOptions, remarks: Remarks) -> pa.Array:
     """Exactly ``count`` ids, from a file or a Python sequence."""
     source = as_source(given)
     with blaming(name_of(source)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Intera
 from evalcore.readers.catalogues import build_catalogue
 from evalcore.readers.embeddings import build_candidates
 from evalcore.readers.formats import as_source, decode, name_of
-from evalcore.readers.id_lists import id_list_for, is_id_list
+from evalcore.readers.id_lists import id_list_for, ids_by_position, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.logs import build_log
 from evalcore.readers.options import DEFAULTS, Kind, ReadOptions
@@ -31,9 +32,29 @@ class Reading:
     log: Interactions | None = None
     catalogue: Catalogue | None = None
 
+    @property
+    def runs(self) -> list[Embeddings]:
+        return [run for candidate in self.candidates for run in candidate.runs]
 
-def read(given: Any, kind: Kind | None = None, options: ReadOptions = DEFAULTS) -> Reading:
-    """Read a path, a ``Source`` or Python data as ``kind``, or as whatever it turns out to be."""
+    @property
+    def summary(self) -> str:
+        if (log := self.log) is not None:
+            return (
+                f"a log of {len(log):,} events by {len(log.user_ids):,} users on {len(log.item_ids):,} items"
+            )
+        if (catalogue := self.catalogue) is not None:
+            return f"a catalogue of {len(catalogue):,} items ({', '.join(catalogue.table.columns) or 'ids only'})"
+        runs = f"{len(self.runs):,} runs of " if len(self.runs) > 1 else ""
+        return f"{runs}{len(self.runs[0]):,} vectors of {self.runs[0].dim:,} dimensions"
+
+
+def read(
+    given: Any, kind: Kind | None = None, options: ReadOptions = DEFAULTS, ids_matter: bool = True
+) -> Reading:
+    """Read a path, a ``Source`` or Python data as ``kind``, or as whatever it turns out to be.
+
+    Unless ``ids_matter``, vectors for which no ids can be found get row numbers without a question.
+    """
     if (ready := _as_reading(given)) is not None:
         if kind not in (None, ready.kind):
             raise InputError(
@@ -44,7 +65,7 @@ def read(given: Any, kind: Kind | None = None, options: ReadOptions = DEFAULTS) 
         given, options = given[1], replace(options, ids=given[0])
     source = as_source(given)
     if not isinstance(source, Source):
-        return interpret(decode(source, kind, options), source, kind, options)
+        return interpret(decode(source, kind, options), source, kind, options, ids_matter=ids_matter)
     with blaming(source.name):
         inside = members(source)
         if len(inside) == 1 and not source.is_folder:
@@ -54,14 +75,19 @@ def read(given: Any, kind: Kind | None = None, options: ReadOptions = DEFAULTS) 
             and not are_parts(inside)
             and options.part not in [m.name for m in inside]
         ):
-            return _read_folder_of_runs(source, inside, options)
+            return _read_folder_of_runs(source, inside, options, ids_matter)
         else:
             table = decode(source, kind, options)
-        return interpret(table, source, kind, options)
+        return interpret(table, source, kind, options, ids_matter=ids_matter)
 
 
 def interpret(
-    table: Table, source: Any, kind: Kind | None, options: ReadOptions, beside: Sequence[Source] | None = None
+    table: Table,
+    source: Any,
+    kind: Kind | None,
+    options: ReadOptions,
+    beside: Sequence[Source] | None = None,
+    ids_matter: bool = True,
 ) -> Reading:
     """Find the columns of a decoded table and validate it. An id list is sought among ``beside``."""
     name, remarks = name_of(source), Remarks(list(table.notes))
@@ -77,8 +103,16 @@ def interpret(
             return Reading(kind, name, remarks, catalogue=build_catalogue(table, options, remarks))
         is_file = isinstance(source, Source)
         stem = source.stem if is_file else UNNAMED
+
+        def find_id_list() -> Source | None:
+            return id_list_for(source, beside) if is_file else None
+
         found = build_candidates(
-            table, stem, options, remarks, lambda: id_list_for(source, beside) if is_file else None
+            table,
+            stem,
+            options,
+            remarks,
+            partial(ids_by_position, find_id_list, ids_matter, options, remarks),
         )
         return Reading(kind, name, remarks, tuple(found))
 
@@ -99,20 +133,19 @@ def _as_reading(given: Any) -> Reading | None:
     return Reading("embeddings", given.name, Remarks(), (given,)) if isinstance(given, Candidate) else None
 
 
-def _read_folder_of_runs(folder: Source, inside: list[Source], options: ReadOptions) -> Reading:
-    files = [member for member in inside if not is_id_list(member)]
-    files = [
-        member
-        for member in files
-        if all(member != id_list_for(other, inside) for other in files if other.name.endswith(".npy"))
-    ]
+def _read_folder_of_runs(
+    folder: Source, inside: list[Source], options: ReadOptions, ids_matter: bool
+) -> Reading:
+    files, id_lists = split_off_id_lists(inside)
     if not files:
         raise InputError("It holds id lists but no vectors. Put one file for each run in it.")
     remarks, runs = Remarks(), []
     for file in files:
-        reading = interpret(decode(file, "embeddings", options), file, "embeddings", options, inside)
-        runs += [run for candidate in reading.candidates for run in candidate.runs]
+        reading = interpret(
+            decode(file, "embeddings", options), file, "embeddings", options, id_lists, ids_matter
+        )
+        runs += reading.runs
         remarks.dropped += reading.remarks.dropped
         for note in reading.remarks.notes:
-            remarks.note(f"{file.name}: {note}" if note.startswith("Left out") else note)
+            remarks.note(f"{file.name}: {note}" if "(first: " in note else note)
     return Reading("embeddings", folder.name, remarks, (Candidate(folder.stem, tuple(runs)),))

@@ -31,10 +31,14 @@ _DAMAGE = (pa.ArrowException, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EO
 
 @dataclass(frozen=True)
 class Source:
-    """A named file or folder. The name is only ever shown; it never becomes a path."""
+    """A named file or folder. The name is only ever shown; it never becomes a path.
+
+    ``parts`` makes it a folder of files that share no folder on disk, such as uploads.
+    """
 
     name: str
     content: bytes | Path = field(repr=False)
+    parts: tuple["Source", ...] = field(default=(), repr=False)
 
     @classmethod
     def at(cls, location: str | Path) -> "Source":
@@ -48,7 +52,7 @@ class Source:
 
     @property
     def is_folder(self) -> bool:
-        return isinstance(self.content, Path) and self.content.is_dir()
+        return bool(self.parts) or (isinstance(self.content, Path) and self.content.is_dir())
 
     @property
     def base_name(self) -> str:
@@ -124,7 +128,9 @@ def natural_order(name: str) -> list[tuple[int, str]]:
 
 def members(source: Source, depth: int = 0) -> list[Source]:
     """What a folder or an archive holds, unpacked; any other file is its own only member."""
-    if isinstance(source.content, Path) and source.is_folder:
+    if source.parts:
+        inside = list(source.parts)
+    elif isinstance(source.content, Path) and source.is_folder:
         inside = [
             Source(path.name, path) for path in source.content.iterdir() if path.is_file() or path.is_dir()
         ]

@@ -1,0 +1,132 @@
+"""What one file holds, and whether its vectors look sound."""
+
+from dataclasses import asdict, dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from evalcore.domain import Embeddings, InputError
+from evalcore.domain.digest import digest_of
+from evalcore.health import Finding, Health, check_health
+from evalcore.readers import Reading, ReadOptions, read, read_catalogue, read_log
+from evalcore.readers.options import DEFAULTS, ROLES, Kind
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Inspection:
+    """``health`` is that of the run with the worst finding, number ``run``; None for a log or a catalogue."""
+
+    _reading: Reading
+    health: Health | None = None
+    run: int = 1
+
+    @property
+    def kind(self) -> str:
+        return self._reading.kind
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(self._reading.remarks.notes)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.health.findings if self.health else ()
+
+    @property
+    def is_serious(self) -> bool:
+        return any(finding.level == "serious" for finding in self.findings)
+
+    @property
+    def sentence(self) -> str:
+        text = f"{self._reading.name} holds {self._reading.summary}."
+        if self.health is None:
+            return text
+        where = f" In run {self.run}:" if self.health.alarms and len(self._reading.runs) > 1 else ""
+        return f"{text}{where} {self.health.summary}"
+
+    def __repr__(self) -> str:
+        return "\n".join([self.sentence, *self.notes])
+
+    def _repr_html_(self) -> str:
+        with pd.option_context("display.max_colwidth", None):
+            table = self.to_frame().to_html(index=False) if self.findings else ""
+        return f"<p><b>{escape(self.sentence)}</b></p>{''.join(f'<p>{escape(note)}</p>' for note in self.notes)}{table}"
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each check, worst first."""
+        return pd.DataFrame(map(asdict, self.findings), columns=list(Finding.__dataclass_fields__))
+
+    def to_json(self) -> dict[str, Any]:
+        reading = self._reading
+        facts: dict[str, Any]
+        if (log := reading.log) is not None:
+            facts = {
+                "rows": len(log),
+                "digest": log.digest,
+                "users": len(log.user_ids),
+                "items": len(log.item_ids),
+            }
+        elif (catalogue := reading.catalogue) is not None:
+            facts = {"rows": len(catalogue), "digest": catalogue.digest}
+        else:
+            facts = _facts_of_runs(reading.runs) | {
+                "findings": [asdict(finding) for finding in self.findings]
+            }
+        return {"kind": self.kind, **facts, "columns": reading.remarks.columns, "notes": list(self.notes)}
+
+    def plot(self, check: str | None = None) -> "Figure":
+        """The plot of one check; by default, of the worst finding that has one."""
+        from evalcore.figures.health import check_figure, plotted_checks
+
+        checks = plotted_checks(self.health) if self.health else []
+        if self.health is None or not checks or check not in (None, *checks):
+            raise InputError(f"There is no such plot. This result has: {', '.join(checks) or 'none'}.")
+        return check_figure(self.health, check or checks[0])
+
+
+def inspect(
+    source: Any,
+    *,
+    kind: Kind | None = None,
+    log: Any = None,
+    catalogue: Any = None,
+    options: ReadOptions = DEFAULTS,
+) -> Inspection:
+    """Read a file, a folder of runs or Python data, and check the health of any vectors in it.
+
+    With a log or a catalogue the vectors are also checked against their ids.
+    """
+    if kind not in (None, *ROLES):
+        raise InputError(f"{kind!r} is no kind of file. Use one of: {', '.join(ROLES)}.")
+    is_alone = log is None and catalogue is None
+    # Vectors on their own are matched to nothing, so row numbers serve as well as ids.
+    reading = read(source, kind or (None if is_alone else "embeddings"), options, ids_matter=not is_alone)
+    if not reading.runs:
+        if not is_alone:
+            raise InputError(
+                f"Only embeddings are checked against a log or a catalogue. Inspect the {kind} alone."
+            )
+        return Inspection(reading)
+    events = None if log is None else read_log(log, options)
+    items = None if catalogue is None else read_catalogue(catalogue, options)
+    n_not_finite = reading.remarks.dropped["not finite"]
+    healths = [check_health(run, events, items, n_not_finite) for run in reading.runs]
+    worst = max(healths, key=lambda health: health.gravity)
+    return Inspection(reading, worst, healths.index(worst) + 1)
+
+
+def _facts_of_runs(runs: list[Embeddings]) -> dict[str, Any]:
+    first = runs[0]
+    return {
+        "rows": len(first),
+        "digest": first.digest if len(runs) == 1 else digest_of([run.digest for run in runs]),
+        "dim": first.dim,
+        "runs": len(runs),
+        "first_id": first.item_ids[0],
+        # The shortest decimals that give the same float32, as the file most likely spelled them.
+        "first_vector": [float(str(value)) for value in first.vectors[0]],
+    }

@@ -1,0 +1,67 @@
+"""evalcore inspect"""
+
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalcore.cli.reading import reading_flags
+from evalcore.cli.shell import JsonFlag, app, print_json, say
+from evalcore.readers.options import Kind, ReadOptions
+
+
+@app.command("inspect")
+@reading_flags
+def inspect(
+    file: Annotated[
+        Path, typer.Argument(help="Embeddings, a log, a catalogue or a folder of runs.", metavar="FILE")
+    ],
+    options: ReadOptions,
+    kind: Annotated[
+        Kind | None, typer.Option("--as", help="What the file holds, if the guess is wrong.")
+    ] = None,
+    log: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Check the vectors against this log.")
+    ] = None,
+    catalogue: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Check the vectors against this catalogue.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a serious finding.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say what a file holds, and check the health of its vectors."""
+    from evalcore.api import inspection
+
+    result = inspection.inspect(file, kind=kind, log=log, catalogue=catalogue, options=options)
+    if as_json:
+        print_json(result.to_json())
+    else:
+        say(textwrap.fill(result.sentence, 100))
+        for note in result.notes:
+            _say_under("read", note)
+        for finding in result.findings:
+            _say_under(finding.level, f"{finding.title}. {finding.explanation} {finding.remedy}")
+        if result.health is not None and len(examples := result.health.neighbours):
+            say("\nNearest neighbours of a few items, by cosine:")
+            for item, rows in examples.groupby("item", sort=False):
+                title = rows["item title"].fillna("").iloc[0] if "item title" in rows else ""
+                names = (
+                    rows["neighbour title"].fillna(rows["neighbour"])
+                    if "item title" in rows
+                    else rows["neighbour"]
+                )
+                say(
+                    f"  {_short(f'{item} {title}', 70)}\n      {' | '.join(_short(name, 30) for name in names[:3])}"
+                )
+    if strict and result.is_serious:
+        raise typer.Exit(1)
+
+
+def _say_under(word: str, text: str) -> None:
+    say(textwrap.fill(text, 100, initial_indent=f"  {word:9}", subsequent_indent=" " * 11))
+
+
+def _short(text: str, width: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 3] + "..."

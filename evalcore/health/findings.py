@@ -1,0 +1,71 @@
+"""What a health check says, and the numbers behind its plots."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+OK, NOTE, WARNING, SERIOUS = LEVELS = ("ok", "note", "warning", "serious")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """``check`` is a fixed key and ``level`` one of ``LEVELS``. Warnings and serious findings are alarms."""
+
+    check: str
+    level: str
+    title: str
+    explanation: str
+    remedy: str = ""
+
+    @property
+    def is_alarm(self) -> bool:
+        return self.level in (WARNING, SERIOUS)
+
+
+@dataclass(frozen=True, eq=False)
+class Health:
+    """The findings on one run, worst first. ``series`` holds small arrays for plots, by name."""
+
+    findings: tuple[Finding, ...]
+    neighbours: pd.DataFrame
+    series: dict[str, NDArray[np.float32]]
+    relatedness: pd.DataFrame
+    matches: pd.DataFrame
+    near_misses: pd.DataFrame
+
+    @property
+    def level(self) -> str:
+        return self.findings[0].level
+
+    @property
+    def alarms(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.is_alarm)
+
+    @property
+    def gravity(self) -> tuple[int, int]:
+        """Orders runs from sound to worst. Notes do not count."""
+        return (LEVELS.index(self.level) if self.alarms else 0), len(self.alarms)
+
+    @property
+    def summary(self) -> str:
+        if not self.alarms:
+            return f"None of {len(self.findings)} checks raised an alarm."
+        titles = "; ".join(finding.title[0].lower() + finding.title[1:] for finding in self.alarms)
+        return f"{self.level.capitalize()}: {titles}."
+
+    def finding(self, check: str) -> Finding | None:
+        return next((finding for finding in self.findings if finding.check == check), None)
+
+
+def level_at(value: float, *, note: float, warning: float = np.inf, serious: float = np.inf) -> str:
+    """The highest level whose threshold the value reaches."""
+    return SERIOUS if value >= serious else WARNING if value >= warning else NOTE if value >= note else OK
+
+
+def share_text(share: float) -> str:
+    """A percentage that never rounds something to nothing, or nearly all to all."""
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    return "over 99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace(".0%", "%")

@@ -1,0 +1,83 @@
+"""The health of a whole study, in a few numbers that are stored, so that a page can open on them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from evalcore.compare.words import counted, joined, listed
+from evalcore.health import LEVELS, Health
+from evalcore.health.matching import count_matches, describe_misses, near_misses
+from evalcore.study import Job, Study
+from evalcore.study.tasks.health import health
+
+HealthJobs = Mapping[str, Sequence[Job[Health]]]
+
+
+@dataclass(frozen=True)
+class Checkup:
+    """By candidate, its worst run: ``run`` (from 1), ``level``, ``alarms`` and the ``coverage`` shares."""
+
+    worst: dict[str, dict[str, Any]]
+
+    @classmethod
+    def of(cls, study: Study, jobs: HealthJobs) -> Self:
+        """Once the jobs are done."""
+        key = f"checkup {health.version} {study.digest}"
+        return cls(study.remember(key, lambda: {name: _worst(study, runs) for name, runs in jobs.items()}))
+
+    @property
+    def most_worrying(self) -> str:
+        return max(self.worst, key=lambda name: max(1, LEVELS.index(self.worst[name]["level"])))
+
+    @property
+    def sentence(self) -> str:
+        serious, warned = (
+            [name for name, run in self.worst.items() if run["level"] == level]
+            for level in ("serious", "warning")
+        )
+        if not serious and not warned:
+            return "The health check raised no alarm."
+        found = [f"a serious problem in {listed(serious, 3)}"] if serious else []
+        found += [f"a warning for {listed(warned, 3)}"] if warned else []
+        return f"The health check has {joined(found)}."
+
+    def coverage(self) -> pd.DataFrame:
+        return pd.DataFrame.from_dict(
+            {name: run["coverage"] for name, run in self.worst.items()}, orient="index"
+        )
+
+
+def holdings(study: Study) -> str:
+    """What a study holds, as a sentence."""
+    parts = [counted(len(study.candidates), "candidate")] if study.candidates else []
+    parts += [f"a log of {study.log.n_events:,} events"] if study.log else []
+    parts += [f"a catalogue of {study.catalogue.n_items:,} items"] if study.catalogue else []
+    return f"Loaded {joined(parts)}."
+
+
+def log_against_catalogue(study: Study) -> str:
+    """How well the two files that are no vectors fit each other; empty unless the study has both."""
+    log_ref, catalogue_ref = study.log, study.catalogue
+    if not log_ref or not catalogue_ref:
+        return ""
+
+    def describe() -> str:
+        log, catalogue = study.load(log_ref), study.load(catalogue_ref)
+        _, total, matched = count_matches(catalogue.item_ids, log, None).iloc[1]
+        misses = describe_misses(near_misses(log.item_ids, catalogue.item_ids))
+        return f"The catalogue knows {matched:,} of the log's {total:,} items. {misses}".strip()
+
+    return study.remember(f"log against catalogue 1 {log_ref.digest} {catalogue_ref.digest}", describe)
+
+
+def _worst(study: Study, jobs: Sequence[Job[Health]]) -> dict[str, Any]:
+    results = [study.compute(job) for job in jobs]
+    worst = max(results, key=lambda result: result.gravity)
+    return {
+        "run": results.index(worst) + 1,
+        "level": worst.level,
+        "alarms": "; ".join(finding.title for finding in worst.alarms),
+        "coverage": {what: matched / total for what, total, matched in worst.matches.itertuples(index=False)},
+    }

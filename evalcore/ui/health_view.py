@@ -1,0 +1,102 @@
+"""The health findings of a study's runs."""
+
+import streamlit as st
+from plotly.graph_objects import Figure
+
+from evalcore.figures.health import check_figure, coverage_figure, plotted_checks
+from evalcore.health import Finding, Health
+from evalcore.study import Study
+from evalcore.study.checkup import Checkup, HealthJobs
+from evalcore.study.tasks.health import health_jobs
+from evalcore.ui.display import show_chart, show_table
+from evalcore.ui.jobs import job_panel
+from evalcore.ui.text import plain
+
+_BADGES = {
+    "ok": ":green-badge[ok]",
+    "note": ":blue-badge[note]",
+    "warning": ":orange-badge[warning]",
+    "serious": ":red-badge[serious]",
+}
+# Up to this much work is over before a worker process would have started.
+_INLINE_SECONDS = 2.0
+
+
+def checked_up(study: Study) -> Checkup | None:
+    """Starts the checks that are missing. None, with their progress on show, until all are done."""
+    by_candidate = _jobs(study, study.digest)
+    jobs = [job for runs in by_candidate.values() for job in runs]
+    if new := [job for job, status in zip(jobs, study.status(jobs), strict=True) if status.state == "new"]:
+        with st.spinner("Checking the vectors"):
+            (study.run if (study.estimate(new) or 0) < _INLINE_SECONDS else study.submit)(new)
+    return Checkup.of(study, by_candidate) if jobs and job_panel(study, jobs, "health") else None
+
+
+def show_coverage(study: Study, checkup: Checkup) -> None:
+    if study.log or study.catalogue:
+        show_chart(_coverage_figure(checkup, study.digest), "coverage")
+        st.caption("Coverage: how many ids match. An item that has no vector ranks last in every score.")
+
+
+def health_tab(study: Study, checkup: Checkup) -> None:
+    names = list(study.candidates)
+    with st.container(horizontal=True):
+        name = st.selectbox(
+            "Candidate",
+            names,
+            names.index(checkup.most_worrying),
+            key="candidate",
+            bind="query-params",
+            width=280,
+        )
+        jobs = _jobs(study, study.digest)[name]
+        run = checkup.worst[name]["run"]
+        if len(jobs) > 1:
+            run = st.selectbox(
+                "Run", range(1, len(jobs) + 1), run - 1, key="run", bind="query-params", width=110
+            )
+    health = study.compute(jobs[run - 1])
+    words, pictures = st.columns(2, gap="large")
+    with words:
+        st.markdown("\n\n".join(_described(finding) for finding in health.findings if finding.level != "ok"))
+        if passed := [finding for finding in health.findings if finding.level == "ok"]:
+            with st.expander(
+                f"{len(passed)} checks found nothing", expanded=len(passed) == len(health.findings)
+            ):
+                st.markdown("\n\n".join(map(_described, passed)))
+    with pictures:
+        _plot(health)
+    if len(health.neighbours):
+        st.markdown(
+            "**Sample neighbours.** A few random items and their nearest by cosine: do they look related?"
+        )
+        show_table(
+            health.neighbours,
+            "neighbours",
+            height=250,
+            column_config={"cosine": st.column_config.NumberColumn(format="%.2f")},
+        )
+
+
+def _plot(health: Health) -> None:
+    if checks := plotted_checks(health):
+        names = {check: check.replace("_", " ").capitalize() for check in checks} | {
+            "shuffled": "Against shuffled vectors"
+        }
+        check = st.selectbox("Plot", checks, format_func=names.__getitem__, key="check", bind="query-params")
+        show_chart(check_figure(health, check), "check-figure")
+
+
+def _described(finding: Finding) -> str:
+    remedy = f"  \n*What to do:* {plain(finding.remedy)}" if finding.remedy else ""
+    return f"{_BADGES[finding.level]} **{plain(finding.title)}.** {plain(finding.explanation)}{remedy}"
+
+
+@st.cache_resource(show_spinner=False, max_entries=16)
+def _jobs(_study: Study, digest: str) -> HealthJobs:
+    return health_jobs(_study)
+
+
+@st.cache_resource(show_spinner=False, max_entries=16)
+def _coverage_figure(_checkup: Checkup, digest: str) -> Figure:
+    return coverage_figure(_checkup.coverage())

@@ -1,0 +1,105 @@
+"""What a study holds, and renaming, regrouping and removing it."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from evalcore.compare.words import counted
+from evalcore.study import CandidateRef, Study
+from evalcore.study.checkup import Checkup, log_against_catalogue
+from evalcore.ui.display import show_table
+from evalcore.ui.navigation import link_to
+from evalcore.ui.text import explained, literal, plain
+
+
+def candidates_tab(study: Study, checkup: Checkup | None) -> None:
+    candidates = study.candidates
+    if not candidates:
+        st.info("There are no embeddings yet. Drop some above, or make them from your data.")
+        link_to("train", "Train some")
+        return
+    worst = checkup.worst if checkup else {}
+    rows = [
+        {
+            "candidate": name,
+            "runs": len(candidate.runs),
+            "items": candidate.runs[0].n_items,
+            "dimensions": candidate.dim,
+            "made by": origin.method if (origin := candidate.runs[0].origin) else "upload",
+            "alarms": worst[name]["alarms"] or "none" if name in worst else "not checked yet",
+        }
+        for name, candidate in candidates.items()
+    ]
+    show_table(pd.DataFrame(rows), "candidates")
+    if not study.read_only:
+        _editor(
+            study, candidates[st.selectbox("Change a candidate", list(candidates), key="edited", width=280)]
+        )
+
+
+def tables_tab(study: Study) -> None:
+    log, catalogue = study.log, study.catalogue
+    if fit := log_against_catalogue(study):
+        st.markdown(plain(fit))
+    left, right = st.columns(2, gap="large")
+    with left:
+        if log:
+            st.markdown(
+                f"**Log.** {log.n_events:,} events by {log.n_users:,} users on {log.n_items:,} items."
+            )
+            events = study.load(log)
+            st.dataframe(events.to_frame(np.arange(min(5, len(events)))), hide_index=True)
+            _remove_button(study, "log")
+        else:
+            st.info("Add a **log** (user, item, time) to score candidates on recommending the next item.")
+    with right:
+        if catalogue:
+            st.markdown(f"**Catalogue.** {catalogue.n_items:,} items.")
+            st.dataframe(study.load(catalogue).table.head().rename_axis("item"))
+            _remove_button(study, "catalogue")
+        if not catalogue or not catalogue.has("label"):
+            st.info("Add a **catalogue** with a label column to score candidates on classifying items.")
+
+
+def _remove_button(study: Study, name: str) -> None:
+    with st.popover(f"Remove the {name}", disabled=study.read_only):
+        st.button("Remove it from this study", key=f"remove-{name}", on_click=study.remove, args=(name,))
+
+
+def _editor(study: Study, candidate: CandidateRef) -> None:
+    numbers = range(1, len(candidate.runs) + 1)
+    with st.form(f"edit-{candidate.name}-{len(numbers)}", border=False, enter_to_submit=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            chosen = st.multiselect("Runs", numbers, placeholder="All", width=280) if len(numbers) > 1 else []
+            target = st.text_input(
+                "New name", width=280, help="The name of another candidate makes these runs part of that one."
+            ).strip()
+            moved = st.form_submit_button("Rename or regroup")
+            with st.popover("Remove"):
+                st.markdown(
+                    f"This deletes the chosen runs of {literal(candidate.name)}, or all {counted(len(numbers), 'run')}."
+                )
+                removed = st.form_submit_button("Remove from this study")
+    if moved or removed:
+        with explained():
+            study.set_candidates(
+                regrouped(study.candidates, candidate.name, chosen or numbers, target if moved else None)
+            )
+            st.rerun()
+
+
+def regrouped(
+    candidates: dict[str, CandidateRef], name: str, numbers: Collection[int], target: str | None
+) -> list[CandidateRef]:
+    """The candidates once these runs of ``name`` have moved to ``target`` or, with none, are gone."""
+    runs = {key: candidate.runs for key, candidate in candidates.items()}
+    moved = tuple(run for number, run in enumerate(runs[name], 1) if number in numbers)
+    runs[name] = tuple(run for number, run in enumerate(runs[name], 1) if number not in numbers)
+    if target is not None and target not in runs and not runs[name]:
+        # A renamed candidate keeps its place, and with it its colour.
+        runs = {target if key == name else key: held for key, held in runs.items()}
+    if target is not None:
+        runs[target] = runs.get(target, ()) + moved
+    return [CandidateRef(key, held) for key, held in runs.items()]
