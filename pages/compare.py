@@ -38,7 +38,7 @@ with controls:
     model_slot = st.container(width=160)
     alpha, clip = (alpha_control(), correction_control()) if task == "recommend" else (DEFAULT_ALPHA, None)
 
-comparison, gathering = scored(study, task, alpha, clip)
+comparison, gathering = scored(study, task, metric, alpha, clip)
 models = comparison.models(task)
 model = model_slot.selectbox(
     "Retrained model", models, key="model", bind="query-params", placeholder="None yet", disabled=not models

@@ -8,11 +8,12 @@ from typing import Any
 import pandas as pd
 
 from evalcore.api.comparison import Comparison
+from evalcore.api.opening import opened
 from evalcore.api.progress import shown_progress
 from evalcore.compare.caveats import failure_notes
 from evalcore.compare.findings import task_of
 from evalcore.compare.graders import METRICS
-from evalcore.domain import Candidate, InputError, Progress, split_log
+from evalcore.domain import Candidate, InputError, Progress, split_labels, split_log
 from evalcore.kernel import DEFAULT_ALPHA
 from evalcore.metrics.correction import DEFAULT_CLIP, require_clip
 from evalcore.metrics.item_lists import recalled_items
@@ -55,8 +56,7 @@ def compare(
     require_alpha(alpha)
     require_clip(clip)
     require_models(models, seeds)
-    if not isinstance(study, Study):
-        study = Study.temporary(scheduler=scheduler) if study is None else Study(study, scheduler=scheduler)
+    study = opened(study, scheduler)
     changes = {"cutoff": cutoff, "exclude_seen": exclude_seen, "max_users": max_users}
     changes = {key: value for key, value in changes.items() if value is not None}
     with shown_progress(progress) as report:
@@ -119,6 +119,8 @@ def _store(
     known = [each.item_ids for each in (log, catalogue) if each is not None]
     if log is not None and (changes or any(value is not None for value in given.values())):
         _require_split(log, catalogue, protocol, given["recall_set"])
+    if log is None:
+        split_labels(catalogue, protocol)
     if candidates is None and protocol == study.protocol and all(value is None for value in given.values()):
         return None
     runs = () if candidates is None else _matching(read_candidates(candidates, options), known)

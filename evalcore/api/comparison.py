@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from evalcore.api.saving import write_file
 from evalcore.compare.caveats import caveats, failure_notes
 from evalcore.compare.findings import Findings
 from evalcore.compare.graders import ClassifyGrader, Outcomes
@@ -213,9 +214,9 @@ class Comparison(Findings):
 
     def report(self, path: str | Path) -> Path:
         """Write one HTML file that works offline."""
-        from evalcore.api.report import write_report
+        from evalcore.api.report import report_of
 
-        return write_report(self._gathering.study, self, Path(path))
+        return write_file(Path(path), report_of(self, self._gathering).encode())
 
     def _method(self, verdict: Verdict, method: str | None) -> str:
         if method and method not in (known := self.methods(verdict.task)):

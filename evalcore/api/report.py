@@ -1,15 +1,154 @@
-"""Gathering what a report shows, and writing it."""
+"""What a report says: the verdicts, the runs, kernel against retrain, health, and all that is needed to repeat it."""
 
-import os
-from pathlib import Path
+import json
+import platform
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib.metadata import version
 
-from evalcore.domain import InputError
+import pandas as pd
+
+from evalcore import kernel, retrain
+from evalcore.api.comparison import Comparison
+from evalcore.api.story import runs_story
+from evalcore.compare.caveats import failure_notes
+from evalcore.compare.words import METRIC_MEANINGS, METRIC_NAMES, TASK_NAMES, counted, listed
+from evalcore.figures.report import Section, Table, report_html
+from evalcore.health.findings import OK
+from evalcore.study import Study
+from evalcore.study.gather import Gathering
+from evalcore.study.plan import Plan
+from evalcore.study.tasks.health import health_jobs
+
+_PACKAGES = ("evalcore-workbench", "numpy", "scipy", "pandas", "scikit-learn", "numba", "jax", "optax")
 
 
-def require_writable(path: Path) -> None:
-    """Asked before the work, so that a mistyped path does not cost an hour's retraining."""
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(
-            f"Cannot write the report to {path}. Name a file in a writable folder, such as report.html."
+def report_of(comparison: Comparison, gathering: Gathering) -> str:
+    study, plan = gathering.study, gathering.plan
+    sections = [section for task in comparison.tasks for section in _task_sections(comparison, task)]
+    if failures := failure_notes(comparison):
+        sections.append(Section("Jobs that failed", notes=failures))
+    sections += [
+        _runs_section(study, plan),
+        _health_section(study, plan),
+        _repeat_section(comparison, gathering),
+    ]
+    named = study.name if study.files.durable else "Comparison of embeddings"
+    subtitle = (
+        f"{counted(len(plan.candidates), 'candidate')}. Evalcore Workbench, {datetime.now(UTC):%d %B %Y}."
+    )
+    answers = {TASK_NAMES[task]: str(comparison.verdict(task)) for task in comparison.tasks}
+    return report_html(named, subtitle, answers, sections)
+
+
+def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
+    verdict = comparison.verdict(task)
+    reading = f"{METRIC_MEANINGS[verdict.metric]} Filled points could still be the best; the line is the best baseline."
+    yield Section(
+        TASK_NAMES[task],
+        figure=comparison.plot(task),
+        paragraphs=[reading, " ".join(filter(None, [verdict.margin(), verdict.advice()]))],
+        notes=comparison.caveats(task),
+        tables=[
+            Table(f"{METRIC_NAMES[verdict.metric]} under each method", comparison.summary(task)),
+            Table(
+                f"All {task} scores, with coverage and times",
+                comparison.to_frame().query("task == @task"),
+                False,
+            ),
+        ],
+    )
+    agreements = list(
+        filter(None, (comparison.agreement(task, model=model) for model in comparison.models(task)))
+    )
+    for agreement in agreements:
+        yield Section(
+            f"{TASK_NAMES[task]}: kernel against retraining {agreement.model}",
+            agreement.sentence(),
+            comparison.plot_agreement(task, model=agreement.model),
+            notes=[f"{name}: {value}. {detail}" for name, value, detail in agreement.figures()]
+            + agreement.warnings(),
         )
+    if not agreements:
+        unknown = (
+            "Nothing was retrained, so whether the kernel score agrees with retraining here is not known."
+        )
+        yield Section(f"{TASK_NAMES[task]}: kernel against retraining", paragraphs=[unknown])
+
+
+def _runs_section(study: Study, plan: Plan) -> Section:
+    title = "One item across runs"
+    if (story := runs_story(study, list(plan.candidates), wait=True)) is None:
+        return Section(
+            title, paragraphs=["No candidate has two comparable runs, so run-to-run change is unknown."]
+        )
+    return Section(title, story.differ, story.figure, [story.matters])
+
+
+def _health_section(study: Study, plan: Plan) -> Section:
+    jobs = {name: runs[0] for name, runs in health_jobs(study).items() if name in plan.candidates}
+    study.run(job for job in jobs.values() if job.quick or not study.read_only)
+    checked = {name: health for name, job in jobs.items() if (health := study.result(job))}
+    records = [
+        (name, finding.level, f"{finding.title}. {finding.explanation}", finding.remedy)
+        for name, health in checked.items()
+        for finding in health.findings
+    ]
+    findings = pd.DataFrame(records, columns=["candidate", "level", "finding", "what to do"])
+    alarmed = [name for name, health in checked.items() if health.alarms]
+    answer = f"The check raised an alarm for {listed(alarmed)}." if alarmed else "The check raised no alarm."
+    scope = ["It reads the first run of each candidate."]
+    if unchecked := [name for name in jobs if name not in checked]:
+        scope.append(f"Not checked: {listed(unchecked)}.")
+    remarks = findings[findings["level"] != OK]
+    tables = [Table("Health findings", remarks)] * (not remarks.empty) + [
+        Table("All checks", findings, shown=False)
+    ]
+    return Section("Health of the vectors", answer, paragraphs=[" ".join(scope)], tables=tables)
+
+
+def _repeat_section(comparison: Comparison, gathering: Gathering) -> Section:
+    study, plan = gathering.study, gathering.plan
+    methods = {method for task in comparison.tasks for method in comparison.methods(task)}
+    settings = {
+        **asdict(plan.protocol),
+        "alpha": plan.alpha,
+        "popularity correction": "off" if comparison.clip is None else f"clipped at {comparison.clip:g}",
+        **{
+            f"{model} seeds": seeds
+            for model, seeds in gathering.seeds.items()
+            if model in methods & {*retrain.TOWERS}
+        },
+    }
+    versions = {
+        "python": platform.python_version(),
+        **{package: version(package) for package in _PACKAGES},
+        **{name: number for name, number in (kernel.VERSIONS | retrain.VERSIONS).items() if name in methods},
+    }
+    data = (("log", study.log), ("catalogue", plan.catalogue), ("recall set", plan.recall_set))
+    inputs = [(name, "", ref.digest) for name, ref in data if ref]
+    for name, candidate in plan.candidates.items():
+        for number, run in enumerate(candidate.runs, 1):
+            made = (
+                run.origin
+                and f"{run.origin.method}, seed {run.origin.seed}, {json.dumps(run.origin.settings)}"
+            )
+            inputs.append(
+                (f"{name}, run {number}", f"{run.n_items:,} × {run.dim}, {made or 'uploaded'}", run.digest)
+            )
+    return Section(
+        "To repeat it",
+        paragraphs=[
+            "A digest covers the parsed content, however the file was saved. The command evalcore inspect prints it."
+        ],
+        tables=[
+            Table("Settings", pd.DataFrame(_as_text(settings), columns=["setting", "value"])),
+            Table("Versions", pd.DataFrame(_as_text(versions), columns=["part", "version"])),
+            Table("Inputs", pd.DataFrame(inputs, columns=["input", "what it is", "SHA-256 digest"])),
+        ],
+    )
+
+
+def _as_text(values: dict[str, object]) -> list[tuple[str, str]]:
+    return [(name, str(value)) for name, value in values.items()]

@@ -17,6 +17,7 @@ from evalcore.cli.shell import (
     say,
     warn,
 )
+from evalcore.domain import InputError
 from evalcore.kernel import DEFAULT_ALPHA
 from evalcore.metrics.correction import DEFAULT_CLIP
 from evalcore.readers.options import ReadOptions
@@ -97,11 +98,14 @@ def compare(
 ) -> None:
     """Score candidates with and without retraining, and say which to use."""
     from evalcore.api.compare import compare as compare_candidates
-    from evalcore.api.report import require_writable
+    from evalcore.api.saving import require_folder
     from evalcore.compare.caveats import failure_notes
 
+    # Before the work, so that a mistyped path does not cost an hour's retraining.
+    if report and report.is_dir():
+        raise InputError(f"The report {report} is a folder. Name a file, such as report.html.")
     if report:
-        require_writable(report)
+        require_folder(report.parent)
     with progress_bar() as progress:
         comparison = compare_candidates(
             candidates or None,

@@ -73,7 +73,8 @@ class Agreement:
         loss = "The kernel score's pick is also the best when retrained."
         if self.regret:
             loss = f"What its pick loses against the best when retrained: {self.loss:.4f}."
-        cost = f"{duration(self.kernel_seconds)} for {self.kernel} against {duration(self.retrain_seconds)} for {self.model}."
+        cheap, dear = duration(self.kernel_seconds), duration(self.retrain_seconds)
+        cost = f"{cheap} for {self.kernel} against {dear} for {self.model}."
         return [
             ("Rank correlation", *correlation),
             ("Regret", f"{self.regret:.1%}", loss),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evalcore.domain import Catalogue, LabelSplit
 
-GIVEN_AWAY = 0.9
+GIVEN_AWAY = 0.8
 _MOST_TITLES = 20_000
 
 

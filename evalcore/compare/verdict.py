@@ -139,6 +139,8 @@ class Verdict:
             return f", and {'each' if self.tied else 'it'} beats {rival}"
         if above:
             return f", and {listed(above)} clearly {'beats' if len(above) == 1 else 'beat'} {rival}"
-        if all(row.below_baseline for row in best):
+        # The kernel score is built to order candidates. A trained model may well reach a higher level.
+        if not self.provisional and all(row.below_baseline for row in best):
             return f", but {'each' if self.tied else 'it'} does worse than {rival}"
-        return f", but {'none clearly beats' if self.tied else 'it does not clearly beat'} {rival}"
+        fails = "none clearly beats" if self.tied else "it does not clearly beat"
+        return f", but {fails} {rival}{' without retraining' if self.provisional else ''}"

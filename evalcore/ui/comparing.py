@@ -82,7 +82,7 @@ def correction_control() -> float | None:
 
 
 def scored(
-    study: Study, task: str, alpha: float = DEFAULT_ALPHA, clip: float | None = None
+    study: Study, task: str, metric: str, alpha: float = DEFAULT_ALPHA, clip: float | None = None
 ) -> tuple[Comparison, Gathering]:
     """Start the kernel scores that are missing. The page ends here, on their progress, until there are some."""
     gathering = gathering_of(study, alpha, clip)
@@ -91,7 +91,7 @@ def scored(
         study.submit(jobs)
         job_panel(study, gathering.plan.kernel_jobs([task]), "kernel-scores")
         gathering = gathering_of(study, alpha, clip)
-    comparison = Comparison.of(gathering)
+    comparison = Comparison.of(gathering, {task: metric})
     if task not in comparison.tasks:
         if any(status.active for status in study.status(jobs)):
             st.caption(
@@ -110,3 +110,23 @@ def offer_other_task(gathering: Gathering) -> None:
     for task, label in _UNLOCKS.items():
         if task not in gathering.plan.tasks:
             link_to("data", label)
+
+
+def report_button(comparison: Comparison, gathering: Gathering) -> None:
+    def report() -> str:
+        from evalcore.api.report import report_of
+
+        return report_of(comparison, gathering)
+
+    explanation = (
+        "One HTML file that works offline: verdicts, figures, health findings, caveats and settings."
+    )
+    st.download_button(
+        "Report",
+        report,
+        "report.html",
+        "text/html",
+        help=explanation,
+        on_click="ignore",
+        icon=":material/download:",
+    )

@@ -7,17 +7,19 @@ import streamlit as st
 
 from evalcore.api.comparison import Comparison
 from evalcore.compare.findings import MODELS, task_of
+from evalcore.compare.verdict import Verdict
 from evalcore.compare.words import counted, joined
 from evalcore.study import Job, Study
 from evalcore.study.estimate import in_words
 from evalcore.study.gather import Gathering
 from evalcore.study.plan import MOST_SEEDS
-from evalcore.ui.jobs import job_panel
+from evalcore.ui.jobs import job_panel, start_button
 
 _FIRST_MODELS = ("lr", "svm", "dense")
 _MODELS_HELP = (
     "**lr** is logistic regression and **svm** an SVM on inner products. **dense**, **gru** and **attention** are "
-    "two-tower recommenders that differ in how they sum up the history. **wide-deep** adds popularity, price and rating."
+    "two-tower recommenders that differ in how they sum up the history. **wide-deep** adds popularity, price "
+    "and rating."
 )
 
 
@@ -50,6 +52,14 @@ def retrain_panel(study: Study, comparison: Comparison, gathering: Gathering, ta
             f"**{label}** fits {joined(chosen)} on {scope}: {'done' if done else _cost(study, jobs)}."
         )
     st.caption(" ".join(captions))
+
+
+def confirm_button(study: Study, comparison: Comparison, gathering: Gathering, verdict: Verdict) -> None:
+    """The one step from a provisional verdict to a firm one."""
+    if verdict.provisional:
+        jobs = gathering.plan.retrain_jobs(MODELS[verdict.task][:1], names=comparison.shortlist(verdict.task))
+        explanation = f"Retrains {MODELS[verdict.task][0]} on the candidates that could still win."
+        start_button(study, jobs, "Confirm the shortlist", "confirm", help=explanation)
 
 
 def _choices(tasks: Sequence[str], most_runs: int) -> tuple[list[str], int, int | None]:
