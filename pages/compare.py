@@ -3,11 +3,13 @@
 import streamlit as st
 
 from evalcore.compare.words import METRIC_MEANINGS, counted, duration
+from evalcore.figures.scores import FIELD_READING
 from evalcore.kernel import DEFAULT_ALPHA, KERNEL_METHODS
 from evalcore.ui import comparison_tabs as tabs
 from evalcore.ui.comparing import (
     alpha_control,
     correction_control,
+    drawn,
     offer_other_task,
     scored,
     show_caveats,
@@ -23,8 +25,7 @@ st.title("Compare")
 study = study_with_candidates()
 headline = st.container()
 
-controls = st.container(horizontal=True)
-with controls:
+with st.container(horizontal=True, vertical_alignment="bottom"):
     task, metric = task_and_metric(study)
     kernel = st.selectbox(
         "Kernel score",
@@ -33,10 +34,14 @@ with controls:
         bind="query-params",
         help="A kernel score needs no training. **kernel** is built to predict retraining; **kernel-paper** is "
         "the score of Xu and Yang (2023).",
-        width=160,
+        width=150,
     )
-    model_slot = st.container(width=160)
-    alpha, clip = (alpha_control(), correction_control()) if task == "recommend" else (DEFAULT_ALPHA, None)
+    model_slot = st.container(width=140)
+    alpha, clip = DEFAULT_ALPHA, None
+    if task == "recommend":
+        alpha = alpha_control()
+        with st.popover("Advanced"):
+            clip = correction_control()
 
 comparison, gathering = scored(study, task, metric, alpha, clip)
 models = comparison.models(task)
@@ -55,25 +60,24 @@ if agreement is None:
             f"{counted(len(rows), 'candidate')} scored by {kernel} in {duration(sum(row.seconds for row in rows))}. "
             "Whether that agrees with retraining here is not known yet."
         )
+    retrain_panel(study, comparison, gathering, task, metric)
     show_chart(comparison.plot(task, metric, kernel), "field")
-    st.caption(f"{METRIC_MEANINGS[metric]} Filled points could still be the best.")
+    st.caption(f"{FIELD_READING} {METRIC_MEANINGS[metric]}")
 else:
     with headline:
         answer(agreement.sentence())
-    figure, facts = st.columns([3, 1])
-    with figure:
-        show_chart(comparison.plot_agreement(task, metric, model, kernel), "agreement")
-        st.caption(
-            f"Points that rise from left to right agree. Bars are 95% intervals. {METRIC_MEANINGS[metric]}"
-        )
-    with facts:
-        for label, value, detail in agreement.figures():
+    view = gathering.key, task, metric, model, kernel
+    show_chart(drawn(view, lambda: comparison.plot_agreement(task, metric, model, kernel)), "agreement")
+    st.caption(
+        f"Points that rise from left to right agree. Bars are 95% intervals. {METRIC_MEANINGS[metric]}"
+    )
+    for column, (label, value, detail) in zip(st.columns(3), agreement.figures(), strict=True):
+        with column.container(gap=None):
             st.metric(label, value)
             st.caption(plain(detail))
     if warnings := agreement.warnings():
         st.warning(" ".join(warnings), icon=":material/warning:")
-
-retrain_panel(study, comparison, gathering, task, metric)
+    retrain_panel(study, comparison, gathering, task, metric)
 
 method = model or kernel
 own_tab = "Training curves" if task == "recommend" else "Confusions"

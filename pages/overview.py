@@ -4,16 +4,18 @@ import streamlit as st
 
 from evalcore.api.story import choosing_story, runs_story
 from evalcore.compare.words import METRIC_MEANINGS
-from evalcore.figures.scores import field_figure
+from evalcore.figures.scores import FIELD_READING
 from evalcore.ui.comparing import (
     correction_control,
+    drawn,
     offer_other_task,
     report_button,
     scored,
     show_caveats,
     task_and_metric,
 )
-from evalcore.ui.display import show_chart, show_table
+from evalcore.ui.comparison_tabs import summary_table
+from evalcore.ui.display import show_chart
 from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.retraining import confirm_button
 from evalcore.ui.text import answer, plain
@@ -43,10 +45,9 @@ with headline:
 
 figure, steps = st.columns([3, 2], gap="large")
 with figure:
-    show_chart(field_figure(verdict.rows, comparison.colours), "field")
-    st.caption(
-        f"Filled points could still be the best; the line is the best baseline. {METRIC_MEANINGS[metric]}"
-    )
+    view = gathering.key, task, metric, method
+    show_chart(drawn(view, lambda: comparison.plot(task, metric, method)), "field")
+    st.caption(f"{FIELD_READING} {METRIC_MEANINGS[metric]}")
     confirm_button(study, comparison, gathering, verdict)
 with controls:
     report_button(comparison, gathering)
@@ -81,7 +82,7 @@ sure, runs, scores = st.tabs(
 )
 if sure.open:
     with sure:
-        st.write(plain(" ".join(filter(None, [verdict.margin(), verdict.advice()]))))
+        st.write(plain(f"{verdict.margin()} {verdict.advice()}"))
         show_caveats(comparison, verdict)
 elif runs.open and story:
     with runs:
@@ -91,5 +92,5 @@ elif runs.open:
         link_to("stability", "The Stability page works this out")
 else:
     with scores:
-        show_table(comparison.summary(task), "summary")
+        summary_table(comparison, task, metric)
 offer_other_task(gathering)

@@ -17,7 +17,7 @@ from evalcore.domain import Candidate, InputError, Progress, split_labels, split
 from evalcore.kernel import DEFAULT_ALPHA
 from evalcore.metrics.correction import DEFAULT_CLIP, require_clip
 from evalcore.metrics.item_lists import recalled_items
-from evalcore.readers import ReadOptions, read_candidates, read_catalogue, read_log
+from evalcore.readers import ReadOptions, iter_candidates, read_catalogue, read_log
 from evalcore.readers.options import DEFAULTS
 from evalcore.study import Study
 from evalcore.study.gather import Gathering
@@ -123,7 +123,7 @@ def _store(
         split_labels(catalogue, protocol)
     if candidates is None and protocol == study.protocol and all(value is None for value in given.values()):
         return None
-    runs = () if candidates is None else _matching(read_candidates(candidates, options), known)
+    runs = () if candidates is None else _matching(iter_candidates(candidates, options), known)
     added = study.update(**given, protocol=protocol, candidates=runs)  # type: ignore[arg-type]
     return None if candidates is None else [candidate.name for candidate in added]
 

@@ -99,19 +99,29 @@ class Comparison(Findings):
         return pd.DataFrame(records, columns=_SCORE_COLUMNS + _COVERAGE_COLUMNS)
 
     def summary(self, task: str | None = None, metric: str | None = None) -> pd.DataFrame:
-        """One row for each candidate, best first: the verdict's score with its interval, then the other methods'."""
+        """One row for each candidate, best first: the verdict's score with its interval, then the other methods'.
+
+        Where vectors are missing, ``common`` is that score on the cases that all candidates cover.
+        """
         verdict = self.verdict(task, metric)
-        columns: dict[str, dict[str, float]] = {}
-        for method in dict.fromkeys([verdict.method, *self.methods(verdict.task)]):
-            rows = self.table(verdict.task, method, verdict.metric)
-            columns[method] = {row.candidate: row.score.value for row in rows}
-            if method == verdict.method:
-                columns |= {
-                    end: {row.candidate: getattr(row.score, end) for row in rows} for end in ("low", "high")
-                }
-        names = [row.candidate for row in verdict.candidates] + [*verdict.screened]
-        order = dict.fromkeys([*names, *(name for column in columns.values() for name in column)])
-        return pd.DataFrame(columns).reindex(list(order)).rename_axis("candidate").reset_index()
+        records: dict[str, dict[str, object]] = {row.candidate: {} for row in verdict.candidates}
+        records |= {name: {} for name in verdict.screened}
+        columns = dict.fromkeys([verdict.method, "low", "high", *self.methods(verdict.task), "coverage"])
+        for method in self.methods(verdict.task):
+            for row in self.table(verdict.task, method, verdict.metric):
+                records.setdefault(row.candidate, {}).update(
+                    {method: row.score.value, "coverage": row.coverage}
+                )
+        for row in verdict.rows:
+            records[row.candidate] |= {
+                "low": row.score.low,
+                "high": row.score.high,
+                "common": row.common.value,
+            }
+        shown = [*columns, *["common"] * any(row.coverage < 1 for row in verdict.rows)]
+        return pd.DataFrame([{"candidate": name, **record} for name, record in records.items()])[
+            ["candidate", *shown]
+        ]
 
     def to_json(self) -> dict[str, Any]:
         agreements = [

@@ -15,6 +15,7 @@ from evalcore.api.story import runs_story
 from evalcore.compare.caveats import failure_notes
 from evalcore.compare.words import METRIC_MEANINGS, METRIC_NAMES, TASK_NAMES, counted, listed
 from evalcore.figures.report import Section, Table, report_html
+from evalcore.figures.scores import FIELD_READING
 from evalcore.health.findings import OK
 from evalcore.study import Study
 from evalcore.study.gather import Gathering
@@ -44,11 +45,11 @@ def report_of(comparison: Comparison, gathering: Gathering) -> str:
 
 def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
     verdict = comparison.verdict(task)
-    reading = f"{METRIC_MEANINGS[verdict.metric]} Filled points could still be the best; the line is the best baseline."
+    reading = f"{FIELD_READING} {METRIC_MEANINGS[verdict.metric]}"
     yield Section(
         TASK_NAMES[task],
         figure=comparison.plot(task),
-        paragraphs=[reading, " ".join(filter(None, [verdict.margin(), verdict.advice()]))],
+        paragraphs=[reading, f"{verdict.margin()} {verdict.advice()}"],
         notes=comparison.caveats(task),
         tables=[
             Table(f"{METRIC_NAMES[verdict.metric]} under each method", comparison.summary(task)),
@@ -67,8 +68,7 @@ def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
             f"{TASK_NAMES[task]}: kernel against retraining {agreement.model}",
             agreement.sentence(),
             comparison.plot_agreement(task, model=agreement.model),
-            notes=[f"{name}: {value}. {detail}" for name, value, detail in agreement.figures()]
-            + agreement.warnings(),
+            notes=agreement.notes(),
         )
     if not agreements:
         unknown = (

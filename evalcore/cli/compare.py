@@ -144,8 +144,8 @@ def _print_text(comparison: "Comparison") -> None:
         verdict = comparison.verdict(task)
         say(f"{TASK_NAMES[task]}, by {METRIC_NAMES[verdict.metric]}\n\n{verdict}\n")
         print_table(comparison.summary(task))
-        notes = [verdict.advice()]
+        notes = [verdict.margin(), verdict.advice()]
         for model in comparison.models(task):
             if agreement := comparison.agreement(task, model=model):
-                notes += [agreement.summary(), *agreement.warnings()]
+                notes += [agreement.sentence(), *agreement.notes()]
         say("".join(f"\n- {note}" for note in dict.fromkeys(notes + comparison.caveats(task))) + "\n")

@@ -81,10 +81,8 @@ class Agreement:
             ("Time saved", duration(saved) if saved > 0 else "none", cost),
         ]
 
-    def summary(self) -> str:
-        return " ".join(
-            [self.sentence(), *(f"{name}: {value}. {detail}" for name, value, detail in self.figures())]
-        )
+    def notes(self) -> list[str]:
+        return [f"{name}: {value}. {detail}" for name, value, detail in self.figures()] + self.warnings()
 
     def warnings(self) -> list[str]:
         found = []

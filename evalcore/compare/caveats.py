@@ -49,8 +49,8 @@ def _on_leaks(findings: Findings, task: str) -> Iterator[str]:
     if uploaded := [name for name, origins in runs if None in origins]:
         yield (
             f"{listed(uploaded)}: for uploaded vectors we cannot know whether they saw the {held_out}. "
-            "If they did, they score too well. Train them on the training part alone, which the Compare page "
-            "offers for download."
+            "If they did, they score too well. Train them on the training part alone, which evalcore split writes "
+            "and the Protocol tab offers for download."
         )
 
 

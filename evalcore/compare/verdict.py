@@ -76,12 +76,13 @@ class Verdict:
             choice = f"{quoted(leader.candidate)} is the best candidate ({score})"
         return f"{'Provisionally, ' if self.provisional else ''}{choice}{self._against_baseline()}."
 
-    def margin(self) -> str | None:
-        """The lead over the runner-up."""
-        if len(self.candidates) < 2:
-            return None
-        leader, second = self.candidates[:2]
-        return f"{quoted(leader.candidate)} leads {quoted(second.candidate)} by {second.behind:.4f}."
+    def margin(self) -> str:
+        """The lead over the runner-up and over the best baseline, each with its paired interval."""
+        leader, *others = self.candidates
+        gaps = [f"{others[0].behind:+.4f} against {quoted(others[0].candidate)}"] if others else []
+        if self._baseline:
+            gaps.append(f"{leader.lift:+.4f} against {BASELINE_NAMES[self._baseline.candidate]}")
+        return f"{quoted(leader.candidate)} scores {joined(gaps)}." if gaps else ""
 
     def uncertainty(self) -> dict[str, float]:
         """The variance of the lead over the runner-up (or of a lone score), by measured source."""
@@ -128,9 +129,12 @@ class Verdict:
         keys = ("task", "method", "metric", "winner", "tied", "provisional", "beats_baselines")
         return {key: getattr(self, key) for key in keys} | {"sentence": self.sentence()}
 
+    @property
+    def _baseline(self) -> Row | None:
+        return next((row for row in self.rows if is_baseline(row.candidate)), None)
+
     def _against_baseline(self) -> str:
-        baseline = next((row for row in self.rows if is_baseline(row.candidate)), None)
-        if baseline is None:
+        if (baseline := self._baseline) is None:
             return ""
         rival = f"{BASELINE_NAMES[baseline.candidate]} ({baseline.score.value:.3f})"
         best = [row for row in self.rows if row.contender]

@@ -15,6 +15,11 @@ from evalcore.figures.theme import BLUE, GREEN, GREY, ORANGE, PINK, escape, them
 
 Colours = Mapping[str, str]
 
+FIELD_READING = (
+    "Filled points could still be the best, and the dashed line is the best baseline. All meet the same cases, so two "
+    "can be told apart even where their bars overlap."
+)
+
 _LONGEST_LABEL = 36
 _WHISKER = "rgba(138,143,152,0.7)"
 _HOVER = "%{customdata}<extra></extra>"
@@ -58,45 +63,47 @@ def field_figure(rows: Sequence[Row], colours: Colours) -> go.Figure:
 
 
 def agreement_figure(kernel_rows: Sequence[Row], retrain_rows: Sequence[Row], colours: Colours) -> go.Figure:
-    """One point for each candidate that has both scores. The baseline that needs no vectors is a line."""
+    """One point for each candidate that has both scores. The baseline that needs no vectors is a line.
+
+    Close rivals leave no room for names, so a point carries its place by the retrain score, as in the legend.
+    """
     cheap = {row.candidate: row for row in kernel_rows}
     trivial = [row for row in retrain_rows if is_baseline(row.candidate) and row.candidate != RANDOM]
-    ys = [row for row in retrain_rows if row.candidate in cheap and row not in trivial]
-    xs = [cheap[row.candidate] for row in ys]
-    x, y = (np.array([row.score.value for row in rows]) for rows in (xs, ys))
-    points = go.Scatter(
-        x=x.tolist(),
-        y=y.tolist(),
+    pairs = [
+        (cheap[row.candidate], row) for row in retrain_rows if row.candidate in cheap and row not in trivial
+    ]
+    xs, ys = [x for x, _ in pairs], [y for _, y in pairs]
+    whiskers = go.Scatter(
+        x=[row.score.value for row in xs],
+        y=[row.score.value for row in ys],
         error_x=_whiskers(xs, 1),
         error_y=_whiskers(ys, 1),
-        mode="markers+text",
-        text=_uncrowded([_label(row.candidate) for row in ys], x, y),
-        textposition=["top left" if value > (x.min() + x.max()) / 2 else "top right" for value in x],
-        textfont={"size": 12},
-        cliponaxis=False,
-        marker={
-            "size": 12,
-            "color": _colours(ys, colours),
-            "symbol": ["diamond" if is_baseline(row.candidate) else "circle" for row in ys],
-        },
-        customdata=[
-            f"<b>{_label(first.candidate)}</b><br>{_described(first)}<br>{_described(second)}"
-            for first, second in zip(xs, ys, strict=True)
-        ],
-        hovertemplate=_HOVER,
+        mode="none",
+        showlegend=False,
+        hoverinfo="skip",
     )
-    corner = {
-        "xref": "paper",
-        "x": 0,
-        "xanchor": "left",
-        "yanchor": "bottom",
-        "showarrow": False,
-        "font": {"color": GREY},
-    }
+    points = []
+    for place, (x, y) in enumerate(pairs, 1):
+        number = "" if is_baseline(y.candidate) else str(place)
+        shape = {"size": 20} if number else {"size": 12, "symbol": "diamond"}
+        point = go.Scatter(
+            name=f"{number} {_label(y.candidate)}".strip(),
+            x=[x.score.value],
+            y=[y.score.value],
+            mode="markers+text",
+            text=[number],
+            textfont={"size": 11, "color": "white", "weight": "bold"},
+            marker={"color": colours.get(y.candidate, GREY), **shape},
+            customdata=[f"<b>{_label(y.candidate)}</b><br>{_described(x)}<br>{_described(y)}"],
+            hovertemplate=_HOVER,
+            legendrank=place,
+        )
+        points.append(point)
+    corner = {"xref": "paper", "x": 1, "xanchor": "right", "yanchor": "bottom", "showarrow": False}
     return themed(
-        go.Figure(points),
-        height=470,
-        margin={"t": 20},
+        go.Figure([whiskers, *reversed(points)]),
+        height=440,
+        margin={"t": 10},
         shapes=[_rule("y", row.score.value) for row in trivial],
         annotations=[corner | {"y": row.score.value, "text": _label(row.candidate)} for row in trivial],
         xaxis={"title": f"{_axis_title(kernel_rows[0])} (no training)", "showgrid": True, "zeroline": False},
@@ -231,15 +238,3 @@ def _rule(axis: str, at: float) -> dict[str, Any]:
 def _name_axis(names: Sequence[str]) -> dict[str, Any]:
     ticks = {"tickvals": list(range(len(names))), "ticktext": [_label(name) for name in names]}
     return ticks | {"range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False}
-
-
-def _uncrowded(labels: Sequence[str], x: np.ndarray, y: np.ndarray) -> list[str]:
-    """Leave out a label that would print over a better candidate's. Hovering still names the point."""
-    across, up = ((values - values.min()) / (np.ptp(values) or 1) for values in (x, y))
-    kept: list[int] = []
-    for place in range(len(labels)):
-        if all(
-            abs(across[place] - across[other]) > 0.16 or abs(up[place] - up[other]) > 0.05 for other in kept
-        ):
-            kept.append(place)
-    return [label if place in kept else "" for place, label in enumerate(labels)]

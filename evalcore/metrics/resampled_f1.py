@@ -20,12 +20,12 @@ class ItemResamples:
 
     def __init__(self, items: NDArray[np.integer], truth: NDArray[np.integer], n_classes: int) -> None:
         rng = np.random.default_rng(0)
-        distinct, rows = np.unique(items.ravel(), return_inverse=True)
+        distinct, firsts, rows = np.unique(items.ravel(), return_index=True, return_inverse=True)
         self.n = len(distinct)
         n_blocks = max(1, min(self.n, _MOST_BLOCKS))
         self._blocks = (rng.permutation(self.n) % n_blocks)[rows]
         self._truth = truth.ravel()
-        self._n_classes = n_classes
+        self._class_sizes = np.bincount(self._truth[firsts], minlength=n_classes)
         draws = (
             rng.integers(n_blocks, size=(n_blocks, RESAMPLES)) * (RESAMPLES + 1) + np.arange(RESAMPLES) + 1
         )
@@ -46,9 +46,10 @@ class ItemResamples:
     def measure_classes(self, predicted: NDArray[np.integer]) -> list[Measurement]:
         """Each class's own F1."""
         hits, claimed = self._hits_and_claims(predicted)
-        sizes = np.minimum(self._actual[:, 0], self.n)
         scores = class_f1(hits, self._actual, claimed)
-        return [self._measurement(row, int(size)) for row, size in zip(scores, sizes, strict=True)]
+        return [
+            self._measurement(row, int(size)) for row, size in zip(scores, self._class_sizes, strict=True)
+        ]
 
     def _hits_and_claims(self, predicted: NDArray[np.integer]) -> tuple[NDArray, NDArray]:
         predicted = predicted.ravel()
@@ -59,7 +60,7 @@ class ItemResamples:
         """Classes × resamples."""
         from scipy.sparse import csr_array
 
-        shape = (self._n_classes, len(self._weights))
+        shape = (len(self._class_sizes), len(self._weights))
         return csr_array((np.ones(len(classes)), (classes, blocks)), shape=shape) @ self._weights
 
     @staticmethod

@@ -69,11 +69,12 @@ class Plan:
         grids = [
             self.grid(task_of(model), model, seeds, names) for model in models if task_of(model) in self.tasks
         ]
-        # Everyone's first run comes before anyone's second, so that a first answer is there early.
+        # Everyone's first run comes before anyone's second, so that a first answer is there early,
+        # and the baselines before all, so that it is never without them.
         places = [
-            ((run, seed), job)
+            ((run, seed, name in self.candidates), job)
             for grid in grids
-            for candidate in grid.values()
+            for name, candidate in grid.items()
             for run, jobs in enumerate(candidate[:runs])
             for seed, job in enumerate(jobs)
         ]

@@ -1,6 +1,9 @@
 """What the Overview and Compare pages share: scoring without being asked, and the controls of a comparison."""
 
+from collections.abc import Callable
+
 import streamlit as st
+from plotly.graph_objects import Figure
 
 from evalcore.api.comparison import Comparison, gathering_of
 from evalcore.compare.caveats import caveats
@@ -46,7 +49,7 @@ def task_and_metric(study: Study) -> tuple[str, str]:
         key="metric",
         bind="query-params",
         help=meanings,
-        width=150,
+        width=135,
     )
     return task, metric
 
@@ -61,7 +64,7 @@ def alpha_control() -> float:
         "alpha",
         explanation,
         bind="query-params",
-        width=130,
+        width=115,
     )
 
 
@@ -77,7 +80,7 @@ def correction_control() -> float | None:
         bind="query-params",
         help="Weighs each test case by 1 / the popularity of its target, so that best-sellers do not decide "
         "everything. Clipping caps the weights at a percentile, which keeps a few rare targets from taking over.",
-        width=190,
+        width=170,
     )
 
 
@@ -100,6 +103,12 @@ def scored(
             st.stop()
         stop_at(f"No candidate has a score for the {task} task.", label="Check the data")
     return comparison, gathering
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def drawn(view: tuple[object, ...], _draw: Callable[[], Figure]) -> Figure:
+    """Plotly checks every property of a new figure, which takes longer than the rest of a rerun."""
+    return _draw()
 
 
 def show_caveats(comparison: Comparison, verdict: Verdict) -> None:

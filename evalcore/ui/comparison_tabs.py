@@ -31,25 +31,28 @@ _MOST_SLICES = 20
 
 
 def scores_tab(comparison: Comparison, task: str, metric: str) -> None:
-    frame = comparison.to_frame()
-    frame = frame[(frame["task"] == task) & (frame["metric"] == metric)].drop(columns=["task", "metric"])
-    note = "Each row is the mean over runs and seeds, with its 95% interval; seconds are for all of them together."
-    if (frame["coverage"] == 1).all():
-        frame = frame.loc[:, ~frame.columns.str.startswith("common_")]
-    else:
-        note += " The common scores are on the test cases for which every candidate has a vector."
-    st.caption(note)
-    formats = {name: st.column_config.NumberColumn(format="%.4f") for name in frame.select_dtypes(float)}
-    formats["seconds"] = st.column_config.NumberColumn(format="%.2f")
-    formats["coverage"] = st.column_config.NumberColumn(
-        format="percent", help="Test cases whose item has a vector."
+    views = ("Side by side", "Intervals and times", "Diagnostics")
+    view = st.radio(
+        "View", views, horizontal=True, key="view", bind="query-params", label_visibility="collapsed"
     )
-    show_table(frame, "scores", column_config=formats)
-    if (details := st.expander("Diagnostics and tuned settings", key="diagnostics", on_change="rerun")).open:
-        with details:
-            found = comparison.diagnostics().query("task == @task")
-            table = found.pivot_table("value", ["method", "candidate"], "name", sort=False).reset_index()
-            show_table(table, "diagnostics")
+    if view == views[0]:
+        summary_table(comparison, task, metric)
+    elif view == views[1]:
+        st.caption("Means over runs and seeds, with 95% intervals. The seconds are for all of them together.")
+        frame = comparison.to_frame().query("task == @task and metric == @metric")
+        _show_scores(frame.drop(columns=["task", "metric"]), "scores")
+    else:
+        st.caption("What each method tuned on validation, or measured on the way.")
+        found = comparison.diagnostics().query("task == @task")
+        show_table(
+            found.pivot_table("value", ["method", "candidate"], "name", sort=False).reset_index(),
+            "diagnostics",
+        )
+
+
+def summary_table(comparison: Comparison, task: str, metric: str) -> None:
+    st.caption(f"{METRIC_NAMES[metric]} under each method. Low and high bound the 95% interval of the first.")
+    _show_scores(comparison.summary(task, metric), "summary")
 
 
 def slices_tab(comparison: Comparison, gathering: Gathering, task: str, metric: str, method: str) -> None:
@@ -109,11 +112,25 @@ def curves_tab(comparison: Comparison, gathering: Gathering, metric: str, method
 
 
 def uncertainty_tab(comparison: Comparison, verdict: Verdict) -> None:
-    st.write(plain(" ".join(filter(None, [verdict.margin(), verdict.advice()]))))
+    st.write(plain(f"{verdict.margin()} {verdict.advice()}"))
     show_chart(uncertainty_figure(verdict), "uncertainty")
     st.caption(
         "A bar's length is how much that score would vary if the study were done again; its parts are the shares of "
         "the variance. A gap between two candidates is surer than either score, since both meet the same cases."
+    )
+
+
+def _show_scores(frame: pd.DataFrame, name: str) -> None:
+    number = st.column_config.NumberColumn
+    common = "The score on the test cases for which every candidate has a vector."
+    formats = {
+        column: number(format="%.4f", help=common if column.startswith("common") else None)
+        for column in frame.select_dtypes(float)
+    }
+    formats["seconds"] = number(format="%.2f")
+    formats["coverage"] = number(format="percent", help="The share of test cases whose item has a vector.")
+    show_table(
+        frame, name, column_config=formats, placeholder="", height="content" if len(frame) <= 20 else "auto"
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from evalcore.domain.log_split import TRAIN
+from evalcore.api.split import part_parquet
 from evalcore.metrics.item_lists import recalled_items
 from evalcore.readers import Source, read_log
 from evalcore.study import Study
@@ -63,16 +63,17 @@ def protocol_form(study: Study, task: str) -> None:
 
 
 def _offer_training_part(study: Study, task: str) -> None:
-    def table() -> pd.DataFrame:
+    def content() -> bytes:
         if task == "recommend":
-            return study.load(study.log_split()).events(TRAIN)  # type: ignore[arg-type]
+            return part_parquet(study.load(study.log_split()), "train")  # type: ignore[arg-type]
         split = study.load(study.label_split())  # type: ignore[arg-type]
         rows = split.train[0]
-        return pd.DataFrame({"item": split.item_ids[rows], "label": split.class_names[split.labels[rows]]})
+        table = pd.DataFrame({"item": split.item_ids[rows], "label": split.class_names[split.labels[rows]]})
+        return table.to_parquet(index=False)
 
     st.download_button(
         "Download the training part",
-        lambda: table().to_parquet(index=False),
+        content,
         "train.parquet" if task == "recommend" else "train-labels.parquet",
         on_click="ignore",
         icon=":material/download:",

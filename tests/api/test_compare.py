@@ -113,7 +113,7 @@ def test_a_group_with_spoiled_vectors_shows_in_its_slice_alone():
 
 def test_figures_draw_the_scores_of_the_table(compared):
     assert list(compared.plot("classify").data[0].x) == compared.summary("classify")["lr"].tolist()
-    points = compared.plot_agreement("classify").data[0]
+    points = compared.plot_agreement("classify").data[-1]
     assert (points.x[0], points.y[0]) == tuple(
         value(compared, "good", method, "macro_f1") for method in ("kernel", "lr")
     )

@@ -1,0 +1,114 @@
+import json
+
+import pytest
+
+from evalcore.api.compare import compare
+from evalcore.api.comparison import Comparison, gathering_of
+from evalcore.domain import Candidate, Embeddings
+from evalcore.study import Study
+from tests.planted import make_shop
+
+SHOP = make_shop()
+RUNS = {"good": [SHOP.vectors(), SHOP.vectors(seed=1)], "fair": SHOP.vectors(1.0), "poor": SHOP.vectors(3.0)}
+
+
+@pytest.fixture(scope="module")
+def retrained(tmp_path_factory):
+    study = Study(tmp_path_factory.mktemp("retrained"), durable=False)
+    compare(RUNS, log=SHOP.log, catalogue=SHOP.catalogue, retrain="lr", study=study)
+    return study
+
+
+@pytest.fixture
+def at_once(monkeypatch):
+    """Background jobs run before ``submit`` returns. The browser test has the real workers."""
+    monkeypatch.setattr(Study, "submit", lambda study, jobs, retry=False: study.run(jobs))
+
+
+def charts(page):
+    return [json.loads(chart.proto.spec)["data"] for chart in page.get("plotly_chart")]
+
+
+def test_both_kernel_scores_appear_without_being_asked_for(open_page, study, at_once):
+    study.update(log=SHOP.log, candidates=[Candidate("good", (SHOP.vectors(),))])
+    page = open_page("compare", study)
+    assert "1 candidate scored by kernel" in page.subheader[0].value
+    table = page.dataframe[0].value.set_index("candidate")
+    assert (table.loc["good", ["kernel", "kernel-paper"]] > table.loc["baseline:popularity", "kernel"]).all()
+
+
+def test_confirming_the_shortlist_retrains_only_those_that_could_win(open_page, study, at_once):
+    compare(RUNS, catalogue=SHOP.catalogue, study=study)
+    page = open_page("compare", study).button(key="confirm").click().run()
+    assert page.dataframe[0].value.set_index("candidate")[["lr", "svm"]].loc["poor"].isna().all()
+    assert not Comparison.of(gathering_of(study)).verdict().provisional
+    assert page.button(key="confirm").disabled
+    assert not page.button(key="retrain").disabled
+
+
+def test_the_scatter_comes_with_correlation_regret_time_and_a_warning(open_page, retrained):
+    page = open_page("compare", retrained, task="Classify")
+    assert "rank correlation of 1.00 with retraining lr" in page.subheader[0].value
+    assert [(metric.label, metric.value) for metric in page.metric][:2] == [
+        ("Rank correlation", "1.00"),
+        ("Regret", "0.0%"),
+    ]
+    assert "Too few candidates" in page.warning[0].value
+    assert {trace.get("name") for trace in charts(page)[0]} >= {
+        "1 good",
+        "2 fair",
+        "3 poor",
+        "random vectors",
+    }
+
+
+@pytest.mark.parametrize("query", [{"metric": "MRR"}, {"alpha": "1"}, {"correction": "Unclipped"}])
+def test_the_url_restores_a_control_and_it_changes_the_scores(open_page, retrained, at_once, query):
+    plain, changed = (open_page("compare", retrained, **given).dataframe[0].value for given in ({}, query))
+    assert plain["kernel-paper"][0] != changed["kernel-paper"][0]
+
+
+@pytest.mark.parametrize(
+    ("query", "column", "entry"),
+    [
+        ({"tab": "Slices", "by": "History length"}, "slice", "9 events"),
+        ({"tab": "Slices", "task": "Classify"}, "slice", "group 3"),
+        ({"tab": "Confusions", "task": "Classify", "confused": "poor"}, "actual", "group 3"),
+        ({"view": "Intervals and times", "task": "Classify"}, "method", "lr"),
+        ({"view": "Diagnostics", "task": "Classify"}, "method", "kernel-paper"),
+    ],
+)
+def test_each_tab_opens_from_its_link(open_page, retrained, query, column, entry):
+    assert entry in set(open_page("compare", retrained, **query).dataframe[0].value[column])
+
+
+def test_the_uncertainty_is_split_by_source(open_page, retrained):
+    page = open_page("compare", retrained, tab="Uncertainty")
+    assert [trace["name"] for trace in charts(page)[1]] == ["test sample", "pre-training run"]
+
+
+def test_a_bad_cutoff_is_refused_and_a_good_one_applied(open_page, study, at_once):
+    compare(RUNS, log=SHOP.log, study=study)
+    page = open_page("compare", study, tab="Protocol")
+    for cutoff, expected in (("soon", None), ("2020-09-20", "2020-09-20")):
+        page.text_input[0].set_value(cutoff)
+        page.session_state["tab"] = "Protocol"
+        next(button for button in page.button if button.label == "Apply").click().run()
+        assert study.protocol.cutoff == expected
+        assert bool(page.error) == (expected is None)
+
+
+def test_a_visitor_sees_the_comparison_and_cannot_retrain(open_page, retrained):
+    page = open_page("compare", retrained, visitor=True, task="Classify")
+    assert "rank correlation" in page.subheader[0].value
+    assert not {"confirm", "retrain"} & {button.key for button in page.button}
+
+
+def test_embeddings_alone_are_told_what_would_unlock_the_page(open_page, study):
+    study.update(candidates=[Candidate("good", (SHOP.vectors(),))])
+    assert "**log**" in open_page("compare", study).info[0].value
+
+
+def test_ids_that_match_nothing_show_the_cause(open_page, study, at_once):
+    study.update(log=SHOP.log, candidates=[Candidate("far", (Embeddings(["x", "y"], [[1], [2]]),))])
+    assert "same item ids" in open_page("compare", study).error[0].value
