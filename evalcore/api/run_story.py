@@ -1,0 +1,64 @@
+"""The first two steps of a study's story, for the Overview and the report: runs differ; what of that matters."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import plotly.graph_objects as go
+
+from evalcore.api.run_stability import RunStability
+from evalcore.compare.words import quoted
+from evalcore.domain import Progress, silent
+from evalcore.figures.stability import swap_figure
+from evalcore.stability import sentences
+from evalcore.study import Study
+from evalcore.study.stability_plan import (
+    featured_candidate,
+    stability_job,
+    swap_job,
+    swap_models,
+    working_candidate,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class RunStory:
+    """The picture is of the candidate ``pictured``; what matters is told of ``measured``, one fit for a model."""
+
+    pictured: str
+    measured: str
+    runs_differ: str
+    picture: go.Figure
+    caption: str
+    what_matters: str
+    swap_picture: go.Figure | None
+
+    @classmethod
+    def of(cls, study: Study) -> Self | None:
+        """From finished jobs alone. None if no candidate has several runs that have been measured."""
+        pictured, measured = featured_candidate(study), working_candidate(study)
+        shown = RunStability.of(study, pictured) if pictured else None
+        if not (pictured and measured and shown):
+            return None
+        summary = study.result(stability_job(study, measured))
+        if summary is None:
+            measured, summary = pictured, shown.summary
+        swaps = (study.result(swap_job(study, model, measured)) for model in swap_models(study))
+        swap = next(filter(None, swaps), None)
+        matters = [sentences.what_matters(summary), *([sentences.swap_sentence(swap)] if swap else [])]
+        return cls(
+            pictured,
+            measured,
+            sentences.runs_differ(shown.summary),
+            shown.plot(),
+            f"Each numbered dot is the same item in one run of {quoted(pictured)}; grey dots are other items. "
+            + sentences.picture_note(shown.summary),
+            f"For {quoted(measured)}: {' '.join(matters)}",
+            swap_figure(swap) if swap else None,
+        )
+
+    @classmethod
+    def computed(cls, study: Study, progress: Progress = silent) -> Self | None:
+        """Measure the runs first if need be. No model is fitted: swap tests appear only if already made."""
+        names = {featured_candidate(study), working_candidate(study)}
+        study.run([stability_job(study, name) for name in names if name], progress)
+        return cls.of(study)

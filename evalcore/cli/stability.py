@@ -1,0 +1,139 @@
+"""``evalcore stability`` and ``evalcore ship``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalcore.cli.reading import reading_flags
+from evalcore.cli.shell import JsonFlag, app, print_json, print_table, progress_bar, say
+from evalcore.domain import InputError
+from evalcore.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from evalcore.domain import Embeddings
+
+CatalogueFlag = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Titles, and labels for the swap test.")
+]
+LogFlag = Annotated[Path | None, typer.Option(metavar="FILE", help="Events, for the swap test of towers.")]
+SwapFlag = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODELS",
+        help="Any of lr,svm,dense,gru,attention, or none. Default: lr with labels, otherwise dense with a log.",
+    ),
+]
+_SHOWN_ITEMS = 10
+
+
+@app.command("stability")
+@reading_flags
+def stability(
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="Files, or a folder, of one method's runs.")
+    ],
+    *,
+    catalogue: CatalogueFlag = None,
+    log: LogFlag = None,
+    swap: SwapFlag = None,
+    consensus: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the mean of the aligned runs as Parquet.")
+    ] = None,
+    as_json: JsonFlag = False,
+    options: ReadOptions,
+) -> None:
+    """Tell harmless rotation from real change between runs of one method."""
+    from evalcore.api.stability import check_stability
+
+    _require_output(consensus, [*runs, catalogue, log])
+    with progress_bar() as progress:
+        found = check_stability(
+            runs, catalogue=catalogue, log=log, swap=swap, options=options, progress=progress
+        )
+    if consensus:
+        _write(found.consensus(), consensus)
+    if as_json:
+        print_json(found.to_json())
+        return
+    say("\n".join(found.sentences) + "\n")
+    print_table(found.to_frame())
+    for note in found.notes:
+        say(f"Note: {note}")
+
+
+@app.command("ship")
+@reading_flags
+def ship(
+    old: Annotated[
+        Path, typer.Argument(help="The vectors in use: a file, or a folder of runs, served run first.")
+    ],
+    new: Annotated[Path, typer.Argument(help="Their replacement: a file, or a folder of runs.")],
+    *,
+    catalogue: CatalogueFlag = None,
+    log: LogFlag = None,
+    swap: SwapFlag = None,
+    min_overlap: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="The least neighbour overlap to accept. Default: what run noise explains."
+        ),
+    ] = None,
+    max_loss: Annotated[
+        float, typer.Option(metavar="SHARE", help="The share of its score that the old model may lose.")
+    ] = 0.05,
+    aligned: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the new vectors, aligned to the old, as Parquet."),
+    ] = None,
+    as_json: JsonFlag = False,
+    options: ReadOptions,
+) -> None:
+    """Say whether a new version can replace the old one. Exits 0 for yes, and 1 for no or cannot tell."""
+    from evalcore.api.stability import check_version
+
+    _require_output(aligned, [old, new, catalogue, log])
+    with progress_bar() as progress:
+        found = check_version(
+            old,
+            new,
+            catalogue=catalogue,
+            log=log,
+            swap=swap,
+            min_overlap=min_overlap,
+            max_loss=max_loss,
+            options=options,
+            progress=progress,
+        )
+    if aligned:
+        _write(found.aligned(), aligned)
+    if as_json:
+        print_json(found.to_json())
+    else:
+        say(
+            "\n".join(
+                [found.decision.sentence, "", *found.findings, *(f"Note: {note}" for note in found.notes)]
+            )
+        )
+        if len(found.moved):
+            say("\nMoved farthest:")
+            print_table(found.moved.head(_SHOWN_ITEMS).reset_index(), digits=3)
+    if not found.ship:
+        raise typer.Exit(1)
+
+
+def _require_output(path: Path | None, inputs: list[Path | None]) -> None:
+    """Before the work, so that none of it is lost to a mistyped path."""
+    if path is None:
+        return
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{path}: no file can be written there. Name a file in a folder that exists.")
+    if any(each and path.resolve().is_relative_to(each.resolve()) for each in inputs):
+        raise InputError(f"{path}: that would overwrite an input, or join its runs. Name a file elsewhere.")
+
+
+def _write(vectors: "Embeddings", path: Path) -> None:
+    from evalcore.api.saving import write_file
+    from evalcore.readers.export import embeddings_parquet
+
+    write_file(path, embeddings_parquet(vectors))

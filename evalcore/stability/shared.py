@@ -1,0 +1,73 @@
+"""The items that several runs have in common, and seeded samples of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalcore.domain import Embeddings, InputError
+
+FEWEST_ITEMS = 20
+SAMPLE_SEED = 0
+_BLOCK_VALUES = 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class SharedItems:
+    """``rows[r, i]`` is where run ``r`` keeps ``item_ids[i]``. Runs are read in blocks, never copied whole."""
+
+    runs: tuple[Embeddings, ...]
+    item_ids: pd.Index
+    rows: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, runs: Sequence[Embeddings]) -> Self:
+        """Match runs by id. Ids are sorted, so no figure depends on the order of a file's rows."""
+        item_ids = runs[0].item_ids
+        for run in runs[1:]:
+            item_ids = item_ids[run.rows_for(item_ids) >= 0]
+        if len(item_ids) < FEWEST_ITEMS:
+            sizes = ", ".join(f"{len(run):,}" for run in runs)
+            raise InputError(
+                f"These tables of vectors have only {len(item_ids)} items in common (they hold {sizes}), and "
+                f"comparing them needs {FEWEST_ITEMS}. Check that they cover the same catalogue and spell its "
+                f"ids the same way (first ids: {runs[0].item_ids[0]!r} and {runs[-1].item_ids[0]!r})."
+            )
+        return cls.at(runs, item_ids.sort_values())
+
+    @classmethod
+    def at(cls, runs: Sequence[Embeddings], item_ids: pd.Index) -> Self:
+        """For ids that every run is known to have."""
+        return cls(tuple(runs), item_ids, np.array([run.rows_for(item_ids) for run in runs]))
+
+    def __len__(self) -> int:
+        return len(self.item_ids)
+
+    def vectors(self, run: int, places: slice | NDArray[np.integer]) -> NDArray[np.float64]:
+        return self.runs[run].vectors[self.rows[run, places]].astype(np.float64)
+
+    def blocks(self) -> Iterator[slice]:
+        """Stretches of items whose vectors, from all runs together, fit in a few megabytes."""
+        step = max(256, _BLOCK_VALUES // sum(run.dim for run in self.runs))
+        return (slice(start, start + step) for start in range(0, len(self), step))
+
+    def select(self, runs: Sequence[int]) -> Self:
+        return replace(self, runs=tuple(self.runs[run] for run in runs), rows=self.rows[list(runs)])
+
+    def subset(self, places: NDArray[np.integer]) -> Self:
+        return replace(self, item_ids=self.item_ids[places], rows=self.rows[:, places])
+
+    def shuffled(self) -> Self:
+        """The same vectors with each run's ids mixed up: what any figure would be by chance."""
+        return replace(self, rows=np.random.default_rng(SAMPLE_SEED).permuted(self.rows, axis=1))
+
+
+def sample_places(item_ids: pd.Index, most: int) -> NDArray[np.int64]:
+    """At most ``most`` positions, drawn by a seeded hash of the id, so that tables agree on the sample."""
+    if len(item_ids) <= most:
+        return np.arange(len(item_ids))
+    hashes = pd.util.hash_array(item_ids.to_numpy(object), hash_key=f"{SAMPLE_SEED:016d}", categorize=False)
+    return np.sort(np.argpartition(hashes, most)[:most])
