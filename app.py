@@ -1,8 +1,11 @@
 """The app's entry point: navigation, and nothing else."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from evalcore.ui.gate import Gate
 from evalcore.ui.navigation import all_pages
+from evalcore.ui.sidebar import study_picker
 from evalcore.ui.text import explained
 
 
@@ -10,8 +13,9 @@ def main() -> None:
     st.set_page_config(page_title="Evalcore Workbench", layout="wide")
     page = st.navigation(all_pages())
     with explained():
+        study_picker()
         page.run()
 
 
 # With a script as its entry point, Streamlit would answer a cold deep link from pages/ and skip this file.
-app = st.App(main)
+app = st.App(main, middleware=[Middleware(Gate)])

@@ -1,11 +1,12 @@
 """Fixtures for all tests: a study, the command line, and pages without a browser."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
 
-from evalcore.study import Study
+from evalcore.study import Study, StudyError
 from evalcore.study.shelf import APP_ROOT
 
 
@@ -24,7 +25,8 @@ def _apart_from_the_persons_studies(tmp_path_factory):
 def study(tmp_path):
     study = Study(tmp_path / "study", durable=False)
     yield study
-    study.cancel()
+    with suppress(StudyError):
+        study.cancel()
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,10 @@ import re
 
 import pandas as pd
 
+from evalcore.study.names import file_name
+
+__all__ = ["csv_bytes", "file_name"]
+
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
@@ -12,11 +16,6 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     safe = frame.reset_index(drop=not any(frame.index.names))
     safe = safe.apply(lambda column: column.map(_defused) if column.dtype.kind == "O" else column)
     return safe.rename(columns=_defused).to_csv(index=False).encode("utf-8-sig")
-
-
-def file_name(text: str) -> str:
-    """Any text as one harmless part of a path."""
-    return re.sub(r"[^\w.-]+", "-", text)[:60].strip(".-") or "untitled"
 
 
 def _defused(cell: object) -> object:

@@ -6,7 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-# Okabe and Ito's colours less yellow and black, which vanish on one of the two pages, then four of Paul Tol's.
+# Okabe and Ito's colours less yellow and black, which vanish on one page or the other; then Paul Tol's.
 PALETTE = (
     "#0072B2",
     "#E69F00",

@@ -2,8 +2,8 @@
 
 from evalcore.study.index import StudyError
 from evalcore.study.job import Job, task
-from evalcore.study.ledger import JobStatus
 from evalcore.study.refs import CandidateRef, CatalogueRef, LabelSplitRef, LogRef, LogSplitRef, RunRef
+from evalcore.study.status import JobStatus
 from evalcore.study.study import Study
 
 __all__ = [

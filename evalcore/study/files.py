@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import psutil
 import pyarrow as pa
 
 from evalcore.study.codec import COMPRESS_BELOW, Buffer, read_value
@@ -34,25 +35,25 @@ class DamagedFile(StudyError):
 
 class Files:
     def __init__(self, folder: Path, index: Index, *, durable: bool) -> None:
-        self._folder = folder / ARRAYS_FOLDER
-        self._index = index
+        self.folder = folder / ARRAYS_FOLDER
+        self.index = index
         self.durable = durable
         self._checked: set[tuple[str, int, int]] = set()
 
     @property
     def scope(self) -> str:
-        return str(self._folder)
+        return str(self.folder)
 
     def path(self, name: str) -> Path:
         if not FILE_NAME.fullmatch(name):
-            raise StudyError(f"The index of {self._folder.parent} is damaged: {name[:70]!r} names no file.")
-        return self._folder / f"{name}.arrow"
+            raise StudyError(f"The index of {self.folder.parent} is damaged: {name[:70]!r} names no file.")
+        return self.folder / f"{name}.arrow"
 
     def names(self) -> list[str]:
-        return [row[0] for row in self._index.query("SELECT name FROM files ORDER BY name")]
+        return [row[0] for row in self.index.query("SELECT name FROM files ORDER BY name")]
 
     def total_bytes(self) -> int:
-        return int(self._index.query("SELECT total(bytes) FROM files")[0][0])
+        return int(self.index.query("SELECT total(bytes) FROM files")[0][0])
 
     def read(self, name: str, hint: Any) -> Any:
         buffer = self.buffer(name)
@@ -63,7 +64,7 @@ class Files:
 
     def buffer(self, name: str) -> Buffer:
         """The file's checked bytes. A large file is mapped, copy on write, and checked once."""
-        rows = self._index.query("SELECT bytes, crc32 FROM files WHERE name = ?", name)
+        rows = self.index.query("SELECT bytes, crc32 FROM files WHERE name = ?", name)
         if not rows:
             raise DamagedFile(name, "is missing")
         size, checksum = rows[0]
@@ -101,9 +102,19 @@ class Files:
             for path, _, _ in staging.written.values():
                 path.unlink(missing_ok=True)
 
+    def sweep(self) -> None:
+        """Delete what a killed process left: half-written files, and whole ones that were never listed."""
+        with self.index.transaction():
+            listed = set(self.names())
+            for path in self.folder.glob("*"):
+                writer = path.name.partition("-")[0]
+                abandoned = path.suffix == ".part" and writer.isdigit() and not psutil.pid_exists(int(writer))
+                if abandoned or (FILE_NAME.fullmatch(path.stem) and path.stem not in listed):
+                    path.unlink(missing_ok=True)
+
     def remove(self, name: str) -> None:
         """Call inside a transaction, so that nobody publishes the same content meanwhile."""
-        self._index.query("DELETE FROM files WHERE name = ?", name)
+        self.index.query("DELETE FROM files WHERE name = ?", name)
         with suppress(OSError):
             self.path(name).unlink()
 
@@ -111,15 +122,19 @@ class Files:
 class Staging:
     def __init__(self, files: Files) -> None:
         self._files = files
+        self._found: set[str] = set()
         self.written: dict[str, tuple[Path, int, int]] = {}
 
     def write(self, name: str, writer: Writer) -> None:
-        """Slow, so it happens before the transaction. Content that is already stored is not written again."""
-        if name in self.written or self._files.is_sound(name):
+        """Slow, so it comes before the transaction. Content that is already stored is not written again."""
+        if name in self.written or name in self._found:
             return
-        path = self._files.path(name).with_name(f"{os.getpid()}-{uuid.uuid4().hex}.part")
+        if self._files.is_sound(name):
+            self._found.add(name)
+            return
+        path = self._files.folder / f"{os.getpid()}-{uuid.uuid4().hex}.part"
         self.written[name] = path, 0, 0
-        try:
+        with self._explained():
             path.parent.mkdir(exist_ok=True)
             with path.open("w+b") as file:
                 writer(file)
@@ -127,20 +142,44 @@ class Staging:
                 if self._files.durable:
                     os.fsync(file.fileno())
                 self.written[name] = path, file.tell(), _crc32(file)
-        except OSError as error:
-            raise cannot_write(path.parent.parent, error.strerror or str(error)) from None
 
-    def publish(self) -> None:
+    def publish(self, most_bytes: int | None) -> None:
         """Call inside the transaction that refers to the files."""
+        files = self._files
+        if not all(files.path(name).exists() for name in self._found):
+            raise StudyError("Another program changed the study at the same moment. Try again.")
+        if most_bytes is not None and self.written:
+            needed = files.total_bytes() + sum(size for _, size, _ in self.written.values())
+            if needed > most_bytes:
+                raise StudyError(
+                    f"This would bring the study to {needed / 1e6:,.1f} MB, over its limit of "
+                    f"{most_bytes / 1e6:,.1f} MB. Remove a candidate, or use smaller files."
+                )
         for name, (path, size, checksum) in self.written.items():
             # Another process may have finished the same job first; its file and row stand.
-            if self._files.is_sound(name):
-                continue
-            try:
-                path.replace(self._files.path(name))
-            except OSError as error:
-                raise cannot_write(path.parent.parent, error.strerror or str(error)) from None
-            self._files._index.query("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", name, size, checksum)
+            if not files.is_sound(name):
+                with self._explained():
+                    path.replace(files.path(name))
+                files.index.query("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", name, size, checksum)
+        if self.written and files.durable:
+            _flush_names(files.folder)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise cannot_write(self._files.folder.parent, error.strerror or str(error)) from None
+
+
+def _flush_names(folder: Path) -> None:
+    """So that after a power cut the index never lists a file whose rename was lost."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _crc32(file: BinaryIO) -> int:

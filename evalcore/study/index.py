@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,11 @@ class Index:
             self._db.execute(f"PRAGMA query_only = {read_only}")
         if not self._is_set_up():
             self._set_up()
+        self._inode = self.path.stat().st_ino
+
+    def is_current(self) -> bool:
+        """False once the study has been deleted or replaced, by this process or another."""
+        return self.path.exists() and self.path.stat().st_ino == self._inode
 
     def query(self, sql: str, *values: Any) -> Sequence[sqlite3.Row]:
         with self._lock, self._explained():
@@ -61,6 +66,11 @@ class Index:
             except BaseException:
                 self._db.rollback()
                 raise
+
+    def copy_to(self, path: Path) -> None:
+        """A consistent copy, even while others write."""
+        with self._lock, self._explained(), closing(sqlite3.connect(path)) as copy:
+            self._db.backup(copy)
 
     def text(self, name: str) -> str | None:
         rows = self.query("SELECT value FROM entries WHERE name = ?", name)
@@ -107,6 +117,17 @@ class Index:
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise StudyError(f"{self.path} is damaged ({error}). Restore it from an export.") from None
             raise cannot_write(self.path.parent, str(error)) from None
+
+
+def make_folder(folder: Path) -> None:
+    """A study gets a folder to itself, so that deleting it never touches anything else."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        held = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
+    except OSError as error:
+        raise StudyError(f"Cannot make a study in {folder}: {error.strerror}. Check the path.") from None
+    if held and INDEX_FILE not in held:
+        raise StudyError(f"{folder} holds other files and no study. Name a new or an empty folder.")
 
 
 def cannot_write(folder: Path, cause: str) -> StudyError:

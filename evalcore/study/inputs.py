@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,7 +15,7 @@ from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import require_candidate_name
 from evalcore.study.codec import write_value
 from evalcore.study.files import DamagedFile, Files, Staging
-from evalcore.study.index import INDEX_FILE, Index, StudyError
+from evalcore.study.index import INDEX_FILE, Index, StudyError, make_folder
 from evalcore.study.refs import (
     CandidateRef,
     CatalogueRef,
@@ -35,12 +36,17 @@ _INPUTS = ("log", "catalogue", "recall_set", "candidates")
 class Inputs:
     """Properties give references, read afresh each time; ``load`` gives the data behind one."""
 
-    def __init__(self, folder: str | Path, *, read_only: bool = False, durable: bool = True) -> None:
+    def __init__(
+        self, folder: str | Path, *, read_only: bool = False, durable: bool = True, create: bool = True
+    ) -> None:
         self.folder = Path(folder).expanduser().resolve()
         self.read_only = read_only
-        self.quota: int | None = None
-        if not (self.folder / INDEX_FILE).exists():
-            self._make_folder()
+        self.most_bytes: int | None = None
+        self.most_jobs: int | None = None
+        if not os.path.exists(self.folder / INDEX_FILE):
+            if read_only or not create:
+                raise StudyError(f"There is no study in {self.folder}. Check the path.")
+            make_folder(self.folder)
         self.index = Index(self.folder, read_only=read_only, durable=durable)
         self.files = Files(self.folder, self.index, durable=durable)
 
@@ -126,7 +132,7 @@ class Inputs:
             entries = {name: self.stage(staging, value) for name, value in given.items() if value is not None}
             added = list(map(partial(self._stage_candidate, staging), candidates))
             with self._changing():
-                self.publish(staging)
+                staging.publish(self.most_bytes)
                 for name, ref in entries.items():
                     self.index.set(name, to_json(ref))
                 if protocol:
@@ -140,7 +146,7 @@ class Inputs:
         with self.files.staging() as staging:
             ref: RunRef = self.stage(staging, run)
             with self.index.transaction():
-                self.publish(staging)
+                staging.publish(self.most_bytes)
         return ref
 
     def remove(self, name: Literal["log", "catalogue", "recall_set"]) -> None:
@@ -185,15 +191,6 @@ class Inputs:
             return RunRef.of(value)
         return LogRef.of(value) if isinstance(value, Interactions) else CatalogueRef.of(value)
 
-    def publish(self, staging: Staging) -> None:
-        needed = self.files.total_bytes() + sum(size for _, size, _ in staging.written.values())
-        if self.quota is not None and staging.written and needed > self.quota:
-            raise StudyError(
-                f"This would bring the study to {needed / 1e6:,.0f} MB, over its limit of "
-                f"{self.quota / 1e6:,.0f} MB. Remove a candidate, or use smaller files."
-            )
-        staging.publish()
-
     @contextmanager
     def naming_damage(self) -> Iterator[None]:
         try:
@@ -218,7 +215,11 @@ class Inputs:
         return CandidateRef(candidate.name, tuple(self.stage(staging, run) for run in candidate.runs))
 
     def _entry(self, name: str) -> Any:
-        return _parsed(self.index.text(name))
+        text = self.index.text(name)
+        try:
+            return _parsed(text)
+        except (ValueError, TypeError, LookupError):
+            raise StudyError(f"{self.index.path} is damaged in its entry {name!r}. Restore it.") from None
 
     def _candidate(self, name: str) -> CandidateRef:
         if name not in (candidates := self.candidates):
@@ -247,31 +248,21 @@ class Inputs:
         """One transaction; once it is safe, the files of inputs that it let go of are deleted."""
         self.require_writable()
         with self.index.transaction():
-            before = self._input_files()
+            before = self.input_files()
             yield
-            released = before - self._input_files()
+            released = before - self.input_files()
         if released:
             with self.index.transaction():
-                for name in released - self._input_files():
-                    in_use = "instr(run, ?) OR (state IN ('queued', 'running') AND instr(arguments, ?))"
-                    if not self.index.query(f"SELECT 1 FROM jobs WHERE {in_use}", name, name):
+                for name in released - self.input_files():
+                    awaited = (
+                        "SELECT 1 FROM jobs WHERE state IN ('queued', 'running') AND instr(arguments, ?)"
+                    )
+                    if not self.index.query(awaited, name):
+                        self.index.query("DELETE FROM jobs WHERE instr(run, ?)", name)
                         self.files.remove(name)
 
-    def _input_files(self) -> set[str]:
+    def input_files(self) -> set[str]:
         return files_of([self._entry(name) for name in _INPUTS])
-
-    def _make_folder(self) -> None:
-        if self.read_only:
-            raise StudyError(f"There is no study in {self.folder}. Check the path.")
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            held = [path.name for path in self.folder.iterdir() if not path.name.startswith(".")]
-        except OSError as error:
-            raise StudyError(
-                f"Cannot make a study in {self.folder}: {error.strerror}. Check the path."
-            ) from None
-        if held and INDEX_FILE not in held:
-            raise StudyError(f"{self.folder} holds other files and no study. Name a new or an empty folder.")
 
 
 @lru_cache(maxsize=64)

@@ -3,15 +3,16 @@
 import importlib
 import inspect
 import pkgutil
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar, get_type_hints
 
-from evalcore.domain import Progress
+from evalcore.domain import InputError, Progress
 from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import require_candidate_name
-from evalcore.study.refs import Ref, Source, to_json
+from evalcore.study.refs import Ref, Source, from_json, to_json
 
 T = TypeVar("T")
 Arguments = Mapping[str, Any]
@@ -73,6 +74,22 @@ class Job(Generic[T]):
         require_candidate_name(candidate)
         return replace(self, candidate=candidate)
 
+    def to_order(self) -> dict[str, Any]:
+        """The job as JSON for a worker. Unlike a study's index, an order is trusted to name a module."""
+        module, arguments = self.task.function.__module__, to_json(dict(self.arguments))
+        return {"module": module, "task": self.task.name, "arguments": arguments, "key": self.key}
+
+    @classmethod
+    def from_order(cls, order: dict[str, Any]) -> Self:
+        declared = getattr(importlib.import_module(order["module"]), order["task"])
+        job = cls(declared, from_json(order["arguments"]), "")
+        if job.key != order["key"]:
+            raise InputError(
+                "The worker runs another version of Evalcore Workbench. Install the same one everywhere, "
+                "and restart the app and the workers."
+            )
+        return job
+
     def call(self, source: Source, progress: Progress) -> T:
         arguments = {name: _loaded(value, source) for name, value in self.arguments.items()}
         if "progress" in self.task.signature.parameters:
@@ -88,6 +105,19 @@ def _loaded(value: Any, source: Source) -> Any:
     return tuple(_loaded(item, source) for item in value) if isinstance(value, list | tuple) else value
 
 
+def throttled(progress: Progress) -> Progress:
+    """Passes on two reports a second at most, since each costs a write."""
+    reported = time.perf_counter()
+
+    def report(share: float, step: str) -> None:
+        nonlocal reported
+        if time.perf_counter() - reported > 0.5:
+            reported = time.perf_counter()
+            progress(float(share), step)
+
+    return report
+
+
 def task(
     *,
     version: int | Callable[[Arguments], object],
@@ -96,8 +126,8 @@ def task(
 ) -> Callable[[Callable[..., T]], Task[T]]:
     """Declare a task. Its function's name is stored in studies, so it must be unique and must not change.
 
-    Raise ``version`` when the result would differ. A ``quick`` job is not worth a process of its own when the
-    caller waits for it. ``seconds`` guesses a job's time on one core; a study corrects it by what it has seen.
+    Raise ``version`` when the result would differ. A ``quick`` job is not worth a process of its own when
+    the caller waits for it. ``seconds`` guesses a job's time on one core; a study corrects the guess.
     """
 
     def declare(function: Callable[..., T]) -> Task[T]:

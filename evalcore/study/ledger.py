@@ -1,94 +1,95 @@
 """The jobs table: who waits for what, how far it is, and what came of it."""
 
 import json
-import os
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import Any, Literal
-
-import psutil
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from evalcore.domain import Embeddings, InputError
 from evalcore.study.codec import write_value
 from evalcore.study.files import DamagedFile
+from evalcore.study.index import StudyError
 from evalcore.study.inputs import Inputs
 from evalcore.study.job import Job, task_named
 from evalcore.study.memory import RESULTS
+from evalcore.study.owners import is_alive, this_process
 from evalcore.study.refs import RunRef, from_json, to_json
+from evalcore.study.status import JobStatus
 
-State = Literal["new", "queued", "running", "done", "failed", "cancelled"]
 ACTIVE = "state IN ('queued', 'running')"
 _AMONG = "key IN (SELECT value FROM json_each(?))"
+_FAIL = f"UPDATE jobs SET state = 'failed', error = ? WHERE key = ? AND {ACTIVE}"
 _STATUS = "SELECT key, task, label, state, share, step, error, seconds FROM jobs"
 
 
-@dataclass(frozen=True)
-class JobStatus:
-    key: str
-    task: str
-    label: str
-    state: State = "new"
-    share: float = 0.0
-    step: str = ""
-    error: str | None = None
-    seconds: float | None = None
-
-    @property
-    def active(self) -> bool:
-        return self.state in ("queued", "running")
-
-
 class Ledger:
-    """An unfinished job has one owner, the process that will see it through or whose death frees it."""
+    """An unfinished job has one owner: the process that will see it through, or whose death frees it."""
 
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self._index = inputs.index
+        self._unrecorded: dict[str, str] = {}
 
     def statuses(self, jobs: Sequence[Job[Any]]) -> list[JobStatus]:
-        rows = {row["key"]: row for row in self._index.query(f"{_STATUS} WHERE {_AMONG}", _keys(jobs))}
+        found = {status.key: status for status in self.where(_AMONG, json.dumps([job.key for job in jobs]))}
         return [
-            replace(JobStatus(*rows[job.key]), label=job.label)
-            if job.key in rows
-            else JobStatus(job.key, job.task.name, job.label)
+            replace(found[job.key], label=job.label)
+            if job.key in found
+            else self._status(job.key, job.task.name, job.label)
             for job in jobs
         ]
 
     def where(self, condition: str, *values: Any) -> list[JobStatus]:
         rows = self._index.query(f"{_STATUS} WHERE {condition} ORDER BY queued, rowid", *values)
-        return [JobStatus(*row) for row in rows]
+        return [self._status(*row) for row in rows]
 
     def enqueue(self, jobs: Sequence[Job[Any]], *, retry: bool, take_over: bool = False) -> list[Job[Any]]:
         """Record the jobs, and return those that this process is now to run.
 
-        ``take_over`` also takes those that wait in a queue, so that a caller who blocks does not wait in line.
+        ``take_over`` also takes those that stand in a queue, so that a caller who blocks need not wait in line.
         """
-        taken, now = [], time.time()
+        taken: dict[str, Job[Any]] = {}
         with self._index.transaction():
+            for key, error in list(self._unrecorded.items()):
+                self._index.query(_FAIL, error, key)
             for job in jobs:
-                row = self._row(job.key)
-                if row and row["state"] == "done":
-                    if job.candidate and row["run"]:
-                        self.inputs.add_runs(job.candidate, [from_json(json.loads(row["run"]))])
-                    continue
-                active = row is not None and row["state"] in ("queued", "running")
-                if row and not active and not retry:
-                    continue
-                names = set(json.loads(row["candidates"]) if row and active else ())
-                candidates = json.dumps(sorted(names | ({job.candidate} if job.candidate else set())))
-                if row and active and is_alive(row["owner"]) and not (take_over and row["state"] == "queued"):
-                    self._index.query("UPDATE jobs SET candidates = ? WHERE key = ?", candidates, job.key)
-                    continue
-                self._index.query(
-                    "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, 'queued', ?, 0, '', NULL, NULL, NULL, ?)",
-                    *(job.key, job.task.name, json.dumps(to_json(dict(job.arguments))), job.label),
-                    *(candidates, this_process(), now),
+                if self._enqueue(job, retry, take_over):
+                    taken[job.key] = job
+            n_active = self._index.query(f"SELECT count(*) FROM jobs WHERE {ACTIVE}")[0][0]
+            if (
+                (most := self.inputs.most_jobs)
+                and n_active > most
+                and not all(job.quick for job in taken.values())
+            ):
+                raise InputError(
+                    f"That makes {n_active:,} waiting jobs, over this study's limit of {most:,}. "
+                    "Ask for fewer candidates, runs or seeds at a time."
                 )
-                taken.append(job)
-        return taken
+        self._unrecorded.clear()
+        return list(taken.values())
+
+    def _enqueue(self, job: Job[Any], retry: bool, take_over: bool) -> bool:
+        row, names = self._row(job.key), [job.candidate] if job.candidate else []
+        if row and row["state"] == "done":
+            if job.candidate and (run := self.trained_run(job.key)):
+                self.inputs.add_runs(job.candidate, [run])
+            return False
+        if row and row["state"] in ("queued", "running"):
+            names = list(dict.fromkeys([*json.loads(row["candidates"]), *names]))
+            if is_alive(row["owner"]) and not (take_over and row["state"] == "queued"):
+                self._index.query("UPDATE jobs SET candidates = ? WHERE key = ?", json.dumps(names), job.key)
+                return False
+        elif row and not retry:
+            return False
+        self._index.query(
+            "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, 'queued', ?, 0, '', NULL, NULL, NULL, ?)",
+            *(job.key, job.task.name, json.dumps(to_json(dict(job.arguments))), job.label),
+            *(json.dumps(names), this_process(), time.time()),
+        )
+        return True
 
     def orphans(self) -> list[Job[Any]]:
         """Unfinished jobs whose owner has died."""
@@ -135,7 +136,7 @@ class Ledger:
             if run is None:
                 staging.write(key, partial(write_value, value))
             with self._index.transaction():
-                self.inputs.publish(staging)
+                staging.publish(self.inputs.most_bytes)
                 row = self._row(key)
                 if run and row and row["state"] != "cancelled":
                     for name in json.loads(row["candidates"]):
@@ -147,15 +148,22 @@ class Ledger:
                 )
 
     def fail(self, key: str, error: str) -> None:
+        """A full or read-only study cannot even record a failure, so this process then bears it in mind."""
+        try:
+            self.inputs.require_writable()
+            self._index.query(_FAIL, error, key)
+        except InputError:
+            self._unrecorded[key] = error
+
+    def cancel(self, keys: Iterable[str]) -> None:
         self._index.query(
-            f"UPDATE jobs SET state = 'failed', error = ? WHERE key = ? AND {ACTIVE}", error, key
+            f"UPDATE jobs SET state = 'cancelled' WHERE {ACTIVE} AND {_AMONG}", json.dumps(list(keys))
         )
 
-    def cancel(self, keys: Iterable[str], *, only_mine: bool = False) -> None:
-        self._index.query(
-            f"UPDATE jobs SET state = 'cancelled' WHERE {ACTIVE} AND {_AMONG} AND (owner = ? OR NOT ?)",
-            *(json.dumps(list(keys)), this_process(), only_mine),
-        )
+    def withdraw(self, keys: Iterable[str]) -> None:
+        """Forget this process's unfinished jobs, as if nobody had asked for them."""
+        mine = f"{ACTIVE} AND {_AMONG} AND owner = ?"
+        self._index.query(f"DELETE FROM jobs WHERE {mine}", json.dumps(list(keys)), this_process())
 
     def trained_run(self, key: str) -> RunRef | None:
         row = self._row(key)
@@ -163,30 +171,34 @@ class Ledger:
 
     def result(self, job: Job[Any]) -> Any:
         """None unless the job is done. A damaged result turns it into a failed job that names the damage."""
-        place = self.inputs.files.scope, job.key
-        if (found := RESULTS.find(place)) is not None:
-            return found
-        if not (row := self._row(job.key)) or row["state"] != "done":
-            return None
+        place, row = (self.inputs.files.scope, job.key), self._row(job.key)
+        if not row or row["state"] != "done":
+            return RESULTS.find(place) if self.inputs.read_only else None
         try:
-            if run := self.trained_run(job.key):
-                return self.inputs.load(run)
+            if row["run"]:
+                return self.inputs.load(from_json(json.loads(row["run"])))
             with self.inputs.naming_damage():
-                return RESULTS.keep(place, self.inputs.files.read(job.key, job.task.returns))
+                return RESULTS.get(place, lambda: self.inputs.files.read(job.key, job.task.returns))
         except DamagedFile as error:
             self.discard(error)
             return None
 
     def discard(self, damage: DamagedFile) -> None:
         """Let the job that made a damaged file be run again."""
-        if not self.inputs.read_only:
+        makers = self.where("state = 'done' AND (key = ? OR instr(run, ?))", damage.name, damage.name)
+        try:
             with self._index.transaction():
-                self._index.query(
-                    "UPDATE jobs SET state = 'failed', error = ? WHERE state = 'done' AND (key = ? OR instr(run, ?))",
-                    *(str(damage), damage.name, damage.name),
-                )
-                if self._row(damage.name):
-                    self.inputs.files.remove(damage.name)
+                for maker in makers:
+                    self._index.query(
+                        "UPDATE jobs SET state = 'failed', error = ? WHERE key = ?", str(damage), maker.key
+                    )
+        except StudyError:
+            self._unrecorded.update({maker.key: str(damage) for maker in makers})
+
+    def _status(self, *fields: Any) -> JobStatus:
+        status = JobStatus(*fields)
+        error = self._unrecorded.get(status.key)
+        return replace(status, state="failed", error=error) if error else status
 
     def _row(self, key: str) -> sqlite3.Row | None:
         rows = self._index.query("SELECT * FROM jobs WHERE key = ?", key)
@@ -200,31 +212,3 @@ def explain(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "The job ran out of memory. Use fewer workers (EVALCORE_WORKERS), or smaller data."
     return f"The job stopped on an unexpected {type(error).__name__}: {error}"
-
-
-def _keys(jobs: Iterable[Job[Any]]) -> str:
-    return json.dumps([job.key for job in jobs])
-
-
-def this_process() -> str:
-    return _own_name(os.getpid())
-
-
-def is_alive(owner: str | None) -> bool:
-    pid = (owner or "").partition("@")[0]
-    return owner == this_process() or (pid.isdigit() and _process_name(int(pid)) == owner)
-
-
-def _process_name(pid: int) -> str | None:
-    """The id and the start time, since ids are used again."""
-    try:
-        process = psutil.Process(pid)
-        if process.status() == psutil.STATUS_ZOMBIE:
-            return None
-        # Counted from boot, so that setting the clock changes nothing.
-        return f"{pid}@{process.create_time() - psutil.boot_time():.1f}"
-    except psutil.Error:
-        return None
-
-
-_own_name: Any = cache(_process_name)

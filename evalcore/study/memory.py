@@ -1,4 +1,4 @@
-"""The values that this process has loaded lately, so that a click or the next job does not read them again."""
+"""What this process has loaded lately, so that a click or the next job does not read it again."""
 
 import dataclasses
 import threading
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Recent:
-    """Keeps the latest values that fit in ``budget`` bytes, and the latest ``at_least`` whatever their size."""
+    """Keeps the latest values that fit in ``budget`` bytes, and the last ``at_least`` of any size."""
 
     def __init__(self, budget: int, at_least: int = 0) -> None:
         self._budget, self._at_least = budget, at_least
@@ -60,7 +60,7 @@ def _bytes_of(value: Any) -> int:
     return len(value) if isinstance(value, str) else 64
 
 
-# Every job needs the same log, catalogue and two splits, so they stay; a large run goes as soon as it is used.
+# Every job needs the same log, catalogue and two splits, so they stay. A large run is never kept.
 SHARED_INPUTS = Recent(256 << 20, at_least=6)
 RUNS = Recent(128 << 20)
 RESULTS = Recent(256 << 20)

@@ -1,6 +1,5 @@
-"""Local worker processes. They belong to this process, not to a page, so a click or a reload does not stop them."""
+"""Local workers. They belong to this process and not to a page, so no click or reload stops them."""
 
-import atexit
 import json
 import queue
 import subprocess
@@ -11,11 +10,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from evalcore.study.cores import core_count, worker_count, worker_environment
+from evalcore.study.cores import worker_count, worker_environment
 from evalcore.study.index import StudyError
 from evalcore.study.job import Job
 from evalcore.study.ledger import Ledger
-from evalcore.study.refs import to_json
 
 _IDLE_SECONDS = 120
 _CHECK_EVERY = 0.25
@@ -24,13 +22,13 @@ _CHECK_EVERY = 0.25
 class Worker:
     """One process, which runs one job at a time."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self) -> None:
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "evalcore.study.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            env=worker_environment(threads),
+            env=worker_environment(),
             # Ctrl-C is for the parent to handle.
             start_new_session=True,
         )
@@ -38,7 +36,7 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def run(self, ledger: Ledger, job: Job[Any]) -> None:
-        """Returns when the job has ended. Cancelling it ends the process, since no library can be trusted to yield."""
+        """Returns when the job has ended. Cancelling kills the process, since compiled code never yields."""
         self._send(ledger, job)
         while True:
             try:
@@ -62,18 +60,10 @@ class Worker:
 
     def _send(self, ledger: Ledger, job: Job[Any]) -> None:
         inputs = ledger.inputs
-        order = {
-            "folder": str(inputs.folder),
-            "durable": inputs.files.durable,
-            "quota": inputs.quota,
-            "module": job.task.function.__module__,
-            "task": job.task.name,
-            "key": job.key,
-            "arguments": to_json(dict(job.arguments)),
-        }
+        order = {"folder": str(inputs.folder), "durable": inputs.files.durable, "quota": inputs.most_bytes}
         # A dead worker shows itself by the end of its answers.
         with suppress(OSError):
-            print(json.dumps(order), file=self.process.stdin, flush=True)
+            print(json.dumps(order | job.to_order()), file=self.process.stdin, flush=True)
 
     def _listen(self) -> None:
         with self.process.stdout as lines:  # type: ignore[union-attr]
@@ -92,15 +82,37 @@ def _death_notice(status: int) -> str:
     return f"This job's worker stopped with status {status}. Other jobs are not affected. Run it again."
 
 
-class LocalPool:
-    """Studies take turns, so that one long queue does not hold up another's first job."""
+class Backlog:
+    """Waiting jobs. Studies take turns, so that one long queue does not hold up another's first job."""
 
     def __init__(self) -> None:
         self._queues: dict[Ledger, deque[Job[Any]]] = {}
+
+    def __len__(self) -> int:
+        return sum(map(len, self._queues.values()))
+
+    def add(self, ledger: Ledger, jobs: Sequence[Job[Any]]) -> None:
+        waiting = self._queues.setdefault(ledger, deque())
+        # Someone is looking at a page that waits for the quick ones.
+        waiting.extendleft(job for job in reversed(jobs) if job.quick)
+        waiting.extend(job for job in jobs if not job.quick)
+
+    def pop(self) -> tuple[Ledger, Job[Any]]:
+        ledger = next(iter(self._queues))
+        waiting = self._queues.pop(ledger)
+        job = waiting.popleft()
+        if waiting:
+            self._queues[ledger] = waiting
+        return ledger, job
+
+
+class LocalPool:
+    """One thread tends each worker. Workers start when there is work, and end when idle."""
+
+    def __init__(self) -> None:
+        self._backlog = Backlog()
         self._changed = threading.Condition()
         self._n_threads = self._n_idle = 0
-        self._closing = False
-        atexit.register(setattr, self, "_closing", True)
 
     @property
     def size(self) -> int:
@@ -108,11 +120,8 @@ class LocalPool:
 
     def submit(self, ledger: Ledger, jobs: Sequence[Job[Any]]) -> None:
         with self._changed:
-            waiting = self._queues.setdefault(ledger, deque())
-            # Someone is looking at a page that waits for the quick ones.
-            waiting.extendleft(job for job in reversed(jobs) if job.quick)
-            waiting.extend(job for job in jobs if not job.quick)
-            for _ in range(min(len(waiting) - self._n_idle, self.size - self._n_threads)):
+            self._backlog.add(ledger, jobs)
+            for _ in range(min(len(self._backlog) - self._n_idle, self.size - self._n_threads)):
                 self._n_threads += 1
                 threading.Thread(target=self._serve, daemon=True).start()
             self._changed.notify_all()
@@ -120,20 +129,16 @@ class LocalPool:
     def _next(self) -> tuple[Ledger, Job[Any]] | None:
         with self._changed:
             self._n_idle += 1
-            self._changed.wait_for(lambda: any(self._queues.values()), _IDLE_SECONDS)
+            self._changed.wait_for(lambda: self._backlog, _IDLE_SECONDS)
             self._n_idle -= 1
-            for ledger in list(self._queues):
-                if waiting := self._queues.pop(ledger):
-                    job = waiting.popleft()
-                    if waiting:
-                        self._queues[ledger] = waiting
-                    return ledger, job
+            if self._backlog:
+                return self._backlog.pop()
             self._n_threads -= 1
             return None
 
     def _serve(self) -> None:
         worker = None
-        while not self._closing and (order := self._next()):
+        while order := self._next():
             worker = self._run(worker, *order)
             # A temporary study is deleted when the last reference to it goes.
             del order
@@ -144,7 +149,7 @@ class LocalPool:
         try:
             if ledger.start(job.key):
                 if worker is None or worker.process.poll() is not None:
-                    worker = Worker(max(1, core_count() // self.size))
+                    worker = Worker()
                 worker.run(ledger, job)
         except (StudyError, OSError) as error:
             if worker:

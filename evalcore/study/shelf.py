@@ -1,11 +1,16 @@
 """The folder where a person's studies are kept, and the demo that it starts with."""
 
+import itertools
 import os
 import shutil
 import tempfile
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
-from evalcore.study.index import INDEX_FILE, StudyError
+from evalcore.study.index import INDEX_FILE, StudyError, cannot_write
+from evalcore.study.names import file_name
+from evalcore.study.study import Study
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the app and the demo inside the package; a checkout has them beside it.
@@ -21,10 +26,54 @@ def list_studies() -> list[Path]:
     return sorted(path.parent for path in studies_folder().glob(f"[!.]*/{INDEX_FILE}"))
 
 
+def study_name(folder: Path) -> str:
+    """For a list of studies, which must show one that cannot be opened too."""
+    try:
+        stamp = (folder / INDEX_FILE).stat().st_mtime_ns
+        return _name_at(folder, stamp)
+    except (OSError, ValueError):
+        return folder.name
+
+
+@lru_cache(maxsize=256)
+def _name_at(folder: Path, stamp: int) -> str:
+    return Study(folder, read_only=True).name
+
+
+def free_folder(name: str) -> Path:
+    """An unused folder on the shelf, named after ``name`` as far as a path safely can be."""
+    stem = file_name(name).lower()
+    folders = (studies_folder() / (f"{stem}-{n}" if n > 1 else stem) for n in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists() and folder.name != "demo")
+
+
+def create_study(name: str) -> Study:
+    if not name.strip():
+        raise StudyError("A study needs a name. Type at least one character.")
+    study = Study(free_folder(name))
+    study.rename(name)
+    return study
+
+
+def delete_study(study: Study) -> None:
+    """Stop its jobs and remove its own files. Anything else that someone put in the folder stays."""
+    study.require_writable()
+    # A damaged study, or one on a full disk, must still be deletable.
+    with suppress(StudyError):
+        study.cancel()
+    try:
+        study.index.path.unlink(missing_ok=True)
+    except OSError as error:
+        raise cannot_write(study.folder, str(error.strerror)) from None
+    shutil.rmtree(study.files.folder, ignore_errors=True)
+    with suppress(OSError):
+        study.folder.rmdir()
+
+
 def demo_folder() -> Path:
     """The person's own copy of the demo, made on first use, since the installed one may be read-only."""
     folder = studies_folder() / "demo"
-    if folder.exists() or not (DEMO / INDEX_FILE).exists():
+    if (folder / INDEX_FILE).exists() or not (DEMO / INDEX_FILE).exists():
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -36,8 +85,9 @@ def demo_folder() -> Path:
                 shutil.copyfile(source, target)
             copy.rename(folder)
     except OSError as error:
-        if not folder.exists():
+        if not (folder / INDEX_FILE).exists():
             raise StudyError(
-                f"Cannot copy the demo to {folder}: {error.strerror}. Set EVALCORE_STUDIES to a writable folder."
+                f"Cannot copy the demo to {folder}: {error.strerror}. "
+                "Set EVALCORE_STUDIES to a writable folder."
             ) from None
     return folder

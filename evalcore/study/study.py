@@ -15,13 +15,15 @@ from typing import Any, Self, TypeVar
 from evalcore.domain import Embeddings, InputError, Progress, TrainingError, silent
 from evalcore.domain.digest import digest_of
 from evalcore.study.estimate import estimate_seconds
+from evalcore.study.files import DamagedFile
 from evalcore.study.index import StudyError
 from evalcore.study.inputs import Inputs
-from evalcore.study.job import Job
-from evalcore.study.ledger import ACTIVE, JobStatus, Ledger, explain
+from evalcore.study.job import Job, throttled
+from evalcore.study.ledger import ACTIVE, Ledger, explain
 from evalcore.study.memory import RESULTS
 from evalcore.study.pool import LOCAL_POOL
 from evalcore.study.refs import RunRef
+from evalcore.study.status import JobStatus, current_step, share_done
 
 T = TypeVar("T")
 
@@ -45,15 +47,15 @@ class Study(Inputs):
         scheduler: str | None = None,
         read_only: bool = False,
         durable: bool = True,
+        create: bool = True,
     ) -> None:
         self._pool: Any = LOCAL_POOL
         if scheduler:
             from evalcore.study.cluster import cluster_at
 
             self._pool = cluster_at(scheduler)
-        super().__init__(folder, read_only=read_only, durable=durable)
+        super().__init__(folder, read_only=read_only, durable=durable, create=create)
         self._ledger = Ledger(self)
-        self._unstored_errors: dict[str, str] = {}
 
     @classmethod
     def temporary(cls, *, scheduler: str | None = None) -> Self:
@@ -78,7 +80,7 @@ class Study(Inputs):
         """A small JSON value that follows from ``key``, which must cover inputs, settings and a version."""
         name = f"memo:{digest_of(key)}"
         place = self.files.scope, name
-        text = RESULTS.find(place) or self.index.text(name)
+        text = self.index.text(name) or (RESULTS.find(place) if self.read_only else None)
         if text is None:
             text = RESULTS.keep(place, json.dumps(value := compute()))
             # It can be computed again, so a full or read-only disk is no reason to withhold it.
@@ -96,7 +98,25 @@ class Study(Inputs):
 
     def active(self) -> list[JobStatus]:
         """Every queued or running job."""
-        return [] if self.read_only else self._ledger.where(ACTIVE)
+        return [] if self.read_only else [status for status in self._ledger.where(ACTIVE) if status.active]
+
+    def check(self) -> list[str]:
+        """Read every byte, and name what is damaged. The jobs behind damaged results can then run again."""
+        problems = [
+            f"{self.index.path} is damaged: {row[0]}"
+            for row in self.index.query("PRAGMA integrity_check")
+            if row[0] != "ok"
+        ]
+        done = self.index.query("SELECT key, run FROM jobs WHERE state = 'done'")
+        results = {json.loads(run)["digest"] if run else key for key, run in done}
+        for name in sorted(self.input_files() | results):
+            try:
+                with self.naming_damage():
+                    self.files.buffer(name)
+            except DamagedFile as damage:
+                problems.append(str(damage))
+                self._ledger.discard(damage)
+        return problems
 
     def failed(self) -> list[JobStatus]:
         return self._ledger.where("state = 'failed'")
@@ -124,7 +144,9 @@ class Study(Inputs):
         jobs = list(jobs)
         if self.read_only:
             return self._run_unstored(jobs)
-        self._discard_damaged(jobs)
+        for job in jobs:
+            # Reading a damaged result frees its job to run again.
+            self.result(job)
         wanted = self._unfinished(jobs)
         if not wanted and not any(job.candidate for job in jobs):
             return []
@@ -139,7 +161,8 @@ class Study(Inputs):
             self._send(long)
             self.wait(wanted, progress)
         except BaseException:
-            self._ledger.cancel((job.key for job in mine), only_mine=True)
+            with suppress(StudyError):
+                self._ledger.withdraw(job.key for job in mine)
             raise
         return [status for status in self.status(wanted) if status.state != "done"]
 
@@ -163,9 +186,7 @@ class Study(Inputs):
             statuses = self.active() if listed is None else self.status(listed)
             if not any(status.active for status in statuses):
                 return
-            running = next((status for status in statuses if status.state == "running"), None)
-            step = f"{running.label}: {running.step}".rstrip(": ") if running else "waiting for a worker"
-            progress(share_done(statuses), step)
+            progress(share_done(statuses), current_step(statuses))
             time.sleep(_POLL_SECONDS)
             self.resume(listed)
 
@@ -174,14 +195,16 @@ class Study(Inputs):
         self.require_writable()
         self._ledger.cancel(job.key for job in (self.active() if jobs is None else jobs))
 
+    def abandoned(self) -> list[Job[Any]]:
+        """The jobs that a process left unfinished when it died."""
+        return [] if self.read_only else self._ledger.orphans()
+
     def resume(self, among: Sequence[Job[Any]] | None = None) -> None:
-        """Start again, in the background, the jobs that a process left unfinished when it died."""
+        """Start the abandoned jobs again, in the background."""
         keys = None if among is None else {job.key for job in among}
-        orphans = (
-            [] if self.read_only else [job for job in self._ledger.orphans() if not keys or job.key in keys]
-        )
-        if orphans:
-            self._send(self._ledger.enqueue(orphans, retry=False))
+        if jobs := [job for job in self.abandoned() if keys is None or job.key in keys]:
+            self.files.sweep()
+            self._send(self._ledger.enqueue(jobs, retry=False))
 
     def _send(self, jobs: Sequence[Job[Any]]) -> None:
         for pool in {LOCAL_POOL, self._pool}:
@@ -194,26 +217,23 @@ class Study(Inputs):
             job for job, status in zip(distinct, self.status(distinct), strict=True) if status.state != "done"
         ]
 
-    def _discard_damaged(self, jobs: Sequence[Job[Any]]) -> None:
-        for job in jobs:
-            self.result(job)
-
     def _run_here(self, job: Job[Any], among: Sequence[Job[Any]], progress: Progress) -> None:
         if not self._ledger.start(job.key):
             return
-        started = reported = time.perf_counter()
         before = share_done(self.status(among)) if progress is not silent else 0.0
 
+        @throttled
+        def record(share: float, step: str) -> None:
+            if not self._ledger.is_running(job.key):
+                raise _Cancelled
+            self._ledger.report(job.key, share, step)
+
         def report(share: float, step: str) -> None:
-            nonlocal reported
-            progress(before + share / len(among), f"{job.label}: {step}".rstrip(": "))
-            if time.perf_counter() - reported > 0.5:
-                reported = time.perf_counter()
-                if not self._ledger.is_running(job.key):
-                    raise _Cancelled
-                self._ledger.report(job.key, float(share), step)
+            progress(before + share / max(1, len(among)), f"{job.label}: {step}".rstrip(": "))
+            record(share, step)
 
         report(0.0, "")
+        started = time.perf_counter()
         try:
             with self.naming_damage():
                 value = job.call(self.files, report)
@@ -232,16 +252,11 @@ class Study(Inputs):
                         self.require_writable()
                     RESULTS.keep((self.files.scope, job.key), job.call(self.files, silent))
             except InputError as error:
-                self._unstored_errors[job.key] = str(error)
+                self._ledger.fail(job.key, str(error))
         return [status for status in self.status(jobs) if status.state != "done"]
 
     def _as_remembered(self, status: JobStatus) -> JobStatus:
-        if status.state == "done" or RESULTS.find((self.files.scope, status.key)) is not None:
+        if RESULTS.find((self.files.scope, status.key)) is not None:
             return replace(status, state="done", error=None)
-        if error := self._unstored_errors.get(status.key):
-            return replace(status, state="failed", error=error)
-        return replace(status, state="new")
-
-
-def share_done(statuses: Sequence[JobStatus]) -> float:
-    return sum(status.share if status.active else 1.0 for status in statuses) / max(1, len(statuses))
+        # Nobody here will run what the study's owner left waiting.
+        return replace(status, state="new") if status.state in ("queued", "running", "cancelled") else status

@@ -3,7 +3,6 @@
 It is started as a module, not by ``multiprocessing``, which would run the user's script again.
 """
 
-import importlib
 import json
 import os
 import queue
@@ -11,17 +10,15 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from evalcore.domain import InputError
 from evalcore.study.inputs import Inputs
-from evalcore.study.job import Job
+from evalcore.study.job import Job, throttled
 from evalcore.study.ledger import Ledger, explain
-from evalcore.study.refs import from_json
-
-_REPORT_EVERY = 0.3
 
 
 def main() -> None:
@@ -47,21 +44,14 @@ def main() -> None:
             answer(error=None)
 
 
-def _work(order: dict[str, Any], answer: Any) -> None:
-    task = getattr(importlib.import_module(order["module"]), order["task"])
-    inputs = Inputs(order["folder"], durable=order["durable"])
-    inputs.quota = order["quota"]
-    started, reported = time.perf_counter(), 0.0
-
-    def progress(share: float, step: str) -> None:
-        nonlocal reported
-        if time.perf_counter() - reported > _REPORT_EVERY:
-            reported = time.perf_counter()
-            answer(share=float(share), step=step)
-
+def _work(order: dict[str, Any], answer: Callable[..., None]) -> None:
+    job = Job.from_order(order)
+    inputs = Inputs(order["folder"], durable=order["durable"], create=False)
+    inputs.most_bytes = order["quota"]
+    started = time.perf_counter()
     with inputs.naming_damage():
-        value = Job(task, from_json(order["arguments"]), "").call(inputs.files, progress)
-    Ledger(inputs).finish(order["key"], value, time.perf_counter() - started)
+        value = job.call(inputs.files, throttled(lambda share, step: answer(share=share, step=step)))
+    Ledger(inputs).finish(job.key, value, time.perf_counter() - started)
 
 
 def _listen(orders: "queue.SimpleQueue[str]") -> None:
@@ -72,9 +62,8 @@ def _listen(orders: "queue.SimpleQueue[str]") -> None:
 
 
 def _give_way() -> None:
-    """Leave the app responsive, and be the first that the kernel ends when memory runs out."""
-    with suppress(OSError, AttributeError):
-        os.nice(5)
+    """When memory runs out, Linux should end a worker and spare the app."""
+    with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("500")
 
 

@@ -6,8 +6,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from evalcore.figures.spreadsheet import csv_bytes, file_name
+from evalcore.figures.spreadsheet import csv_bytes
 from evalcore.figures.theme import PLOTLY_CONFIG
+from evalcore.study.names import file_name
 
 
 def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:
@@ -16,7 +17,7 @@ def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:
 
 
 def show_table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
-    """A table that downloads as ``name``.csv. ``name`` is unique on the page; ``options`` go to ``st.dataframe``."""
+    """A table that downloads as ``name``.csv, a name unique on the page. ``options`` go to Streamlit."""
     shown = st.dataframe(
         frame, **{"hide_index": not any(frame.index.names), "key": f"table-{name}", **options}
     )

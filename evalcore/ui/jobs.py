@@ -8,7 +8,7 @@ import streamlit as st
 
 from evalcore.study import Job, JobStatus, Study
 from evalcore.study.estimate import in_words
-from evalcore.study.study import share_done
+from evalcore.study.status import current_step, share_done
 from evalcore.ui.text import plain, show_error
 
 T = TypeVar("T")
@@ -71,11 +71,6 @@ def _follow(study: Study, jobs: Sequence[Job[Any]], key: str) -> None:
         if st.button("Cancel", key=f"{key}-cancel"):
             study.cancel(jobs)
             st.rerun()
-
-
-def current_step(statuses: Sequence[JobStatus]) -> str:
-    running = next((status for status in statuses if status.state == "running"), None)
-    return f"{running.label}: {running.step}".rstrip(": ") if running else "Waiting for a worker"
 
 
 def _is_detached(study: Study, job: Job[Any]) -> bool:

@@ -1,12 +1,25 @@
-"""Which study this browser tab is looking at, and what its owner may do."""
+"""Which study this browser tab is looking at, and what the person behind it may do."""
 
 import os
+import threading
+import time
+import uuid
+from functools import cache
 from pathlib import Path
 
 import streamlit as st
 
 from evalcore.study import Study
-from evalcore.study.shelf import demo_folder
+from evalcore.study.guests import GuestHouse, Quotas
+from evalcore.study.shelf import demo_folder, list_studies
+
+VISITOR_COOKIE = "evalcore_visitor"
+SHARED, OWN = "shared", "mine"
+_CHOICE, _TOKEN = "_study_choice", "_visitor_token"
+_DEFAULT = ""
+
+_opened: dict[tuple[Path, bool], Study] = {}
+_opening = threading.Lock()
 
 
 def is_visitor() -> bool:
@@ -15,11 +28,83 @@ def is_visitor() -> bool:
 
 
 def current_study() -> Study:
-    return _opened(Path(os.environ.get("EVALCORE_STUDY") or demo_folder()))
+    choice = current_choice()
+    if not is_visitor():
+        return open_study(owners_studies()[choice])
+    if choice == OWN:
+        return guest_house().study_of(visitor_token())
+    guest_house().keep_alive(visitor_token())
+    return open_study(named_folder())
 
 
-@st.cache_resource(show_spinner=False)
-def _opened(folder: Path) -> Study:
-    study = Study(folder, read_only=is_visitor())
-    study.resume()
-    return study
+def current_choice() -> str:
+    """A name from a fixed list. The URL's ``study`` picks among them, and is never read as a path."""
+    known = (SHARED, OWN) if is_visitor() else tuple(owners_studies())
+    choice = st.session_state.get(_CHOICE, st.query_params.get("study"))
+    return choice if choice in known else known[0]
+
+
+def keep_choice_in_url() -> None:
+    """Streamlit clears the URL's parameters at each change of page."""
+    choice = st.session_state[_CHOICE] = current_choice()
+    if choice in (_DEFAULT, SHARED):
+        st.query_params.pop("study", None)
+    elif st.query_params.get("study") != choice:
+        st.query_params["study"] = choice
+
+
+def switch_to(choice: str) -> None:
+    """Items, candidates and previews chosen in one study mean nothing in the next."""
+    for key in st.session_state.keys() - {_TOKEN}:
+        del st.session_state[key]
+    st.session_state[_CHOICE] = choice
+
+
+def owners_studies() -> dict[str, Path]:
+    """The study that the app was started on, then the shelf."""
+    named = named_folder()
+    return {_DEFAULT: named} | {folder.name: folder for folder in list_studies() if folder != named}
+
+
+def named_folder() -> Path:
+    """Once that study is deleted, the demo takes its place."""
+    named = Path(os.environ.get("EVALCORE_STUDY") or demo_folder())
+    return named if named.exists() or is_visitor() else demo_folder()
+
+
+def open_study(folder: Path) -> Study:
+    """One ``Study`` for all tabs. Opening it resumes what an earlier process left unfinished."""
+    key = folder, is_visitor()
+    with _opening:
+        if key not in _opened or not _opened[key].index.is_current():
+            scheduler = None if is_visitor() else os.environ.get("EVALCORE_SCHEDULER")
+            _opened[key] = Study(folder, scheduler=scheduler, read_only=is_visitor())
+            _opened[key].resume()
+        return _opened[key]
+
+
+def visitor_token() -> str:
+    """From the browser's cookie; without one, the study lasts as long as the tab."""
+    cookie = st.context.cookies.get(VISITOR_COOKIE)
+    token: str = st.session_state.setdefault(
+        _TOKEN, cookie if isinstance(cookie, str) and cookie else uuid.uuid4().hex
+    )
+    return token
+
+
+def guest_house() -> GuestHouse:
+    with _opening:
+        return _guest_house()
+
+
+@cache
+def _guest_house() -> GuestHouse:
+    house = GuestHouse(Quotas.from_environment())
+
+    def expire_forever() -> None:
+        while True:
+            time.sleep(60)
+            house.expire()
+
+    threading.Thread(target=expire_forever, daemon=True).start()
+    return house

@@ -1,4 +1,4 @@
-"""Showing text that came from a user. Streamlit renders Markdown nearly everywhere, and fetches its images."""
+"""Showing a user's text. Streamlit renders Markdown nearly everywhere, and fetches its images."""
 
 import re
 from collections.abc import Iterator

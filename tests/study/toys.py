@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from evalcore.domain import (
     Candidate,
@@ -18,7 +19,7 @@ from evalcore.domain import (
     Progress,
     TrainingError,
 )
-from evalcore.study import task
+from evalcore.study import memory, task
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,6 @@ def log():
 
 
 def catalogue():
-    import pandas as pd
-
     columns = {"label": ["a", "b"] * 10, "title": [None, *"bcdefghijklmnopqrst"], "price": np.arange(20.0)}
     return Catalogue(pd.DataFrame(columns, index=vectors().item_ids))
 
@@ -83,3 +82,46 @@ def toy_gated(run: Embeddings, gate: str, number: int, progress: Progress) -> Su
         progress(0.5, "waiting")
         time.sleep(0.02)
     return Sums(run.vectors.sum(axis=0) * number, os.getpid())
+
+
+@task(version=1)
+def toy_threads(number: int) -> dict[str, int]:
+    from threadpoolctl import threadpool_info
+
+    blas = max(pool["num_threads"] for pool in threadpool_info())
+    return {"blas": blas, "numba": int(os.environ["NUMBA_NUM_THREADS"]), "xla": int(os.environ["PJRT_NPROC"])}
+
+
+def states(study, jobs):
+    return [status.state for status in study.status(jobs)]
+
+
+def until(condition):
+    """Wait for another process or thread to get there."""
+    for _ in range(6000):
+        if found := condition():
+            return found
+        time.sleep(0.02)
+    raise AssertionError("It never happened.")
+
+
+def waiting_at(gate):
+    """The process id of each job that has reached the gate, by the job's number."""
+    return {int(number): int(pid) for number, pid in (path.name.split("-") for path in gate.glob("*-*"))}
+
+
+def forget_loaded():
+    """As if in a new process."""
+    for recent in (memory.RUNS, memory.RESULTS, memory.SHARED_INPUTS):
+        recent.clear()
+
+
+def flip_a_byte(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    forget_loaded()
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

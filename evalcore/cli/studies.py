@@ -1,0 +1,98 @@
+"""``evalcore study``: looking after studies from a terminal."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalcore.cli.shell import SchedulerFlag, app, progress_bar, say, warn
+
+studies = typer.Typer(help="List, export, import, check, resume and delete studies.", no_args_is_help=True)
+app.add_typer(studies, name="study")
+
+Folder = Annotated[Path, typer.Argument(metavar="STUDY", help="The study's folder.")]
+Archive = Annotated[Path, typer.Argument(metavar="FILE", help="The archive, by custom NAME.evalcore.")]
+
+
+@studies.command("list")
+def list_all() -> None:
+    """Show the studies that the app offers."""
+    from evalcore.study.shelf import list_studies, studies_folder, study_name
+
+    for folder in (folders := list_studies()):
+        say(f"{folder}\t{study_name(folder)}")
+    if not folders:
+        warn(f"There are no studies in {studies_folder()} yet. `evalcore app` makes them.")
+
+
+@studies.command("export")
+def export(study: Folder, file: Archive) -> None:
+    """Write a study's inputs and finished results as one file."""
+    from evalcore.study import Study, StudyError
+    from evalcore.study.archive import export_study
+
+    opened, passing = Study(study, read_only=True), file.parent / f".{file.name}.{os.getpid()}"
+    try:
+        with passing.open("wb") as sink:
+            export_study(opened, sink)
+        passing.replace(file)
+    except OSError as error:
+        raise StudyError(
+            f"Cannot write {file}: {error.strerror}. Check the path and the free space."
+        ) from None
+    finally:
+        if os.path.exists(passing):
+            passing.unlink()
+    say(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
+
+
+@studies.command("import")
+def import_archive(
+    file: Archive,
+    study: Annotated[
+        Path | None,
+        typer.Argument(metavar="[STUDY]", help="A new folder. The default is among the app's studies."),
+    ] = None,
+) -> None:
+    """Make a new study from an exported one."""
+    from evalcore.study.archive import import_study
+    from evalcore.study.shelf import free_folder
+
+    say(str(import_study(file, study or free_folder(file.stem)).folder))
+
+
+@studies.command("check")
+def check(study: Folder) -> None:
+    """Read every file of a study, and exit 1 if any is damaged."""
+    from evalcore.study import Study
+
+    problems = Study(study, create=False).check()
+    say("\n".join(problems) or "Every file is as it was written.")
+    raise typer.Exit(1 if problems else 0)
+
+
+@studies.command("resume")
+def resume(study: Folder, scheduler: SchedulerFlag = None) -> None:
+    """Finish the jobs that were left when a process stopped, and exit 1 if any fails."""
+    from evalcore.study import Study
+
+    opened = Study(study, scheduler=scheduler, create=False)
+    left = opened.abandoned()
+    with progress_bar() as progress:
+        failures = opened.run(left, progress)
+    for failure in failures:
+        warn(f"{failure.label}: {failure.error or 'cancelled'}")
+    say(f"Finished {len(left) - len(failures):,} of {len(left):,} jobs.")
+    raise typer.Exit(1 if failures else 0)
+
+
+@studies.command("delete")
+def delete(study: Folder, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
+    """Delete a study with its data and results."""
+    from evalcore.study import Study
+    from evalcore.study.shelf import delete_study
+
+    opened = Study(study, create=False)
+    if yes or typer.confirm(f"Delete the study in {opened.folder} for good?", abort=True):
+        delete_study(opened)

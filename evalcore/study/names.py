@@ -1,0 +1,8 @@
+"""People's names for things, as names for files."""
+
+import re
+
+
+def file_name(text: str) -> str:
+    """Any text as one harmless part of a path."""
+    return re.sub(r"[^\w.-]+", "-", text)[:60].strip(".-") or "untitled"

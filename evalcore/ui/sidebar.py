@@ -1,0 +1,145 @@
+"""The sidebar: which study, how to manage studies, and what is running."""
+
+import io
+from pathlib import Path
+
+import streamlit as st
+
+from evalcore.domain import InputError
+from evalcore.study import Study
+from evalcore.study.archive import SUFFIX, export_study, import_study
+from evalcore.study.names import file_name
+from evalcore.study.shelf import create_study, delete_study, free_folder, study_name
+from evalcore.study.status import current_step
+from evalcore.ui import session
+from evalcore.ui.navigation import page
+from evalcore.ui.text import explained, literal, plain, show_error
+
+
+def study_picker() -> None:
+    """Before the page, which may stop early. It works even when the chosen study cannot be opened."""
+    session.keep_choice_in_url()
+    with st.sidebar:
+        choice, titles = session.current_choice(), _titles()
+        key = f"_study_picker:{choice}:{hash(tuple(titles.items()))}"
+        st.selectbox(
+            "Study",
+            titles,
+            list(titles).index(choice),
+            titles.__getitem__,
+            key=key,
+            on_change=lambda: session.switch_to(st.session_state[key]),
+            help="A study holds one set of data, its candidates and all their results.",
+        )
+        if session.is_visitor():
+            _visitor_note(choice)
+        if choice != session.SHARED or not session.is_visitor():
+            if st.button("Manage studies", icon=":material/folder_open:", width="stretch"):
+                _manage()
+            _activity()
+
+
+def _titles() -> dict[str, str]:
+    if session.is_visitor():
+        return {session.SHARED: f"{study_name(session.named_folder())} (shared)", session.OWN: "My study"}
+    folders = session.owners_studies()
+    names = {choice: study_name(folder) for choice, folder in folders.items()}
+    shared = {name for name in names.values() if list(names.values()).count(name) > 1}
+    return {key: f"{name} ({folders[key].name})" if name in shared else name for key, name in names.items()}
+
+
+def _visitor_note(choice: str) -> None:
+    quotas = session.guest_house().quotas
+    if choice == session.SHARED:
+        st.caption("This study is read-only. Choose **My study** to try your own files.")
+    else:
+        st.caption(
+            f"No other visitor can see this study. It holds up to {quotas.megabytes:,} MB, and is deleted "
+            f"{quotas.minutes:,} minutes after your last click."
+        )
+
+
+def _activity() -> None:
+    try:
+        study = session.current_study()
+        if study.active():
+            _follow(study)
+    except InputError:
+        pass  # The page itself says why the study cannot be opened.
+
+
+@st.fragment(run_every=2)
+def _follow(study: Study) -> None:
+    if active := study.active():
+        st.caption(plain(f"{len(active):,} job{'s' * (len(active) > 1)} to go. {current_step(active)}"))
+        st.button("Stop all jobs", on_click=study.cancel, type="tertiary", icon=":material/stop_circle:")
+
+
+@st.dialog("Studies")
+def _manage() -> None:
+    if session.is_visitor():
+        with explained():
+            _this_study(session.current_study())
+        return
+    new, this, imported = st.tabs(["New", "This study", "Import"])
+    with new, explained():
+        _new_study()
+    with this, explained():
+        _this_study(session.current_study())
+    with imported, explained():
+        _import_study()
+
+
+def _new_study() -> None:
+    with st.form("new-study", border=False):
+        name = st.text_input("Name of the new study", max_chars=80)
+        if st.form_submit_button("Create", type="primary"):
+            session.switch_to(create_study(name).folder.name)
+            st.switch_page(page("data"))
+
+
+def _import_study() -> None:
+    file = st.file_uploader(f"A {SUFFIX} file exported from this app")
+    if file and st.button("Import as a new study", type="primary"):
+        session.switch_to(import_study(file, free_folder(Path(file.name).stem)).folder.name)
+        st.rerun()
+
+
+def _this_study(study: Study) -> None:
+    if not session.is_visitor():
+        st.caption(f"{study.files.total_bytes() / 1e6:,.1f} MB in {literal(study.folder)}")
+        with st.form("rename-study", border=False):
+            name = st.text_input("Name", study.name, max_chars=80)
+            if st.form_submit_button("Rename"):
+                study.rename(name)
+                st.rerun()
+    with st.container(horizontal=True):
+        st.download_button(
+            "Export as one file",
+            lambda: _exported(study),
+            file_name(study.name) + SUFFIX,
+            "application/zip",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+        check = st.button("Check for damage")
+    if check:
+        for problem in (problems := study.check()):
+            show_error(problem)
+        if not problems:
+            st.success("Every file is as it was written.")
+    st.divider()
+    sure = st.checkbox(f"Delete {literal(study.name)} with its data and results, for good")
+    if st.button("Delete", disabled=not sure, icon=":material/delete:"):
+        if session.is_visitor():
+            session.guest_house().remove(session.visitor_token())
+        else:
+            delete_study(study)
+        session.switch_to("")
+        st.rerun()
+
+
+def _exported(study: Study) -> io.BytesIO:
+    export_study(study, sink := io.BytesIO())
+    sink.seek(0)
+    return sink
