@@ -153,6 +153,7 @@ def _read_npy(stream: IO[bytes], size: int) -> NDArray[Any]:
     limits.require_memory(size)
     stream.seek(0)
     try:
-        return np.lib.format.read_array(stream, allow_pickle=False)
+        with warnings.catch_warnings(action="ignore"):
+            return np.lib.format.read_array(stream, allow_pickle=False)
     except (ValueError, OverflowError) as error:
         raise damaged(error) from None

@@ -110,9 +110,9 @@ def _is_first_an_id(table: Table, others: list[str], is_wide: bool) -> bool:
     if not is_wide or _is_words(table, first):
         return True
     # Whole numbers beside fractions are ids even if a few repeat; among whole numbers they must all differ.
-    beside_fractions = any(has_fractions(table, name) for name in others[1:6])
-    is_signed = matches(as_text(table.sample(first)), "^-").any()
-    return not is_signed and distinct_share(table, first) > (0.5 if beside_fractions else 0.999)
+    if any(has_fractions(table, name) for name in others[1:6]):
+        return distinct_share(table, first) > 0.5
+    return distinct_share(table, first) == 1 and not matches(as_text(table.sample(first)), "^-").any()
 
 
 def _unnumbered_dimensions(table: Table, roles: Roles) -> list[str]:

@@ -1,5 +1,6 @@
 """Recognise a file by its content, and decode it into a table."""
 
+import io
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -59,7 +60,7 @@ def as_source(given: Any) -> Any:
     """Paths and open files as a ``Source``; Python data as it is."""
     if isinstance(given, str | Path):
         return Source.at(given)
-    if hasattr(given, "read") and isinstance(content := given.read(), bytes | str):
+    if isinstance(given, io.IOBase) and isinstance(content := given.read(), bytes | str):
         return Source(
             str(getattr(given, "name", "data")), content.encode() if isinstance(content, str) else content
         )
