@@ -8,8 +8,8 @@ from evalcore.kernel import DEFAULT_ALPHA, KERNEL_METHODS
 from evalcore.ui import comparison_tabs as tabs
 from evalcore.ui.comparing import (
     alpha_control,
+    cached,
     correction_control,
-    drawn,
     offer_other_task,
     scored,
     show_caveats,
@@ -67,7 +67,7 @@ else:
     with headline:
         answer(agreement.sentence())
     view = gathering.key, task, metric, model, kernel
-    show_chart(drawn(view, lambda: comparison.plot_agreement(task, metric, model, kernel)), "agreement")
+    show_chart(cached(view, lambda: comparison.plot_agreement(task, metric, model, kernel)), "agreement")
     st.caption(
         f"Points that rise from left to right agree. Bars are 95% intervals. {METRIC_MEANINGS[metric]}"
     )

@@ -11,7 +11,7 @@ import pandas as pd
 
 from evalcore import kernel, retrain
 from evalcore.api.comparison import Comparison
-from evalcore.api.story import runs_story
+from evalcore.api.run_story import RunStory
 from evalcore.compare.caveats import failure_notes
 from evalcore.compare.words import METRIC_MEANINGS, METRIC_NAMES, TASK_NAMES, counted, listed
 from evalcore.figures.report import Section, Table, report_html
@@ -31,7 +31,7 @@ def report_of(comparison: Comparison, gathering: Gathering) -> str:
     if failures := failure_notes(comparison):
         sections.append(Section("Jobs that failed", notes=failures))
     sections += [
-        _runs_section(study, plan),
+        _runs_section(study),
         _health_section(study, plan),
         _repeat_section(comparison, gathering),
     ]
@@ -77,13 +77,14 @@ def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
         yield Section(f"{TASK_NAMES[task]}: kernel against retraining", paragraphs=[unknown])
 
 
-def _runs_section(study: Study, plan: Plan) -> Section:
-    title = "One item across runs"
-    if (story := runs_story(study, list(plan.candidates), wait=True)) is None:
+def _runs_section(study: Study) -> Section:
+    title = "One item in every run"
+    story = RunStory.of(study) if study.read_only else RunStory.computed(study)
+    if story is None:
         return Section(
-            title, paragraphs=["No candidate has two comparable runs, so run-to-run change is unknown."]
+            title, paragraphs=["No runs of one candidate were compared, so how far they differ is unknown."]
         )
-    return Section(title, story.differ, story.figure, [story.matters])
+    return Section(title, story.runs_differ, story.picture, [story.caption, story.what_matters])
 
 
 def _health_section(study: Study, plan: Plan) -> Section:

@@ -1,9 +1,9 @@
 """What the Overview and Compare pages share: scoring without being asked, and the controls of a comparison."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import streamlit as st
-from plotly.graph_objects import Figure
 
 from evalcore.api.comparison import Comparison, gathering_of
 from evalcore.compare.caveats import caveats
@@ -17,6 +17,8 @@ from evalcore.study.gather import Gathering
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.navigation import link_to, next_step, stop_at
 from evalcore.ui.text import plain
+
+T = TypeVar("T")
 
 _ALPHAS = (1e-6, 1e-5, DEFAULT_ALPHA, 1e-3, 1e-2, 1e-1, 1.0)
 _CLIPS = (90.0, 95.0, DEFAULT_CLIP, 100.0)
@@ -105,10 +107,10 @@ def scored(
     return comparison, gathering
 
 
-@st.cache_resource(max_entries=64, show_spinner=False)
-def drawn(view: tuple[object, ...], _draw: Callable[[], Figure]) -> Figure:
-    """Plotly checks every property of a new figure, which takes longer than the rest of a rerun."""
-    return _draw()
+@st.cache_resource(max_entries=128, show_spinner=False)
+def cached(view: tuple[object, ...], _make: Callable[[], T]) -> T:
+    """Keeps figures and tables out of a click. ``view`` must name all that the value depends on."""
+    return _make()
 
 
 def show_caveats(comparison: Comparison, verdict: Verdict) -> None:

@@ -1,7 +1,5 @@
 """The tabs of the Compare page. Only the open one is worked out."""
 
-from collections.abc import Callable
-
 import pandas as pd
 import streamlit as st
 
@@ -12,6 +10,7 @@ from evalcore.compare.words import METRIC_NAMES, quoted
 from evalcore.figures.scores import curves_figure, slices_figure, uncertainty_figure
 from evalcore.retrain import TOWERS
 from evalcore.study.gather import Gathering
+from evalcore.ui.comparing import cached
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.text import plain
 
@@ -62,7 +61,7 @@ def slices_tab(comparison: Comparison, gathering: Gathering, task: str, metric: 
             "Slice by", ways, format_func=_SLICING_NAMES.__getitem__, key="by", bind="query-params", width=200
         )
         shown = _chosen(comparison, task, metric, method, "sliced")
-    table = _cached(
+    table = cached(
         (gathering.key, task, metric, method, by), lambda: comparison.slices(by, task, metric, method)
     )
     labels = table["slice"].unique()
@@ -76,7 +75,7 @@ def slices_tab(comparison: Comparison, gathering: Gathering, task: str, metric: 
 def confusions_tab(comparison: Comparison, gathering: Gathering, metric: str, method: str) -> None:
     names = [row.candidate for row in comparison.table("classify", method, metric)]
     name = st.selectbox("Candidate", names, key="confused", bind="query-params", width=320)
-    table = _cached((gathering.key, "confusions", method), lambda: comparison.confusions(method))
+    table = cached((gathering.key, "confusions", method), lambda: comparison.confusions(method))
     table = table[table["candidate"] == name].drop(columns="candidate")
     if table.empty:
         st.write(plain(f"{quoted(name)} makes no mistake under {method}."))
@@ -103,7 +102,7 @@ def curves_tab(comparison: Comparison, gathering: Gathering, metric: str, method
         st.info("Training curves come from retraining a tower. Press **Retrain all** above.")
         return
     shown = _chosen(comparison, "recommend", metric, method, "curves")
-    table = _cached((gathering.key, "curves", method), lambda: comparison.curves(method))
+    table = cached((gathering.key, "curves", method), lambda: comparison.curves(method))
     st.caption(
         f"One line for each run and seed of {method}. The epoch with the best validation score is the one tested."
     )
@@ -139,8 +138,3 @@ def _chosen(comparison: Comparison, task: str, metric: str, method: str, key: st
     names = [row.candidate for row in comparison.table(task, method, metric)]
     first = [name for name in names if not is_baseline(name)][:3] + list(filter(is_baseline, names))[:1]
     return st.multiselect("Candidates", names, first, key=key, bind="query-params") or first
-
-
-@st.cache_data(max_entries=32, show_spinner="Scoring the cases again")
-def _cached(key: tuple[str, ...], _compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-    return _compute()

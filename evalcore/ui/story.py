@@ -1,0 +1,60 @@
+"""A study in three steps, in sentences computed from its results: runs differ, what matters, how to choose."""
+
+import streamlit as st
+
+from evalcore.api.comparison import Comparison
+from evalcore.api.run_story import RunStory
+from evalcore.compare.verdict import Verdict
+from evalcore.compare.words import counted, duration
+from evalcore.study import Study
+from evalcore.study.stability_plan import featured_candidate, opening_jobs, stability_job, working_candidate
+from evalcore.ui.comparing import cached
+from evalcore.ui.jobs import job_panel
+from evalcore.ui.navigation import link_to
+from evalcore.ui.text import plain
+
+
+def three_steps(study: Study, comparison: Comparison, verdict: Verdict) -> RunStory | None:
+    """Returns the first two steps, whose figures the page shows elsewhere."""
+    st.markdown("**1. Runs differ**")
+    story = _measured_runs(study)
+    if story:
+        st.write(plain(story.runs_differ))
+        link_to("stability", "Follow one item through the runs", candidate=story.pictured)
+    elif featured_candidate(study):
+        link_to("stability", "See how far")
+    else:
+        st.write("Every candidate here has one run, so how far is not known.")
+        link_to("train", "Train several runs")
+    st.markdown("**2. What of that matters**")
+    st.write(plain(story.what_matters) if story else "Several runs tell harmless rotation from real change.")
+    st.markdown("**3. Choosing without retraining**")
+    st.write(plain(_choosing(comparison, verdict)))
+    link_to("compare", "See kernel against retrain", task=verdict.task.title())
+    return story
+
+
+def _measured_runs(study: Study) -> RunStory | None:
+    names = {name for name in (featured_candidate(study), working_candidate(study)) if name}
+    if not names:
+        return None
+    inputs = str(study.folder), study.digest
+    jobs = cached((*inputs, "opening jobs"), lambda: opening_jobs(study))
+    needed = cached((*inputs, "story jobs"), lambda: [stability_job(study, name) for name in names])
+    if not study.read_only:
+        study.submit(needed)
+        job_panel(study, needed, "story")
+    done = tuple(status.state == "done" for status in study.status(jobs))
+    return cached((*inputs, done), lambda: RunStory.of(study))
+
+
+def _choosing(comparison: Comparison, verdict: Verdict) -> str:
+    model = None if verdict.provisional else verdict.method
+    if agreement := comparison.agreement(verdict.task, verdict.metric, model):
+        cost = f"It took {duration(agreement.kernel_seconds)}, against {duration(agreement.retrain_seconds)}."
+        return " ".join([agreement.sentence(), cost, *agreement.warnings()[:1]])
+    seconds = sum(row.seconds for row in verdict.candidates)
+    return (
+        f"The kernel score ranked {counted(len(verdict.candidates), 'candidate')} in {duration(seconds)} with no "
+        f"training, and {len(verdict.contenders)} could still win. Retraining shows whether it is right on your data."
+    )

@@ -1,0 +1,56 @@
+import pytest
+
+from evalcore.api.compare import compare
+from evalcore.study import Study
+from evalcore.study.stability_plan import stability_job
+from tests.planted import make_shop
+
+SHOP = make_shop()
+RUNS = {"good": [SHOP.vectors(seed=seed, rotated=True) for seed in range(3)], "poor": SHOP.vectors(3.0)}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    study = Study(tmp_path_factory.mktemp("finished"), durable=False)
+    compare(RUNS, log=SHOP.log, catalogue=SHOP.catalogue, retrain="lr,svm", study=study)
+    study.run([stability_job(study, "good")])
+    return study
+
+
+def text_of(page):
+    return " ".join(block.value for block in page.markdown)
+
+
+def test_it_opens_on_a_provisional_verdict_that_can_be_confirmed(open_page, finished):
+    page = open_page("overview", finished)
+    assert page.subheader[0].value.startswith("Provisionally, use “good” (NDCG")
+    assert page.button(key="confirm").label == "Confirm the shortlist"
+    assert "run noise is unknown" in text_of(page)
+
+
+def test_the_url_picks_the_task_metric_and_model(open_page, finished):
+    page = open_page("overview", finished, task="Classify", metric="micro-F1", model="svm")
+    assert page.subheader[0].value.startswith("Use “good” (micro-F1 1.000 by retraining svm)")
+    assert "confirm" not in {button.key for button in page.button}
+
+
+def test_the_three_steps_hold_this_studys_own_figures(open_page, finished):
+    text = text_of(open_page("overview", finished, task="Classify", visitor=True))
+    assert "lands in 3 places" in text
+    assert "of the scatter is rotation" in text
+    assert "On 2 candidates the kernel score picks the same best as lr, “good”" in text
+
+
+def test_the_picture_of_the_runs_opens_from_its_link(open_page, finished):
+    assert len(open_page("overview", finished, tab="One item in every run").get("plotly_chart")) == 2
+
+
+def test_single_runs_and_a_name_with_markup_still_get_a_plain_verdict(open_page, study):
+    compare({"![x](y) **bold**": SHOP.vectors()}, log=SHOP.log, study=study)
+    page = open_page("overview", study)
+    assert r"!\[x\](y) \*\*bold\*\*” is the only candidate" in page.subheader[0].value
+    assert "Every candidate here has one run" in text_of(page)
+
+
+def test_an_empty_study_offers_the_next_step(open_page, study):
+    assert "no embeddings yet" in open_page("overview", study).info[0].value
