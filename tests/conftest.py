@@ -60,7 +60,7 @@ def open_page(monkeypatch):
     """Runs one page on a study and returns its ``AppTest``. Keywords are the URL's parameters."""
     from streamlit.testing.v1 import AppTest
 
-    def run(name, study, *, visitor=False, **query):
+    def run(name, study, /, *, visitor=False, **query):
         monkeypatch.setenv("EVALCORE_STUDY", str(study.folder))
         monkeypatch.setenv("EVALCORE_VISITORS", "1" if visitor else "")
         test = AppTest.from_function(_app_on, args=(str(APP_ROOT), name), default_timeout=120)

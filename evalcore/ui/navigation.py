@@ -25,7 +25,7 @@ def page(name: str) -> st.Page:
 
 
 def all_pages() -> list[st.Page]:
-    return [page(name) for name in ICONS if (APP_ROOT / "pages" / f"{name}.py").exists()]
+    return [page(name) for name in ICONS]
 
 
 def link_to(name: str, label: str, **query: str) -> None:

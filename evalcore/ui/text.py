@@ -26,7 +26,7 @@ def plain(sentence: object) -> str:
         literal(word) if _ALWAYS_RENDERED.search(word) else _MARKUP.sub(r"\\\g<0>", word)
         for word in str(sentence).split()
     )
-    return re.sub(r"^(\d+(?=[.)] )|(?=[-+] ))", r"\1\\", " ".join(words))
+    return re.sub(r"^(\d+(?=[.)] )|(?=[-+] |--))", r"\1\\", " ".join(words))
 
 
 def answer(sentence: str) -> None:

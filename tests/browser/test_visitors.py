@@ -1,0 +1,71 @@
+"""The mode for a shared app, turned on by its flag: the server stays on loopback."""
+
+import pytest
+from playwright.sync_api import expect
+
+from evalcore.api.compare import compare
+from evalcore.readers.export import embeddings_parquet
+from evalcore.study import Study
+from tests.browser.driving import choose, settle
+from tests.planted import make_shop
+from tests.study import toys
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    shop, study = make_shop(), Study(tmp_path_factory.mktemp("shared"))
+    compare({"sharp": shop.vectors(0.3), "blurred": shop.vectors(3)}, catalogue=shop.catalogue, study=study)
+    return study
+
+
+@pytest.fixture(scope="module")
+def url(serve, shared):
+    return serve(shared, "--visitors")
+
+
+def upload(page, name, seed):
+    file = {"name": f"{name}.parquet", "mimeType": "", "buffer": embeddings_parquet(toys.vectors(seed))}
+    page.locator("input[type=file]").first.set_input_files(file)
+    page.get_by_role("button", name="Add to study").click()
+    expect(page.get_by_role("button", name="Add to study")).to_be_hidden()
+    settle(page)
+
+
+def test_two_visitors_share_the_named_study_and_nothing_else(visit, url, shared):
+    before = toys.contents(shared.folder)
+    ann, bob = visit(f"{url}/data"), visit(f"{url}/data")
+    expect(ann.get_by_test_id("stMain")).to_contain_text("sharp")
+    assert not ann.locator("input[type=file]").count()
+
+    for page, name, seed in ((ann, "only-anns", 1), (bob, "only-bobs", 2)):
+        choose(page, "Study", "My study")
+        assert "path" not in page.get_by_test_id("stMain").text_content().lower()
+        upload(page, name, seed)
+
+    for page, own, others in ((ann, "only-anns", "only-bobs"), (bob, "only-bobs", "only-anns")):
+        page.reload()
+        expect(page.get_by_test_id("stMain")).to_contain_text(own)
+        assert others not in page.content()
+
+    with_anns_link = visit(ann.url)
+    assert "study=mine" in with_anns_link.url
+    assert "only-anns" not in with_anns_link.content()
+    assert toys.contents(shared.folder) == before
+
+
+def test_ten_visitors_at_once_all_get_the_answer(visit, url):
+    pages = [visit(url, wait=False, viewport={"width": 900, "height": 600}) for _ in range(10)]
+    for page in pages:
+        settle(page)
+        expect(page.get_by_test_id("stMain")).to_contain_text("sharp")
+    assert (
+        len(
+            {
+                cookie["value"]
+                for page in pages
+                for cookie in page.context.cookies()
+                if cookie["name"] == "evalcore_visitor"
+            }
+        )
+        == 10
+    )

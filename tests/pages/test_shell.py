@@ -1,0 +1,77 @@
+"""What surrounds every page: the choice of study, and what visitors may do."""
+
+import subprocess
+import sys
+
+import pytest
+
+from evalcore.domain import Candidate
+from evalcore.study import Study, shelf
+from evalcore.ui.navigation import ICONS
+from tests.planted import make_shop
+from tests.study import toys
+
+
+@pytest.fixture(autouse=True)
+def _own_shelf(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVALCORE_STUDIES", str(tmp_path / "shelf"))
+
+
+@pytest.mark.parametrize("name", ICONS)
+def test_every_page_of_an_empty_study_offers_a_next_step(open_page, study, name):
+    page = open_page(name, study)
+    assert page.title[0].value == name.title()
+    assert page.main.get("page_link") or page.main.get("file_uploader")
+
+
+def test_the_url_picks_a_study_by_name_and_never_by_path(open_page, study, tmp_path):
+    shelf.create_study("Shoes")
+    elsewhere = Study(tmp_path / "elsewhere")
+    assert open_page("overview", study, study="shoes").sidebar.selectbox[0].value == "shoes"
+    for path in ("../elsewhere", str(elsewhere.folder)):
+        page = open_page("overview", study, study=path)
+        assert page.sidebar.selectbox[0].value == ""
+        assert "study" not in page.query_params
+
+
+def test_a_study_that_cannot_be_opened_says_why_and_another_can_be_chosen(open_page, study):
+    shelf.create_study("Future").index.query("PRAGMA user_version = 2")
+    page = open_page("overview", study, study="future")
+    assert "has format 2" in page.error[0].value
+    assert not page.sidebar.selectbox[0].set_value("").run().error
+
+
+def test_opening_a_study_resumes_its_jobs(open_page, study):
+    study.run([job := toys.toy_sums.job(study.put(toys.vectors()))])
+    study.index.query("UPDATE jobs SET state = 'running', owner = '0@0'")
+    open_page("overview", study)
+    toys.until(lambda: toys.states(study, [job]) == ["done"])
+
+
+def test_a_visitor_is_offered_none_of_the_owners_other_studies(open_page, study):
+    shelf.create_study("Secret")
+    page = open_page("overview", study, visitor=True, study="secret")
+    assert page.sidebar.selectbox[0].options == ["study (shared)", "My study"]
+    assert not page.sidebar.button
+
+
+@pytest.mark.parametrize("name", ICONS)
+def test_a_visitor_changes_nothing_and_sees_no_path(open_page, study, name):
+    shop = make_shop(n_items=60, n_users=40, n_groups=3)
+    runs = tuple(shop.vectors(seed=seed) for seed in range(2))
+    study.update(catalogue=shop.catalogue, candidates=[Candidate("a", runs), Candidate("b", runs[:1])])
+    before = toys.contents(study.folder)
+    page = open_page(name, study, visitor=True)
+    assert not page.error
+    assert str(study.folder) not in "".join(str(getattr(node, "proto", "")) for node in page)
+    assert toys.contents(study.folder) == before
+
+
+def test_the_demos_first_page_has_a_chart_and_loads_no_heavy_library():
+    code = (
+        "import sys; from streamlit.testing.v1 import AppTest\n"
+        "page = AppTest.from_string('import app\\napp.main()', default_timeout=120).run()\n"
+        "print(len(page.get('plotly_chart')) > 0, sys.modules.keys() & {'jax', 'umap', 'torch', 'sklearn', 'numba'})"
+    )
+    done = subprocess.run([sys.executable, "-c", code], cwd=shelf.APP_ROOT, capture_output=True, text=True)
+    assert done.stdout == "True set()\n", done.stderr
