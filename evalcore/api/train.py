@@ -140,7 +140,7 @@ def train(
         raise TrainingError(next(iter(training.failures.values())))
     files = {}
     for folder, own_jobs in zip(folders, _by_candidate(jobs).values(), strict=False):
-        for job, file in zip(own_jobs, _run_files(runs), strict=True):
+        for job, file in zip(own_jobs, run_files(runs), strict=True):
             if (run := study.result(job)) is not None:
                 files[job.key] = write_file(folder / file, embeddings_parquet(run))
             else:  # An earlier run of this name would pass for the one that failed.
@@ -155,7 +155,7 @@ def _by_candidate(jobs: list[Job[Embeddings]]) -> dict[str, list[Job[Embeddings]
     return grouped
 
 
-def _run_files(runs: int) -> list[str]:
+def run_files(runs: int) -> list[str]:
     return [f"run-{number:02}.parquet" for number in range(1, runs + 1)]
 
 
@@ -168,7 +168,7 @@ def _folders(out: Path, method: str, family: list[dict[str, Any]], runs: int) ->
     folders = [out / file_name(name) for name in names] if swept else [out]
     for folder in folders:
         require_folder(folder)
-        if older := sorted({path.name for path in folder.glob("run-*.parquet")} - set(_run_files(runs))):
+        if older := sorted({path.name for path in folder.glob("run-*.parquet")} - set(run_files(runs))):
             raise InputError(
                 f"{folder} holds {counted(len(older), 'older run')} (first: {older[0]}) that would be mixed with "
                 "the new ones. Delete them, or name another folder."

@@ -1,6 +1,5 @@
 """``evalcore train``."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -70,19 +69,9 @@ def train(
 
     if out is None and study is None:
         raise InputError("The runs need somewhere to go. Give --out DIR, --study DIR or both.")
-    given: dict[str, tuple[str | None, Callable[[str], Any]]] = {
-        "dim": (dim, int),
-        "window": (window, int),
-        "negatives": (negatives, int),
-        "epochs": (epochs, int),
-        "rate": (rate, float),
-        "source": (source, str.strip),
-        "head": (head, str.strip),
-        "target": (target, str.strip),
-    }
-    settings: dict[str, Any] = {
-        key: _values(key, text, parse) for key, (text, parse) in given.items() if text is not None
-    }
+    given = {"dim": dim, "window": window, "negatives": negatives, "epochs": epochs, "rate": rate}
+    given |= {"source": source, "head": head, "target": target, "model": model}
+    settings: dict[str, Any] = {key: text for key, text in given.items() if text is not None}
     with progress_bar() as progress:
         training = train_runs(
             method,
@@ -97,7 +86,7 @@ def train(
             scheduler=scheduler,
             options=options,
             progress=progress,
-            **settings | ({} if model is None else {"model": model}),
+            **settings,
         )
     for label, error in training.failures.items():
         warn(f"{label} failed. {error}")
@@ -108,11 +97,3 @@ def train(
         print_table(training.to_frame().dropna(subset="items").dropna(axis=1, how="all"), digits=1)
     if training.failures:
         raise typer.Exit(1)
-
-
-def _values(name: str, text: str, parse: Callable[[str], Any]) -> list[Any]:
-    try:
-        return [parse(part) for part in text.split(",")]
-    except ValueError:
-        kind = "whole number" if parse is int else "number"
-        raise InputError(f"--{name} is {text!r}. Use a {kind}, or several joined by commas.") from None

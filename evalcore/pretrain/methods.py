@@ -145,7 +145,8 @@ def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
             isinstance(value, Integral if kind is int else Real) and 0 < float(value) <= _LARGEST[name]
         ):
             raise InputError(
-                f"{name} is {value!r}. Use a {'whole ' * (kind is int)}number above 0 and at most {_LARGEST[name]:,.0f}."
+                f"{name} is {value!r}. Use a {'whole ' * (kind is int)}number above 0 "
+                f"and at most {_LARGEST[name]:,.0f}."
             )
         settings[name] = kind(value)
     return settings

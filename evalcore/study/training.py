@@ -1,6 +1,7 @@
 """Which jobs make up a training request: settings × runs, each bound for a candidate."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from math import prod
@@ -55,10 +56,7 @@ def training_jobs(
 
 def sweep(method: str, settings: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The complete, checked settings of every combination."""
-    values = {
-        key: list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else [value]
-        for key, value in settings.items()
-    }
+    values = {key: _choices(key, value) for key, value in settings.items()}
     for key in values:
         if not values[key]:
             raise InputError(f"{key} has no value. Give one, or several to sweep over.")
@@ -78,6 +76,24 @@ def require_runs(method: str, runs: int, seed: int) -> None:
         raise InputError(
             f"The method {method!r} has no randomness, so {runs} runs would be {runs} copies. Ask for one run."
         )
+
+
+def _choices(key: str, given: Any) -> list[Any]:
+    """One value or several. Numbers may come as text, from a flag or a form; ``model`` may be a path."""
+    if key == "model":
+        return list(map(str, given)) if isinstance(given, list | tuple) else [str(given)]
+    if isinstance(given, str):
+        given = given.split(",")
+    return [_as_number(value) for value in given] if hasattr(given, "__iter__") else [given]
+
+
+def _as_number(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(value)
+    return value.strip()
 
 
 def _inputs_read(study: Study, method: str, settings: Mapping[str, Any]) -> tuple[Any, Any, Any]:

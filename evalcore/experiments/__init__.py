@@ -1,0 +1,1 @@
+"""The experiments of the paper that a comparison alone does not answer."""

@@ -1,0 +1,99 @@
+"""A user's own A/B/C test, as a tab of the Experiments page."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from evalcore.api import online
+from evalcore.api.comparison import gathering_of
+from evalcore.experiments.arms import TEMPLATE, Arm, read_arms
+from evalcore.experiments.online import METRIC_WORDS, metrics_of
+from evalcore.readers import Source
+from evalcore.study import Study
+from evalcore.ui.display import show_chart, show_table
+from evalcore.ui.experiment_tabs import show_notes
+from evalcore.ui.jobs import start_button
+from evalcore.ui.navigation import can_change
+from evalcore.ui.text import answer, explained, literal
+
+_COLUMNS = (
+    "Give one row for each arm: its **visitors**, and any of **conversions** (visitors who ordered), **orders** and "
+    "**gmv** (the value sold). **candidate** names the embeddings that the arm served. For intervals on orders and "
+    "GMV, add their standard deviations per visitor, **orders_sd** and **gmv_sd**."
+)
+
+
+def online_tab(study: Study) -> None:
+    if not (arms := online.kept_arms(study)):
+        answer("Did the offline scores pick your online test's winner? Upload its results to see.")
+        can_change(study)
+        _upload(study)
+        return
+    headline, names = st.container(), [arm.name for arm in arms]
+    with st.container(horizontal=True):
+        first = names.index(online.control_of(arms).name)
+        control = st.selectbox("Control", names, first, key="control", bind="query-params", width=220)
+        metric = st.selectbox(
+            "Online metric",
+            metrics_of(arms),
+            format_func=METRIC_WORDS.__getitem__,
+            key="online",
+            bind="query-params",
+            width=220,
+        )
+    result = online.online_result(study, arms, control, metric)
+    with headline:
+        answer(result.sentence)
+    show_chart(result.plot(), "online")
+    if jobs := online.offline_jobs(gathering_of(study).plan, arms):
+        start_button(
+            study, jobs, "Rank the arms offline", "offline", help="By the kernel score and by wide-deep."
+        )
+    for name, table in result.tables.items():
+        show_table(table, name)
+    show_notes(result)
+    if study.read_only:
+        return
+    if study.candidates:
+        with st.expander("Which candidate did each arm serve?", expanded=not jobs):
+            _match(study, arms)
+    with st.expander("Replace or remove these results"):
+        _upload(study)
+        st.button("Remove the results", on_click=online.keep_arms, args=(study, None))
+
+
+def _upload(study: Study) -> None:
+    st.markdown(_COLUMNS)
+    st.download_button(
+        "Template", TEMPLATE, "online-results.csv", "text/csv", on_click="ignore", icon=":material/download:"
+    )
+    # A new key empties the uploader, which would otherwise bring removed results back.
+    uploads = st.session_state.setdefault("_online_uploads", 0)
+    if file := st.file_uploader("Results", key=f"online-file-{uploads}", disabled=study.read_only):
+        with explained():
+            online.keep_arms(study, read_arms(Source(file.name, file.getvalue())))
+            st.session_state["_online_uploads"] += 1
+            st.rerun()
+
+
+def _match(study: Study, arms: list[Arm]) -> None:
+    names = list(study.candidates)
+    with st.form("match", border=False):
+        with st.container(horizontal=True):
+            picked = [
+                st.selectbox(
+                    literal(arm.name),
+                    names,
+                    names.index(arm.candidate) if arm.candidate in names else None,
+                    key=f"arm-{arm.name}-{arm.candidate}",
+                    placeholder="None of these",
+                    width=260,
+                )
+                for arm in arms
+            ]
+        if st.form_submit_button("Apply"):
+            online.keep_arms(
+                study,
+                [replace(arm, candidate=name or arm.name) for arm, name in zip(arms, picked, strict=True)],
+            )
+            st.rerun()

@@ -1,0 +1,146 @@
+"""The parts of the Train page."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from evalcore.api.train import run_files
+from evalcore.compare.words import counted, joined
+from evalcore.figures.spreadsheet import file_name
+from evalcore.pretrain import METHODS
+from evalcore.pretrain.methods import SETTINGS
+from evalcore.readers.export import embeddings_parquet
+from evalcore.study import Study
+from evalcore.study.training import MOST_RUNS
+from evalcore.ui.display import show_table
+from evalcore.ui.session import is_visitor
+
+_INPUT_WORDS = {"log": "a log", "title": "a title column", "label": "a label column"}
+_EXTRA = "the extra 'text'"
+_SWEPT = ("window", "negatives")
+_SWEEP_CHOICES = [str(value) for value in (1, 2, 3, 5, 8, 10, 15, 20)]
+_ADVANCED = ("epochs", "rate", "target")
+
+
+def what_methods_lack(study: Study) -> dict[str, list[str]]:
+    """For each method with its default settings, in words."""
+    held = {"log"} if study.log else set()
+    held |= set(study.catalogue.columns if study.catalogue else ())
+    lacking = {
+        name: [_INPUT_WORDS[need] for need in method.needs if need not in held]
+        for name, method in METHODS.items()
+    }
+    if "label" in held and not held & {"log", "title"}:
+        lacking["supervised"] += ["a log or a title column"]
+    if find_spec("sentence_transformers") is None:
+        lacking["encoder"] += [_EXTRA]
+    return lacking
+
+
+def opening_sentence(study: Study, lacking: Mapping[str, list[str]]) -> str:
+    parts = [counted(study.log.n_events, "event")] if study.log else []
+    parts += [counted(study.catalogue.n_items, "catalogue item")] if study.catalogue else []
+    ready = [name for name in lacking if not lacking[name]]
+    if len(ready) == len(lacking):
+        return f"All {len(ready)} methods can train on your {joined(parts)}, and none sees what is held out for testing."
+    wanted = list(dict.fromkeys(need for needs in lacking.values() for need in needs))
+    return f"On your {joined(parts)} you can train {joined(ready)}. The rest would need {joined(wanted)}."
+
+
+def settings_controls(
+    method: str, main: DeltaGenerator, advanced: DeltaGenerator
+) -> tuple[dict[str, Any], int, int, str | None]:
+    """The method's settings, the number of runs, the first seed and the candidate's name."""
+    advanced = advanced.container(horizontal=True)
+    settings = {
+        name: _setting_control(advanced if name in _ADVANCED else main, method, name)
+        for name in sorted(METHODS[method].defaults, key=list(SETTINGS).index)
+        if not (name == "model" and is_visitor())
+    }
+    runs, seed = 1, 0
+    if METHODS[method].seeded:
+        explanation = "Independent trainings with different seeds. Several show how much of a result is luck."
+        runs = main.number_input(
+            "Runs", 1, MOST_RUNS, 3, key="runs", bind="query-params", help=explanation, width=130
+        )
+        seed = advanced.number_input("First seed", 0, 10**6, key="seed", bind="query-params", width=150)
+    else:
+        main.number_input(
+            "Runs", 1, 1, disabled=True, help="It has no randomness: every run is the same.", width=130
+        )
+    name = advanced.text_input("Name", placeholder="From the settings", max_chars=80, key="name", width=240)
+    return settings, runs, seed, name.strip() or None
+
+
+def trained_tab(study: Study) -> None:
+    own = {name: ref for name, ref in study.candidates.items() if ref.runs[0].origin}
+    if not own:
+        st.caption(
+            "Nothing yet. Each run appears here as it finishes, and you can use other pages meanwhile."
+        )
+        return
+    rows = [
+        (name, origin.method, len(ref.runs), ref.runs[0].n_items, ref.dim, _in_words(origin.settings))
+        for name, ref in own.items()
+        if (origin := ref.runs[0].origin)
+    ]
+    show_table(
+        pd.DataFrame(rows, columns=["candidate", "method", "runs", "items", "dimension", "settings"]),
+        "trained",
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Candidate", list(own), len(own) - 1, width=340)
+        st.download_button(
+            "Download its runs",
+            lambda: zipped_runs(study, name),
+            f"{file_name(name)}.zip",
+            "application/zip",
+            help="One Parquet file a run, with the columns item and embedding.",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+
+
+def methods_tab(lacking: Mapping[str, list[str]]) -> None:
+    rows = [
+        (name, f"needs {joined(lacking[name])}" if lacking[name] else "ready", method.summary)
+        for name, method in METHODS.items()
+    ]
+    st.table(pd.DataFrame(rows, columns=["method", "here", "what it does"]).set_index("method"))
+
+
+def zipped_runs(study: Study, name: str) -> bytes:
+    runs, sink = study.candidates[name].runs, io.BytesIO()
+    with zipfile.ZipFile(sink, "w") as archive:
+        for file, run in zip(run_files(len(runs)), runs, strict=True):
+            archive.writestr(file, embeddings_parquet(study.load(run)))
+    return sink.getvalue()
+
+
+def _setting_control(place: DeltaGenerator, method: str, name: str) -> Any:
+    (label, explanation), default = SETTINGS[name], METHODS[method].defaults[name]
+    # Methods differ in their defaults, so each keeps values of its own.
+    shared: dict[str, Any] = {"key": f"{method}-{name}", "bind": "query-params", "help": explanation}
+    if name in _SWEPT:
+        shared["help"] += " Choose several to make a candidate of each combination."
+        return place.multiselect(
+            label, _SWEEP_CHOICES, str(default), accept_new_options=True, width=240, **shared
+        )
+    if name in METHODS[method].choices:
+        return place.selectbox(label, METHODS[method].choices[name], width=170, **shared)
+    if isinstance(default, str):
+        # Not in the URL: a link from someone else must not choose what this machine downloads or opens.
+        return place.text_input(label, default, width=340, **shared | {"bind": None}).strip()
+    if isinstance(default, float):
+        return place.number_input(label, 0.0, value=default, step=0.005, format="%g", width=150, **shared)
+    return place.number_input(label, 1, value=default, width=150, **shared)
+
+
+def _in_words(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in settings.items() if name != "dim")

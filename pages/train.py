@@ -1,0 +1,60 @@
+"""Can I make candidates and repeated runs from my own data?"""
+
+import streamlit as st
+
+from evalcore.compare.words import counted, listed
+from evalcore.pretrain import METHODS
+from evalcore.study.training import training_jobs
+from evalcore.ui import training
+from evalcore.ui.jobs import start_button
+from evalcore.ui.navigation import can_change, link_to, stop_at
+from evalcore.ui.protocol_form import protocol_form
+from evalcore.ui.session import current_study
+from evalcore.ui.text import answer, explained, plain
+
+st.title("Train")
+study = current_study()
+if not (study.log or study.catalogue):
+    stop_at("Embeddings are trained from a **log** of users and items, a **catalogue** with titles, or both.")
+lacking = training.what_methods_lack(study)
+answer(training.opening_sentence(study, lacking))
+can_change(study)
+
+controls = st.container(horizontal=True)
+method = controls.selectbox(
+    "Method",
+    list(METHODS),
+    list(METHODS).index(next(name for name in METHODS if not lacking[name])),
+    key="method",
+    bind="query-params",
+    width=170,
+)
+st.caption(METHODS[method].summary)
+settings, runs, seed, name = training.settings_controls(method, controls, st.expander("Advanced"))
+
+with explained():
+    jobs = training_jobs(study, method, settings, runs, seed, name)
+    names = list(dict.fromkeys(str(job.candidate) for job in jobs))
+    made = f"{counted(runs, 'run')} of {'each of ' * (len(names) > 1)}{listed(names)}"
+    if start_button(study, jobs, f"Train {counted(len(jobs), 'run')}", "train"):
+        st.success(plain(f"The study has {made}."), icon=":material/check_circle:")
+        with st.container(horizontal=True):
+            link_to("compare", "Compare the candidates")
+            link_to("stability", "See how runs differ")
+    else:
+        st.caption(plain(f"Makes {made}."))
+if lacking[method]:
+    link_to("data", "Add data")
+
+trained, methods, protocol = st.tabs(["Trained here", "Methods", "Protocol"], key="tab", bind="query-params")
+if trained.open:
+    with trained:
+        training.trained_tab(study)
+elif methods.open:
+    with methods:
+        training.methods_tab(lacking)
+elif study.log or study.label_split():
+    with protocol:
+        protocol_form(study, "recommend" if study.log else "classify")
+else:
+    protocol.caption("With neither a log nor labels, nothing is held out.")
