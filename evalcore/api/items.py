@@ -54,6 +54,11 @@ class Items:
         return (short + " (" + ids + ")").fillna(ids)
 
     @cached_property
+    def listed_names(self) -> list[str]:
+        """Most popular first."""
+        return list(self.names.iloc[self.search("")])
+
+    @cached_property
     def _searched_text(self) -> pd.Series:
         text = self.table.index.to_series()
         for column in self.table.columns.intersection(["title", "label"]):

@@ -1,9 +1,10 @@
-"""The verbs ``check_stability`` and ``check_version``."""
+"""The verbs that measure stability, check a new version and explore two candidates."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from evalcore.api.exploration import Exploration
 from evalcore.api.progress import shown_progress
 from evalcore.api.run_stability import RunStability
 from evalcore.api.ship_check import ShipCheck
@@ -12,7 +13,7 @@ from evalcore.readers import ReadOptions, read_catalogue, read_log, read_runs
 from evalcore.readers.options import DEFAULTS
 from evalcore.stability.ship import DEFAULT_MAX_LOSS, require_thresholds
 from evalcore.study import Job, Study
-from evalcore.study.stability_plan import change_job, stability_job, swap_job
+from evalcore.study.stability_plan import change_job, stability_job, swap_job, umap_jobs
 
 
 def check_stability(
@@ -109,3 +110,25 @@ def _finish(
     if strict and remarks:
         raise InputError(f"{remarks[0]} To go without the test, pass --swap none.")
     return remarks
+
+
+def explore(
+    left: Any,
+    right: Any,
+    *,
+    catalogue: Any = None,
+    log: Any = None,
+    umap: bool = False,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress | None = None,
+) -> Exploration:
+    """Set two tables of vectors side by side, on PCA maps or, with ``umap``, on UMAP's (which take minutes)."""
+    with shown_progress(progress) as report:
+        study = _study({"left": left, "right": right}, catalogue, log, options)
+        change = study.compute(change_job(study, "left", "right", with_noise=False), report)
+        found = Exploration.of(study, "left", "right", change)
+        if umap:
+            found = found.with_maps(
+                *(study.compute(job, report) for job in umap_jobs(study, "left", "right"))
+            )
+    return found

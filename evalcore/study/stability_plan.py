@@ -5,6 +5,7 @@ from typing import Any
 
 from evalcore.domain import InputError
 from evalcore.stability.change import Change
+from evalcore.stability.maps import ItemMap
 from evalcore.stability.summary import ONE_RUN, Stability
 from evalcore.stability.swap import SWAP_CLASSIFIERS, SWAP_TOWERS, Swap
 from evalcore.study.inputs import Inputs
@@ -71,6 +72,11 @@ def swap_job(study: Inputs, model: str, name: str, new: str | None = None) -> Jo
     else:
         job = tasks.swap_classifier.job(model, runs, Plan(study, names=[name, new or name]).label_split)
     return job.labelled(f"Swap test of {model} on {name}")
+
+
+def umap_jobs(study: Inputs, left: str, right: str) -> list[Job[ItemMap]]:
+    sides = zip((left, right), versions(study, left, right), strict=True)
+    return [tasks.umap_map.job(runs[0]).labelled(f"UMAP of {name}") for name, runs in sides]
 
 
 def opening_pair(study: Inputs) -> tuple[str, str] | None:

@@ -1,0 +1,90 @@
+"""The Explore page's maps, the lasso on them, and the lists beneath."""
+
+import streamlit as st
+
+from evalcore.api.exploration import Exploration
+from evalcore.study import Study
+from evalcore.study.stability_plan import change_job, umap_jobs
+from evalcore.ui.display import show_chart, show_table
+from evalcore.ui.explore_colours import Colouring
+from evalcore.ui.item_picker import show_items
+from evalcore.ui.jobs import in_background, start_button
+from evalcore.ui.stability_runs import cached_figure
+from evalcore.ui.text import literal
+
+_MARKS = {"kept": "= kept", "lost": "▼ lost", "gained": "▲ gained"}
+
+
+def exploration_of(study: Study, left: str, right: str, umap: bool) -> tuple[Exploration, tuple[object, ...]]:
+    """What can be shown now, on PCA maps until UMAP's are done, and a key that names it."""
+    measured = (
+        in_background(study, change_job(study, left, right, with_noise=False), "difference") is not None
+    )
+    umap = umap and start_button(study, umap_jobs(study, left, right), "Make the UMAP maps", "umap")
+    key = str(study.folder), study.digest, left, right, measured, umap
+    return _loaded(study, *key), key
+
+
+@st.cache_resource(max_entries=4, show_spinner="Drawing the maps")
+def _loaded(
+    _study: Study, folder: str, digest: str, left: str, right: str, measured: bool, umap: bool
+) -> Exploration:
+    found = Exploration.of(
+        _study, left, right, _study.result(change_job(_study, left, right, with_noise=False))
+    )
+    return found.with_maps(*map(_study.compute, umap_jobs(_study, left, right))) if umap else found
+
+
+def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, item: str | None) -> list[str]:
+    """Returns the lassoed items. They outlive the chart's own selection, which ends whenever it is redrawn."""
+
+    def remember() -> None:
+        points = st.session_state["maps"].selection.points
+        chosen = found.drawn(
+            [point["customdata"] for point in points if isinstance(point.get("customdata"), int)]
+        )
+        if len(chosen) == 1:
+            st.query_params["item"] = chosen[0]
+        elif chosen:
+            st.session_state["lassoed"] = key[:2], chosen
+
+    study, lassoed = st.session_state.get("lassoed", (None, []))
+    selected = lassoed if study == key[:2] else []
+    figure = cached_figure(
+        lambda: found.plot(colours.name, item, selected, colours.values),
+        *key,
+        colours.name,
+        colours.note,
+        item,
+        "\n".join(selected),
+    )
+    show_chart(figure, "maps", on_select=remember, selection_mode=("points", "lasso", "box"))
+    return selected
+
+
+def show_lassoed(found: Exploration, selected: list[str]) -> None:
+    table = found.to_frame()
+    table = table[table.index.isin(selected)]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{len(table):,} items in the lasso**", width="content")
+        st.button(
+            "Clear",
+            on_click=lambda: st.session_state.pop("lassoed", None),
+            type="tertiary",
+            icon=":material/close:",
+        )
+    show_items(table, "lasso", height=280)
+
+
+def show_neighbours(found: Exploration, item: str) -> None:
+    table = found.neighbours(item)
+    kept = (table["status"] == "kept").sum()
+    st.markdown(
+        f"{literal(found.items.names[item])} (the star) keeps **{kept} of its 10 nearest neighbours** (the diamonds)."
+    )
+    table = table.assign(status=table["status"].map(_MARKS))
+    for column, name, side in zip(st.columns(2), found.names, ("left", "right"), strict=True):
+        with column:
+            st.markdown(f"In {literal(name)}")
+            near = table.dropna(subset=f"{side}_rank").sort_values(f"{side}_rank")
+            show_table(near.filter(["status", "title", "label"]), f"neighbours-{side}")

@@ -1,0 +1,127 @@
+"""The Stability page's answer to "Can I ship the new version?"."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from evalcore.api.ship_check import ShipCheck
+from evalcore.figures.spreadsheet import csv_bytes, file_name
+from evalcore.figures.stability import swap_figure
+from evalcore.readers.export import embeddings_parquet
+from evalcore.stability.ship import DEFAULT_MAX_LOSS
+from evalcore.study import Study
+from evalcore.study.stability_plan import change_job, opening_pair, swap_job, swap_models
+from evalcore.ui.display import show_chart
+from evalcore.ui.item_picker import show_items
+from evalcore.ui.jobs import in_background
+from evalcore.ui.navigation import link_to, next_step
+from evalcore.ui.stability_runs import cached_figure, choose_swap
+
+_MARKS = {
+    True: ":green[:material/check_circle:]",
+    False: ":red[:material/cancel:]",
+    None: ":gray[:material/help:]",
+}
+_LISTED = 1_000
+
+
+def ship_tab(study: Study) -> None:
+    pair = opening_pair(study)
+    if pair is None:
+        next_step(
+            "Add the new version as a second candidate to check it against this one.", label="Upload it"
+        )
+        return
+    names = list(study.candidates)
+    left, right, limits = st.columns([2, 2, 1], vertical_alignment="bottom")
+    old = left.selectbox("Old version", names, names.index(pair[0]), key="old", bind="query-params")
+    hint = "Choose the old version again to try its second run as the new one."
+    new = right.selectbox(
+        "New version", names, names.index(pair[1]), key="new", bind="query-params", help=hint
+    )
+    with limits.popover("Thresholds", width="stretch"):
+        min_overlap = st.number_input(
+            "Least neighbour overlap",
+            0.0,
+            1.0,
+            None,
+            0.05,
+            placeholder="Run noise",
+            key="min_overlap",
+            bind="query-params",
+        )
+        max_loss = st.number_input(
+            "Share of its score that the old model may lose",
+            0.0,
+            1.0,
+            DEFAULT_MAX_LOSS,
+            key="max_loss",
+            bind="query-params",
+        )
+    job = change_job(study, old, new)
+    if in_background(study, job, "change") is None:
+        return
+    verdict, (items_side, model_side) = st.container(), st.columns(2)
+    with model_side:
+        st.markdown("**Does the old model survive?**")
+        if not swap_models(study):
+            next_step("A catalogue with labels, or a log, lets the old model be tested.")
+        elif swap := study.result(asked := choose_swap(study, "old_model", old, new)):
+            show_chart(cached_figure(lambda: swap_figure(swap, "Old", "New"), "ship", asked.key), "ship-swap")
+
+    states = study.status([swap_job(study, model, old, new) for model in swap_models(study)])
+    done = tuple(status.key for status in states if status.state == "done")
+    found = _loaded(study, str(study.folder), study.digest, old, new, done, min_overlap, max_loss)
+    if found is None:
+        return
+    with verdict:
+        _show_decision(found, waiting=any(status.active for status in states))
+        _downloads(found, new)
+    with items_side:
+        st.markdown("**Which items moved?**")
+        st.write(found.items_sentence)
+        show_chart(cached_figure(found.plot, job.key), "movement")
+    if len(found.moved):
+        show_items(found.moved.head(_LISTED), "moved", height=280)
+    st.caption(" ".join(found.notes))
+    link_to("explore", "See both versions on a map", left=old, right=new)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _loaded(
+    _study: Study,
+    folder: str,
+    digest: str,
+    old: str,
+    new: str,
+    swaps: tuple[str, ...],
+    min_overlap: float | None,
+    max_loss: float,
+) -> ShipCheck | None:
+    found = ShipCheck.of(_study, old, new)
+    return found and replace(found, min_overlap=min_overlap, max_loss=max_loss)
+
+
+def _show_decision(found: ShipCheck, waiting: bool) -> None:
+    if waiting and found.ship is not False:
+        st.info("**Can I ship the new version?** The old model is still being tested.")
+    else:
+        show = {True: st.success, False: st.warning, None: st.info}[found.ship]
+        show(f"**Can I ship the new version?** {found.decision.sentence}")
+    for check in found.decision.checks:
+        st.markdown(f"{_MARKS[check.passed]} {check.sentence}")
+
+
+def _downloads(found: ShipCheck, new: str) -> None:
+    with st.container(horizontal=True):
+        for label, content, name in (
+            (
+                "The new vectors, aligned to the old",
+                lambda: embeddings_parquet(found.aligned()),
+                "aligned.parquet",
+            ),
+            ("Every item's change", lambda: csv_bytes(found.to_frame()), "changes.csv"),
+        ):
+            st.download_button(
+                label, content, f"{file_name(new)}-{name}", on_click="ignore", icon=":material/download:"
+            )

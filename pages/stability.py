@@ -1,0 +1,86 @@
+"""Where does this item land in ten runs, and does it matter?"""
+
+import random
+
+import streamlit as st
+
+from evalcore.api.run_stability import MOST_ITEMS
+from evalcore.stability import sentences
+from evalcore.study.stability_plan import featured_candidate
+from evalcore.ui.display import show_chart
+from evalcore.ui.item_picker import pick_items
+from evalcore.ui.navigation import link_to, study_with_candidates
+from evalcore.ui.session import current_study
+from evalcore.ui.stability_runs import (
+    cached_figure,
+    choose_candidate,
+    offer_ten_runs,
+    show_measures,
+    stability_of,
+)
+from evalcore.ui.stability_ship import ship_tab
+from evalcore.ui.stability_tabs import catalogue_tab, item_tab, swap_tab
+from evalcore.ui.text import answer
+
+st.title("Stability")
+study = current_study() if current_study().log else study_with_candidates()
+
+featured = featured_candidate(study)
+if featured is None:
+    answer("Stability compares several runs of one method, and no candidate here has more than one.")
+    if study.log:
+        offer_ten_runs(study)
+    link_to("data", "Upload runs made with other seeds, and group them as one candidate")
+    if len(study.candidates) > 1:
+        st.subheader("Ship a new version", anchor=False)
+        ship_tab(study)
+    st.stop()
+
+headline = st.container()
+candidate_column, item_column, random_column = st.columns([3, 6, 2], vertical_alignment="bottom")
+with candidate_column:
+    name = choose_candidate(study)
+found = stability_of(study, name)
+if found is None:
+    st.stop()
+with headline:
+    answer(sentences.headline(found.summary))
+if random_column.button("Random item", icon=":material/casino:", width="stretch"):
+    st.query_params["item"] = random.choice(found.summary.item_ids)
+with item_column:
+    picked = pick_items(found.items, "item", "Items", MOST_ITEMS)
+items, key = picked or [found.typical_item], (study.digest, name)
+
+show_chart(cached_figure(lambda: found.plot(items), *key, *items), "runs")
+st.caption(
+    "A numbered dot is the item in one run, the diamonds are its nearest neighbours, and grey dots are other items. "
+    "The dotted ellipse spans two standard deviations. Aligning turns or mirrors each run as a whole. "
+    + sentences.picture_note(found.summary)
+    + ("" if picked else " This item has the median instability.")
+)
+show_measures(found)
+if found.notes:
+    (st.warning if found.summary.outlying_runs else st.caption)(" ".join(found.notes))
+
+swap, item, catalogue, ship = st.tabs(
+    ["Does it break a model?", "This item", "The catalogue", "Ship a new version"],
+    key="tab",
+    bind="query-params",
+)
+if swap.open:
+    with swap:
+        swap_tab(study, name, found)
+elif item.open:
+    with item:
+        item_tab(found, items)
+elif catalogue.open:
+    with catalogue:
+        catalogue_tab(found, key)
+else:
+    with ship:
+        ship_tab(study)
+
+pictured = study.candidates[featured]
+if study.log and not study.read_only and (pictured.dim != 2 or len(pictured.runs) < 10):
+    st.divider()
+    offer_ten_runs(study)
