@@ -86,7 +86,7 @@ scores, slices, own, uncertainty, protocol = st.tabs(
 )
 if scores.open:
     with scores:
-        tabs.scores_tab(comparison, task, metric)
+        tabs.scores_tab(comparison, gathering, task, metric)
 elif slices.open:
     with slices:
         tabs.slices_tab(comparison, gathering, task, metric, method)

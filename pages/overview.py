@@ -63,7 +63,7 @@ if sure.open:
         show_caveats(comparison, verdict)
 elif scores.open:
     with scores:
-        summary_table(comparison, task, metric)
+        summary_table(comparison, gathering, task, metric)
 elif story:
     with runs[0]:
         show_chart(story.picture, "runs")

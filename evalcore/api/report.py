@@ -5,7 +5,7 @@ import platform
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 
 import pandas as pd
 
@@ -124,7 +124,7 @@ def _repeat_section(comparison: Comparison, gathering: Gathering) -> Section:
     }
     versions = {
         "python": platform.python_version(),
-        **{package: version(package) for package in _PACKAGES},
+        **{package: _installed(package) for package in _PACKAGES},
         **{name: number for name, number in (kernel.VERSIONS | retrain.VERSIONS).items() if name in methods},
     }
     data = (("log", study.log), ("catalogue", plan.catalogue), ("recall set", plan.recall_set))
@@ -149,6 +149,13 @@ def _repeat_section(comparison: Comparison, gathering: Gathering) -> Section:
             Table("Inputs", pd.DataFrame(inputs, columns=["input", "what it is", "SHA-256 digest"])),
         ],
     )
+
+
+def _installed(package: str) -> str:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return "not installed as a package"
 
 
 def _as_text(values: dict[str, object]) -> list[tuple[str, str]]:

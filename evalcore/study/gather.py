@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -56,7 +57,7 @@ class Gathering:
     def rows(self) -> tuple[Row, ...]:
         return tuple(row for task, method in self.grids for row in self._method_rows(task, method))
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Changes whenever anything that follows from this gathering could."""
         done = [key for key, status in self.statuses.items() if status.state == "done"]

@@ -29,13 +29,13 @@ _SLICING_MEANINGS = {
 _MOST_SLICES = 20
 
 
-def scores_tab(comparison: Comparison, task: str, metric: str) -> None:
+def scores_tab(comparison: Comparison, gathering: Gathering, task: str, metric: str) -> None:
     views = ("Side by side", "Intervals and times", "Diagnostics")
     view = st.radio(
         "View", views, horizontal=True, key="view", bind="query-params", label_visibility="collapsed"
     )
     if view == views[0]:
-        summary_table(comparison, task, metric)
+        summary_table(comparison, gathering, task, metric)
     elif view == views[1]:
         st.caption("Means over runs and seeds, with 95% intervals. The seconds are for all of them together.")
         frame = comparison.to_frame().query("task == @task and metric == @metric")
@@ -49,9 +49,9 @@ def scores_tab(comparison: Comparison, task: str, metric: str) -> None:
         )
 
 
-def summary_table(comparison: Comparison, task: str, metric: str) -> None:
+def summary_table(comparison: Comparison, gathering: Gathering, task: str, metric: str) -> None:
     st.caption(f"{METRIC_NAMES[metric]} under each method. Low and high bound the 95% interval of the first.")
-    _show_scores(comparison.summary(task, metric), "summary")
+    _show_scores(cached((gathering.key, task, metric), lambda: comparison.summary(task, metric)), "summary")
 
 
 def slices_tab(comparison: Comparison, gathering: Gathering, task: str, metric: str, method: str) -> None:

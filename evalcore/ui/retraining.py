@@ -28,7 +28,8 @@ def retrain_panel(study: Study, comparison: Comparison, gathering: Gathering, ta
         st.caption("This study is read-only. To retrain, choose **My study** in the sidebar.")
         return
     started = gathering.retrains_started()
-    job_panel(study, started, "retraining")
+    if not gathering.has_done(started):
+        job_panel(study, started, "retraining")
     if any(gathering.statuses[job.key].active for job in started):
         return
     plan, shortlist = gathering.plan, comparison.shortlist(task, metric)
