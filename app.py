@@ -4,13 +4,14 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from evalcore.ui.gate import Gate
+from evalcore.ui.look import set_look
 from evalcore.ui.navigation import all_pages
 from evalcore.ui.sidebar import study_picker
 from evalcore.ui.text import explained
 
 
 def main() -> None:
-    st.set_page_config(page_title="Evalcore Workbench", layout="wide")
+    set_look()
     page = st.navigation(all_pages())
     with explained():
         study_picker()

@@ -20,7 +20,7 @@ class Gate:
             return await self._app(scope, receive, send)
         request = HTTPConnection(scope)
         if scope["type"] == "websocket":
-            # Streamlit would trust any port of this machine, and look up its public address to judge the rest.
+            # Streamlit would trust every port of this machine, and ask the internet about other origins.
             origin = request.headers.get("origin")
             if origin and urlsplit(origin).netloc != request.headers.get("host"):
                 return await send({"type": "websocket.close", "code": 1008})
@@ -28,24 +28,28 @@ class Gate:
             # Streamlit serves its first page at the root alone.
             query = scope["query_string"].decode("latin-1")
             return await RedirectResponse(f"./?{query}".rstrip("?"))(scope, receive, send)
-        elif is_visitor() and VISITOR_COOKIE not in request.cookies:
-            send = _giving_a_token(send, secure=request.headers.get("x-forwarded-proto") == "https")
+        else:
+            send = _with_page_headers(send, request)
         return await self._app(scope, receive, send)
 
 
-def _giving_a_token(send: Send, *, secure: bool) -> Send:
-    """A cookie, not the URL, so that a reload finds a visitor's study and a shared link does not."""
-    cookie = (
-        f"{VISITOR_COOKIE}={secrets.token_urlsafe(24)}; Path=/; HttpOnly; SameSite=Lax" + "; Secure" * secure
-    )
-
-    async def send_with_cookie(message: Message) -> None:
+def _with_page_headers(send: Send, request: HTTPConnection) -> Send:
+    async def send_with_headers(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
             # Pages alone: scripts and fonts may be kept by a cache that many people share.
-            if headers.get("content-type", "").startswith("text/html") or message["status"] == 304:
-                headers.append("set-cookie", cookie)
+            if headers.get("content-type", "").startswith("text/html"):
                 headers["cache-control"] = "no-store"
+                # Should a user's text ever be read as Markdown, it still cannot call home.
+                headers.append("content-security-policy", "img-src 'self' data: blob:")
+                if is_visitor() and VISITOR_COOKIE not in request.cookies:
+                    headers.append("set-cookie", _new_cookie(request))
         await send(message)
 
-    return send_with_cookie
+    return send_with_headers
+
+
+def _new_cookie(request: HTTPConnection) -> str:
+    """A cookie, not the URL, so that a reload finds a visitor's study and a shared link does not."""
+    secure = "; Secure" if request.headers.get("x-forwarded-proto") == "https" else ""
+    return f"{VISITOR_COOKIE}={secrets.token_urlsafe(24)}; Path=/; HttpOnly; SameSite=Lax{secure}"

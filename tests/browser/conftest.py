@@ -51,7 +51,10 @@ def visit(chromium):
         route.abort()
 
     def run(url, *, wait=True, **options):
-        context = chromium.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
+        # The app's content policy would hide the very requests that are looked for here.
+        context = chromium.new_context(
+            bypass_csp=True, **{"viewport": {"width": 1440, "height": 900}, **options}
+        )
         contexts.append(context)
         context.set_default_timeout(90_000)
         context.route(is_stray, refuse)

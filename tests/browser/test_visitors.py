@@ -34,7 +34,7 @@ def upload(page, name, seed):
 def test_two_visitors_share_the_named_study_and_nothing_else(visit, url, shared):
     before = toys.contents(shared.folder)
     ann, bob = visit(f"{url}/data"), visit(f"{url}/data")
-    expect(ann.get_by_test_id("stMain")).to_contain_text("sharp")
+    expect(ann.get_by_test_id("stMain")).to_contain_text("2 candidates")
     assert not ann.locator("input[type=file]").count()
 
     for page, name, seed in ((ann, "only-anns", 1), (bob, "only-bobs", 2)):
@@ -44,12 +44,12 @@ def test_two_visitors_share_the_named_study_and_nothing_else(visit, url, shared)
 
     for page, own, others in ((ann, "only-anns", "only-bobs"), (bob, "only-bobs", "only-anns")):
         page.reload()
-        expect(page.get_by_test_id("stMain")).to_contain_text(own)
+        expect(page.get_by_role("combobox", name="Candidate")).to_have_value(own)
         assert others not in page.content()
 
     with_anns_link = visit(ann.url)
     assert "study=mine" in with_anns_link.url
-    assert "only-anns" not in with_anns_link.content()
+    expect(with_anns_link.get_by_test_id("stMain")).to_contain_text("This study is empty")
     assert toys.contents(shared.folder) == before
 
 

@@ -39,6 +39,10 @@ def test_the_overviews_own_path_leads_to_it_with_its_parameters():
     assert through_gate("http", "/overview", b"task=classify")["headers"][b"location"] == b"./?task=classify"
 
 
+def test_a_page_may_load_images_from_this_server_only():
+    assert through_gate("http")["headers"][b"content-security-policy"] == b"img-src 'self' data: blob:"
+
+
 def test_each_new_visitor_gets_a_token_of_their_own_with_the_page(monkeypatch):
     assert b"set-cookie" not in through_gate("http")["headers"]
     monkeypatch.setenv("EVALCORE_VISITORS", "1")
