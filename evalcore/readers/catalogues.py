@@ -19,9 +19,10 @@ from evalcore.readers.cells import (
     parse_ids,
     repeated,
 )
-from evalcore.readers.columns import Roles, distinct_share, is_numeric, is_vector
+from evalcore.readers.columns import Roles, distinct_share, is_empty, is_numeric, is_vector
 from evalcore.readers.options import ReadOptions, quoted
 from evalcore.readers.table import INDEX, Column, Remarks, Table
+from evalcore.readers.times import looks_like_times
 
 _LABEL_DIVIDER = r"\s*(?:\||>|›|»)\s*"
 
@@ -72,7 +73,8 @@ def _find_columns(table: Table, roles: Roles) -> None:
             "label", (name for name in roles.free if any(word in names.plain(name) for word in words))
         )
         return
-    texts = [name for name in roles.free if not is_numeric(table, name)]
+    texts = [name for name in roles.free if not (is_numeric(table, name) or is_empty(table, name))]
+    texts = [name for name in texts if not looks_like_times(table.sample(name))]
     if len(texts) > 1 or (texts and distinct_share(table, texts[0]) > 0.5):
         roles.by_guess("title", sorted(texts, key=lambda name: -distinct_share(table, name)))
     roles.by_guess("label", (name for name in texts if name in roles.free))

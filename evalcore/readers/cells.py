@@ -13,7 +13,6 @@ from evalcore.readers.table import Column, Remarks, whole
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 MISSING = r"(?i)^(?:|na|n/a|#n/a|nan|nat|null|none|<na>|\\n|-|–|—|\?)$"
-_SPACES = "[ \u00a0\u202f\u2009'’]"
 
 
 def is_text(data_type: pa.DataType) -> bool:
@@ -38,6 +37,15 @@ def matches(texts: Column, pattern: str) -> NDArray[np.bool_]:
     return mask(pc.match_substring_regex(texts, pattern))
 
 
+def cast_or_none(column: Column, target: pa.DataType) -> pa.Array | None:
+    """A few cells are tried first, since Arrow fails only after building an error for every bad one."""
+    try:
+        column[:100].cast(target)
+        return whole(column.cast(target))
+    except pa.ArrowInvalid:
+        return None
+
+
 def as_text(column: Column) -> pa.Array:
     """Trimmed text, null where empty. A list becomes its entries with ``|`` between them."""
     return _null_if_empty(pc.utf8_trim_whitespace(_cast_to_text(column)))
@@ -59,20 +67,20 @@ def parse_ids(column: Column, what: str, remarks: Remarks, exact: bool = False) 
     content = ids.buffers()[2].to_pybytes() if ids.buffers()[2] else b""
     if b"+" in content and (damaged := matches(ids, r"^\d(?:[.,]\d+)?[eE]\+\d\d$")).any():
         raise _damaged_ids(ids, damaged, what)
-    if b'="' in content and matches(ids, r'^="[^"]*"$').all():
+    if b"=" in content and matches(ids, r'^="[^"]*"$').all():
         ids = pc.utf8_slice_codeunits(ids, 2, -1)
         remarks.note(f'Removed a spreadsheet\'s ="..." from around the {what}.')
-    if b".0" in content or b",0" in content:
+    if b"." in content or b"," in content:
         ids = _without_zero_fractions(ids, what, remarks)
+    if len(ids) and (last := ids[-1].as_py()) in ("Total", "TOTAL", "Grand Total", "Sum"):
+        remarks.note(f"The last of the {what} is {last!r}. If that row is a spreadsheet's total, delete it.")
     return _null_if_empty(ids)
 
 
 def parse_floats(texts: Column, dtype: Any = np.float64) -> NDArray[Any]:
     """Text written with decimal points, as numbers; NaN for whatever is none."""
     target = pa.from_numpy_dtype(dtype)
-    try:
-        numbers = texts.cast(target)
-    except pa.ArrowInvalid:
+    if (numbers := cast_or_none(texts, target)) is None:
         texts = pc.replace_substring(pc.utf8_trim_whitespace(texts), "−", "-")
         numbers = pc.if_else(pc.match_substring_regex(texts, rf"^(?:{NUMBER}|[-+]?(?i:inf))$"), texts, None)
         numbers = numbers.cast(target)
@@ -87,12 +95,11 @@ def parse_numbers(column: Column, decimal_comma: bool = False) -> NDArray[np.flo
     if is_number(column.type) or pa.types.is_boolean(column.type):
         return whole(column.cast(pa.float64(), safe=False)).to_numpy(zero_copy_only=False)
     texts = _cast_to_text(column)
-    try:
-        return texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        texts = pc.replace_substring_regex(
-            as_text(texts), rf"[$€£¥]|^(?:USD|EUR|GBP)|(?:USD|EUR|GBP)$|{_SPACES}", ""
-        )
+    if (numbers := cast_or_none(texts, pa.float64())) is not None:
+        return numbers.to_numpy(zero_copy_only=False)
+    texts = pc.replace_substring_regex(
+        pc.utf8_normalize(as_text(texts), "NFKC"), r"[$€£¥ '’]|^(?:USD|EUR|GBP)|(?:USD|EUR|GBP)$", ""
+    )
     texts = pc.replace_substring_regex(texts, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
     grouped = matches(texts, r"^[-+−]?[1-9]\d{0,2}(?:,\d{3})+$")
     has_comma = (matches(texts, r"^[-+−]?[\d.]*,\d+(?:[eE][-+]?\d+)?$") & ~grouped).any()

@@ -60,14 +60,15 @@ def table_of_arrow(table: pa.Table) -> Table:
 def _table_of_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Table:
     for field in schema:
         limits.require_at_most(_depth(field.type), limits.MAX_NESTING, "levels of nesting")
-    kept, n_bytes, n_rows = [], 0, 0
+    kept, n_bytes, n_rows, checked = [], 0, 0, 0
     for batch in batches:
         n_rows += len(batch)
         limits.require_at_most(n_rows, limits.MAX_ROWS, "rows")
         batch.validate(full=True)
         kept.append(pa.record_batch([_narrowed(column) for column in batch.columns], batch.schema.names))
-        n_bytes += kept[-1].get_total_buffer_size()
-        limits.require_memory(n_bytes)
+        # Repeated text and compressed buffers can unfold to far more than the header says.
+        if (n_bytes := n_bytes + kept[-1].get_total_buffer_size()) > checked + (1 << 26):
+            limits.require_memory(checked := n_bytes)
     table = pa.Table.from_batches(kept) if kept else schema.empty_table()
     return table_of_arrow(table.replace_schema_metadata(schema.metadata))
 

@@ -14,29 +14,38 @@ from evalcore.readers.header import HEAD_ROWS, Layout, Row, find_layout, is_blan
 from evalcore.readers.options import Kind, ReadOptions
 from evalcore.readers.source import Source
 from evalcore.readers.table import Table, named
-from evalcore.readers.text import first_lines
+from evalcore.readers.text import contains, first_lines
 
 # Where several fit equally well the earlier wins: a semicolon file may have a comma in every number.
 _DELIMITERS = ("::", "\t", ";", ",", "|", " ")
 _WIDE = 12
+_BARE_LIST = re.compile(rb'(?<=,)\[[^"\[\]\n]*\](?=,|$)', re.MULTILINE)
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 
 
 def decode_delimited(source: Source, kind: Kind | None, options: ReadOptions) -> Table:
-    limits.require_memory(3 * source.size)
+    limits.require_memory(2 * source.size)
     head = "\n".join(first_lines(source, 2000))
-    declared = re.match(r'"?sep=([^\w\s"]|\t)"?\n', head)
+    if re.search(r'(?m)^[^"\[\n]*,\[[-\d.e ]+,', head):
+        # Lists that were joined into a CSV by hand lack their quotes.
+        source = Source(source.name, _BARE_LIST.sub(rb'"\g<0>"', source.read()))
+        head = "\n".join(first_lines(source, 2000))
+    if declared := re.match(r'"?sep=([^\w\s"]|\t)"?\n', head):
+        source, head = Source(source.name, source.read().partition(b"\n")[2]), head[declared.end() :]
     delimiter = declared[1] if declared else find_delimiter(head)
-    data = source.read()[len(declared[0].encode()) :] if declared else source.read()
-    rows = list(islice(split_rows(head[declared.end() if declared else 0 :], delimiter), HEAD_ROWS))
+    rows = list(islice(split_rows(head, delimiter), HEAD_ROWS))
     layout = find_layout(rows, options)
-    if kind != "embeddings" and kind != "catalogue" and _are_sequences(rows, layout):
-        return _sequences(list(split_rows(data.decode(), delimiter)), layout)
-    table = _read_regular(data, delimiter, rows, layout)
+    if _are_sequences(rows, layout, kind):
+        return _sequences(_all_rows(source, delimiter), layout)
+    table = _read_regular(source, delimiter, rows, layout)
     if table is None:
-        limits.require_memory(20 * len(data))
-        table = table_of_rows(list(split_rows(data.decode(), delimiter)), layout)
+        table = table_of_rows(_all_rows(source, delimiter), layout)
     return replace(table, decimal_comma=delimiter == ";")
+
+
+def _all_rows(source: Source, delimiter: str) -> list[Row]:
+    limits.require_memory(20 * source.size)
+    return list(split_rows(source.read().decode(), delimiter))
 
 
 def find_delimiter(head: str) -> str:
@@ -57,7 +66,9 @@ def find_delimiter(head: str) -> str:
         score = (even >= 0.8 and split > 0.5) + (split >= 0.8) / 2 + split / 100 * (split < 0.8)
         return is_named and split > 0.5, score / 4 if delimiter == " " else score
 
-    return max((delimiter for delimiter in _DELIMITERS if delimiter in head), key=fit, default=",")
+    has_printed_vectors = re.search(r"\[ *-?\d+\.", head)
+    possible = [mark for mark in _DELIMITERS if mark in head and not (mark == " " and has_printed_vectors)]
+    return max(possible, key=fit, default=",")
 
 
 def split_rows(text: str, delimiter: str) -> Iterator[Row]:
@@ -96,17 +107,13 @@ def _swallows_rows(record: str, delimiter: str) -> bool:
     return len(counts) > 1 and min(counts) == max(counts) > 0
 
 
-def _read_regular(data: bytes, delimiter: str, rows: list[Row], layout: Layout) -> Table | None:
+def _read_regular(source: Source, delimiter: str, rows: list[Row], layout: Layout) -> Table | None:
     """The fast way, for files whose quotes are in order and whose rows are all as wide."""
-    if delimiter == "::" and b"\x1f" not in data:
-        data, delimiter = data.replace(b"::", b"\x1f"), "\x1f"
-    has_quotes = b'"' in data
-    spans_lines = any("\n" in cell for row in rows[: layout.start] for cell in row)
-    if (
-        len(delimiter.encode()) > 1
-        or spans_lines
-        or (has_quotes and not _quotes_are_regular(data, delimiter))
-    ):
+    if delimiter == "::" and not contains(source, b"\x1f"):
+        source, delimiter = Source(source.name, source.read().replace(b"::", b"\x1f")), "\x1f"
+    if len(delimiter.encode()) > 1 or any("\n" in cell for row in rows[: layout.start] for cell in row):
+        return None
+    if (has_quotes := contains(source, b'"')) and not _quotes_are_regular(source.read(), delimiter):
         return None
     limits.require_at_most(len(layout.names), limits.MAX_COLUMNS, "columns")
     keys = [str(place) for place in range(len(layout.names))]
@@ -114,19 +121,20 @@ def _read_regular(data: bytes, delimiter: str, rows: list[Row], layout: Layout) 
     for place in _fraction_columns(rows[layout.start :], len(keys)):
         types[keys[place]] = pa.float32()
     longest = max(sum(map(len, row)) + len(row) for row in rows)
+    block_size = min(max(1 << 19, 250 * longest), 1 << 28)
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                column_names=keys,
-                skip_rows=layout.start,
-                block_size=min(max(1 << 22, 500 * longest), 1 << 28),
-            ),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
-            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
-        )
+        with source.open_arrow() as stream:
+            table = pyarrow.csv.read_csv(
+                stream,
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=block_size, skip_rows=layout.start, column_names=keys
+                ),
+                pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
+                pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
+            )
     except pa.ArrowInvalid:
         return None
+    limits.require_at_most(len(table), limits.MAX_ROWS, "rows")
     return Table(
         named(layout.names, _without_blank_rows(table).columns), layout.has_header, notes=layout.notes
     )
@@ -163,9 +171,12 @@ def _without_blank_rows(table: pa.Table) -> pa.Table:
     return table.filter(pc.invert(blank))
 
 
-def _are_sequences(rows: list[Row], layout: Layout) -> bool:
+def _are_sequences(rows: list[Row], layout: Layout, kind: Kind | None) -> bool:
     """Whether each line is a user and then that user's items: no header, no fractions, uneven lengths."""
     rows = [row for row in rows if not is_blank(row)]
+    # Prose has uneven lines too, so unless the user says that it is a log the items must look like ids.
+    if kind != "log" and (kind or not all(re.search(r"\d|^$", row[-1]) for row in rows)):
+        return False
     if layout.has_header or any(
         re.fullmatch(r"-?\d*\.\d+(e-?\d+)?", cell) for row in rows for cell in row[1:]
     ):

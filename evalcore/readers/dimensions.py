@@ -119,6 +119,9 @@ def _unnumbered_dimensions(table: Table, roles: Roles) -> list[str]:
     numeric = [
         name for name in roles.free if name != INDEX and not names.is_known(name) and is_numeric(table, name)
     ]
+    if numeric and not table.has_header:
+        # A column of damaged numbers amid the others is still a dimension, and must be reported.
+        numeric = [name for name in roles.free if int(numeric[0]) <= int(name) <= int(numeric[-1])]
     for edge in dict.fromkeys(numeric[:1] + numeric[-1:]) if len(numeric) > 2 else ():
         # A few distinct whole numbers at the edge of a block of fractions are class labels.
         is_classes = (

@@ -29,7 +29,8 @@ def guess_kind(table: Table, options: ReadOptions) -> Kind:
         return "log"
     if cells and (has("vector") or not has("label", "title") or is_list(table.columns[cells[0]].type)):
         return "embeddings"
-    if len(numbered_columns(table)) > (2 if has("title") else 0):
+    numbered = numbered_columns(table)
+    if numbered and (len(numbered) > 2 or not has("title") or has_fractions(table, numbered[0])):
         return "embeddings"
     unnamed = [name for name in headings[:12] if not names.is_known(name)]
     if sum(has_fractions(table, name) for name in unnamed) >= 2:
@@ -38,15 +39,18 @@ def guess_kind(table: Table, options: ReadOptions) -> Kind:
         return "log"
     if has("label", "title", "brand", "description", "price"):
         return "catalogue"
-    if not table.has_header and len(headings) > 1 and not pa.types.is_nested(table.columns[headings[1]].type):
-        if len(headings) > 5 and all(is_numeric(table, name) for name in headings[1:12]):
+    is_numbers = len(unnamed) > 1 and all(is_numeric(table, name) for name in unnamed[1:])
+    if table.has_header or len(headings) > 5:
+        if is_numbers:
             return "embeddings"
-        if distinct_share(table, headings[0]) < 1 or any(
-            looks_like_times(table.sample(name)) for name in headings[2:]
-        ):
+    elif len(headings) > 1 and len(table) > 1 and not pa.types.is_nested(table.columns[headings[1]].type):
+        is_timed = any(looks_like_times(table.sample(name)) for name in headings[2:])
+        if is_timed or distinct_share(table, headings[0]) < 1:
             return "log"
-        if not all(is_numeric(table, name) for name in headings[1:]):
+        if not is_numbers:
             return "catalogue"
+        if len(headings) > 2:
+            return "embeddings"
     raise Question(
         f"It is not clear whether it holds embeddings, a catalogue or a log. Its columns are {listed(headings)}.",
         "Say which with --as embeddings, --as catalogue or --as log.",

@@ -1,5 +1,7 @@
 """A table as an event log."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +19,13 @@ _BYTES_PER_EVENT = 80
 
 
 def build_log(table: Table, options: ReadOptions, remarks: Remarks) -> Interactions:
+    if _is_one_row_a_user(table, options):
+        users, *items = (as_text(column) for column in table.columns.values())
+        tab = pa.scalar("\t", pa.large_string())
+        joined = pc.binary_join_element_wise(*items, tab, null_handling="skip")
+        table = replace(
+            table, columns={"user": users, "items": pc.split_pattern(joined, "\t")}, has_header=True
+        )
     roles = Roles(table, "log", options, remarks)
     _find_columns(table, roles)
     columns = {role: table.columns[name] for role, name in roles.found.items()}
@@ -53,6 +62,18 @@ def build_log(table: Table, options: ReadOptions, remarks: Remarks) -> Interacti
     )
     _note_traits(log, remarks)
     return log
+
+
+def _is_one_row_a_user(table: Table, options: ReadOptions) -> bool:
+    """Sequences of one length make a regular table, in which no user has a second row."""
+    first, *rest = table.columns
+    if table.has_header or len(rest) < 2 or options.column("log", "item"):
+        return False
+    if any(has_fractions(table, name) for name in rest) or any(
+        looks_like_times(table.sample(name)) for name in rest[1:]
+    ):
+        return False
+    return len(pc.unique(table.columns[first])) == len(table)
 
 
 def _find_columns(table: Table, roles: Roles) -> None:

@@ -15,6 +15,9 @@ from evalcore.readers.source import Source
 from evalcore.readers.table import INDEX, Table, named, python_column
 
 _SEQUENCES = (list, tuple, np.ndarray)
+# Between values there may be comment lines, or the fences of text that was pasted from Markdown.
+_GAP = re.compile(r"(?:\s|(?://|#|```).*)*+")
+_START = re.compile(r'\{\s*["}]|\[\s*(?:[{"\]]|(?:\[\s*)*+(?:"|(?:[\d.eE+-]+|NaN|null)\s*[,\]]))')
 
 
 class _Object(dict[str, Any]):
@@ -27,21 +30,23 @@ class _Object(dict[str, Any]):
 
 def is_json(head: str) -> bool:
     """Bracketed numbers with spaces between them are printed vectors, and ``[CLS] 0.1`` is a word vector."""
-    return bool(
-        re.match(r'\s*(\{\s*["}]|\[\s*([{"\]]|(\[\s*)*(-?[\d.eE+-]+|NaN|null)\s*[,\]]|\[\s*"))', head)
-    )
+    return bool(_START.match(head, _skip_gap(head, 0)))
+
+
+def _skip_gap(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position
 
 
 def decode_json(source: Source, options: ReadOptions) -> Table:
     limits.require_memory(8 * source.size)
     text, values = source.read().decode(), []
-    decoder, gap = json.JSONDecoder(object_pairs_hook=_Object), re.compile(r"\s*")
-    position = len(text) - len(text.lstrip())
+    decoder, position = json.JSONDecoder(object_pairs_hook=_Object), _skip_gap(text, 0)
     try:
         while position < len(text):
             value, end = decoder.raw_decode(text, position)
             values.append(value)
-            position = gap.match(text, end).end()  # type: ignore[union-attr]
+            position = _skip_gap(text, end)
     except json.JSONDecodeError as error:
         raise InputError(
             f"It is not valid JSON at line {error.lineno:,}, column {error.colno:,} ({error.msg}). "

@@ -3,8 +3,8 @@
 import codecs
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from evalcore.domain import InputError
 from evalcore.readers import limits
@@ -28,7 +28,8 @@ def as_utf8(source: Source) -> tuple[Source, tuple[str, ...]]:
         even, odd = head[0::2].count(0), head[1::2].count(0)
         if max(even, odd) < len(head) / 4 or min(even, odd) > len(head) / 20:
             raise InputError(
-                "It is neither text nor a binary format that can be read here. Export it as CSV, Parquet or .npy."
+                f"It has a NUL at byte {head.index(0):,}, so it is neither sound text nor a binary format that can be "
+                "read here. Export it as CSV, Parquet or .npy."
             )
         encoding = "utf-16-be" if even > odd else "utf-16-le"
     if encoding is None and _is_plain_utf8(source):
@@ -74,7 +75,17 @@ def line_blocks(source: Source) -> Iterator[pa.Array]:
     """The lines of UTF-8 text, about a megabyte at a time."""
     with source.open() as stream:
         while block := stream.read(BLOCK_BYTES) + stream.readline():
-            yield pc.split_pattern(pa.array([block.removesuffix(b"\n")], pa.large_string()), "\n").flatten()
+            block = block if block.endswith(b"\n") else block + b"\n"
+            ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+            offsets = pa.py_buffer(np.append(0, ends - np.arange(len(ends))))
+            yield pa.LargeStringArray.from_buffers(
+                len(ends), offsets, pa.py_buffer(block.replace(b"\n", b""))
+            )
+
+
+def contains(source: Source, byte: bytes) -> bool:
+    with source.open() as stream:
+        return any(byte in block for block in iter(lambda: stream.read(BLOCK_BYTES), b""))
 
 
 def _is_plain_utf8(source: Source) -> bool:

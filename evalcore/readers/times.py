@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evalcore.domain import InputError
-from evalcore.readers.cells import as_text, is_number, matches, parse_numbers
+from evalcore.readers.cells import as_text, cast_or_none, is_number, matches, parse_numbers
 from evalcore.readers.options import DATE_ORDERS, Question, ReadOptions, quoted
 from evalcore.readers.table import Column, Remarks, whole
 
@@ -44,16 +44,14 @@ def parse_times(column: Column, options: ReadOptions, remarks: Remarks) -> Times
     if is_number(column.type):
         return _of_numbers(parse_numbers(column), remarks)
     texts = as_text(column)
-    try:
-        return _of_integers(*_integers(texts), remarks)
-    except pa.ArrowInvalid:
-        pass
+    for exact in (pa.int64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        if (values := cast_or_none(texts, exact)) is not None:
+            return parse_times(values, options, remarks)
     # Logs repeat their times, so each distinct text is parsed once.
     encoded = pc.dictionary_encode(texts.fill_null(""))
     is_date = matches(encoded.dictionary, _DATE)
-    numbers = parse_numbers(encoded.dictionary)
-    if np.isfinite(numbers).sum() > is_date.sum():
-        ticks, known = _of_numbers(numbers, remarks)
+    if not is_date.any():
+        ticks, known = _of_numbers(parse_numbers(encoded.dictionary), remarks)
     else:
         ticks, known = _of_dates(pc.if_else(is_date, encoded.dictionary, None), options, remarks)
     codes = encoded.indices.to_numpy()

@@ -18,7 +18,14 @@ from evalcore.readers.table import Column, whole
 _SLICE_BYTES = 1 << 22
 _WRAPPERS = r"(?:np|numpy)\.float\d+|(?:np\.)?array|tensor|DenseVector|(?:dtype|device|grad_fn)=[^,)]*"
 _ENTRY = rf"(?:{NUMBER}|(?i:nan|-?inf))"
-_WRITTEN_VECTOR = rf"^\s*(?:(?:(?:{_WRAPPERS})?[\[({{]\s*)+['\"]?{_ENTRY}|{_ENTRY}(?:(?:[\s;|]|, )+{_ENTRY})+\s*$|{_ENTRY}(?:,{_ENTRY}){{2,}}$|{_ENTRY}?\.\d+,{_ENTRY}$)"
+_WRITTEN_VECTOR = "|".join(
+    [
+        rf"^\s*(?:(?:{_WRAPPERS})?[\[({{]\s*)+['\"]?{_ENTRY}",  # in brackets
+        rf"^\s*{_ENTRY}(?:(?:[\s;|]|, )+{_ENTRY})+\s*$",  # 0.1 0.2
+        rf"^(?:{_ENTRY}(?:,{_ENTRY}){{2,}}|-?\d*\.\d+,{_ENTRY})$",  # 0.1,0.2 but not the number 1,2
+        r"^-?\d+,\d+(?:[ ;]+-?\d+(?:,\d+)?)+$",  # 0,1 0,2
+    ]
+)
 _BASE64 = r"^(?:[A-Za-z0-9+/]{4}){2,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
 
 

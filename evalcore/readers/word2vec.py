@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from evalcore.domain import InputError
 from evalcore.readers import limits
-from evalcore.readers.cells import parse_floats
+from evalcore.readers.cells import matches, parse_floats
 from evalcore.readers.options import quoted
 from evalcore.readers.source import Source
 from evalcore.readers.table import Table, vector_column
@@ -42,7 +42,7 @@ def text_shape(lines: list[str]) -> tuple[int | None, int] | None:
         return int(header[1]), int(header[2])
     dim = Counter(counts).most_common(1)[0][0]
     # "id,0.1 0.2 0.3" is a table with a vector in one cell, and "0.1 0.2 0.3" has no ids.
-    is_table = all(re.match(r"\S*[,;|]\"?-?\d*\.\d|\s*-?\d*\.\d*[1-9]|\s*-?\d\.\d+e", line) for line in body)
+    is_table = all(re.match(r"\S*[,;|]\"?-?\d*\.\d|\s*-?\d*\.\d", line) for line in body)
     if header or is_table or not has_fractions or dim < 2 or not counts[0]:
         return None
     return None, dim
@@ -52,7 +52,7 @@ def decode_text_vectors(source: Source, promised: int | None, dim: int) -> Table
     if promised is not None:
         limits.require_held(promised * 2 * dim, source.size, f"{promised:,} vectors of {dim:,} dimensions")
     limits.require_matrix(promised or source.size // (8 * dim + 1), dim)
-    ids, vectors, short, n_lines = [], [], [], 0
+    ids, vectors, ragged, n_lines = [], [], [], 0
     awaits_header = promised is not None
     for block in line_blocks(source):
         lines = pc.ascii_rtrim(block, " \t")
@@ -61,18 +61,20 @@ def decode_text_vectors(source: Source, promised: int | None, dim: int) -> Table
         if awaits_header and filled.any():
             filled[filled.argmax()], awaits_header = False, False
         complete = filled & (pc.list_value_length(fields).to_numpy() == dim + 1)
-        short += [(n_lines + row + 1, lines[row].as_py()[:80]) for row in np.flatnonzero(filled & ~complete)]
+        # An id may hold spaces, but one that ends in a long fraction belongs to a row with a number too many.
+        complete &= ~matches(pc.list_element(fields, 0), r" -?\d\.\d{3,}(?:e[-+]?\d+)?$")
+        ragged += [(n_lines + row + 1, lines[row].as_py()[:80]) for row in np.flatnonzero(filled & ~complete)]
         n_lines += len(lines)
         if complete.any():
             fields = fields if complete.all() else fields.filter(complete)
             ids.append(pc.list_element(fields, 0))
             numbers = parse_floats(pc.list_slice(fields, 1).flatten(), np.float32)
             vectors.append(vector_column(numbers.reshape(-1, dim)))
-    n_rows = sum(map(len, ids)) + len(short)
+    n_rows = sum(map(len, ids)) + len(ragged)
     _require_count(promised, n_rows)
     flaws = tuple(
-        f"{len(short):,} of {n_rows:,} rows have fewer than {dim:,} numbers (first: line {line:,}, {quoted(text)})."
-        for line, text in short[:1]
+        f"{len(ragged):,} of {n_rows:,} rows do not have {dim:,} numbers (first: line {line:,}, {quoted(text)})."
+        for line, text in ragged[:1]
     )
     item_ids = pa.chunked_array(ids, pa.large_string())
     spaced = item_ids.filter(pc.match_substring(item_ids, " "))

@@ -158,6 +158,11 @@ FORMS = {
     "cell, list": lambda i, v: {"e.csv": cells_csv(i, v, lambda row: row.tolist())},
     "cell, printed array": lambda i, v: {"e.csv": cells_csv(i, v, printed)},
     "cell, printed array with tabs": lambda i, v: {"e.tsv": cells_csv(i, v, printed, sep="\t")},
+    "cell, no quotes": lambda i, v: {"e.csv": cells_csv(i, v, lambda row: row.tolist()).replace('"', "")},
+    "cell, decimal commas": lambda i, v: {
+        "e.csv": cells_csv(i, v, lambda row: numbers(row).replace(".", ","), sep=";")
+    },
+    "json, pasted": lambda i, v: {"e.json": f"```json\n// Vectors\n{json.dumps(records(i, v))}\n```\n"},
     "cell, nested": lambda i, v: {"e.csv": cells_csv(i, v, lambda row: [row.tolist()])},
     "cell, tuple": lambda i, v: {"e.csv": cells_csv(i, v, lambda row: f"({numbers(row, ', ')})")},
     "cell, braces": lambda i, v: {"e.csv": cells_csv(i, v, lambda row: f"{{{numbers(row, ',')}}}")},

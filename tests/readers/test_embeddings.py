@@ -165,7 +165,8 @@ def test_word_vectors_may_have_spaces_and_odd_characters_in_their_ids(reading):
 
 
 def test_short_rows_and_short_files_of_word_vectors_are_errors(refusal):
-    assert "fewer than 2 numbers (first: line 3" in refusal("3 2\na 0.5 1\nb 0.5\nc 0.5 2\n")
+    assert "do not have 2 numbers (first: line 2" in refusal("a 0.5 1\nb 0.125 1 2\nc 0.5 2\n")
+    assert "do not have 2 numbers (first: line 3" in refusal("3 2\na 0.5 1\nb 0.5\nc 0.5 2\n")
     assert "promises 3 vectors, but it holds 2" in refusal("3 2\na 0.5 1.25\nb 0.5 2.25\n")
     assert "promises 3 vectors" in refusal(word2vec_binary(["a", "b", "c"], VECTORS)[:-3])
 

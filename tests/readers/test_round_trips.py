@@ -143,6 +143,7 @@ def test_every_form_of_one_log_has_the_same_digest(form, reading):
     [
         "1 7 3 9\n2 4\n3 5 6\n",
         "1,7,3,9\n2,4\n3,5,6\n",
+        "1,7,3,9\n2,4,,\n3,5,6,\n",
         "user\titems\n1\t7 3 9\n2\t4\n3\t5 6\n",
         'user,items\n1,"[7, 3, 9]"\n2,[4]\n3,"[5, 6]"\n',
         json.dumps({"1": [7, 3, 9], "2": [4], "3": [5, 6]}),

@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+
+from evalcore.domain import Candidate, Embeddings
+from tests.planted import make_shop
+from tests.readers.forms import npy, wide_csv, write_files
+
+SHOP = make_shop()
+IDS, VECTORS = list(SHOP.item_ids), SHOP.vectors().vectors
+
+
+def labelled(elements, label):
+    return next(element for element in elements if element.label == label)
+
+
+def press(page, label):
+    labelled(page.button, label).click().run()
+    assert not page.exception
+
+
+def drop(page, files):
+    page.file_uploader[0].set_value(
+        [
+            (name, data if isinstance(data, bytes) else data.encode(), "text/plain")
+            for name, data in files.items()
+        ]
+    ).run()
+    assert not page.exception
+
+
+def runs_of(study):
+    return {name: len(candidate.runs) for name, candidate in study.candidates.items()}
+
+
+@pytest.fixture
+def filled(study):
+    shuffled = Embeddings(IDS, np.random.default_rng(0).permutation(VECTORS))
+    candidates = [
+        Candidate("good", [SHOP.vectors(seed=seed) for seed in range(2)]),
+        Candidate("mixed", [SHOP.vectors(), shuffled]),
+    ]
+    study.update(log=SHOP.log, catalogue=SHOP.catalogue, candidates=candidates)
+    return study
+
+
+def test_dropped_files_are_previewed_and_join_the_study_only_when_confirmed(study, open_page):
+    page = open_page("data", study)
+    assert "empty" in page.subheader[0].value
+    runs = {f"w2v-run{seed}.csv": wide_csv(IDS, SHOP.vectors(seed=seed).vectors) for seed in range(2)}
+    drop(page, {**runs, "events.csv": SHOP.events.to_csv(), "products.csv": SHOP.items.to_csv()})
+    assert page.subheader[0].value == "Found 1 candidate (2 runs), a log and a catalogue."
+    assert "180 of 180 items in the log" in page.caption[0].value
+    assert not study.candidates
+    labelled(page.text_input, "Candidate").set_value("other").run()
+    press(page, "Add to study")
+    assert (runs_of(study), study.log.digest) == ({"other": 1, "w2v": 1}, SHOP.log.digest)
+    assert page.subheader[0].value.endswith("The health check raised no alarm.")
+
+
+def test_questions_hold_the_files_back_until_they_are_answered(study, open_page):
+    page = open_page("data", study)
+    drop(page, {"e.npy": npy(VECTORS), "log.csv": "user,what,date\nu,1,01/02/2024\nu,2,02/01/2024\n"})
+    assert "2 files need your attention" in page.subheader[0].value
+    assert labelled(page.button, "Add to study").disabled
+    press(page, "Use row numbers, from 0, as ids")
+    labelled(page.selectbox, "Column of the item").set_value("what").run()
+    labelled(page.selectbox, "Read as").set_value("day-first").run()
+    press(page, "Add to study")
+    assert list(study.load(study.log).to_frame()["item"]) == ["2", "1"]
+    assert study.candidates["e"].runs[0].n_items == 180
+
+
+def test_a_broken_file_is_named_and_leaves_the_study_unchanged(filled, open_page):
+    before, page = filled.digest, open_page("data", filled)
+    drop(page, {"model.pt": b"\x80\x04broken"})
+    assert "model.pt: It is a pickle" in page.error[0].value
+    press(page, "Discard")
+    assert (filled.digest, page.subheader[0].value.startswith("Loaded")) == (before, True)
+
+
+def test_only_the_owner_can_give_a_path(study, open_page, tmp_path):
+    page = open_page("data", study)
+    page.text_input[0].set_value(
+        str(write_files(tmp_path, {"e.npy": npy(VECTORS), "ids.txt": "\n".join(IDS)}))
+    )
+    press(page, "Read")
+    press(page, "Add to study")
+    assert study.candidates["e"].runs[0].digest == SHOP.vectors().digest
+    assert not [box for box in open_page("data", study, visitor=True).text_input if "path" in box.label]
+
+
+def test_the_page_opens_on_the_worst_run(filled, open_page):
+    page = open_page("data", filled)
+    assert "a serious problem in “mixed”" in page.subheader[0].value
+    assert (labelled(page.selectbox, "Candidate").value, labelled(page.selectbox, "Run").value) == (
+        "mixed",
+        2,
+    )
+    assert any("No better than shuffled vectors" in text.value for text in page.markdown)
+    assert not any("serious" in text.value for text in open_page("data", filled, candidate="good").markdown)
+
+
+def test_candidates_can_be_renamed_regrouped_and_removed(filled, open_page):
+    def edit(name, button, target="", runs=()):
+        page = open_page("data", filled, tab="Candidates")
+        labelled(page.selectbox, "Change a candidate").set_value(name).run()
+        labelled(page.text_input, "New name").set_value(target)
+        if runs:
+            page.multiselect[0].set_value(runs)
+        press(page, button)
+        return list(runs_of(filled).items())
+
+    assert edit("good", "Rename or regroup", "best") == [("best", 2), ("mixed", 2)]
+    assert edit("best", "Rename or regroup", "") == [("best", 2), ("mixed", 2)]
+    assert edit("mixed", "Rename or regroup", "best", [1]) == [("best", 3), ("mixed", 1)]
+    assert edit("mixed", "Remove from this study") == [("best", 3)]
+
+
+def test_with_embeddings_alone_the_page_says_what_would_unlock_more(study, open_page):
+    study.update(candidates=[Candidate("a", [SHOP.vectors()])])
+    hints = " ".join(info.value for info in open_page("data", study, tab="Log and catalogue").info)
+    assert "Add a **log**" in hints
+    assert "Add a **catalogue**" in hints
+
+
+def test_the_protocol_is_set_here(filled, open_page):
+    page = open_page("data", filled, tab="Protocol")
+    page.checkbox[0].check()
+    press(page, "Apply")
+    assert filled.protocol.exclude_seen
