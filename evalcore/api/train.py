@@ -13,12 +13,12 @@ from evalcore.api.saving import require_folder, write_file
 from evalcore.compare.words import counted, listed
 from evalcore.domain import Candidate, Embeddings, InputError, Progress, TrainingError
 from evalcore.domain.embeddings import require_candidate_name
-from evalcore.figures.spreadsheet import file_name
 from evalcore.pretrain import require_inputs
 from evalcore.readers.export import embeddings_parquet
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study import Job, Study
-from evalcore.study.training import require_runs, sweep, training_jobs
+from evalcore.study.names import file_name
+from evalcore.study.training import require_runs, sweep, swept_settings, training_jobs
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -161,7 +161,7 @@ def run_files(runs: int) -> list[str]:
 
 def _folders(out: Path, method: str, family: list[dict[str, Any]], runs: int) -> list[Path]:
     """One for each candidate. A folder's files are read as one candidate, so no older run may stay in it."""
-    swept = [key for key in family[0] if len({member[key] for member in family}) > 1]
+    swept = swept_settings(family)
     names = ["-".join([method, *(f"{key}{member[key]}"[-24:] for key in swept)]) for member in family]
     if len(set(map(file_name, names))) < len(names):
         names = [f"{number}-{name}" for number, name in enumerate(names, 1)]

@@ -1,6 +1,6 @@
 """Which jobs make up a training request: settings × runs, each bound for a candidate."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -9,7 +9,7 @@ from typing import Any
 
 from evalcore.domain import Embeddings, InputError, Protocol
 from evalcore.pretrain import METHODS, complete_settings, require_inputs
-from evalcore.pretrain.methods import needs_of, reads_log
+from evalcore.pretrain.methods import SETTINGS, needs_of, reads_log
 from evalcore.readers import unused_name
 from evalcore.study.job import Job
 from evalcore.study.refs import CandidateRef
@@ -35,14 +35,16 @@ def training_jobs(
     """
     family = sweep(method, settings or {})
     require_runs(method, runs, seed)
-    swept = [key for key in family[0] if len({member[key] for member in family}) > 1]
-    catalogue, held = study.catalogue, study.candidates
+    swept = swept_settings(family)
+    catalogue, held, usual = study.catalogue, study.candidates, METHODS[method].defaults
     taken, jobs = set(held), []
     for member in family:
         require_inputs(method, member, study.log is not None, catalogue)
         inputs = _inputs_read(study, method, member)
         alike = [each for each in held if _holds_only(study, held[each], method, inputs, member)]
-        shown = swept if name else [key for key in member if key in swept or _is_changed(method, member, key)]
+        shown = (
+            swept if name else [key for key in SETTINGS if key in swept or member.get(key) != usual.get(key)]
+        )
         wanted = " ".join([(name or method).strip(), *(f"{key}={member[key]}" for key in shown)])
         if name:
             alike = [each for each in alike if each == wanted or each.startswith(f"{wanted} (")]
@@ -66,6 +68,11 @@ def sweep(method: str, settings: Mapping[str, Any]) -> list[dict[str, Any]]:
         complete_settings(method, dict(zip(values, each, strict=True))) for each in product(*values.values())
     ]
     return list({tuple(member.values()): member for member in family}.values())
+
+
+def swept_settings(family: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Those in which the members differ."""
+    return [key for key in SETTINGS if len({member.get(key) for member in family}) > 1]
 
 
 def require_runs(method: str, runs: int, seed: int) -> None:
@@ -116,7 +123,3 @@ def _holds_only(
         and study.trained_run(pretrain_run.job(method, *inputs, settings, run.origin.seed)) == run
         for run in candidate.runs
     )
-
-
-def _is_changed(method: str, settings: Mapping[str, Any], key: str) -> bool:
-    return bool(settings[key] != METHODS[method].defaults[key])

@@ -53,7 +53,7 @@ def structure_tab(study: Study) -> None:
     if (result := stored_structure(study, runs, metric)) is None:
         with headline:
             answer(
-                "Is a head steadier when it reads embeddings the way they were trained? The paper says so; test it here."
+                "Is a head steadier if it reads vectors the way they were trained, as the paper has it? Test it here."
             )
         st.markdown(
             f"{_HEADS} The test pre-trains {runs} runs in each of four ways, and reads every run with all three."

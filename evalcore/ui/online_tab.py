@@ -44,7 +44,7 @@ def online_tab(study: Study) -> None:
     result = online.online_result(study, arms, control, metric)
     with headline:
         answer(result.sentence)
-    show_chart(result.plot(), "online")
+    show_chart(result.plot(), "lifts")
     if jobs := online.offline_jobs(gathering_of(study).plan, arms):
         start_button(
             study, jobs, "Rank the arms offline", "offline", help="By the kernel score and by wide-deep."

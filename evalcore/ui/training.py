@@ -12,11 +12,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from evalcore.api.train import run_files
 from evalcore.compare.words import counted, joined
-from evalcore.figures.spreadsheet import file_name
 from evalcore.pretrain import METHODS
 from evalcore.pretrain.methods import SETTINGS
 from evalcore.readers.export import embeddings_parquet
 from evalcore.study import Study
+from evalcore.study.names import file_name
 from evalcore.study.training import MOST_RUNS
 from evalcore.ui.display import show_table
 from evalcore.ui.session import is_visitor
@@ -48,7 +48,7 @@ def opening_sentence(study: Study, lacking: Mapping[str, list[str]]) -> str:
     parts += [counted(study.catalogue.n_items, "catalogue item")] if study.catalogue else []
     ready = [name for name in lacking if not lacking[name]]
     if len(ready) == len(lacking):
-        return f"All {len(ready)} methods can train on your {joined(parts)}, and none sees what is held out for testing."
+        return f"All {len(ready)} methods can train on your {joined(parts)}, and none sees any test data."
     wanted = list(dict.fromkeys(need for needs in lacking.values() for need in needs))
     return f"On your {joined(parts)} you can train {joined(ready)}. The rest would need {joined(wanted)}."
 
