@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from evalcore.domain import InputError
 from evalcore.study.cores import worker_count, worker_environment
-from evalcore.study.index import StudyError
 from evalcore.study.job import Job
 from evalcore.study.ledger import Ledger
 
@@ -35,8 +35,8 @@ class Worker:
         self._answers: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def run(self, ledger: Ledger, job: Job[Any]) -> None:
-        """Returns when the job has ended. Cancelling kills the process, since compiled code never yields."""
+    def run(self, ledger: Ledger, job: Job[Any]) -> bool:
+        """False if the process died first. Cancelling kills it, since compiled code never yields."""
         self._send(ledger, job)
         while True:
             try:
@@ -44,11 +44,16 @@ class Worker:
             except queue.Empty:
                 answer = {}
             if answer is None:
-                return ledger.fail(job.key, _death_notice(self.process.wait()))
+                self.process.wait()
+                self.stop()
+                return False
             if "error" in answer:
-                return ledger.fail(job.key, answer["error"]) if answer["error"] else None
+                if answer["error"]:
+                    ledger.fail(job.key, answer["error"])
+                return True
             if not ledger.is_running(job.key) and ledger.statuses([job])[0].state != "done":
-                return self.stop()
+                self.stop()
+                return True
             if answer:
                 ledger.report(job.key, answer["share"], answer["step"])
 
@@ -147,11 +152,17 @@ class LocalPool:
 
     def _run(self, worker: Worker | None, ledger: Ledger, job: Job[Any]) -> Worker | None:
         try:
-            if ledger.start(job.key):
+            if not ledger.start(job.key):
+                return worker
+            # A worker may die of a shutdown or of another's use of memory, so a job gets a second one.
+            for _ in range(2):
                 if worker is None or worker.process.poll() is not None:
                     worker = Worker()
-                worker.run(ledger, job)
-        except (StudyError, OSError) as error:
+                if worker.run(ledger, job) or not ledger.is_running(job.key):
+                    return worker
+                status = worker.process.returncode
+            ledger.fail(job.key, _death_notice(status))
+        except (InputError, OSError) as error:
             if worker:
                 worker.stop()
             ledger.fail(job.key, str(error))

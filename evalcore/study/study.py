@@ -188,7 +188,7 @@ class Study(Inputs):
                 return
             progress(share_done(statuses), current_step(statuses))
             time.sleep(_POLL_SECONDS)
-            self.resume(listed)
+            self.resume(statuses)
 
     def cancel(self, jobs: Iterable[Job[Any] | JobStatus] | None = None) -> None:
         """Stop these jobs, or else all. Finished results stay."""
@@ -199,11 +199,13 @@ class Study(Inputs):
         """The jobs that a process left unfinished when it died."""
         return [] if self.read_only else self._ledger.orphans()
 
-    def resume(self, among: Sequence[Job[Any]] | None = None) -> None:
-        """Start the abandoned jobs again, in the background."""
+    def resume(self, among: Sequence[Job[Any] | JobStatus] | None = None) -> None:
+        """Start abandoned jobs again in the background: these, or else all, after clearing what a kill left."""
+        if among is None and not self.read_only:
+            with suppress(StudyError):
+                self.files.sweep()
         keys = None if among is None else {job.key for job in among}
         if jobs := [job for job in self.abandoned() if keys is None or job.key in keys]:
-            self.files.sweep()
             self._send(self._ledger.enqueue(jobs, retry=False))
 
     def _send(self, jobs: Sequence[Job[Any]]) -> None:

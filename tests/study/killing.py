@@ -105,8 +105,10 @@ def trial(folder, kills, seed=0):
     study.resume()
     study.wait()
     assert set(toys.states(study, left)) <= {"done"}
-    inspect_all = inspect(folder, finished)
-    return {**tally, "finished steps, all kept": len(finished), "jobs left": len(inspect_all.active())}
+    assert not list(study.files.folder.glob("*.part"))
+    assert not study.failed()
+    inspect(folder, finished)
+    return {**tally, "finished steps, all kept": len(finished), "jobs left": len(study.active())}
 
 
 if __name__ == "__main__":
