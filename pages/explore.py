@@ -33,9 +33,7 @@ right = columns[1].selectbox(
 choice = columns[2].selectbox(
     "Colour", colour_choices(study, (left, right)), key="colour", bind="query-params"
 )
-method = columns[4].segmented_control(
-    "Map", ["PCA", "UMAP"], default="PCA", required=True, key="map", bind="query-params"
-)
+method = columns[4].selectbox("Map", ["PCA", "UMAP"], key="map", bind="query-params")
 
 found, key = exploration_of(study, left, right, method == "UMAP")
 with headline:

@@ -13,7 +13,9 @@ from evalcore.stability.tracks import Positions, Track
 ITEM_COLOURS = (RED, BLUE, GREEN, PINK, ORANGE)
 _STEPS = 12
 _STEP_MILLISECONDS = 130
-_PILED = 0.04
+_PILED = 0.05
+_LENS = 0.42
+_FINEST = 1e-3
 _CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 49))
 
 Points = NDArray[np.complex128]
@@ -33,17 +35,23 @@ def runs_figure(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[in
         {"name": str(step), "data": scene, "traces": list(range(len(scene)))}
         for step, scene in enumerate(scenes)
     ]
+    if len(tracks) == 1 and _is_piled(_at(tracks[0].item, 1), reach):
+        data += [trace | right for trace in _lens(tracks[0], styles, reach)]
     layout = {
-        **_axes("", (0, 0.495), reach),
-        **_axes("2", (0.505, 1), reach),
+        **_axes("", (0, 0.48), "right", reach),
+        **_axes("2", (0.52, 1), "left", reach),
         "shapes": [_ring(panel, radius * reach) for panel in ("", "2") for radius in (1 / 3, 2 / 3, 1)],
-        "annotations": [
-            _pile_label(track, reach) for track in tracks[:1] if _is_piled(_at(track.item, 1), reach)
-        ],
         "updatemenus": [_buttons()],
-        "legend": {"orientation": "h", "x": 0.5, "xanchor": "center", "y": -0.09, "yanchor": "top"},
-        "height": 540,
-        "margin": {"l": 0, "r": 0, "t": 56, "b": 80},
+        "legend": {
+            "orientation": "h",
+            "x": 0.5,
+            "xanchor": "center",
+            "y": 1,
+            "yanchor": "bottom",
+            "font": {"size": 16},
+        },
+        "height": 520,
+        "margin": {"l": 0, "r": 0, "t": 36, "b": 4},
         "dragmode": "pan",
     }
     # Validating a hundred small traces would cost more than the rest of a click; a test does it instead.
@@ -99,7 +107,7 @@ def _scene(tracks: Sequence[Track], cloud: Positions, done: float, reach: float)
         variance = np.mean([track.aligned_variance if done else track.raw_variance for track in tracks])
         what = "variance" if len(tracks) == 1 else "mean variance"
         title = f"<b>{'After alignment' if done else 'As trained'}</b><br>{what} across runs: {variance:.3g}"
-    return [*under, *over, {"x": [0], "y": [reach * 1.01], "text": [title]}]
+    return [*under, *over, {"x": [0], "y": [reach * 1.04], "text": [title]}]
 
 
 def _at(positions: Positions, done: float) -> Points:
@@ -132,28 +140,47 @@ def _is_piled(dots: Points, reach: float) -> bool:
     return bool(dots.std() < _PILED * reach)
 
 
-def _pile_label(track: Track, reach: float) -> Trace:
-    centre = _at(track.item, 1).mean()
-    side = 1j * centre / abs(centre) if abs(centre) > 1e-6 * reach else 1j
-    return {
-        "text": f"<b>all {len(track.item.raw)} runs</b>",
-        "x": centre.real,
-        "y": centre.imag,
-        "xref": "x2",
-        "yref": "y2",
-        "ax": 85 * side.real,
-        "ay": -70 * side.imag,
-        "standoff": 14,
-        "arrowcolor": ITEM_COLOURS[0],
-        "font": {"color": ITEM_COLOURS[0], "size": 16},
+def _lens(track: Track, styles: Sequence[Trace], reach: float) -> list[Trace]:
+    """A magnifying glass across from the pile of aligned dots: what is left in it is the real change."""
+    _, ellipse_style, line_style, companion_style, dot_style, title_style = styles
+    dots, companions = _at(track.item, 1), _at(track.companions, 1)
+    pile, radius = dots.mean(), _LENS * reach
+    outward = pile / abs(pile) if abs(pile) > 1e-6 * reach else 1
+    centre = -outward * (reach - radius) * 0.9
+    zoom = 0.85 * radius / max(abs(_ellipse(dots) - pile).max(), abs(dots - pile).max(), _FINEST * reach)
+    inside = abs(companions - pile) * zoom < 0.95 * radius
+    # The rim's two points that the lines from the pile touch.
+    touch = outward * radius * np.exp(np.array([1j, -1j]) * np.arccos(min(1, radius / abs(pile - centre))))
+    numbers = ["" if _is_piled(dots * zoom, reach) else str(run + 1) for run in range(len(dots))]
+    above = 1j if centre.imag < 0 else -1j
+    label = {
+        "text": [f"<b>all {len(dots)} runs</b>, magnified {zoom:,.0f}×"],
+        "textfont": {"color": ITEM_COLOURS[0], "size": 14},
+        "textposition": "top center" if above == 1j else "bottom center",
     }
+    rim = {"line": {"color": GREY, "width": 1.5}, "fill": "toself", "fillcolor": "rgba(138,143,152,0.08)"}
+    return [
+        line_style | _xy(np.array([centre + touch[0], pile, centre + touch[1]])) | {"line": {"color": FAINT}},
+        line_style | _xy(centre + radius * _CIRCLE) | rim,
+        ellipse_style | _xy(centre + zoom * (_ellipse(dots) - pile)),
+        companion_style
+        | _xy(centre + zoom * (companions[inside] - pile))
+        | {"hovertext": np.array(companion_style["hovertext"])[inside].tolist()},
+        dot_style
+        | _xy(centre + zoom * (dots - pile))
+        | {"text": numbers, "marker": dot_style["marker"] | {"size": 18}},
+        title_style | _xy(np.array([centre + above * radius * 1.03])) | label,
+    ]
 
 
-def _axes(panel: str, domain: tuple[float, float], reach: float) -> Trace:
-    axis = {"range": [-1.02 * reach, 1.02 * reach], "visible": False, "constrain": "domain"}
+def _axes(panel: str, domain: tuple[float, float], toward: str, reach: float) -> Trace:
+    axis = {"visible": False, "constrain": "domain"}
+    across = {"range": [-1.02 * reach, 1.02 * reach], "domain": domain, "constraintoward": toward}
+    # The room above the circle is the title's.
+    up = {"range": [-1.02 * reach, 1.3 * reach], "scaleanchor": f"x{panel}", "constraintoward": "top"}
     return {
-        f"xaxis{panel}": axis | {"domain": domain, "anchor": f"y{panel}"},
-        f"yaxis{panel}": axis | {"anchor": f"x{panel}", "scaleanchor": f"x{panel}"},
+        f"xaxis{panel}": axis | across | {"anchor": f"y{panel}"},
+        f"yaxis{panel}": axis | up | {"anchor": f"x{panel}"},
     }
 
 
@@ -180,10 +207,10 @@ def _buttons() -> Trace:
         "type": "buttons",
         "direction": "right",
         "showactive": False,
-        "x": 0.25,
+        "x": 0.5,
         "xanchor": "center",
-        "y": -0.01,
-        "yanchor": "top",
+        "y": 0,
+        "yanchor": "bottom",
         # Plotly lights a hovered button in near-white whatever the page, so the text must stay dark.
         "bgcolor": "#E8EAEE",
         "bordercolor": FAINT,

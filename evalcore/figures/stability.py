@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
-from evalcore.figures.theme import BLUE, GREEN, GREY, RED, SEQUENTIAL, escape, themed
+from evalcore.figures.theme import BLUE, GREEN, GREY, RED, escape, themed
 from evalcore.stability.change import Change
 from evalcore.stability.sentences import model_words, score
 from evalcore.stability.shared import sample_places
@@ -57,7 +57,7 @@ def matrix_figure(matrix: NDArray[np.float64], measure: str, outlying: Sequence[
         # From zero, so that runs which agree look alike instead of having their last digit blown up.
         zmin=0,
         zmax=np.nanmax(matrix[~np.eye(len(matrix), dtype=bool)], initial=0.01),
-        colorscale=SEQUENTIAL,
+        colorscale=[[0, "#F2F7FB"], [1, BLUE]],
         showscale=len(matrix) > 12,
         texttemplate="%{z:.2f}" if len(matrix) <= 12 else None,
         hovertemplate=f"Runs %{{x}} and %{{y}}<br>{measure}: %{{z:.3f}}<extra></extra>",

@@ -82,13 +82,13 @@ def measure_change(
     progress(0.8, "aligning the versions")
     pair = shared.select([0, 1])
     movement = instability(pair, [np.eye(old[0].dim), fit_mapping(pair)])
-    noise, usual = None, np.full_like(movement, np.median(movement))
+    noise, usual = None, _typical(movement, pair)
     if len(reruns) > 1:
         noise = _run_noise([lists[run] for run in reruns], item_overlap)
         runs = shared.select(reruns)
         usual = instability(runs, joint_rotations(Moments.of(runs)))
         # Few runs can make one item look steady by luck.
-        usual = np.maximum(usual, np.median(usual))
+        usual = np.maximum(usual, _typical(usual, pair))
     return Change(
         item_ids=shared.item_ids,
         added=new[0].item_ids[old[0].rows_for(new[0].item_ids) < 0].sort_values(),
@@ -104,6 +104,13 @@ def measure_change(
         queries=queries,
         item_overlap=item_overlap.astype(np.float32),
     )
+
+
+def _typical(movement: NDArray[np.float32], shared: SharedItems) -> NDArray[np.float32]:
+    """The median, raised for short vectors: the same noise is a larger share of their length."""
+    lengths = np.concatenate([np.linalg.norm(shared.vectors(0, block), axis=1) for block in shared.blocks()])
+    shortness = np.clip(lengths / (np.median(lengths) or 1), 1 / 3, 1)
+    return (np.median(movement) / shortness).astype(np.float32)
 
 
 def _run_noise(lists: Sequence[NDArray[np.int64]], between_versions: Matrix) -> RunNoise:

@@ -51,7 +51,15 @@ def show_items(table: pd.DataFrame, name: str, parameter: str = "item", **option
             st.query_params[parameter] = str(table.index[rows[0]])
 
     columns = {each: st.column_config.NumberColumn(each.replace("_", " "), format="%.2f") for each in _SHARES}
-    show_table(table, name, on_select=choose, selection_mode="single-row", column_config=columns, **options)
+    show_table(
+        table,
+        name,
+        on_select=choose,
+        selection_mode="single-row",
+        column_config=columns,
+        placeholder="",
+        **options,
+    )
 
 
 def _write_url(items: Items, parameter: str, most: int) -> None:

@@ -131,6 +131,6 @@ def catalogue_tab(found: RunStability, key: tuple[str, ...]) -> None:
                 st.caption(
                     f"The {figures.MOST_CATEGORIES} largest of {len(categories):,} categories; all are below."
                 )
-            show_table(categories.round(3), "categories", height=250)
+            show_table(categories.round(3), "categories", height=250, placeholder="")
         else:
             next_step("A catalogue with labels shows which categories are unstable.")

@@ -1,0 +1,77 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from evalcore.domain import Candidate, Catalogue
+from evalcore.study import Study
+from evalcore.study.stability_plan import opening_jobs
+from tests.browser.driving import settle
+from tests.planted import make_shop
+
+SHOP = make_shop()
+
+# Where the left map draws the points of its first trace, which is one label's, in the page's pixels.
+FIRST_LABEL = """chart => {
+    const {x, y, name} = chart._fullData[0], {xaxis, yaxis} = chart._fullLayout;
+    const {left, top} = chart.getBoundingClientRect();
+    return {
+        name,
+        x: Array.from(x, value => left + xaxis._offset + xaxis.l2p(value)),
+        y: Array.from(y, value => top + yaxis._offset + yaxis.l2p(value)),
+    };
+}"""
+
+
+@pytest.fixture(scope="module")
+def url(serve, tmp_path_factory):
+    study = Study(tmp_path_factory.mktemp("stability"), durable=False)
+    items = SHOP.items.set_index("item")
+    items.loc["i0042", "title"] = "Smoked <b>paprika</b>"
+    runs = [SHOP.vectors(0.01, 2, seed, rotated=True) for seed in range(10)]
+    study.update(catalogue=Catalogue(items), candidates=[Candidate("flat", runs)])
+    study.run(opening_jobs(study))
+    return serve(study)
+
+
+def test_an_item_found_by_its_title_is_drawn_kept_in_the_url_and_played_into_line(visit, url):
+    page = visit(f"{url}/stability")
+    box = page.get_by_test_id("stMultiSelect").locator("input")
+    box.click()
+    box.fill("paprika")
+    page.get_by_role("option", name="paprika").click()
+    expect(page).to_have_url(re.compile("item=i0042"))
+
+    page.reload()
+    picture = page.locator(".js-plotly-plot").first
+    expect(picture.locator(".legendtext")).to_have_text("Smoked <b>paprika</b> (i0042)")
+    settle(page)
+    left = picture.locator(".subplot.xy")
+    expect(left).to_contain_text("As trained")
+    picture.locator(".updatemenu-button").first.click()
+    expect(left).to_contain_text("After alignment")
+
+
+def test_a_lasso_round_one_group_gives_a_table_of_it_that_downloads(visit, url):
+    page = visit(f"{url}/explore", viewport={"width": 1440, "height": 1200})
+    chart = page.locator(".js-plotly-plot")
+    expect(chart.locator(".legendtext")).to_have_count(6)
+    page.wait_for_timeout(1000)
+    group = chart.evaluate(FIRST_LABEL)
+    (left, right), (top, bottom) = ((min(group[axis]) - 9, max(group[axis]) + 9) for axis in "xy")
+    page.mouse.move(left, top)
+    page.mouse.down()
+    for corner in ((right, top), (right, bottom), (left, bottom), (left, top)):
+        page.mouse.move(*corner, steps=3)
+        page.wait_for_timeout(150)
+    page.mouse.up()
+    expect(page.get_by_text("30 items in the lasso")).to_be_visible()
+    settle(page)
+    with page.expect_download() as download:
+        page.locator(".st-key-csv-lasso button:visible").click()
+    table = pd.read_csv(download.value.path())
+    assert set(table["item"]) == set(SHOP.items["item"][SHOP.items["label"] == group["name"]])
+
+    page.get_by_role("button", name="Clear").click()
+    expect(page.get_by_text("items in the lasso")).to_have_count(0)

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+from evalcore.domain import Embeddings
+from evalcore.readers import read_embeddings
+from evalcore.readers.export import embeddings_parquet
+from evalcore.retrain.classifiers import fit_classifier
+from tests.planted import make_shop
+
+SHOP = make_shop()
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "runs").mkdir()
+    tables = {f"runs/run-{seed}": SHOP.vectors(seed=seed, rotated=True) for seed in range(3)}
+    tables["new"] = SHOP.vectors(seed=7, rotated=True)
+    tables["junk"] = Embeddings(SHOP.item_ids, np.random.default_rng(0).standard_normal((180, 12)))
+    for name, run in tables.items():
+        (tmp_path / f"{name}.parquet").write_bytes(embeddings_parquet(run))
+    SHOP.items.to_csv("items.csv", index=False)
+
+
+def test_the_json_holds_plain_numbers_with_intervals_and_baselines_beside_them(cli):
+    found = cli("stability", "runs", "--catalogue", "items.csv", "--json").json
+    assert found["runs"] == 3
+    for name in ("rotation_share", "neighbour_overlap", "cka"):
+        low, high = found["intervals"][name]
+        assert found["chance"][name] < low <= found[name] <= high
+    assert min(found["swap"]["own"], found["swap"]["aligned"]) > 0.95 > 0.5 > found["swap"]["swapped"]
+
+
+def test_runs_alone_are_enough_and_give_a_consensus(cli):
+    finished = cli("stability", "runs/run-0.parquet", "runs/run-1.parquet", "--consensus", "mean.parquet")
+    assert "of the scatter is rotation" in finished.out
+    assert "classifier" not in finished.out
+    assert read_embeddings("mean.parquet").vectors.shape == (180, 8)
+
+
+def test_labels_too_few_to_test_leave_the_rest_standing(cli):
+    SHOP.items.assign(label=SHOP.items["item"]).to_csv("items.csv", index=False)
+    found = cli("stability", "runs", "--catalogue", "items.csv", "--json").json
+    assert "swap" not in found
+    assert "swap test could not be made" in found["notes"][-1]
+    assert cli("ship", "runs", "new.parquet", "--catalogue", "items.csv").status == 2
+
+
+def test_the_exported_aligned_vectors_restore_the_old_model(cli):
+    finished = cli("ship", "runs", "new.parquet", "--catalogue", "items.csv", "--aligned", "out.parquet")
+    assert (finished.status, finished.out[:3]) == (0, "Yes")
+    split = SHOP.label_split
+    model = fit_classifier("lr", read_embeddings("runs/run-0.parquet"), split, 0)
+    raw, aligned = (
+        (model.predict(read_embeddings(name), np.arange(180)) == split.labels).mean()
+        for name in ("new.parquet", "out.parquet")
+    )
+    assert raw < 0.5
+    assert aligned > 0.97
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "ship"),
+    [
+        ("runs junk.parquet", 1, False),
+        ("runs/run-0.parquet new.parquet", 1, None),
+        ("runs/run-0.parquet new.parquet --min-overlap 0.2", 0, True),
+        ("runs/run-0.parquet new.parquet --min-overlap 0.9", 1, False),
+        ("runs junk.parquet --min-overlap 0 --catalogue items.csv", 1, False),
+        ("runs junk.parquet --min-overlap 0 --catalogue items.csv --max-loss 1", 0, True),
+    ],
+)
+def test_the_thresholds_set_the_exit_status(cli, arguments, status, ship):
+    finished = cli("ship", *arguments.split(), "--json")
+    assert (finished.status, finished.json["ship"]) == (status, ship)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("stability new.parquet", "only one run"),
+        ("stability new.parquet junk.parquet", "8, 12"),
+        ("stability runs --swap dense", "needs a log"),
+        ("stability runs --swap forest", "no swap test for 'forest'"),
+        ("stability runs --consensus runs/mean.parquet", "join its runs"),
+        ("ship runs new.parquet --aligned new.parquet", "overwrite an input"),
+        ("ship runs new.parquet --min-overlap 80", "from 0 to 1"),
+    ],
+)
+def test_bad_input_is_explained(cli, arguments, cause):
+    finished = cli(*arguments.split())
+    assert (finished.status, finished.out) == (2, "")
+    assert cause in finished.err
