@@ -1,5 +1,7 @@
 """Do kernel and retrain scores agree, and what did each cost?"""
 
+from typing import Any
+
 import streamlit as st
 
 from evalcore.compare.words import METRIC_MEANINGS, counted, duration
@@ -45,9 +47,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 
 comparison, gathering = scored(study, task, metric, alpha, clip)
 models = comparison.models(task)
-model = model_slot.selectbox(
-    "Retrained model", models, key="model", bind="query-params", placeholder="None yet", disabled=not models
-)
+# An empty box has no key, or its None would outlive it and stay chosen once there are models.
+binding: dict[str, Any] = {"key": "model", "bind": "query-params"} if models else {"disabled": True}
+model = model_slot.selectbox("Retrained model", models, placeholder="None yet", **binding)
 verdicts = comparison.verdicts_for(task, metric)
 verdict = next((each for each in verdicts if each.method == model), verdicts[0])
 agreement = comparison.agreement(task, metric, model, kernel)

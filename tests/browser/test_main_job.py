@@ -33,9 +33,10 @@ def test_from_files_to_a_confirmed_verdict_and_its_report(serve, visit, tmp_path
 
     go_to(page, "Stability")
     expect(headline).to_contain_text("2 runs put an item in 2 places")
-    search = page.get_by_test_id("stMultiSelect").locator("input").first
+    settle(page)
+    search = page.get_by_test_id("stMultiSelect").filter(has_text="Items").locator("input")
     search.click()
-    search.fill("i0042")
+    search.press_sequentially("i0042")
     page.get_by_role("option", name="i0042").click()
     expect(page).to_have_url(re.compile("item=i0042"))
     page.keyboard.press("Escape")

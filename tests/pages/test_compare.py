@@ -42,6 +42,7 @@ def test_confirming_the_shortlist_retrains_only_those_that_could_win(open_page, 
     page = open_page("compare", study).button(key="confirm").click().run()
     assert page.dataframe[0].value.set_index("candidate")[["lr", "svm"]].loc["poor"].isna().all()
     assert not Comparison.of(gathering_of(study)).verdict().provisional
+    assert page.selectbox(key="model").value == "lr"
     assert page.button(key="confirm").disabled
     assert not page.button(key="retrain").disabled
 
