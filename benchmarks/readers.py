@@ -83,6 +83,12 @@ def ours(path: Path) -> str:
     return read_log(path).digest if path.stem == "log" else read_embeddings(path, options).digest
 
 
+def sorted_log(path: Path) -> pd.DataFrame:
+    """The same job by hand: ids as text, dates parsed, each user's events in order."""
+    events = pd.read_csv(path, dtype={"user": str, "item": str}, parse_dates=["time"])
+    return events.sort_values(["user", "time", "item"])
+
+
 def peak(small: Path, large: Path) -> str:
     if sys.platform != "linux" or large.stem == "log":
         return ""
@@ -109,7 +115,7 @@ def main() -> None:
             "e.npy": ("numpy + digest", np.load, hashing),
             "e.vec": ("gensim", KeyedVectors.load_word2vec_format, 0),
             "e.csv": ("pandas + digest", pd.read_csv, hashing),
-            "log.csv": ("pandas, dates parsed", lambda path: pd.read_csv(path, parse_dates=["time"]), 0),
+            "log.csv": ("pandas, sorted", sorted_log, 0),
         }
         print(
             f"{len(run):,} items × {run.dim}, and a log of {10 * len(run):,} events. Ours includes the digest.\n"

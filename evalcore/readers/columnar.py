@@ -1,18 +1,19 @@
 """Parquet and Arrow files."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from evalcore.domain import Origin
 from evalcore.readers import limits
 from evalcore.readers.cells import is_list
 from evalcore.readers.export import ORIGIN_KEY
-from evalcore.readers.source import Source
+from evalcore.readers.source import Source, damaged
 from evalcore.readers.table import INDEX, Column, Table, named
 
 _BATCH_VALUES = 1 << 18
@@ -33,7 +34,7 @@ def decode_parquet(source: Source) -> Table:
         limits.require_memory(max(unpacked, 8 * n_values))
         # Decoding a list column takes several times its size, so it is done a slice at a time.
         rows = max(1, _BATCH_VALUES * metadata.num_columns * metadata.num_rows // max(1, n_values))
-        return _table_of_batches(file.iter_batches(min(rows, 1 << 16)), file.schema_arrow)
+        return _table_of_batches(file.iter_batches(min(rows, 1 << 16)), file.schema_arrow, n_values)
 
 
 def decode_arrow(source: Source) -> Table:
@@ -57,27 +58,46 @@ def table_of_arrow(table: pa.Table) -> Table:
     return Table(columns, origin=_origin(_json_metadata(table.schema, ORIGIN_KEY)))
 
 
-def _table_of_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Table:
+class _VectorSink:
+    """Gathers a column of float lists straight into one float32 block, so that it is never held twice."""
+
+    def __init__(self, room: int) -> None:
+        # Pages that are never written take no memory, so too much room costs nothing.
+        self.values, self.used = np.empty(room, np.float32), 0
+        self.lengths = [np.zeros(1, np.int64)]
+
+    def append(self, lists: pa.Array) -> None:
+        values = lists.flatten().cast(pa.float32(), safe=False).to_numpy(zero_copy_only=False)
+        if self.used + len(values) > len(self.values):
+            raise damaged("it holds more values than its header says")
+        self.values[self.used : self.used + len(values)] = values
+        self.used += len(values)
+        self.lengths.append(pc.list_value_length(lists).fill_null(0).to_numpy())
+
+    def __iter__(self) -> Iterator[pa.Array]:
+        yield pa.LargeListArray.from_arrays(np.cumsum(np.concatenate(self.lengths)), self.values[: self.used])
+
+
+def _table_of_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema, n_values: int = 0) -> Table:
+    """``n_values`` bounds the values in any one column, where the format tells it."""
+    sinks: list[_VectorSink | list[pa.Array]] = []
     for field in schema:
         limits.require_at_most(_depth(field.type), limits.MAX_NESTING, "levels of nesting")
-    kept, n_bytes, n_rows, checked = [], 0, 0, 0
+        is_vector = n_values > 0 and is_list(field.type) and pa.types.is_floating(field.type.value_type)
+        sinks.append(_VectorSink(n_values) if is_vector else [])
+    n_bytes = n_rows = checked = 0
     for batch in batches:
-        n_rows += len(batch)
-        limits.require_at_most(n_rows, limits.MAX_ROWS, "rows")
+        limits.require_at_most(n_rows := n_rows + len(batch), limits.MAX_ROWS, "rows")
         batch.validate(full=True)
-        kept.append(pa.record_batch([_narrowed(column) for column in batch.columns], batch.schema.names))
         # Repeated text and compressed buffers can unfold to far more than the header says.
-        if (n_bytes := n_bytes + kept[-1].get_total_buffer_size()) > checked + (1 << 26):
+        if (n_bytes := n_bytes + batch.get_total_buffer_size()) > checked + (1 << 26):
             limits.require_memory(checked := n_bytes)
-    table = pa.Table.from_batches(kept) if kept else schema.empty_table()
-    return table_of_arrow(table.replace_schema_metadata(schema.metadata))
-
-
-def _narrowed(column: pa.Array) -> pa.Array:
-    """Vectors end as float32 in any case, and doing it early halves the memory."""
-    if is_list(column.type) and column.type.value_type == pa.float64():
-        return column.cast(pa.large_list(pa.float32()), safe=False)
-    return column
+        for sink, column in zip(sinks, batch.columns, strict=True):
+            sink.append(column)
+    if not n_rows:
+        return Table({})
+    columns = [pa.chunked_array(list(sink)) for sink in sinks]
+    return table_of_arrow(pa.table(columns, schema.names, metadata=schema.metadata))
 
 
 def _plain(column: Column) -> Column:
