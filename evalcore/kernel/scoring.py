@@ -15,13 +15,14 @@ from evalcore.metrics.ranks import load_compiled_code, rank_cases
 def recommend(method: str, embeddings: Embeddings, split: LogSplit, alpha: float) -> RecommendOutcome:
     split.require_cases()
     load_compiled_code()
+    next_item.load_compiled_code()
     cases = split.test
     started = perf_counter()
     vectors, covered = covering_vectors(embeddings, split.item_ids)
     if method == "kernel-paper":
         queries, items, details = paper.sequence_vectors(vectors, split, alpha), vectors, {"alpha": alpha}
     else:
-        queries, items, details = next_item.queries_and_items(vectors, covered, split)
+        (queries, items), details = next_item.queries_and_items(vectors, covered, split), {}
     above, tied = rank_cases(queries, items, covered, split, cases)
     return RecommendOutcome(above, tied, covered[cases.targets], perf_counter() - started, details)
 
