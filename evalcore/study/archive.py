@@ -28,7 +28,7 @@ def export_study(study: Study, sink: BinaryIO) -> None:
         archive.write(index.path, INDEX_FILE, zipfile.ZIP_DEFLATED)
         for name in names:
             with study.naming_damage():
-                archive.writestr(f"{ARRAYS_FOLDER}/{name}.arrow", study.files.buffer(name))  # type: ignore[arg-type]
+                archive.writestr(f"{ARRAYS_FOLDER}/{name}.arrow", study.files.buffer(name))
 
 
 def import_study(source: Path | BinaryIO, folder: Path) -> Study:

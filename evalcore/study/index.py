@@ -22,6 +22,7 @@ SCHEMA = (
     "step TEXT NOT NULL, error TEXT, seconds REAL, run TEXT, queued REAL NOT NULL)",
     "CREATE INDEX jobs_by_state ON jobs (state)",
 )
+ACTIVE = "state IN ('queued', 'running')"
 
 
 class StudyError(InputError):

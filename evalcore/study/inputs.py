@@ -15,7 +15,7 @@ from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import require_candidate_name
 from evalcore.study.codec import write_value
 from evalcore.study.files import DamagedFile, Files, Staging
-from evalcore.study.index import INDEX_FILE, Index, StudyError, make_folder
+from evalcore.study.index import ACTIVE, INDEX_FILE, Index, StudyError, make_folder
 from evalcore.study.refs import (
     CandidateRef,
     CatalogueRef,
@@ -82,7 +82,7 @@ class Inputs:
 
     def log_split(self, protocol: Protocol | None = None) -> LogSplitRef | None:
         log = self.log
-        return log and LogSplitRef(log, self.catalogue, protocol or self.protocol)
+        return LogSplitRef(log, self.catalogue, protocol or self.protocol) if log else None
 
     def label_split(self, protocol: Protocol | None = None) -> LabelSplitRef | None:
         catalogue = self.catalogue
@@ -140,15 +140,6 @@ class Inputs:
                 self._set_candidates((self.candidates | {each.name: each for each in added}).values())
         return added
 
-    def put(self, run: Embeddings) -> RunRef:
-        """Store a run that belongs to no candidate, such as random vectors, so that jobs can take it."""
-        self.require_writable()
-        with self.files.staging() as staging:
-            ref: RunRef = self.stage(staging, run)
-            with self.index.transaction():
-                staging.publish(self.most_bytes)
-        return ref
-
     def remove(self, name: Literal["log", "catalogue", "recall_set"]) -> None:
         with self._changing():
             self.index.set(name, None)
@@ -171,10 +162,12 @@ class Inputs:
     def rename_candidate(self, name: str, new_name: str) -> None:
         with self._changing():
             renamed = replace(self._candidate(name), name=new_name)
+            self._redirect_training(name, new_name)
             self._set_candidates(renamed if each.name == name else each for each in self.candidates.values())
 
     def remove_candidate(self, name: str) -> None:
         with self._changing():
+            self._redirect_training(name, None)
             self._set_candidates(each for each in self.candidates.values() if each.name != name)
 
     def require_writable(self) -> None:
@@ -208,6 +201,15 @@ class Inputs:
                     return f"run {number} of {candidate.name!r}"
         jobs = self.index.query("SELECT label FROM jobs WHERE key = ? OR instr(run, ?)", name, name)
         return f"the result of {jobs[0][0]!r}" if jobs else "data that was removed"
+
+    def _redirect_training(self, name: str, new_name: str | None) -> None:
+        """Runs still being trained follow a candidate that is renamed, and stop with one that is removed."""
+        for key, text in self.index.query(f"SELECT key, candidates FROM jobs WHERE {ACTIVE}"):
+            if name in (names := json.loads(text)):
+                names = [each for each in (*names, new_name) if each and (each != name or each == new_name)]
+                self.index.query("UPDATE jobs SET candidates = ? WHERE key = ?", json.dumps(names), key)
+                if not names:
+                    self.index.query("UPDATE jobs SET state = 'cancelled' WHERE key = ?", key)
 
     def _stage_candidate(self, staging: Staging, candidate: Candidate | CandidateRef) -> CandidateRef:
         if isinstance(candidate, CandidateRef):
@@ -254,10 +256,9 @@ class Inputs:
         if released:
             with self.index.transaction():
                 for name in released - self.input_files():
-                    awaited = (
-                        "SELECT 1 FROM jobs WHERE state IN ('queued', 'running') AND instr(arguments, ?)"
-                    )
-                    if not self.index.query(awaited, name):
+                    if not self.index.query(
+                        f"SELECT 1 FROM jobs WHERE {ACTIVE} AND instr(arguments, ?)", name
+                    ):
                         self.index.query("DELETE FROM jobs WHERE instr(run, ?)", name)
                         self.files.remove(name)
 

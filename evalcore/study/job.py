@@ -79,10 +79,10 @@ class Job(Generic[T]):
         module, arguments = self.task.function.__module__, to_json(dict(self.arguments))
         return {"module": module, "task": self.task.name, "arguments": arguments, "key": self.key}
 
-    @classmethod
-    def from_order(cls, order: dict[str, Any]) -> Self:
+    @staticmethod
+    def from_order(order: dict[str, Any]) -> "Job[Any]":
         declared = getattr(importlib.import_module(order["module"]), order["task"])
-        job = cls(declared, from_json(order["arguments"]), "")
+        job: Job[Any] = Job(declared, from_json(order["arguments"]), "")
         if job.key != order["key"]:
             raise InputError(
                 "The worker runs another version of Evalcore Workbench. Install the same one everywhere, "

@@ -11,7 +11,7 @@ from typing import Any
 from evalcore.domain import Embeddings, InputError
 from evalcore.study.codec import write_value
 from evalcore.study.files import DamagedFile
-from evalcore.study.index import StudyError
+from evalcore.study.index import ACTIVE, StudyError
 from evalcore.study.inputs import Inputs
 from evalcore.study.job import Job, task_named
 from evalcore.study.memory import RESULTS
@@ -19,7 +19,6 @@ from evalcore.study.owners import is_alive, this_process
 from evalcore.study.refs import RunRef, from_json, to_json
 from evalcore.study.status import JobStatus
 
-ACTIVE = "state IN ('queued', 'running')"
 _AMONG = "key IN (SELECT value FROM json_each(?))"
 _FAIL = f"UPDATE jobs SET state = 'failed', error = ? WHERE key = ? AND {ACTIVE}"
 _STATUS = "SELECT key, task, label, state, share, step, error, seconds FROM jobs"

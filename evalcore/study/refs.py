@@ -105,9 +105,8 @@ class LogSplitRef(Ref[LogSplit]):
 
     def load(self, source: Source) -> LogSplit:
         def split() -> LogSplit:
-            return split_log(
-                self.log.load(source), self.catalogue and self.catalogue.load(source), self.protocol
-            )
+            catalogue = self.catalogue.load(source) if self.catalogue else None
+            return split_log(self.log.load(source), catalogue, self.protocol)
 
         return SHARED_INPUTS.get((source.scope, self), split)
 

@@ -16,10 +16,10 @@ from evalcore.domain import Embeddings, InputError, Progress, TrainingError, sil
 from evalcore.domain.digest import digest_of
 from evalcore.study.estimate import estimate_seconds
 from evalcore.study.files import DamagedFile
-from evalcore.study.index import StudyError
+from evalcore.study.index import ACTIVE, StudyError
 from evalcore.study.inputs import Inputs
 from evalcore.study.job import Job, throttled
-from evalcore.study.ledger import ACTIVE, Ledger, explain
+from evalcore.study.ledger import Ledger, explain
 from evalcore.study.memory import RESULTS
 from evalcore.study.pool import LOCAL_POOL
 from evalcore.study.refs import RunRef
@@ -118,23 +118,20 @@ class Study(Inputs):
                 self._ledger.discard(damage)
         return problems
 
-    def failed(self) -> list[JobStatus]:
-        return self._ledger.where("state = 'failed'")
-
     def estimate(self, jobs: Iterable[Job[Any]]) -> float | None:
         """Roughly how many seconds the unfinished ones would take, or None with nothing to go by."""
         return estimate_seconds(self.index, self._unfinished(jobs), self._pool.size)
 
     def compute(self, job: Job[T], progress: Progress = silent) -> T:
         """The result, computed now if need be. Raises the job's error."""
-        for _ in range(2):
-            if not job.candidate and (found := self.result(job)) is not None:
-                return found
+        found = None if job.candidate else self.result(job)
+        if found is None:
             for failure in self.run([job], progress):
                 raise TrainingError(failure.error or f"{job.label} was cancelled. Start it again.")
-            if (found := self.result(job)) is not None:
-                return found
-        raise InputError(f"The result of {job.label} cannot be read back. Check the study's disk.")
+            found = self.result(job)
+        if found is None:
+            raise StudyError(f"The result of {job.label} cannot be read back. Check the study's disk.")
+        return found
 
     def run(self, jobs: Iterable[Job[Any]], progress: Progress = silent) -> list[JobStatus]:
         """Finish the jobs, and return those that failed or were cancelled; the others stand.
@@ -164,7 +161,12 @@ class Study(Inputs):
             with suppress(StudyError):
                 self._ledger.withdraw(job.key for job in mine)
             raise
-        return [status for status in self.status(wanted) if status.state != "done"]
+        unfinished = [status for status in self.status(wanted) if status.state != "done"]
+        # Another caller, who had some of these in hand, may have been interrupted.
+        if withdrawn := {status.key for status in unfinished if status.state == "new"}:
+            again = self.run([job for job in jobs if job.key in withdrawn], progress)
+            return [status for status in unfinished if status.key not in withdrawn] + again
+        return unfinished
 
     def submit(self, jobs: Iterable[Job[Any]], *, retry: bool = False) -> None:
         """Start the jobs in the background. Without ``retry``, failed and cancelled ones stay as they are."""
@@ -200,7 +202,7 @@ class Study(Inputs):
         return [] if self.read_only else self._ledger.orphans()
 
     def resume(self, among: Sequence[Job[Any] | JobStatus] | None = None) -> None:
-        """Start abandoned jobs again in the background: these, or else all, after clearing what a kill left."""
+        """Restart these abandoned jobs in the background; or else all, and clear what a kill left."""
         if among is None and not self.read_only:
             with suppress(StudyError):
                 self.files.sweep()

@@ -42,7 +42,7 @@ def test_a_study_that_cannot_be_opened_says_why_and_another_can_be_chosen(open_p
 
 
 def test_opening_a_study_resumes_its_jobs(open_page, study):
-    study.run([job := toys.toy_sums.job(study.put(toys.vectors()))])
+    study.run([job := toys.toy_sums.job(toys.stored(study, toys.vectors()))])
     study.index.query("UPDATE jobs SET state = 'running', owner = '0@0'")
     open_page("overview", study)
     toys.until(lambda: toys.states(study, [job]) == ["done"])

@@ -6,11 +6,10 @@ The tests do it a few times. For a longer trial, from the repository's root:
 """
 
 import itertools
-import json
+import multiprocessing
 import os
 import random
 import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -23,51 +22,59 @@ from numpy.testing import assert_array_equal
 from evalcore.domain import Candidate
 from evalcore.study import Study
 from evalcore.study.owners import is_alive
-from evalcore.study.shelf import APP_ROOT
 from tests.study import toys
+
+VICTIMS = ("a command", "the app", "a worker, then the app", "the app and its worker")
 
 
 def jobs_of(run, step):
     return [toys.toy_sums.job(run, float(step)), toys.toy_train.job(step).into(f"trained {step // 50}")]
 
 
-def keep_busy(folder):
-    """Does what the app does, as fast as it can, and prints each result that it has seen finished."""
+def keep_busy(folder, with_workers, finished):
+    """Works as the app does, or else as a command does, and reports each step that it has seen finished."""
+    os.environ["EVALCORE_WORKERS"] = "1"
     study = Study(folder)
-    study.resume()
+    study.resume() if with_workers else study.run(study.abandoned())
     (base,) = study.update(candidates=[toys.candidate("base", 0)])
-    first = (study.note("step") or 0) + 1
-    for step in itertools.count(first):
+    for step in itertools.count((study.note("step") or 0) + 1):
         study.set_note("step", step)
-        study.submit(jobs_of(base.runs[0], step))
+        jobs = jobs_of(base.runs[0], step)
+        study.submit(jobs) if with_workers else study.run(jobs)
         study.update(candidates=[Candidate("upload", (toys.vectors(step, n=2000, dim=32),) * 2)])
-        if step > first + 1:
-            study.wait(jobs := jobs_of(base.runs[0], step - 2))
-            if toys.states(study, jobs) == ["done", "done"]:
-                print(json.dumps(step - 2), flush=True)
+        study.wait(jobs)
+        if toys.states(study, jobs) == ["done", "done"]:
+            finished.send(step)
 
 
-def kill_once(folder, rng):
-    """Returns whom it killed, and the steps that were reported finished before."""
-    line = [sys.executable, "-m", "tests.study.killing", "busy", str(folder)]
-    environment = {**os.environ, "EVALCORE_WORKERS": "2"}
-    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True, cwd=APP_ROOT, env=environment) as busy:
-        try:
-            finished = busy.stdout.readline()
+def kill_once(folder, victims, rng):
+    """Returns the steps that were reported finished before the kill."""
+    # Forking from a server that has the imports saves a second for each kill.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["tests.study.toys"])
+    reports, finished = context.Pipe(duplex=False)
+    busy = context.Process(target=keep_busy, args=(folder, victims != "a command", finished))
+    busy.start()
+    finished.close()
+    try:
+        steps = [reports.recv()]
+        time.sleep(rng.uniform(0, 0.3))
+        workers = psutil.Process(busy.pid).children()
+        if "worker" in victims:
+            for worker in workers:
+                worker.kill()
+        if victims == "a worker, then the app":
             time.sleep(rng.uniform(0, 0.3))
-            workers = psutil.Process(busy.pid).children()
-            victims = rng.choice(["the app", "the workers, then the app", "all at once"])
-            for worker in workers if victims != "the app" else ():
-                with suppress(psutil.NoSuchProcess):
-                    worker.kill()
-            time.sleep(rng.uniform(0, 0.1) if victims.startswith("the workers") else 0)
             workers += psutil.Process(busy.pid).children()
-        finally:
-            busy.kill()
-        finished += busy.stdout.read()
-    assert busy.returncode == -signal.SIGKILL, "It had stopped by itself."
+    finally:
+        busy.kill()
+        busy.join()
+    assert busy.exitcode == -signal.SIGKILL, "It had stopped by itself."
+    with reports, suppress(EOFError):
+        while True:
+            steps.append(reports.recv())
     toys.until(lambda: not any(map(_lives, workers)))
-    return victims, [json.loads(step) for step in finished.split()]
+    return steps
 
 
 def _lives(process):
@@ -94,11 +101,11 @@ def inspect(folder, finished):
 
 def trial(folder, kills, seed=0):
     rng, finished, tally = random.Random(seed), [], Counter()
-    for _ in range(kills):
-        victims, steps = kill_once(folder, rng)
+    for victims in itertools.islice(itertools.cycle(VICTIMS), kills):
+        steps = kill_once(folder, victims, rng)
         finished += steps
         study = inspect(folder, steps)
-        tally[victims] += 1
+        tally[f"kills of {victims}"] += 1
         tally["half-written files found"] += len(list(study.files.folder.glob("*.part")))
         tally["unfinished jobs found"] += len(study.abandoned())
     left = study.abandoned()
@@ -106,14 +113,12 @@ def trial(folder, kills, seed=0):
     study.wait()
     assert set(toys.states(study, left)) <= {"done"}
     assert not list(study.files.folder.glob("*.part"))
-    assert not study.failed()
+    assert not study.index.query("SELECT * FROM jobs WHERE state != 'done'")
     inspect(folder, finished)
     return {**tally, "finished steps, all kept": len(finished), "jobs left": len(study.active())}
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "busy":
-        keep_busy(sys.argv[2])
     with tempfile.TemporaryDirectory() as passing:
         for fact, count in trial(passing, int(sys.argv[1])).items():
             print(f"{fact}: {count:,}")

@@ -71,7 +71,7 @@ def test_an_archive_writes_nothing_but_a_studys_own_files(study, job, tmp_path, 
 
 def test_an_index_cannot_point_outside_its_folder(study, job, tmp_path):
     study.index.query("UPDATE entries SET value = replace(value, ?, '../../outside')", study.log.digest)
-    study.index.query("UPDATE files SET name = '../../outside' WHERE length(name) = 64 AND rowid = 1")
+    study.index.query("UPDATE files SET name = '../../outside' WHERE name = ?", toys.log().digest)
     with pytest.raises(InputError, match="names no file"):
         import_study(zipped_by_hand(study), tmp_path / "copy")
 

@@ -27,8 +27,8 @@ def in_another_process(code, *arguments):
 
 
 def test_a_study_outlives_kills_at_random_moments(tmp_path):
-    facts = killing.trial(tmp_path / "study", kills=3)
-    assert facts["finished steps, all kept"] >= 3
+    facts = killing.trial(tmp_path / "study", kills=4)
+    assert facts["finished steps, all kept"] >= 4
     assert facts["jobs left"] == 0
 
 

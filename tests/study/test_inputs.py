@@ -83,7 +83,7 @@ def test_a_bad_change_is_explained_and_not_made(study, change, message):
 
 def test_large_vectors_are_mapped_and_writing_to_them_spares_the_file(study):
     run = toys.vectors(n=4200, dim=1024)
-    ref = study.put(run)
+    ref = toys.stored(study, run)
     loaded = study.load(ref).vectors
     assert isinstance(loaded.base.base.obj, mmap.mmap)
     loaded[:] = 0

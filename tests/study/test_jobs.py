@@ -32,7 +32,7 @@ def test_a_key_follows_content_settings_and_version_but_not_names(study, run):
     same = study.update(candidates=[toys.candidate("another name", 0)])[0].runs[0]
     assert toy_sums.job(same, scale=1.0).labelled("other words").key == job.key
     others = [
-        toy_sums.job(study.put(toys.vectors(1))),
+        toy_sums.job(toys.stored(study, toys.vectors(1))),
         toy_sums.job(run, 2.0),
         replace(toy_sums, version=2).job(run),
     ]
@@ -69,6 +69,29 @@ def test_removing_a_trained_candidate_frees_its_space_and_it_can_be_trained_agai
     study.remove_candidate("trained")
     assert study.files.total_bytes() == 0
     assert study.compute(job).digest == study.candidates["trained"].runs[0].digest
+
+
+def test_runs_in_training_follow_a_renamed_candidate_and_stop_with_a_removed_one(study, run):
+    study.run([toy_train.job(0).into("kept"), toy_train.job(1).into("dropped")])
+    jobs = [toy_train.job(2).into("kept"), toy_train.job(3).into("dropped")]
+
+    def change_meanwhile(share, step):
+        if "kept" in study.candidates:
+            study.rename_candidate("kept", "renamed")
+            study.remove_candidate("dropped")
+
+    study.run(jobs, change_meanwhile)
+    assert states(study, jobs) == ["done", "cancelled"]
+    assert {name: len(each.runs) for name, each in study.candidates.items()} == {"a": 1, "renamed": 2}
+
+
+def test_a_caller_finishes_a_job_that_another_gave_up(study, run):
+    job = toy_sums.job(run)
+    study._ledger.enqueue([job], retry=True)
+    study._ledger.start(job.key)
+    waits = iter([lambda: study._ledger.withdraw([job.key])])
+    assert study.run([job], lambda share, step: next(waits, lambda: None)()) == []
+    assert states(study, [job]) == ["done"]
 
 
 def test_each_fault_fails_its_own_job_and_no_other(study, run, two_workers):

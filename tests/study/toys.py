@@ -36,6 +36,10 @@ def candidate(name, *seeds):
     return Candidate(name, tuple(map(vectors, seeds)))
 
 
+def stored(study, run):
+    return study.update(candidates=[Candidate("stored", (run,))])[0].runs[0]
+
+
 def log():
     events = np.arange(60)
     return Interactions.from_events([f"u{n % 6}" for n in events], [f"i{n * 7 % 20}" for n in events], events)
