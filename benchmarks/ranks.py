@@ -6,17 +6,11 @@ import faiss
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import best_seconds, print_table
+from benchmarks.timing import best_seconds, print_table, product_rate
 from evalcore.domain.threads import thread_budget
 from evalcore.metrics.ranks import full_ranks
 
 SHAPES = ((20_000, 12_000, 32), (10_000, 100_000, 32), (10_000, 100_000, 128))
-
-
-def product_rate() -> float:
-    """Operations a second in a large float32 matrix product."""
-    matrix = np.random.default_rng(0).standard_normal((4096, 4096), np.float32)
-    return 2 * 4096**3 / best_seconds(lambda: matrix @ matrix)
 
 
 def main() -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from time import perf_counter
 
+import numpy as np
+
 
 def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     """The fastest of several tries, which is the one least disturbed by compiling and by other programs."""
@@ -12,6 +14,12 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(perf_counter() - started)
     return min(times)
+
+
+def product_rate() -> float:
+    """Operations a second in a large float32 matrix product."""
+    matrix = np.random.default_rng(0).standard_normal((4096, 4096), np.float32)
+    return 2 * 4096**3 / best_seconds(lambda: matrix @ matrix)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

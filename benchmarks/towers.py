@@ -1,4 +1,4 @@
-"""An epoch of each tower against the same model, loss and batches in plain PyTorch: python -m benchmarks.towers FOLDER"""
+"""A tower epoch against the same model and batches in plain PyTorch: python -m benchmarks.towers FOLDER"""
 
 import argparse
 from functools import partial

@@ -69,10 +69,10 @@ def paired_error(truth: pd.DataFrame, first: str, second: str) -> float:
     return float(np.std(first_scores - second_scores, ddof=1))
 
 
-def stray(scores: pd.Series, retrained: pd.Series) -> float:
-    """The standard deviation of the scores about their line on the retrain scores, as a share of the best score."""
+def stray(scores: pd.Series, retrained: pd.Series, better: list[str]) -> float:
+    """How far scores lie from their line on the retrain scores, as a share, where it matters: near the top."""
     residuals = scores - np.polyval(np.polyfit(retrained, scores, 1), retrained)
-    return float(residuals.std(ddof=2) / scores.max())
+    return float(np.sqrt(np.square(residuals[better]).sum() / np.square(scores[better]).sum()))
 
 
 def report(data: DataSet, runs: dict[str, Embeddings], task: str, truth: pd.DataFrame) -> None:
@@ -94,7 +94,7 @@ def report(data: DataSet, runs: dict[str, Embeddings], task: str, truth: pd.Data
             kendall(scores, retrained),
             spearman(scores[better], retrained[better]),
         )
-        error = f"{stray(scores, retrained):.1%}" if method in KERNEL_METHODS else ""
+        error = f"{stray(scores, retrained, better):.1%}" if method in KERNEL_METHODS else ""
         costs = ["", ""] if method == "largest dimension" else [f"{seconds:.2f}", f"{cost / seconds:,.0f}×"]
         rows.append(
             [f"`{method}`" if error else method, *(f"{each:.2f}" for each in agreements), lost, error, *costs]

@@ -1,0 +1,66 @@
+"""Each stage's time and memory on a shop and on one ten times its size: python -m benchmarks.growth
+
+Test users are capped alike at both sizes, so ten times the data is ten times the job. Memory is numpy's and Python's.
+"""
+
+import tracemalloc
+from collections.abc import Callable
+from functools import partial
+
+from benchmarks import synthetic
+from benchmarks.timing import best_seconds, print_table
+from evalcore.domain import Catalogue, Interactions, Protocol, split_labels, split_log
+from evalcore.kernel import KERNEL_METHODS, score_classify, score_recommend
+from evalcore.pretrain import train_run
+from evalcore.retrain import CLASSIFIERS, retrain_classify, retrain_recommend
+
+SMALL, DIM = 20_000, 32
+PROTOCOL = Protocol(max_users=10_000, repeats=1)
+
+
+def stages(n_items: int) -> dict[str, Callable[[], object]]:
+    events, run = synthetic.events(n_items), synthetic.vectors(n_items, DIM)
+    sort = partial(
+        Interactions.from_events,
+        events["user"].astype("str"),
+        events["item"].astype("str"),
+        events["timestamp"],
+    )
+    log, catalogue = sort(), Catalogue(synthetic.catalogue(n_items))
+    by_log, by_label = split_log(log, catalogue, PROTOCOL), split_labels(catalogue, PROTOCOL)
+    return {
+        "sort the log": sort,
+        "split the log": lambda: split_log(log, catalogue, PROTOCOL).test,
+        "`item2vec`": partial(train_run, "item2vec", by_log, None, None, {"epochs": 3}, 0),
+        **{f"`{name}`, recommend": partial(score_recommend, name, run, by_log) for name in KERNEL_METHODS},
+        **{f"`{name}`, classify": partial(score_classify, name, run, by_label) for name in KERNEL_METHODS},
+        **{f"`{name}`": partial(retrain_classify, name, run, by_label) for name in CLASSIFIERS},
+        "`dense`": partial(retrain_recommend, "dense", run, by_log),
+    }
+
+
+def cost(work: Callable[[], object]) -> tuple[float, float]:
+    seconds = best_seconds(work, 2)
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak
+
+
+def main() -> None:
+    small, large = (
+        {name: cost(work) for name, work in stages(n_items).items()} for n_items in (SMALL, 10 * SMALL)
+    )
+    print(
+        f"From {SMALL:,} items and {SMALL * synthetic.EVENTS_AN_ITEM:,} events to ten times both, d = {DIM}.\n"
+    )
+    rows = [
+        [name, f"{seconds:.2f} s", f"{seconds / small[name][0]:.1f}×", f"{peak / small[name][1]:.1f}×"]
+        for name, (seconds, peak) in large.items()
+    ]
+    print_table(["Stage", "Time at 10×", "Time grew", "Memory grew"], rows)
+
+
+if __name__ == "__main__":
+    main()
