@@ -7,7 +7,6 @@ import argparse
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -66,16 +65,6 @@ def write_files(folder: Path, n_items: int, dim: int) -> Embeddings:
     times = pc.cast(pa.array(1_600_000_000 + rng.integers(10**7, size=10 * n_items)), pa.timestamp("s"))
     pyarrow.csv.write_csv(pa.table({**events, "time": times}), folder / "log.csv")
     return run
-
-
-def seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    """The best of several goes, or of one if that takes long."""
-    times: list[float] = []
-    while len(times) < repeats and sum(times) < 2:
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return min(times)
 
 
 def ours(path: Path) -> str:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from evalcore.study.checkup import holdings
-from evalcore.ui.health_view import checked_up, health_tab, show_coverage
+from evalcore.ui.health_view import checked_up, health_tab, show_checks
 from evalcore.ui.holdings import candidates_tab, tables_tab
 from evalcore.ui.navigation import can_change, link_to
 from evalcore.ui.protocol_form import protocol_form
@@ -37,7 +37,7 @@ checkup = checked_up(study)
 with headline:
     answer(f"{holdings(study)} {checkup.sentence if checkup else ''}")
 if checkup:
-    show_coverage(study, checkup)
+    show_checks(study, checkup)
 
 health, candidates, tables, protocol = st.tabs(
     ["Health", "Candidates", "Log and catalogue", "Protocol"],

@@ -1,12 +1,28 @@
-"""The plots behind health findings, and the coverage of all candidates."""
+"""The plots behind health findings, and all candidates' findings at a glance."""
+
+import textwrap
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from evalcore.figures.theme import BLUE, GREEN, GREY, ORANGE, escape, themed
-from evalcore.health import Health
+from evalcore.figures.theme import BLUE, GREY, ORANGE, RED, escape, themed
+from evalcore.health import LEVELS, Health
 
+CHECK_NAMES = {
+    "coverage": "Ids match",
+    "shuffled": "Rows fit ids",
+    "not_finite": "NaN",
+    "zero_vectors": "Zero vectors",
+    "duplicate_vectors": "Duplicates",
+    "norms": "Norms",
+    "dead_dimensions": "Dead dimensions",
+    "effective_rank": "Effective rank",
+    "common_direction": "Common direction",
+    "hubs": "Hubs",
+    "popularity": "Popularity",
+}
+_LEVEL_COLOURS = ("#D5EBE3", "#C5E2F5", ORANGE, RED)
 _HEIGHT = 280
 _BARS = {
     "dead_dimensions": ("Dimension", "Range, as a share of the widest"),
@@ -44,38 +60,44 @@ def check_figure(health: Health, check: str) -> go.Figure:
     return _framed(bars, {"title": across, "tickformat": "d"}, {"title": up, "tickformat": ".1~%"})
 
 
-def coverage_figure(shares: pd.DataFrame) -> go.Figure:
-    """``shares`` has a row for each candidate and a column for each thing that vectors can cover."""
-    places = np.arange(len(shares))
-    names = [escape(name) for name in shares.index]
-    figure = go.Figure(
-        [
-            go.Bar(
-                x=places,
-                y=shares[column],
-                name=str(column).capitalize(),
-                marker_color=colour,
-                hovertext=names,
-                hovertemplate="%{hovertext}: %{y:.1%}",
-            )
-            for column, colour in zip(shares.columns, (BLUE, ORANGE, GREEN), strict=False)
-        ]
+def checks_figure(levels: pd.DataFrame, titles: pd.DataFrame) -> go.Figure:
+    """A grid of candidates × checks. Each cell has a sign as well as a colour, and its finding on hover."""
+    checks = [check for check in CHECK_NAMES if check in levels]
+    levels, titles = levels[checks], titles[checks].fillna("Not checked")
+    steps = [((place + edge) / 4, colour) for place, colour in enumerate(_LEVEL_COLOURS) for edge in (0, 1)]
+    grid = go.Heatmap(
+        z=levels.map(LEVELS.index, na_action="ignore").to_numpy(float),
+        text=levels.fillna("").replace("ok", "✓").to_numpy(),
+        hovertext=titles.to_numpy(),
+        texttemplate="%{text}",
+        hovertemplate="%{hovertext}<extra></extra>",
+        colorscale=steps,
+        zmin=-0.5,
+        zmax=3.5,
+        showscale=False,
+        xgap=3,
+        ygap=3,
     )
-    # With one or two candidates, bars that filled the page would look like a wall.
-    margin = max(0.5, (6 - len(shares)) / 2)
+    bare = {"showgrid": False, "zeroline": False, "fixedrange": True}
+    across = [CHECK_NAMES[check].replace(" ", "<br>", 1) for check in checks]
+    down = [escape(name if len(name) <= 40 else f"{name[:39]}…") for name in levels.index]
     return themed(
-        figure,
-        height=_HEIGHT,
-        xaxis={"tickvals": places, "ticktext": names, "range": [-margin, len(shares) - 1 + margin]},
-        yaxis={"title": "Share that has a vector", "tickformat": ".0%", "range": [0, 1.02]},
-        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
-        showlegend=True,
-        bargap=0.35,
+        go.Figure(grid),
+        height=60 + 26 * len(levels),
+        margin_t=50,
+        xaxis={
+            "tickvals": list(range(len(across))),
+            "ticktext": across,
+            "side": "top",
+            "tickangle": 0,
+            **bare,
+        },
+        yaxis={"tickvals": list(range(len(down))), "ticktext": down, "autorange": "reversed", **bare},
     )
 
 
 def _relatedness(results: pd.DataFrame) -> go.Figure:
-    names = [f"Items that {pairs}" for pairs in results["pairs"]]
+    names = ["<br>".join(textwrap.wrap(f"Items that {pairs}", 22)) for pairs in results["pairs"]]
     given = go.Scatter(
         x=results["closer"], y=names, mode="markers", marker={"color": BLUE, "size": 13}, name="These vectors"
     )
@@ -88,7 +110,7 @@ def _relatedness(results: pd.DataFrame) -> go.Figure:
         name="Shuffled (95% range)",
     )
     across = {
-        "title": "Pairs that are closer than unrelated items",
+        "title": "Pairs closer than unrelated ones",
         "tickformat": ".0%",
         "range": [0.35, 1.02],
     }

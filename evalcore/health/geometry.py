@@ -45,7 +45,7 @@ def check_rank(units: Matrix) -> tuple[Finding, NDArray[np.float32]]:
     shares = singular / singular.sum() if singular.sum() > 1e-9 else np.eye(1, len(singular))[0]
     rank = float(np.exp(-(shares * np.log(np.where(shares > 0, shares, 1))).sum()))
     most = max(1, min(len(units) - 1, units.shape[1]))
-    text = f"The effective rank, the number of directions that the vectors really use, is {rank:.1f} of a possible {most:,}."
+    text = f"The effective rank (how many directions the vectors really use) is {rank:.1f} of a possible {most:,}."
     if most < _FEWEST_DIMENSIONS or rank >= 0.25 * most:
         return Finding("effective_rank", OK, "The vectors use their dimensions", text), shares.astype(
             np.float32

@@ -89,12 +89,14 @@ def check_coverage(
             misses,
         )
     unmatched = wanted[embeddings.rows_for(wanted) < 0]
-    example = f"{quoted(unmatched[0])} has no vector, for one; the vectors' first id is {quoted(embeddings.item_ids[0])}."
+    example = (
+        f"{quoted(unmatched[0])} has no vector; the first id with one is {quoted(embeddings.item_ids[0])}."
+    )
     finding = Finding(
         "coverage",
         level,
         "Low coverage: items have no vector" if counts["matched"].any() else "No coverage: no id matches",
         f"{text}. {describe_misses(misses) or example}",
-        "Spell the ids alike in every file, and embed the missing items. Items with no vector rank last in every score.",
+        "Spell the ids alike in every file, and embed the missing items. An item with no vector ranks last.",
     )
     return finding, counts, misses

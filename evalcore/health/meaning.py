@@ -68,7 +68,8 @@ def check_shuffled(
 
 
 def _judge(results: list[_Relatedness], knows_popularity: bool) -> Finding:
-    text = " ".join(map(str, results))
+    # The plot shows every kind of pair; the words give the one that speaks most for the vectors.
+    text = str(max(results, key=lambda result: (result.closer - result.shuffled) / result.spread, default=""))
     if shifted := next((result for result in results if result.is_off_by_one), None):
         return Finding(
             "shuffled",

@@ -77,7 +77,8 @@ def check_duplicates(embeddings: Embeddings, rows: Rows, catalogue: Catalogue | 
     ids = embeddings.item_ids
     text = (
         f"{len(copies):,} of {len(ids):,} vectors ({share_text(len(copies) / len(ids))}) repeat an earlier one, so no "
-        f"model can tell those items apart. The commonest, that of {quoted(ids[sizes.argmax()])}, occurs {sizes.max():,} times."
+        f"model can tell those items apart. The commonest, that of {quoted(ids[sizes.argmax()])}, "
+        f"occurs {sizes.max():,} times."
     )
     if catalogue is not None and _same_titles(catalogue, ids[copies], ids[rows.first[copies]]) > 0.8:
         explanation = f"{text} Most of them also share a title, which explains it for vectors made from text."
@@ -110,8 +111,8 @@ def check_norms(embeddings: Embeddings, rows: Rows) -> Finding:
             "norms",
             SERIOUS if norms[-1] >= _LONGEST or gaps.max() >= 100 else WARNING,
             "Some norms are far larger than the rest",
-            f"{n_long:,} of {len(embeddings):,} vectors stand apart by their length, up to {norms[-1]:.3g} for {longest}. "
-            f"They will win nearly every inner product. {spread}",
+            f"{n_long:,} of {len(embeddings):,} vectors stand apart by their length, up to {norms[-1]:.3g} for "
+            f"{longest}. They will win nearly every inner product. {spread}",
             "Look for a diverged run or for two exports joined into one. Retrain, or scale all vectors to length 1.",
         )
     if high / low >= 10:

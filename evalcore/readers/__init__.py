@@ -93,8 +93,12 @@ def unused_name(name: str, taken: Collection[str]) -> str:
 def _read_aloud(source: Any, kind: Kind, options: ReadOptions) -> Reading:
     reading = read(source, kind, options)
     for note in reading.remarks.notes:
-        logging.getLogger("evalcore").warning("%s: %s", printable(reading.name), printable(note))
+        _say(reading.name, note)
     return reading
+
+
+def _say(name: str, note: str) -> None:
+    logging.getLogger("evalcore").warning("%s: %s", printable(name), printable(note))
 
 
 def _is_vector(value: Any) -> bool:
@@ -110,5 +114,8 @@ def _each(sources: Any) -> list[Any]:
     # A pattern such as runs/* names the id lists too, and each array finds its own.
     files = [Source.at(source) for source in sources if isinstance(source, str | Path)]
     if len(files) == len(sources) and (data := split_off_id_lists(files)[0]):
+        for file in files:
+            if file not in data:
+                _say(file.name, "It looks like an id list, so it is no candidate.")
         return list(data)
     return list(sources)

@@ -152,7 +152,7 @@ def _quotes_are_regular(data: bytes, delimiter: str) -> bool:
 def _fraction_columns(rows: list[Row], width: int) -> list[int]:
     """The dimensions of a wide table, which take a quarter of the memory if parsed at once."""
     rows = [row for row in rows[:5] if len(row) == width]
-    fraction = re.compile(r"-?\d\.\d*[1-9]\d*(e-\d+)?")
+    fraction = re.compile(r"-?\d\.0*[1-9]\d*(e-\d+)?")
     places = [place for place in range(1, width) if any(fraction.fullmatch(row[place]) for row in rows)]
     return places if len(places) >= _WIDE else []
 

@@ -68,7 +68,7 @@ def table_of_rows(rows: list[Row], layout: Layout) -> Table:
             kept.append((row + [""] * (len(layout.names) - len(row)))[: len(layout.names)])
         else:
             ragged.append((place, row))
-    flaws = ()
+    flaws: tuple[str, ...] = ()
     if ragged:
         place, row = ragged[0]
         flaws = (

@@ -139,7 +139,8 @@ def _table_of_records(records: Iterable[Mapping[Any, Any]]) -> Table:
 def _flattened(record: Mapping[Any, Any], depth: int) -> dict[str, Any]:
     """Nested fields under their own names, the outermost winning: a batch response hides its vector deep."""
     limits.require_at_most(depth, limits.MAX_NESTING, "levels of nesting")
-    outer, inner = {}, {}
+    outer: dict[str, Any] = {}
+    inner: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, list) and len(value) == 1 and isinstance(value[0], Mapping):
             value = value[0]

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
 from evalcore.readers import limits, unused_name
 from evalcore.readers.formats import decode
-from evalcore.readers.id_lists import split_off_id_lists
+from evalcore.readers.id_lists import id_list_for, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.options import DEFAULTS, ROLES, Kind, ReadOptions, listed
 from evalcore.readers.reading import Reading, interpret
@@ -64,18 +64,20 @@ class Batch:
         """Read and sort more files. New candidates avoid the names in ``taken``."""
         added = list(_entries(sources))
         limits.require_at_most(len(self.entries) + len(added), limits.MAX_FILES, "files")
-        has_arrays = any(
-            entry.source.name.endswith((".npy", ".npz", ".safetensors", ".tsv"))
-            for entry in self.entries + added
-        )
-        id_lists = split_off_id_lists([entry.source for entry in self.entries + added])[1]
-        for entry in added:
-            entry.use = ID_LIST if has_arrays and entry.source in id_lists else None
-        waiting = [entry for entry in self.entries if entry.error]
         self.entries += added
-        for entry in waiting + added:
-            if entry in waiting or not entry.error:
+        for entry in added:
+            if not entry.error:
                 entry.read(self.id_lists)
+        # metadata.tsv is a catalogue, unless some vectors are waiting for their ids.
+        idless = [entry for entry in self.entries if getattr(entry.error, "option", None) == "row_numbers"]
+        id_lists = split_off_id_lists([entry.source for entry in self.entries])[1]
+        for entry in added:
+            if entry.source in id_lists and (
+                entry.error or any(id_list_for(each.source, [entry.source]) for each in idless)
+            ):
+                entry.use, entry.reading, entry.error = ID_LIST, None, None
+        for entry in idless:
+            entry.read(self.id_lists)
         for entry, name in zip(added, _candidate_names(added), strict=True):
             entry.candidate = unused_name(name, taken)
 
@@ -96,12 +98,12 @@ class Batch:
     @property
     def log(self) -> Interactions | None:
         reading = self._only("log")
-        return reading and reading.log
+        return reading.log if reading else None
 
     @property
     def catalogue(self) -> Catalogue | None:
         reading = self._only("catalogue")
-        return reading and reading.catalogue
+        return reading.catalogue if reading else None
 
     @property
     def candidates(self) -> list[Candidate]:

@@ -4,7 +4,7 @@ import datetime
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ from evalcore.domain import InputError, Origin
 from evalcore.readers import limits
 from evalcore.readers.options import Question, ReadOptions
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 SAMPLE_ROWS = 1000
 INDEX = "(index)"
 # A spreadsheet keeps 15 digits, so a longer whole number has lost some.

@@ -18,7 +18,8 @@ Times = tuple[NDArray[np.int64], NDArray[np.bool_]]
 
 CLOCK = r"^\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?$"
 _SHORT_DATE = r"^(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(\d{4}|\d\d)\b,?"
-_NAMED_MONTH = r"(?i)\d.*(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W+\d\d|^[a-z, ]{3,20}\W+\d\d?\w*\W+\d{4}"
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
+_NAMED_MONTH = rf"\d\W*{_MONTH}\W+\d\d|{_MONTH}\W+\d\d?\b.*\d{{4}}"
 _DATE = rf"^\d{{4}}[-/.]\d{{1,2}}[-/.]\d|^\d{{8}}T\d|{_SHORT_DATE}|{_NAMED_MONTH}"
 _SERIAL_OF_1970 = 25_569
 _SERIALS = (32_874, 54_789)  # 1990 to 2050

@@ -16,7 +16,7 @@ from evalcore.readers.table import Table, vector_column
 from evalcore.readers.text import decode_text, line_blocks
 
 _HEADER = re.compile(r" *(\d{1,18}) +(\d{1,18}) *\r?", re.ASCII)
-_NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1b-\x1f]")
 
 
@@ -91,7 +91,8 @@ def decode_binary_vectors(source: Source) -> Table:
     limits.require_held(count * (4 * dim + 1), source.size, f"{count:,} vectors of {dim:,} dimensions")
     limits.require_matrix(count, dim)
     data, width = source.read(), 4 * dim
-    position, words, values = data.index(b"\n") + 1, [], bytearray()
+    position, values = data.index(b"\n") + 1, bytearray()
+    words: list[bytes] = []
     while len(words) < count and 0 <= (space := data.find(b" ", position)) < len(data) - width:
         words.append(data[position:space].lstrip(b"\n"))
         position = space + 1 + width

@@ -17,14 +17,17 @@ HealthJobs = Mapping[str, Sequence[Job[Health]]]
 
 @dataclass(frozen=True)
 class Checkup:
-    """By candidate, its worst run: ``run`` (from 1), ``level``, ``alarms`` and the ``coverage`` shares."""
+    """By candidate, its worst run: ``run`` (from 1), ``level``, ``alarms`` and ``coverage``.
+
+    ``levels`` and ``titles`` are those of that run's findings, by check.
+    """
 
     worst: dict[str, dict[str, Any]]
 
     @classmethod
     def of(cls, study: Study, jobs: HealthJobs) -> Self:
         """Once the jobs are done."""
-        key = f"checkup {health.version} {study.digest}"
+        key = f"worst runs {health.version} {study.digest}"
         return cls(study.remember(key, lambda: {name: _worst(study, runs) for name, runs in jobs.items()}))
 
     @property
@@ -40,13 +43,12 @@ class Checkup:
         if not serious and not warned:
             return "The health check raised no alarm."
         found = [f"a serious problem in {listed(serious, 3)}"] if serious else []
-        found += [f"a warning for {listed(warned, 3)}"] if warned else []
-        return f"The health check has {joined(found)}."
+        found += [f"reason for a second look at {listed(warned, 3)}"] if warned else []
+        return f"The health check found {joined(found)}."
 
-    def coverage(self) -> pd.DataFrame:
-        return pd.DataFrame.from_dict(
-            {name: run["coverage"] for name, run in self.worst.items()}, orient="index"
-        )
+    def by_check(self, field: str) -> pd.DataFrame:
+        """``levels`` or ``titles``, as candidates × checks."""
+        return pd.DataFrame([run[field] for run in self.worst.values()], index=list(self.worst))
 
 
 def holdings(study: Study) -> str:
@@ -79,5 +81,7 @@ def _worst(study: Study, jobs: Sequence[Job[Health]]) -> dict[str, Any]:
         "run": results.index(worst) + 1,
         "level": worst.level,
         "alarms": "; ".join(finding.title for finding in worst.alarms),
+        "levels": {finding.check: finding.level for finding in worst.findings},
+        "titles": {finding.check: finding.title for finding in worst.findings},
         "coverage": {what: matched / total for what, total, matched in worst.matches.itertuples(index=False)},
     }

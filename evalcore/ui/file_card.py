@@ -119,7 +119,9 @@ def _id_list_choice(batch: Batch, entry: Entry, label: str) -> None:
         chosen = entry.options.ids and entry.options.ids.name
         _choice(entry, label, list(lists), chosen, lambda name: batch.change(entry, ids=lists[name]))
     else:
-        st.caption("Drop a list of its ids below, one a line and in row order, and use that as an id list.")
+        st.caption(
+            "Upload its ids, one a line and in row order. Unless it is named like `ids.txt`, set its use to *id list*."
+        )
 
 
 def _setter(batch: Batch, entry: Entry, option: str) -> Callable[[Any], None]:
@@ -143,10 +145,10 @@ def _choice(
     st.selectbox(
         label,
         choices,
-        None,
+        0 if value in choices else None,
         key=key,
         width=190,
-        on_change=lambda: st.session_state[key] and take(st.session_state[key]),
+        on_change=lambda: take(st.session_state[key]) if st.session_state[key] else None,
     )
 
 

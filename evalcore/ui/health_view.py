@@ -3,7 +3,7 @@
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from evalcore.figures.health import check_figure, coverage_figure, plotted_checks
+from evalcore.figures.health import CHECK_NAMES, check_figure, checks_figure, plotted_checks
 from evalcore.health import Finding, Health
 from evalcore.study import Study
 from evalcore.study.checkup import Checkup, HealthJobs
@@ -32,10 +32,11 @@ def checked_up(study: Study) -> Checkup | None:
     return Checkup.of(study, by_candidate) if jobs and job_panel(study, jobs, "health") else None
 
 
-def show_coverage(study: Study, checkup: Checkup) -> None:
-    if study.log or study.catalogue:
-        show_chart(_coverage_figure(checkup, study.digest), "coverage")
-        st.caption("Coverage: how many ids match. An item that has no vector ranks last in every score.")
+def show_checks(study: Study, checkup: Checkup) -> None:
+    show_chart(_checks_figure(checkup, study.digest), "checks")
+    st.caption(
+        "Each candidate's worst run. A note is a trait that sound vectors often have; the findings are below."
+    )
 
 
 def health_tab(study: Study, checkup: Checkup) -> None:
@@ -65,7 +66,7 @@ def health_tab(study: Study, checkup: Checkup) -> None:
             ):
                 st.markdown("\n\n".join(map(_described, passed)))
     with pictures:
-        _plot(health)
+        _plot(health, jobs[run - 1].key)
     if len(health.neighbours):
         st.markdown(
             "**Sample neighbours.** A few random items and their nearest by cosine: do they look related?"
@@ -78,13 +79,12 @@ def health_tab(study: Study, checkup: Checkup) -> None:
         )
 
 
-def _plot(health: Health) -> None:
+def _plot(health: Health, job_key: str) -> None:
     if checks := plotted_checks(health):
-        names = {check: check.replace("_", " ").capitalize() for check in checks} | {
-            "shuffled": "Against shuffled vectors"
-        }
-        check = st.selectbox("Plot", checks, format_func=names.__getitem__, key="check", bind="query-params")
-        show_chart(check_figure(health, check), "check-figure")
+        check = st.selectbox(
+            "Plot", checks, format_func=CHECK_NAMES.__getitem__, key="check", bind="query-params"
+        )
+        show_chart(_check_figure(health, job_key, check), "check-figure")
 
 
 def _described(finding: Finding) -> str:
@@ -98,5 +98,10 @@ def _jobs(_study: Study, digest: str) -> HealthJobs:
 
 
 @st.cache_resource(show_spinner=False, max_entries=16)
-def _coverage_figure(_checkup: Checkup, digest: str) -> Figure:
-    return coverage_figure(_checkup.coverage())
+def _checks_figure(_checkup: Checkup, digest: str) -> Figure:
+    return checks_figure(_checkup.by_check("levels"), _checkup.by_check("titles"))
+
+
+@st.cache_resource(show_spinner=False, max_entries=64)
+def _check_figure(_health: Health, job_key: str, check: str) -> Figure:
+    return check_figure(_health, check)

@@ -7,6 +7,8 @@ import pandas as pd
 import streamlit as st
 
 from evalcore.compare.words import counted
+from evalcore.domain import Interactions
+from evalcore.health.findings import share_text
 from evalcore.study import CandidateRef, Study
 from evalcore.study.checkup import Checkup, log_against_catalogue
 from evalcore.ui.display import show_table
@@ -28,11 +30,16 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
             "items": candidate.runs[0].n_items,
             "dimensions": candidate.dim,
             "made by": origin.method if (origin := candidate.runs[0].origin) else "upload",
+            **{what: share_text(share) for what, share in worst.get(name, {}).get("coverage", {}).items()},
             "alarms": worst[name]["alarms"] or "none" if name in worst else "not checked yet",
         }
         for name, candidate in candidates.items()
     ]
     show_table(pd.DataFrame(rows), "candidates")
+    if study.log or study.catalogue:
+        st.caption(
+            "Percentages are the shares that have a vector. An item with none ranks last in every score."
+        )
     if not study.read_only:
         _editor(
             study, candidates[st.selectbox("Change a candidate", list(candidates), key="edited", width=280)]
@@ -49,8 +56,7 @@ def tables_tab(study: Study) -> None:
             st.markdown(
                 f"**Log.** {log.n_events:,} events by {log.n_users:,} users on {log.n_items:,} items."
             )
-            events = study.load(log)
-            st.dataframe(events.to_frame(np.arange(min(5, len(events)))), hide_index=True)
+            st.dataframe(_first_events(study.load(log)), hide_index=True)
             _remove_button(study, "log")
         else:
             st.info("Add a **log** (user, item, time) to score candidates on recommending the next item.")
@@ -63,6 +69,13 @@ def tables_tab(study: Study) -> None:
             st.info("Add a **catalogue** with a label column to score candidates on classifying items.")
 
 
+def _first_events(log: Interactions) -> pd.DataFrame:
+    """With dates spelled out, so that a misread time shows. Small numbers are a counter and no dates."""
+    events = log.to_frame(np.arange(min(5, len(log))))
+    seconds = events["timestamp"] // log.ticks_per_second
+    return events.assign(timestamp=pd.to_datetime(seconds, unit="s")) if seconds.min() > 10**8 else events
+
+
 def _remove_button(study: Study, name: str) -> None:
     with st.popover(f"Remove the {name}", disabled=study.read_only):
         st.button("Remove it from this study", key=f"remove-{name}", on_click=study.remove, args=(name,))
@@ -70,18 +83,18 @@ def _remove_button(study: Study, name: str) -> None:
 
 def _editor(study: Study, candidate: CandidateRef) -> None:
     numbers = range(1, len(candidate.runs) + 1)
-    with st.form(f"edit-{candidate.name}-{len(numbers)}", border=False, enter_to_submit=False):
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            chosen = st.multiselect("Runs", numbers, placeholder="All", width=280) if len(numbers) > 1 else []
-            target = st.text_input(
-                "New name", width=280, help="The name of another candidate makes these runs part of that one."
-            ).strip()
-            moved = st.form_submit_button("Rename or regroup")
-            with st.popover("Remove"):
-                st.markdown(
-                    f"This deletes the chosen runs of {literal(candidate.name)}, or all {counted(len(numbers), 'run')}."
-                )
-                removed = st.form_submit_button("Remove from this study")
+    form = st.form(f"edit-{candidate.name}-{len(numbers)}", border=False, enter_to_submit=False)
+    with form, st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = st.multiselect("Runs", numbers, placeholder="All", width=280) if len(numbers) > 1 else []
+        target = st.text_input(
+            "New name", width=280, help="The name of another candidate makes these runs part of that one."
+        ).strip()
+        moved = st.form_submit_button("Rename or regroup")
+        with st.popover("Remove"):
+            st.markdown(
+                f"This deletes the chosen runs of {literal(candidate.name)}, or all {counted(len(numbers), 'run')}."
+            )
+            removed = st.form_submit_button("Remove from this study")
     if moved or removed:
         with explained():
             study.set_candidates(

@@ -49,7 +49,7 @@ def test_dropped_files_are_previewed_and_join_the_study_only_when_confirmed(stud
     runs = {f"w2v-run{seed}.csv": wide_csv(IDS, SHOP.vectors(seed=seed).vectors) for seed in range(2)}
     drop(page, {**runs, "events.csv": SHOP.events.to_csv(), "products.csv": SHOP.items.to_csv()})
     assert page.subheader[0].value == "Found 1 candidate (2 runs), a log and a catalogue."
-    assert "180 of 180 items in the log" in page.caption[0].value
+    assert "180 of 180 items in the log" in page.main.markdown[0].value
     assert not study.candidates
     labelled(page.text_input, "Candidate").set_value("other").run()
     press(page, "Add to study")
@@ -76,6 +76,14 @@ def test_a_broken_file_is_named_and_leaves_the_study_unchanged(filled, open_page
     assert "model.pt: It is a pickle" in page.error[0].value
     press(page, "Discard")
     assert (filled.digest, page.subheader[0].value.startswith("Loaded")) == (before, True)
+
+
+def test_files_can_start_a_study_of_their_own(filled, open_page):
+    before, page = filled.digest, open_page("data", filled)
+    drop(page, {"log.csv": SHOP.events.head(50).to_csv()})
+    assert "replaces the study's log" in page.warning[0].value
+    press(page, "Start a new study with these")
+    assert (filled.digest, page.subheader[0].value) == (before, "Loaded a log of 50 events.")
 
 
 def test_only_the_owner_can_give_a_path(study, open_page, tmp_path):

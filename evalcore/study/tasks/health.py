@@ -6,7 +6,7 @@ from evalcore.study import Job, Study, task
 
 
 @task(
-    version=1,
+    version=2,
     quick=lambda given: given["run"].n_items * given["run"].dim < 20_000_000,
     seconds=lambda given: 0.2 + given["run"].n_items * (given["run"].dim + 50) * 5e-8,
 )
