@@ -66,6 +66,8 @@ class Verdict:
         leader = self.rows[0]
         how = "the kernel score alone" if self.provisional else f"retraining {self.method}"
         score = f"{METRIC_NAMES[self.metric]} {leader.score.value:.3f} by {how}"
+        if not self.tied and leader.runs == 1:
+            score += ", on one run and one seed" if self.seeded and leader.seeds == 1 else ", on one run"
         if self.tied:
             choice = f"{listed(self.tied)} cannot be told apart (best {score})"
         elif len(self.candidates) + len(self.screened) == 1:

@@ -87,7 +87,7 @@ def agreement_figure(kernel_rows: Sequence[Row], retrain_rows: Sequence[Row], co
         number = "" if is_baseline(y.candidate) else str(place)
         shape = {"size": 20} if number else {"size": 12, "symbol": "diamond"}
         point = go.Scatter(
-            name=f"{number} {_label(y.candidate)}".strip(),
+            name=f"{number}. {_label(y.candidate)}" if number else _label(y.candidate),
             x=[x.score.value],
             y=[y.score.value],
             mode="markers+text",

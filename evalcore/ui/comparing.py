@@ -21,7 +21,11 @@ from evalcore.ui.text import plain
 T = TypeVar("T")
 
 _ALPHAS = (1e-6, 1e-5, DEFAULT_ALPHA, 1e-3, 1e-2, 1e-1, 1.0)
-_CLIPS = (90.0, 95.0, DEFAULT_CLIP, 100.0)
+_CLIPS = {
+    "Off": None,
+    **{f"Clipped at {clip:g}": clip for clip in (90.0, 95.0, DEFAULT_CLIP)},
+    "Unclipped": 100.0,
+}
 _UNLOCKS = {
     "recommend": "Add a log to compare at recommending too",
     "classify": "Add a catalogue with labels to compare at classifying too",
@@ -72,18 +76,16 @@ def alpha_control() -> float:
 
 def correction_control() -> float | None:
     """The clipping percentile, or None for no popularity correction."""
-    return st.selectbox(
+    choice = st.selectbox(
         "Popularity correction",
-        (None, *_CLIPS),
-        format_func=lambda clip: (
-            "Off" if clip is None else "Unclipped" if clip == 100 else f"Clipped at {clip:g}"
-        ),
+        list(_CLIPS),
         key="correction",
         bind="query-params",
         help="Weighs each test case by 1 / the popularity of its target, so that best-sellers do not decide "
         "everything. Clipping caps the weights at a percentile, which keeps a few rare targets from taking over.",
         width=170,
     )
+    return _CLIPS[choice]
 
 
 def scored(

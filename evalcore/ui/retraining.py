@@ -37,7 +37,7 @@ def retrain_panel(study: Study, comparison: Comparison, gathering: Gathering, ta
         buttons = st.container(horizontal=True, width="content")
         models, seeds, runs = _choices(plan.tasks, max(len(ref.runs) for ref in plan.candidates.values()))
     own = [model for model in models if task_of(model) == task] or MODELS[task][:1]
-    contenders = f"the {counted(len(shortlist), 'candidate')} that could still win"
+    contenders = f"the {counted(len(shortlist), 'candidate')} that the kernel score cannot rule out"
     offers = [
         ("confirm", "Confirm the shortlist", own, contenders, shortlist),
         ("retrain", "Retrain all", models or own, "every candidate", None),

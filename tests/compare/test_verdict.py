@@ -20,9 +20,8 @@ def independent(values, error):
 def test_a_clear_lead_names_a_winner_and_its_baseline():
     verdict = findings_of(rows_of("dense", {"a": 0.3, "b": 0.4})).verdict()
     assert (verdict.winner, verdict.tied, verdict.provisional) == ("b", [], False)
-    assert (
-        str(verdict)
-        == "Use “b” (Recall@10 0.400 by retraining dense), and it beats plain popularity (0.100)."
+    assert str(verdict) == (
+        "Use “b” (Recall@10 0.400 by retraining dense, on one run and one seed), and it beats plain popularity (0.100)."
     )
 
 

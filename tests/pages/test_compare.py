@@ -56,9 +56,9 @@ def test_the_scatter_comes_with_correlation_regret_time_and_a_warning(open_page,
     ]
     assert "Too few candidates" in page.warning[0].value
     assert {trace.get("name") for trace in charts(page)[0]} >= {
-        "1 good",
-        "2 fair",
-        "3 poor",
+        "1. good",
+        "2. fair",
+        "3. poor",
         "random vectors",
     }
 
