@@ -35,14 +35,14 @@ settings, runs, seed, name = training.settings_controls(method, controls, st.exp
 with explained():
     jobs = training_jobs(study, method, settings, runs, seed, name)
     names = list(dict.fromkeys(str(job.candidate) for job in jobs))
-    made = f"{counted(runs, 'run')} of {'each of ' * (len(names) > 1)}{listed(names)}"
     if start_button(study, jobs, f"Train {counted(len(jobs), 'run')}", "train"):
-        st.success(plain(f"The study has {made}."), icon=":material/check_circle:")
+        done = f"These runs are trained, as {listed(names)}. For more, raise the runs or change a setting."
+        st.success(plain(done), icon=":material/check_circle:")
         with st.container(horizontal=True):
             link_to("compare", "Compare the candidates")
             link_to("stability", "See how runs differ")
     else:
-        st.caption(plain(f"Makes {made}."))
+        st.caption(plain(f"Makes {counted(runs, 'run')} of {'each of ' * (len(names) > 1)}{listed(names)}."))
 if lacking[method]:
     link_to("data", "Add data")
 

@@ -1,7 +1,7 @@
 """What every experiment answers with."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +21,7 @@ class Experiment:
     notes: list[str]
     _rows: list[dict[str, Any]]
     _draw: Callable[[], "Figure"]
+    _more: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         """Markdown that also reads well in a terminal."""
@@ -37,7 +38,7 @@ class Experiment:
         return pd.DataFrame(self._rows)
 
     def to_json(self) -> dict[str, Any]:
-        return {"sentence": self.sentence, "results": self._rows, "notes": self.notes}
+        return {"sentence": self.sentence, "results": self._rows, "notes": self.notes, **self._more}
 
     def plot(self) -> "Figure":
         return self._draw()

@@ -80,7 +80,8 @@ def stored_structure(study: Study, runs: int = RUNS, metric: str = "macro_f1") -
     ]
     tables = {"findings": _findings_table(summary["findings"]), "scores": _scores_table(cells)}
     rows = [cell | {"metric": metric} for cell in cells]
-    return Experiment("Does the structure match?", summary["sentence"], tables, notes, rows, draw)
+    more = {"findings": summary["findings"], "majority": majority}
+    return Experiment("Does the structure match?", summary["sentence"], tables, notes, rows, draw, more)
 
 
 def _findings_table(findings: list[dict[str, Any]]) -> pd.DataFrame:

@@ -18,7 +18,7 @@ def test_without_labels_a_tab_says_what_it_needs(open_page, study, tab):
 
 
 def test_the_structure_test_waits_to_be_asked_and_then_opens_on_its_answer(open_page, study):
-    study.update(catalogue=SHOP.catalogue)
+    study.update(log=SHOP.log, catalogue=SHOP.catalogue)
     page = open_page("experiments", study, runs="4")
     assert page.button(key="structure").label == "Run the test"
     assert not study.active()

@@ -1,4 +1,3 @@
-
 from evalcore.api.train import train
 from evalcore.readers import Source, read_runs
 from evalcore.ui.training import zipped_runs
@@ -20,7 +19,7 @@ def test_a_sweep_from_the_url_trains_in_the_background_and_is_then_listed(open_p
     page.button(key="train").click().run()
     study.wait()
     page.run()
-    assert "2 runs of each of" in page.success[0].value
+    assert "item2vec window=5" in page.success[0].value
     listed = page.dataframe[0].value.set_index("candidate")["runs"].to_dict()
     assert listed == {"item2vec window=2": 2, "item2vec window=5": 2}
 
