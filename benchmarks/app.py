@@ -1,6 +1,6 @@
 """The app on its demo against an empty Streamlit app: the time to the first chart, and the cost of a click.
 
-    python benchmarks/app.py [--repeats 3]
+    python -m benchmarks.app [--repeats 3]
 
 Both run in Chromium, which must be on PATH. A start lasts from the command until the page shows its chart
 (the empty app: its one control). A rerun lasts from the browser's message until the server's last answer.
@@ -20,6 +20,8 @@ from pathlib import Path
 from statistics import median
 
 from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks.timing import print_table
 
 EMPTY_APP = 'import streamlit as st\nst.title("Empty")\nst.selectbox("Metric", ["a", "b", "c"])\n'
 EMPTY_FLAGS = "--server.address 127.0.0.1 --server.headless true --browser.gatherUsageStats false"
@@ -130,9 +132,13 @@ def main() -> None:
                     costs = click_costs(page)
     rows = [("Start to the first chart", median(starts["app"]), median(starts["empty"]))]
     rows += [(name, seconds, empty_rerun) for name, seconds in costs.items()]
-    print("| Work | The app | An empty app | Ratio |\n|---|---|---|---|")
-    for name, ours, theirs in rows:
-        print(f"| {name} | {1000 * ours:,.0f} ms | {1000 * theirs:,.0f} ms | {ours / theirs:.1f}× |")
+    print_table(
+        ["Work", "The app", "An empty app", "Ratio"],
+        [
+            (name, f"{1000 * ours:,.0f} ms", f"{1000 * peer:,.0f} ms", f"{ours / peer:.1f}×")
+            for name, ours, peer in rows
+        ],
+    )
 
 
 if __name__ == "__main__":

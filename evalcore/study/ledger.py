@@ -33,13 +33,9 @@ class Ledger:
         self._unrecorded: dict[str, str] = {}
 
     def statuses(self, jobs: Sequence[Job[Any]]) -> list[JobStatus]:
-        found = {status.key: status for status in self.where(_AMONG, json.dumps([job.key for job in jobs]))}
-        return [
-            replace(found[job.key], label=job.label)
-            if job.key in found
-            else self._status(job.key, job.task.name, job.label)
-            for job in jobs
-        ]
+        rows = self._index.query(f"{_STATUS} WHERE {_AMONG}", json.dumps([job.key for job in jobs]))
+        found = {row[0]: row[3:] for row in rows}
+        return [self._status(job.key, job.task.name, job.label, *found.get(job.key, ())) for job in jobs]
 
     def where(self, condition: str, *values: Any) -> list[JobStatus]:
         rows = self._index.query(f"{_STATUS} WHERE {condition} ORDER BY queued, rowid", *values)

@@ -30,7 +30,10 @@ def main() -> None:
     threading.Thread(target=_listen, args=(orders,), daemon=True).start()
 
     def answer(**message: Any) -> None:
-        print(json.dumps(message), file=answers, flush=True)
+        try:
+            print(json.dumps(message), file=answers, flush=True)
+        except BrokenPipeError:
+            os._exit(0)
 
     while True:
         order = json.loads(orders.get())

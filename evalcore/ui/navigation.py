@@ -1,5 +1,7 @@
 """The pages, and the empty states that lead from one to another."""
 
+from copy import copy
+from functools import cache
 from typing import NoReturn
 
 import streamlit as st
@@ -20,6 +22,12 @@ ICONS = {
 
 
 def page(name: str) -> st.Page:
+    # A copy, since each run of the app marks its own pages.
+    return copy(_page(name))
+
+
+@cache
+def _page(name: str) -> st.Page:
     path = APP_ROOT / "pages" / f"{name}.py"
     return st.Page(path, title=name.title(), icon=f":material/{ICONS[name]}:", url_path=name)
 

@@ -11,7 +11,7 @@ import streamlit as st
 
 from evalcore.study import Study
 from evalcore.study.guests import GuestHouse, Quotas
-from evalcore.study.shelf import demo_folder, list_studies
+from evalcore.study.shelf import demo_folder, list_studies, studies_folder
 
 VISITOR_COOKIE = "evalcore_visitor"
 SHARED, OWN = "shared", "mine"
@@ -30,7 +30,7 @@ def is_visitor() -> bool:
 def current_study() -> Study:
     choice = current_choice()
     if not is_visitor():
-        return open_study(owners_studies()[choice])
+        return open_study(studies_folder() / choice if choice else named_folder())
     if choice == OWN:
         return guest_house().study_of(visitor_token())
     guest_house().keep_alive(visitor_token())
@@ -39,9 +39,10 @@ def current_study() -> Study:
 
 def current_choice() -> str:
     """A name from a fixed list. The URL's ``study`` picks among them, and is never read as a path."""
-    known = (SHARED, OWN) if is_visitor() else tuple(owners_studies())
     choice = st.session_state.get(_CHOICE, st.query_params.get("study"))
-    return choice if choice in known else known[0]
+    if is_visitor():
+        return OWN if choice == OWN else SHARED
+    return choice if choice and choice in owners_studies() else _DEFAULT
 
 
 def keep_choice_in_url() -> None:
