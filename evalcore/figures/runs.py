@@ -1,5 +1,6 @@
 """The ten-run picture: where items land in each run, as trained and aligned."""
 
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -31,10 +32,6 @@ def runs_figure(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[in
     right = {"xaxis": "x2", "yaxis": "y2", "showlegend": False}
     data = [style | shape for style, shape in zip(styles, scenes[0], strict=True)]
     data += [style | shape | right for style, shape in zip(styles, scenes[-1], strict=True)]
-    frames = [
-        {"name": str(step), "data": scene, "traces": list(range(len(scene)))}
-        for step, scene in enumerate(scenes)
-    ]
     if len(tracks) == 1 and _is_piled(_at(tracks[0].item, 1), reach):
         data += [trace | right for trace in _lens(tracks[0], styles, reach)]
     layout = {
@@ -50,12 +47,31 @@ def runs_figure(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[in
             "yanchor": "bottom",
             "font": {"size": 16},
         },
-        "height": 520,
+        "height": 500,
         "margin": {"l": 0, "r": 0, "t": 36, "b": 4},
         "dragmode": "pan",
     }
     # Validating a hundred small traces would cost more than the rest of a click; a test does it instead.
-    return themed(go.Figure({"data": data, "layout": layout, "frames": frames}, _validate=False))
+    figure = _Animated({"data": data, "layout": layout}, _validate=False)
+    figure._steps = [_frame(step, scene) for step, scene in enumerate(scenes)]
+    return themed(figure)
+
+
+class _Animated(go.Figure):
+    """Holds its frames ready to send, since Plotly checks and copies frames even when told not to validate."""
+
+    _steps: Sequence[Trace] = ()
+
+    def to_dict(self) -> Trace:
+        return super().to_dict() | {"frames": list(self._steps)}
+
+
+def _frame(step: int, scene: Sequence[Trace]) -> Trace:
+    packed = [
+        trace | {axis: {"dtype": "f4", "bdata": b64encode(trace[axis].tobytes()).decode()} for axis in "xy"}
+        for trace in scene
+    ]
+    return {"name": str(step), "data": packed, "traces": list(range(len(scene)))}
 
 
 def _styles(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[int], str]) -> list[Trace]:
@@ -95,7 +111,8 @@ def _styles(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[int], 
 
 def _scene(tracks: Sequence[Track], cloud: Positions, done: float, reach: float) -> list[Trace]:
     """Every trace's points when the alignment is ``done``, from 0 to 1."""
-    under, over = [_xy(_at(cloud, done))], []
+    others = _at(cloud, done)
+    under, over = [_xy(np.where(abs(others) <= reach, others, np.nan))], []
     for track in tracks:
         dots = _at(track.item, done)
         spokes = np.column_stack([np.zeros_like(dots), dots])
@@ -107,7 +124,7 @@ def _scene(tracks: Sequence[Track], cloud: Positions, done: float, reach: float)
         variance = np.mean([track.aligned_variance if done else track.raw_variance for track in tracks])
         what = "variance" if len(tracks) == 1 else "mean variance"
         title = f"<b>{'After alignment' if done else 'As trained'}</b><br>{what} across runs: {variance:.3g}"
-    return [*under, *over, {"x": [0], "y": [reach * 1.04], "text": [title]}]
+    return [*under, *over, _xy(np.array([1.04j * reach])) | {"text": [title]}]
 
 
 def _at(positions: Positions, done: float) -> Points:
@@ -126,7 +143,7 @@ def _ellipse(dots: Points) -> Points:
 
 
 def _reach(tracks: Sequence[Track], cloud: Positions) -> float:
-    """Far enough for the chosen items and their ellipses; the catalogue's farthest strays may fall outside."""
+    """Far enough for the chosen items and their ellipses; the catalogue's farthest strays are left out."""
     dots = [_at(track.item, done) for track in tracks for done in (0, 1)]
     farthest = max(max(abs(each).max() * 1.1, abs(_ellipse(each)).max()) for each in dots)
     return float(max(farthest, np.quantile(abs(_at(cloud, 1)), 0.95))) or 1.0

@@ -17,6 +17,7 @@ from evalcore.stability.summary import pairs_of
 
 SMALLEST_MOVE = 0.1
 _SMALLEST_DROP = 0.005
+_STRAY_ITEMS, _STRAY_SHARE = 4, 0.01
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ class Change:
 
     @property
     def moved(self) -> NDArray[np.bool_]:
-        """A distance in few dimensions swings widely by chance, so there it takes more to be flagged."""
-        factor = max(2, 1 + 4 / np.sqrt(min(self.old_dim, self.new_dim)))
+        """It takes more to be flagged in few dimensions, where distances swing widely, or with noise unknown."""
+        factor = max(1.5 if self.noise else 2, 1 + 4 / np.sqrt(min(self.old_dim, self.new_dim)))
         return self.movement > np.maximum(factor * self.usual, SMALLEST_MOVE)
 
     @property
@@ -65,7 +66,14 @@ class Change:
         """None when there is one run of each version, and so nothing to tell the noise from."""
         if self.only_rotated:
             return False
-        return self.overlap.value < self.noise.lowest if self.noise else None
+        if self.noise is None:
+            return None
+        return self.overlap.value < self.noise.lowest or self.many_moved
+
+    @property
+    def many_moved(self) -> bool:
+        """More than a rerun would flag. A few percent of the items can move without denting the mean overlap."""
+        return bool(self.moved.sum() > max(_STRAY_ITEMS, _STRAY_SHARE * len(self.item_ids)))
 
 
 def measure_change(

@@ -63,9 +63,10 @@ def _neighbours_check(change: Change, min_overlap: float | None) -> Check:
         words += ": the new version is the old one, turned."
     elif change.noise:
         size = "larger than" if change.beyond_noise else "within"
+        moved = f", and {percent(change.moved.mean())} of the items moved" if change.many_moved else ""
         words += (
             f", and {percent(change.noise.overlap)} between runs of one version (a rerun could give as little "
-            f"as {percent(change.noise.lowest)}): the change is {size} run noise."
+            f"as {percent(change.noise.lowest)}){moved}: the change is {size} run noise."
         )
     else:
         words += ". With one run of each version, run noise is unknown."

@@ -5,11 +5,12 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.api.ship_check import ShipCheck
-from evalcore.figures.spreadsheet import csv_bytes, file_name
+from evalcore.figures.spreadsheet import csv_bytes
 from evalcore.figures.stability import swap_figure
 from evalcore.readers.export import embeddings_parquet
 from evalcore.stability.ship import DEFAULT_MAX_LOSS
 from evalcore.study import Study
+from evalcore.study.names import file_name
 from evalcore.study.stability_plan import change_job, opening_pair, swap_job, swap_models
 from evalcore.ui.display import show_chart
 from evalcore.ui.item_picker import show_items

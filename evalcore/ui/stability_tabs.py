@@ -4,10 +4,10 @@ import streamlit as st
 
 from evalcore.api.run_stability import RunStability
 from evalcore.figures import stability as figures
-from evalcore.figures.spreadsheet import file_name
 from evalcore.readers.export import embeddings_parquet
 from evalcore.stability import sentences
 from evalcore.study import Study
+from evalcore.study.names import file_name
 from evalcore.study.stability_plan import swap_models, working_candidate
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.item_picker import pick_items, show_items

@@ -1,3 +1,5 @@
+from base64 import b64decode
+
 import numpy as np
 import plotly.graph_objects as go
 import pytest
@@ -21,11 +23,11 @@ def found():
 
 
 def points(trace):
-    return np.column_stack([trace.x, trace.y])
+    return np.column_stack([np.frombuffer(b64decode(trace[axis]["bdata"]), np.float32) for axis in "xy"])
 
 
 def test_the_picture_shows_the_items_own_coordinates_and_plays_them_into_the_aligned_ones(found):
-    figure = found.plot("i0007")
+    figure = go.Figure(found.plot("i0007").to_dict())
     raw = np.array([run.vectors[7] for run in RUNS])
     numbered = next(place for place, trace in enumerate(figure.data) if trace.showlegend)
     aligned = points(figure.data[numbered + len(figure.frames[0].data)])

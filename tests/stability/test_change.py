@@ -95,3 +95,10 @@ def test_the_consensus_averages_the_noise_away_and_keeps_items_that_some_runs_la
     assert list(merged.item_ids) == list(ids(400))
     assert (merged.vectors - truth).std() == pytest.approx(0.3 / 3, rel=0.2)
     assert (merged.vectors - truth)[390:].std() < 0.15
+
+
+def test_moved_items_hold_a_version_even_when_noise_hides_them_from_the_mean_overlap():
+    vectors, _ = with_moved_items(base_vectors(), share=0.02)
+    change = measure_change(reruns(2, 0.2), [rerun(vectors, 9, 0.2)])
+    assert change.overlap.value > change.noise.lowest
+    assert decide(change, [], None, 0.05).ship is False
