@@ -5,7 +5,7 @@ from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
 
 KERNEL_METHODS = ("kernel", "kernel-paper")
 DEFAULT_ALPHA = 1e-4
-VERSIONS = {"kernel": 2, "kernel-paper": 1}
+VERSIONS = {"kernel": 3, "kernel-paper": 1}
 """Part of every stored result's key. Raise a score's number when its results change."""
 
 BENCHMARKED_ERROR = {
