@@ -1,6 +1,6 @@
 """Reading speed and memory, as ratios to each format's own library in the same run.
 
-python benchmarks/readers.py [--items N] [--dim D]
+python -m benchmarks.readers [--items N] [--dim D]
 """
 
 import argparse
@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from benchmarks.timing import best_seconds, print_table
 from evalcore.domain import Embeddings
 from evalcore.domain.digest import digest_of
 from evalcore.readers import ReadOptions, read_embeddings, read_log
@@ -91,14 +92,14 @@ def main() -> None:
     from gensim.models import KeyedVectors
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--items", type=int, default=200_000)
+    parser.add_argument("--items", type=int, default=100_000)
     parser.add_argument("--dim", type=int, default=128)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         small, large = Path(temporary, "small"), Path(temporary, "large")
         write_files(small, arguments.items // 10, arguments.dim)
         run = write_files(large, arguments.items, arguments.dim)
-        hashing = seconds(lambda: digest_of(run.item_ids, run.vectors))
+        hashing = best_seconds(lambda: digest_of(run.item_ids, run.vectors))
         peers: dict[str, tuple[str, Callable[[Path], object], float]] = {
             "e.parquet": ("pyarrow + digest", pq.read_table, hashing),
             "e.npy": ("numpy + digest", np.load, hashing),
@@ -109,19 +110,19 @@ def main() -> None:
         print(
             f"{len(run):,} items × {run.dim}, and a log of {10 * len(run):,} events. Ours includes the digest.\n"
         )
-        print(
-            "| File | Ours (s) | Peer | Peer (s) | Ours / peer | Peak memory / vectors | 10× the rows costs |"
-        )
-        print("|---|---|---|---|---|---|---|")
+        rows = []
         for name, (peer, load, extra) in peers.items():
             if name != "log.csv" and ours(large / name) != run.digest:
                 raise SystemExit(f"{name} was misread.")
-            mine, tenth = (seconds(partial(ours, folder / name)) for folder in (large, small))
-            theirs = seconds(partial(load, large / name)) + extra
-            memory = peak(small / name, large / name)
-            print(
-                f"| {name} | {mine:.3f} | {peer} | {theirs:.3f} | {mine / theirs:.2f}× | {memory} | {mine / tenth:.1f}× |"
-            )
+            repeats = 7 if name in ("e.parquet", "e.npy") else 1
+            mine = best_seconds(partial(ours, large / name), repeats)
+            tenth = best_seconds(partial(ours, small / name), repeats)
+            theirs = best_seconds(partial(load, large / name), repeats) + extra
+            ratios = f"{mine / theirs:.2f}×", peak(small / name, large / name), f"{mine / tenth:.1f}×"
+            rows.append((name, f"{mine:.3f}", peer, f"{theirs:.3f}", *ratios))
+    print_table(
+        ("File", "Ours (s)", "Peer", "Peer (s)", "Ours / peer", "Peak memory / vectors", "10× the rows"), rows
+    )
 
 
 if __name__ == "__main__":
