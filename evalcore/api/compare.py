@@ -13,7 +13,16 @@ from evalcore.api.progress import shown_progress
 from evalcore.compare.caveats import failure_notes
 from evalcore.compare.findings import task_of
 from evalcore.compare.graders import METRICS
-from evalcore.domain import Candidate, InputError, Progress, split_labels, split_log
+from evalcore.domain import (
+    Candidate,
+    Catalogue,
+    InputError,
+    Interactions,
+    Progress,
+    Protocol,
+    split_labels,
+    split_log,
+)
 from evalcore.kernel import DEFAULT_ALPHA
 from evalcore.metrics.correction import DEFAULT_CLIP, require_clip
 from evalcore.metrics.item_lists import recalled_items
@@ -57,13 +66,15 @@ def compare(
     require_clip(clip)
     require_models(models, seeds)
     study = opened(study, scheduler)
-    changes = {"cutoff": cutoff, "exclude_seen": exclude_seen, "max_users": max_users}
-    changes = {key: value for key, value in changes.items() if value is not None}
+    protocol = _changed(study.protocol, cutoff, exclude_seen, max_users)
+    if candidates is None and not study.candidates:
+        raise InputError(
+            "There is nothing to compare. Give one file, or one folder of runs, for each candidate."
+        )
     with shown_progress(progress) as report:
         report(0.0, "reading the inputs")
-        names = _store(
-            study, candidates, log, catalogue, recall_set, changes, options, [*models, *metrics.values()]
-        )
+        wanted = [*models, *metrics.values()]
+        names = _store(study, candidates, log, catalogue, recall_set, protocol, options, wanted)
         plan = Plan(study, alpha, names)
         asked = dict.fromkeys(models, seeds)
 
@@ -87,44 +98,43 @@ def compare(
         return gathered()
 
 
+def _changed(
+    protocol: Protocol, cutoff: str | None, exclude_seen: bool | None, max_users: int | None
+) -> Protocol:
+    return replace(
+        protocol,
+        cutoff=protocol.cutoff if cutoff is None else str(cutoff) or None,
+        exclude_seen=protocol.exclude_seen if exclude_seen is None else bool(exclude_seen),
+        max_users=protocol.max_users if max_users is None else max_users,
+    )
+
+
 def _store(
     study: Study,
     candidates: Any,
     log: Any,
     catalogue: Any,
     recall_set: Any,
-    changes: dict[str, Any],
+    protocol: Protocol,
     options: ReadOptions,
     wanted: Sequence[str],
 ) -> list[str] | None:
     """Check everything before the study changes. Returns the names of the candidates that were given."""
-    protocol = replace(study.protocol, **changes)
-    protocol = replace(protocol, cutoff=str(protocol.cutoff) if protocol.cutoff else None)
-    given = {
-        "log": None if log is None else read_log(log, options),
-        "catalogue": None if catalogue is None else read_catalogue(catalogue, options),
-        "recall_set": None if recall_set is None else read_log(recall_set, replace(options, columns={})),
-    }
-    if candidates is None and not study.candidates:
-        raise InputError(
-            "There is nothing to compare. Give one file, or one folder of runs, for each candidate."
-        )
-    held: dict[str, Any] = {
-        name: ref and study.load(ref)
-        for name, ref in (("log", study.log), ("catalogue", study.catalogue))
-        if given[name] is None
-    }
-    log, catalogue = ((given | held)[name] for name in ("log", "catalogue"))
-    _require_tasks(log is not None, catalogue is not None and catalogue.has("label"), wanted)
-    known = [each.item_ids for each in (log, catalogue) if each is not None]
-    if log is not None and (changes or any(value is not None for value in given.values())):
-        _require_split(log, catalogue, protocol, given["recall_set"])
-    if log is None:
-        split_labels(catalogue, protocol)
-    if candidates is None and protocol == study.protocol and all(value is None for value in given.values()):
+    if protocol == study.protocol and all(each is None for each in (candidates, log, catalogue, recall_set)):
+        _require_tasks(study.log is not None, study.label_split() is not None, wanted)
         return None
+    log = None if log is None else read_log(log, options)
+    catalogue = None if catalogue is None else read_catalogue(catalogue, options)
+    recall_set = None if recall_set is None else read_log(recall_set, replace(options, columns={}))
+    events = study.load(study.log) if log is None and study.log else log
+    items = study.load(study.catalogue) if catalogue is None and study.catalogue else catalogue
+    _require_tasks(events is not None, items is not None and items.has("label"), wanted)
+    _require_cases(events, items, protocol, recall_set)
+    known = [each.item_ids for each in (events, items) if each is not None]
     runs = () if candidates is None else _matching(iter_candidates(candidates, options), known)
-    added = study.update(**given, protocol=protocol, candidates=runs)  # type: ignore[arg-type]
+    added = study.update(
+        log=log, catalogue=catalogue, recall_set=recall_set, protocol=protocol, candidates=runs
+    )
     return None if candidates is None else [candidate.name for candidate in added]
 
 
@@ -140,13 +150,23 @@ def _require_tasks(has_log: bool, has_labels: bool, wanted: Sequence[str]) -> No
             raise InputError(f"{name} needs {needs}. Give one, or leave {name} out.")
 
 
-def _require_split(log: Any, catalogue: Any, protocol: Any, recall_set: Any) -> None:
-    split = split_log(log, catalogue, protocol)
-    # A log that is too short for its own task does not keep the labels from being used.
-    if protocol.cutoff or catalogue is None or not catalogue.has("label"):
+def _require_cases(
+    log: Interactions | None, catalogue: Catalogue | None, protocol: Protocol, recall_set: Interactions | None
+) -> None:
+    """With both tasks, one whose data is too thin fails alone, later, and the other stands."""
+    labelled = catalogue is not None and catalogue.has("label")
+    if log is None:
+        if protocol.cutoff or recall_set is not None:
+            raise InputError(
+                "A cutoff and a recall set belong to a log, and there is none. Give one with --log."
+            )
+        if catalogue is not None:
+            split_labels(catalogue, protocol)
+    elif protocol.cutoff or recall_set is not None or not labelled:
+        split = split_log(log, catalogue, protocol)
         split.require_cases()
-    if recall_set is not None:
-        recalled_items(recall_set, split, split.test)
+        if recall_set is not None:
+            recalled_items(recall_set, split, split.test)
 
 
 def _matching(candidates: Iterable[Candidate], known: Sequence[pd.Index]) -> Iterator[Candidate]:

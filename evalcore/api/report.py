@@ -13,7 +13,7 @@ from evalcore import kernel, retrain
 from evalcore.api.comparison import Comparison
 from evalcore.api.run_story import RunStory
 from evalcore.compare.caveats import failure_notes
-from evalcore.compare.words import METRIC_MEANINGS, METRIC_NAMES, TASK_NAMES, counted, listed
+from evalcore.compare.words import METRIC_MEANINGS, METRIC_NAMES, TASK_NAMES, counted, listed, quoted
 from evalcore.figures.report import Section, Table, report_html
 from evalcore.figures.scores import FIELD_READING
 from evalcore.health.findings import OK
@@ -35,12 +35,10 @@ def report_of(comparison: Comparison, gathering: Gathering) -> str:
         _health_section(study, plan),
         _repeat_section(comparison, gathering),
     ]
-    named = study.name if study.files.durable else "Comparison of embeddings"
-    subtitle = (
-        f"{counted(len(plan.candidates), 'candidate')}. Evalcore Workbench, {datetime.now(UTC):%d %B %Y}."
-    )
+    named = f" of the study {quoted(study.name)}" if study.files.durable else ""
+    subtitle = f"{counted(len(plan.candidates), 'candidate')}{named}. Evalcore Workbench, {datetime.now(UTC):%d %B %Y}."
     answers = {TASK_NAMES[task]: str(comparison.verdict(task)) for task in comparison.tasks}
-    return report_html(named, subtitle, answers, sections)
+    return report_html("Which embedding to use", subtitle, answers, sections)
 
 
 def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
@@ -130,14 +128,13 @@ def _repeat_section(comparison: Comparison, gathering: Gathering) -> Section:
     data = (("log", study.log), ("catalogue", plan.catalogue), ("recall set", plan.recall_set))
     inputs = [(name, "", ref.digest) for name, ref in data if ref]
     for name, candidate in plan.candidates.items():
+        earlier = None
         for number, run in enumerate(candidate.runs, 1):
-            made = (
-                run.origin
-                and f"{run.origin.method}, seed {run.origin.seed}, {json.dumps(run.origin.settings)}"
-            )
-            inputs.append(
-                (f"{name}, run {number}", f"{run.n_items:,} × {run.dim}, {made or 'uploaded'}", run.digest)
-            )
+            origin, made = run.origin, f"{run.n_items:,} × {run.dim}, uploaded"
+            if origin:
+                recipe = f"{run.n_items:,} × {run.dim}, {origin.method} {json.dumps(origin.settings)}"
+                made, earlier = f"{'the same' if recipe == earlier else recipe}, seed {origin.seed}", recipe
+            inputs.append((f"{name}, run {number}", made, run.digest))
     return Section(
         "To repeat it",
         paragraphs=[

@@ -234,6 +234,7 @@ def test_labels_too_rare_to_split_leave_the_recommend_task_standing():
     ("settings", "words"),
     [
         ({"log": None}, "no task"),
+        ({"log": None, "catalogue": SHOP.items, "cutoff": "2020-09-20"}, "belong to a log"),
         ({"retrain": "forest"}, "no model 'forest'"),
         ({"retrain": "lr"}, "lr needs a catalogue with a label column"),
         ({"metric": "auc"}, "no metric 'auc'"),
