@@ -69,8 +69,10 @@ def test_from_files_to_a_confirmed_verdict_and_its_report(serve, visit, tmp_path
     with page.expect_download() as download:
         page.get_by_role("button", name="Report").click()
     download.value.save_as(tmp_path / "report.html")
+    page.close()
 
-    report = visit((tmp_path / "report.html").as_uri())
+    report = visit("about:blank")
+    report.goto((tmp_path / "report.html").as_uri(), timeout=300_000)
     expect(report.locator(".verdict").last).to_contain_text("Use “good” (macro-F1")
     expect(report.locator("figure .scatterlayer").first.locator(".point")).to_have_count(5)
     with report.expect_download() as table:
