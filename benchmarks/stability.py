@@ -1,12 +1,12 @@
 """Stability's time and memory at 1× and 10× the items, and its neighbour search beside its peers.
 
-python benchmarks/stability.py [--items N] [--dim D]
+python -m benchmarks.stability [--items N] [--dim D]
 """
 
 import argparse
-import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 
 import faiss
 import numpy as np
@@ -14,6 +14,7 @@ import pandas as pd
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
+from benchmarks.timing import best_seconds, print_table
 from evalcore.domain import Embeddings
 from evalcore.stability.change import measure_change
 from evalcore.stability.maps import pca_map
@@ -32,15 +33,9 @@ def noisy_runs(n_items: int, dim: int) -> list[Embeddings]:
     return [Embeddings(item_ids, (base + 0.3 * rng.standard_normal(base.shape)) @ turn) for turn in turns]
 
 
-def seconds(work: Callable[..., object], *arguments: object) -> float:
-    started = time.process_time()
-    work(*arguments)
-    return time.process_time() - started
-
-
-def seconds_and_megabytes(work: Callable[..., object], *arguments: object) -> tuple[float, float]:
+def seconds_and_megabytes(work: Callable[[], object]) -> tuple[float, float]:
     tracemalloc.start()
-    spent = seconds(work, *arguments)
+    spent = best_seconds(work, repeats=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return spent, peak / 1e6
@@ -52,15 +47,15 @@ def print_growth(small: list[Embeddings], large: list[Embeddings]) -> None:
         "Change between two versions": lambda runs: measure_change(runs[:1], runs[1:2]),
         "PCA map": lambda runs: pca_map(runs[0]),
     }
-    print(f"| Stage | {len(small[0]):,} items | {len(large[0]):,} items | Time grows | Memory grows |")
-    print("|---|---|---|---|---|")
+    rows = []
     for name, work in stages.items():
         work(noisy_runs(100, small[0].dim))
-        (time_1, peak_1), (time_10, peak_10) = (seconds_and_megabytes(work, runs) for runs in (small, large))
-        print(
-            f"| {name} | {time_1:.2f} s, {peak_1:.0f} MB | {time_10:.2f} s, {peak_10:.0f} MB "
-            f"| {time_10 / time_1:.1f}× | {peak_10 / peak_1:.1f}× |"
-        )
+        one, ten = (seconds_and_megabytes(partial(work, runs)) for runs in (small, large))
+        sizes = (f"{spent:.2f} s, {peak:.0f} MB" for spent, peak in (one, ten))
+        rows.append([name, *sizes, f"{ten[0] / one[0]:.1f}×", f"{ten[1] / one[1]:.1f}×"])
+    print_table(
+        ["Stage", f"{len(small[0]):,} items", f"{len(large[0]):,} items", "Time grows", "Memory grows"], rows
+    )
 
 
 def print_peers(run: Embeddings) -> None:
@@ -68,18 +63,21 @@ def print_peers(run: Embeddings) -> None:
     units = unit_length(run.vectors.astype(np.float64))
     single = units.astype(np.float32)
     brute = NearestNeighbors(n_neighbors=NEIGHBOURS + 1, algorithm="brute").fit(units)
-    times = {
-        "Evalcore, float64": seconds(nearest, shared, 0, queries),
-        "scikit-learn, float64": seconds(brute.kneighbors, units[queries]),
-        "faiss, float32": seconds(
-            faiss.knn, single[queries], single, NEIGHBOURS + 1, faiss.METRIC_INNER_PRODUCT
+    searches: dict[str, Callable[[], object]] = {
+        "Evalcore, float64": lambda: nearest(shared, 0, queries),
+        "scikit-learn, float64": lambda: brute.kneighbors(units[queries]),
+        "faiss, float32": lambda: faiss.knn(
+            single[queries], single, NEIGHBOURS + 1, faiss.METRIC_INNER_PRODUCT
         ),
     }
-    print(
-        f"\n| Exact neighbours of {len(queries):,} among {len(run):,} | Time | Evalcore's speed-up |\n|---|---|---|"
+    times = {name: best_seconds(search, repeats=2) for name, search in searches.items()}
+    print_table(
+        [f"Exact neighbours of {len(queries):,} among {len(run):,}", "Time", "Evalcore's speed-up"],
+        [
+            [name, f"{spent:.2f} s", f"{spent / times['Evalcore, float64']:.2f}×"]
+            for name, spent in times.items()
+        ],
     )
-    for name, spent in times.items():
-        print(f"| {name} | {spent:.2f} s | {spent / times['Evalcore, float64']:.2f}× |")
 
 
 def main() -> None:
@@ -88,7 +86,7 @@ def main() -> None:
     parser.add_argument("--dim", type=int, default=32)
     given = parser.parse_args()
     small, large = noisy_runs(given.items, given.dim), noisy_runs(10 * given.items, given.dim)
-    print(f"One thread, CPU time, {given.dim} dimensions; memory is beyond the vectors themselves.\n")
+    print(f"One thread, {given.dim} dimensions; memory is beyond the vectors themselves.\n")
     with threadpool_limits(1):
         print_growth(small, large)
         print_peers(large[0])

@@ -143,10 +143,10 @@ def _ellipse(dots: Points) -> Points:
 
 
 def _reach(tracks: Sequence[Track], cloud: Positions) -> float:
-    """Far enough for the chosen items and their ellipses; the catalogue's farthest strays are left out."""
+    """Far enough for the chosen items and their ellipses, and for as much of the catalogue as leaves them large."""
     dots = [_at(track.item, done) for track in tracks for done in (0, 1)]
     farthest = max(max(abs(each).max() * 1.1, abs(_ellipse(each)).max()) for each in dots)
-    return float(max(farthest, np.quantile(abs(_at(cloud, 1)), 0.95))) or 1.0
+    return float(np.clip(np.quantile(abs(_at(cloud, 1)), 0.95), farthest, 1.6 * farthest)) or 1.0
 
 
 def _xy(points: Points) -> Trace:

@@ -153,7 +153,15 @@ def movement_figure(change: Change) -> go.Figure:
             float(np.median(change.usual)), line=line, annotation_text="run noise", annotation_position="top"
         )
     x_axis = {"title": "Movement after alignment (0 is none, 1 unrelated)"}
-    return themed(figure, height=300, barmode="stack", bargap=0.05, xaxis=x_axis, yaxis={"title": "Items"})
+    return themed(
+        figure,
+        height=300,
+        legend={"x": 1, "xanchor": "right"},
+        barmode="stack",
+        bargap=0.05,
+        xaxis=x_axis,
+        yaxis={"title": "Items"},
+    )
 
 
 def _item_dots(items: pd.DataFrame, x: str, y: str, name: str, colour: str) -> go.Scatter:

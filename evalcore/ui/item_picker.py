@@ -51,6 +51,8 @@ def show_items(table: pd.DataFrame, name: str, parameter: str = "item", **option
             st.query_params[parameter] = str(table.index[rows[0]])
 
     columns = {each: st.column_config.NumberColumn(each.replace("_", " "), format="%.2f") for each in _SHARES}
+    # Long titles would push the numbers out of sight.
+    columns["title"] = st.column_config.TextColumn(width="medium")
     show_table(
         table,
         name,
