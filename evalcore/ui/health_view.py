@@ -75,7 +75,10 @@ def health_tab(study: Study, checkup: Checkup) -> None:
             health.neighbours,
             "neighbours",
             height=250,
-            column_config={"cosine": st.column_config.NumberColumn(format="%.2f")},
+            column_config={
+                "item title": st.column_config.TextColumn(width="medium"),
+                "cosine": st.column_config.NumberColumn(format="%.2f"),
+            },
         )
 
 
