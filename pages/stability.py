@@ -1,6 +1,7 @@
 """Where does this item land in ten runs, and does it matter?"""
 
 import random
+from functools import partial
 
 import streamlit as st
 
@@ -51,7 +52,7 @@ with item_column:
     picked = pick_items(found.items, "item", "Items", MOST_ITEMS)
 items, key = picked or [found.typical_item], (study.digest, name)
 
-show_chart(cached_figure(lambda: found.plot(items), *key, *items), "runs")
+show_chart(cached_figure(partial(found.plot, items), *key, *items), "runs")
 st.caption(
     "A numbered dot is the item in one run, the diamonds are its nearest neighbours, and grey dots are other items. "
     "The dotted ellipse spans two standard deviations. Aligning turns or mirrors each run as a whole. "

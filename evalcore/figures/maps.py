@@ -78,6 +78,7 @@ def _layers(
     """Rows, legend name and paint of each trace. Grey comes first, to lie underneath."""
     if values is None:
         return [(np.arange(n_points), "", {"color": BLUE})]
+    layers: list[tuple[NDArray[np.int64], str, Trace]]
     if values.dtype.kind in "fiu":
         numbers = _scaled(values, logarithmic)
         unknown = np.isnan(numbers)

@@ -1,7 +1,8 @@
 """What the Explore page's maps can be coloured by, and the jobs that each colour waits for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -78,10 +79,10 @@ def _errors(study: Study, sides: Sequence[str], choice: str) -> Colouring:
     }
     method = model if all(status.state == "done" for status in study.status(jobs[model])) else "kernel"
     outcomes = [in_background(study, job, f"error-{side}") for side, job in enumerate(jobs[method])]
-    split = plan.label_split if task == "classify" else plan.log_split
+    split: Any = plan.label_split if task == "classify" else plan.log_split
     if split is None or any(outcome is None for outcome in outcomes):
         return Colouring(None, values=[None, None])
-    per_item = classify_errors if task == "classify" else recommend_errors
+    per_item: Callable[..., pd.Series] = classify_errors if task == "classify" else recommend_errors
     judge = "the kernel score" if method == "kernel" else f"the retrained {model}"
-    values = [per_item(outcome, study.load(split)) for outcome in outcomes]  # type: ignore[arg-type]
+    values = [per_item(outcome, study.load(split)) for outcome in outcomes]
     return Colouring("error", f"Colour is {meaning.format(judge)}; grey items were not tested.", values)
