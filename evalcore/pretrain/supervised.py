@@ -48,7 +48,7 @@ def learn_vectors(
     rng: np.random.Generator,
     progress: Progress,
 ) -> Trained:
-    described = features.any(axis=1)
+    described = np.count_nonzero(features, axis=1) > 0
     taught = described & (labels >= 0)
     classes, targets = np.unique(labels[taught], return_inverse=True)
     if len(classes) < 2:

@@ -136,7 +136,7 @@ def _setting_control(place: DeltaGenerator, method: str, name: str) -> Any:
         return place.selectbox(label, METHODS[method].choices[name], width=170, **shared)
     if isinstance(default, str):
         # Not in the URL: a link from someone else must not choose what this machine downloads or opens.
-        return place.text_input(label, default, width=340, **shared | {"bind": None}).strip()
+        return place.text_input(label, default, key=shared["key"], help=explanation, width=340).strip()
     if isinstance(default, float):
         return place.number_input(label, 0.0, value=default, step=0.005, format="%g", width=150, **shared)
     return place.number_input(label, 1, value=default, width=150, **shared)
