@@ -4,10 +4,6 @@ import re
 
 import pandas as pd
 
-from evalcore.study.names import file_name
-
-__all__ = ["csv_bytes", "file_name"]
-
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 

@@ -12,7 +12,7 @@ import pytest
 from evalcore.domain import InputError
 from evalcore.study import Study
 from evalcore.study.shelf import APP_ROOT
-from tests.study import killing, toys
+from tests.study import toys
 from tests.study.toys import states, toy_gated, toy_sums, toy_train
 
 
@@ -26,10 +26,13 @@ def in_another_process(code, *arguments):
     return subprocess.Popen([sys.executable, "-c", prelude + code, *map(str, arguments)], cwd=APP_ROOT)
 
 
-def test_a_study_outlives_kills_at_random_moments(tmp_path):
-    facts = killing.trial(tmp_path / "study", kills=4)
-    assert facts["finished steps, all kept"] >= 4
-    assert facts["jobs left"] == 0
+def test_a_study_outlives_kills_at_random_moments():
+    line = [sys.executable, "-m", "tests.study.killing", "4"]
+    done = subprocess.run(line, cwd=APP_ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    facts = dict(fact.split(": ") for fact in done.stdout.splitlines())
+    assert int(facts["finished steps, all kept"]) >= 4
+    assert facts["jobs left"] == "0"
 
 
 def test_a_job_resumes_after_its_process_is_killed_and_not_before(study, run, tmp_path):
