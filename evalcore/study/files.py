@@ -10,11 +10,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import psutil
 import pyarrow as pa
 
 from evalcore.study.codec import COMPRESS_BELOW, Buffer, read_value
 from evalcore.study.index import Index, StudyError, cannot_write
+from evalcore.study.owners import is_running
 
 ARRAYS_FOLDER = "arrays"
 FILE_NAME = re.compile(r"[0-9a-f]{64}")
@@ -108,7 +108,7 @@ class Files:
             listed = set(self.names())
             for path in self.folder.glob("*"):
                 writer = path.name.partition("-")[0]
-                abandoned = path.suffix == ".part" and writer.isdigit() and not psutil.pid_exists(int(writer))
+                abandoned = path.suffix == ".part" and writer.isdigit() and not is_running(int(writer))
                 if abandoned or (FILE_NAME.fullmatch(path.stem) and path.stem not in listed):
                     path.unlink(missing_ok=True)
 

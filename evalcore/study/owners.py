@@ -15,6 +15,11 @@ def is_alive(owner: str | None) -> bool:
     return owner == this_process() or (pid.isdigit() and _name(int(pid)) == owner)
 
 
+def is_running(pid: int) -> bool:
+    """A killed process that nobody has collected yet does not count."""
+    return _name(pid) is not None
+
+
 @cache
 def _own_name(pid: int) -> str | None:
     return _name(pid)

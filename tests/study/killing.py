@@ -21,7 +21,7 @@ from numpy.testing import assert_array_equal
 
 from evalcore.domain import Candidate
 from evalcore.study import Study
-from evalcore.study.owners import is_alive
+from evalcore.study.owners import is_alive, is_running
 from tests.study import toys
 
 VICTIMS = ("a command", "the app", "a worker, then the app", "the app and its worker")
@@ -73,14 +73,8 @@ def kill_once(folder, victims, rng):
     with reports, suppress(EOFError):
         while True:
             steps.append(reports.recv())
-    toys.until(lambda: not any(map(_lives, workers)))
+    toys.until(lambda: not any(is_running(worker.pid) for worker in workers))
     return steps
-
-
-def _lives(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def inspect(folder, finished):
