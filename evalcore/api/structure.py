@@ -80,8 +80,20 @@ def stored_structure(study: Study, runs: int = RUNS, metric: str = "macro_f1") -
     ]
     tables = {"findings": _findings_table(summary["findings"]), "scores": _scores_table(cells)}
     rows = [cell | {"metric": metric} for cell in cells]
+    sentence = summary["sentence"] + _on_matching(summary["findings"])
     more = {"findings": summary["findings"], "majority": majority}
-    return Experiment("Does the structure match?", summary["sentence"], tables, notes, rows, draw, more)
+    return Experiment("Does the structure match?", sentence, tables, notes, rows, draw, more)
+
+
+def _on_matching(findings: list[dict[str, Any]]) -> str:
+    """A result against the paper belongs in the answer, even where it is about the supervised runs."""
+    outcomes = [row["paper"] for row in findings if row["question"].startswith("Supervised")]
+    if not (against := outcomes.count("contradicts")):
+        return ""
+    return (
+        f" Against the paper, the head that matches supervised training does worse in {against} of "
+        f"{len(outcomes)} tests."
+    )
 
 
 def _findings_table(findings: list[dict[str, Any]]) -> pd.DataFrame:

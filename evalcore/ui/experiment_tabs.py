@@ -48,7 +48,7 @@ def structure_tab(study: Study) -> None:
             width=150,
         )
         runs = st.number_input(
-            "Runs", FEWEST_RUNS, MOST_RUNS, RUNS, key="runs", bind="query-params", width=150
+            "Runs", FEWEST_RUNS, MOST_RUNS, RUNS, key="structure-runs", bind="query-params", width=150
         )
     if (result := stored_structure(study, runs, metric)) is None:
         with headline:

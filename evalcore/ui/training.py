@@ -67,7 +67,7 @@ def settings_controls(
     if METHODS[method].seeded:
         explanation = "Independent trainings with different seeds. Several show how much of a result is luck."
         runs = main.number_input(
-            "Runs", 1, MOST_RUNS, 3, key="runs", bind="query-params", help=explanation, width=130
+            "Runs", 1, MOST_RUNS, 3, key="train-runs", bind="query-params", help=explanation, width=130
         )
         seed = advanced.number_input("First seed", 0, 10**6, key="seed", bind="query-params", width=150)
     else:
@@ -130,7 +130,7 @@ def _setting_control(place: DeltaGenerator, method: str, name: str) -> Any:
     if name in _SWEPT:
         shared["help"] += " Choose several to make a candidate of each combination."
         return place.multiselect(
-            label, _SWEEP_CHOICES, str(default), accept_new_options=True, width=240, **shared
+            label, _SWEEP_CHOICES, str(default), accept_new_options=True, width=200, **shared
         )
     if name in METHODS[method].choices:
         return place.selectbox(label, METHODS[method].choices[name], width=170, **shared)

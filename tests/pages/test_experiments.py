@@ -8,6 +8,7 @@ from evalcore.study.plan import Plan
 from tests.planted import make_shop
 
 SHOP = make_shop()
+FOUR_RUNS = {"structure-runs": "4"}
 RESULTS = b"arm,visitors,conversions,gmv\nA,9000,200,5000\n![b](http://x.invalid/b.png),9000,400,5500\n"
 
 
@@ -19,11 +20,11 @@ def test_without_labels_a_tab_says_what_it_needs(open_page, study, tab):
 
 def test_the_structure_test_waits_to_be_asked_and_then_opens_on_its_answer(open_page, study):
     study.update(log=SHOP.log, catalogue=SHOP.catalogue)
-    page = open_page("experiments", study, runs="4")
+    page = open_page("experiments", study, **FOUR_RUNS)
     assert page.button(key="structure").label == "Run the test"
     assert not study.active()
     assert not study.run(structure_jobs(study, 4))
-    page = open_page("experiments", study, visitor=True, runs="4", metric="micro-F1")
+    page = open_page("experiments", study, visitor=True, metric="micro-F1", **FOUR_RUNS)
     assert page.subheader[0].value.startswith("Kept from another contrastive run")
     assert "micro-F1" in page.subheader[0].value
     assert len(page.get("plotly_chart")) == 1

@@ -14,7 +14,7 @@ def test_an_empty_study_is_sent_to_the_data_page(open_page, study):
 
 def test_a_sweep_from_the_url_trains_in_the_background_and_is_then_listed(open_page, study):
     study.update(log=SHOP.log)
-    page = open_page("train", study, runs="2", **{"item2vec-window": ["2", "5"]})
+    page = open_page("train", study, **{"train-runs": "2", "item2vec-window": ["2", "5"]})
     assert page.button(key="train").label == "Train 4 runs"
     page.button(key="train").click().run()
     study.wait()
@@ -34,14 +34,14 @@ def test_a_method_that_lacks_a_column_says_which(open_page, study):
 
 def test_a_diverged_run_shows_its_cause_beside_the_runs_that_stand(open_page, study):
     train(log=SHOP.events, study=study, rate=[0.025, 1e6])
-    page = open_page("train", study, runs="1", **{"item2vec-rate": "1000000.0"})
+    page = open_page("train", study, **{"train-runs": "1", "item2vec-rate": "1000000.0"})
     assert "diverged" in page.error[0].value
     assert len(page.dataframe[0].value) == 1
 
 
 def test_the_encoder_has_one_run_and_only_the_owner_may_name_its_model(open_page, study):
     study.update(catalogue=SHOP.catalogue)
-    query = {"method": "encoder", "runs": "5", "encoder-model": "elsewhere"}
+    query = {"method": "encoder", "train-runs": "5", "encoder-model": "elsewhere"}
     owner, visitor = (open_page("train", study, visitor=visitor, **query) for visitor in (False, True))
     assert owner.button(key="train").label == "Train 1 run"
     assert owner.text_input(key="encoder-model").value == "albert/albert-base-v2"
