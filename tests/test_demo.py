@@ -1,0 +1,66 @@
+"""The shipped demo is whole, current, and what the product's own code computes."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from evalcore.api.structure import structure_jobs
+from evalcore.domain import silent
+from evalcore.pretrain import METHODS
+from evalcore.stability.neighbours import unit_length
+from evalcore.study import Study, shelf
+from evalcore.study.plan import Plan
+from evalcore.study.stability_plan import opening_jobs
+from evalcore.study.tasks.health import health_jobs
+from evalcore.study.training import training_jobs
+from tests.planted import mean_metric
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    return Study(shutil.copytree(shelf.DEMO, tmp_path_factory.mktemp("demo") / "study"))
+
+
+def test_the_demo_is_undamaged_and_small(demo):
+    assert demo.check() == []
+    assert sum(path.stat().st_size for path in shelf.DEMO.parent.rglob("*") if path.is_file()) < 15e6
+
+
+def test_it_holds_a_candidate_of_every_family(demo):
+    methods = {candidate.runs[0].origin.method for candidate in demo.candidates.values()}
+    assert methods == set(METHODS) - {"random"}
+
+
+def test_nothing_that_the_pages_open_on_is_missing(demo):
+    plan = Plan(demo)
+    jobs = [
+        *plan.kernel_jobs(),
+        *plan.retrain_jobs(["lr", "svm", "dense"]),
+        *opening_jobs(demo),
+        *structure_jobs(demo),
+    ]
+    jobs += [job for runs in health_jobs(demo).values() for job in runs]
+    missing = [
+        job.label for job, status in zip(jobs, demo.status(jobs), strict=True) if status.state != "done"
+    ]
+    assert not missing, "A version changed: rebuild the demo, as data/README.md says."
+
+
+# Another processor rounds differently, so these compare within a tolerance, not bit for bit.
+@pytest.mark.parametrize("method", ["kernel", "kernel-paper"])
+def test_its_ranks_can_be_recomputed(demo, method):
+    job = Plan(demo).grid("recommend", method)["Item2vec"][0][0]
+    assert mean_metric(job.call(demo.files, silent)) == pytest.approx(mean_metric(demo.result(job)), rel=1e-3)
+
+
+@pytest.mark.parametrize("method", ["kernel", "kernel-paper", "lr"])
+def test_its_predictions_can_be_recomputed(demo, method):
+    job = Plan(demo).grid("classify", method)["Item2vec"][0][0]
+    assert (job.call(demo.files, silent).predicted == demo.result(job).predicted).mean() > 0.97
+
+
+def test_its_vectors_can_be_trained_again(demo):
+    (job,) = training_jobs(demo, "item2vec", {"epochs": 2})
+    again, shipped = job.call(demo.files, silent), demo.load(demo.candidates["Item2vec 2 epochs"].runs[0])
+    assert np.median(np.linalg.norm(unit_length(again.vectors) - unit_length(shipped.vectors), axis=1)) < 0.01
