@@ -6,11 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evalcore.domain.digest import digest_of
 from evalcore.domain.errors import InputError
-from evalcore.domain.ids import as_ids, require_present
+from evalcore.domain.ids import as_arrow, as_ids, require_present
+from evalcore.domain.ordering import order_by
 
 # As seconds this is the year 5138, so a larger epoch time must be in a finer unit.
 _LARGEST_SECONDS = 10**11
@@ -50,12 +52,11 @@ class Interactions:
         values = [None if column is None else np.asarray(column, np.float32) for column in (ratings, prices)]
         times = None if timestamps is None else np.asarray(timestamps, np.int64)
         if times is None:
-            order = np.argsort(user_rows, kind="stable")
+            order = order_by(user_rows, np.arange(len(user_rows)))
         else:
             # Ratings and prices sort too, so which repeated row survives does not depend on file order.
-            order = np.lexsort(
-                (*(column for column in values if column is not None), item_rows, times, user_rows)
-            )
+            bits = [column.view(np.int32) for column in values if column is not None]
+            order = order_by(user_rows, times, item_rows, *bits)
             repeats = np.ones(len(order) - 1, bool)
             for column in (user_rows, item_rows, times):
                 repeats &= np.diff(column[order]) == 0
@@ -118,5 +119,8 @@ class Interactions:
 def _encode(values: Any, what: str) -> tuple[NDArray[np.int32], pd.Index]:
     ids = as_ids(values)
     require_present(ids, what)
-    rows, distinct = pd.factorize(ids, sort=True)
-    return rows.astype(np.int32), as_ids(distinct)
+    encoded = as_arrow(ids).dictionary_encode()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    rows = np.empty(len(order), np.int32)
+    rows[order] = np.arange(len(order))
+    return rows[encoded.indices.to_numpy()], as_ids(pd.array(encoded.dictionary.take(order), dtype="str"))

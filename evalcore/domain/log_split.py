@@ -12,6 +12,7 @@ from evalcore.domain.digest import digest_of
 from evalcore.domain.errors import InputError
 from evalcore.domain.ids import as_ids, rows_of
 from evalcore.domain.interactions import Interactions
+from evalcore.domain.ordering import order_by
 from evalcore.domain.protocol import Protocol
 
 HISTORY = 10
@@ -166,6 +167,8 @@ def _protocol_order(log: Interactions, seed: int) -> NDArray[np.int64]:
         return order
     moments = np.append(0, np.cumsum((np.diff(log.users) != 0) | (np.diff(times) != 0)))
     tied = np.flatnonzero(np.bincount(moments)[moments] > 1)
+    if not len(tied):
+        return order
     hashes = np.full(len(tied), seed, np.uint64)
     for column in (
         pd.util.hash_array(log.user_ids.to_numpy(object), categorize=False)[log.users[tied]],
@@ -173,7 +176,7 @@ def _protocol_order(log: Interactions, seed: int) -> NDArray[np.int64]:
         times[tied].view(np.uint64),
     ):
         hashes = pd.util.hash_array(hashes ^ column)
-    order[tied] = tied[np.lexsort((hashes, moments[tied]))]
+    order[tied] = tied[order_by(moments[tied], hashes >> np.uint64(28))]
     return order
 
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
+from evalcore.domain.ordering import order_by
 from evalcore.domain.ranges import quantile_ranges
 
 
@@ -66,3 +67,10 @@ def test_ranges_keep_a_rare_value_apart_from_a_common_one():
         ranges = quantile_ranges(np.array([*values, np.nan]), 4)
         assert ranges[0] != ranges[9]
         assert ranges[10] == -1
+
+
+@pytest.mark.parametrize("largest", [3, 2**31, 2**63 - 1])
+def test_packed_sorting_equals_lexsort_however_wide_the_columns(largest):
+    rng = np.random.default_rng(0)
+    columns = rng.choice(rng.integers(-largest, largest, 6), (4, 500))
+    assert (columns[:, order_by(*columns)] == columns[:, np.lexsort(columns[::-1])]).all()
