@@ -10,14 +10,13 @@ from evalcore.kernel import DEFAULT_ALPHA, KERNEL_METHODS
 from evalcore.ui import comparison_tabs as tabs
 from evalcore.ui.comparing import (
     alpha_control,
-    cached,
     correction_control,
     offer_other_task,
     scored,
     show_caveats,
     task_and_metric,
 )
-from evalcore.ui.display import show_chart
+from evalcore.ui.display import cached, show_chart
 from evalcore.ui.navigation import study_with_candidates
 from evalcore.ui.protocol_form import protocol_form
 from evalcore.ui.retraining import retrain_panel

@@ -5,7 +5,6 @@ import streamlit as st
 from evalcore.compare.words import METRIC_MEANINGS
 from evalcore.figures.scores import FIELD_READING
 from evalcore.ui.comparing import (
-    cached,
     correction_control,
     offer_other_task,
     report_button,
@@ -14,7 +13,7 @@ from evalcore.ui.comparing import (
     task_and_metric,
 )
 from evalcore.ui.comparison_tabs import summary_table
-from evalcore.ui.display import show_chart
+from evalcore.ui.display import cached, show_chart
 from evalcore.ui.navigation import study_with_candidates
 from evalcore.ui.retraining import confirm_button
 from evalcore.ui.story import three_steps

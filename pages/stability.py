@@ -8,12 +8,11 @@ import streamlit as st
 from evalcore.api.run_stability import MOST_ITEMS
 from evalcore.stability import sentences
 from evalcore.study.stability_plan import featured_candidate
-from evalcore.ui.display import show_chart
+from evalcore.ui.display import cached, show_chart
 from evalcore.ui.item_picker import pick_items
 from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.session import current_study
 from evalcore.ui.stability_runs import (
-    cached_figure,
     choose_candidate,
     offer_ten_runs,
     show_measures,
@@ -52,7 +51,7 @@ with item_column:
     picked = pick_items(found.items, "item", "Items", MOST_ITEMS)
 items, key = picked or [found.typical_item], (study.digest, name)
 
-show_chart(cached_figure(partial(found.plot, items), *key, *items), "runs")
+show_chart(cached((*key, *items), partial(found.plot, items)), "runs")
 st.caption(
     "A numbered dot is the item in one run, the diamonds are its nearest neighbours, and grey dots are other items. "
     "The dotted ellipse spans two standard deviations. Aligning turns or mirrors each run as a whole. "

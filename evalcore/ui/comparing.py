@@ -1,8 +1,5 @@
 """What the Overview and Compare pages share: scoring without being asked, and the controls of a comparison."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
 import streamlit as st
 
 from evalcore.api.comparison import Comparison, gathering_of
@@ -17,8 +14,6 @@ from evalcore.study.gather import Gathering
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.navigation import link_to, next_step, stop_at
 from evalcore.ui.text import plain
-
-T = TypeVar("T")
 
 _ALPHAS = (1e-6, 1e-5, DEFAULT_ALPHA, 1e-3, 1e-2, 1e-1, 1.0)
 _CLIPS = {
@@ -107,12 +102,6 @@ def scored(
             st.stop()
         stop_at(f"No candidate has a score for the {task} task.", label="Check the data")
     return comparison, gathering
-
-
-@st.cache_resource(max_entries=128, show_spinner=False)
-def cached(view: tuple[object, ...], _make: Callable[[], T]) -> T:
-    """Keeps figures and tables out of a click. ``view`` must name all that the value depends on."""
-    return _make()
 
 
 def show_caveats(comparison: Comparison, verdict: Verdict) -> None:

@@ -10,8 +10,7 @@ from evalcore.compare.words import METRIC_NAMES, quoted
 from evalcore.figures.scores import curves_figure, slices_figure, uncertainty_figure
 from evalcore.retrain import TOWERS
 from evalcore.study.gather import Gathering
-from evalcore.ui.comparing import cached
-from evalcore.ui.display import show_chart, show_table
+from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.text import plain
 
 _SLICING_NAMES = {

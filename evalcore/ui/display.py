@@ -1,6 +1,7 @@
 """Charts and tables, shown the same way on every page."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -9,6 +10,14 @@ import streamlit as st
 from evalcore.figures.spreadsheet import csv_bytes
 from evalcore.figures.theme import PLOTLY_CONFIG
 from evalcore.study.names import file_name
+
+T = TypeVar("T")
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def cached(view: tuple[object, ...], _make: Callable[[], T]) -> T:
+    """Keeps figures and tables out of a click. ``view`` must name all that the value depends on."""
+    return _make()
 
 
 def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:

@@ -5,11 +5,10 @@ import streamlit as st
 from evalcore.api.exploration import Exploration
 from evalcore.study import Study
 from evalcore.study.stability_plan import change_job, umap_jobs
-from evalcore.ui.display import show_chart, show_table
+from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.explore_colours import Colouring
 from evalcore.ui.item_picker import show_items
 from evalcore.ui.jobs import in_background, start_button
-from evalcore.ui.stability_runs import cached_figure
 from evalcore.ui.text import literal
 
 _MARKS = {"kept": "= kept", "lost": "▼ lost", "gained": "▲ gained"}
@@ -50,13 +49,9 @@ def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, i
 
     study, lassoed = st.session_state.get("lassoed", (None, []))
     selected = lassoed if study == key[:2] else []
-    figure = cached_figure(
+    figure = cached(
+        (*key, colours.name, colours.note, item, "\n".join(selected)),
         lambda: found.plot(colours.name, item, selected, colours.values),
-        *key,
-        colours.name,
-        colours.note,
-        item,
-        "\n".join(selected),
     )
     show_chart(figure, "maps", on_select=remember, selection_mode=("points", "lasso", "box"))
     return selected

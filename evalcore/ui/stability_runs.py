@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from evalcore.api.run_stability import RunStability
@@ -54,12 +53,6 @@ def stability_of(study: Study, name: str) -> RunStability | None:
 @st.cache_resource(max_entries=4, show_spinner=False)
 def _loaded(_study: Study, folder: str, digest: str, name: str) -> RunStability | None:
     return RunStability.of(_study, name)
-
-
-@st.cache_resource(max_entries=32, show_spinner=False)
-def cached_figure(_draw: Callable[[], go.Figure], *key: Any) -> go.Figure:
-    """``key`` must name all that the figure depends on."""
-    return _draw()
 
 
 def show_measures(found: RunStability) -> None:

@@ -12,11 +12,11 @@ from evalcore.stability.ship import DEFAULT_MAX_LOSS
 from evalcore.study import Study
 from evalcore.study.names import file_name
 from evalcore.study.stability_plan import change_job, opening_pair, swap_job, swap_models
-from evalcore.ui.display import show_chart
+from evalcore.ui.display import cached, show_chart
 from evalcore.ui.item_picker import show_items
 from evalcore.ui.jobs import in_background
 from evalcore.ui.navigation import link_to, next_step
-from evalcore.ui.stability_runs import cached_figure, choose_swap
+from evalcore.ui.stability_runs import choose_swap
 
 _MARKS = {
     True: ":green[:material/check_circle:]",
@@ -68,7 +68,7 @@ def ship_tab(study: Study) -> None:
         if not swap_models(study):
             next_step("A catalogue with labels, or a log, lets the old model be tested.")
         elif swap := study.result(asked := choose_swap(study, "old_model", old, new)):
-            show_chart(cached_figure(lambda: swap_figure(swap, "Old", "New"), "ship", asked.key), "ship-swap")
+            show_chart(cached(("ship", asked.key), lambda: swap_figure(swap, "Old", "New")), "ship-swap")
 
     states = study.status([swap_job(study, model, old, new) for model in swap_models(study)])
     done = tuple(status.key for status in states if status.state == "done")
@@ -81,7 +81,7 @@ def ship_tab(study: Study) -> None:
     with items_side:
         st.markdown("**Which items moved?**")
         st.write(found.items_sentence)
-        show_chart(cached_figure(found.plot, job.key), "movement")
+        show_chart(cached((job.key,), found.plot), "movement")
     if len(found.moved):
         show_items(found.moved.head(_LISTED), "moved", height=280)
     st.caption(" ".join(found.notes))

@@ -9,10 +9,10 @@ from evalcore.stability import sentences
 from evalcore.study import Study
 from evalcore.study.names import file_name
 from evalcore.study.stability_plan import swap_models, working_candidate
-from evalcore.ui.display import show_chart, show_table
+from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.item_picker import pick_items, show_items
 from evalcore.ui.navigation import next_step
-from evalcore.ui.stability_runs import cached_figure, choose_swap
+from evalcore.ui.stability_runs import choose_swap
 from evalcore.ui.text import literal
 
 _LISTED = 50
@@ -30,7 +30,7 @@ def swap_tab(study: Study, name: str, found: RunStability) -> None:
         job = choose_swap(study, "model", name)
         if swap := study.result(job):
             st.markdown(f"**{sentences.swap_sentence(swap)}**")
-            show_chart(cached_figure(lambda: figures.swap_figure(swap), job.key), "swap")
+            show_chart(cached((job.key,), lambda: figures.swap_figure(swap)), "swap")
         st.caption(
             "The swap test fits a model on run 1 and, without refitting, serves it each other run. A model reads "
             "coordinates, so a rotation that changes no similarity can still break it."
@@ -100,9 +100,7 @@ def catalogue_tab(found: RunStability, key: tuple[str, ...]) -> None:
         st.markdown("**By popularity**")
         if "events" in table and table["events"].any():
             named = table.assign(name=found.items.names)
-            show_chart(
-                cached_figure(lambda: figures.popularity_figure(named), "popularity", *key), "popularity"
-            )
+            show_chart(cached(("popularity", *key), lambda: figures.popularity_figure(named)), "popularity")
         else:
             next_step("A log shows whether rare items are the unstable ones.")
         st.markdown("**Run against run**")
@@ -125,7 +123,7 @@ def catalogue_tab(found: RunStability, key: tuple[str, ...]) -> None:
         if "label" in table and table["label"].notna().any():
             categories, overall = found.by_category, float(table["instability"].mean())
             show_chart(
-                cached_figure(lambda: figures.category_figure(categories, overall), "labels", *key), "labels"
+                cached(("labels", *key), lambda: figures.category_figure(categories, overall)), "labels"
             )
             if len(categories) > figures.MOST_CATEGORIES:
                 st.caption(

@@ -8,7 +8,7 @@ from evalcore.compare.verdict import Verdict
 from evalcore.compare.words import counted, duration
 from evalcore.study import Study
 from evalcore.study.stability_plan import featured_candidate, opening_jobs, stability_job, working_candidate
-from evalcore.ui.comparing import cached
+from evalcore.ui.display import cached
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.navigation import link_to
 from evalcore.ui.text import plain

@@ -41,7 +41,7 @@ def test_files_are_uploaded_corrected_and_checked_and_their_text_stays_text(serv
     page.get_by_role("button", name="Add to study").click()
     expect(main).to_contain_text("The health check found a serious problem in “text”.")
     expect(main).to_contain_text("30 of 180 vectors (16.7%) are all zero")
-    expect(main.locator(".ytick").first).to_contain_text("<i>name")
+    expect(main.locator(".ytick text").first).to_contain_text("<i>name")
     settle(page)
     assert foreign.count() == 0
     assert study.load(study.catalogue).table["label"].nunique() == 3
