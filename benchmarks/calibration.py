@@ -1,6 +1,6 @@
 """Does the verdict know its own noise? Simulated studies with a known truth go through the product's statistics.
 
-python benchmarks/calibration.py [--trials 2000]
+python -m benchmarks.calibration [--trials 2000]
 """
 
 import argparse

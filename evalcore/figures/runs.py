@@ -117,7 +117,8 @@ def _scene(tracks: Sequence[Track], cloud: Positions, done: float, reach: float)
         dots = _at(track.item, done)
         spokes = np.column_stack([np.zeros_like(dots), dots])
         under += [_xy(_ellipse(dots)), _xy(spokes), _xy(_at(track.companions, done))]
-        numbers = ["" if _is_piled(dots, reach) else str(run + 1) for run in range(len(dots))]
+        piled = _is_piled(dots, reach)
+        numbers = ["" if piled else str(run + 1) for run in range(len(dots))]
         over.append(_xy(dots) | {"text": numbers})
     title = "<b>Turning each run…</b><br> "
     if done in (0, 1):

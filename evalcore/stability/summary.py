@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -76,7 +77,7 @@ class Stability:
     def identical(self) -> bool:
         return not self.raw_distances.any()
 
-    @property
+    @cached_property
     def outlying_runs(self) -> list[int]:
         """Runs (from 0) that lie half as far again from the others as those do from each other, once aligned."""
         if self.n_runs < 3:

@@ -1,6 +1,7 @@
 """Charts and tables, shown the same way on every page."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -17,7 +18,11 @@ T = TypeVar("T")
 @st.cache_resource(max_entries=64, show_spinner=False)
 def cached(view: tuple[object, ...], _make: Callable[[], T]) -> T:
     """Keeps figures and tables out of a click. ``view`` must name all that the value depends on."""
-    return _make()
+    value = _make()
+    if isinstance(value, go.Figure):
+        # Plotly would copy and encode every trace again each time that the figure is sent.
+        value.to_dict = cache(value.to_dict)
+    return value
 
 
 def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:

@@ -97,9 +97,16 @@ def _editor(study: Study, candidate: CandidateRef) -> None:
             removed = st.form_submit_button("Remove from this study")
     if moved or removed:
         with explained():
-            study.set_candidates(
-                regrouped(study.candidates, candidate.name, chosen or numbers, target if moved else None)
-            )
+            whole = len(chosen) in (0, len(numbers))
+            # The study's own verbs also reach the runs of this candidate that are still being trained.
+            if whole and removed:
+                study.remove_candidate(candidate.name)
+            elif whole and target not in study.candidates:
+                study.rename_candidate(candidate.name, target)
+            else:
+                study.set_candidates(
+                    regrouped(study.candidates, candidate.name, chosen or numbers, target if moved else None)
+                )
             st.rerun()
 
 
@@ -110,9 +117,6 @@ def regrouped(
     runs = {key: candidate.runs for key, candidate in candidates.items()}
     moved = tuple(run for number, run in enumerate(runs[name], 1) if number in numbers)
     runs[name] = tuple(run for number, run in enumerate(runs[name], 1) if number not in numbers)
-    if target is not None and target not in runs and not runs[name]:
-        # A renamed candidate keeps its place, and with it its colour.
-        runs = {target if key == name else key: held for key, held in runs.items()}
     if target is not None:
         runs[target] = runs.get(target, ()) + moved
     return [CandidateRef(key, held) for key, held in runs.items()]
