@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.data_set import DataSet
 from evalcore.domain import Embeddings
@@ -40,7 +41,7 @@ def candidate(name: str, data: DataSet, cache: Path) -> Embeddings:
     if not path.exists():
         method, settings = CANDIDATES[name]
         run = train_run(method, data.log_split, data.catalogue, None, settings, seed=0)
-        vectors = run.vectors
+        vectors: NDArray[np.floating] = run.vectors
         if name.startswith("noised"):
             vectors = vectors + np.random.default_rng(1).normal(0, vectors.std(axis=0), vectors.shape)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -10,6 +10,7 @@ from time import process_time
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from benchmarks.agreement.candidates import CANDIDATES, candidate
 from benchmarks.data_set import DataSet
@@ -25,20 +26,21 @@ N_RESAMPLES = 30
 
 def scores_of(outcome: RecommendOutcome | ClassifyOutcome, data: DataSet) -> list[float]:
     """NDCG or macro-F1, then the same on resamples of the users or items that all candidates share."""
-    split = data.label_split
-    n_units = (
-        len(outcome.above) if isinstance(outcome, RecommendOutcome) or split is None else len(split.labels)
-    )
-    weights = np.vstack([np.ones(n_units), np.random.default_rng(0).exponential(size=(N_RESAMPLES, n_units))])
     if isinstance(outcome, RecommendOutcome):
+        weights = _weights(len(outcome.above))
         return list(weights @ ranking_metric("ndcg", outcome.above, outcome.tied) / weights.sum(axis=1))
+    split = data.label_split
     assert split is not None
     actual, predicted = split.labels[split.test].ravel(), outcome.predicted.ravel()
     scores = []
-    for weight in weights[:, split.test.ravel()]:
+    for weight in _weights(len(split.labels))[:, split.test.ravel()]:
         parts = ((actual, weight * (actual == predicted)), (actual, weight), (predicted, weight))
         scores.append(float(np.nanmean(class_f1(*(np.bincount(*part, split.n_classes) for part in parts)))))
     return scores
+
+
+def _weights(n_units: int) -> NDArray[np.float64]:
+    return np.vstack([np.ones(n_units), np.random.default_rng(0).exponential(size=(N_RESAMPLES, n_units))])
 
 
 def truth_path(name: str) -> Path:

@@ -48,7 +48,7 @@ class Row:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Row":
-        estimates = {
+        estimates: dict[str, Any] = {
             key: Estimate(**fields[key]) for key in ("score", "common", "behind", "lift") if fields[key]
         }
         return cls(**fields | estimates)

@@ -9,12 +9,15 @@ VERSIONS = {"kernel": 3, "kernel-paper": 1}
 """Part of every stored result's key. Raise a score's number when its results change."""
 
 BENCHMARKED_ERROR = {
-    ("recommend", "kernel"): 0.05,
-    ("recommend", "kernel-paper"): 0.1,
-    ("classify", "kernel"): 0.05,
-    ("classify", "kernel-paper"): 0.3,
+    ("recommend", "kernel"): 0.016,
+    ("recommend", "kernel-paper"): 0.161,
+    ("classify", "kernel"): 0.072,
+    ("classify", "kernel-paper"): 0.784,
 }
-"""How far one candidate's score strays from what its retrain score implies: a standard deviation, as a share."""
+"""How far a good candidate's score strays from what its retrain score implies, as a share of it.
+
+Each is the largest "Error" over the data sets in docs/agreement.md.
+"""
 
 
 def score_recommend(

@@ -17,7 +17,7 @@ RIDGES = (0.003, 0.03, 0.3)
 PRIOR_WEIGHTS = (1.0, 1.5, 2.5)
 _VECTOR_RIDGE = 1.0
 
-Rule = tuple[NDArray[np.float64], NDArray[np.float64]]
+Rule = tuple[NDArray[np.floating], NDArray[np.floating]]
 
 
 def fit(examples: Examples) -> Predictor:

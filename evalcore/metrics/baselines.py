@@ -20,8 +20,8 @@ def popularity_outcome(split: LogSplit) -> RecommendOutcome:
         seen = seen_items(split, cases)
         lead = counts[seen.items] - bars[seen.cases]
         ranked = ~seen.holds(cases.targets)
-        above = ranked * (above - np.bincount(seen.cases[lead > 0], minlength=len(cases)))
-        tied = ranked * (tied - np.bincount(seen.cases[lead == 0], minlength=len(cases)))
+        above = np.where(ranked, above - np.bincount(seen.cases[lead > 0], minlength=len(cases)), 0)
+        tied = np.where(ranked, tied - np.bincount(seen.cases[lead == 0], minlength=len(cases)), 0)
     return RecommendOutcome(
         above.astype(np.int32), tied.astype(np.int32), np.ones(len(cases), bool), perf_counter() - started
     )

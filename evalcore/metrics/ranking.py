@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-_GAIN_AT_RANK: dict[str, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
+_GAIN_AT_RANK: dict[str, Callable[[NDArray[np.float64]], NDArray[np.floating]]] = {
     "recall@10": lambda rank: (rank <= 10) * 1.0,
     "ndcg": lambda rank: 1 / np.log2(rank + 1),
     "ndcg@10": lambda rank: (rank <= 10) / np.log2(rank + 1),

@@ -39,7 +39,7 @@ def complementary(
     """An item predicts what is bought in the ``window`` events after it, and the words of its own text."""
     events, words = require_steps(corpus.events), corpus.words("title", "brand", "description")
     steps = [events.steps(gap) for gap in range(1, settings["window"] + 1)]
-    sources, targets = np.hstack([*steps, [words.owners, words.tokens + events.n_tokens]])
+    sources, targets = np.hstack([*steps, np.stack([words.owners, words.tokens + events.n_tokens])])
     return _train_pairs(sources, targets, events.n_tokens, settings, rng, progress)
 
 

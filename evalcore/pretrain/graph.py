@@ -49,7 +49,7 @@ def graph(corpus: Corpus, settings: Settings, rng: np.random.Generator, progress
 def _relations(corpus: Corpus) -> list[NDArray[np.integer]]:
     """2 × edges for each relation: bought next, title word, brand, price range. Never the label."""
     words = corpus.words("title")
-    attributes = [(words.owners, words.tokens)]
+    attributes: list[tuple[NDArray[np.integer], NDArray[np.integer]]] = [(words.owners, words.tokens)]
     for column in ("brand", "price"):
         if column in corpus.attributes:
             values = corpus.attributes[column]
@@ -84,9 +84,8 @@ def _learn(
         head, kind = heads[edge], kinds[edge]
         for slot in range(negatives + 1):
             tail = tails[edge]
-            if (
-                slot
-            ):  # A false tail of the same relation, so that telling them apart takes more than its type.
+            if slot:
+                # A false tail of the same relation, so that telling them apart takes more than its type.
                 bits = random_bits(state, edge * negatives + slot)
                 tail = all_tails[
                     bounds[kind] + np.int64(bits >> np.uint64(1)) % (bounds[kind + 1] - bounds[kind])
@@ -95,7 +94,7 @@ def _learn(
             for k in range(len(miss)):
                 miss[k] = nodes[head, k] + shifts[kind, k] - nodes[tail, k]
                 distance += miss[k] * miss[k]
-            step = rate * np.float32((slot == 0) - 1 / (1 + np.exp(min(distance - _MARGIN, 30.0))))
+            step = rate * np.float32((slot == 0) - 1 / (1 + np.exp(np.minimum(distance - _MARGIN, 30.0))))
             for k in range(len(miss)):
                 nodes[head, k] -= step * miss[k]
             for k in range(len(miss)):

@@ -15,13 +15,16 @@ HIDDEN, OUTPUT = 32, 16
 
 def initial_weights(summary: str, dim: int, n_wide: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Glorot-uniform matrices and zero biases. ``n_wide`` is 0 without a wide part."""
-    own = {
+    own: dict[str, dict[str, tuple[int, ...]]] = {
         "dense": {"input": (dim, HIDDEN), "input_bias": (HIDDEN,)},
         "gru": {"input": (dim, 3 * HIDDEN), "input_bias": (3 * HIDDEN,), "recurrent": (HIDDEN, 3 * HIDDEN)},
-        "attention": {"input": (dim, HIDDEN), "positions": (HISTORY, HIDDEN)}
-        | dict.fromkeys(("query", "key", "value"), (HIDDEN, HIDDEN)),
+        "attention": {
+            "input": (dim, HIDDEN),
+            "positions": (HISTORY, HIDDEN),
+            **dict.fromkeys(("query", "key", "value"), (HIDDEN, HIDDEN)),
+        },
     }
-    shapes: dict[str, tuple[int, ...]] = dict(own[summary])
+    shapes = own[summary]
     for tower, width in (("user", HIDDEN), ("item", dim)):
         shapes |= {f"{tower}_hidden": (width, HIDDEN), f"{tower}_hidden_bias": (HIDDEN,)}
         shapes |= {f"{tower}_output": (HIDDEN, OUTPUT), f"{tower}_output_bias": (OUTPUT,)}

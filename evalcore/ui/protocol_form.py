@@ -48,7 +48,7 @@ def protocol_form(study: Study, task: str) -> None:
         applied = st.form_submit_button("Apply", disabled=study.read_only)
     if applied:
         with explained():
-            recall_set = recall_file and read_log(Source(recall_file.name, recall_file.getvalue()))
+            recall_set = read_log(Source(recall_file.name, recall_file.getvalue())) if recall_file else None
             if task == "recommend" and (ref := study.log_split(protocol)):
                 split = study.load(ref)
                 split.require_cases()

@@ -42,7 +42,7 @@ def retrain_panel(study: Study, comparison: Comparison, gathering: Gathering, ta
         ("confirm", "Confirm the shortlist", own, contenders, shortlist),
         ("retrain", "Retrain all", models or own, "every candidate", None),
     ]
-    captions = []
+    captions: list[str] = []
     for key, label, chosen, scope, names in offers:
         jobs = plan.retrain_jobs(chosen, seeds, names, runs)
         done = gathering.has_done(jobs)
