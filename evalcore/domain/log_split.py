@@ -65,7 +65,7 @@ class LogSplit:
 
     @cached_property
     def train_offsets(self) -> NDArray[np.int64]:
-        return np.append(0, np.cumsum(self.parts == TRAIN))[self.offsets]
+        return self.offsets - np.searchsorted(np.flatnonzero(self.parts != TRAIN), self.offsets)
 
     @cached_property
     def train_counts(self) -> NDArray[np.int64]:

@@ -22,7 +22,8 @@ RANK = 16  # The towers meet in this many dimensions, so they cannot use more ei
 RECENCY = 0.7
 _VECTOR_RIDGE, _MODEL_RIDGE = 2.0, 0.1
 _SAMPLED_HISTORIES = 10_000
-_COLUMNS_A_PASS = 64  # Bounds the items × columns table of sums.
+# A pass holds two items × columns tables, so a large catalogue takes one cache line of each vector at a time.
+_COLUMNS_A_PASS, _COLUMNS_A_LARGE_PASS, _LARGE_CATALOGUE = 64, 16, 250_000
 
 
 def queries_and_items(
@@ -67,11 +68,13 @@ def _canonical_axes(
         item_moments += weighted.T @ weighted
     stride = max(1, len(split.train_positions) // max(_SAMPLED_HISTORIES, 4 * dim))
     crossed, sampled = [], []
-    for start in range(0, dim, _COLUMNS_A_PASS):
-        columns = np.ascontiguousarray(vectors[:, start : start + _COLUMNS_A_PASS])
+    width = _COLUMNS_A_PASS if len(vectors) < _LARGE_CATALOGUE else _COLUMNS_A_LARGE_PASS
+    for start in range(0, dim, width):
+        columns = np.ascontiguousarray(vectors[:, start : start + width])
         sums, sample = _sum_histories(columns, split.train_items, split.train_offsets, stride)
         crossed.append(sums.T @ vectors - np.outer(covered.astype(np.float32) @ sums, item_mean))
         sampled.append(sample)
+        del columns, sums  # Or they would stay in memory while the next are made.
     histories = np.hstack(sampled)
     history_mean = histories.sum(axis=0, dtype=float) / max(1, len(histories))
     histories -= history_mean.astype(np.float32)

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
 from evalcore.readers.cells import as_text
@@ -92,6 +93,8 @@ def unused_name(name: str, taken: Collection[str]) -> str:
 
 def _read_aloud(source: Any, kind: Kind, options: ReadOptions) -> Reading:
     reading = read(source, kind, options)
+    # Arrow keeps what it freed, such as a log's ids as text, where numpy cannot use it.
+    pa.default_memory_pool().release_unused()
     for note in reading.remarks.notes:
         _say(reading.name, note)
     return reading

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from evalcore.domain import Embeddings, InputError, Interactions, Protocol, split_log
-from evalcore.kernel import KERNEL_METHODS, paper, score_classify, score_recommend
+from evalcore.kernel import KERNEL_METHODS, next_item, paper, score_classify, score_recommend
 from evalcore.metrics.labelled import Examples
 from tests.planted import f1_of, make_shop, mean_metric, rotation
 
@@ -70,6 +70,13 @@ def test_rotating_rescaling_and_reordering_change_no_score(method, dim):
     assert (before.above == after.above).mean() > 0.98  # Rounding may swap two items that score almost alike.
     assert mean_metric(before) == pytest.approx(mean_metric(after), rel=1e-4)
     assert_array_equal(*(score_classify(method, each, SHOP.label_split).predicted for each in (run, other)))
+
+
+def test_the_narrow_passes_of_a_large_catalogue_give_the_same_ranks(monkeypatch):
+    run = SHOP.vectors(noise=1.5, dim=40)
+    wide = score_recommend("kernel", run, SHOP.log_split)
+    monkeypatch.setattr(next_item, "_LARGE_CATALOGUE", 0)
+    assert (score_recommend("kernel", run, SHOP.log_split).above == wide.above).mean() > 0.98
 
 
 @every_score
