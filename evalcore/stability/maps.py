@@ -47,6 +47,7 @@ def umap_map(run: Embeddings, progress: Progress = silent) -> ItemMap:
         init="pca" if run.dim > 1 else "random",
         random_state=SAMPLE_SEED,
         n_jobs=1,
+        compatibility_layout=True,  # The default is about to change, and stored maps should match new ones.
     )
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         # Items with no neighbour in reach, such as zero vectors, come back as NaN.
