@@ -38,7 +38,7 @@ class TorchTowers(nn.Module):
             return self.user(self.input(vectors.sum(1) / present.sum(1, keepdim=True)).relu())
         if self.summary == "gru":  # Runs over the padding too, which is faster than packing.
             return self.user(self.input(vectors)[1][0])
-        events = self.input(vectors) + self.positions
+        events = nn.functional.rms_norm(self.input(vectors) + self.positions, [HIDDEN], eps=1e-6)
         attended = nn.functional.scaled_dot_product_attention(
             self.query(events[:, -1:]), self.key(events), self.value(events), present[:, None]
         )

@@ -5,7 +5,7 @@ from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
 
 CLASSIFIERS = ("lr", "svm")
 TOWERS = ("dense", "gru", "attention", "wide-deep")
-VERSIONS = dict.fromkeys(CLASSIFIERS + TOWERS, 1)
+VERSIONS = dict.fromkeys(CLASSIFIERS + TOWERS, 1) | {"attention": 2}
 """Part of every stored result's key. Raise a model's number when its results change."""
 
 

@@ -77,9 +77,16 @@ def _gru(weights: Weights, vectors: Array, present: Array) -> Array:
     return state
 
 
+def _normalised(events: Array) -> Array:
+    """Without it, events grow with the run's dimension, and a wide run trains far worse than in other towers."""
+    return events * jax.lax.rsqrt(jnp.square(events).mean(axis=-1, keepdims=True) + 1e-6)
+
+
 def _attention(weights: Weights, vectors: Array, present: Array) -> Array:
     """One self-attention layer with a residual, read at the newest event, so only that query is computed."""
-    events = [vectors[step] @ weights["input"] + weights["positions"][step] for step in range(HISTORY)]
+    events = [
+        _normalised(vectors[step] @ weights["input"] + weights["positions"][step]) for step in range(HISTORY)
+    ]
     # Keys and values are linear in the events, so their matrices apply once, outside the sum over steps.
     probe = events[-1] @ (weights["query"] @ weights["key"].T) / np.sqrt(HIDDEN)
     affinities = jnp.stack([(event * probe).sum(axis=-1) for event in events])
