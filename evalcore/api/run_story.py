@@ -1,6 +1,7 @@
 """The first two steps of a study's story, for the Overview and the report: runs differ; what of that matters."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import plotly.graph_objects as go
@@ -8,7 +9,6 @@ import plotly.graph_objects as go
 from evalcore.api.run_stability import RunStability
 from evalcore.compare.words import quoted
 from evalcore.domain import Progress, silent
-from evalcore.figures.stability import swap_figure
 from evalcore.stability import sentences
 from evalcore.study import Study
 from evalcore.study.stability_plan import (
@@ -27,10 +27,13 @@ class RunStory:
     pictured: str
     measured: str
     runs_differ: str
-    picture: go.Figure
+    runs: RunStability
     caption: str
     what_matters: str
-    swap_picture: go.Figure | None
+
+    @cached_property
+    def picture(self) -> go.Figure:
+        return self.runs.plot()
 
     @classmethod
     def of(cls, study: Study) -> Self | None:
@@ -49,11 +52,10 @@ class RunStory:
             pictured,
             measured,
             sentences.runs_differ(shown.summary),
-            shown.plot(),
+            shown,
             f"Each numbered dot is the same item in one run of {quoted(pictured)}; grey dots are other items. "
             + sentences.picture_note(shown.summary),
             f"For {quoted(measured)}: {' '.join(matters)}",
-            swap_figure(swap) if swap else None,
         )
 
     @classmethod

@@ -1,5 +1,6 @@
 """``evalcore app``."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +33,12 @@ def open_app(
     browser: Annotated[bool, typer.Option(help="Open the app in a browser, where there is a screen.")] = True,
 ) -> None:
     """Open the workbench in a browser."""
-    from evalcore.ui.server import serve
+    # The imports make many objects and no garbage, so collecting meanwhile would only delay the start.
+    gc.disable()
+    try:
+        from evalcore.ui.server import serve
+    finally:
+        gc.freeze()
+        gc.enable()
 
     serve(study, host=host, port=port, scheduler=scheduler, visitors=visitors, browser=browser)
