@@ -14,7 +14,7 @@ from evalcore.kernel import score_recommend
 from evalcore.metrics.ranking import ranking_metric
 from evalcore.pretrain import train_run
 
-EPOCHS, SEEDS = 20, 3
+EPOCHS, SEEDS = 20, 8
 
 
 def ours(split: LogSplit, dim: int, seed: int) -> tuple[float, Embeddings]:

@@ -7,12 +7,12 @@ from typing import Any, cast
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
 from evalcore.readers.cells import as_text
 from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.id_lists import split_off_id_lists
+from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.options import DEFAULTS, Kind, Question, ReadOptions
 from evalcore.readers.reading import Reading, is_ids_and_vectors, read
 from evalcore.readers.source import Source, blaming, printable
@@ -93,8 +93,7 @@ def unused_name(name: str, taken: Collection[str]) -> str:
 
 def _read_aloud(source: Any, kind: Kind, options: ReadOptions) -> Reading:
     reading = read(source, kind, options)
-    # Arrow keeps what it freed, such as a log's ids as text, where numpy cannot use it.
-    pa.default_memory_pool().release_unused()
+    release_freed_memory()
     for note in reading.remarks.notes:
         _say(reading.name, note)
     return reading

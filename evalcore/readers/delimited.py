@@ -19,6 +19,7 @@ from evalcore.readers.text import contains, first_lines
 # Where several fit equally well the earlier wins: a semicolon file may have a comma in every number.
 _DELIMITERS = ("::", "\t", ";", ",", "|", " ")
 _WIDE = 12
+_BATCHES_A_CHUNK = 16
 _BARE_LIST = re.compile(rb'(?<=,)\[[^"\[\]\n]*\](?=,|$)', re.MULTILINE)
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 
@@ -124,7 +125,7 @@ def _read_regular(source: Source, delimiter: str, rows: list[Row], layout: Layou
     block_size = min(max(1 << 19, 250 * longest), 1 << 28)
     try:
         with source.open_arrow() as stream:
-            table = pyarrow.csv.read_csv(
+            batches = pyarrow.csv.open_csv(
                 stream,
                 pyarrow.csv.ReadOptions(
                     use_threads=False, block_size=block_size, skip_rows=layout.start, column_names=keys
@@ -132,6 +133,9 @@ def _read_regular(source: Source, delimiter: str, rows: list[Row], layout: Layou
                 pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
                 pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
             )
+            # Joined as they come: the many small pieces of a wide table would take half as much again.
+            groups = iter(lambda: list(islice(batches, _BATCHES_A_CHUNK)), [])
+            table = pa.Table.from_batches(map(pa.concat_batches, groups), batches.schema)
     except pa.ArrowInvalid:
         return None
     limits.require_at_most(len(table), limits.MAX_ROWS, "rows")

@@ -1,6 +1,7 @@
 """What a file may ask of the machine. Readers check these before they allocate."""
 
 import psutil
+import pyarrow as pa
 
 from evalcore.domain import InputError
 
@@ -46,3 +47,8 @@ def require_held(claimed: int, held: int, what: str) -> None:
 
 def free_memory() -> int:
     return int(psutil.virtual_memory().available)
+
+
+def release_freed_memory() -> None:
+    """Arrow keeps what it has freed, such as parsed text, where numpy cannot use it."""
+    pa.default_memory_pool().release_unused()

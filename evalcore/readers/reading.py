@@ -13,6 +13,7 @@ from evalcore.readers.embeddings import build_candidates
 from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.id_lists import id_list_for, ids_by_position, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
+from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.logs import build_log
 from evalcore.readers.options import DEFAULTS, Kind, ReadOptions
 from evalcore.readers.source import Source, are_parts, blaming, members
@@ -91,6 +92,7 @@ def interpret(
 ) -> Reading:
     """Find the columns of a decoded table and validate it. An id list is sought among ``beside``."""
     name, remarks = name_of(source), Remarks(list(table.notes))
+    release_freed_memory()
     with blaming(name):
         if not len(table):
             raise InputError(
