@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from evalcore.domain import Progress
 from evalcore.pretrain.sampling import alias_table, draw, new_state, random_bits
-from evalcore.pretrain.vector_ops import add_scaled, copy, dot
+from evalcore.pretrain.vector_ops import add_scaled, copy, dot, prefetch
 
 Pairs = tuple[NDArray[np.uint32], NDArray[np.uint32]]
 Epoch = Callable[[np.random.Generator], Iterable[tuple[float, Pairs]]]
@@ -20,6 +20,7 @@ Epoch = Callable[[np.random.Generator], Iterable[tuple[float, Pairs]]]
 
 _LAST_RATE_SHARE = 0.004
 _NOISE_POWER = 0.75
+_BLOCK_PAIRS, _PAIRS_AHEAD = 512, 4
 _SIGMOID_RANGE, _SIGMOID_STEPS = 8, 2048
 _SIGMOID = (1 / (1 + np.exp(-np.linspace(-_SIGMOID_RANGE, _SIGMOID_RANGE, _SIGMOID_STEPS + 1)))).astype(
     np.float32
@@ -78,27 +79,35 @@ def _learner(dim: int, negatives: int) -> Callable[..., None]:
         state: np.uint64,
     ) -> None:
         source = np.empty(dim, np.float32)
-        starts, steps = np.empty(negatives + 1, np.int64), np.empty(negatives + 1, np.float32)
+        starts = np.empty((_BLOCK_PAIRS, negatives + 1), np.int64)
+        steps = np.empty(negatives + 1, np.float32)
         slope = (last_rate - first_rate) / max(1, len(sources))
-        for pair in range(len(sources)):
-            rate = np.float32(first_rate + slope * pair)
-            start, target = np.int64(sources[pair]) * dim, np.int64(targets[pair]) * dim
-            copy(dim, source, 0, inputs, start)
-            # All scores first and all updates after, so that the processor overlaps their waits.
-            starts[0], steps[0] = (
-                target,
-                rate * (np.float32(1) - _sigmoid(dot(dim, source, 0, outputs, target))),
-            )
-            for slot in range(1, negatives + 1):
-                other = np.int64(draw(noise, random_bits(state, pair * negatives + slot))) * dim
-                starts[slot] = other
-                steps[slot] = (
-                    -rate * np.float32(other != target) * _sigmoid(dot(dim, source, 0, outputs, other))
-                )
-            for slot in range(negatives + 1):
-                other, step = starts[slot], steps[slot]
-                add_scaled(dim, inputs, start, outputs, other, step)
-                add_scaled(dim, outputs, other, source, 0, step)
+        for first in range(0, len(sources), _BLOCK_PAIRS):
+            # Drawn ahead, so that the rows of a catalogue too large for the cache can be sent for early.
+            n_pairs = min(_BLOCK_PAIRS, len(sources) - first)
+            for place in range(n_pairs):
+                starts[place, 0] = np.int64(targets[first + place]) * dim
+                for slot in range(1, negatives + 1):
+                    bits = random_bits(state, (first + place) * negatives + slot)
+                    starts[place, slot] = np.int64(draw(noise, bits)) * dim
+            for place in range(n_pairs):
+                ahead = min(place + _PAIRS_AHEAD, n_pairs - 1)
+                prefetch(dim, inputs, np.int64(sources[first + ahead]) * dim)
+                for slot in range(negatives + 1):
+                    prefetch(dim, outputs, starts[ahead, slot])
+                rate = np.float32(first_rate + slope * (first + place))
+                start, target = np.int64(sources[first + place]) * dim, starts[place, 0]
+                copy(dim, source, 0, inputs, start)
+                # All scores first and all updates after, so that the processor overlaps their waits.
+                steps[0] = rate * (np.float32(1) - _sigmoid(dot(dim, source, 0, outputs, target)))
+                for slot in range(1, negatives + 1):
+                    other = starts[place, slot]
+                    likely = _sigmoid(dot(dim, source, 0, outputs, other))
+                    steps[slot] = -rate * np.float32(other != target) * likely
+                for slot in range(negatives + 1):
+                    other, step = starts[place, slot], steps[slot]
+                    add_scaled(dim, inputs, start, outputs, other, step)
+                    add_scaled(dim, outputs, other, source, 0, step)
 
     return learn
 

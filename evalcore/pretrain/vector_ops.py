@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_LINE_VALUES = 16
 
 
 @intrinsic(prefer_literal=True)
@@ -56,6 +57,23 @@ def copy(typing_context: Any, width: Any, a: Any, a_start: Any, b: Any, b_start:
         return context.get_dummy_value()
 
     return types.void(width, a, a_start, b, b_start), generate
+
+
+@intrinsic(prefer_literal=True)
+def prefetch(typing_context: Any, width: Any, a: Any, a_start: Any) -> Any:
+    """Ask for a row of ``a`` to be brought into the cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[1])(context, builder, arguments[1]).data
+        row = builder.gep(data, [arguments[2]])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in range(0, width.literal_value, _LINE_VALUES):
+            line = builder.bitcast(builder.gep(row, [_INT(offset)]), cgutils.voidptr_t)
+            builder.call(fetch, [line, _INT(0), _INT(3), _INT(1)])  # To read, keep close, data.
+        return context.get_dummy_value()
+
+    return types.void(width, a, a_start), generate
 
 
 def _rows(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
