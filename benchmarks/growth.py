@@ -3,12 +3,11 @@
 Test users are capped alike at both sizes, so ten times the data is ten times the job. Memory is numpy's and Python's.
 """
 
-import tracemalloc
 from collections.abc import Callable
 from functools import partial
 
 from benchmarks import synthetic
-from benchmarks.timing import best_seconds, print_table
+from benchmarks.timing import print_table, seconds_and_bytes
 from evalcore.domain import Catalogue, Interactions, Protocol, split_labels, split_log
 from evalcore.kernel import KERNEL_METHODS, score_classify, score_recommend
 from evalcore.pretrain import train_run
@@ -39,18 +38,10 @@ def stages(n_items: int) -> dict[str, Callable[[], object]]:
     }
 
 
-def cost(work: Callable[[], object]) -> tuple[float, float]:
-    seconds = best_seconds(work, 2)
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return seconds, peak
-
-
 def main() -> None:
     small, large = (
-        {name: cost(work) for name, work in stages(n_items).items()} for n_items in (SMALL, 10 * SMALL)
+        {name: seconds_and_bytes(work) for name, work in stages(n_items).items()}
+        for n_items in (SMALL, 10 * SMALL)
     )
     print(
         f"From {SMALL:,} items and {SMALL * synthetic.EVENTS_AN_ITEM:,} events to ten times both, d = {DIM}.\n"

@@ -4,7 +4,6 @@ python -m benchmarks.stability [--items N] [--dim D]
 """
 
 import argparse
-import tracemalloc
 from collections.abc import Callable
 from functools import partial
 
@@ -14,7 +13,7 @@ import pandas as pd
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import best_seconds, print_table
+from benchmarks.timing import best_seconds, print_table, seconds_and_bytes
 from evalcore.domain import Embeddings
 from evalcore.stability.change import measure_change
 from evalcore.stability.maps import pca_map
@@ -33,14 +32,6 @@ def noisy_runs(n_items: int, dim: int) -> list[Embeddings]:
     return [Embeddings(item_ids, (base + 0.3 * rng.standard_normal(base.shape)) @ turn) for turn in turns]
 
 
-def seconds_and_megabytes(work: Callable[[], object]) -> tuple[float, float]:
-    tracemalloc.start()
-    spent = best_seconds(work, repeats=1)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return spent, peak / 1e6
-
-
 def print_growth(small: list[Embeddings], large: list[Embeddings]) -> None:
     stages: dict[str, Callable[[list[Embeddings]], object]] = {
         f"Stability of {RUNS} runs": measure_stability,
@@ -50,8 +41,8 @@ def print_growth(small: list[Embeddings], large: list[Embeddings]) -> None:
     rows = []
     for name, work in stages.items():
         work(noisy_runs(100, small[0].dim))
-        one, ten = (seconds_and_megabytes(partial(work, runs)) for runs in (small, large))
-        sizes = (f"{spent:.2f} s, {peak:.0f} MB" for spent, peak in (one, ten))
+        one, ten = (seconds_and_bytes(partial(work, runs)) for runs in (small, large))
+        sizes = (f"{spent:.2f} s, {peak / 1e6:.0f} MB" for spent, peak in (one, ten))
         rows.append([name, *sizes, f"{ten[0] / one[0]:.1f}×", f"{ten[1] / one[1]:.1f}×"])
     print_table(
         ["Stage", f"{len(small[0]):,} items", f"{len(large[0]):,} items", "Time grows", "Memory grows"], rows

@@ -1,5 +1,6 @@
 """Timing and printing that the benchmarks share."""
 
+import tracemalloc
 from collections.abc import Callable, Sequence
 from time import perf_counter
 
@@ -14,6 +15,16 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(perf_counter() - started)
     return min(times)
+
+
+def seconds_and_bytes(work: Callable[[], object]) -> tuple[float, int]:
+    """Time and peak memory, from separate tries: tracing memory slows whatever makes many Python objects."""
+    seconds = best_seconds(work, 2)
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak
 
 
 def product_rate() -> float:
