@@ -9,8 +9,8 @@ VERSIONS = {"kernel": 3, "kernel-paper": 1}
 """Part of every stored result's key. Raise a score's number when its results change."""
 
 BENCHMARKED_ERROR = {
-    ("recommend", "kernel"): 0.024,
-    ("recommend", "kernel-paper"): 0.161,
+    ("recommend", "kernel"): 0.019,
+    ("recommend", "kernel-paper"): 0.185,
     ("classify", "kernel"): 0.072,
     ("classify", "kernel-paper"): 0.784,
 }
