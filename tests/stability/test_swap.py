@@ -24,9 +24,10 @@ def test_another_run_breaks_a_classifier_and_alignment_mends_it(model):
 
 
 def test_another_run_breaks_the_towers_and_alignment_mends_them():
-    swap = swap_towers("dense", RUNS, SHOP.log_split)
+    # Ten runs, since one rotation may by luck leave six groups' order nearly as it was.
+    swap = swap_towers("dense", [SHOP.vectors(seed=seed, rotated=True) for seed in range(10)], SHOP.log_split)
     assert swap.lead.low > 0
-    assert swap.swapped_loss.value > 0.6 * swap.lead.value
+    assert swap.swapped_loss.low > max(0, swap.aligned_loss.high)
     assert abs(swap.aligned_loss.value) < 0.25 * swap.lead.value
 
 
