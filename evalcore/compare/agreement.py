@@ -20,7 +20,7 @@ class Agreement:
 
     Baselines are left out, since telling good from random is easy. ``regret`` is the share of the best
     retrain score that is lost by using ``pick``, the kernel score's favourite, and ``loss`` is the same gap
-    in the metric's units. The seconds are those of the same runs under each method.
+    in the metric's units; with one candidate it is NaN. The seconds are those of the same runs under each method.
     """
 
     kernel: str
@@ -70,14 +70,16 @@ class Agreement:
                 f"{rho.value:.2f}",
                 f"Spearman, {interval}; Kendall {self.kendall.value:.2f}. 1 is the same order.",
             )
-        loss = "The kernel score's pick is also the best when retrained."
-        if self.regret:
+        lost, loss = f"{self.regret:.1%}", "The kernel score's pick is also the best when retrained."
+        if self.n == 1:
+            lost, loss = "cannot tell", "It takes a second retrained candidate."
+        elif self.regret:
             loss = f"What its pick loses against the best when retrained: {self.loss:.4f}."
         cheap, dear = duration(self.kernel_seconds), duration(self.retrain_seconds)
-        cost = f"{cheap} for {self.kernel} against {dear} for {self.model}."
+        cost = f"Scoring by {self.kernel} took {cheap}, and retraining {self.model} took {dear}."
         return [
             ("Rank correlation", *correlation),
-            ("Regret", f"{self.regret:.1%}", loss),
+            ("Regret", lost, loss),
             ("Time saved", duration(saved) if saved > 0 else "none", cost),
         ]
 
@@ -118,7 +120,7 @@ def agreement_of(kernel_rows: Sequence[Row], retrain_rows: Sequence[Row]) -> Agr
         kendall(kernel_values, retrain_values),
         pick=picked.candidate,
         best=pairs[0][1].candidate,
-        regret=regret(kernel_values, retrain_values),
+        regret=regret(kernel_values, retrain_values) if len(pairs) > 1 else float("nan"),
         loss=picked.behind,
         kernel_seconds=sum(kernel.seconds / kernel.runs * retrain.runs for kernel, retrain in pairs),
         retrain_seconds=sum(retrain.seconds for _, retrain in pairs),

@@ -76,14 +76,14 @@ class Findings:
 
     def verdicts_for(self, task: str, metric: str | None = None) -> list[Verdict]:
         """One for each retrained model that all contenders have; failing that, the kernel score's."""
-        screened = {row.candidate for row in self.table(task, "kernel", metric)}
-        shortlist = screened.intersection(self.shortlist(task, metric))
+        screened = [row.candidate for row in self.table(task, "kernel", metric)]
+        shortlist = set(screened).intersection(self.shortlist(task, metric))
         verdicts = []
         for model in self.models(task):
             rows = self.table(task, model, metric)
             retrained = {row.candidate for row in rows}
             if retrained >= shortlist:
-                left_out = tuple(name for name in self.origins if name in screened - retrained)
+                left_out = tuple(name for name in screened if name in self.origins and name not in retrained)
                 verdicts.append(Verdict(rows, provisional=False, seeded=model in TOWERS, screened=left_out))
         kernel_tables = filter(None, (self.table(task, method, metric) for method in KERNEL_METHODS))
         return verdicts or [Verdict(rows, provisional=True) for rows in kernel_tables][:1]

@@ -172,7 +172,7 @@ def _lens(track: Track, styles: Sequence[Trace], reach: float) -> list[Trace]:
     numbers = ["" if _is_piled(dots * zoom, reach) else str(run + 1) for run in range(len(dots))]
     above = 1j if centre.imag < 0 else -1j
     label = {
-        "text": [f"<b>all {len(dots)} runs</b>, magnified {zoom:,.0f}×"],
+        "text": [f"<b>all {len(dots)} runs</b><br>magnified {zoom:,.0f}×"],
         "textfont": {"color": ITEM_COLOURS[0], "size": 14},
         "textposition": "top center" if above == 1j else "bottom center",
     }

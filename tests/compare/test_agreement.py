@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from tests.compare.boards import findings_of, rows_of
@@ -29,6 +31,12 @@ def test_two_candidates_give_no_correlation_and_a_warning():
     assert found.figures()[0][1] == "cannot tell"
     assert "Too few candidates" in found.warnings()[0]
     assert "7 candidates not retrained" in found.warnings()[1]
+
+
+def test_a_lone_retrained_candidate_says_nothing_about_regret():
+    found = findings_of(rows_of("kernel", NINE), rows_of("dense", {"i": 0.4})).agreement()
+    assert math.isnan(found.regret)
+    assert [value for _, value, _ in found.figures()] == ["cannot tell", "cannot tell", "29 s"]
 
 
 def test_times_are_compared_on_the_same_number_of_runs():

@@ -139,3 +139,9 @@ def test_a_candidate_that_covers_half_loses_overall_and_leads_on_the_common_case
     assert (whole.candidate, whole.coverage, half.coverage, half.common.n) == ("whole", 1, 0.5, USERS / 2)
     assert half.common.value == pytest.approx(2 * half.score.value)
     assert "that all candidates cover, “half” leads" in " ".join(caveats(findings, findings.verdict()))
+
+
+def test_candidates_that_were_ruled_out_keep_the_kernel_scores_order():
+    kernel = rows_of("kernel", {"poor": 0.2, "best": 0.6, "fair": 0.4})
+    (verdict,) = findings_of(kernel, rows_of("dense", {"best": 0.6})).verdicts_for("recommend")
+    assert verdict.screened == ("fair", "poor")
