@@ -117,9 +117,7 @@ def _scene(tracks: Sequence[Track], cloud: Positions, done: float, reach: float)
         dots = _at(track.item, done)
         spokes = np.column_stack([np.zeros_like(dots), dots])
         under += [_xy(_ellipse(dots)), _xy(spokes), _xy(_at(track.companions, done))]
-        piled = _is_piled(dots, reach)
-        numbers = ["" if piled else str(run + 1) for run in range(len(dots))]
-        over.append(_xy(dots) | {"text": numbers})
+        over.append(_xy(dots) | {"text": _run_numbers(dots, reach)})
     title = "<b>Turning each run…</b><br> "
     if done in (0, 1):
         variance = np.mean([track.aligned_variance if done else track.raw_variance for track in tracks])
@@ -158,6 +156,12 @@ def _is_piled(dots: Points, reach: float) -> bool:
     return bool(dots.std() < _PILED * reach)
 
 
+def _run_numbers(dots: Points, reach: float) -> list[str]:
+    """Blank where the dots lie on one another, since the numbers could not be read."""
+    piled = _is_piled(dots, reach)
+    return ["" if piled else str(run + 1) for run in range(len(dots))]
+
+
 def _lens(track: Track, styles: Sequence[Trace], reach: float) -> list[Trace]:
     """A magnifying glass across from the pile of aligned dots: what is left in it is the real change."""
     _, ellipse_style, line_style, companion_style, dot_style, title_style = styles
@@ -169,7 +173,6 @@ def _lens(track: Track, styles: Sequence[Trace], reach: float) -> list[Trace]:
     inside = abs(companions - pile) * zoom < 0.95 * radius
     # The rim's two points that the lines from the pile touch.
     touch = outward * radius * np.exp(np.array([1j, -1j]) * np.arccos(min(1, radius / abs(pile - centre))))
-    numbers = ["" if _is_piled(dots * zoom, reach) else str(run + 1) for run in range(len(dots))]
     above = 1j if centre.imag < 0 else -1j
     label = {
         "text": [f"<b>all {len(dots)} runs</b><br>magnified {zoom:,.0f}×"],
@@ -186,7 +189,7 @@ def _lens(track: Track, styles: Sequence[Trace], reach: float) -> list[Trace]:
         | {"hovertext": np.array(companion_style["hovertext"])[inside].tolist()},
         dot_style
         | _xy(centre + zoom * (dots - pile))
-        | {"text": numbers, "marker": dot_style["marker"] | {"size": 18}},
+        | {"text": _run_numbers(dots * zoom, reach), "marker": dot_style["marker"] | {"size": 18}},
         title_style | _xy(np.array([centre + above * radius * 1.03])) | label,
     ]
 
