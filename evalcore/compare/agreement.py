@@ -20,7 +20,8 @@ class Agreement:
 
     Baselines are left out, since telling good from random is easy. ``regret`` is the share of the best
     retrain score that is lost by using ``pick``, the kernel score's favourite, and ``loss`` is the same gap
-    in the metric's units; with one candidate it is NaN. The seconds are those of the same runs under each method.
+    in the metric's units. With one candidate ``regret`` is NaN. The seconds are those of the same runs under
+    each method.
     """
 
     kernel: str
