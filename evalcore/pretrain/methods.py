@@ -20,6 +20,7 @@ from evalcore.domain import (
     silent,
 )
 from evalcore.pretrain.baselines import random_vectors
+from evalcore.pretrain.model_folder import checksum_of
 
 _LARGEST = {"dim": 4096, "window": 1000, "negatives": 100, "epochs": 100_000, "rate": 1e6}
 _DIVERGED_VALUE = 1e3  # Sound runs of every trained method stay within a few tens.
@@ -40,6 +41,7 @@ SETTINGS = {
     "head": ("Head", "The classifier that the vectors are learned under: inner-product, linear or mlp."),
     "target": ("Target", "The label itself (label), or similar classes merged into half as many (related)."),
     "model": ("Model", "A text encoder's name on Hugging Face, or a folder that holds one."),
+    "prefix": ("Prefix", "Text put before each item's, if the model expects one. For e5 it is 'query: '."),
 }
 """Each setting's name for people, and what it does."""
 
@@ -50,6 +52,7 @@ class Method:
 
     It ``needs`` some of "log", "title" and "label", and reads the log wherever there is one if ``likes_log``.
     A method that is not ``seeded`` gives the same vectors in every run. Raise ``version`` when its results change.
+    An ``optional`` setting is text that is left out where empty, so that it alters no key of a run without it.
     """
 
     trainer: str
@@ -60,6 +63,7 @@ class Method:
     likes_log: bool = False
     seeded: bool = True
     version: int = 1
+    optional: tuple[str, ...] = ()
 
 
 METHODS = {
@@ -100,6 +104,7 @@ METHODS = {
         ("title",),
         {"model": "albert/albert-base-v2"},
         seeded=False,
+        optional=("prefix",),
     ),
     "supervised": Method(
         "supervised.supervised",
@@ -128,15 +133,19 @@ METHODS = {
 
 
 def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The method's defaults overlaid with ``given``, every value checked."""
+    """The method's defaults overlaid with ``given``, every value checked. A model's folder adds its checksum."""
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. Use one of: {', '.join(METHODS)}.")
     defaults, choices = METHODS[method].defaults, METHODS[method].choices
-    settings = dict(defaults)
+    settings, optional = dict(defaults), METHODS[method].optional
     for name, value in given.items():
+        if name in optional and value:
+            settings[name] = str(value)
+        if name in optional or (name == "checksum" and "model" in defaults):
+            continue
         if name not in defaults:
             raise InputError(
-                f"The method {method!r} has no setting {name!r}. Its settings are: {', '.join(defaults)}."
+                f"The method {method!r} has no setting {name!r}. Its settings are: {', '.join([*defaults, *optional])}."
             )
         kind = type(defaults[name])
         if name in choices and value not in choices[name]:
@@ -149,6 +158,13 @@ def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
                 f"and at most {_LARGEST[name]:,.0f}."
             )
         settings[name] = kind(value)
+    if "model" in settings and (checksum := checksum_of(settings["model"])):
+        settings["checksum"] = checksum
+    if "checksum" in given and given["checksum"] != settings.get("checksum"):
+        raise InputError(
+            f"The folder {settings['model']!r} is missing here, or has changed since this run was asked for. "
+            "Check it, and train again."
+        )
     return settings
 
 

@@ -45,7 +45,9 @@ def training_jobs(
         shown = (
             swept if name else [key for key in SETTINGS if key in swept or member.get(key) != usual.get(key)]
         )
-        wanted = " ".join([(name or method).strip(), *(f"{key}={member[key]}" for key in shown)])
+        wanted = " ".join(
+            [(name or method).strip(), *(f"{key}={member.get(key, '')}" for key in shown)]
+        ).strip()
         if name:
             alike = [each for each in alike if each == wanted or each.startswith(f"{wanted} (")]
         candidate = alike[0] if alike else unused_name(wanted, taken)
@@ -86,8 +88,10 @@ def require_runs(method: str, runs: int, seed: int) -> None:
 
 
 def _choices(key: str, given: Any) -> list[Any]:
-    """One value or several. Numbers may come as text, from a flag or a form; ``model`` may be a path."""
-    if key == "model":
+    """One value or several. Numbers may come as text, from a flag or a form; free text may hold commas."""
+    if key == "prefix" and given is None:
+        return [""]
+    if key in ("model", "prefix", "checksum"):
         return list(map(str, given)) if isinstance(given, list | tuple) else [str(given)]
     if isinstance(given, str):
         given = given.split(",")

@@ -60,7 +60,7 @@ def settings_controls(
     advanced = advanced.container(horizontal=True)
     settings = {
         name: _setting_control(advanced if name in _ADVANCED else main, method, name)
-        for name in sorted(METHODS[method].defaults, key=list(SETTINGS).index)
+        for name in sorted([*METHODS[method].defaults, *METHODS[method].optional], key=list(SETTINGS).index)
         if not (name == "model" and is_visitor())
     }
     runs, seed = 1, 0
@@ -124,7 +124,7 @@ def zipped_runs(study: Study, name: str) -> bytes:
 
 
 def _setting_control(place: DeltaGenerator, method: str, name: str) -> Any:
-    (label, explanation), default = SETTINGS[name], METHODS[method].defaults[name]
+    (label, explanation), default = SETTINGS[name], METHODS[method].defaults.get(name, "")
     # Methods differ in their defaults, so each keeps values of its own.
     shared: dict[str, Any] = {"key": f"{method}-{name}", "bind": "query-params", "help": explanation}
     if name in _SWEPT:
@@ -134,6 +134,8 @@ def _setting_control(place: DeltaGenerator, method: str, name: str) -> Any:
         )
     if name in METHODS[method].choices:
         return place.selectbox(label, METHODS[method].choices[name], width=170, **shared)
+    if name == "prefix":  # Its last space matters, so it is not trimmed.
+        return place.text_input(label, placeholder="None", max_chars=200, width=170, **shared)
     if isinstance(default, str):
         # Not in the URL: a link from someone else must not choose what this machine downloads or opens.
         return place.text_input(label, default, key=shared["key"], help=explanation, width=340).strip()
