@@ -1,6 +1,7 @@
 """The command line. Each module here declares its commands on ``shell.app``."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Bad input ends in a message on standard error and status 2."""
     from evalcore.domain import InputError
 
+    # Redirected output on Windows has a legacy encoding, which lacks most of the world's letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     _declare_commands(arguments[0] if arguments else "")
     try:

@@ -3,10 +3,12 @@
 import mmap
 import os
 import re
+import sys
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +20,7 @@ from evalcore.study.owners import is_running
 
 ARRAYS_FOLDER = "arrays"
 FILE_NAME = re.compile(r"[0-9a-f]{64}")
+_PASSING_NAME = re.compile(r"\d+-\w+\.part")
 
 Writer = Callable[[BinaryIO], object]
 
@@ -79,7 +82,7 @@ class Files:
                         raise DamagedFile(name, "is damaged: its checksum has changed")
                     self._checked.add(seen)
                 if size >= COMPRESS_BELOW:
-                    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+                    return _mapped(file, size)
                 file.seek(0)
                 return file.read()
         except OSError as error:
@@ -170,6 +173,26 @@ class Staging:
             yield
         except OSError as error:
             raise cannot_write(self._files.folder.parent, error.strerror or str(error)) from None
+
+
+def remove_arrays(study_folder: Path) -> None:
+    """Delete a study's own files from its arrays folder, and the folder if that empties it."""
+    folder = study_folder / ARRAYS_FOLDER
+    for path in [*folder.glob("*.arrow"), *folder.glob("*.part")]:
+        if FILE_NAME.fullmatch(path.stem) or _PASSING_NAME.fullmatch(path.name):
+            with suppress(OSError):
+                path.unlink()
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _mapped(file: BufferedReader, size: int) -> mmap.mmap:
+    """Windows can neither delete nor replace a mapped file, so there it is copied into memory."""
+    if sys.platform != "win32":
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    file.seek(0)
+    file.readinto(memory := mmap.mmap(-1, size))
+    return memory
 
 
 def _flush_names(folder: Path) -> None:

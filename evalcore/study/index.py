@@ -1,11 +1,13 @@
 """A study's SQLite index: its format, its transactions and its named entries."""
 
 import json
+import os
 import sqlite3
 import threading
+import uuid
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +25,30 @@ SCHEMA = (
     "CREATE INDEX jobs_by_state ON jobs (state)",
 )
 ACTIVE = "state IN ('queued', 'running')"
+OLDEST_SQLITE = "3.26"
+_DISK_ERRORS = (
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_PERM,
+)
+_OPEN: "weakref.WeakSet[Index]" = weakref.WeakSet()
+_OPEN_LOCK = threading.Lock()
 
 
 class StudyError(InputError):
     """A study's folder cannot be read or written."""
+
+
+class DamagedIndex(StudyError):
+    """A study's index is empty, cut short or garbled."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(
+            f"{path} is damaged ({cause}). Restore the study from an export, or remove it with "
+            "`evalcore study delete`."
+        )
 
 
 class Index:
@@ -35,19 +57,32 @@ class Index:
     def __init__(self, folder: Path, *, read_only: bool, durable: bool) -> None:
         self.path = folder / INDEX_FILE
         self._lock = threading.RLock()
+        self._closed = False
         with self._explained():
+            if not os.path.exists(self.path):
+                _create(self.path, durable)
             self._db = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
-            self.close = weakref.finalize(self, self._db.close)
-            self._db.row_factory = sqlite3.Row
-            self._db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
-            self._db.execute(f"PRAGMA query_only = {read_only}")
-        if not self._is_set_up():
-            self._set_up()
+        self._disconnect = weakref.finalize(self, self._db.close)
+        self._db.row_factory = sqlite3.Row
+        try:
+            self.query(f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}")
+            self.query(f"PRAGMA query_only = {read_only}")
+            self._require_readable()
+        except StudyError:
+            self.close()
+            raise
         self._inode = self.path.stat().st_ino
+        with _OPEN_LOCK:
+            _OPEN.add(self)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._disconnect()
 
     def is_current(self) -> bool:
         """False once the study has been deleted or replaced, by this process or another."""
-        return self.path.exists() and self.path.stat().st_ino == self._inode
+        return not self._closed and self.path.exists() and self.path.stat().st_ino == self._inode
 
     def query(self, sql: str, *values: Any) -> Sequence[sqlite3.Row]:
         with self._lock, self._explained():
@@ -86,8 +121,8 @@ class Index:
         else:
             self.query("INSERT OR REPLACE INTO entries VALUES (?, ?)", name, json.dumps(value))
 
-    def _is_set_up(self) -> bool:
-        """False for an empty index. Anything but a study that this version can read is refused."""
+    def _require_readable(self) -> None:
+        """Anything but a study that this version can read is refused."""
         facts = (
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         )
@@ -99,25 +134,64 @@ class Index:
                 f"The study in {self.path.parent} has format {version}, and this version reads format "
                 f"{FORMAT}. It was left untouched. Upgrade Evalcore Workbench to open it."
             )
-        return bool(version)
-
-    def _set_up(self) -> None:
-        with self.transaction():
-            if not self._is_set_up():
-                for statement in SCHEMA:
-                    self.query(statement)
-                self.query(f"PRAGMA application_id = {_APPLICATION_ID}")
-                self.query(f"PRAGMA user_version = {FORMAT}")
+        if not version:
+            raise DamagedIndex(self.path, "it is empty")
+        # SQLite notices missing pages, but fills a cut last page with zeros.
+        if self.path.stat().st_size % self.query("PRAGMA page_size")[0][0]:
+            raise DamagedIndex(self.path, "it is cut short")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise StudyError(f"{self.path} is damaged ({error}). Restore it from an export.") from None
-            raise cannot_write(self.path.parent, str(error)) from None
+            raise self._explanation(error) from None
+
+    def _explanation(self, error: sqlite3.DatabaseError) -> StudyError:
+        code, folder = getattr(error, "sqlite_errorcode", 0) & 0xFF, self.path.parent
+        if self._closed or (code == sqlite3.SQLITE_READONLY and not os.path.exists(self.path)):
+            return StudyError(
+                f"The study in {folder} was deleted or closed. Open it again, or choose another."
+            )
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return DamagedIndex(self.path, str(error))
+        if code in _DISK_ERRORS:
+            return cannot_write(folder, str(error))
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            return StudyError(f"Another program has locked {self.path}. Close it or wait, then try again.")
+        return StudyError(
+            f"SQLite {sqlite3.sqlite_version} refused a query on {self.path}: {error}. Studies need SQLite "
+            f"{OLDEST_SQLITE} or later, with JSON. If you have that, run `evalcore study check`."
+        )
+
+
+def _create(path: Path, durable: bool) -> None:
+    """A new index appears whole, so an empty one is always damage and never one that is being made."""
+    passing = path.with_name(f".{uuid.uuid4().hex}")
+    try:
+        with closing(sqlite3.connect(passing)) as new:
+            new.executescript(
+                f"PRAGMA synchronous = {'FULL' if durable else 'OFF'}; BEGIN; {'; '.join(SCHEMA)}; "
+                f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT"
+            )
+        # Unlike a rename, a link spares an index that another process has just made. Not every disk has links.
+        with suppress(OSError):
+            os.link(passing, path)
+        if not path.exists():
+            passing.rename(path)
+    except OSError as error:
+        raise cannot_write(path.parent, str(error.strerror)) from None
+    finally:
+        with suppress(OSError):
+            passing.unlink()
+
+
+def close_indexes(folder: Path) -> None:
+    """Close all of this process's connections to one study."""
+    with _OPEN_LOCK:
+        indexes = [index for index in _OPEN if index.path.parent == folder]
+    for index in indexes:
+        index.close()
 
 
 def make_folder(folder: Path) -> None:

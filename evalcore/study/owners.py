@@ -1,37 +1,47 @@
 """Names for the processes that own unfinished jobs, from which anyone can tell whether they still live."""
 
 import os
+import sys
 from functools import cache
 
 import psutil
 
+# Two processes' readings of one start time can differ by a second, as the system corrects its clock.
+_SAME_START_SECONDS = 2
 
-def this_process() -> str | None:
+
+def this_process() -> str:
+    """The id and the start time, since ids are used again."""
     return _own_name(os.getpid())
 
 
 def is_alive(owner: str | None) -> bool:
-    pid = (owner or "").partition("@")[0]
-    return owner == this_process() or (pid.isdigit() and _name(int(pid)) == owner)
+    if owner == this_process():
+        return True
+    pid, _, named_start = (owner or "").partition("@")
+    try:
+        start = _start_time(int(pid))
+        return start is not None and abs(start - float(named_start)) <= _SAME_START_SECONDS
+    except ValueError:
+        return False
 
 
 def is_running(pid: int) -> bool:
     """A killed process that nobody has collected yet does not count."""
-    return _name(pid) is not None
+    return _start_time(pid) is not None
 
 
 @cache
-def _own_name(pid: int) -> str | None:
-    return _name(pid)
+def _own_name(pid: int) -> str:
+    return f"{pid}@{_start_time(pid) or 0:.2f}"
 
 
-def _name(pid: int) -> str | None:
-    """The id and the start time, since ids are used again."""
+def _start_time(pid: int) -> float | None:
+    """As the system records it, since boot time moves with the clock: from boot on Linux, elsewhere by date."""
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
             return None
-        # Counted from boot, so that setting the clock changes nothing.
-        return f"{pid}@{process.create_time() - psutil.boot_time():.2f}"
+        return process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)
     except psutil.Error:
         return None

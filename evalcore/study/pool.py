@@ -29,8 +29,9 @@ class Worker:
             stdout=subprocess.PIPE,
             text=True,
             env=worker_environment(),
-            # Ctrl-C is for the parent to handle.
+            # Ctrl-C is for the parent to handle. Windows heeds only the second of these.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._answers: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()

@@ -4,11 +4,13 @@ import itertools
 import os
 import shutil
 import tempfile
+import time
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from evalcore.study.index import INDEX_FILE, StudyError, cannot_write
+from evalcore.study.files import remove_arrays
+from evalcore.study.index import INDEX_FILE, DamagedIndex, StudyError, close_indexes
 from evalcore.study.names import file_name
 from evalcore.study.study import Study
 
@@ -16,6 +18,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the app and the demo inside the package; a checkout has them beside it.
 APP_ROOT = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 DEMO = APP_ROOT / "data" / "demo"
+_RELEASE_SECONDS: float = 3
 
 
 def studies_folder() -> Path:
@@ -55,19 +58,41 @@ def create_study(name: str) -> Study:
     return study
 
 
-def delete_study(study: Study) -> None:
-    """Stop its jobs and remove its own files. Anything else that someone put in the folder stays."""
-    study.require_writable()
-    # A damaged study, or one on a full disk, must still be deletable.
-    with suppress(StudyError):
-        study.cancel()
-    try:
-        study.index.path.unlink(missing_ok=True)
-    except OSError as error:
-        raise cannot_write(study.folder, str(error.strerror)) from None
-    shutil.rmtree(study.files.folder, ignore_errors=True)
+def delete_study(study: Study | Path) -> None:
+    """Stop its jobs and remove its own files. Anything else that someone put in the folder stays.
+
+    A study too damaged to open is given by its folder.
+    """
+    if isinstance(study, Path):
+        with suppress(DamagedIndex):
+            study = Study(study, create=False)
+    if isinstance(study, Study):
+        study.require_writable()
+        # A damaged study, or one on a full disk, must still be deletable.
+        with suppress(StudyError):
+            study.cancel()
+    folder = study.folder if isinstance(study, Study) else study.expanduser().resolve()
+    _remove_index(folder)
+    remove_arrays(folder)
     with suppress(OSError):
-        study.folder.rmdir()
+        (folder / f"{INDEX_FILE}-journal").unlink(missing_ok=True)
+        folder.rmdir()
+
+
+def _remove_index(folder: Path) -> None:
+    """Windows deletes no open file, and a cancelled job's worker takes a moment to let go of it."""
+    deadline = time.monotonic() + _RELEASE_SECONDS
+    while True:
+        close_indexes(folder)
+        try:
+            return (folder / INDEX_FILE).unlink(missing_ok=True)
+        except OSError as error:
+            if time.monotonic() >= deadline:
+                raise StudyError(
+                    f"Cannot delete the study in {folder}: {error.strerror}. Its data and results are kept. "
+                    "Close other programs that have it open, and check the folder's permissions."
+                ) from None
+        time.sleep(0.1)
 
 
 def demo_folder() -> Path:

@@ -6,14 +6,13 @@ It is started as a module, not by ``multiprocessing``, which would run the user'
 import json
 import os
 import queue
-import sys
 import threading
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from evalcore.domain import InputError
 from evalcore.study.inputs import Inputs
@@ -22,17 +21,15 @@ from evalcore.study.ledger import Ledger, explain
 
 
 def main() -> None:
-    # Whatever a library prints must not be taken for an answer.
-    answers = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
+    pipe, answers = _take_pipes()
     _give_way()
     orders: queue.SimpleQueue[str] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(orders,), daemon=True).start()
+    threading.Thread(target=_listen, args=(pipe, orders), daemon=True).start()
 
     def answer(**message: Any) -> None:
         try:
             print(json.dumps(message), file=answers, flush=True)
-        except BrokenPipeError:
+        except OSError:  # Windows reports a broken pipe as an invalid argument.
             os._exit(0)
 
     while True:
@@ -47,19 +44,31 @@ def main() -> None:
             answer(error=None)
 
 
+def _take_pipes() -> tuple[TextIO, TextIO]:
+    """The pipes of orders and of answers, moved to where no library will touch them."""
+    orders, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    # On Windows, loading SciPy hangs while a thread waits on standard input (numpy issue 24290).
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    # Whatever a library prints must not be taken for an answer.
+    os.dup2(2, 1)
+    return orders, answers
+
+
 def _work(order: dict[str, Any], answer: Callable[..., None]) -> None:
     job = Job.from_order(order)
     inputs = Inputs(order["folder"], durable=order["durable"], create=False)
     inputs.most_bytes = order["quota"]
     started = time.perf_counter()
-    with inputs.naming_damage():
+    # An idle worker holds nothing open, or Windows could not delete the study.
+    with closing(inputs.index), inputs.naming_damage():
         value = job.call(inputs.files, throttled(lambda share, step: answer(share=share, step=step)))
-    Ledger(inputs).finish(job.key, value, time.perf_counter() - started)
+        Ledger(inputs).finish(job.key, value, time.perf_counter() - started)
 
 
-def _listen(orders: "queue.SimpleQueue[str]") -> None:
+def _listen(pipe: TextIO, orders: "queue.SimpleQueue[str]") -> None:
     """The pipe closes when the parent ends, however it ends, and no worker outlives it."""
-    for line in sys.stdin:
+    for line in pipe:
         orders.put(line)
     os._exit(0)
 

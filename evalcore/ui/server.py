@@ -87,7 +87,9 @@ def _usable_port(host: str, port: int | None) -> int:
     for tried in [port] if port else range(_FIRST_PORT, _FIRST_PORT + 50):
         try:
             with socket.socket(family) as probe:
-                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                # Elsewhere this admits a port that was closed a moment ago; on Windows, one that is in use.
+                if sys.platform != "win32":
+                    probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
                 probe.bind((host, tried))
             return tried
         except OSError as error:
