@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from evalcore.api.comparison import Comparison
-from evalcore.api.opening import opened
+from evalcore.api.opening import opened, replacing_aloud
 from evalcore.api.progress import shown_progress
+from evalcore.api.saving import input_paths
 from evalcore.compare.caveats import failure_notes
 from evalcore.compare.findings import task_of
 from evalcore.compare.graders import METRICS
@@ -29,6 +30,7 @@ from evalcore.metrics.item_lists import recalled_items
 from evalcore.readers import ReadOptions, iter_candidates, read_catalogue, read_log
 from evalcore.readers.options import DEFAULTS
 from evalcore.study import Study
+from evalcore.study.checkup import health_checks
 from evalcore.study.gather import Gathering
 from evalcore.study.plan import Plan, require_alpha, require_models
 
@@ -65,6 +67,7 @@ def compare(
     require_alpha(alpha)
     require_clip(clip)
     require_models(models, seeds)
+    inputs = tuple(input_paths([candidates, log, catalogue, recall_set, options]))
     study = opened(study, scheduler)
     protocol = _changed(study.protocol, cutoff, exclude_seen, max_users)
     if candidates is None and not study.candidates:
@@ -86,7 +89,8 @@ def compare(
             )
 
         middle = 0.2 if models else 1.0
-        study.run(plan.kernel_jobs(), lambda share, step: report(share * middle, step))
+        first = [*plan.kernel_jobs(), *health_checks(study, plan.candidates)]
+        study.run(first, lambda share, step: report(share * middle, step))
         screened = gathered()
         if not screened.tasks:
             raise InputError(" ".join(failure_notes(screened)))
@@ -95,7 +99,7 @@ def compare(
             chosen = screened.shortlist(task_of(model)) if shortlist else None
             jobs += plan.retrain_jobs([model], seeds, chosen)
         study.run(jobs, lambda share, step: report(middle + share * (1 - middle), step))
-        return gathered()
+        return replace(gathered(), _inputs=inputs)
 
 
 def _changed(
@@ -132,9 +136,10 @@ def _store(
     _require_cases(events, items, protocol, recall_set)
     known = [each.item_ids for each in (events, items) if each is not None]
     runs = () if candidates is None else _matching(iter_candidates(candidates, options), known)
-    added = study.update(
-        log=log, catalogue=catalogue, recall_set=recall_set, protocol=protocol, candidates=runs
-    )
+    with replacing_aloud(study):
+        added = study.update(
+            log=log, catalogue=catalogue, recall_set=recall_set, protocol=protocol, candidates=runs
+        )
     return None if candidates is None else [candidate.name for candidate in added]
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from evalcore.api.saving import write_file
+from evalcore.api.saving import require_output, write_file
 from evalcore.compare.caveats import caveats, failure_notes
 from evalcore.compare.findings import Findings
 from evalcore.compare.graders import ClassifyGrader, Outcomes
@@ -30,6 +30,7 @@ from evalcore.figures import scores as figures
 from evalcore.figures.theme import candidate_colours
 from evalcore.kernel import DEFAULT_ALPHA
 from evalcore.study import Study
+from evalcore.study.checkup import serious_findings
 from evalcore.study.gather import Gathering
 from evalcore.study.plan import Plan
 
@@ -57,6 +58,7 @@ class Comparison(Findings):
     """Wherever a task, metric or method is left out, it is that of the verdict."""
 
     _gathering: Gathering
+    _inputs: tuple[Path, ...] = ()
     colours: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -72,6 +74,7 @@ class Comparison(Findings):
             plan.recall_set is not None,
             gathering.failures,
             metrics or {},
+            serious_findings(gathering.study, plan.candidates),
             _gathering=gathering,
             colours=candidate_colours(gathering.study.candidates),
         )
@@ -222,10 +225,11 @@ class Comparison(Findings):
     def plot_curves(self, model: str | None = None) -> "Figure":
         return figures.curves_figure(self.curves(model), self.colours)
 
-    def report(self, path: str | Path) -> Path:
-        """Write one HTML file that works offline."""
-        from evalcore.api.report import report_of
+    def report(self, path: str | Path, *, force: bool = False) -> Path:
+        """Write one HTML file that works offline. It replaces an earlier report, and another file only by force."""
+        from evalcore.api.report import is_report, report_of
 
+        require_output(Path(path), self._inputs, is_report, force=force)
         return write_file(Path(path), report_of(self, self._gathering).encode())
 
     def _method(self, verdict: Verdict, method: str | None) -> str:

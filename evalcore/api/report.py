@@ -3,9 +3,10 @@
 import json
 import platform
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 
 import pandas as pd
 
@@ -18,15 +19,19 @@ from evalcore.figures.report import Section, Table, report_html
 from evalcore.figures.scores import FIELD_READING
 from evalcore.health.findings import OK
 from evalcore.study import Study
+from evalcore.study.checkup import health_checks, serious_findings
 from evalcore.study.gather import Gathering
 from evalcore.study.plan import Plan
 from evalcore.study.tasks.health import health_jobs
 
+_TITLE = "Which embedding to use"
 _PACKAGES = ("evalcore-workbench", "numpy", "scipy", "pandas", "scikit-learn", "numba", "jax", "optax")
 
 
 def report_of(comparison: Comparison, gathering: Gathering) -> str:
     study, plan = gathering.study, gathering.plan
+    study.run(health_checks(study, plan.candidates))
+    comparison = replace(comparison, serious=serious_findings(study, plan.candidates))
     sections = [section for task in comparison.tasks for section in _task_sections(comparison, task)]
     if failures := failure_notes(comparison):
         sections.append(Section("Jobs that failed", notes=failures))
@@ -38,7 +43,13 @@ def report_of(comparison: Comparison, gathering: Gathering) -> str:
     named = f" of the study {quoted(study.name)}" if study.files.durable else ""
     subtitle = f"{counted(len(plan.candidates), 'candidate')}{named}. Evalcore Workbench, {datetime.now(UTC):%d %B %Y}."
     answers = {TASK_NAMES[task]: str(comparison.verdict(task)) for task in comparison.tasks}
-    return report_html("Which embedding to use", subtitle, answers, sections)
+    return report_html(_TITLE, subtitle, answers, sections)
+
+
+def is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(1024)
+    return f"<title>{_TITLE}</title>".encode() in head and b"default-src 'none'" in head
 
 
 def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
@@ -86,9 +97,9 @@ def _runs_section(study: Study) -> Section:
 
 
 def _health_section(study: Study, plan: Plan) -> Section:
-    jobs = {name: runs[0] for name, runs in health_jobs(study).items() if name in plan.candidates}
-    study.run(job for job in jobs.values() if job.quick or not study.read_only)
-    checked = {name: health for name, job in jobs.items() if (health := study.result(job))}
+    jobs = {name: runs for name, runs in health_jobs(study).items() if name in plan.candidates}
+    results = {name: list(filter(None, map(study.result, runs))) for name, runs in jobs.items()}
+    checked = {name: max(runs, key=lambda run: run.gravity) for name, runs in results.items() if runs}
     records = [
         (name, finding.level, f"{finding.title}. {finding.explanation}", finding.remedy)
         for name, health in checked.items()
@@ -97,13 +108,12 @@ def _health_section(study: Study, plan: Plan) -> Section:
     findings = pd.DataFrame(records, columns=["candidate", "level", "finding", "what to do"])
     alarmed = [name for name, health in checked.items() if health.alarms]
     answer = f"The check raised an alarm for {listed(alarmed)}." if alarmed else "The check raised no alarm."
-    scope = ["It reads the first run of each candidate."]
+    scope = ["It reads every run, and shows the worst of each candidate."]
     if unchecked := [name for name in jobs if name not in checked]:
         scope.append(f"Not checked: {listed(unchecked)}.")
     remarks = findings[findings["level"] != OK]
-    tables = [Table("Health findings", remarks)] * (not remarks.empty) + [
-        Table("All checks", findings, shown=False)
-    ]
+    tables = [] if remarks.empty else [Table("Health findings", remarks)]
+    tables.append(Table("All checks", findings, shown=False))
     return Section("Health of the vectors", answer, paragraphs=[" ".join(scope)], tables=tables)
 
 
@@ -134,7 +144,7 @@ def _repeat_section(comparison: Comparison, gathering: Gathering) -> Section:
             if origin:
                 recipe = f"{run.n_items:,} × {run.dim}, {origin.method} {json.dumps(origin.settings)}"
                 made, earlier = f"{'the same' if recipe == earlier else recipe}, seed {origin.seed}", recipe
-            inputs.append((f"{name}, run {number}", made, run.digest))
+            inputs.append((f"{name}, {candidate.run_label(number)}", made, run.digest))
     return Section(
         "To repeat it",
         paragraphs=[

@@ -36,7 +36,7 @@ def require_output(
     ``inputs`` is all that the verb was given to read, ``is_repeat`` says whether the same command wrote the file
     that is there now, and ``study`` is the folder of a study that the verb may be about to make.
     """
-    require_folder(path.parent)
+    _require_folder(path.parent)
     target = _real(path)
     for given in input_paths(inputs):
         if _overlaps(path, given):
@@ -60,7 +60,7 @@ def require_output(
     )
 
 
-def require_folder(folder: Path) -> None:
+def _require_folder(folder: Path) -> None:
     """Refuse a folder that could not be made or written to."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
@@ -77,10 +77,9 @@ def input_paths(given: Any) -> Iterator[Path]:
         yield from input_paths(given.parts)
         if isinstance(given.content, Path):
             yield given.content.absolute()
-            if ".npy" in given.content.suffixes or ".tsv" in given.content.suffixes:
-                with suppress(InputError):
-                    if (id_list := id_list_for(given, None)) and isinstance(id_list.content, Path):
-                        yield id_list.content.absolute()
+            with suppress(InputError, OSError):
+                if not given.is_folder and (id_list := id_list_for(given)):
+                    yield Path(str(id_list.content)).absolute()
     elif isinstance(given, ReadOptions):
         if isinstance(given.ids, str | Path | Source):
             yield from input_paths(given.ids)
@@ -146,8 +145,10 @@ def _overlaps(path: Path, given: Path) -> bool:
 
 
 def _is_a_studys(target: Path, study: Path | None) -> bool:
+    own = [study / INDEX_FILE, *study.glob(f"{ARRAYS_FOLDER}/*")] if study else []
     return (
         target == study
+        or any(_same(target, file) for file in own)
         or target.name.lower() in _INDEX_FILES
         or any(
             place.name.lower() == ARRAYS_FOLDER

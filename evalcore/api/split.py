@@ -1,13 +1,15 @@
 """The verb ``split``."""
 
+import json
 from dataclasses import dataclass, field
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evalcore.api.saving import require_folder, write_file
+from evalcore.api.saving import input_paths, marked, recipe_of, require_output, write_file
 from evalcore.domain import LogSplit, Protocol, split_log
 from evalcore.domain.log_split import TEST, TRAIN, UNUSED, VALIDATION
 from evalcore.readers import read_log
@@ -77,20 +79,34 @@ class Split:
 
 
 def split(
-    log: Any, *, cutoff: str | None = None, out: str | Path | None = None, options: ReadOptions = DEFAULTS
+    log: Any,
+    *,
+    cutoff: str | None = None,
+    out: str | Path | None = None,
+    force: bool = False,
+    options: ReadOptions = DEFAULTS,
 ) -> Split:
     """Divide a log as ``compare`` does. Embeddings trained on ``train`` alone have seen no test event.
 
-    ``out`` is a folder for train.parquet, validation.parquet and test.parquet.
+    ``out`` is a folder for train.parquet, validation.parquet and test.parquet. Only with ``force`` do they replace
+    files that this same call did not write.
     """
-    if out is not None:
-        require_folder(Path(out))
+    files = {} if out is None else {name: Path(out) / f"{name}.parquet" for name in PARTS}
+    recipe = json.dumps({"split": [path.name for path in input_paths(log)][:1], "cutoff": str(cutoff or "")})
+    for path in files.values():
+        require_output(path, log, lambda old: recipe_of(old) in (recipe, ""), force=force)
     divided = split_log(read_log(log, options), None, Protocol(cutoff=str(cutoff) if cutoff else None))
     divided.require_cases()
-    if out is None:
-        return Split(divided)
-    files = {name: write_file(Path(out) / f"{name}.parquet", part_parquet(divided, name)) for name in PARTS}
+    # A file with no recipe is known as ours only by its events, so it has to wait for them.
+    for name, path in files.items():
+        require_output(path, log, partial(_is_part, recipe, divided, name), force=force)
+    for name, path in files.items():
+        write_file(path, marked(part_parquet(divided, name), recipe))
     return Split(divided, files)
+
+
+def _is_part(recipe: str, divided: LogSplit, name: str, path: Path) -> bool:
+    return recipe_of(path) == recipe or pd.read_parquet(path).equals(divided.events(PARTS[name]))
 
 
 def part_parquet(divided: LogSplit, name: str) -> bytes:

@@ -1,20 +1,23 @@
 """The verb ``train``."""
 
+import json
 from dataclasses import dataclass, field, replace
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+import pyarrow.parquet as pq
 
-from evalcore.api.opening import opened, store_data
+from evalcore.api.opening import folder_of, opened, store_data
 from evalcore.api.progress import shown_progress
-from evalcore.api.saving import require_folder, write_file
+from evalcore.api.saving import RECIPE_KEY, require_output, write_file
 from evalcore.compare.words import counted, listed
 from evalcore.domain import Candidate, Embeddings, InputError, Progress, TrainingError
 from evalcore.domain.embeddings import require_candidate_name
-from evalcore.pretrain import require_inputs
-from evalcore.readers.export import embeddings_parquet
+from evalcore.pretrain import METHODS, require_inputs
+from evalcore.readers.export import ORIGIN_KEY, embeddings_parquet
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study import Job, Study
 from evalcore.study.names import file_name
@@ -107,6 +110,7 @@ def train(
     name: str | None = None,
     cutoff: str | None = None,
     out: str | Path | None = None,
+    force: bool = False,
     study: str | Path | Study | None = None,
     scheduler: str | None = None,
     options: ReadOptions = DEFAULTS,
@@ -117,7 +121,8 @@ def train(
 
     ``settings`` are the method's own, such as ``dim=2``. A list, as in ``window=[2, 5], negatives=[3, 10]``,
     makes a candidate of every combination. ``out`` is a folder for run-01.parquet and so on, with a folder in
-    it for each candidate of a sweep. A ``study`` keeps the runs as candidates, and supplies what is left out.
+    it for each candidate of a sweep. Only with ``force`` do they replace other files than runs of the same method,
+    settings and seed. A ``study`` keeps the runs as candidates, and supplies what is left out.
     A run that fails leaves the others standing; if all do, their cause is raised.
     """
     family = sweep(method, settings)
@@ -125,6 +130,11 @@ def train(
     if name is not None:
         require_candidate_name(name)
     folders = [] if out is None else _folders(Path(out), method, family, runs)
+    for folder, member in zip(folders, family, strict=False):
+        inputs = [log, catalogue, options, member.get("model")]
+        for number, file in enumerate(run_files(runs)):
+            is_repeat = partial(_is_run, method, member, seed + number)
+            require_output(folder / file, inputs, is_repeat, force=force, study=folder_of(study))
     study = opened(study, scheduler)
 
     def check(has_log: bool, items: Any) -> None:
@@ -159,15 +169,29 @@ def run_files(runs: int) -> list[str]:
     return [f"run-{number:02}.parquet" for number in range(1, runs + 1)]
 
 
+def _is_run(method: str, settings: dict[str, Any], seed: int, path: Path) -> bool:
+    """Whether it was trained in this way, on whatever data: a nightly command meets a longer log."""
+    metadata = pq.read_schema(path).metadata or {}
+    origin = json.loads(metadata.get(ORIGIN_KEY, "{}"))
+    # A model's folder is data too, so its checksum may have changed.
+    alike = origin.get("settings", {}) | {"checksum": ""} == settings | {"checksum": ""}
+    return (
+        # A consensus keeps its first run's origin.
+        RECIPE_KEY not in metadata
+        and origin.get("method") == method
+        and alike
+        and (origin.get("seed") == seed or not METHODS[method].seeded)
+    )
+
+
 def _folders(out: Path, method: str, family: list[dict[str, Any]], runs: int) -> list[Path]:
     """One for each candidate. A folder's files are read as one candidate, so no older run may stay in it."""
     swept = swept_settings(family)
-    names = ["-".join([method, *(f"{key}{member[key]}"[-24:] for key in swept)]) for member in family]
+    names = ["-".join([method, *(f"{key}{member.get(key, '')}"[-24:] for key in swept)]) for member in family]
     if len(set(map(file_name, names))) < len(names):
         names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
     folders = [out / file_name(name) for name in names] if swept else [out]
     for folder in folders:
-        require_folder(folder)
         if older := sorted({path.name for path in folder.glob("run-*.parquet")} - set(run_files(runs))):
             raise InputError(
                 f"{folder} holds {counted(len(older), 'older run')} (first: {older[0]}) that would be mixed with "

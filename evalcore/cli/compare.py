@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from evalcore.cli.forcing import ForceFlag
 from evalcore.cli.reading import reading_flags
 from evalcore.cli.shell import (
     JsonFlag,
@@ -17,7 +18,6 @@ from evalcore.cli.shell import (
     say,
     warn,
 )
-from evalcore.domain import InputError
 from evalcore.kernel import DEFAULT_ALPHA
 from evalcore.metrics.correction import DEFAULT_CLIP
 from evalcore.readers.options import ReadOptions
@@ -92,20 +92,22 @@ def compare(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a report that works offline.")
     ] = None,
+    force: ForceFlag = False,
     scheduler: SchedulerFlag = None,
     as_json: JsonFlag = False,
     options: ReadOptions,
 ) -> None:
     """Score candidates with and without retraining, and say which to use."""
     from evalcore.api.compare import compare as compare_candidates
-    from evalcore.api.saving import require_folder
     from evalcore.compare.caveats import failure_notes
 
-    # Before the work, so that a mistyped path does not cost an hour's retraining.
-    if report and report.is_dir():
-        raise InputError(f"The report {report} is a folder. Name a file, such as report.html.")
     if report:
-        require_folder(report.parent)
+        from evalcore.api.report import is_report
+        from evalcore.api.saving import require_output
+
+        # Before the work, so that a mistyped path does not cost an hour's retraining.
+        inputs = [candidates, log, catalogue, recall_set, options]
+        require_output(report, inputs, is_report, force=force, study=study)
     with progress_bar() as progress:
         comparison = compare_candidates(
             candidates or None,
@@ -134,7 +136,7 @@ def compare(
     else:
         _print_text(comparison)
     if report:
-        warn(f"Wrote {comparison.report(report)}.")
+        warn(f"Wrote {comparison.report(report, force=force)}.")
 
 
 def _print_text(comparison: "Comparison") -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from evalcore.cli.forcing import ForceFlag
 from evalcore.cli.reading import reading_flags
 from evalcore.cli.shell import JsonFlag, app, print_json, print_table, say
 from evalcore.readers.options import ReadOptions
@@ -21,13 +22,14 @@ def split(
     log: Annotated[Path, typer.Option(metavar="FILE", help="Events: user, item and time.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="For train, validation and test .parquet.")],
     cutoff: CutoffFlag = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
     options: ReadOptions,
 ) -> None:
     """Divide a log as compare does, so that your own embeddings can train without seeing a test event."""
     from evalcore.api.split import split as split_events
 
-    divided = split_events(log, cutoff=cutoff, out=out, options=options)
+    divided = split_events(log, cutoff=cutoff, out=out, force=force, options=options)
     if as_json:
         print_json(divided.to_json())
     else:

@@ -1,11 +1,13 @@
 """``evalcore study``: looking after studies from a terminal."""
 
-import os
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from evalcore.cli.forcing import ForceFlag
 from evalcore.cli.shell import SchedulerFlag, app, progress_bar, say, warn
 
 studies = typer.Typer(help="List, export, import, check, resume and delete studies.", no_args_is_help=True)
@@ -27,23 +29,16 @@ def list_all() -> None:
 
 
 @studies.command("export")
-def export(study: Folder, file: Archive) -> None:
+def export(study: Folder, file: Archive, force: ForceFlag = False) -> None:
     """Write a study's inputs and finished results as one file."""
-    from evalcore.study import Study, StudyError
-    from evalcore.study.archive import export_study
+    from evalcore.api.saving import require_output, writing
+    from evalcore.study import Study
+    from evalcore.study.archive import export_study, is_export_of
 
-    opened, passing = Study(study, read_only=True), file.parent / f".{file.name}.{os.getpid()}"
-    try:
-        with passing.open("wb") as sink:
-            export_study(opened, sink)
-        passing.replace(file)
-    except OSError as error:
-        raise StudyError(
-            f"Cannot write {file}: {error.strerror}. Check the path and the free space."
-        ) from None
-    finally:
-        if os.path.exists(passing):
-            passing.unlink()
+    opened = Study(study, read_only=True)
+    require_output(file, (), partial(is_export_of, opened), force=force, study=opened.folder)
+    with writing(file) as sink:
+        export_study(opened, sink)
     say(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
 
 
@@ -66,8 +61,12 @@ def import_archive(
 def check(study: Folder) -> None:
     """Read every file of a study, and exit 1 if any is damaged."""
     from evalcore.study import Study
+    from evalcore.study.index import DamagedIndex
 
-    problems = Study(study, create=False).check()
+    try:
+        problems = Study(study, create=False).check()
+    except DamagedIndex as error:
+        problems = [str(error)]
     say("\n".join(problems) or "Every file is as it was written.")
     raise typer.Exit(1 if problems else 0)
 
@@ -91,8 +90,11 @@ def resume(study: Folder, scheduler: SchedulerFlag = None) -> None:
 def delete(study: Folder, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
     """Delete a study with its data and results."""
     from evalcore.study import Study
+    from evalcore.study.index import DamagedIndex
     from evalcore.study.shelf import delete_study
 
-    opened = Study(study, create=False)
-    if yes or typer.confirm(f"Delete the study in {opened.folder} for good?", abort=True):
-        delete_study(opened)
+    # A wrong path is refused before the question is asked.
+    with suppress(DamagedIndex):
+        Study(study, create=False)
+    if yes or typer.confirm(f"Delete the study in {study.expanduser().resolve()} for good?", abort=True):
+        delete_study(study)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from evalcore.cli.forcing import ForceFlag
 from evalcore.cli.reading import reading_flags
 from evalcore.cli.shell import (
     JsonFlag,
@@ -44,6 +45,7 @@ def train(
     ] = None,
     catalogue: Annotated[Path | None, typer.Option(metavar="FILE", help="Items, with their text.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="For run-01.parquet and so on.")] = None,
+    force: ForceFlag = False,
     runs: Annotated[int, typer.Option(metavar="N", help="Independent runs of each candidate.")] = 1,
     seed: Annotated[int, typer.Option(metavar="N", help="The first run's seed; the others count on.")] = 0,
     cutoff: CutoffFlag = None,
@@ -56,6 +58,7 @@ def train(
     head: Annotated[str | None, _setting("head", "KIND")] = None,
     target: Annotated[str | None, _setting("target", "WHAT")] = None,
     model: Annotated[str | None, _setting("model", "NAME")] = None,
+    prefix: Annotated[str | None, _setting("prefix", "TEXT")] = None,
     study: StudyFlag = None,
     name: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The candidate's name in the study.")
@@ -70,7 +73,7 @@ def train(
     if out is None and study is None:
         raise InputError("The runs need somewhere to go. Give --out DIR, --study DIR or both.")
     given = {"dim": dim, "window": window, "negatives": negatives, "epochs": epochs, "rate": rate}
-    given |= {"source": source, "head": head, "target": target, "model": model}
+    given |= {"source": source, "head": head, "target": target, "model": model, "prefix": prefix}
     settings: dict[str, Any] = {key: text for key, text in given.items() if text is not None}
     with progress_bar() as progress:
         training = train_runs(
@@ -82,6 +85,7 @@ def train(
             name=name,
             cutoff=cutoff,
             out=out,
+            force=force,
             study=study,
             scheduler=scheduler,
             options=options,

@@ -14,7 +14,8 @@ from evalcore.metrics.correction import effective_sample_size, popularity_weight
 
 def caveats(findings: Findings, verdict: Verdict) -> list[str]:
     """The gravest first."""
-    notes = [*_on_leaks(findings, verdict.task), *_on_the_verdict(findings, verdict)]
+    notes = [f"{quoted(name)}: {news}" for name, news in findings.serious.items()]
+    notes += [*_on_leaks(findings, verdict.task), *_on_the_verdict(findings, verdict)]
     notes += _on_coverage(verdict)
     if verdict.task == "recommend" and findings.recommend_cases:
         notes += _on_users(findings, findings.recommend_cases, verdict)

@@ -29,7 +29,7 @@ class Findings:
     """``origins`` has one entry for each run of each candidate, and ``failures`` one for each failed job.
 
     ``clip`` is the popularity correction's percentile, or None without the correction. ``metrics`` holds
-    the user's choice for a task, where there is one.
+    the user's choice for a task, where there is one. ``serious`` has the health check's grave news, by candidate.
     """
 
     rows: tuple[Row, ...]
@@ -41,6 +41,7 @@ class Findings:
     has_recall_set: bool = False
     failures: dict[str, str] = field(default_factory=dict)
     metrics: dict[str, str] = field(default_factory=dict)
+    serious: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def _tables(self) -> dict[tuple[str, str, str], tuple[Row, ...]]:

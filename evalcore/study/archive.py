@@ -31,6 +31,20 @@ def export_study(study: Study, sink: BinaryIO) -> None:
                 archive.writestr(f"{ARRAYS_FOLDER}/{name}.arrow", study.files.buffer(name))
 
 
+def is_export_of(study: Study, path: Path) -> bool:
+    """Whether the file is an export of a study of this name."""
+    try:
+        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(path) as archive:
+            archive.extract(INDEX_FILE, folder)
+            index = Index(Path(folder), read_only=True, durable=False)
+            try:
+                return bool(index.get("name") == study.name)
+            finally:
+                index.close()
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, StudyError):
+        return False
+
+
 def import_study(source: Path | BinaryIO, folder: Path) -> Study:
     """Unpack an archive as the new study ``folder``, whole or not at all. It starts no jobs."""
     if folder.exists():

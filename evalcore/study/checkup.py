@@ -1,6 +1,6 @@
 """The health of a whole study, in a few numbers that are stored, so that a page can open on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,9 +8,10 @@ import pandas as pd
 
 from evalcore.compare.words import counted, joined, listed
 from evalcore.health import LEVELS, Health
+from evalcore.health.findings import SERIOUS
 from evalcore.health.matching import count_matches, describe_misses, near_misses
 from evalcore.study import Job, Study
-from evalcore.study.tasks.health import health
+from evalcore.study.tasks.health import health, health_jobs
 
 HealthJobs = Mapping[str, Sequence[Job[Health]]]
 
@@ -51,6 +52,21 @@ class Checkup:
         return pd.DataFrame([run[field] for run in self.worst.values()], index=list(self.worst))
 
 
+def health_checks(study: Study, names: Collection[str]) -> list[Job[Health]]:
+    """The checks of these candidates' runs, as far as this study can make them."""
+    jobs = health_jobs(study)
+    return [job for name in names for job in jobs.get(name, ()) if job.quick or not study.read_only]
+
+
+def serious_findings(study: Study, names: Collection[str]) -> dict[str, str]:
+    """By candidate, what its finished checks found that is serious, or why one failed. It starts nothing."""
+    found = {}
+    for name, jobs in health_jobs(study).items():
+        if name in names and (text := _serious(study, jobs)):
+            found[name] = text
+    return found
+
+
 def holdings(study: Study) -> str:
     """What a study holds, as a sentence."""
     parts = [counted(len(study.candidates), "candidate")] if study.candidates else []
@@ -72,6 +88,21 @@ def log_against_catalogue(study: Study) -> str:
         return f"The catalogue knows {matched:,} of the log's {total:,} items. {misses}".strip()
 
     return study.remember(f"log against catalogue 1 {log_ref.digest} {catalogue_ref.digest}", describe)
+
+
+def _serious(study: Study, jobs: Sequence[Job[Health]]) -> str:
+    by_run = {
+        number: [finding for finding in result.findings if finding.level == SERIOUS]
+        for number, job in enumerate(jobs, 1)
+        if (result := study.result(job))
+    }
+    if not (bad := [number for number, findings in by_run.items() if findings]):
+        errors = [status.error for status in study.status(jobs) if status.state == "failed"]
+        return f"the health check failed, so a problem may have gone unseen. {errors[0]}" if errors else ""
+    others = f" (and {counted(len(bad) - 1, 'other run')})" if len(bad) > 1 else ""
+    where = f" in run {bad[0]}{others}" if len(jobs) > 1 else ""
+    details = " ".join(f"{each.title}. {each.explanation} {each.remedy}".strip() for each in by_run[bad[0]])
+    return f"the health check found a serious problem{where}, so its scores may mislead. {details}"
 
 
 def _worst(study: Study, jobs: Sequence[Job[Health]]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from evalcore.compare.words import METRIC_MEANINGS, METRIC_NAMES
 from evalcore.kernel import DEFAULT_ALPHA
 from evalcore.metrics.correction import DEFAULT_CLIP
 from evalcore.study import Study
+from evalcore.study.checkup import health_checks
 from evalcore.study.gather import Gathering
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.navigation import link_to, next_step, stop_at
@@ -93,6 +94,10 @@ def scored(
         study.submit(jobs)
         job_panel(study, gathering.plan.kernel_jobs([task]), "kernel-scores")
         gathering = gathering_of(study, alpha, clip)
+    # The caveats pass on what the health check finds.
+    study.submit(checks := health_checks(study, gathering.plan.candidates))
+    if gathering.has_done(jobs):
+        job_panel(study, checks, "health-checks")
     comparison = Comparison.of(gathering, {task: metric})
     if task not in comparison.tasks:
         if any(status.active for status in study.status(jobs)):

@@ -1,3 +1,7 @@
+import os
+
+import pytest
+
 from evalcore.study import Study
 from tests.study import toys
 
@@ -38,3 +42,15 @@ def test_a_missing_study_or_archive_is_a_message_and_makes_nothing(cli, tmp_path
         assert finished.status == 2
         assert "Check the path" in finished.err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 5000])
+def test_an_empty_or_cut_index_fails_the_check_and_can_be_deleted(cli, study, kept_bytes):
+    study.update(log=toys.log())
+    study.index.close()
+    os.truncate(study.index.path, kept_bytes)
+    checked = cli("study", "check", study.folder)
+    assert checked.status == 1
+    assert "is damaged" in checked.out
+    assert cli("study", "delete", study.folder, "--yes").status == 0
+    assert not study.folder.exists()
