@@ -21,6 +21,11 @@ _SHORT_DATE = r"^(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(\d{4}|\d\d)\b,?"
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*"
 _NAMED_MONTH = rf"\d\W*{_MONTH}\W+\d\d|{_MONTH}\W+\d\d?\b.*\d{{4}}"
 _DATE = rf"^\d{{4}}[-/.]\d{{1,2}}[-/.]\d|^\d{{8}}T\d|{_SHORT_DATE}|{_NAMED_MONTH}"
+# An offset with a word before or after it, as in JavaScript's "GMT+0100 (CET)" and Go's "+0100 CET".
+_WORDY_OFFSET = (
+    r"(?i)(:\d\d(?:\.\d+)?(?: ?[AP]M)?) *\(?(?:GMT|UTC?)? *([-+]) ?(\d\d?(?::?\d\d)?)\)?"
+    r"(?: *\(.*\)| *\[.*\]| +[A-Z]{3,5})?( \d{4}|)$"
+)
 _SERIAL_OF_1970 = 25_569
 _SERIALS = (32_874, 54_789)  # 1990 to 2050
 
@@ -115,13 +120,22 @@ def _of_dates(texts: pa.Array, options: ReadOptions, remarks: Remarks) -> Times:
     written = _year_first(pd.Series(texts, dtype="str"), options, remarks)
     moments = pd.to_datetime(written, format="ISO8601", utc=True, errors="coerce")
     if (unusual := moments.isna() & written.notna() & ~written.str.fullmatch(r"\d{4}-\d+-\d+")).any():
+        written = written.mask(unusual, _plain_offsets(written[unusual]))
         with warnings.catch_warnings(action="ignore"):
             others = pd.to_datetime(written[unusual], format="mixed", utc=True, errors="coerce")
         moments = moments.dt.as_unit("us").fillna(others.dt.as_unit("us"))
-    zoned = written.dropna().str.contains(r":\d\d(?:\.\d+)? ?(?:Z|UTC|[-+]\d\d:?\d*)$")
+    zoned = written.dropna().str.contains(r":\d\d(?:\.\d+)?(?: ?[AaPp][Mm])? ?(?:Z|UTC|GMT|[-+]\d[:\d]*)$")
     if zoned.any() and not zoned.all():
         remarks.note("Only some times have a zone; the others were taken as UTC.")
     return parse_times(pa.array(moments), options, remarks)
+
+
+def _plain_offsets(written: pd.Series) -> pd.Series:
+    """GMT+0100 as +0100. People mean an hour ahead; the parser follows POSIX, for which it is an hour behind."""
+    plain = written.str.replace("−", "-").str.replace(_WORDY_OFFSET, r"\1\4 \2\3", regex=True)
+    plain = plain.str.replace(r"( [-+])(\d(?::?\d\d)?)$", r"\g<1>0\2", regex=True)
+    # Any other spelling is left unread rather than read backwards.
+    return plain.mask(plain.str.contains(r"(?:GMT|UTC) *[-+]"))
 
 
 def _year_first(written: pd.Series, options: ReadOptions, remarks: Remarks) -> pd.Series:
