@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from evalcore.domain import InputError
 from evalcore.readers import read_table
-from evalcore.readers.cells import parse_numbers
-from evalcore.readers.formats import as_source, name_of
+from evalcore.readers.cells import is_number, parse_numbers
+from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.names import plain
-from evalcore.readers.options import listed, quoted
+from evalcore.readers.options import ReadOptions, listed, quoted
 from evalcore.readers.source import blaming
 
 TEMPLATE = "arm,candidate,visitors,conversions,orders,gmv,orders_sd,gmv_sd\nA,,,,,,,\nB,,,,,,,\nC,,,,,,,\n"
@@ -20,6 +20,11 @@ TOTALS = ("conversions", "orders", "gmv")
 
 _MOST_ARMS, _LARGEST = 50, 1e18
 _COUNTS = ("visitors", "conversions", "orders")
+_DOUBTFUL = r"[1-9]\d{0,2}[.,]\d{3}"
+_SUMMARY = (
+    r"(?i)\W*(?:(?:grand |sub)?total[se]?|sum|overall|all (?:arms|variants|groups)|average"
+    r"|gesamt(?:ergebnis|summe)?|summe|total général|total general|totaal|итого|合計|合计|总计)[ :*)]*"
+)
 _SPELLINGS = {
     "arm": ("arm", "variant", "variation", "group", "bucket", "treatment", "name"),
     "candidate": ("candidate", "embedding", "embeddings", "model"),
@@ -47,9 +52,10 @@ class Arm:
 
 
 def read_arms(source: Any) -> list[Arm]:
-    """One for each row. An arm that names no candidate stands for the candidate of its own name."""
+    """One for each row but a total. An arm that names no candidate stands for the candidate of its own name."""
     source = as_source(source)
     table = read_table(source)
+    layout = decode(source, "catalogue", ReadOptions(header=True))
     with blaming(name_of(source)):
         columns = _columns(table)
         names = columns.get("arm", columns.get("candidate"))
@@ -59,12 +65,22 @@ def read_arms(source: Any) -> list[Arm]:
                 f"The columns with values are: {listed(list(table.dropna(axis=1, how='all')))}. "
                 "Start from the template."
             )
+        is_arm = ~names.fillna("").str.fullmatch(_SUMMARY)
+        names, columns = names[is_arm], {role: column[is_arm] for role, column in columns.items()}
         if not 2 <= len(names) <= _MOST_ARMS:
             raise InputError(f"It has {len(names):,} rows. Give one row for each of 2 to {_MOST_ARMS} arms.")
         _refuse(
             names.isna() | names.duplicated(), names, "have no arm, or repeat one", "Give each arm one row."
         )
-        numbers = {role: _numbers(role, columns[role]) for role in list(_SPELLINGS)[2:] if role in columns}
+        texts = {role: columns[role] for role in list(_SPELLINGS)[2:] if role in columns}
+        typed = {role for role, column in texts.items() if is_number(layout.columns[str(column.name)].type)}
+        mark = _decimal_mark({role: texts[role] for role in texts if role not in typed}, layout.decimal_comma)
+        numbers = {role: _numbers(role, texts[role], "." if role in typed else mark) for role in texts}
+        _refuse_a_sum(names, numbers)
+        for total in ("orders", "gmv"):
+            if {total, f"{total}_sd"} <= numbers.keys():
+                certain = (numbers[total] > 0) & (numbers[f"{total}_sd"] == 0)
+                _refuse(certain, names, f"have a {total}_sd of 0", "If it is unknown, drop the column.")
         _refuse(numbers["visitors"] == 0, names, "have no visitors", "Leave those arms out.")
         if "conversions" in numbers:
             too_many = numbers["conversions"] > numbers["visitors"]
@@ -85,14 +101,49 @@ def _columns(table: pd.DataFrame) -> dict[str, pd.Series]:
     return {role: columns[0] for role, columns in found.items() if columns}
 
 
-def _numbers(role: str, column: pd.Series) -> np.ndarray:
-    texts = pa.array(column.array, pa.string())
-    values = parse_numbers(texts)
-    if role in _COUNTS and column.str.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+").any():
-        # A count has no fraction, so here 12.000 can only be twelve thousand.
-        values = parse_numbers(
-            pa.array(column.str.replace(r"\.(?=\d{3}(\.|$))", "", regex=True).array, pa.string())
+def _refuse_a_sum(names: pd.Series, numbers: dict[str, np.ndarray]) -> None:
+    """A total under a name that we do not know. An arm can add up so too, by chance, so it is not dropped."""
+    counts = np.array([numbers[role] for role in _COUNTS if role in numbers])
+    if len(names) > 2 and len(counts) > 1 and (counts[:, -1] == counts[:, :-1].sum(axis=1)).all():
+        raise InputError(
+            f"Its last row, {quoted(names.iloc[-1])}, is the sum of the others. "
+            "If it is a total, delete it. If it is an arm, move it up."
         )
+
+
+def _decimal_mark(columns: dict[str, pd.Series], has_semicolons: bool) -> str:
+    """One for the whole table, since 1.130 alone does not say which it has. A count has no fraction, so it does."""
+    digits = {role: column.str.replace(r"[^\d.,]", "", regex=True) for role, column in columns.items()}
+    shown = set()
+    for role, texts in digits.items():
+        for decimal, grouping in (".,", ",."):
+            is_grouped = texts.str.fullmatch(rf"[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+")
+            is_fraction = texts.str.fullmatch(rf"[\d{grouping}]*[{decimal}]\d+")
+            is_doubtful = texts.str.fullmatch(_DOUBTFUL)
+            if (is_grouped & (~is_doubtful | (role in _COUNTS)) | is_fraction & ~is_doubtful).any():
+                shown.add(decimal)
+    if len(shown) == 1:
+        return shown.pop()
+    for role in [role for role in digits if role not in _COUNTS]:
+        is_doubtful = digits[role].str.fullmatch(_DOUBTFUL)
+        if not shown and not has_semicolons:
+            # Here a point is the rule, but money seldom has three decimals.
+            is_doubtful &= digits[role].str.contains(".", regex=False) & (role == "gmv")
+        _refuse(
+            is_doubtful,
+            columns[role],
+            f"have a mark in {role} that may set off thousands or decimals",
+            "Write it with no mark for thousands, and with two decimals or four.",
+        )
+    return "."
+
+
+def _numbers(role: str, column: pd.Series, decimal_mark: str) -> np.ndarray:
+    texts = column
+    if decimal_mark == "," or role in _COUNTS:
+        in_thousands = column.str.fullmatch(r"[^\d.,]*[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?[^\d.,]*")
+        texts = column.mask(in_thousands, column.str.replace(".", ""))
+    values = parse_numbers(pa.array(texts.array, pa.string()), decimal_mark == "," and role not in _COUNTS)
     _refuse(column.str.contains("%"), column, f"have a percentage as {role}", "Give counts, not rates.")
     usable = (values >= 0) & (values < _LARGEST)
     _refuse(~usable, column, f"have no {role} of 0 or more", "Fill in every arm's total, or drop the column.")
@@ -105,5 +156,5 @@ def _refuse(bad: Any, shown: pd.Series, what: str, remedy: str) -> None:
     if len(rows := np.flatnonzero(bad)):
         first = quoted(shown.fillna("").iloc[rows[0]])
         raise InputError(
-            f"{len(rows):,} of {len(shown):,} rows {what} (first: row {rows[0] + 1}, {first}). {remedy}"
+            f"{len(rows):,} of {len(shown):,} rows {what} (first: row {shown.index[rows[0]] + 1}, {first}). {remedy}"
         )
