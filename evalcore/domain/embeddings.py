@@ -1,7 +1,9 @@
 """Runs of item vectors, and the candidates that they belong to."""
 
+import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -36,6 +38,8 @@ class Embeddings:
     item_ids: pd.Index
     vectors: NDArray[np.float32]
     origin: Origin | None = None
+    file_name: str = field(default="", init=False)
+    """Only ever shown: it is no part of the digest or of the stored vectors."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "item_ids", as_ids(self.item_ids))
@@ -66,6 +70,12 @@ class Embeddings:
     @cached_property
     def digest(self) -> str:
         return digest_of("embeddings", self.item_ids, self.vectors)
+
+    def named(self, file_name: str) -> Self:
+        """The same vectors, not copied, as read from this file."""
+        run = copy.copy(self)
+        object.__setattr__(run, "file_name", file_name)
+        return run
 
     def rows_for(self, item_ids: pd.Index) -> NDArray[np.int64]:
         """The row of each id, or -1 where it has no vector."""

@@ -1,6 +1,7 @@
 """Files and Python data as domain objects. Notes on what was guessed go to the ``evalcore`` logger."""
 
 import logging
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
@@ -15,7 +16,7 @@ from evalcore.readers.id_lists import split_off_id_lists
 from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.options import DEFAULTS, Kind, Question, ReadOptions
 from evalcore.readers.reading import Reading, is_ids_and_vectors, read
-from evalcore.readers.source import Source, blaming, printable
+from evalcore.readers.source import Source, blaming, natural_order, printable
 
 __all__ = [
     "Question",
@@ -63,7 +64,8 @@ def iter_candidates(sources: Any, options: ReadOptions = DEFAULTS) -> Iterator[C
 
 def read_runs(sources: Any, options: ReadOptions = DEFAULTS) -> list[Embeddings]:
     """Every run of every source."""
-    return [run for candidate in read_candidates(sources, options) for run in candidate.runs]
+    candidates = read_candidates(_by_number(sources), options)
+    return [run for candidate in candidates for run in candidate.runs]
 
 
 def read_log(source: Any, options: ReadOptions = DEFAULTS) -> Interactions:
@@ -107,6 +109,20 @@ def _is_vector(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return len(value) > 0 and isinstance(value[0], int | float | np.number)
     return not isinstance(value, str | Path | pd.Series) and getattr(value, "ndim", None) == 1
+
+
+def _by_number(sources: Any) -> Any:
+    """A shell expands ``run*`` to run1, run10, run2. Any other order is the user's own, and stays."""
+    if not isinstance(sources, list | tuple) or not all(isinstance(each, str | Path) for each in sources):
+        return sources
+    families: dict[str, list[str]] = {}
+    for path in map(str, sources):
+        families.setdefault(re.sub(r"\d+", "0", path), []).append(path)
+    for paths in families.values():
+        if (ordered := sorted(paths, key=natural_order)) != paths and ordered == sorted(paths, key=len):
+            paths[:] = ordered
+            _say(paths[0], "It and the files named like it are taken in the order of their numbers.")
+    return [families[re.sub(r"\d+", "0", str(path))].pop(0) for path in sources]
 
 
 def _each(sources: Any) -> list[Any]:

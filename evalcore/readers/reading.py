@@ -16,7 +16,7 @@ from evalcore.readers.kinds import guess_kind
 from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.logs import build_log
 from evalcore.readers.options import DEFAULTS, Kind, ReadOptions
-from evalcore.readers.source import Source, are_parts, blaming, members
+from evalcore.readers.source import Source, are_parts, blaming, members, printable
 from evalcore.readers.table import Remarks, Table
 
 UNNAMED = "embeddings"
@@ -116,6 +116,8 @@ def interpret(
             remarks,
             partial(ids_by_position, find_id_list, ids_matter, options, remarks),
         )
+        if is_file:
+            found = [_from_file(candidate, printable(source.name)) for candidate in found]
         return Reading(kind, name, remarks, tuple(found))
 
 
@@ -123,6 +125,14 @@ def is_ids_and_vectors(given: Any) -> bool:
     if not isinstance(given, tuple) or len(given) != 2 or getattr(given[1], "ndim", 0) < 2:
         return False
     return isinstance(given[0], list | tuple | range) or np.ndim(given[0]) == 1
+
+
+def _from_file(candidate: Candidate, file_name: str) -> Candidate:
+    runs = (
+        run.named(f"{file_name} #{number}" if len(candidate.runs) > 1 else file_name)
+        for number, run in enumerate(candidate.runs, 1)
+    )
+    return Candidate(candidate.name, tuple(runs))
 
 
 def _as_reading(given: Any) -> Reading | None:

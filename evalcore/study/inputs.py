@@ -73,7 +73,8 @@ class Inputs:
     @property
     def candidates(self) -> dict[str, CandidateRef]:
         """By name, in the order added."""
-        return {candidate.name: candidate for candidate in self._entry("candidates") or ()}
+        candidates, file_names = self._entry("candidates") or (), self._entry("file_names") or {}
+        return {candidate.name: _with_file_names(candidate, file_names) for candidate in candidates}
 
     @property
     def digest(self) -> str:
@@ -97,7 +98,8 @@ class Inputs:
             return ref.load(self.files)
 
     def load_candidate(self, name: str) -> Candidate:
-        return Candidate(name, tuple(map(self.load, self._candidate(name).runs)))
+        runs = self._candidate(name).runs
+        return Candidate(name, tuple(self.load(run).named(run.file_name) for run in runs))
 
     def note(self, name: str) -> Any:
         """A small JSON value kept with the study, or None."""
@@ -198,7 +200,7 @@ class Inputs:
         for candidate in self.candidates.values():
             for number, run in enumerate(candidate.runs, 1):
                 if run.digest == name:
-                    return f"run {number} of {candidate.name!r}"
+                    return f"{candidate.run_label(number)} of {candidate.name!r}"
         jobs = self.index.query("SELECT label FROM jobs WHERE key = ? OR instr(run, ?)", name, name)
         return f"the result of {jobs[0][0]!r}" if jobs else "data that was removed"
 
@@ -244,6 +246,14 @@ class Inputs:
             if candidate.runs:
                 kept[candidate.name] = candidate
         self.index.set("candidates", to_json(list(kept.values())))
+        # An entry of their own keeps them out of the study's digest.
+        file_names = {
+            _place(candidate, number): run.file_name
+            for candidate in kept.values()
+            for number, run in enumerate(candidate.runs)
+            if run.file_name
+        }
+        self.index.set("file_names", file_names or None)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -269,6 +279,19 @@ class Inputs:
 @lru_cache(maxsize=64)
 def _parsed(text: str | None) -> Any:
     return from_json(json.loads(text or "null"))
+
+
+def _place(candidate: CandidateRef, number: int) -> str:
+    """Two files may hold equal vectors, so the digest alone does not tell runs apart."""
+    return f"{candidate.name}/{number}/{candidate.runs[number].digest}"
+
+
+def _with_file_names(candidate: CandidateRef, file_names: dict[str, str]) -> CandidateRef:
+    runs = (
+        replace(run, file_name=name) if (name := file_names.get(_place(candidate, number))) else run
+        for number, run in enumerate(candidate.runs)
+    )
+    return CandidateRef(candidate.name, tuple(runs))
 
 
 def _without_origin(run: Embeddings) -> Embeddings:

@@ -42,10 +42,12 @@ class RunRef(Ref[Embeddings]):
     n_items: int
     dim: int
     origin: Origin | None = dataclasses.field(default=None, hash=False)
+    file_name: str = dataclasses.field(default="", compare=False)
+    """Only ever shown. ``to_json`` leaves it out, so it is in no job's key."""
 
     @classmethod
     def of(cls, run: Embeddings) -> Self:
-        return cls(run.digest, len(run), run.dim, run.origin)
+        return cls(run.digest, len(run), run.dim, run.origin, run.file_name)
 
     def load(self, source: Source) -> Embeddings:
         def read() -> Embeddings:
@@ -133,6 +135,11 @@ class CandidateRef:
     def dim(self) -> int:
         return self.runs[0].dim
 
+    def run_label(self, number: int) -> str:
+        """Such as ``run 3 (model-run10.csv)``. Runs count from 1."""
+        file_name = self.runs[number - 1].file_name
+        return f"run {number} ({file_name})" if file_name else f"run {number}"
+
 
 def _read(source: Source, digest: str, kind: type[T]) -> T:
     value: T = source.read(digest, kind)
@@ -157,7 +164,8 @@ _KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 def to_json(value: Any) -> Any:
     """Settings and references as JSON values. A reference is an object whose ``$`` key says its kind."""
     if type(value) in _KIND_NAMES:
-        return {"$": _KIND_NAMES[type(value)], **to_json(vars(value))}
+        fields = {name: item for name, item in vars(value).items() if name != "file_name"}
+        return {"$": _KIND_NAMES[type(value)], **to_json(fields)}
     if isinstance(value, dict):
         return {key: to_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

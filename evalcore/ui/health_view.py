@@ -10,7 +10,7 @@ from evalcore.study.checkup import Checkup, HealthJobs
 from evalcore.study.tasks.health import health_jobs
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.jobs import job_panel
-from evalcore.ui.text import plain
+from evalcore.ui.text import literal, plain
 
 _BADGES = {
     "ok": ":green-badge[ok]",
@@ -56,6 +56,8 @@ def health_tab(study: Study, checkup: Checkup) -> None:
             run = st.selectbox(
                 "Run", range(1, len(jobs) + 1), run - 1, key="run", bind="query-params", width=110
             )
+    if file_name := study.candidates[name].runs[run - 1].file_name:
+        st.caption(f"From {literal(file_name)}.")
     health = study.compute(jobs[run - 1])
     words, pictures = st.columns(2, gap="large")
     with words:
