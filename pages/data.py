@@ -9,7 +9,7 @@ from evalcore.ui.navigation import can_change, link_to
 from evalcore.ui.protocol_form import protocol_form
 from evalcore.ui.session import current_study
 from evalcore.ui.text import answer
-from evalcore.ui.uploading import drop_zone, preview, waiting_batch
+from evalcore.ui.uploading import drop_zone, preview, say_what_was_replaced, waiting_batch
 
 st.title("Data")
 study = current_study()
@@ -31,6 +31,7 @@ if not (study.candidates or study.log or study.catalogue):
     st.stop()
 
 headline = st.container()
+say_what_was_replaced(study)
 if can_change(study):
     drop_zone(study)
 checkup = checked_up(study)

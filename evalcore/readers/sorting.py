@@ -1,7 +1,7 @@
 """Several files at once, sorted into log, catalogue, candidates and runs, for the user to confirm."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, groupby
 from pathlib import PurePosixPath
@@ -13,7 +13,7 @@ from evalcore.readers.id_lists import id_list_for, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.options import DEFAULTS, ROLES, Kind, ReadOptions, listed
 from evalcore.readers.reading import Reading, interpret
-from evalcore.readers.source import Source, are_parts, blaming, members
+from evalcore.readers.source import Source, are_parts, blaming, members, natural_order
 from evalcore.readers.table import Table
 
 ID_LIST, SKIPPED = "id list", "leave out"
@@ -60,9 +60,10 @@ class Batch:
 
     entries: list[Entry] = field(default_factory=list)
 
-    def add(self, sources: Sequence[Source], taken: Collection[str] = ()) -> None:
-        """Read and sort more files. New candidates avoid the names in ``taken``."""
-        added = list(_entries(sources))
+    def add(self, sources: Sequence[Source]) -> None:
+        """Read and sort more files. One that is waiting already is not added again."""
+        waiting = {(entry.folder, entry.source) for entry in self.entries if not entry.error}
+        added = [entry for entry in _entries(sources) if (entry.folder, entry.source) not in waiting]
         limits.require_at_most(len(self.entries) + len(added), limits.MAX_FILES, "files")
         self.entries += added
         for entry in added:
@@ -79,7 +80,10 @@ class Batch:
         for entry in idless:
             entry.read(self.id_lists)
         for entry, name in zip(added, _candidate_names(added), strict=True):
-            entry.candidate = unused_name(name, taken)
+            # v1/vectors.csv and v2/vectors.csv are rivals, unless the user gives them one name.
+            rivals = [each for each in self.entries if each.candidate and each.use == "embeddings"]
+            is_namesake = any(each.source.stem == entry.source.stem == name for each in rivals)
+            entry.candidate = unused_name(name, [each.candidate for each in rivals]) if is_namesake else name
 
     def change(self, entry: Entry, *, use: str | None = None, **options: object) -> None:
         """Take the user's answer about one file, and read again what it affects."""
@@ -114,7 +118,7 @@ class Batch:
             for candidate in found:
                 name = entry.candidate.strip() if len(found) == 1 else candidate.name
                 runs.setdefault(name, []).extend(candidate.runs)
-        return [Candidate(name, tuple(group)) for name, group in runs.items()]
+        return [Candidate(name, in_file_order(group)) for name, group in runs.items()]
 
     def _only(self, kind: Kind) -> Reading | None:
         readings = [entry.reading for entry in self.entries if entry.reading and entry.use == kind]
@@ -124,6 +128,11 @@ class Batch:
                 f"A study has one {kind}, and these all look like one: {files}. Leave out all but one."
             )
         return readings[0] if readings else None
+
+
+def in_file_order(runs: Iterable[Embeddings]) -> tuple[Embeddings, ...]:
+    """run2 before run10, however they arrived. Runs that came from no file stay first."""
+    return tuple(sorted(runs, key=lambda run: natural_order(run.file_name)))
 
 
 def _entries(sources: Sequence[Source], folder: str = "", depth: int = 0) -> Iterator[Entry]:

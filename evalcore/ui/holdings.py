@@ -1,13 +1,15 @@
 """What a study holds, and renaming, regrouping and removing it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from evalcore.compare.words import counted
+from evalcore.compare.words import counted, joined
 from evalcore.domain import Interactions
+from evalcore.domain.digest import digest_of
 from evalcore.health.findings import share_text
 from evalcore.study import CandidateRef, Study
 from evalcore.study.checkup import Checkup, log_against_catalogue
@@ -29,7 +31,7 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
             "runs": len(candidate.runs),
             "items": candidate.runs[0].n_items,
             "dimensions": candidate.dim,
-            "made by": origin.method if (origin := candidate.runs[0].origin) else "upload",
+            "from": origin.method if (origin := candidate.runs[0].origin) else _files(candidate),
             **{what: share_text(share) for what, share in worst.get(name, {}).get("coverage", {}).items()},
             "alarms": worst[name]["alarms"] or "none" if name in worst else "not checked yet",
         }
@@ -41,9 +43,7 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
             "Percentages are the shares that have a vector. An item with none ranks last in every score."
         )
     if not study.read_only:
-        _editor(
-            study, candidates[st.selectbox("Change a candidate", list(candidates), key="edited", width=280)]
-        )
+        _editor(study)
 
 
 def tables_tab(study: Study) -> None:
@@ -69,6 +69,11 @@ def tables_tab(study: Study) -> None:
             st.info("Add a **catalogue** with a label column to score candidates on classifying items.")
 
 
+def _files(candidate: CandidateRef) -> str:
+    names = [run.file_name for run in candidate.runs if run.file_name]
+    return f"{names[0]} … {names[-1]}" if len(names) > 2 else ", ".join(names) or "upload"
+
+
 def _first_events(log: Interactions) -> pd.DataFrame:
     """With dates spelled out, so that a misread time shows. Small numbers are a counter and no dates."""
     events = log.to_frame(np.arange(min(5, len(log))))
@@ -76,37 +81,64 @@ def _first_events(log: Interactions) -> pd.DataFrame:
     return events.assign(timestamp=pd.to_datetime(seconds, unit="s")) if seconds.min() > 10**8 else events
 
 
-def _remove_button(study: Study, name: str) -> None:
+def _remove_button(study: Study, name: Literal["log", "catalogue"]) -> None:
     with st.popover(f"Remove the {name}", disabled=study.read_only):
-        st.button("Remove it from this study", key=f"remove-{name}", on_click=study.remove, args=(name,))
+        if st.button("Remove it from this study", key=f"remove-{name}"):
+            study.remove(name)
+            st.rerun()
 
 
-def _editor(study: Study, candidate: CandidateRef) -> None:
-    numbers = range(1, len(candidate.runs) + 1)
-    form = st.form(f"edit-{candidate.name}-{len(numbers)}", border=False, enter_to_submit=False)
-    with form, st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = st.multiselect("Runs", numbers, placeholder="All", width=280) if len(numbers) > 1 else []
-        target = st.text_input(
-            "New name", width=280, help="The name of another candidate makes these runs part of that one."
-        ).strip()
-        moved = st.form_submit_button("Rename or regroup")
-        with st.popover("Remove"):
-            st.markdown(
-                f"This deletes the chosen runs of {literal(candidate.name)}, or all {counted(len(numbers), 'run')}."
+def _editor(study: Study) -> None:
+    candidates = study.candidates
+    if (moved_to := st.session_state.pop("moved-to", None)) in candidates:
+        st.session_state["edited"] = moved_to
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Change a candidate", list(candidates), key="edited", width=240)
+        candidate = candidates[name]
+        numbers: Sequence[int] = range(1, len(candidate.runs) + 1)
+        # Once the runs change, here or in another tab, a number chosen earlier would mean another run.
+        key = digest_of(name, [run.digest for run in candidate.runs])
+        if len(numbers) > 1:
+            numbers = sorted(
+                st.multiselect(
+                    "Runs",
+                    numbers,
+                    format_func=candidate.run_label,
+                    key=f"runs-{key}",
+                    placeholder="All",
+                    width=340,
+                )
+                or numbers
             )
-            removed = st.form_submit_button("Remove from this study")
+        target = st.text_input(
+            "New name",
+            key=f"target-{key}",
+            width=240,
+            help="The name of another candidate makes these runs part of that one.",
+        ).strip()
+        moved = st.button("Rename or regroup") and target != name
+        runs = plain(joined([candidate.run_label(number) for number in numbers]))
+        with st.popover("Remove", key=f"remove-{key}"):
+            st.markdown(f"This deletes {runs} of {literal(name)}.")
+            removed = st.button("Remove from this study", key=f"removed-{key}")
+    if target != name and target in candidates:
+        st.warning(
+            f"{literal(target)} is another candidate, with {counted(len(candidates[target].runs), 'run')}. Merging "
+            f"adds {runs} of {literal(name)} to them, and all are then scored as one method. "
+            "To keep the two apart, type another name."
+        )
+        moved = st.button("Merge", key=f"merge-{key}")
     if moved or removed:
         with explained():
-            whole = len(chosen) in (0, len(numbers))
+            whole = len(numbers) == len(candidate.runs)
             # The study's own verbs also reach the runs of this candidate that are still being trained.
             if whole and removed:
-                study.remove_candidate(candidate.name)
-            elif whole and target not in study.candidates:
-                study.rename_candidate(candidate.name, target)
+                study.remove_candidate(name)
+            elif whole and target not in candidates:
+                study.rename_candidate(name, target)
             else:
-                study.set_candidates(
-                    regrouped(study.candidates, candidate.name, chosen or numbers, target if moved else None)
-                )
+                study.set_candidates(regrouped(candidates, name, numbers, target if moved else None))
+            st.session_state["moved-to"] = target if moved else None
             st.rerun()
 
 

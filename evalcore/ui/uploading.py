@@ -6,12 +6,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from evalcore.compare.words import counted, joined
-from evalcore.domain import Candidate, InputError
+from evalcore.domain import Candidate, Embeddings, InputError
 from evalcore.health.findings import share_text
 from evalcore.health.matching import count_matches, describe_misses, near_misses
-from evalcore.readers import Source
-from evalcore.readers.sorting import Batch
+from evalcore.readers import Source, unused_name
+from evalcore.readers.sorting import Batch, in_file_order
 from evalcore.study import Study
+from evalcore.study.replacing import held_by, replacements
 from evalcore.study.shelf import create_study
 from evalcore.ui.file_card import file_card
 from evalcore.ui.session import is_visitor, switch_to
@@ -21,6 +22,7 @@ _FORMS = (
     "CSV, Parquet, Excel, JSON, `.npy`, safetensors or word2vec; zip and gzip too. Drop vectors that have no ids "
     "together with their id list. Files named like `model-run1`, `model-run2` become runs of one candidate."
 )
+_KEEP_BOTH, _JOIN, _REPLACE = "Keep both", "Add as further runs", "Replace it"
 
 
 def waiting_batch(study: Study) -> Batch:
@@ -43,13 +45,14 @@ def drop_zone(study: Study) -> None:
             sources.append(Source.at(path))
         if sources:
             with st.spinner("Reading"):
-                waiting_batch(study).add(sources, study.candidates)
+                waiting_batch(study).add(sources)
             st.session_state["upload-round"] += 1
             st.rerun()
 
 
 def preview(study: Study, batch: Batch) -> None:
     """The page while files wait."""
+    choices: dict[str, str] = {}
     unread = sum(entry.error is not None for entry in batch.entries)
     try:
         log, catalogue, candidates = batch.log, batch.catalogue, batch.candidates
@@ -68,6 +71,9 @@ def preview(study: Study, batch: Batch) -> None:
         )
         answer(f"Found {joined(found)}. {doubt}" if found else doubt or "Nothing is left to add.")
         _say_what_changes(study, batch)
+        choices = {
+            each.name: _ask(study, batch, each) for each in candidates if each.name in study.candidates
+        }
         is_ready = bool(found) and not unread
     with st.container(horizontal=True):
         add = st.button("Add to study", type="primary", disabled=not is_ready)
@@ -77,7 +83,7 @@ def preview(study: Study, batch: Batch) -> None:
     if add or start_anew:
         with explained():
             target = create_study(f"Upload of {datetime.now():%d %b %H:%M}") if start_anew else study
-            _store(target, batch)
+            _store(target, batch, {} if start_anew else choices)
             if start_anew:
                 switch_to(target.folder.name)
             st.rerun()
@@ -94,22 +100,77 @@ def _path_form(place: DeltaGenerator, round_number: int) -> str:
         return path.strip().strip('"') if st.form_submit_button("Read") else ""
 
 
-def _store(study: Study, batch: Batch) -> None:
-    candidates = (_with_held_runs(study, candidate) for candidate in batch.candidates)
+def say_what_was_replaced(study: Study) -> None:
+    """Until the study changes again, since the health check's reruns would take a passing message away."""
+    for sentence in st.session_state.get(f"replaced:{study.digest}", ()):
+        st.info(plain(sentence))
+
+
+def _store(study: Study, batch: Batch, choices: dict[str, str]) -> None:
+    candidates = (_as_chosen(study, batch, each, choices.get(each.name)) for each in batch.candidates)
+    before = held_by(study)
     with st.spinner("Storing"):
         study.update(log=batch.log, catalogue=batch.catalogue, candidates=candidates)
+    st.session_state[f"replaced:{study.digest}"] = replacements(before, held_by(study))
     batch.entries.clear()
 
 
-def _with_held_runs(study: Study, candidate: Candidate) -> Candidate:
-    held = study.load_candidate(candidate.name).runs if candidate.name in study.candidates else ()
-    return Candidate(candidate.name, held + candidate.runs)
+def _ask(study: Study, batch: Batch, candidate: Candidate) -> str:
+    """What to do with a candidate whose name the study has. The default loses and mixes nothing."""
+    held = study.candidates[candidate.name]
+    old = _size(len(held.runs), held.runs[0].n_items, held.dim)
+    new = _size(len(candidate.runs), len(candidate.runs[0]), candidate.dim)
+    n_unheld = len(_unheld_runs(study, candidate))
+    outcomes = {
+        _KEEP_BOTH: f"The new one is named {literal(_free_name(study, batch, candidate))}.",
+        _JOIN: f"It gains {counted(n_unheld, 'run')}, and all are scored as one method.",
+        _REPLACE: f"This deletes {old}.",
+    }
+    if candidate.dim != held.dim or not n_unheld:
+        del outcomes[_JOIN]
+    return st.radio(
+        f"The study has a {literal(held.name)} already, with {old}. These files hold {new}."
+        + ("" if n_unheld else " The study has these very vectors."),
+        list(outcomes),
+        captions=list(outcomes.values()),
+        horizontal=True,
+        key=f"namesake-{st.session_state['upload-round']}-{candidate.name}",
+    )
+
+
+def _as_chosen(study: Study, batch: Batch, candidate: Candidate, choice: str | None) -> Candidate:
+    if choice == _KEEP_BOTH:
+        return Candidate(_free_name(study, batch, candidate), candidate.runs)
+    if choice == _JOIN:
+        held = study.load_candidate(candidate.name).runs
+        return Candidate(candidate.name, in_file_order([*held, *_unheld_runs(study, candidate)]))
+    return candidate
+
+
+def _size(n_runs: int, n_items: int, dim: int) -> str:
+    return f"{counted(n_runs, 'run')} of {counted(n_items, 'item')} × {counted(dim, 'dimension')}"
+
+
+def _free_name(study: Study, batch: Batch, candidate: Candidate) -> str:
+    return unused_name(candidate.name, [*study.candidates, *(each.name for each in batch.candidates)])
+
+
+def _unheld_runs(study: Study, candidate: Candidate) -> list[Embeddings]:
+    held = {run.digest for run in study.candidates[candidate.name].runs}
+    return [run for run in candidate.runs if run.digest not in held]
 
 
 def _say_what_changes(study: Study, batch: Batch) -> None:
-    for name, new, old in (("log", batch.log, study.log), ("catalogue", batch.catalogue, study.catalogue)):
-        if new is not None and old is not None and new.digest != old.digest:
-            st.warning(f"Adding these files replaces the study's {name}.")
+    if (new_log := batch.log) and (old_log := study.log) and new_log.digest != old_log.digest:
+        st.warning(
+            f"Adding these files replaces the study's log of {counted(old_log.n_events, 'event')} with one of "
+            f"{counted(len(new_log), 'event')}. The two are not joined."
+        )
+    if (new := batch.catalogue) and (old := study.catalogue) and new.digest != old.digest:
+        st.warning(
+            f"Adding these files replaces the study's catalogue of {counted(old.n_items, 'item')} with one of "
+            f"{counted(len(new), 'item')}. The two are not joined."
+        )
     log = batch.log or (study.load(study.log) if study.log else None)
     catalogue = batch.catalogue or (study.load(study.catalogue) if study.catalogue else None)
     against = log or catalogue
@@ -118,7 +179,6 @@ def _say_what_changes(study: Study, batch: Batch) -> None:
             candidate.runs[0].item_ids,
             f"{literal(candidate.name)}: {counted(len(candidate.runs), 'run')}",
         )
-        text += " to join those of that name in the study" * (candidate.name in study.candidates)
         counts = count_matches(ids, log, catalogue)
         shares = [
             f"{share_text(matched / total)} of the {what}"

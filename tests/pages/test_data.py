@@ -81,9 +81,50 @@ def test_a_broken_file_is_named_and_leaves_the_study_unchanged(filled, open_page
 def test_files_can_start_a_study_of_their_own(filled, open_page):
     before, page = filled.digest, open_page("data", filled)
     drop(page, {"log.csv": SHOP.events.head(50).to_csv()})
-    assert "replaces the study's log" in page.warning[0].value
+    assert "replaces the study's log of 4,000 events with one of 50 events" in page.warning[0].value
     press(page, "Start a new study with these")
     assert (filled.digest, page.subheader[0].value) == (before, "Loaded a log of 50 events.")
+
+
+def run_files(*numbers):
+    return {f"model-run{n}.csv": wide_csv(IDS, SHOP.vectors(seed=n).vectors) for n in numbers}
+
+
+def files_held(study):
+    return {name: [run.file_name for run in each.runs] for name, each in study.candidates.items()}
+
+
+@pytest.mark.parametrize(
+    ("choice", "expected"),
+    [
+        (None, {"model": [1, 10], "model (2)": [2, 10]}),
+        ("Add as further runs", {"model": [1, 2, 10]}),
+        ("Replace it", {"model": [2, 10]}),
+    ],
+)
+def test_files_with_a_candidates_name_join_or_replace_it_only_when_asked(study, open_page, choice, expected):
+    page = open_page("data", study)
+    drop(page, run_files(1, 10))
+    press(page, "Add to study")
+    drop(page, run_files(10, 2))
+    assert "already, with 2 runs of 180 items" in page.radio[0].label
+    if choice:
+        page.radio[0].set_value(choice).run()
+    press(page, "Add to study")
+    assert files_held(study) == {name: list(run_files(*numbers)) for name, numbers in expected.items()}
+    assert any("Replaced the candidate" in info.value for info in page.info) == (choice == "Replace it")
+
+
+def test_removing_a_run_names_its_file_and_deletes_that_one(study, open_page):
+    page = open_page("data", study, tab="Candidates")
+    drop(page, run_files(1, 10, 2))
+    press(page, "Add to study")
+    page = open_page("data", study, tab="Candidates")
+    page.multiselect[0].set_value([3]).run()
+    assert any("This deletes run 3 (model-run10.csv)" in text.value for text in page.markdown)
+    press(page, "Remove from this study")
+    assert files_held(study) == {"model": list(run_files(1, 2))}
+    assert study.candidates["model"].runs[1].digest == SHOP.vectors(seed=2).digest
 
 
 def test_only_the_owner_can_give_a_path(study, open_page, tmp_path):
@@ -112,15 +153,16 @@ def test_candidates_can_be_renamed_regrouped_and_removed(filled, open_page):
     def edit(name, button, target="", runs=()):
         page = open_page("data", filled, tab="Candidates")
         labelled(page.selectbox, "Change a candidate").set_value(name).run()
-        labelled(page.text_input, "New name").set_value(target)
+        labelled(page.text_input, "New name").set_value(target).run()
         if runs:
-            page.multiselect[0].set_value(runs)
+            page.multiselect[0].set_value(runs).run()
         press(page, button)
         return list(runs_of(filled).items())
 
     assert edit("good", "Rename or regroup", "best") == [("best", 2), ("mixed", 2)]
     assert edit("best", "Rename or regroup", "") == [("best", 2), ("mixed", 2)]
-    assert edit("mixed", "Rename or regroup", "best", [1]) == [("best", 3), ("mixed", 1)]
+    assert edit("mixed", "Rename or regroup", "best") == [("best", 2), ("mixed", 2)]
+    assert edit("mixed", "Merge", "best", [1]) == [("best", 3), ("mixed", 1)]
     assert edit("mixed", "Remove from this study") == [("best", 3)]
 
 

@@ -10,9 +10,9 @@ VECTORS, NARROW = b"id,d0,d1,d2\na,0.5,1,1\nb,1.5,2,1\n", b"a 0.5 1\nb 1.5 2\n"
 LOG, CATALOGUE = b"user,item,time\nu,a,1\nu,b,2\n", b"item,label\na,x\nb,y\n"
 
 
-def batch_of(files, taken=()):
+def batch_of(files):
     batch = Batch()
-    batch.add([Source(name, content) for name, content in files.items()], taken)
+    batch.add([Source(name, content) for name, content in files.items()])
     return batch
 
 
@@ -34,11 +34,16 @@ def test_files_dropped_at_once_are_sorted_by_their_content():
             "part-00000.parquet": parquet(id=["a"], v=[[1.0]]),
             "part-00001.parquet": parquet(id=["b"], v=[[2.0]]),
         },
-        taken=["svd-32"],
     )
     assert (len(batch.log), len(batch.catalogue)) == (2, 2)
-    assert runs_of(batch) == {"w2v": 2, "svd-32 (2)": 1, "svd-64": 1, "text": 1, "parts": 1}
+    assert runs_of(batch) == {"w2v": 2, "svd-32": 1, "svd-64": 1, "text": 1, "parts": 1}
     assert [list(each.runs[0].item_ids) for each in batch.candidates[3:]] == [["b", "a"], ["a", "b"]]
+
+
+def test_namesakes_stay_apart_and_a_file_dropped_twice_counts_once():
+    batch = batch_of({"vectors.csv": VECTORS, "model-run1.csv": VECTORS})
+    batch.add([Source("vectors.csv", VECTORS.replace(b"0.5", b"0.7")), Source("model-run1.csv", VECTORS)])
+    assert runs_of(batch) == {"vectors": 1, "model": 1, "vectors (2)": 1}
 
 
 def test_a_folder_of_like_vectors_is_one_candidate_and_a_mixed_folder_is_not(tmp_path):
