@@ -60,6 +60,8 @@ def in_background(study: Study, job: Job[T], key: str) -> T | None:
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _follow(study: Study, jobs: Sequence[Job[Any]], key: str) -> None:
+    if not study.index.is_current():
+        st.rerun()
     statuses = [status for status in study.status(jobs) if status.state != "new"]
     if not any(status.active for status in statuses):
         st.rerun()

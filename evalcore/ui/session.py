@@ -9,8 +9,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from evalcore.study import Study
+from evalcore.study import Study, StudyError
 from evalcore.study.guests import GuestHouse, Quotas
+from evalcore.study.index import INDEX_FILE
 from evalcore.study.shelf import demo_folder, list_studies, studies_folder
 
 VISITOR_COOKIE = "evalcore_visitor"
@@ -30,7 +31,7 @@ def is_visitor() -> bool:
 def current_study() -> Study:
     choice = current_choice()
     if not is_visitor():
-        return open_study(studies_folder() / choice if choice else named_folder())
+        return open_study(_owners_folder(choice))
     if choice == OWN:
         return guest_house().study_of(visitor_token())
     guest_house().keep_alive(visitor_token())
@@ -38,11 +39,23 @@ def current_study() -> Study:
 
 
 def current_choice() -> str:
-    """A name from a fixed list. The URL's ``study`` picks among them, and is never read as a path."""
+    """The name in the URL's ``study``. It is looked up in a list, and never read as a path."""
     choice = st.session_state.get(_CHOICE, st.query_params.get("study"))
     if is_visitor():
         return OWN if choice == OWN else SHARED
-    return choice if choice and choice in owners_studies() else _DEFAULT
+    named = named_folder()
+    is_named = choice == named.name and named.parent == studies_folder()
+    return str(choice) if choice and not is_named else _DEFAULT
+
+
+def _owners_folder(choice: str) -> Path:
+    """No other study ever stands in for a missing one, since uploads would go there."""
+    if folder := owners_studies().get(choice):
+        return folder
+    raise StudyError(
+        f"There is no study {(choice or named_folder().name)[:80]!r}: it was deleted, or the link is wrong. "
+        "Choose another in the sidebar, or make one under Manage studies."
+    )
 
 
 def keep_choice_in_url() -> None:
@@ -57,20 +70,19 @@ def keep_choice_in_url() -> None:
 def switch_to(choice: str) -> None:
     """Items, candidates and previews chosen in one study mean nothing in the next."""
     for key in st.session_state.keys() - {_TOKEN}:
-        del st.session_state[key]
+        st.session_state.pop(key, None)
     st.session_state[_CHOICE] = choice
 
 
 def owners_studies() -> dict[str, Path]:
-    """The study that the app was started on, then the shelf."""
+    """The study that the app was started on, unless it has been deleted, then the shelf."""
     named = named_folder()
-    return {_DEFAULT: named} | {folder.name: folder for folder in list_studies() if folder != named}
+    shelf = {folder.name: folder for folder in list_studies() if folder != named}
+    return {_DEFAULT: named} | shelf if (named / INDEX_FILE).exists() else shelf
 
 
 def named_folder() -> Path:
-    """Once that study is deleted, the demo takes its place."""
-    named = Path(os.environ.get("EVALCORE_STUDY") or demo_folder())
-    return named if named.exists() or is_visitor() else demo_folder()
+    return Path(os.environ.get("EVALCORE_STUDY") or demo_folder())
 
 
 def open_study(folder: Path) -> Study:
@@ -79,7 +91,7 @@ def open_study(folder: Path) -> Study:
     with _opening:
         if key not in _opened or not _opened[key].index.is_current():
             scheduler = None if is_visitor() else os.environ.get("EVALCORE_SCHEDULER")
-            _opened[key] = Study(folder, scheduler=scheduler, read_only=is_visitor())
+            _opened[key] = Study(folder, scheduler=scheduler, read_only=is_visitor(), create=False)
             _opened[key].resume()
         return _opened[key]
 

@@ -9,7 +9,7 @@ from evalcore.domain import InputError
 from evalcore.study import Study
 from evalcore.study.archive import SUFFIX, export_study, import_study
 from evalcore.study.names import file_name
-from evalcore.study.shelf import create_study, delete_study, free_folder, study_name
+from evalcore.study.shelf import create_study, delete_study, demo_folder, free_folder, study_name
 from evalcore.study.status import current_step
 from evalcore.ui import session
 from evalcore.ui.navigation import page
@@ -25,10 +25,12 @@ def study_picker() -> None:
         st.selectbox(
             "Study",
             titles,
-            list(titles).index(choice),
+            list(titles).index(choice) if choice in titles else None,
             titles.__getitem__,
             key=key,
-            on_change=lambda: session.switch_to(st.session_state[key]),
+            on_change=_switch,
+            args=(key,),
+            placeholder="Choose a study",
             help="A study holds one set of data, its candidates and all their results.",
         )
         if session.is_visitor():
@@ -37,6 +39,14 @@ def study_picker() -> None:
             if st.button("Manage studies", icon=":material/folder_open:", width="stretch"):
                 _manage()
             _activity()
+        if choice not in titles and st.button("Open the demo", width="stretch"):
+            session.switch_to(demo_folder().name)
+            st.rerun()
+
+
+def _switch(key: str) -> None:
+    if (choice := st.session_state.get(key)) is not None:
+        session.switch_to(choice)
 
 
 def _titles() -> dict[str, str]:
@@ -70,9 +80,13 @@ def _activity() -> None:
 
 @st.fragment(run_every=2)
 def _follow(study: Study) -> None:
+    if not study.index.is_current():
+        st.rerun()
     if active := study.active():
         st.caption(plain(f"{len(active):,} job{'s' * (len(active) > 1)} to go. {current_step(active)}"))
-        st.button("Stop all jobs", on_click=study.cancel, type="tertiary", icon=":material/stop_circle:")
+        if st.button("Stop all jobs", type="tertiary", icon=":material/stop_circle:"):
+            study.cancel()
+            st.rerun()
 
 
 @st.dialog("Studies")
@@ -135,7 +149,8 @@ def _this_study(study: Study) -> None:
             session.guest_house().remove(session.visitor_token())
         else:
             delete_study(study)
-        session.switch_to("")
+        # The tab stays on the missing study, and says so: the next upload must not land in another.
+        session.switch_to(session.current_choice())
         st.rerun()
 
 

@@ -30,8 +30,29 @@ def test_the_url_picks_a_study_by_name_and_never_by_path(open_page, study, tmp_p
     assert open_page("overview", study, study="shoes").sidebar.selectbox[0].value == "shoes"
     for path in ("../elsewhere", str(elsewhere.folder)):
         page = open_page("overview", study, study=path)
-        assert page.sidebar.selectbox[0].value == ""
-        assert "study" not in page.query_params
+        assert page.sidebar.selectbox[0].value is None
+        assert "There is no study" in page.error[0].value
+
+
+def test_an_unknown_study_takes_no_uploads_until_another_is_chosen(open_page, study):
+    page = open_page("data", study, study="typo")
+    assert "There is no study 'typo'" in page.error[0].value
+    assert not page.get("file_uploader")
+    assert page.sidebar.selectbox[0].set_value("").run().get("file_uploader")
+
+
+@pytest.mark.parametrize("query", [{}, {"study": "shoes"}])
+def test_a_tab_on_a_deleted_study_says_so_and_does_not_become_another(open_page, study, query):
+    shoes = shelf.create_study("Shoes")
+    page, deleted = open_page("data", study, **query), shoes if query else study
+    shelf.delete_study(deleted)
+    assert "it was deleted" in page.run().error[0].value
+    assert not page.get("file_uploader")
+    assert not deleted.folder.exists()
+
+
+def test_a_link_may_name_the_study_that_the_app_was_started_on(open_page):
+    assert not open_page("data", shelf.create_study("Shoes"), study="shoes").error
 
 
 def test_a_study_that_cannot_be_opened_says_why_and_another_can_be_chosen(open_page, study):
