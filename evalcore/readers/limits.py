@@ -4,6 +4,7 @@ import psutil
 import pyarrow as pa
 
 from evalcore.domain import InputError
+from evalcore.domain.container import memory_left
 
 GIB = 1 << 30
 MAX_FILE_BYTES = 64 * GIB
@@ -46,7 +47,7 @@ def require_held(claimed: int, held: int, what: str) -> None:
 
 
 def free_memory() -> int:
-    return int(psutil.virtual_memory().available)
+    return int(min(psutil.virtual_memory().available, memory_left()))
 
 
 def release_freed_memory() -> None:

@@ -204,7 +204,8 @@ def _run_remotely(
 ) -> tuple[bytes, float]:
     from distributed import Event, get_worker
 
-    # Dask holds BLAS to one thread a worker; numba and XLA have to be told before their first import.
+    # Dask holds BLAS to one thread a worker; XLA has to be told before its first import.
+    # numba is left alone: once its threads have started, a new count fails every later compilation.
     for name in THREAD_VARIABLES:
         os.environ.setdefault(name, os.environ.get("OMP_NUM_THREADS", "1"))
     cancelled = Event(key)
