@@ -42,7 +42,7 @@ class RunStability:
         summary = study.result(stability_job(study, name))
         if summary is None:
             return None
-        runs = [study.load(run) for run in study.candidates[name].runs]
+        runs = [study.load(run).named(run.file_name) for run in study.candidates[name].runs]
         swaps = [study.result(swap_job(study, model, name)) for model in swap_models(study)]
         return cls(
             summary,
@@ -68,6 +68,11 @@ class RunStability:
     @property
     def notes(self) -> list[str]:
         return [*sentences.notes(self.summary), *self.remarks]
+
+    @property
+    def run_files(self) -> list[str]:
+        """The name of each run's file, in the order of the runs' numbers; empty for one that had none."""
+        return [run.file_name for run in self.shared.runs]
 
     @property
     def readings(self) -> dict[str, Reading]:
@@ -100,6 +105,7 @@ class RunStability:
             "items": len(summary.item_ids),
             "queries": len(summary.queries),
             "outlying_runs": [run + 1 for run in summary.outlying_runs],
+            "run_files": self.run_files,
             "least_stable": list(worst),
             "notes": self.notes,
         }

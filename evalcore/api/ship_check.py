@@ -1,6 +1,6 @@
 """Whether a new version of the vectors can replace the old one, as a decision, tables and a figure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
 from typing import Any, Self
@@ -18,10 +18,11 @@ from evalcore.stability.alignment import align_to
 from evalcore.stability.change import Change
 from evalcore.stability.neighbours import chance_overlap
 from evalcore.stability.sentences import percent, sample_notes
-from evalcore.stability.ship import DEFAULT_MAX_LOSS, Decision, decide
+from evalcore.stability.ship import DEFAULT_MAX_LOSS, DEFAULT_MAX_LOST, Decision, decide, soundness_checks
+from evalcore.stability.soundness import Soundness
 from evalcore.stability.swap import Swap
 from evalcore.study import Study
-from evalcore.study.stability_plan import change_job, swap_job, swap_models, versions
+from evalcore.study.stability_plan import change_job, soundness_job, swap_job, swap_models, versions
 
 _LISTED_ITEMS = 100
 
@@ -37,16 +38,28 @@ class ShipCheck:
     swaps: tuple[Swap, ...] = ()
     min_overlap: float | None = None
     max_loss: float = DEFAULT_MAX_LOSS
+    max_lost: float = DEFAULT_MAX_LOST
+    testable: bool = False
+    soundness: Soundness = field(kw_only=True)
 
     @classmethod
     def of(cls, study: Study, old: str, new: str) -> Self | None:
-        """From what the study has finished; None until its ``change_job`` is done."""
+        """From what the study has finished; None until its ``change_job`` and ``soundness_job`` are done."""
         change = study.result(change_job(study, old, new))
-        if change is None:
+        soundness = study.result(soundness_job(study, old, new))
+        if change is None or soundness is None:
             return None
         old_run, new_run = (study.load(side[0]) for side in versions(study, old, new))
         swaps = [study.result(swap_job(study, model, old, new)) for model in swap_models(study)]
-        return cls(change, old_run, new_run, Items.of(study, change.item_ids), tuple(filter(None, swaps)))
+        return cls(
+            change,
+            old_run,
+            new_run,
+            Items.of(study, change.item_ids),
+            tuple(filter(None, swaps)),
+            testable=bool(swaps),
+            soundness=soundness,
+        )
 
     def __repr__(self) -> str:
         return " ".join([self.decision.sentence, *self.findings])
@@ -60,7 +73,8 @@ class ShipCheck:
 
     @cached_property
     def decision(self) -> Decision:
-        return decide(self.change, self.swaps, self.min_overlap, self.max_loss)
+        guards = soundness_checks(self.soundness, self.max_lost)
+        return decide(self.change, self.swaps, self.min_overlap, self.max_loss, guards, self.testable)
 
     @property
     def ship(self) -> bool | None:
@@ -90,8 +104,16 @@ class ShipCheck:
             notes.append(
                 f"Aligning takes the new {change.new_dim} dimensions to the old {change.old_dim}, which {effect}."
             )
+        if change.few_items:
+            notes.append(
+                f"{len(change.item_ids):,} common items are few for {max(change.old_dim, change.new_dim):,} "
+                "dimensions, so an alignment carries over poorly to items that it was not fitted on."
+            )
+        if len(change.added):
+            notes.append("Added items have nothing to be compared with: only their health is checked.")
         if not self.swaps:
-            notes.append("No model was tested. Labels or a log show whether the old model survives.")
+            needs = "The swap test shows" if self.testable else "Labels or a log show"
+            notes.append(f"No model was tested. {needs} whether a model of the old vectors survives.")
         return notes
 
     @cached_property
@@ -126,6 +148,7 @@ class ShipCheck:
             "queries": len(change.queries),
             "added": len(change.added),
             "removed": len(change.removed),
+            "lost": {"items": self.soundness.n_lost, "share": self.soundness.lost_share},
             "moved": len(self.moved),
             "most_moved": list(self.moved.index[:_LISTED_ITEMS]),
             "notes": self.notes,

@@ -11,9 +11,9 @@ from evalcore.api.ship_check import ShipCheck
 from evalcore.domain import Candidate, InputError, Progress
 from evalcore.readers import ReadOptions, read_catalogue, read_log, read_runs
 from evalcore.readers.options import DEFAULTS
-from evalcore.stability.ship import DEFAULT_MAX_LOSS, require_thresholds
+from evalcore.stability.ship import DEFAULT_MAX_LOSS, DEFAULT_MAX_LOST, require_thresholds
 from evalcore.study import Job, Study
-from evalcore.study.stability_plan import change_job, stability_job, swap_job, umap_jobs
+from evalcore.study.stability_plan import change_job, soundness_job, stability_job, swap_job, umap_jobs
 
 
 def check_stability(
@@ -48,24 +48,27 @@ def check_version(
     swap: str | Sequence[str] | None = None,
     min_overlap: float | None = None,
     max_loss: float = DEFAULT_MAX_LOSS,
+    max_lost: float = DEFAULT_MAX_LOST,
     options: ReadOptions = DEFAULTS,
     progress: Progress | None = None,
 ) -> ShipCheck:
     """Say whether ``new`` can replace ``old``. Each is one run or several; the first is the one that is served.
 
-    The new version is held if its neighbour overlap with the old is under ``min_overlap`` (by default, under
-    what run noise explains), or if an old model loses more than ``max_loss`` of its score on the aligned vectors.
+    The new version is held if it loses more than ``max_lost`` of the items (of their events, with a log), if its
+    health is seriously wrong, if its neighbour overlap with the old is under ``min_overlap`` (by default, under what
+    run noise explains), or if a stand-in model loses more than ``max_loss`` of its score on the aligned vectors.
     """
-    require_thresholds(min_overlap, max_loss)
+    require_thresholds(min_overlap, max_loss, max_lost)
     names = "the old version", "the new version"
     with shown_progress(progress) as report:
         report(0.0, "reading the inputs")
         study = _study(dict(zip(names, (old, new), strict=True)), catalogue, log, options)
         swaps = [swap_job(study, model, *names) for model in _models(study, swap)]
+        study.compute(soundness_job(study, *names))
         # A gate must not pass because one of its checks could not run.
         _finish(study, change_job(study, *names), swaps, True, report)
     found = ShipCheck.of(study, *names)
-    return replace(found, min_overlap=min_overlap, max_loss=max_loss)  # type: ignore[type-var, return-value]
+    return replace(found, min_overlap=min_overlap, max_loss=max_loss, max_lost=max_lost)  # type: ignore[type-var, return-value]
 
 
 def _study(sources: dict[str, Any], catalogue: Any, log: Any, options: ReadOptions) -> Study:
@@ -90,7 +93,7 @@ def _candidate(name: str, source: Any, options: ReadOptions) -> Candidate:
 
 def _models(study: Study, swap: str | Sequence[str] | None) -> list[str]:
     if swap is None:
-        return ["lr"] if study.label_split() else ["dense"] * bool(study.log)
+        return ["lr"] if study.label_split() else ["dense"] if study.log else []
     words = (
         word.strip().lower()
         for part in ([swap] if isinstance(swap, str) else swap)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evalcore.cli.forcing import ForceFlag
 from evalcore.cli.reading import reading_flags
 from evalcore.cli.shell import JsonFlag, app, print_json, print_table, progress_bar, say
-from evalcore.domain import InputError
 from evalcore.readers.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 CatalogueFlag = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Titles, and labels for the swap test.")
 ]
-LogFlag = Annotated[Path | None, typer.Option(metavar="FILE", help="Events, for the swap test of towers.")]
+LogFlag = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Events, to test towers and weigh lost items.")
+]
 SwapFlag = Annotated[
     str | None,
     typer.Option(
@@ -40,19 +42,20 @@ def stability(
     consensus: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the mean of the aligned runs as Parquet.")
     ] = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
     options: ReadOptions,
 ) -> None:
     """Tell harmless rotation from real change between runs of one method."""
     from evalcore.api.stability import check_stability
 
-    _require_output(consensus, [*runs, catalogue, log])
+    _require_output(consensus, "consensus", [runs, catalogue, log, options], force)
     with progress_bar() as progress:
         found = check_stability(
             runs, catalogue=catalogue, log=log, swap=swap, options=options, progress=progress
         )
     if consensus:
-        _write(found.consensus(), consensus)
+        _write(found.consensus(), consensus, "consensus")
     if as_json:
         print_json(found.to_json())
         return
@@ -60,6 +63,9 @@ def stability(
     print_table(found.to_frame())
     for note in found.notes:
         say(f"Note: {note}")
+    for run in found.summary.outlying_runs:
+        if file_name := found.run_files[run]:
+            say(f"Run {run + 1} is {file_name}.")
 
 
 @app.command("ship")
@@ -80,19 +86,26 @@ def ship(
         ),
     ] = None,
     max_loss: Annotated[
-        float, typer.Option(metavar="SHARE", help="The share of its score that the old model may lose.")
+        float, typer.Option(metavar="SHARE", help="The share of its score that the stand-in model may lose.")
     ] = 0.05,
+    max_lost: Annotated[
+        float,
+        typer.Option(
+            metavar="SHARE", help="The share of the items, or with a log of their events, that may be lost."
+        ),
+    ] = 0.01,
     aligned: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write the new vectors, aligned to the old, as Parquet."),
     ] = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
     options: ReadOptions,
 ) -> None:
     """Say whether a new version can replace the old one. Exits 0 for yes, and 1 for no or cannot tell."""
     from evalcore.api.stability import check_version
 
-    _require_output(aligned, [old, new, catalogue, log])
+    _require_output(aligned, "aligned", [old, new, catalogue, log, options], force)
     with progress_bar() as progress:
         found = check_version(
             old,
@@ -102,11 +115,12 @@ def ship(
             swap=swap,
             min_overlap=min_overlap,
             max_loss=max_loss,
+            max_lost=max_lost,
             options=options,
             progress=progress,
         )
     if aligned:
-        _write(found.aligned(), aligned)
+        _write(found.aligned(), aligned, "aligned")
     if as_json:
         print_json(found.to_json())
     else:
@@ -122,18 +136,15 @@ def ship(
         raise typer.Exit(1)
 
 
-def _require_output(path: Path | None, inputs: list[Path | None]) -> None:
-    """Before the work, so that none of it is lost to a mistyped path."""
-    if path is None:
-        return
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{path}: no file can be written there. Name a file in a folder that exists.")
-    if any(each and path.resolve().is_relative_to(each.resolve()) for each in inputs):
-        raise InputError(f"{path}: that would overwrite an input, or join its runs. Name a file elsewhere.")
+def _require_output(path: Path | None, recipe: str, inputs: list[object], force: bool) -> None:
+    from evalcore.api.saving import recipe_of, require_output
+
+    if path:
+        require_output(path, inputs, lambda there: recipe_of(there) == recipe, force=force)
 
 
-def _write(vectors: "Embeddings", path: Path) -> None:
-    from evalcore.api.saving import write_file
+def _write(vectors: "Embeddings", path: Path, recipe: str) -> None:
+    from evalcore.api.saving import marked, write_file
     from evalcore.readers.export import embeddings_parquet
 
-    write_file(path, embeddings_parquet(vectors))
+    write_file(path, marked(embeddings_parquet(vectors), recipe))

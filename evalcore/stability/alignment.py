@@ -7,13 +7,14 @@ from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings
 from evalcore.stability.moments import Matrix, Moments
-from evalcore.stability.shared import SharedItems
+from evalcore.stability.shared import SAMPLE_SEED, SharedItems
 
 _MOST_SWEEPS = 30
 _SETTLED = 1e-7
 _REFITS = 2
 _STRAY = 3
-_ITEMS_PER_DIMENSION = 4
+_FOLDS = 5
+ITEMS_PER_DIMENSION = 4
 
 
 def best_rotation(product: Matrix) -> Matrix:
@@ -44,30 +45,32 @@ def joint_rotations(moments: Moments) -> Matrix:
 
 
 def fit_mapping(pair: SharedItems) -> Matrix:
-    """The rotation, times one scale factor, that takes the second of two runs onto the first.
-
-    It is fitted again without the items that it fits far worse than the rest, so that a few items which
-    really moved do not drag all the others along.
-    """
-    mapping = _scaled_rotation(Moments.of(pair))
-    for _ in range(_REFITS):
-        misses = np.concatenate(
-            [
-                np.linalg.norm(pair.vectors(1, part) @ mapping - pair.vectors(0, part), axis=1)
-                for part in pair.blocks()
-            ]
-        )
-        steady = np.flatnonzero(misses <= _STRAY * np.median(misses))
-        if len(steady) == len(pair) or len(steady) < _ITEMS_PER_DIMENSION * max(mapping.shape):
-            break
-        mapping = _scaled_rotation(Moments.of(pair.subset(steady)))
-    return mapping
+    """The rotation, times one scale factor, that takes the second of two runs onto the first."""
+    return _steady_fit(pair)[0]
 
 
 def align_to(new: Embeddings, old: Embeddings) -> Embeddings:
     """All of ``new``, added items too, in the coordinates, scale and dimension of ``old``."""
     mapping = fit_mapping(SharedItems.of([old, new]))
-    return Embeddings(new.item_ids, new.vectors @ mapping.astype(np.float32), new.origin)
+    whole = SharedItems((new,), new.item_ids, np.arange(len(new))[None])
+    return Embeddings(new.item_ids, _mapped(whole, 0, mapping), new.origin)
+
+
+def align_held_out(pair: SharedItems) -> Embeddings:
+    """The second run's shared items, each aligned to the first run by a mapping that was fitted without it.
+
+    This is the alignment to test on: with few items for the dimension, a rotation memorises those that it sees.
+    """
+    steady = _steady_fit(pair)[1]
+    folds = np.random.default_rng(SAMPLE_SEED).permutation(len(pair)) % _FOLDS
+    parts = [pair.subset(np.flatnonzero(steady & (folds == fold))) for fold in range(_FOLDS)]
+    moments = [Moments.of(part) for part in parts]
+    aligned = np.empty((len(pair), pair.runs[0].dim), np.float32)
+    for fold in range(_FOLDS):
+        others = Moments.pooled(moments, [0 if at == fold else len(part) for at, part in enumerate(parts)])
+        places = np.flatnonzero(folds == fold)
+        aligned[places] = _mapped(pair.subset(places), 1, _scaled_rotation(others))
+    return Embeddings(pair.item_ids, aligned)
 
 
 def consensus(runs: Sequence[Embeddings]) -> Embeddings:
@@ -92,6 +95,32 @@ def instability(shared: SharedItems, mappings: Matrix | Sequence[Matrix]) -> NDA
         length = np.einsum("rid,rid->i", mapped, mapped) / len(mapped)
         result[block] = np.sqrt(variance / np.where(length > 0, length, 1))
     return result
+
+
+def _steady_fit(pair: SharedItems) -> tuple[Matrix, NDArray[np.bool_]]:
+    """The mapping, and the items that it rests on.
+
+    It is fitted again without the items that it fits far worse than the rest, so that a few items which
+    really moved do not drag all the others along.
+    """
+    mapping, used = _scaled_rotation(Moments.of(pair)), np.ones(len(pair), bool)
+    for _ in range(_REFITS):
+        misses = np.concatenate(
+            [
+                np.linalg.norm(pair.vectors(1, part) @ mapping - pair.vectors(0, part), axis=1)
+                for part in pair.blocks()
+            ]
+        )
+        steady = misses <= _STRAY * np.median(misses)
+        if steady.all() or steady.sum() < ITEMS_PER_DIMENSION * max(mapping.shape):
+            break
+        mapping, used = _scaled_rotation(Moments.of(pair.subset(np.flatnonzero(steady)))), steady
+    return mapping, used
+
+
+def _mapped(shared: SharedItems, run: int, mapping: Matrix) -> NDArray[np.float32]:
+    """The product is in float64, since the factor between two versions' units may not fit float32."""
+    return np.vstack([(shared.vectors(run, block) @ mapping).astype(np.float32) for block in shared.blocks()])
 
 
 def _scaled_rotation(pair: Moments) -> Matrix:

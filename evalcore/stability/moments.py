@@ -1,5 +1,6 @@
 """The d×d products between runs. Rotations, distances, CKA and the shared projection all follow from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from typing import Self
@@ -32,6 +33,18 @@ class Moments:
             for (a, b), product in products.items():
                 product += vectors[a].T @ vectors[b] / len(shared)
         return cls(means, products)
+
+    @classmethod
+    def pooled(cls, parts: Sequence[Self], sizes: Sequence[int]) -> Self:
+        """The moments of several sets of items together, given how many items each has."""
+
+        def mean(values: list[Matrix]) -> Matrix:
+            return np.average(values, axis=0, weights=sizes)
+
+        return cls(
+            [mean([part.means[run] for part in parts]) for run in range(parts[0].n_runs)],
+            {pair: mean([part.products[pair] for part in parts]) for pair in parts[0].products},
+        )
 
     @property
     def n_runs(self) -> int:

@@ -1,4 +1,7 @@
-"""The swap test: fit a model on the first run, then serve it the others, as they are and aligned."""
+"""The swap test: fit a model on the first run, then serve it the others, as they are and aligned.
+
+No item is served by an alignment that was fitted on it.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,7 +25,7 @@ from evalcore.metrics.intervals import (
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.metrics.ranking import ranking_metric
 from evalcore.metrics.resampled_f1 import ItemResamples
-from evalcore.stability.alignment import align_to
+from evalcore.stability.alignment import align_held_out
 from evalcore.stability.shared import SharedItems
 
 SWAP_CLASSIFIERS = ("lr", "svm")
@@ -118,7 +121,7 @@ def _swap(
     own, swapped, aligned = on_shared_items(runs[0]), [], []
     for number, run in enumerate(runs[1:], 2):
         progress(_FITTING + (1 - _FITTING) * (number - 1) / len(runs), f"serving run {number} of {len(runs)}")
-        aligned.append(on_shared_items(align_to(run, runs[0])))
+        aligned.append(serve(align_held_out(SharedItems.at([runs[0], run], item_ids))))
         if run.dim == runs[0].dim:
             swapped.append(on_shared_items(run))
     return Swap(

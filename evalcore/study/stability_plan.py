@@ -6,6 +6,7 @@ from typing import Any
 from evalcore.domain import InputError
 from evalcore.stability.change import Change
 from evalcore.stability.maps import ItemMap
+from evalcore.stability.soundness import Soundness
 from evalcore.stability.summary import ONE_RUN, Stability
 from evalcore.stability.swap import SWAP_CLASSIFIERS, SWAP_TOWERS, Swap
 from evalcore.study.inputs import Inputs
@@ -53,6 +54,12 @@ def change_job(study: Inputs, old: str, new: str, *, with_noise: bool = True) ->
     return tasks.version_change.job(old_runs, new_runs).labelled(f"From {old} to {new}")
 
 
+def soundness_job(study: Inputs, old: str, new: str) -> Job[Soundness]:
+    old_runs, new_runs = versions(study, old, new)
+    job = tasks.version_soundness.job(old_runs[0], new_runs[0], study.log, study.catalogue)
+    return job.labelled(f"Lost items and health of {new}")
+
+
 def swap_models(study: Inputs) -> list[str]:
     return [*(SWAP_CLASSIFIERS if study.label_split() else ()), *(SWAP_TOWERS if study.log else ())]
 
@@ -98,6 +105,10 @@ def opening_jobs(study: Inputs) -> list[Job[Any]]:
             jobs.append(stability_job(study, name))
             jobs += [swap_job(study, model, name) for model in models if shown or model == "lr"]
     if pair := opening_pair(study):
-        jobs += [change_job(study, *pair), change_job(study, *pair, with_noise=False)]
+        jobs += [
+            change_job(study, *pair),
+            change_job(study, *pair, with_noise=False),
+            soundness_job(study, *pair),
+        ]
         jobs += [swap_job(study, model, *pair) for model in models[:1]]
     return list({job.key: job for job in jobs}.values())

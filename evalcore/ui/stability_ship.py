@@ -8,10 +8,10 @@ from evalcore.api.ship_check import ShipCheck
 from evalcore.figures.spreadsheet import csv_bytes
 from evalcore.figures.stability import swap_figure
 from evalcore.readers.export import embeddings_parquet
-from evalcore.stability.ship import DEFAULT_MAX_LOSS
+from evalcore.stability.ship import DEFAULT_MAX_LOSS, DEFAULT_MAX_LOST
 from evalcore.study import Study
 from evalcore.study.names import file_name
-from evalcore.study.stability_plan import change_job, opening_pair, swap_job, swap_models
+from evalcore.study.stability_plan import change_job, opening_pair, soundness_job, swap_job, swap_models
 from evalcore.ui.display import cached, show_chart
 from evalcore.ui.item_picker import show_items
 from evalcore.ui.jobs import in_background
@@ -52,27 +52,37 @@ def ship_tab(study: Study) -> None:
             bind="query-params",
         )
         max_loss = st.number_input(
-            "Share of its score that the old model may lose",
+            "Share of its score that the stand-in model may lose",
             0.0,
             1.0,
             DEFAULT_MAX_LOSS,
             key="max_loss",
             bind="query-params",
         )
+        max_lost = st.number_input(
+            f"Share of the {'events whose items' if study.log else 'items that'} may be lost",
+            0.0,
+            1.0,
+            DEFAULT_MAX_LOST,
+            key="max_lost",
+            bind="query-params",
+        )
     job = change_job(study, old, new)
     if in_background(study, job, "change") is None:
         return
+    if in_background(study, soundness_job(study, old, new), "soundness") is None:
+        return
     verdict, (items_side, model_side) = st.container(), st.columns(2)
     with model_side:
-        st.markdown("**Does the old model survive?**")
+        st.markdown("**Does a stand-in for your model survive?**")
         if not swap_models(study):
-            next_step("A catalogue with labels, or a log, lets the old model be tested.")
+            next_step("A catalogue with labels, or a log, lets a stand-in model be tested.")
         elif swap := study.result(asked := choose_swap(study, "old_model", old, new)):
             show_chart(cached(("ship", asked.key), lambda: swap_figure(swap, "Old", "New")), "ship-swap")
 
     states = study.status([swap_job(study, model, old, new) for model in swap_models(study)])
     done = tuple(status.key for status in states if status.state == "done")
-    found = _loaded(study, str(study.folder), study.digest, old, new, done, min_overlap, max_loss)
+    found = _loaded(study, str(study.folder), study.digest, old, new, done, min_overlap, max_loss, max_lost)
     if found is None:
         return
     with verdict:
@@ -98,14 +108,15 @@ def _loaded(
     swaps: tuple[str, ...],
     min_overlap: float | None,
     max_loss: float,
+    max_lost: float,
 ) -> ShipCheck | None:
     found = ShipCheck.of(_study, old, new)
-    return found and replace(found, min_overlap=min_overlap, max_loss=max_loss)
+    return found and replace(found, min_overlap=min_overlap, max_loss=max_loss, max_lost=max_lost)
 
 
 def _show_decision(found: ShipCheck, waiting: bool) -> None:
     if waiting and found.ship is not False:
-        st.info("**Can I ship the new version?** The old model is still being tested.")
+        st.info("**Can I ship the new version?** The stand-in model is still being tested.")
     else:
         show = {True: st.success, False: st.warning, None: st.info}[found.ship]
         show(f"**Can I ship the new version?** {found.decision.sentence}")

@@ -16,6 +16,8 @@ def _files(tmp_path, monkeypatch):
     (tmp_path / "runs").mkdir()
     tables = {f"runs/run-{seed}": SHOP.vectors(seed=seed, rotated=True) for seed in range(3)}
     tables["new"] = SHOP.vectors(seed=7, rotated=True)
+    tables["noisy"] = SHOP.vectors(noise=1.5, seed=7)
+    tables["cut"] = Embeddings(SHOP.item_ids[:170], tables["new"].vectors[:170])
     tables["junk"] = Embeddings(SHOP.item_ids, np.random.default_rng(0).standard_normal((180, 12)))
     for name, run in tables.items():
         (tmp_path / f"{name}.parquet").write_bytes(embeddings_parquet(run))
@@ -25,6 +27,7 @@ def _files(tmp_path, monkeypatch):
 def test_the_json_holds_plain_numbers_with_intervals_and_baselines_beside_them(cli):
     found = cli("stability", "runs", "--catalogue", "items.csv", "--json").json
     assert found["runs"] == 3
+    assert found["run_files"] == [f"run-{seed}.parquet" for seed in range(3)]
     for name in ("rotation_share", "neighbour_overlap", "cka"):
         low, high = found["intervals"][name]
         assert found["chance"][name] < low <= found[name] <= high
@@ -36,6 +39,12 @@ def test_runs_alone_are_enough_and_give_a_consensus(cli):
     assert "of the scatter is rotation" in finished.out
     assert "classifier" not in finished.out
     assert read_embeddings("mean.parquet").vectors.shape == (180, 8)
+
+
+def test_an_output_can_be_written_again_or_forced(cli):
+    for flags in (["--force"], []):
+        assert cli("ship", "runs", "new.parquet", "--aligned", "junk.parquet", *flags).status == 0
+    assert read_embeddings("junk.parquet").dim == 8
 
 
 def test_labels_too_few_to_test_leave_the_rest_standing(cli):
@@ -67,7 +76,11 @@ def test_the_exported_aligned_vectors_restore_the_old_model(cli):
         ("runs/run-0.parquet new.parquet --min-overlap 0.2", 0, True),
         ("runs/run-0.parquet new.parquet --min-overlap 0.9", 1, False),
         ("runs junk.parquet --min-overlap 0 --catalogue items.csv", 1, False),
-        ("runs junk.parquet --min-overlap 0 --catalogue items.csv --max-loss 1", 0, True),
+        ("runs junk.parquet --min-overlap 0 --catalogue items.csv --max-loss 1", 1, False),
+        ("runs noisy.parquet --min-overlap 0 --catalogue items.csv", 1, False),
+        ("runs noisy.parquet --min-overlap 0 --catalogue items.csv --max-loss 1", 0, True),
+        ("runs cut.parquet", 1, False),
+        ("runs cut.parquet --max-lost 0.1", 0, True),
     ],
 )
 def test_the_thresholds_set_the_exit_status(cli, arguments, status, ship):
@@ -82,8 +95,10 @@ def test_the_thresholds_set_the_exit_status(cli, arguments, status, ship):
         ("stability new.parquet junk.parquet", "8, 12"),
         ("stability runs --swap dense", "needs a log"),
         ("stability runs --swap forest", "no swap test for 'forest'"),
-        ("stability runs --consensus runs/mean.parquet", "join its runs"),
-        ("ship runs new.parquet --aligned new.parquet", "overwrite an input"),
+        ("stability runs --consensus runs/mean.parquet", "inside the input"),
+        ("ship runs new.parquet --aligned new.parquet", "is an input"),
+        ("ship runs new.parquet --aligned junk.parquet", "--force"),
+        ("ship runs new.parquet --max-lost 5", "from 0 to 1"),
         ("ship runs new.parquet --min-overlap 80", "from 0 to 1"),
     ],
 )

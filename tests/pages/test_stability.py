@@ -78,6 +78,8 @@ def test_the_ship_tab_lists_the_items_that_were_moved(open_page, ready):
     assert len(page.dataframe[0].value) == 9
     page.number_input("min_overlap").set_value(0.99).run()
     assert "No: the items' neighbours changed more than you allow" in words(page)
+    page.number_input("max_lost").set_value(0.25).run()
+    assert "25% may be lost" in words(page)
 
 
 def test_a_log_alone_offers_ten_runs_and_then_draws_them(open_page, study):

@@ -67,8 +67,9 @@ def test_without_a_yardstick_only_a_threshold_decides():
     old, new = reruns(2, 0.3)
     change = measure_change([old], [new])
     assert decide(change, [], None, 0.05).ship is None
-    assert decide(change, [], change.overlap.value - 0.01, 0.05).ship is True
-    assert decide(change, [], change.overlap.value + 0.01, 0.05).ship is False
+    assert decide(change, [], change.overlap.low - 0.01, 0.05).ship is True
+    assert decide(change, [], change.overlap.value, 0.05).ship is None
+    assert decide(change, [], change.overlap.high + 0.01, 0.05).ship is False
 
 
 @pytest.mark.parametrize(("old_dim", "new_dim"), [(8, 12), (12, 8)])

@@ -5,15 +5,19 @@ from collections.abc import Sequence
 import pandas as pd
 
 from evalcore import retrain
-from evalcore.domain import Embeddings, LabelSplit, LogSplit, Progress
+from evalcore.domain import Catalogue, Embeddings, Interactions, LabelSplit, LogSplit, Progress
+from evalcore.health import check_health
+from evalcore.health.findings import SERIOUS
 from evalcore.stability import maps, swap
 from evalcore.stability.change import Change, measure_change
 from evalcore.stability.maps import MOST_MAP_ITEMS, ItemMap
 from evalcore.stability.neighbours import query_count
+from evalcore.stability.soundness import Soundness, in_plain_units, measure_soundness
 from evalcore.stability.summary import Stability, measure_stability
 from evalcore.stability.swap import Swap
 from evalcore.study.job import Arguments, task
 from evalcore.study.refs import RunRef
+from evalcore.study.tasks.health import health
 
 # First guesses at one core's pace; a study corrects them by the jobs that it has finished.
 _PRODUCTS_A_SECOND = 1e10
@@ -37,7 +41,7 @@ def _change_seconds(arguments: Arguments) -> float:
 
 
 def _swap_version(arguments: Arguments) -> list[int]:
-    return [1, retrain.VERSIONS[arguments["model"]]]
+    return [2, retrain.VERSIONS[arguments["model"]]]
 
 
 @task(
@@ -49,9 +53,17 @@ def run_stability(runs: Sequence[Embeddings], progress: Progress) -> Stability:
     return measure_stability(runs, progress)
 
 
-@task(version=1, quick=lambda arguments: _change_seconds(arguments) < _QUICK_SECONDS, seconds=_change_seconds)
+@task(version=2, quick=lambda arguments: _change_seconds(arguments) < _QUICK_SECONDS, seconds=_change_seconds)
 def version_change(old: Sequence[Embeddings], new: Sequence[Embeddings], progress: Progress) -> Change:
     return measure_change(old, new, progress)
+
+
+@task(version=lambda _: [1, health.version], quick=health.quick, seconds=health.seconds)
+def version_soundness(
+    old: Embeddings, run: Embeddings, log: Interactions | None, catalogue: Catalogue | None
+) -> Soundness:
+    findings = check_health(in_plain_units(run), log, catalogue).findings
+    return measure_soundness(old, run, log, [each.title for each in findings if each.level == SERIOUS])
 
 
 @task(

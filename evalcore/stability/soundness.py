@@ -1,0 +1,54 @@
+"""What a new version lacks or has broken, which no comparison of the common items would show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalcore.domain import Embeddings, Interactions
+
+
+@dataclass(frozen=True)
+class Soundness:
+    """Of ``n_items`` with a vector in the old version, ``n_lost`` have none in the new, or one of zeros.
+
+    ``lost_events`` is their share of those items' events, or None without any. ``n_zeroed`` counts the new
+    version's zero vectors that the old one did not have, and ``serious`` names its serious health findings.
+    """
+
+    n_items: int
+    n_lost: int
+    lost_events: float | None
+    n_zeroed: int
+    serious: tuple[str, ...]
+
+    @property
+    def lost_share(self) -> float:
+        return self.n_lost / max(1, self.n_items) if self.lost_events is None else self.lost_events
+
+
+def measure_soundness(
+    old: Embeddings, new: Embeddings, log: Interactions | None, serious: Sequence[str]
+) -> Soundness:
+    had, has = old.vectors.any(axis=1), new.vectors.any(axis=1)
+    rows = new.rows_for(old.item_ids)
+    kept = rows >= 0
+    lost = had & ~(kept & has[rows])
+    events = np.zeros(len(old))
+    if log is not None:
+        logged = old.rows_for(log.item_ids)[log.items]
+        events = np.bincount(logged[logged >= 0], minlength=len(old))
+    total = events[had].sum()
+    return Soundness(
+        n_items=int(had.sum()),
+        n_lost=int(lost.sum()),
+        lost_events=float(events[lost].sum() / total) if total else None,
+        n_zeroed=int((~has).sum() - (~had & kept & ~has[rows]).sum()),
+        serious=tuple(serious),
+    )
+
+
+def in_plain_units(run: Embeddings) -> Embeddings:
+    """The run with its largest value near 1. Alignment undoes a version's units, so they are no fault."""
+    _, exponent = np.frexp(max(run.vectors.max(), -run.vectors.min()))
+    return Embeddings(run.item_ids, np.ldexp(run.vectors, -exponent))
