@@ -11,7 +11,7 @@ from evalcore.api.experiment import Experiment, with_interval
 from evalcore.compare.contenders import contenders
 from evalcore.compare.giveaway import GIVEN_AWAY
 from evalcore.compare.graders import ClassifyGrader, grade
-from evalcore.compare.rows import ROWS_VERSION
+from evalcore.compare.rows import rows_format
 from evalcore.compare.scoreboard import RANDOM, TRIVIAL_BASELINE, Scoreboard
 from evalcore.compare.words import METRIC_NAMES, counted, joined, quoted
 from evalcore.domain import InputError
@@ -64,7 +64,7 @@ def stored_four_models(study: Study, plan: Plan, chosen: Mapping[str, str]) -> E
     grid = _grid(plan, chosen)
     if any(study.result(job) is None for job in (plan.cases["classify"], *flat(grid))):
         return None
-    key = digest_of("four models", ROWS_VERSION, list(grid), [job.key for job in flat(grid)])
+    key = digest_of("four models", rows_format("classify"), list(grid), [job.key for job in flat(grid)])
     sentence, rows = study.remember(key, lambda: _graded(study, plan, grid))
     cases = study.compute(plan.cases["classify"])
     notes = [

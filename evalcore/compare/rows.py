@@ -1,7 +1,7 @@
 """The finished table of one method. Rows are plain values, so a study can store them and open at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from evalcore.compare.scoreboard import Scoreboard, is_baseline
 from evalcore.metrics.intervals import Estimate
 
 ROWS_VERSION = 1
-"""Part of the key of stored rows. Raise it when the statistics or the fields change."""
+"""Part of the key of stored rows. Raise it when the statistics change."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,16 @@ class Row:
     details: dict[str, float]
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Row":
+    def from_json(cls, stored: dict[str, Any]) -> "Row":
         estimates: dict[str, Any] = {
-            key: Estimate(**fields[key]) for key in ("score", "common", "behind", "lift") if fields[key]
+            key: Estimate(**stored[key]) for key in ("score", "common", "behind", "lift") if stored[key]
         }
-        return cls(**fields | estimates)
+        return cls(**stored | estimates)
+
+
+def rows_format(task: str) -> list[Any]:
+    """What a stored table depends on besides its results and settings, for its key."""
+    return [ROWS_VERSION, list(METRICS[task]), [field.name for field in (*fields(Row), *fields(Estimate))]]
 
 
 def method_rows(grader: Grader, method: str, outcomes: Outcomes, error: float = 0.0) -> list[Row]:

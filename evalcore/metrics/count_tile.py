@@ -7,14 +7,18 @@ chain of multiply-adds. The loop is spelled in LLVM vectors because numba will n
 
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-_FEATURES = binding.get_host_cpu_features()
+# The processor that numba compiles for, which NUMBA_CPU_FEATURES can set apart from the host.
+_TRIPLE, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
+# Without the instruction, a fused multiply-add is a slow call to the C library.
+_FUSED = _TRIPLE.startswith(("aarch64", "arm64")) or "+fma" in _FEATURES.split(",")
 # Sized so that the running sums, one row of items and one query value fill the vector registers.
-_LANES, _COLUMNS = (16, 4) if _FEATURES.get("avx512f") else (8, 2)
+_LANES, _COLUMNS = (16, 4) if "+avx512f" in _FEATURES.split(",") else (8, 2)
 TILE_QUERIES = 6
 TILE_ITEMS = _LANES * _COLUMNS
 
@@ -27,7 +31,7 @@ def multiply_add(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
     """``a * b + c`` in float32, rounded exactly as ``count_tile`` rounds it."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.call(_declare(builder, "llvm.fmuladd.f32", _FLOAT, [_FLOAT] * 3), arguments)
+        return _multiply_add(builder, *arguments)
 
     return types.float32(types.float32, types.float32, types.float32), generate
 
@@ -62,7 +66,6 @@ def count_tile(typing_context: Any, queries: Any, panel: Any, bars: Any, above: 
 
 
 def _score_tile(builder: Any, queries: Any, panel: Any, dim: Any) -> list[list[Any]]:
-    fused = _declare(builder, f"llvm.fmuladd.v{_LANES}f32", _FLOATS, [_FLOATS] * 3)
     sums = [
         [cgutils.alloca_once_value(builder, _FLOATS(None)) for _ in range(_COLUMNS)]
         for _ in range(TILE_QUERIES)
@@ -76,7 +79,7 @@ def _score_tile(builder: Any, queries: Any, panel: Any, dim: Any) -> list[list[A
             place = builder.add(builder.mul(_INDEX(query), dim), loop.index)
             value = _splat(builder, builder.load(builder.gep(queries, [place])))
             for column, slot in zip(columns, slots, strict=True):
-                builder.store(builder.call(fused, [value, column, builder.load(slot)]), slot)
+                builder.store(_multiply_add(builder, value, column, builder.load(slot)), slot)
     return [[builder.load(slot) for slot in slots] for slots in sums]
 
 
@@ -85,5 +88,10 @@ def _splat(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_INT, _LANES)(None))
 
 
-def _declare(builder: Any, name: str, result: Any, arguments: list[Any]) -> Any:
-    return cgutils.get_or_insert_function(builder.module, ir.FunctionType(result, arguments), name)
+def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """Rounded once everywhere, or twice everywhere. ``llvm.fmuladd`` would let LLVM choose anew at each use."""
+    if not _FUSED:
+        return builder.fadd(builder.fmul(a, b), c)
+    name = "llvm.fma.f32" if a.type == _FLOAT else f"llvm.fma.v{_LANES}f32"
+    fused = cgutils.get_or_insert_function(builder.module, ir.FunctionType(a.type, [a.type] * 3), name)
+    return builder.call(fused, [a, b, c])

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numpy.typing import NDArray
 
 from evalcore.domain import InputError, Progress
+from evalcore.domain.compiled import compiled
 from evalcore.domain.ranges import quantile_ranges
 from evalcore.pretrain.corpus import Corpus, Settings, Trained
 from evalcore.pretrain.sampling import new_state, random_bits
@@ -66,7 +66,7 @@ def _relations(corpus: Corpus) -> list[NDArray[np.integer]]:
     return [edges for edges in relations if edges.size]
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiled(nogil=True, fastmath={"reassoc", "contract"})
 def _learn(
     nodes: NDArray,
     shifts: NDArray,

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from evalcore.domain.compiled import compiled
 from evalcore.pretrain.sampling import new_state, random_bits
 from evalcore.pretrain.skipgram import Epoch, Pairs
 
@@ -70,7 +70,7 @@ def shuffled_epoch(sources: NDArray[np.integer], targets: NDArray[np.integer]) -
     return epoch
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _window_pairs(
     tokens: NDArray, offsets: NDArray, chosen: NDArray, keep: NDArray, window: int, state: np.uint64
 ) -> Pairs:

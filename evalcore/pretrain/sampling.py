@@ -1,15 +1,16 @@
 """Random draws cheap enough for a training loop's every step."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from evalcore.domain.compiled import compiled
 
 
 def new_state(rng: np.random.Generator) -> np.uint64:
     return rng.integers(2**63, dtype=np.uint64)
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def random_bits(state: np.uint64, counter: int) -> np.uint64:
     """The ``counter``-th output of the SplitMix64 generator that starts at ``state``."""
     bits = state + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
@@ -18,7 +19,7 @@ def random_bits(state: np.uint64, counter: int) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
-@njit(cache=True)
+@compiled()
 def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint32]:
     """Walker's table for drawing in constant time. A row holds: keep below this 32-bit value, else that."""
     shares = weights * (len(weights) / weights.sum())
@@ -33,7 +34,7 @@ def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint32]:
     return table
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def draw(table: NDArray[np.uint32], bits: np.uint64) -> np.uint32:
     row = np.uint32(((bits >> np.uint64(32)) * np.uint64(len(table))) >> np.uint64(32))
     other = table[row, 1]

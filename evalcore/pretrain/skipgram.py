@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from evalcore.domain import Progress
+from evalcore.domain.compiled import compiled
 from evalcore.pretrain.sampling import alias_table, draw, new_state, random_bits
 from evalcore.pretrain.vector_ops import add_scaled, copy, dot, prefetch
 
@@ -67,7 +67,7 @@ def _aligned_zeros(n_rows: int, dim: int) -> NDArray[np.float32]:
 def _learner(dim: int, negatives: int) -> Callable[..., None]:
     """Compiled for each shape: with both loop lengths known, a step unrolls into a few vector instructions."""
 
-    @njit(cache=True, nogil=True, fastmath={"contract", "nsz"}, error_model="numpy")
+    @compiled(nogil=True, fastmath={"contract", "nsz"}, error_model="numpy")
     def learn(
         inputs: NDArray,
         outputs: NDArray,
@@ -112,7 +112,7 @@ def _learner(dim: int, negatives: int) -> Callable[..., None]:
     return learn
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _sigmoid(score: np.float32) -> np.float32:
     place = score * np.float32(_SIGMOID_STEPS / (2 * _SIGMOID_RANGE)) + np.float32(_SIGMOID_STEPS / 2 + 0.5)
     # Written so that the NaN of a diverged run also lands inside the table.

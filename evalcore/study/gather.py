@@ -11,7 +11,7 @@ import numpy as np
 
 from evalcore.compare.findings import MODELS
 from evalcore.compare.graders import ClassifyGrader, Grader, Outcomes, RecommendGrader
-from evalcore.compare.rows import ROWS_VERSION, Row, method_rows
+from evalcore.compare.rows import Row, method_rows, rows_format
 from evalcore.compare.scoreboard import RANDOM
 from evalcore.domain.digest import digest_of
 from evalcore.kernel import BENCHMARKED_ERROR, KERNEL_METHODS
@@ -91,7 +91,8 @@ class Gathering:
         if not finished.keys() & self.plan.candidates.keys():
             return []
         error, clip = BENCHMARKED_ERROR.get((task, method), 0.0), self.clip if task == "recommend" else None
-        key = digest_of("rows", ROWS_VERSION, method, error, clip, _pruned(finished, lambda job: job.key))
+        jobs = _pruned(finished, lambda job: job.key)
+        key = digest_of("rows", rows_format(task), method, error, clip, jobs)
 
         def graded() -> list[Row]:
             return method_rows(self.grader(task), method, self.outcomes(task, method), error)

@@ -2,8 +2,10 @@
 
 import json
 import sqlite3
+import threading
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,6 +19,7 @@ from evalcore.study.job import Job, task_named
 from evalcore.study.memory import RESULTS
 from evalcore.study.owners import is_alive, this_process
 from evalcore.study.refs import RunRef, from_json, to_json
+from evalcore.study.spoiled import RANKING_TASKS, SPOILED, spoiled_jobs
 from evalcore.study.status import JobStatus
 
 _AMONG = "key IN (SELECT value FROM json_each(?))"
@@ -31,10 +34,18 @@ class Ledger:
         self.inputs = inputs
         self._index = inputs.index
         self._unrecorded: dict[str, str] = {}
+        # Spoiled results that the index still lists as done. None until a ranking job is first asked about.
+        self._spoiled: dict[str, str] | None = None
+        self._looking = threading.Lock()
+
+    @property
+    def holds_spoiled(self) -> bool:
+        return bool(self._spoiled)
 
     def statuses(self, jobs: Sequence[Job[Any]]) -> list[JobStatus]:
+        spoiled = self._set_aside_spoiled(jobs)
         rows = self._index.query(f"{_STATUS} WHERE {_AMONG}", json.dumps([job.key for job in jobs]))
-        found = {row[0]: row[3:] for row in rows}
+        found = {row[0]: row[3:] for row in rows if row[0] not in spoiled}
         return [self._status(job.key, job.task.name, job.label, *found.get(job.key, ())) for job in jobs]
 
     def where(self, condition: str, *values: Any) -> list[JobStatus]:
@@ -47,6 +58,9 @@ class Ledger:
         ``take_over`` also takes those that stand in a queue, so that a caller who blocks need not wait in line.
         """
         taken: dict[str, Job[Any]] = {}
+        if self._set_aside_spoiled(jobs):
+            with self._looking:
+                self._drop_spoiled()
         with self._index.transaction():
             for key, error in list(self._unrecorded.items()):
                 self._index.query(_FAIL, error, key)
@@ -109,11 +123,8 @@ class Ledger:
         """False if the job has been cancelled or taken over since it was queued."""
         mine = "key = ? AND state = 'queued' AND owner = ?"
         with self._index.transaction():
-            return bool(
-                self._index.query(
-                    f"UPDATE jobs SET state = 'running' WHERE {mine} RETURNING 1", key, this_process()
-                )
-            )
+            self._index.query(f"UPDATE jobs SET state = 'running' WHERE {mine}", key, this_process())
+            return bool(self._index.query("SELECT changes()")[0][0])
 
     def is_running(self, key: str) -> bool:
         running = "key = ? AND state = 'running' AND owner = ?"
@@ -166,8 +177,9 @@ class Ledger:
 
     def result(self, job: Job[Any]) -> Any:
         """None unless the job is done. A damaged result turns it into a failed job that names the damage."""
+        spoiled = self._set_aside_spoiled([job])
         place, row = (self.inputs.files.scope, job.key), self._row(job.key)
-        if not row or row["state"] != "done":
+        if not row or row["state"] != "done" or job.key in spoiled:
             return RESULTS.find(place) if self.inputs.read_only else None
         try:
             if row["run"]:
@@ -189,6 +201,32 @@ class Ledger:
                     )
         except StudyError:
             self._unrecorded.update({maker.key: str(damage) for maker in makers})
+
+    def _set_aside_spoiled(self, asked: Sequence[Job[Any]]) -> dict[str, str]:
+        """Look once for results with wrong ranks. Returns those that a read-only or full study cannot drop."""
+        if self._spoiled is None and any(job.task.name in RANKING_TASKS for job in asked):
+            with self._looking:
+                if self._spoiled is None:
+                    self._spoiled = spoiled_jobs(self.inputs)
+                    if self._spoiled and not self.inputs.read_only:
+                        with suppress(StudyError):
+                            self._drop_spoiled()
+        return self._spoiled or {}
+
+    def _drop_spoiled(self) -> None:
+        """A kernel score then runs unasked. A retrain is long, so it waits as a failed job that says why."""
+        with self._index.transaction():
+            for key, task in (self._spoiled or {}).items():
+                if task == "kernel_recommend":
+                    self._index.query("DELETE FROM jobs WHERE key = ?", key)
+                else:
+                    self._index.query(
+                        "UPDATE jobs SET state = 'failed', error = ? WHERE key = ?", SPOILED, key
+                    )
+                self.inputs.files.remove(key)
+            # Stored tables do not say which results they came from, and are quick to make again.
+            self._index.query("DELETE FROM entries WHERE name LIKE 'memo:%'")
+        self._spoiled = {}
 
     def _status(self, *fields: Any) -> JobStatus:
         status = JobStatus(*fields)

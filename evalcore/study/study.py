@@ -67,6 +67,7 @@ class Study(Inputs):
             os.rmdir(folder)
             raise
         weakref.finalize(study, shutil.rmtree, folder, ignore_errors=True)
+        weakref.finalize(study, study.index.close)  # Runs first: Windows deletes no open file.
         return study
 
     def __repr__(self) -> str:
@@ -80,7 +81,8 @@ class Study(Inputs):
         """A small JSON value that follows from ``key``, which must cover inputs, settings and a version."""
         name = f"memo:{digest_of(key)}"
         place = self.files.scope, name
-        text = self.index.text(name) or (RESULTS.find(place) if self.read_only else None)
+        stored = None if self._ledger.holds_spoiled else self.index.text(name)
+        text = stored or (RESULTS.find(place) if self.read_only else None)
         if text is None:
             text = RESULTS.keep(place, json.dumps(value := compute()))
             # It can be computed again, so a full or read-only disk is no reason to withhold it.

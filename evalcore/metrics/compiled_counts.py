@@ -1,0 +1,117 @@
+"""The counts behind ranks, compiled, and without ever holding a score matrix. ``plain_counts`` is its oracle."""
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalcore.domain.compiled import compiled
+from evalcore.domain.threads import thread_budget
+from evalcore.metrics.count_tile import TILE_ITEMS, TILE_QUERIES, count_tile, multiply_add
+
+_PANEL_BYTES = 1 << 18  # Stays in a core's L2 cache while all queries pass over it.
+_SMALLEST_THREADED_WORK = 10**8
+
+
+def count_all(
+    queries: NDArray, items: NDArray, covered: NDArray, targets: NDArray
+) -> tuple[NDArray, NDArray]:
+    """How many of all items score above, and equal to, each case's target."""
+    n_cases = len(targets)
+    queries = np.pad(queries, ((0, -n_cases % TILE_QUERIES), (0, 0)))
+    bars = _target_scores(queries, items, covered, targets)
+    above, reached = np.zeros((2, len(queries)), np.int32)
+    rows = np.flatnonzero(covered)
+
+    def count(part: slice) -> None:
+        _count_all(queries[part], items, rows, bars[part], above[part], reached[part])
+
+    threads = thread_budget() if queries.size * len(rows) > _SMALLEST_THREADED_WORK else 1
+    edges = np.linspace(0, len(queries) // TILE_QUERIES, threads + 1).astype(int) * TILE_QUERIES
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(count, [slice(*edge) for edge in pairwise(edges)]))
+    reached[bars == -np.inf] = len(items)
+    return above[:n_cases], (reached - above)[:n_cases]
+
+
+def count_listed(
+    queries: NDArray, items: NDArray, covered: NDArray, targets: NDArray, cases: NDArray, rows: NDArray
+) -> tuple[NDArray, NDArray]:
+    """The same among the listed (case, item row) pairs."""
+    return _count_listed(
+        queries, items, covered, _target_scores(queries, items, covered, targets), cases, rows
+    )
+
+
+@compiled()
+def row_keys(vectors: NDArray[np.float32]) -> NDArray[np.uint64]:
+    """A hash of each row, the same for equal rows."""
+    bits = vectors.view(np.uint32)
+    hashes = np.zeros(len(bits), np.uint64)
+    for row in range(len(bits)):
+        state = np.uint64(0)
+        for column in range(bits.shape[1]):
+            value = np.uint64(bits[row, column] if vectors[row, column] != 0 else 0)
+            state = (state ^ (state >> np.uint64(29)) ^ value) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
+        hashes[row] = state
+    return hashes
+
+
+@compiled(inline="always")
+def _score(query: NDArray[np.float32], item: NDArray[np.float32], covered: bool) -> np.float32:
+    total = np.float32(0)
+    for k in range(len(query)):
+        total = multiply_add(query[k], item[k], total)
+    return total if covered and not np.isnan(total) else np.float32(-np.inf)
+
+
+@compiled(nogil=True)
+def _target_scores(
+    queries: NDArray, items: NDArray, covered: NDArray, targets: NDArray
+) -> NDArray[np.float32]:
+    bars = np.zeros(len(queries), np.float32)
+    for case, target in enumerate(targets):
+        bars[case] = _score(queries[case], items[target], covered[target])
+    return bars
+
+
+@compiled(nogil=True)
+def _count_all(
+    queries: NDArray, items: NDArray, rows: NDArray, bars: NDArray, above: NDArray, reached: NDArray
+) -> None:
+    dim = queries.shape[1]
+    n_panels = max(1, _PANEL_BYTES // (4 * dim * TILE_ITEMS))
+    size = n_panels * dim * TILE_ITEMS
+    spare = np.empty(size + 16, np.float32)
+    skip = np.int64(-np.int64(spare.ctypes.data) % 64) // 4  # Loads that cross a cache line cost double.
+    panels = spare[skip : skip + size].reshape(n_panels, dim, TILE_ITEMS)
+    for start in range(0, len(rows), n_panels * TILE_ITEMS):
+        block = rows[start : start + n_panels * TILE_ITEMS]
+        used = -(-len(block) // TILE_ITEMS)
+        panels[used - 1] = np.nan
+        for place, row in enumerate(block):
+            for k in range(dim):
+                panels[place // TILE_ITEMS, k, place % TILE_ITEMS] = items[row, k]
+        for first in range(0, len(queries), TILE_QUERIES):
+            tile, tile_bars, tile_above, tile_reached = (
+                queries[first:],
+                bars[first:],
+                above[first:],
+                reached[first:],
+            )
+            for panel in range(used):
+                count_tile(tile, panels[panel], tile_bars, tile_above, tile_reached)
+
+
+@compiled(nogil=True)
+def _count_listed(
+    queries: NDArray, items: NDArray, covered: NDArray, bars: NDArray, cases: NDArray, rows: NDArray
+) -> tuple[NDArray, NDArray]:
+    above, tied = np.zeros(len(queries), np.int32), np.zeros(len(queries), np.int32)
+    for entry in range(len(cases)):
+        case, row = cases[entry], rows[entry]
+        score = _score(queries[case], items[row], covered[row])
+        above[case] += score > bars[case]
+        tied[case] += score == bars[case]
+    return above, tied
