@@ -7,11 +7,11 @@ the Gaussian model of history and next item, kept to the towers' width. docs/met
 from functools import cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import linalg
 
 from evalcore.domain import LogSplit
+from evalcore.domain.compiled import compiled
 from evalcore.domain.log_split import HISTORY
 from evalcore.kernel.paper import history_sums
 from evalcore.kernel.popularity import predicted_popularity
@@ -90,7 +90,7 @@ def _canonical_axes(
     return [array.astype(np.float32) for array in found]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+@compiled(nogil=True, fastmath={"contract"}, error_model="numpy")
 def _sum_histories(
     vectors: NDArray, items: NDArray, offsets: NDArray, stride: int
 ) -> tuple[NDArray, NDArray]:
