@@ -47,7 +47,8 @@ def require_output(
     if not os.path.exists(target):
         return
     if not target.is_file():
-        raise InputError(f"{path} is {'a folder' if target.is_dir() else 'no plain file'}. Name a file.")
+        kind = "a folder" if target.is_dir() else "no plain file"
+        raise InputError(f"{path} is {kind}. Name a file, such as report.html or vectors.parquet.")
     if force or not target.stat().st_size:
         return
     # A file that cannot be read is not known to be ours.

@@ -52,7 +52,9 @@ def test_every_method_writes_runs_that_read_back_as_one_candidate(cli, data, tmp
 
 def test_every_setting_has_a_flag(cli):
     shown = cli("train", "--help").out
-    assert {name for method in METHODS.values() for name in method.defaults} == SETTINGS.keys()
+    assert {
+        name for method in METHODS.values() for name in (*method.defaults, *method.optional)
+    } == SETTINGS.keys()
     assert [name for name in SETTINGS if f"-{name}" not in shown] == []
 
 
