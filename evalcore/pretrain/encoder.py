@@ -44,9 +44,7 @@ def _load(name: str) -> Any:
         ) from None
     try:
         model = SentenceTransformer(name, trust_remote_code=False, model_kwargs={"use_safetensors": True})
-    except (
-        Exception
-    ) as error:  # A damaged tokenizer raises a bare Exception, and each other file its own kind.
+    except Exception as error:  # noqa: BLE001 (a damaged tokenizer raises a bare Exception)
         raise InputError(f"The encoder {name!r} did not load{_cause_and_remedy(name, error)}") from None
     # Without its files a tokenizer still loads, knows its special tokens alone, and reads every word as unknown.
     words = model.tokenizer.get_vocab().keys() - set(getattr(model.tokenizer, "all_special_tokens", ()))
