@@ -20,6 +20,8 @@ def recommend(method: str, embeddings: Embeddings, split: LogSplit, alpha: float
     started = perf_counter()
     vectors, covered = covering_vectors(embeddings, split.item_ids)
     if method == "kernel-paper":
+        # Products of very large or small values leave float32. A power of two rounds nothing, so moves no rank.
+        np.ldexp(vectors, -np.frexp(max(vectors.max(), -vectors.min()))[1], out=vectors)
         queries, items, details = paper.sequence_vectors(vectors, split, alpha), vectors, {"alpha": alpha}
     else:
         (queries, items), details = next_item.queries_and_items(vectors, covered, split), {}
