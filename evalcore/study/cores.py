@@ -22,8 +22,9 @@ _BYTES_A_WORKER = 1 << 30
 
 def worker_count() -> int:
     """``EVALCORE_WORKERS``, or else one a core, within limits since each holds its own copy of JAX."""
-    affordable = max(1, int(min(thread_budget(), MOST_WORKERS, memory_limit() / _BYTES_A_WORKER)))
-    setting = os.environ.get("EVALCORE_WORKERS") or str(affordable)
+    setting = os.environ.get("EVALCORE_WORKERS")
+    if not setting:
+        return max(1, int(min(thread_budget(), MOST_WORKERS, memory_limit() / _BYTES_A_WORKER)))
     if not setting.isdigit() or int(setting) < 1:
         raise InputError(f"EVALCORE_WORKERS is {setting!r}. Set it to a whole number of 1 or more.")
     return int(setting)
