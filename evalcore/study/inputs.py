@@ -129,6 +129,7 @@ class Inputs:
         ``candidates`` may be a generator, so that only one is in memory at a time. Returns their references.
         """
         self.require_writable()
+        self.require_present()
         with self.files.staging() as staging:
             given = {"log": log, "catalogue": catalogue, "recall_set": recall_set}
             entries = {name: self.stage(staging, value) for name, value in given.items() if value is not None}
@@ -177,6 +178,11 @@ class Inputs:
             raise InputError(
                 "This study is read-only. Switch to a study of your own to add data or start jobs."
             )
+
+    def require_present(self) -> None:
+        """An open index can still be read after another process has deleted it."""
+        if not self.index.is_current():
+            raise StudyError(f"The study in {self.folder} was deleted while in use. Start again in another.")
 
     def stage(self, staging: Staging, value: Embeddings | Interactions | Catalogue) -> Any:
         # Equal vectors share a file whatever their origin, which the reference carries.

@@ -31,9 +31,10 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
             "runs": len(candidate.runs),
             "items": candidate.runs[0].n_items,
             "dimensions": candidate.dim,
-            "from": origin.method if (origin := candidate.runs[0].origin) else _files(candidate),
+            "made by": origin.method if (origin := candidate.runs[0].origin) else "upload",
             **{what: share_text(share) for what, share in worst.get(name, {}).get("coverage", {}).items()},
             "alarms": worst[name]["alarms"] or "none" if name in worst else "not checked yet",
+            "files": _files(candidate),
         }
         for name, candidate in candidates.items()
     ]
@@ -71,7 +72,7 @@ def tables_tab(study: Study) -> None:
 
 def _files(candidate: CandidateRef) -> str:
     names = [run.file_name for run in candidate.runs if run.file_name]
-    return f"{names[0]} … {names[-1]}" if len(names) > 2 else ", ".join(names) or "upload"
+    return f"{names[0]} … {names[-1]}" if len(names) > 2 else ", ".join(names)
 
 
 def _first_events(log: Interactions) -> pd.DataFrame:

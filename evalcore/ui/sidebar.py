@@ -8,6 +8,7 @@ import streamlit as st
 from evalcore.domain import InputError
 from evalcore.study import Study
 from evalcore.study.archive import SUFFIX, export_study, import_study
+from evalcore.study.index import DamagedIndex
 from evalcore.study.names import file_name
 from evalcore.study.shelf import create_study, delete_study, demo_folder, free_folder, study_name
 from evalcore.study.status import current_step
@@ -99,7 +100,11 @@ def _manage() -> None:
     with new, explained():
         _new_study()
     with this, explained():
-        _this_study(session.current_study())
+        try:
+            _this_study(session.current_study())
+        except DamagedIndex as error:
+            show_error(error)
+            _delete_button(session.owners_studies()[session.current_choice()])
     with imported, explained():
         _import_study()
 
@@ -143,12 +148,16 @@ def _this_study(study: Study) -> None:
         if not problems:
             st.success("Every file is as it was written.")
     st.divider()
-    sure = st.checkbox(f"Delete {literal(study.name)} with its data and results, for good")
+    _delete_button(study.folder)
+
+
+def _delete_button(folder: Path) -> None:
+    sure = st.checkbox(f"Delete {literal(study_name(folder))} with its data and results, for good")
     if st.button("Delete", disabled=not sure, icon=":material/delete:"):
         if session.is_visitor():
             session.guest_house().remove(session.visitor_token())
         else:
-            delete_study(study)
+            delete_study(folder)
         # The tab stays on the missing study, and says so: the next upload must not land in another.
         session.switch_to(session.current_choice())
         st.rerun()
