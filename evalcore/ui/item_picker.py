@@ -9,9 +9,16 @@ from evalcore.api.items import Items
 from evalcore.ui.display import show_table
 from evalcore.ui.text import literal
 
-# A longer list would slow every click, so beyond it the server searches, on Enter.
+# A longer list would slow every click, so beyond it only the server searches, on Enter.
 _MOST_OPTIONS = 20_000
 _MOST_MATCHES = 100
+# Streamlit calls the row that sends the typed words to the server "Add: ...", and has no setting for it.
+_SEARCH_ROW = """<style>
+[role="option"][data-key="__creatable__"] > * { display: none }
+[role="option"][data-key="__creatable__"]::after {
+    content: "Search whole titles, in any word order"; padding-left: 0.5rem; font-style: italic; white-space: nowrap
+}
+</style>"""
 _SHARES = ("instability", "movement", "usual_movement", "neighbour_overlap")
 
 
@@ -21,22 +28,27 @@ def chosen_items(items: Items, parameter: str, most: int) -> list[str]:
 
 def pick_items(items: Items, parameter: str, label: str, most: int, placeholder: str = "") -> list[str]:
     """Up to ``most`` ids; one more pushes the earliest out."""
-    key, listed = f"pick-{parameter}", len(items) <= _MOST_OPTIONS
     chosen = chosen_items(items, parameter, most)
     if unknown := [item for item in st.query_params.get_all(parameter) if not items.has(item)]:
         st.toast(f"Not every run here has the item {literal(unknown[0])}.")
         st.query_params[parameter] = chosen
     names = [str(items.names[item]) for item in chosen]
-    st.session_state[key] = names
-    matches = st.session_state.get(f"{key}-matches", [])
+    # Each choice gets a new box, whose list is closed and so leaves the picture in view.
+    key = "-".join([f"pick-{parameter}", *chosen])
+    # Setting the value, even to what it is, wipes what is being typed and puts another item under the pointer.
+    if st.session_state.get(key, []) != names:
+        st.session_state[key] = names
+    matches = st.session_state.get(f"matches-{parameter}", [])
+    listed = items.listed_names if len(items) <= _MOST_OPTIONS else []
+    st.html(_SEARCH_ROW)
     st.multiselect(
         label,
-        items.listed_names if listed else list(dict.fromkeys(names + matches)),
+        list(dict.fromkeys(names + matches + listed)),
         key=key,
         on_change=_write_url,
-        args=(items, parameter, most),
-        placeholder=placeholder or ("Search by title or id" if listed else "Type a title or id, then Enter"),
-        accept_new_options=not listed,
+        args=(items, key, parameter, most),
+        placeholder=placeholder or "Type an id or words of a title, then Enter",
+        accept_new_options=True,
         filter_mode="contains",
         select_all=False,
     )
@@ -64,17 +76,23 @@ def show_items(table: pd.DataFrame, name: str, parameter: str = "item", **option
     )
 
 
-def _write_url(items: Items, parameter: str, most: int) -> None:
-    key, chosen = f"pick-{parameter}", []
-    for text in st.session_state[key]:
-        places = (items.names == text).to_numpy().nonzero()[0]
-        if not len(places):
-            places = items.search(text)
-            st.session_state[f"{key}-matches"] = list(items.names.iloc[places[:_MOST_MATCHES]])
-            if len(places) != 1:
-                found = f"{len(places):,} items match" if len(places) else "No item matches"
-                st.toast(
-                    f"{found} {literal(text)}." + " The list now holds the first of them." * bool(len(places))
-                )
-        chosen += list(items.table.index[places[:1]])
-    st.query_params[parameter] = chosen[-most:]
+def _write_url(items: Items, key: str, parameter: str, most: int) -> None:
+    found = [_item_meant(items, text, parameter) for text in st.session_state[key]]
+    st.query_params[parameter] = list(dict.fromkeys(item for item in found if item is not None))[-most:]
+
+
+def _item_meant(items: Items, text: str, parameter: str) -> str | None:
+    """The one item that ``text`` names or describes. Where several fit, they are offered and none is taken."""
+    if len(named := items.names.index[items.names == text]):
+        return str(named[0])
+    if items.has(text.strip()):
+        return text.strip()
+    places = items.search(text)
+    if len(places) == 1:
+        return str(items.table.index[places[0]])
+    st.session_state[f"matches-{parameter}"] = list(items.names.iloc[places[:_MOST_MATCHES]])
+    if len(places):
+        st.toast(f"{len(places):,} items match {literal(text)}. Choose one from the top of the list.")
+    else:
+        st.toast(f"No item matches {literal(text)}.")
+    return None

@@ -39,7 +39,6 @@ def test_from_files_to_a_confirmed_verdict_and_its_report(serve, visit, tmp_path
     search.press_sequentially("i0042")
     page.get_by_role("option", name="i0042").click()
     expect(page).to_have_url(re.compile("item=i0042"))
-    page.keyboard.press("Escape")
 
     go_to(page, "Compare")
     expect(headline).to_contain_text("3 candidates scored by kernel")

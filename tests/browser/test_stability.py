@@ -29,6 +29,7 @@ def url(serve, tmp_path_factory):
     study = Study(tmp_path_factory.mktemp("stability"), durable=False)
     items = SHOP.items.set_index("item")
     items.loc["i0042", "title"] = "Smoked <b>paprika</b>"
+    items.loc["i0007", "title"] = "Golden " + "and very fine " * 6 + "saffron"
     runs = [SHOP.vectors(0.01, 2, seed, rotated=True) for seed in range(10)]
     study.update(catalogue=Catalogue(items), candidates=[Candidate("flat", runs)])
     study.run(opening_jobs(study))
@@ -51,6 +52,35 @@ def test_an_item_found_by_its_title_is_drawn_kept_in_the_url_and_played_into_lin
     expect(left).to_contain_text("As trained")
     picture.locator(".updatemenu-button").first.click()
     expect(left).to_contain_text("After alignment")
+
+
+def test_a_rerun_between_typing_and_clicking_leaves_the_same_item_under_the_pointer(visit, url):
+    page = visit(f"{url}/stability")
+    box = page.get_by_test_id("stMultiSelect").locator("input")
+    box.click()
+    box.press_sequentially("i0042")
+    expect(page.get_by_role("option")).to_have_count(2)  # The item, and the search for what was typed.
+    row = page.get_by_role("option", name="i0042").bounding_box()
+
+    # Streamlit's key for a rerun, which is also what a finishing job causes.
+    page.evaluate(
+        "document.body.dispatchEvent(new KeyboardEvent('keydown', {key: 'r', keyCode: 82, bubbles: true}))"
+    )
+    settle(page)
+    page.mouse.click(row["x"] + 40, row["y"] + row["height"] / 2)
+    expect(page).to_have_url(re.compile("item="))
+    assert page.url.endswith("item=i0042")
+    expect(page.get_by_role("option")).to_have_count(0)
+
+
+def test_words_in_any_order_find_an_item_by_the_end_of_a_long_title(visit, url):
+    page = visit(f"{url}/stability")
+    box = page.get_by_test_id("stMultiSelect").locator("input")
+    box.click()
+    box.fill("saffron golden")
+    expect(page.get_by_role("option")).to_have_count(1)
+    box.press("Enter")
+    expect(page).to_have_url(re.compile("item=i0007"))
 
 
 def test_a_lasso_round_one_group_gives_a_table_of_it_that_downloads(visit, url):
