@@ -12,6 +12,7 @@ from benchmarks.data_set import DataSet
 from benchmarks.timing import print_table
 from evalcore.domain import Embeddings
 from evalcore.pretrain import train_run
+from evalcore.readers import read_log
 
 FEW_ITEMS, WIDE = 200, 256
 Case = tuple[str, Sequence[Embeddings], Embeddings]
@@ -56,6 +57,7 @@ def main() -> None:
     given = parser.parse_args()
     data, rng = DataSet.read(given.folder), np.random.default_rng(0)
     runs = [train_run("item2vec", data.log_split, None, None, {}, seed) for seed in range(given.runs)]
+    events = read_log(given.folder / "log.parquet")
     counts: dict[tuple[str, int], Counter[bool | None]] = defaultdict(Counter)
     for number, new in enumerate(runs):
         for n_old in given.old_runs:
@@ -65,7 +67,7 @@ def main() -> None:
                 cases += breakages(old, new, rng)
             for name, before, after in cases:
                 # A few items cover little of the log, and that alone would hold them.
-                log = given.folder / "log.parquet" if len(before[0]) > FEW_ITEMS else None
+                log = events if len(before[0]) > FEW_ITEMS else None
                 swap = given.swap if log or data.label_split else "none"
                 found = evalcore.ship(before, after, catalogue=data.catalogue, log=log, swap=swap)
                 counts[name, n_old][found.ship] += 1

@@ -18,7 +18,7 @@ from evalcore.stability.alignment import align_to
 from evalcore.stability.change import Change
 from evalcore.stability.neighbours import chance_overlap
 from evalcore.stability.sentences import percent, sample_notes
-from evalcore.stability.ship import DEFAULT_MAX_LOSS, DEFAULT_MAX_LOST, Decision, decide, soundness_checks
+from evalcore.stability.ship import DEFAULT_MAX_LOST, Decision, decide, soundness_checks
 from evalcore.stability.soundness import Soundness
 from evalcore.stability.swap import Swap
 from evalcore.study import Study
@@ -37,7 +37,7 @@ class ShipCheck:
     items: Items
     swaps: tuple[Swap, ...] = ()
     min_overlap: float | None = None
-    max_loss: float = DEFAULT_MAX_LOSS
+    max_loss: float | None = None
     max_lost: float = DEFAULT_MAX_LOST
     testable: bool = False
     soundness: Soundness = field(kw_only=True)

@@ -11,7 +11,7 @@ from evalcore.api.ship_check import ShipCheck
 from evalcore.domain import Candidate, InputError, Progress
 from evalcore.readers import ReadOptions, read_catalogue, read_log, read_runs
 from evalcore.readers.options import DEFAULTS
-from evalcore.stability.ship import DEFAULT_MAX_LOSS, DEFAULT_MAX_LOST, require_thresholds
+from evalcore.stability.ship import DEFAULT_MAX_LOST, require_thresholds
 from evalcore.study import Job, Study
 from evalcore.study.stability_plan import change_job, soundness_job, stability_job, swap_job, umap_jobs
 
@@ -47,7 +47,7 @@ def check_version(
     log: Any = None,
     swap: str | Sequence[str] | None = None,
     min_overlap: float | None = None,
-    max_loss: float = DEFAULT_MAX_LOSS,
+    max_loss: float | None = None,
     max_lost: float = DEFAULT_MAX_LOST,
     options: ReadOptions = DEFAULTS,
     progress: Progress | None = None,
@@ -56,7 +56,8 @@ def check_version(
 
     The new version is held if it loses more than ``max_lost`` of the items (of their events, with a log), if its
     health is seriously wrong, if its neighbour overlap with the old is under ``min_overlap`` (by default, under what
-    run noise explains), or if a stand-in model loses more than ``max_loss`` of its score on the aligned vectors.
+    run noise explains), or if a stand-in model loses more than ``max_loss`` of its score on the aligned vectors
+    (by default, 5% beyond what a rerun of the old version costs it).
     """
     require_thresholds(min_overlap, max_loss, max_lost)
     names = "the old version", "the new version"

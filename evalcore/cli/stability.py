@@ -86,8 +86,12 @@ def ship(
         ),
     ] = None,
     max_loss: Annotated[
-        float, typer.Option(metavar="SHARE", help="The share of its score that the stand-in model may lose.")
-    ] = 0.05,
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="The share of its score that the stand-in model may lose. Default: 0.05 beyond what a rerun costs.",
+        ),
+    ] = None,
     max_lost: Annotated[
         float,
         typer.Option(

@@ -33,6 +33,9 @@ def pca_map(run: Embeddings) -> ItemMap:
 
 def umap_map(run: Embeddings, progress: Progress = silent) -> ItemMap:
     progress(0.05, "loading UMAP; its first use compiles for a few minutes")
+    from evalcore.domain.compiled import ensure_cache_folder
+
+    ensure_cache_folder()  # UMAP compiles into numba's cache as it loads.
     from umap import UMAP
 
     drawn = _drawn(run)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evalcore.domain import InputError
+from evalcore.metrics.intervals import Estimate
 from evalcore.stability.change import Change
 from evalcore.stability.sentences import model_words, percent, score
 from evalcore.stability.soundness import Soundness
@@ -33,7 +34,7 @@ class Decision:
     checks: tuple[Check, ...]
 
 
-def require_thresholds(min_overlap: float | None, max_loss: float, max_lost: float) -> None:
+def require_thresholds(min_overlap: float | None, max_loss: float | None, max_lost: float) -> None:
     limits = {"The least overlap": min_overlap, "The largest loss": max_loss, "The most lost": max_lost}
     for name, value in limits.items():
         if value is not None and not 0 <= value <= 1:
@@ -44,7 +45,7 @@ def decide(
     change: Change,
     swaps: Sequence[Swap],
     min_overlap: float | None,
-    max_loss: float,
+    max_loss: float | None,
     guards: Sequence[Check] = (),
     testable: bool = False,
 ) -> Decision:
@@ -69,8 +70,19 @@ def decide(
     elif neighbours.passed:
         reasons.append(f"the change is within {'run noise' if min_overlap is None else 'your threshold'}")
     if survives:
-        reasons.append("the old model survives")
+        excused = [swap for swap in swaps if _judged_loss(swap, change, max_loss) is swap.excess_loss]
+        worst = max(
+            (swap.aligned_loss.value / swap.own.value for swap in excused if swap.lead.low > 0), default=0
+        )
+        reasons.append(
+            f"the old model loses {percent(worst)} of its score, "
+            f"which is under {percent(DEFAULT_MAX_LOSS)} more than a rerun costs"
+            if worst > 0
+            else "the old model survives"
+        )
     words = f"Yes, aligned to the old version: {', and '.join(reasons)}."
+    if len(change.removed):
+        words += f" It lacks {len(change.removed):,} of the old items, which the limit on lost items allows."
     return Decision(True, f"{words} {_STAND_IN}" if survives else words, checks)
 
 
@@ -163,7 +175,15 @@ def _neighbours_check(change: Change, min_overlap: float | None) -> Check:
     return Check("neighbours", None, words, doubt if change.many_moved else "")
 
 
-def _model_check(swap: Swap, change: Change, max_loss: float) -> Check:
+def _judged_loss(swap: Swap, change: Change, max_loss: float | None) -> Estimate:
+    """The whole loss, unless the default limit is in doubt and reruns of the old version explain a part of it."""
+    loss, excess = swap.aligned_loss, swap.excess_loss
+    if max_loss is not None or excess is None or not (change.noise and change.noise.yardstick):
+        return loss
+    return excess if loss.high > DEFAULT_MAX_LOSS * swap.own.value and excess.value < loss.value else loss
+
+
+def _model_check(swap: Swap, change: Change, max_loss: float | None) -> Check:
     name, metric, baseline = model_words(swap)
     if swap.lead.low <= 0:
         words = (
@@ -171,30 +191,34 @@ def _model_check(swap: Swap, change: Change, max_loss: float) -> Check:
             f"({score(swap.baseline.value)}), so whether it survives says little."
         )
         return Check(swap.model, None, words)
-    loss, own = swap.aligned_loss, swap.own.value
-    passed = (
-        True if loss.high <= max_loss * own or max_loss == 1 else False if loss.low > max_loss * own else None
-    )
+    limit = DEFAULT_MAX_LOSS if max_loss is None else max_loss
+    loss, own = _judged_loss(swap, change, max_loss), swap.own.value
+    passed = True if min(loss.high / own, 1) <= limit else False if loss.low / own > limit else None
     if not passed and change.only_rotated and change.few_items and not len(change.added):
         words = f"The items are too few to test the stand-in {name} on an alignment fitted without them."
         return Check(swap.model, None, words)
+
+    def told(found: Estimate) -> str:
+        return f"{found.value / own:.1%} (95% interval {found.low / own:.1%} to {found.high / own:.1%})"
+
     raw = (
         "cannot read the new dimension as it is"
         if swap.swapped is None
         else f"{score(swap.swapped.value)} on the new vectors as they are"
     )
-    span = f"{loss.low / own:.1%} to {loss.high / own:.1%}"
     words = (
         f"The stand-in {name} has {metric} {score(own)} on the old vectors, {raw}, and has "
-        f"{score(swap.aligned.value)} once they are aligned: a loss of {loss.value / own:.1%} (95% interval "
-        f"{span}), where {percent(max_loss)} is allowed."
+        f"{score(swap.aligned.value)} once they are aligned: a loss of {told(swap.aligned_loss)}"
     )
+    beyond = ""
+    if loss is swap.excess_loss:
+        beyond = " beyond what a rerun costs"
+        words += f". The loss{beyond} is {told(loss)}"
     if passed is None:
         objection = (
-            f"the old {name} may lose {span} of its {metric}, which spans the limit of {percent(max_loss)}"
+            f"the old {name} may lose {loss.low / own:.1%} to {loss.high / own:.1%} of its {metric}{beyond}, "
+            f"which spans the limit of {percent(limit)}"
         )
     else:
-        objection = (
-            f"the old {name} loses {percent(loss.value / own)} of its {metric}, even on aligned vectors"
-        )
-    return _judged(swap.model, passed, words, objection)
+        objection = f"the old {name} loses {percent(loss.value / own)} of its {metric}{beyond}, even on aligned vectors"
+    return _judged(swap.model, passed, f"{words}, where {percent(limit)} is allowed.", objection)

@@ -39,6 +39,7 @@ class Swap:
 
     ``swapped`` is None when the dimension differs, since the model cannot read such vectors at all. The
     losses (own less swapped, own less aligned) and the ``lead`` over the baseline are paired over test cases.
+    So is ``excess_loss``: what the aligned loss exceeds that of plain reruns by, where there are any.
     """
 
     model: str
@@ -50,6 +51,7 @@ class Swap:
     swapped_loss: Estimate | None
     aligned_loss: Estimate
     lead: Estimate
+    excess_loss: Estimate | None = None
 
     @property
     def classifies(self) -> bool:
@@ -57,7 +59,11 @@ class Swap:
 
 
 def swap_classifier(
-    model: str, runs: Sequence[Embeddings], split: LabelSplit, progress: Progress = silent
+    model: str,
+    runs: Sequence[Embeddings],
+    split: LabelSplit,
+    progress: Progress = silent,
+    reruns: Sequence[Embeddings] = (),
 ) -> Swap:
     """Accuracy (micro-F1) over all repeated splits, on the test items that every run has."""
     from evalcore.retrain.classifiers import fit_classifier
@@ -75,10 +81,16 @@ def swap_classifier(
         return resamples.measure("micro_f1", predicted[tested])
 
     majority = resamples.measure("micro_f1", majority_outcome(split).predicted[tested])
-    return _swap(model, "micro_f1", runs, item_ids, serve, majority, progress)
+    return _swap(model, "micro_f1", runs, reruns, item_ids, serve, majority, progress)
 
 
-def swap_towers(model: str, runs: Sequence[Embeddings], split: LogSplit, progress: Progress = silent) -> Swap:
+def swap_towers(
+    model: str,
+    runs: Sequence[Embeddings],
+    split: LogSplit,
+    progress: Progress = silent,
+    reruns: Sequence[Embeddings] = (),
+) -> Swap:
     """NDCG for the test users whose target every run has."""
     from evalcore.retrain.towers import fit_towers
 
@@ -91,7 +103,9 @@ def swap_towers(model: str, runs: Sequence[Embeddings], split: LogSplit, progres
         return measure_mean(ranking_metric("ndcg", outcome.above, outcome.tied)[tested])
 
     popularity = ndcg(popularity_outcome(split))
-    return _swap(model, "ndcg", runs, item_ids, lambda run: ndcg(fitted.evaluate(run)), popularity, progress)
+    return _swap(
+        model, "ndcg", runs, reruns, item_ids, lambda run: ndcg(fitted.evaluate(run)), popularity, progress
+    )
 
 
 def _tested(split_ids: pd.Index, cases: NDArray[np.integer], item_ids: pd.Index) -> NDArray[np.bool_]:
@@ -108,6 +122,7 @@ def _swap(
     model: str,
     metric: str,
     runs: Sequence[Embeddings],
+    reruns: Sequence[Embeddings],
     item_ids: pd.Index,
     serve: Callable[[Embeddings], Measurement],
     baseline: Measurement,
@@ -124,6 +139,10 @@ def _swap(
         aligned.append(serve(align_held_out(SharedItems.at([runs[0], run], item_ids))))
         if run.dim == runs[0].dim:
             swapped.append(on_shared_items(run))
+    excess = None
+    if reruns:
+        usual, _ = pool([[serve(_aligned_rerun(runs[0], run, item_ids))] for run in reruns])
+        excess = _mean_gap(usual, aligned)
     return Swap(
         model,
         metric,
@@ -134,7 +153,15 @@ def _swap(
         swapped_loss=_mean_gap(own, swapped) if swapped else None,
         aligned_loss=_mean_gap(own, aligned),
         lead=_mean_gap(own, [baseline]),
+        excess_loss=excess,
     )
+
+
+def _aligned_rerun(first: Embeddings, rerun: Embeddings, item_ids: pd.Index) -> Embeddings:
+    """Items that the rerun lacks keep the first run's vectors, so that its gaps excuse no loss."""
+    vectors, has = first.arranged(item_ids)[0], rerun.rows_for(item_ids) >= 0
+    vectors[has] = align_held_out(SharedItems.at([first, rerun], item_ids[has])).vectors
+    return Embeddings(item_ids, vectors)
 
 
 def _mean_score(runs: Sequence[Measurement]) -> Estimate:

@@ -74,10 +74,13 @@ def swap_job(study: Inputs, model: str, name: str, new: str | None = None) -> Jo
         needs = "a log (--log)" if model in SWAP_TOWERS else "a catalogue with a label column (--catalogue)"
         raise InputError(f"The swap test of {model} needs {needs}. Give one, or leave {model} out.")
     runs = study.candidates[name].runs if new is None else [side[0] for side in versions(study, name, new)]
+    reruns = () if new is None else versions(study, name, new)[0][1:]
     if model in SWAP_TOWERS:
-        job = tasks.swap_towers.job(model, runs, study.log_split())
+        job = tasks.swap_towers.job(model, runs, study.log_split(), reruns=reruns)
     else:
-        job = tasks.swap_classifier.job(model, runs, Plan(study, names=[name, new or name]).label_split)
+        job = tasks.swap_classifier.job(
+            model, runs, Plan(study, names=[name, new or name]).label_split, reruns=reruns
+        )
     return job.labelled(f"Swap test of {model} on {name}")
 
 

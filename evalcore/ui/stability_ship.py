@@ -8,7 +8,7 @@ from evalcore.api.ship_check import ShipCheck
 from evalcore.figures.spreadsheet import csv_bytes
 from evalcore.figures.stability import swap_figure
 from evalcore.readers.export import embeddings_parquet
-from evalcore.stability.ship import DEFAULT_MAX_LOSS, DEFAULT_MAX_LOST
+from evalcore.stability.ship import DEFAULT_MAX_LOST
 from evalcore.study import Study
 from evalcore.study.names import file_name
 from evalcore.study.stability_plan import change_job, opening_pair, soundness_job, swap_job, swap_models
@@ -55,7 +55,9 @@ def ship_tab(study: Study) -> None:
             "Share of its score that the stand-in model may lose",
             0.0,
             1.0,
-            DEFAULT_MAX_LOSS,
+            None,
+            0.01,
+            placeholder="0.05 beyond a rerun's loss",
             key="max_loss",
             bind="query-params",
         )
@@ -107,7 +109,7 @@ def _loaded(
     new: str,
     swaps: tuple[str, ...],
     min_overlap: float | None,
-    max_loss: float,
+    max_loss: float | None,
     max_lost: float,
 ) -> ShipCheck | None:
     found = ShipCheck.of(_study, old, new)

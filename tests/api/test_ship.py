@@ -92,6 +92,20 @@ def test_the_whole_interval_of_the_loss_must_lie_on_one_side_of_the_limit(modell
     assert "stand-in for yours" in found.decision.sentence
 
 
+def test_by_default_only_the_loss_beyond_a_reruns_counts():
+    shop = make_shop(n_items=6_000)
+    old = shop.vectors(0.8)
+    rerun_of_old, new, worse = (
+        Embeddings(old.item_ids, rerun(old.vectors, seed, noise).vectors)
+        for seed, noise in enumerate((0.8, 0.8, 1.5))
+    )
+    found = evalcore.ship([old, rerun_of_old], new, catalogue=shop.items)
+    assert found.ship is True
+    assert "more than a rerun costs" in found.decision.sentence
+    assert replace(found, max_loss=0.05).ship is False
+    assert evalcore.ship([old, rerun_of_old], worse, catalogue=shop.items).decision.checks[1].passed is False
+
+
 def test_a_surviving_model_does_not_vouch_for_items_that_moved():
     old = SHOP.vectors(0.1)
     new = Embeddings(old.item_ids, with_moved_items(SHOP.vectors(0.1, seed=1).vectors)[0])
@@ -115,7 +129,8 @@ def test_units_change_nothing(modelled, old_unit, new_unit):
         for run, unit in ((modelled.old, old_unit), (modelled.new, new_unit))
     )
     found = evalcore.ship(old, new, catalogue=SHOP.items)
-    assert (found.ship, found.findings) == (True, modelled.findings)
+    assert (found.ship, found.decision.sentence) == (True, modelled.decision.sentence)
+    assert (found.swaps[0].own, found.swaps[0].aligned) == (modelled.swaps[0].own, modelled.swaps[0].aligned)
     assert_allclose(found.aligned().vectors / old_unit, modelled.aligned().vectors, atol=1e-4)
 
 

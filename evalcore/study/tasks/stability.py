@@ -69,16 +69,28 @@ def version_soundness(
 @task(
     version=_swap_version, seconds=lambda given: 0.5 + given["runs"][0].n_items * given["runs"][0].dim / 1e5
 )
-def swap_classifier(model: str, runs: Sequence[Embeddings], split: LabelSplit, progress: Progress) -> Swap:
-    return swap.swap_classifier(model, runs, split, progress)
+def swap_classifier(
+    model: str,
+    runs: Sequence[Embeddings],
+    split: LabelSplit,
+    progress: Progress,
+    reruns: Sequence[Embeddings] = (),
+) -> Swap:
+    return swap.swap_classifier(model, runs, split, progress, reruns)
 
 
 @task(
     version=_swap_version,
     seconds=lambda given: (12 if given["model"] == "dense" else 30) + len(given["runs"]),
 )
-def swap_towers(model: str, runs: Sequence[Embeddings], split: LogSplit, progress: Progress) -> Swap:
-    return swap.swap_towers(model, runs, split, progress)
+def swap_towers(
+    model: str,
+    runs: Sequence[Embeddings],
+    split: LogSplit,
+    progress: Progress,
+    reruns: Sequence[Embeddings] = (),
+) -> Swap:
+    return swap.swap_towers(model, runs, split, progress, reruns)
 
 
 @task(version=1, quick=True)
