@@ -163,6 +163,7 @@ class Study(Inputs):
             with suppress(StudyError):
                 self._ledger.withdraw(job.key for job in mine)
             raise
+        self.require_present()
         unfinished = [status for status in self.status(wanted) if status.state != "done"]
         # Another caller, who had some of these in hand, may have been interrupted.
         if withdrawn := {status.key for status in unfinished if status.state == "new"}:
