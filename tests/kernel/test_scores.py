@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from evalcore.domain import Embeddings, InputError, Interactions, Protocol, split_log
 from evalcore.kernel import KERNEL_METHODS, next_item, paper, score_classify, score_recommend
 from evalcore.metrics.labelled import Examples
+from tests.leaks import N_KEPT, before_and_after, every_protocol, most_test_events
 from tests.planted import f1_of, make_shop, mean_metric, rotation
 
 SHOP = make_shop()
@@ -97,14 +98,18 @@ def test_items_without_a_vector_come_last_or_get_the_majority_class(method):
 
 
 @every_score
-def test_no_score_reads_test_events_or_test_labels(method):
-    run, split = SHOP.vectors(noise=1), SHOP.log_split
-    sequence = split.sequence.copy()
-    sequence[split.test.positions[1:]] = 0
-    assert (
-        score_recommend(method, run, replace(split, sequence=sequence)).above[0]
-        == score_recommend(method, run, split).above[0]
+@every_protocol
+def test_no_score_reads_test_events(method, protocol):
+    before, after = (
+        score_recommend(method, SHOP.vectors(noise=1), split)
+        for split in before_and_after(SHOP, protocol, most_test_events)
     )
+    assert_array_equal(after.above[:N_KEPT], before.above[:N_KEPT])
+
+
+@every_score
+def test_no_score_reads_test_labels(method):
+    run = SHOP.vectors(noise=1)
     labels = SHOP.label_split.labels.copy()
     labels[SHOP.label_split.test[0]] = 0
     assert_array_equal(

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from evalcore.domain import Catalogue, InputError, Interactions, Protocol, TrainingError, split_log
+from evalcore.domain import Catalogue, InputError, Protocol, TrainingError, split_log
 from evalcore.domain.log_split import TRAIN
 from evalcore.pretrain import METHODS, complete_settings, train_run
+from tests.leaks import before_and_after, every_protocol
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -69,30 +70,19 @@ def test_a_run_records_how_it_was_made(recipe):
     assert origin.label_key == (SHOP.label_split.training_key if method == "supervised" else None)
 
 
-def with_other_items(changed, protocol):
-    """The shop's log with other items in the chosen events of its protocol order."""
-    split = split_log(SHOP.log, SHOP.catalogue, protocol)
-    events = SHOP.log.to_frame(split.order)
-    rows = changed(split)
-    events.loc[rows, "item"] = np.random.default_rng(0).permutation(events.loc[rows, "item"].to_numpy())
-    log = Interactions.from_events(events["user"], events["item"], events["timestamp"])
-    assert log.digest != SHOP.log.digest
-    return split, split_log(log, SHOP.catalogue, protocol)
-
-
 @every_recipe
-@pytest.mark.parametrize(
-    "protocol", [Protocol(), Protocol(cutoff="2020-09-20")], ids=["last event", "cutoff"]
-)
+@every_protocol
 def test_no_method_sees_a_held_out_event(recipe, protocol):
-    before, after = with_other_items(lambda split: split.parts != TRAIN, protocol)
+    before, after = before_and_after(SHOP, protocol, lambda split: split.parts != TRAIN)
     assert trained(recipe, log_split=after).digest == trained(recipe, log_split=before).digest
 
 
 @every_recipe
 def test_exactly_the_methods_that_record_the_log_depend_on_its_training_events(recipe):
-    _, after = with_other_items(lambda split: split.parts == TRAIN, Protocol())
-    moved = trained(recipe, log_split=after).digest != reference(recipe).digest
+    before, after = before_and_after(
+        SHOP, Protocol(), lambda split: (split.parts == TRAIN) & (split.order % 3 == 0)
+    )
+    moved = trained(recipe, log_split=after).digest != trained(recipe, log_split=before).digest
     assert moved == (reference(recipe).origin.log_key == SHOP.log_split.training_key)
 
 

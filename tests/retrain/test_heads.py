@@ -7,31 +7,38 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from evalcore.domain import Embeddings, InputError, Interactions, TrainingError
+from evalcore.domain import Embeddings, InputError, Interactions, Protocol, TrainingError
 from evalcore.metrics.baselines import popularity_outcome
 from evalcore.retrain import CLASSIFIERS, TOWERS, retrain_classify, retrain_recommend, towers
 from evalcore.retrain.classifiers import fit_classifier
 from evalcore.retrain.linear import fit_path, softmax_loss, squared_hinge_loss
+from evalcore.retrain.wide import wide_features
+from tests.leaks import N_KEPT, before_and_after, every_protocol, most_test_events
 from tests.planted import Shop, events_of, f1_of, make_shop, mean_metric
 
 SHOP = make_shop()
 
 
-def retrained(model, shop, run, seed=0, split=None):
-    return retrain_recommend(model, run, split or shop.log_split, seed, shop.catalogue)
+def retrained(model, shop, run):
+    return retrain_recommend(model, run, shop.log_split, 0, shop.catalogue)
 
 
 @pytest.mark.parametrize("model", TOWERS)
 def test_towers_recover_groups_repeatably_and_blind_to_test_events(model):
-    split, run = SHOP.log_split, SHOP.vectors()
-    outcome = retrained(model, SHOP, run)
+    # With no catalogue, wide-deep takes prices and ratings from the log, where they could leak.
+    run, (split, changed) = SHOP.vectors(), before_and_after(SHOP, Protocol(), most_test_events)
+    outcome, again = (retrain_recommend(model, run, each) for each in (split, changed))
     assert mean_metric(outcome) > 1.3 * mean_metric(popularity_outcome(split))
-    sequence = split.sequence.copy()
-    sequence[split.test.positions[200:]] = 0
-    again = retrained(model, SHOP, run, split=replace(split, sequence=sequence))
     assert_array_equal(again.curve, outcome.curve)
-    assert_array_equal(again.above[:200], outcome.above[:200])
-    assert (retrained(model, SHOP, run, seed=1).above != outcome.above).any()
+    assert_array_equal(again.above[:N_KEPT], outcome.above[:N_KEPT])
+    assert (retrain_recommend(model, run, split, seed=1).above != outcome.above).any()
+
+
+@every_protocol
+def test_the_wide_part_and_popularity_are_blind_to_test_events(protocol):
+    before, after = before_and_after(SHOP, protocol, most_test_events)
+    assert_array_equal(wide_features(after, None), wide_features(before, None))
+    assert_array_equal(*(popularity_outcome(split).above[:N_KEPT] for split in (before, after)))
 
 
 def test_only_towers_that_see_order_solve_a_task_that_needs_it():
