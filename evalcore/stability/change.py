@@ -23,7 +23,7 @@ from evalcore.stability.summary import pairs_of
 
 SMALLEST_MOVE = 0.1
 _SAME_NEIGHBOURS = 0.99
-_SMALLEST_DROP = 0.005
+_SMALLEST_DROP, _SMALLEST_SHARE_DROPPED = 0.005, 0.05
 _STRAY_ITEMS = 4
 # How far past the flag, and the share of the items that a rerun may send that far.
 _STRAY_SHARES = {1.0: 0.01, 1.5: 0.001}
@@ -191,6 +191,8 @@ def _run_noise(lists: Sequence[NDArray[np.int64]], reruns: Sequence[int], n_item
         # Pairs that share a run vary less among themselves than a pair with a new run does.
         reach = max(reach, critical_value(len(reruns) - 1) * np.sqrt(2) * pairs.std(ddof=1))
     usual, versions = float(pairs.mean()), float(between_versions.mean())
+    # A few runs cannot show how overlap varies from pair to pair: by about 2% of itself for Item2vec.
+    reach = max(reach, _SMALLEST_SHARE_DROPPED * usual)
     lowest = float(max(0, usual - reach))
     # New runs that agree more with the old version than with each other are noisier than it.
     noisier = reruns[0] == 1 and versions > usual + reach
