@@ -11,18 +11,18 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from evalcore.compare.contenders import contenders
-from evalcore.compare.scoreboard import Score, Scoreboard
 from evalcore.domain import Catalogue, LabelSplit, Protocol, split_labels
 from evalcore.metrics.intervals import measure_mean
 from evalcore.metrics.resampled_f1 import ItemResamples
+from evalcore.verdict.contenders import contenders
+from evalcore.verdict.scoreboard import Grade, Scoreboard
 
 MANY = 8
 USERS = 1_000
 CLASS_SIZES = np.array([400, 250, 150, 100, 80, 60, 50, 40, 40, 30])
 QUALITY = 0.4
 
-Draw = Callable[[float], Score]
+Draw = Callable[[float], Grade]
 """Draws one more candidate of a given true quality on the trial's own cases."""
 
 
@@ -53,11 +53,11 @@ class Design:
     def _users(self, rng: np.random.Generator) -> Draw:
         ease = 0.6 * (rng.beta(0.5, 2, USERS) - 0.2)
 
-        def draw(quality: float) -> Score:
+        def draw(quality: float) -> Grade:
             means = self.qualities(rng, quality) + ease + rng.uniform(-0.1, 0.1, USERS)
             luck = rng.random(means.shape)
             values = (luck < means) * 1.0 if self.metric == "hit rate" else means * 3 * luck**2
-            return Score.of([[measure_mean(seed) for seed in run] for run in values])
+            return Grade.of([[measure_mean(seed) for seed in run] for run in values])
 
         return draw
 
@@ -65,13 +65,13 @@ class Design:
         split, resamples = _label_design()
         shared = rng.random(len(split.labels))
 
-        def draw(quality: float) -> Score:
+        def draw(quality: float) -> Grade:
             # An item meets the same fate in every split that tests it, and half are hard for all candidates.
             shape = (self.runs, self.seeds, len(shared))
             luck = np.where(rng.random(shape) < 0.7, shared, rng.random(shape))
             wrong = (split.labels + rng.integers(1, split.n_classes, shape)) % split.n_classes
             predicted = np.where(luck < self.qualities(rng, quality), split.labels, wrong)[..., split.test]
-            return Score.of([[resamples.measure("macro_f1", seed) for seed in run] for run in predicted])
+            return Grade.of([[resamples.measure("macro_f1", seed) for seed in run] for run in predicted])
 
         return draw
 

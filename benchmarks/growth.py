@@ -9,9 +9,9 @@ from functools import partial
 from benchmarks import synthetic
 from benchmarks.timing import print_table, seconds_and_bytes
 from evalcore.domain import Catalogue, Interactions, Protocol, split_labels, split_log
-from evalcore.kernel import KERNEL_METHODS, score_classify, score_recommend
+from evalcore.models import CLASSIFIERS, retrain_classify, retrain_recommend
 from evalcore.pretrain import train_run
-from evalcore.retrain import CLASSIFIERS, retrain_classify, retrain_recommend
+from evalcore.scores import KERNEL_METHODS, score_classify, score_recommend
 
 SMALL, DIM = 20_000, 32
 PROTOCOL = Protocol(max_users=10_000, repeats=1)

@@ -10,9 +10,9 @@ from gensim.models import Word2Vec
 from benchmarks.data_set import DataSet
 from benchmarks.timing import print_table
 from evalcore.domain import Embeddings, LogSplit
-from evalcore.kernel import score_recommend
-from evalcore.metrics.ranking import ranking_metric
+from evalcore.metrics.cases import ranking_metric
 from evalcore.pretrain import train_run
+from evalcore.scores import score_recommend
 
 EPOCHS, SEEDS = 20, 8
 

@@ -18,8 +18,8 @@ import evalcore
 from benchmarks import synthetic
 from benchmarks.timing import print_table, product_rate
 from evalcore.domain import Protocol
-from evalcore.kernel.next_item import RANK
-from evalcore.study.tasks.scoring import RANDOM_DIM
+from evalcore.scores.next_item import RANK
+from evalcore.workflows.compare.jobs import RANDOM_DIM
 
 DIM = 128
 

@@ -15,11 +15,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import best_seconds, print_table, seconds_and_bytes
 from evalcore.domain import Embeddings
-from evalcore.stability.change import measure_change
-from evalcore.stability.maps import pca_map
-from evalcore.stability.neighbours import NEIGHBOURS, nearest, unit_length
-from evalcore.stability.shared import SharedItems
-from evalcore.stability.summary import measure_stability
+from evalcore.drift.change import measure_change
+from evalcore.drift.maps import pca_map
+from evalcore.drift.neighbours import NEIGHBOURS, nearest, unit_length
+from evalcore.drift.shared import SharedItems
+from evalcore.drift.summary import measure_stability
 
 RUNS = 3
 QUERIES = 2_000

@@ -13,9 +13,9 @@ from benchmarks.data_set import DataSet
 from benchmarks.timing import best_seconds, print_table
 from evalcore.domain.log_split import HISTORY
 from evalcore.domain.threads import thread_budget
-from evalcore.retrain.networks import HIDDEN, OUTPUT, initial_weights
-from evalcore.retrain.tower_steps import L2, OPTIMISER, Batches, Tables, train_epoch
-from evalcore.retrain.towers import BatchSampler
+from evalcore.models.networks import HIDDEN, OUTPUT, initial_weights
+from evalcore.models.tower_steps import L2, OPTIMISER, Batches, Tables, train_epoch
+from evalcore.models.towers import BatchSampler
 
 DIM = 32
 

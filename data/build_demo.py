@@ -16,18 +16,18 @@ import numpy as np
 
 import evalcore
 from data.grocery import grocery_tables
-from evalcore.api.progress import shown_progress
-from evalcore.api.steps import finish
-from evalcore.api.structure import stored_structure, structure_jobs
 from evalcore.domain import Candidate, Progress
+from evalcore.jobs import Study
 from evalcore.readers import read_catalogue, read_embeddings, read_log
-from evalcore.study import Study
-from evalcore.study.archive import export_study, import_study
-from evalcore.study.checkup import Checkup, log_against_catalogue
-from evalcore.study.plan import Plan
-from evalcore.study.stability_plan import opening_jobs
-from evalcore.study.tasks.health import health_jobs
-from evalcore.study.training import training_jobs
+from evalcore.workflows.compare.plan import Plan
+from evalcore.workflows.experiments.structure import stored_structure, structure_jobs
+from evalcore.workflows.health.checkup import Checkup, log_against_catalogue
+from evalcore.workflows.health.jobs import health_jobs
+from evalcore.workflows.progress import shown_progress
+from evalcore.workflows.stability.plan import opening_jobs
+from evalcore.workflows.steps import finish
+from evalcore.workflows.studies.archive import export_study, import_study
+from evalcore.workflows.train.plan import training_jobs
 
 DEMO = Path(__file__).parent / "demo"
 RECIPES: dict[str, tuple[str, dict[str, Any], int]] = {
@@ -67,7 +67,7 @@ def build(work: Path, progress: Progress) -> Study:
     if ALBERT not in study.candidates:
         add_albert(study, work, progress)
     plan, health = Plan(study), health_jobs(study)
-    jobs = [*plan.kernel_jobs(), *plan.retrain_jobs(["lr", "svm", "dense"]), *opening_jobs(study)]
+    jobs = [*plan.score_jobs(), *plan.retrain_jobs(["lr", "svm", "dense"]), *opening_jobs(study)]
     for name, candidate in study.candidates.items():
         # With fewer fits than this, a candidate's noise is known too poorly to rule it out.
         jobs += plan.retrain_jobs(["dense"], seeds=math.ceil(FEWEST_FITS / len(candidate.runs)), names=[name])

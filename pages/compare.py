@@ -4,9 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from evalcore.compare.words import METRIC_MEANINGS, counted, duration
+from evalcore.domain.wording import counted, duration
 from evalcore.figures.scores import FIELD_READING
-from evalcore.kernel import DEFAULT_ALPHA, KERNEL_METHODS
+from evalcore.metrics.table import metric_named
+from evalcore.scores import DEFAULT_ALPHA, SCORES
 from evalcore.ui import comparison_tabs as tabs
 from evalcore.ui.comparing import (
     alpha_control,
@@ -21,6 +22,7 @@ from evalcore.ui.navigation import study_with_candidates
 from evalcore.ui.protocol_form import protocol_form
 from evalcore.ui.retraining import retrain_panel
 from evalcore.ui.text import answer, plain
+from evalcore.workflows.compare.workflow import Compare
 
 st.title("Compare")
 study = study_with_candidates()
@@ -30,11 +32,10 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     task, metric = task_and_metric(study)
     kernel = st.selectbox(
         "Kernel score",
-        KERNEL_METHODS,
+        SCORES.names(task),
         key="kernel",
         bind="query-params",
-        help="A kernel score needs no training. **kernel** is built to predict retraining; **kernel-paper** is "
-        "the score of Xu and Yang (2023).",
+        help="\n\n".join(f"**{score.name}**: {score.summary}" for score in SCORES.of(task)),
         width=150,
     )
     model_slot = st.container(width=140)
@@ -44,7 +45,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         with st.popover("Advanced"):
             clip = correction_control()
 
-comparison, gathering = scored(study, task, metric, alpha, clip)
+workflow = Compare(metrics={task: metric}, alpha=alpha, clip=clip)
+comparison = scored(study, task, workflow)
 models = comparison.models(task)
 # An empty box has no key, or its None would outlive it and stay chosen once there are models.
 binding: dict[str, Any] = {"key": "model", "bind": "query-params"} if models else {"disabled": True}
@@ -61,16 +63,16 @@ if agreement is None:
             f"{counted(len(rows), 'candidate')} scored by {kernel} in {duration(sum(row.seconds for row in rows))}. "
             "Whether that agrees with retraining here is not known yet."
         )
-    retrain_panel(study, comparison, gathering, task, metric)
+    retrain_panel(study, workflow, comparison, task)
     show_chart(comparison.plot(task, metric, kernel), "field")
-    st.caption(f"{FIELD_READING} {METRIC_MEANINGS[metric]}")
+    st.caption(f"{FIELD_READING} {metric_named(metric).meaning}")
 else:
     with headline:
         answer(agreement.sentence())
-    view = gathering.key, task, metric, model, kernel
+    view = comparison.snapshot.key, task, metric, model, kernel
     show_chart(cached(view, lambda: comparison.plot_agreement(task, metric, model, kernel)), "agreement")
     st.caption(
-        f"Points that rise from left to right agree. Bars are 95% intervals. {METRIC_MEANINGS[metric]}"
+        f"Points that rise from left to right agree. Bars are 95% intervals. {metric_named(metric).meaning}"
     )
     for column, (label, value, detail) in zip(st.columns(3), agreement.figures(), strict=True):
         with column.container(gap=None):
@@ -78,7 +80,7 @@ else:
             st.caption(plain(detail))
     if warnings := agreement.warnings():
         st.warning(" ".join(warnings), icon=":material/warning:")
-    retrain_panel(study, comparison, gathering, task, metric)
+    retrain_panel(study, workflow, comparison, task)
 
 method = model or kernel
 own_tab = "Training curves" if task == "recommend" else "Confusions"
@@ -87,16 +89,16 @@ scores, slices, own, uncertainty, protocol = st.tabs(
 )
 if scores.open:
     with scores:
-        tabs.scores_tab(comparison, gathering, task, metric)
+        tabs.scores_tab(comparison, task, metric)
 elif slices.open:
     with slices:
-        tabs.slices_tab(comparison, gathering, task, metric, method)
+        tabs.slices_tab(comparison, task, metric, method)
 elif own.open and task == "recommend":
     with own:
-        tabs.curves_tab(comparison, gathering, metric, method)
+        tabs.curves_tab(comparison, metric, method)
 elif own.open:
     with own:
-        tabs.confusions_tab(comparison, gathering, metric, method)
+        tabs.confusions_tab(comparison, metric, method)
 elif uncertainty.open:
     with uncertainty:
         tabs.uncertainty_tab(comparison, verdict)
@@ -104,4 +106,4 @@ elif uncertainty.open:
 else:
     with protocol:
         protocol_form(study, task)
-offer_other_task(gathering)
+offer_other_task(study)

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from evalcore.study.checkup import holdings
 from evalcore.ui.health_view import checked_up, health_tab, show_checks
 from evalcore.ui.holdings import candidates_tab, tables_tab
 from evalcore.ui.navigation import can_change, link_to
@@ -10,6 +9,7 @@ from evalcore.ui.protocol_form import protocol_form
 from evalcore.ui.session import current_study
 from evalcore.ui.text import answer
 from evalcore.ui.uploading import drop_zone, preview, say_what_was_replaced, waiting_batch
+from evalcore.workflows.health.checkup import holdings
 
 st.title("Data")
 study = current_study()

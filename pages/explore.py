@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from evalcore.study.stability_plan import opening_pair
 from evalcore.ui.explore_colours import colour_choices, colouring
 from evalcore.ui.explore_maps import exploration_of, show_lassoed, show_maps, show_neighbours
 from evalcore.ui.item_picker import pick_items, show_items
 from evalcore.ui.navigation import link_to, next_step, study_with_candidates
 from evalcore.ui.text import answer
+from evalcore.workflows.stability.plan import opening_pair
 
 LISTED = 200
 

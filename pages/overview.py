@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from evalcore.compare.words import METRIC_MEANINGS
 from evalcore.figures.scores import FIELD_READING
+from evalcore.metrics.table import metric_named
 from evalcore.ui.comparing import (
     correction_control,
     offer_other_task,
@@ -18,6 +18,7 @@ from evalcore.ui.navigation import study_with_candidates
 from evalcore.ui.retraining import confirm_button
 from evalcore.ui.story import three_steps
 from evalcore.ui.text import answer, plain
+from evalcore.workflows.compare.workflow import Compare
 
 st.title("Overview")
 study = study_with_candidates()
@@ -29,7 +30,8 @@ with controls:
     model_slot = st.container(width=160)
     clip = correction_control() if task == "recommend" else None
 
-comparison, gathering = scored(study, task, metric, clip=clip)
+workflow = Compare(metrics={task: metric}, clip=clip)
+comparison = scored(study, task, workflow)
 verdicts = {verdict.method: verdict for verdict in comparison.verdicts_for(task)}
 method = model_slot.selectbox(
     "Judged by",
@@ -44,12 +46,12 @@ with headline:
 
 figure, steps = st.columns([3, 2], gap="large")
 with figure:
-    view = gathering.key, task, metric, method
+    view = comparison.snapshot.key, task, metric, method
     show_chart(cached(view, lambda: comparison.plot(task, metric, method)), "field")
-    st.caption(f"{FIELD_READING} {METRIC_MEANINGS[metric]}")
-    confirm_button(study, comparison, gathering, verdict)
+    st.caption(f"{FIELD_READING} {metric_named(metric).meaning}")
+    confirm_button(study, workflow, comparison, verdict)
 with controls:
-    report_button(comparison, gathering)
+    report_button(comparison)
 
 with steps:
     story = three_steps(study, comparison, verdict)
@@ -62,9 +64,9 @@ if sure.open:
         show_caveats(comparison, verdict)
 elif scores.open:
     with scores:
-        summary_table(comparison, gathering, task, metric)
+        summary_table(comparison, task, metric)
 elif story:
     with runs[0]:
         show_chart(story.picture, "runs")
         st.caption(plain(story.caption))
-offer_other_task(gathering)
+offer_other_task(study)

@@ -5,9 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from evalcore.api.run_stability import MOST_ITEMS
-from evalcore.stability import sentences
-from evalcore.study.stability_plan import featured_candidate
+from evalcore.drift import sentences
 from evalcore.ui.display import cached, show_chart
 from evalcore.ui.item_picker import pick_items
 from evalcore.ui.navigation import link_to, study_with_candidates
@@ -21,6 +19,8 @@ from evalcore.ui.stability_runs import (
 from evalcore.ui.stability_ship import ship_tab
 from evalcore.ui.stability_tabs import catalogue_tab, item_tab, swap_tab
 from evalcore.ui.text import answer
+from evalcore.workflows.stability.plan import featured_candidate
+from evalcore.workflows.stability.runs import MOST_ITEMS
 
 st.title("Stability")
 study = current_study() if current_study().log else study_with_candidates()

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from evalcore.compare.words import counted, listed
+from evalcore.domain.wording import counted, listed
 from evalcore.pretrain import METHODS
-from evalcore.study.training import training_jobs
 from evalcore.ui import training
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import can_change, link_to, stop_at
 from evalcore.ui.protocol_form import protocol_form
 from evalcore.ui.session import current_study
 from evalcore.ui.text import answer, explained, plain
+from evalcore.workflows.train.plan import training_jobs
 
 st.title("Train")
 study = current_study()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from evalcore.study import Study, StudyError
-from evalcore.study.shelf import APP_ROOT
+from evalcore.jobs import Study, StudyError
+from evalcore.workflows.studies.library import APP_ROOT
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.domain import Catalogue, Embeddings, Interactions, Protocol, split_labels, split_log
-from evalcore.metrics.f1 import f1_metric
-from evalcore.metrics.ranking import ranking_metric
+from evalcore.metrics.cases import f1_metric, ranking_metric
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,15 +5,16 @@ import shutil
 import numpy as np
 import pytest
 
-from evalcore.api.structure import structure_jobs
 from evalcore.domain import silent
+from evalcore.drift.neighbours import unit_length
+from evalcore.jobs import Study
 from evalcore.pretrain import METHODS
-from evalcore.stability.neighbours import unit_length
-from evalcore.study import Study, shelf
-from evalcore.study.plan import Plan
-from evalcore.study.stability_plan import opening_jobs
-from evalcore.study.tasks.health import health_jobs
-from evalcore.study.training import training_jobs
+from evalcore.workflows.compare.plan import Plan
+from evalcore.workflows.experiments.structure import structure_jobs
+from evalcore.workflows.health.jobs import health_jobs
+from evalcore.workflows.stability.plan import opening_jobs
+from evalcore.workflows.studies import library as shelf
+from evalcore.workflows.train.plan import training_jobs
 from tests.planted import mean_metric
 
 
@@ -35,7 +36,7 @@ def test_it_holds_a_candidate_of_every_family(demo):
 def test_nothing_that_the_pages_open_on_is_missing(demo):
     plan = Plan(demo)
     jobs = [
-        *plan.kernel_jobs(),
+        *plan.score_jobs(),
         *plan.retrain_jobs(["lr", "svm", "dense"]),
         *opening_jobs(demo),
         *structure_jobs(demo),

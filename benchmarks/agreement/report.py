@@ -17,9 +17,9 @@ from benchmarks.agreement.truth import better_half, read_truth, scores_of
 from benchmarks.data_set import DataSet
 from benchmarks.timing import print_table
 from evalcore.domain import Embeddings
-from evalcore.kernel import KERNEL_METHODS, score_classify, score_recommend
 from evalcore.metrics.correlation import kendall, regret, spearman
 from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
+from evalcore.scores import KERNEL_METHODS, score_classify, score_recommend
 
 HEADER = [
     "Score",

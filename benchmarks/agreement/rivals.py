@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from benchmarks.data_set import DataSet
 from evalcore.domain import Embeddings
-from evalcore.kernel.paper import history_sums
+from evalcore.scores.paper import history_sums
 
 
 def largest_dimension(run: Embeddings, data: DataSet, task: str) -> float:

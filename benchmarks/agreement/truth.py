@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from benchmarks.agreement.candidates import CANDIDATES, candidate
 from benchmarks.data_set import DataSet
 from evalcore.domain import Embeddings
-from evalcore.metrics.f1 import class_f1
+from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
-from evalcore.metrics.ranking import ranking_metric
-from evalcore.retrain import retrain_classify, retrain_recommend
+from evalcore.metrics.table import class_f1
+from evalcore.models import retrain_classify, retrain_recommend
 
 MODELS = {"recommend": ("dense", "gru", "attention"), "classify": ("lr", "svm")}
 N_RESAMPLES = 30

@@ -1,1 +1,1 @@
-"""The few verbs that pages, commands and notebooks all call, and results that can draw themselves."""
+"""The verbs, one a file. Each stores what it is given and runs a workflow."""

@@ -18,12 +18,15 @@ from evalcore.cli.shell import (
     say,
     warn,
 )
-from evalcore.kernel import DEFAULT_ALPHA
 from evalcore.metrics.correction import DEFAULT_CLIP
+from evalcore.metrics.table import METRICS, metric_named
+from evalcore.models import MODELS
 from evalcore.readers.options import ReadOptions
+from evalcore.scores import DEFAULT_ALPHA
+from evalcore.tasks import TASKS
 
 if TYPE_CHECKING:
-    from evalcore.api.comparison import Comparison
+    from evalcore.workflows.compare.comparison import Comparison
 
 
 def _protocol_flag(help_text: str, *spellings: str, metavar: str | None = None) -> Any:
@@ -50,11 +53,11 @@ def compare(
     retrain: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="MODELS", help="Any of lr, svm, dense, gru, attention, wide-deep, joined by commas."
+            metavar="MODELS", help=f"Any of {', '.join(MODELS.names())}, or package.module:name for your own."
         ),
     ] = None,
     seeds: Annotated[
-        int, typer.Option(metavar="N", help="Train each tower this many times on each run.")
+        int, typer.Option(metavar="N", help="Train each seeded model this many times on each run.")
     ] = 1,
     shortlist: Annotated[
         bool, typer.Option("--shortlist", help="Retrain only the candidates that could still win.")
@@ -63,7 +66,9 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="The verdict's metric: ndcg (default), ndcg@10, recall@10 or mrr; macro_f1 (default) or micro_f1.",
+            help=f"The verdict's metric, one for each task: {', '.join(metric.name for metric in METRICS)}. "
+            f"Any K in recall@K and ndcg@K. "
+            f"Default: {', '.join(task.default_metric for task in TASKS.values())}.",
         ),
     ] = None,
     alpha: Annotated[
@@ -99,11 +104,11 @@ def compare(
 ) -> None:
     """Score candidates with and without retraining, and say which to use."""
     from evalcore.api.compare import compare as compare_candidates
-    from evalcore.compare.caveats import failure_notes
+    from evalcore.verdict.caveats import failure_notes
 
     if report:
-        from evalcore.api.report import is_report
-        from evalcore.api.saving import require_output
+        from evalcore.workflows.compare.report import is_report
+        from evalcore.workflows.outputs import require_output
 
         # Before the work, so that a mistyped path does not cost an hour's retraining.
         inputs = [candidates, log, catalogue, recall_set, options]
@@ -129,7 +134,7 @@ def compare(
             options=options,
             progress=progress,
         )
-    for note in failure_notes(comparison):
+    for note in failure_notes(comparison.failures):
         warn(note)
     if as_json:
         print_json(comparison.to_json())
@@ -140,11 +145,9 @@ def compare(
 
 
 def _print_text(comparison: "Comparison") -> None:
-    from evalcore.compare.words import METRIC_NAMES, TASK_NAMES
-
     for task in comparison.tasks:
         verdict = comparison.verdict(task)
-        say(f"{TASK_NAMES[task]}, by {METRIC_NAMES[verdict.metric]}\n\n{verdict}\n")
+        say(f"{TASKS[task].title}, by {metric_named(verdict.metric).title}\n\n{verdict}\n")
         print_table(comparison.summary(task))
         notes = [verdict.margin(), verdict.advice()]
         for model in comparison.models(task):

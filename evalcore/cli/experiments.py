@@ -37,7 +37,7 @@ def experiments(
     options: ReadOptions,
 ) -> None:
     """Run the paper's experiments on a data set. With --study, it goes on where it stopped."""
-    from evalcore.api.experiments import experiments as run_experiments
+    from evalcore.workflows.experiments.workflow import experiments as run_experiments
 
     with progress_bar() as progress:
         results = run_experiments(
@@ -79,8 +79,8 @@ def online(
     options: ReadOptions,
 ) -> None:
     """Set an A/B/C test's lifts beside the kernel and wide-deep rankings of its arms."""
-    from evalcore.api.online import online as set_beside
-    from evalcore.experiments.arms import TEMPLATE
+    from evalcore.workflows.online.arms import TEMPLATE
+    from evalcore.workflows.online.workflow import online as set_beside
 
     if template:
         say(TEMPLATE.strip())

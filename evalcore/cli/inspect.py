@@ -31,7 +31,7 @@ def inspect(
     as_json: JsonFlag = False,
 ) -> None:
     """Say what a file holds, and check the health of its vectors."""
-    from evalcore.api import inspection
+    from evalcore.workflows.health import inspection
 
     result = inspection.inspect(file, kind=kind, log=log, catalogue=catalogue, options=options)
     if as_json:

@@ -27,7 +27,7 @@ def split(
     options: ReadOptions,
 ) -> None:
     """Divide a log as compare does, so that your own embeddings can train without seeing a test event."""
-    from evalcore.api.split import split as split_events
+    from evalcore.workflows.split import split as split_events
 
     divided = split_events(log, cutoff=cutoff, out=out, force=force, options=options)
     if as_json:

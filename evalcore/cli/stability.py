@@ -47,7 +47,7 @@ def stability(
     options: ReadOptions,
 ) -> None:
     """Tell harmless rotation from real change between runs of one method."""
-    from evalcore.api.stability import check_stability
+    from evalcore.workflows.stability.workflow import check_stability
 
     _require_output(consensus, "consensus", [runs, catalogue, log, options], force)
     with progress_bar() as progress:
@@ -107,7 +107,7 @@ def ship(
     options: ReadOptions,
 ) -> None:
     """Say whether a new version can replace the old one. Exits 0 for yes, and 1 for no or cannot tell."""
-    from evalcore.api.stability import check_version
+    from evalcore.workflows.stability.workflow import check_version
 
     _require_output(aligned, "aligned", [old, new, catalogue, log, options], force)
     with progress_bar() as progress:
@@ -141,14 +141,14 @@ def ship(
 
 
 def _require_output(path: Path | None, recipe: str, inputs: list[object], force: bool) -> None:
-    from evalcore.api.saving import recipe_of, require_output
+    from evalcore.workflows.outputs import recipe_of, require_output
 
     if path:
         require_output(path, inputs, lambda there: recipe_of(there) == recipe, force=force)
 
 
 def _write(vectors: "Embeddings", path: Path, recipe: str) -> None:
-    from evalcore.api.saving import marked, write_file
     from evalcore.readers.export import embeddings_parquet
+    from evalcore.workflows.outputs import marked, write_file
 
     write_file(path, marked(embeddings_parquet(vectors), recipe))

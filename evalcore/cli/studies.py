@@ -20,7 +20,7 @@ Archive = Annotated[Path, typer.Argument(metavar="FILE", help="The archive, by c
 @studies.command("list")
 def list_all() -> None:
     """Show the studies that the app offers."""
-    from evalcore.study.shelf import list_studies, studies_folder, study_name
+    from evalcore.workflows.studies.library import list_studies, studies_folder, study_name
 
     for folder in (folders := list_studies()):
         say(f"{folder}\t{study_name(folder)}")
@@ -31,9 +31,9 @@ def list_all() -> None:
 @studies.command("export")
 def export(study: Folder, file: Archive, force: ForceFlag = False) -> None:
     """Write a study's inputs and finished results as one file."""
-    from evalcore.api.saving import require_output, writing
-    from evalcore.study import Study
-    from evalcore.study.archive import export_study, is_export_of
+    from evalcore.jobs import Study
+    from evalcore.workflows.outputs import require_output, writing
+    from evalcore.workflows.studies.archive import export_study, is_export_of
 
     opened = Study(study, read_only=True)
     require_output(file, (), partial(is_export_of, opened), force=force, study=opened.folder)
@@ -51,8 +51,8 @@ def import_archive(
     ] = None,
 ) -> None:
     """Make a new study from an exported one."""
-    from evalcore.study.archive import import_study
-    from evalcore.study.shelf import free_folder
+    from evalcore.workflows.studies.archive import import_study
+    from evalcore.workflows.studies.library import free_folder
 
     say(str(import_study(file, study or free_folder(file.stem)).folder))
 
@@ -60,8 +60,8 @@ def import_archive(
 @studies.command("check")
 def check(study: Folder) -> None:
     """Read every file of a study, and exit 1 if any is damaged."""
-    from evalcore.study import Study
-    from evalcore.study.index import DamagedIndex
+    from evalcore.jobs import Study
+    from evalcore.store.index import DamagedIndex
 
     try:
         problems = Study(study, create=False).check()
@@ -74,7 +74,7 @@ def check(study: Folder) -> None:
 @studies.command("resume")
 def resume(study: Folder, scheduler: SchedulerFlag = None) -> None:
     """Finish the jobs that were left when a process stopped, and exit 1 if any fails."""
-    from evalcore.study import Study
+    from evalcore.jobs import Study
 
     opened = Study(study, scheduler=scheduler, create=False)
     left = opened.abandoned()
@@ -89,9 +89,9 @@ def resume(study: Folder, scheduler: SchedulerFlag = None) -> None:
 @studies.command("delete")
 def delete(study: Folder, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
     """Delete a study with its data and results."""
-    from evalcore.study import Study
-    from evalcore.study.index import DamagedIndex
-    from evalcore.study.shelf import delete_study
+    from evalcore.jobs import Study
+    from evalcore.store.index import DamagedIndex
+    from evalcore.workflows.studies.library import delete_study
 
     # A wrong path is refused before the question is asked.
     with suppress(DamagedIndex):

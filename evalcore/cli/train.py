@@ -68,7 +68,7 @@ def train(
     options: ReadOptions,
 ) -> None:
     """Make embeddings from a log's training part and a catalogue. Exits 1 if only some runs finish."""
-    from evalcore.api.train import train as train_runs
+    from evalcore.workflows.train.workflow import train as train_runs
 
     if out is None and study is None:
         raise InputError("The runs need somewhere to go. Give --out DIR, --study DIR or both.")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from evalcore.compare.scoreboard import is_baseline
-from evalcore.compare.words import BASELINE_NAMES
+from evalcore.domain.wording import BASELINE_NAMES
 from evalcore.figures.theme import BLUE, FAINT, GREEN, GREY, ORANGE, escape, themed
+from evalcore.tasks.task import is_baseline
 
 Records = Sequence[Mapping[str, Any]]
 

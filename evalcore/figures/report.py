@@ -10,9 +10,9 @@ import plotly.graph_objects as go
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
+from evalcore.domain.file_names import file_name
 from evalcore.figures.spreadsheet import csv_bytes
 from evalcore.figures.theme import PLOTLY_CONFIG
-from evalcore.study.names import file_name
 
 
 @dataclass(frozen=True, eq=False)

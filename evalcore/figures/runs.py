@@ -8,8 +8,8 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from evalcore.drift.tracks import Positions, Track
 from evalcore.figures.theme import BLUE, FAINT, GREEN, GREY, ORANGE, PINK, RED, escape, themed
-from evalcore.stability.tracks import Positions, Track
 
 ITEM_COLOURS = (RED, BLUE, GREEN, PINK, ORANGE)
 _STEPS = 12

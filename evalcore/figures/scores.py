@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from evalcore.compare.rows import Row
-from evalcore.compare.scoreboard import RANDOM, is_baseline
-from evalcore.compare.verdict import RUN, RUN_AND_SEED, SAMPLE, SEED, Verdict
-from evalcore.compare.words import BASELINE_NAMES, METRIC_NAMES, counted, duration
+from evalcore.domain.wording import counted, duration
 from evalcore.figures.theme import BLUE, GREEN, GREY, ORANGE, PINK, escape, themed
+from evalcore.metrics.table import metric_named
+from evalcore.tasks import baseline_title
+from evalcore.tasks.task import RANDOM, is_baseline
+from evalcore.verdict.rows import ResultRow
+from evalcore.verdict.verdict import RUN, RUN_AND_SEED, SAMPLE, SEED, Verdict
 
 Colours = Mapping[str, str]
 
@@ -27,7 +29,7 @@ _LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "star")
 
 
-def field_figure(rows: Sequence[Row], colours: Colours) -> go.Figure:
+def field_figure(rows: Sequence[ResultRow], colours: Colours) -> go.Figure:
     """Every score with its interval, best first. Those who could still be the best are filled."""
     symbols = [
         "diamond" if is_baseline(row.candidate) else "circle" if row.contender else "circle-open"
@@ -62,7 +64,11 @@ def field_figure(rows: Sequence[Row], colours: Colours) -> go.Figure:
     )
 
 
-def agreement_figure(kernel_rows: Sequence[Row], retrain_rows: Sequence[Row], colours: Colours) -> go.Figure:
+def agreement_figure(
+    kernel_rows: Sequence[ResultRow],
+    retrain_rows: Sequence[ResultRow],
+    colours: Colours,
+) -> go.Figure:
     """One point for each candidate that has both scores. The baseline that needs no vectors is a line.
 
     Close rivals leave no room for names, so a point carries its place by the retrain score, as in the legend.
@@ -139,7 +145,7 @@ def uncertainty_figure(verdict: Verdict) -> go.Figure:
         height=120 + 27 * len(rows),
         showlegend=True,
         legend=_LEGEND_ABOVE | {"traceorder": "normal"},
-        xaxis={"title": f"Standard error of {METRIC_NAMES[verdict.metric]}", "showgrid": True},
+        xaxis={"title": f"Standard error of {metric_named(verdict.metric).title}", "showgrid": True},
         yaxis=_name_axis([row.candidate for row in rows]),
     )
 
@@ -195,8 +201,8 @@ def curves_figure(table: pd.DataFrame, colours: Colours) -> go.Figure:
     )
 
 
-def _axis_title(row: Row) -> str:
-    return f"{METRIC_NAMES[row.metric]} by {row.method}"
+def _axis_title(row: ResultRow) -> str:
+    return f"{metric_named(row.metric).title} by {row.method}"
 
 
 def _short(text: object) -> str:
@@ -206,18 +212,18 @@ def _short(text: object) -> str:
 
 
 def _label(name: str) -> str:
-    return BASELINE_NAMES.get(name) or _short(name)
+    return baseline_title(name) or _short(name)
 
 
-def _described(row: Row) -> str:
+def _described(row: ResultRow) -> str:
     return f"{row.method}: {row.score:.4f}, {counted(row.runs, 'run')}, {duration(row.seconds)}"
 
 
-def _colours(rows: Sequence[Row], colours: Colours) -> list[str]:
+def _colours(rows: Sequence[ResultRow], colours: Colours) -> list[str]:
     return [colours.get(row.candidate, GREY) for row in rows]
 
 
-def _whiskers(rows: Sequence[Row], thickness: float = 2) -> dict[str, Any]:
+def _whiskers(rows: Sequence[ResultRow], thickness: float = 2) -> dict[str, Any]:
     value, low, high = (
         np.array([getattr(row.score, key) for row in rows]) for key in ("value", "low", "high")
     )

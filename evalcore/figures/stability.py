@@ -7,11 +7,11 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
+from evalcore.drift.change import Change
+from evalcore.drift.sentences import model_words, score
+from evalcore.drift.shared import sample_places
+from evalcore.drift.swap import Swap
 from evalcore.figures.theme import BLUE, GREEN, GREY, RED, escape, themed
-from evalcore.stability.change import Change
-from evalcore.stability.sentences import model_words, score
-from evalcore.stability.shared import sample_places
-from evalcore.stability.swap import Swap
 
 MOST_DOTS = 3_000
 MOST_CATEGORIES = 25

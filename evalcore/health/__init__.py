@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from evalcore.domain import Catalogue, Embeddings, Interactions
+from evalcore.drift.neighbours import unit_length
 from evalcore.health import geometry, matching, meaning
 from evalcore.health.findings import LEVELS, Finding, Health
 from evalcore.health.popularity import Popularity
 from evalcore.health.rows import Rows, check_duplicates, check_finite, check_norms, check_zeros
-from evalcore.stability.neighbours import unit_length
 
 __all__ = ["LEVELS", "Finding", "Health", "check_health"]
 

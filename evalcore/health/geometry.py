@@ -5,11 +5,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Catalogue, Embeddings
+from evalcore.drift.moments import Matrix
+from evalcore.drift.neighbours import NEIGHBOURS, nearest, unit_length
+from evalcore.drift.shared import SharedItems
 from evalcore.health.findings import NOTE, OK, SERIOUS, WARNING, Finding, level_at, share_text
 from evalcore.readers.options import quoted
-from evalcore.stability.moments import Matrix
-from evalcore.stability.neighbours import NEIGHBOURS, nearest, unit_length
-from evalcore.stability.shared import SharedItems
 
 # Below this many dimensions or items, a narrow cloud is a choice or chance and no defect.
 _FEWEST_DIMENSIONS, _FEWEST_ITEMS = 8, 30

@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Catalogue, Embeddings, Interactions
+from evalcore.drift.neighbours import unit_length
 from evalcore.health.findings import NOTE, OK, SERIOUS, WARNING, Finding
 from evalcore.health.popularity import Popularity
-from evalcore.stability.neighbours import unit_length
 
 RELATEDNESS_COLUMNS = ["pairs", "n", "closer", "shuffled", "spread", "shifted"]
 _SHUFFLES = 20

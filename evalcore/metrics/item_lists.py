@@ -32,6 +32,13 @@ class ItemLists:
         """Whether each case's list has its target."""
         return np.isin(_packed(np.arange(len(targets)), targets), self.pairs, assume_unique=True)
 
+    def mask(self, first: int, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+        """Cases × items, for the cases from ``first`` on."""
+        pairs = self.pairs[slice(*np.searchsorted(self.pairs, [first << 32, first + shape[0] << 32]))]
+        listed = np.zeros(shape, bool)
+        listed[(pairs >> 32) - first, pairs & 0xFFFFFFFF] = True
+        return listed
+
     def without(self, other: Self) -> Self:
         return type(self)(np.setdiff1d(self.pairs, other.pairs, assume_unique=True))
 

@@ -8,9 +8,8 @@ from types import ModuleType
 import numpy as np
 from numpy.typing import NDArray
 
-from evalcore.domain import Cases, LogSplit
 from evalcore.metrics import plain_counts
-from evalcore.metrics.item_lists import ItemLists, seen_items
+from evalcore.metrics.item_lists import ItemLists
 
 Ranks = tuple[NDArray[np.int32], NDArray[np.int32]]
 
@@ -19,19 +18,19 @@ def rank_cases(
     queries: NDArray[np.floating],
     items: NDArray[np.floating],
     covered: NDArray[np.bool_],
-    split: LogSplit,
-    cases: Cases,
+    targets: NDArray[np.int32],
+    seen: ItemLists | None = None,
     recall_set: ItemLists | None = None,
 ) -> Ranks:
-    """Items above, and tied with, each case's target under the protocol; scores are ``queries @ items.T``.
+    """Items above, and tied with, each case's target; scores are ``queries @ items.T``.
 
-    With a recall set only its items compete. A target that is excluded gets ``(0, 0)``.
+    The ``seen`` items do not compete, and with a recall set only its items do.
+    A target that is excluded gets ``(0, 0)``.
     """
-    seen = seen_items(split, cases) if split.protocol.exclude_seen else None
     if recall_set is not None:
         allowed = recall_set if seen is None else recall_set.without(seen)
-        return ranks_within(queries, items, covered, cases.targets, allowed)
-    return full_ranks(queries, items, covered, cases.targets, seen)
+        return ranks_within(queries, items, covered, targets, allowed)
+    return full_ranks(queries, items, covered, targets, seen)
 
 
 def full_ranks(

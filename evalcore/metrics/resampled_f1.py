@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evalcore.metrics.f1 import class_f1
 from evalcore.metrics.intervals import Measurement
+from evalcore.metrics.table import class_f1, metric_named
 
 RESAMPLES = 500
 _MOST_BLOCKS = 2_000
@@ -35,13 +35,13 @@ class ItemResamples:
         self._actual = self._counts(self._truth, self._blocks)
 
     def measure(self, metric: str, predicted: NDArray[np.integer]) -> Measurement:
-        """``micro_f1`` or ``macro_f1`` over all cases."""
+        """Over all cases."""
         if not self.n:
             return Measurement(np.nan, np.zeros(RESAMPLES), 0)
         hits, claimed = self._hits_and_claims(predicted)
-        if metric == "micro_f1":
-            return self._measurement(hits.sum(axis=0) / self._actual.sum(axis=0), self.n)
-        return self._measurement(np.nanmean(class_f1(hits, self._actual, claimed), axis=0), self.n)
+        return self._measurement(
+            metric_named(metric, "classify").formula(hits, self._actual, claimed), self.n
+        )
 
     def measure_classes(self, predicted: NDArray[np.integer]) -> list[Measurement]:
         """Each class's own F1."""

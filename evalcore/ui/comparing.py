@@ -2,19 +2,17 @@
 
 import streamlit as st
 
-from evalcore.api.comparison import Comparison, gathering_of
-from evalcore.compare.caveats import caveats
-from evalcore.compare.graders import DEFAULT_METRIC, METRICS
-from evalcore.compare.verdict import Verdict
-from evalcore.compare.words import METRIC_MEANINGS, METRIC_NAMES
-from evalcore.kernel import DEFAULT_ALPHA
+from evalcore import Comparison, Study
 from evalcore.metrics.correction import DEFAULT_CLIP
-from evalcore.study import Study
-from evalcore.study.checkup import health_checks
-from evalcore.study.gather import Gathering
+from evalcore.metrics.table import metric_named, metrics_of
+from evalcore.scores import DEFAULT_ALPHA
+from evalcore.tasks import TASKS
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.navigation import link_to, next_step, stop_at
 from evalcore.ui.text import plain
+from evalcore.verdict.caveats import caveats
+from evalcore.verdict.verdict import Verdict
+from evalcore.workflows.compare.workflow import Compare
 
 _ALPHAS = (1e-6, 1e-5, DEFAULT_ALPHA, 1e-3, 1e-2, 1e-1, 1.0)
 _CLIPS = {
@@ -30,7 +28,7 @@ _UNLOCKS = {
 
 def task_and_metric(study: Study) -> tuple[str, str]:
     """Two controls, or else the end of the page with the next step."""
-    tasks = [task for task, split in (("recommend", study.log), ("classify", study.label_split())) if split]
+    tasks = Compare().tasks(study)
     if not tasks:
         next_step(
             "To say which embedding is best, the workbench needs a task: a **log** of users and items to recommend "
@@ -42,12 +40,12 @@ def task_and_metric(study: Study) -> tuple[str, str]:
     task = st.segmented_control(
         "Task", tasks, default=tasks[0], required=True, format_func=str.title, key="task", bind="query-params"
     )
-    metrics = sorted(METRICS[task], key=lambda metric: metric != DEFAULT_METRIC[task])
-    meanings = "\n\n".join(METRIC_MEANINGS[metric] for metric in metrics)
+    metrics = sorted(metrics_of(task), key=lambda metric: metric != TASKS[task].default_metric)
+    meanings = "\n\n".join(metric_named(metric).meaning for metric in metrics)
     metric = st.selectbox(
         "Metric",
         metrics,
-        format_func=METRIC_NAMES.__getitem__,
+        format_func=lambda name: metric_named(name).title,
         key="metric",
         bind="query-params",
         help=meanings,
@@ -84,46 +82,42 @@ def correction_control() -> float | None:
     return _CLIPS[choice]
 
 
-def scored(
-    study: Study, task: str, metric: str, alpha: float = DEFAULT_ALPHA, clip: float | None = None
-) -> tuple[Comparison, Gathering]:
-    """Start the kernel scores that are missing. The page ends here, on their progress, until there are some."""
-    gathering = gathering_of(study, alpha, clip)
-    jobs = gathering.plan.kernel_jobs([task, *(other for other in gathering.plan.tasks if other != task)])
-    if not gathering.has_done(jobs):
-        study.submit(jobs)
-        job_panel(study, gathering.plan.kernel_jobs([task]), "kernel-scores")
-        gathering = gathering_of(study, alpha, clip)
-    # The caveats pass on what the health check finds.
-    study.submit(checks := health_checks(study, gathering.plan.candidates))
-    if gathering.has_done(jobs):
-        job_panel(study, checks, "health-checks")
-    comparison = Comparison.of(gathering, {task: metric})
+def scored(study: Study, task: str, workflow: Compare) -> Comparison:
+    """Start the scores that are missing. The page ends here, on their progress, until there are some."""
+    work = workflow.scoring(study, sorted(workflow.tasks(study), key=lambda other: other != task))
+    if not work.done:
+        work = work.start()
+        job_panel(workflow.scoring(study, [task]), "kernel-scores")
+    if not (checks := workflow.checking(study)).done:
+        checks = checks.start()
+        if work.done:
+            job_panel(checks, "health-checks")
+    comparison = workflow.result(study)
     if task not in comparison.tasks:
-        if any(status.active for status in study.status(jobs)):
+        if work.active:
             st.caption(
                 "Working out each candidate's kernel scores, which need no training. Other pages stay usable."
             )
             st.stop()
         stop_at(f"No candidate has a score for the {task} task.", label="Check the data")
-    return comparison, gathering
+    return comparison
 
 
 def show_caveats(comparison: Comparison, verdict: Verdict) -> None:
     st.markdown("\n".join(f"- {plain(note)}" for note in caveats(comparison, verdict)))
 
 
-def offer_other_task(gathering: Gathering) -> None:
+def offer_other_task(study: Study) -> None:
     for task, label in _UNLOCKS.items():
-        if task not in gathering.plan.tasks:
+        if task not in Compare().tasks(study):
             link_to("data", label)
 
 
-def report_button(comparison: Comparison, gathering: Gathering) -> None:
+def report_button(comparison: Comparison) -> None:
     def report() -> str:
-        from evalcore.api.report import report_of
+        from evalcore.workflows.compare.report import report_of
 
-        return report_of(comparison, gathering)
+        return report_of(comparison)
 
     explanation = (
         "One HTML file that works offline: verdicts, figures, health findings, caveats and settings."

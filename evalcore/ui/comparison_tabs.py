@@ -3,38 +3,26 @@
 import pandas as pd
 import streamlit as st
 
-from evalcore.api.comparison import Comparison
-from evalcore.compare.scoreboard import is_baseline
-from evalcore.compare.verdict import Verdict
-from evalcore.compare.words import METRIC_NAMES, quoted
+from evalcore import Comparison
+from evalcore.domain.wording import quoted
 from evalcore.figures.scores import curves_figure, slices_figure, uncertainty_figure
-from evalcore.retrain import TOWERS
-from evalcore.study.gather import Gathering
+from evalcore.metrics.table import metric_named
+from evalcore.tasks import TASKS
+from evalcore.tasks.task import is_baseline
 from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.text import plain
+from evalcore.verdict.verdict import Verdict
 
-_SLICING_NAMES = {
-    "popularity": "Item popularity",
-    "category": "Category",
-    "history": "History length",
-    "class": "Class",
-}
-_SLICING_MEANINGS = {
-    "popularity": "Test cases, grouped by how many training events their item has.",
-    "category": "Test users, grouped by the label of the item that they chose next.",
-    "history": "Test users, grouped by how many events came before the one to predict.",
-    "class": "Each class's own F1, largest class first.",
-}
 _MOST_SLICES = 20
 
 
-def scores_tab(comparison: Comparison, gathering: Gathering, task: str, metric: str) -> None:
+def scores_tab(comparison: Comparison, task: str, metric: str) -> None:
     views = ("Side by side", "Intervals and times", "Diagnostics")
     view = st.radio(
         "View", views, horizontal=True, key="view", bind="query-params", label_visibility="collapsed"
     )
     if view == views[0]:
-        summary_table(comparison, gathering, task, metric)
+        summary_table(comparison, task, metric)
     elif view == views[1]:
         st.caption("Means over runs and seeds, with 95% intervals. The seconds are for all of them together.")
         frame = comparison.to_frame().query("task == @task and metric == @metric")
@@ -48,33 +36,44 @@ def scores_tab(comparison: Comparison, gathering: Gathering, task: str, metric: 
         )
 
 
-def summary_table(comparison: Comparison, gathering: Gathering, task: str, metric: str) -> None:
-    st.caption(f"{METRIC_NAMES[metric]} under each method. Low and high bound the 95% interval of the first.")
-    _show_scores(cached((gathering.key, task, metric), lambda: comparison.summary(task, metric)), "summary")
+def summary_table(comparison: Comparison, task: str, metric: str) -> None:
+    st.caption(f"{metric_named(metric).title} by each method. Low and high bound the first's 95% interval.")
+    _show_scores(
+        cached((comparison.snapshot.key, task, metric), lambda: comparison.summary(task, metric)), "summary"
+    )
 
 
-def slices_tab(comparison: Comparison, gathering: Gathering, task: str, metric: str, method: str) -> None:
+def slices_tab(comparison: Comparison, task: str, metric: str, method: str) -> None:
     with st.container(horizontal=True):
         ways = comparison.slicings(task)
         by = st.selectbox(
-            "Slice by", ways, format_func=_SLICING_NAMES.__getitem__, key="by", bind="query-params", width=200
+            "Slice by",
+            ways,
+            format_func=lambda by: TASKS[task].slicings[by].title,
+            key="by",
+            bind="query-params",
+            width=200,
         )
         shown = _chosen(comparison, task, metric, method, "sliced")
     table = cached(
-        (gathering.key, task, metric, method, by), lambda: comparison.slices(by, task, metric, method)
+        (comparison.snapshot.key, task, metric, method, by),
+        lambda: comparison.slices(by, task, metric, method),
     )
     labels = table["slice"].unique()
-    st.caption(_SLICING_MEANINGS[by] + f" The table has all {len(labels):,}." * (len(labels) > _MOST_SLICES))
-    title = f"{'F1' if by == 'class' else METRIC_NAMES[metric]} by {method}"
+    st.caption(
+        TASKS[task].slicings[by].meaning
+        + f" The table has all {len(labels):,}." * (len(labels) > _MOST_SLICES)
+    )
+    title = f"{'F1' if by == 'class' else metric_named(metric).title} by {method}"
     drawn = table[table["candidate"].isin(shown) & table["slice"].isin(labels[:_MOST_SLICES])]
     show_chart(slices_figure(drawn, title, comparison.colours), "slices")
     show_table(table, "slices")
 
 
-def confusions_tab(comparison: Comparison, gathering: Gathering, metric: str, method: str) -> None:
+def confusions_tab(comparison: Comparison, metric: str, method: str) -> None:
     names = [row.candidate for row in comparison.table("classify", method, metric)]
     name = st.selectbox("Candidate", names, key="confused", bind="query-params", width=320)
-    table = cached((gathering.key, "confusions", method), lambda: comparison.confusions(method))
+    table = cached((comparison.snapshot.key, "confusions", method), lambda: comparison.confusions(method))
     table = table[table["candidate"] == name].drop(columns="candidate")
     if table.empty:
         st.write(plain(f"{quoted(name)} makes no mistake under {method}."))
@@ -96,12 +95,12 @@ def confusions_tab(comparison: Comparison, gathering: Gathering, metric: str, me
     )
 
 
-def curves_tab(comparison: Comparison, gathering: Gathering, metric: str, method: str) -> None:
-    if method not in TOWERS:
+def curves_tab(comparison: Comparison, metric: str, method: str) -> None:
+    table = cached((comparison.snapshot.key, "curves", method), lambda: comparison.curves(method))
+    if table.empty:
         st.info("Training curves come from retraining a tower. Press **Retrain all** above.")
         return
     shown = _chosen(comparison, "recommend", metric, method, "curves")
-    table = cached((gathering.key, "curves", method), lambda: comparison.curves(method))
     st.caption(
         f"One line for each run and seed of {method}. The epoch with the best validation score is the one tested."
     )

@@ -8,9 +8,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from evalcore.domain.file_names import file_name
 from evalcore.figures.spreadsheet import csv_bytes
 from evalcore.figures.theme import PLOTLY_CONFIG
-from evalcore.study.names import file_name
 
 T = TypeVar("T")
 

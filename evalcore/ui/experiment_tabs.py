@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from evalcore.api import four_models
-from evalcore.api.comparison import gathering_of
-from evalcore.api.experiment import Experiment
-from evalcore.api.structure import RUNS, stored_structure, structure_jobs
-from evalcore.compare.words import METRIC_MEANINGS, METRIC_NAMES
 from evalcore.domain import InputError
-from evalcore.experiments.structure import FEWEST_RUNS, MOST_RUNS
-from evalcore.study import Study
+from evalcore.domain.wording import METRIC_MEANINGS, METRIC_NAMES
+from evalcore.jobs import Study
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import stop_at
 from evalcore.ui.text import answer, plain
+from evalcore.workflows.compare.comparison import gathering_of
+from evalcore.workflows.experiments import four_models
+from evalcore.workflows.experiments.result import Experiment
+from evalcore.workflows.experiments.structure import RUNS, stored_structure, structure_jobs
+from evalcore.workflows.experiments.structure_statistics import FEWEST_RUNS, MOST_RUNS
 
 _HEADS = (
     "A **head** is the classifier that reads the vectors. The **inner-product** head is an SVM that holds a weight "

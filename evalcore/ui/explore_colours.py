@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from evalcore.api.exploration import Exploration
-from evalcore.stability.item_errors import classify_errors, recommend_errors
-from evalcore.study import Study
-from evalcore.study.plan import Plan
-from evalcore.study.stability_plan import stability_job
+from evalcore.drift.item_errors import classify_errors, recommend_errors
+from evalcore.jobs import Study
 from evalcore.ui.jobs import in_background
+from evalcore.workflows.compare.plan import Plan
+from evalcore.workflows.stability.explore import Exploration
+from evalcore.workflows.stability.plan import stability_job
 
 _ERRORS = {
     "Classify error": ("classify", "lr", "the share of an item's tests in which {} gave it the wrong label"),

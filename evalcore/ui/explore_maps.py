@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from evalcore.api.exploration import Exploration
-from evalcore.study import Study
-from evalcore.study.stability_plan import change_job, umap_jobs
+from evalcore.jobs import Study
 from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.explore_colours import Colouring
 from evalcore.ui.item_picker import show_items
 from evalcore.ui.jobs import in_background, start_button
 from evalcore.ui.text import literal
+from evalcore.workflows.stability.explore import Exploration
+from evalcore.workflows.stability.plan import change_job, umap_jobs
 
 _MARKS = {"kept": "= kept", "lost": "▼ lost", "gained": "▲ gained"}
 

@@ -5,12 +5,12 @@ from plotly.graph_objects import Figure
 
 from evalcore.figures.health import CHECK_NAMES, check_figure, checks_figure, plotted_checks
 from evalcore.health import Finding, Health
-from evalcore.study import Study
-from evalcore.study.checkup import Checkup, HealthJobs
-from evalcore.study.tasks.health import health_jobs
+from evalcore.jobs import Study
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.text import literal, plain
+from evalcore.workflows.health.checkup import Checkup, HealthJobs
+from evalcore.workflows.health.jobs import health_jobs
 
 _BADGES = {
     "ok": ":green-badge[ok]",

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from evalcore.compare.words import counted, joined
 from evalcore.domain import Interactions
 from evalcore.domain.digest import digest_of
+from evalcore.domain.wording import counted, joined
 from evalcore.health.findings import share_text
-from evalcore.study import CandidateRef, Study
-from evalcore.study.checkup import Checkup, log_against_catalogue
+from evalcore.jobs import CandidateRef, Study
 from evalcore.ui.display import show_table
 from evalcore.ui.navigation import link_to
 from evalcore.ui.text import explained, literal, plain
+from evalcore.workflows.health.checkup import Checkup, log_against_catalogue
 
 
 def candidates_tab(study: Study, checkup: Checkup | None) -> None:

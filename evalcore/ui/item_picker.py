@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from evalcore.api.items import Items
 from evalcore.ui.display import show_table
 from evalcore.ui.text import literal
+from evalcore.workflows.items import Items
 
 # A longer list would slow every click, so beyond it only the server searches, on Enter.
 _MOST_OPTIONS = 20_000

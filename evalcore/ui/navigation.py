@@ -6,9 +6,9 @@ from typing import NoReturn
 
 import streamlit as st
 
-from evalcore.study import Study
-from evalcore.study.shelf import APP_ROOT
+from evalcore.jobs import Study
 from evalcore.ui.session import current_study
+from evalcore.workflows.studies.library import APP_ROOT
 
 ICONS = {
     "overview": "verified",

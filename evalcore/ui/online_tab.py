@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalcore.api import online
-from evalcore.api.comparison import gathering_of
-from evalcore.experiments.arms import TEMPLATE, Arm, read_arms
-from evalcore.experiments.online import METRIC_WORDS, metrics_of
+from evalcore.jobs import Study
 from evalcore.readers import Source
-from evalcore.study import Study
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.experiment_tabs import show_notes
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import can_change
 from evalcore.ui.text import answer, explained, literal
+from evalcore.workflows.compare.comparison import gathering_of
+from evalcore.workflows.online import workflow as online
+from evalcore.workflows.online.arms import TEMPLATE, Arm, read_arms
+from evalcore.workflows.online.lifts import METRIC_WORDS, metrics_of
 
 _COLUMNS = (
     "Give one row for each arm: its **visitors**, and any of **conversions** (visitors who ordered), **orders** and "

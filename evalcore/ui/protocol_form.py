@@ -5,11 +5,11 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from evalcore.api.split import part_parquet
+from evalcore.jobs import Study
 from evalcore.metrics.item_lists import recalled_items
 from evalcore.readers import Source, read_log
-from evalcore.study import Study
 from evalcore.ui.text import explained
+from evalcore.workflows.split import part_parquet
 
 
 def protocol_form(study: Study, task: str) -> None:

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.domain import InputError
-from evalcore.study import Study
-from evalcore.study.cores import worker_count
-from evalcore.study.guests import Quotas
-from evalcore.study.shelf import APP_ROOT, demo_folder
+from evalcore.jobs import Study
+from evalcore.jobs.cores import worker_count
+from evalcore.workflows.studies.library import APP_ROOT, demo_folder
+from evalcore.workflows.studies.visitors import Quotas
 
 _FIRST_PORT = 8501
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")

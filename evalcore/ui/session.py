@@ -9,10 +9,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from evalcore.study import Study, StudyError
-from evalcore.study.guests import GuestHouse, Quotas
-from evalcore.study.index import INDEX_FILE
-from evalcore.study.shelf import demo_folder, list_studies, studies_folder
+from evalcore.jobs import Study, StudyError
+from evalcore.store.index import INDEX_FILE
+from evalcore.workflows.studies.library import demo_folder, list_studies, studies_folder
+from evalcore.workflows.studies.visitors import GuestHouse, Quotas
 
 VISITOR_COOKIE = "evalcore_visitor"
 SHARED, OWN = "shared", "mine"

@@ -6,15 +6,21 @@ from pathlib import Path
 import streamlit as st
 
 from evalcore.domain import InputError
-from evalcore.study import Study
-from evalcore.study.archive import SUFFIX, export_study, import_study
-from evalcore.study.index import DamagedIndex
-from evalcore.study.names import file_name
-from evalcore.study.shelf import create_study, delete_study, demo_folder, free_folder, study_name
-from evalcore.study.status import current_step
+from evalcore.domain.file_names import file_name
+from evalcore.jobs import Study
+from evalcore.jobs.status import current_step
+from evalcore.store.index import DamagedIndex
 from evalcore.ui import session
 from evalcore.ui.navigation import page
 from evalcore.ui.text import explained, literal, plain, show_error
+from evalcore.workflows.studies.archive import SUFFIX, export_study, import_study
+from evalcore.workflows.studies.library import (
+    create_study,
+    delete_study,
+    demo_folder,
+    free_folder,
+    study_name,
+)
 
 
 def study_picker() -> None:

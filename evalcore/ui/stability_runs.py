@@ -6,12 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from evalcore.api.run_stability import RunStability
-from evalcore.stability.sentences import percent
-from evalcore.study import Job, Study
-from evalcore.study.stability_plan import featured_candidate, stability_job, swap_job, swap_models
-from evalcore.study.training import training_jobs
+from evalcore.drift.sentences import percent
+from evalcore.jobs import Job, Study
 from evalcore.ui.jobs import in_background, start_button
+from evalcore.workflows.stability.plan import featured_candidate, stability_job, swap_job, swap_models
+from evalcore.workflows.stability.runs import RunStability
+from evalcore.workflows.train.plan import training_jobs
 
 _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
     "rotation_share": (

@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalcore.api.ship_check import ShipCheck
+from evalcore.domain.file_names import file_name
+from evalcore.drift.ship import DEFAULT_MAX_LOST
 from evalcore.figures.spreadsheet import csv_bytes
 from evalcore.figures.stability import swap_figure
+from evalcore.jobs import Study
 from evalcore.readers.export import embeddings_parquet
-from evalcore.stability.ship import DEFAULT_MAX_LOST
-from evalcore.study import Study
-from evalcore.study.names import file_name
-from evalcore.study.stability_plan import change_job, opening_pair, soundness_job, swap_job, swap_models
 from evalcore.ui.display import cached, show_chart
 from evalcore.ui.item_picker import show_items
 from evalcore.ui.jobs import in_background
 from evalcore.ui.navigation import link_to, next_step
 from evalcore.ui.stability_runs import choose_swap
+from evalcore.workflows.stability.plan import change_job, opening_pair, soundness_job, swap_job, swap_models
+from evalcore.workflows.stability.ship import ShipCheck
 
 _MARKS = {
     True: ":green[:material/check_circle:]",

@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from evalcore.api.run_stability import RunStability
+from evalcore.domain.file_names import file_name
+from evalcore.drift import sentences
 from evalcore.figures import stability as figures
+from evalcore.jobs import Study
 from evalcore.readers.export import embeddings_parquet
-from evalcore.stability import sentences
-from evalcore.study import Study
-from evalcore.study.names import file_name
-from evalcore.study.stability_plan import swap_models, working_candidate
 from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.item_picker import pick_items, show_items
 from evalcore.ui.navigation import next_step
 from evalcore.ui.stability_runs import choose_swap
 from evalcore.ui.text import literal
+from evalcore.workflows.stability.plan import swap_models, working_candidate
+from evalcore.workflows.stability.runs import RunStability
 
 _LISTED = 50
 _MATRICES = {

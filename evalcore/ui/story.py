@@ -2,16 +2,21 @@
 
 import streamlit as st
 
-from evalcore.api.comparison import Comparison
-from evalcore.api.run_story import RunStory
-from evalcore.compare.verdict import Verdict
-from evalcore.compare.words import counted, duration
-from evalcore.study import Study
-from evalcore.study.stability_plan import featured_candidate, opening_jobs, stability_job, working_candidate
+from evalcore.domain.wording import counted, duration
+from evalcore.jobs import Study
 from evalcore.ui.display import cached
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.navigation import link_to
 from evalcore.ui.text import plain
+from evalcore.verdict.verdict import Verdict
+from evalcore.workflows.compare.comparison import Comparison
+from evalcore.workflows.stability.plan import (
+    featured_candidate,
+    opening_jobs,
+    stability_job,
+    working_candidate,
+)
+from evalcore.workflows.stability.story import RunStory
 
 
 def three_steps(study: Study, comparison: Comparison, verdict: Verdict) -> RunStory | None:

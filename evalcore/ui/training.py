@@ -10,16 +10,16 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from evalcore.api.train import run_files
-from evalcore.compare.words import counted, joined
+from evalcore.domain.file_names import file_name
+from evalcore.domain.wording import counted, joined
+from evalcore.jobs import Study
 from evalcore.pretrain import METHODS
 from evalcore.pretrain.methods import SETTINGS
 from evalcore.readers.export import embeddings_parquet
-from evalcore.study import Study
-from evalcore.study.names import file_name
-from evalcore.study.training import MOST_RUNS
 from evalcore.ui.display import show_table
 from evalcore.ui.session import is_visitor
+from evalcore.workflows.train.plan import MOST_RUNS
+from evalcore.workflows.train.workflow import run_files
 
 _INPUT_WORDS = {"log": "a log", "title": "a title column", "label": "a label column"}
 _EXTRA = "the extra 'text'"

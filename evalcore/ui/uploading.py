@@ -5,18 +5,18 @@ from datetime import datetime
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from evalcore.compare.words import counted, joined
 from evalcore.domain import Candidate, Embeddings, InputError
+from evalcore.domain.wording import counted, joined
 from evalcore.health.findings import share_text
 from evalcore.health.matching import count_matches, describe_misses, near_misses
+from evalcore.jobs import Study
 from evalcore.readers import Source, unused_name
 from evalcore.readers.sorting import Batch, in_file_order
-from evalcore.study import Study
-from evalcore.study.replacing import held_by, replacements
-from evalcore.study.shelf import create_study
+from evalcore.store.replacing import held_by, replacements
 from evalcore.ui.file_card import file_card
 from evalcore.ui.session import is_visitor, switch_to
 from evalcore.ui.text import answer, explained, literal, plain, show_error
+from evalcore.workflows.studies.library import create_study
 
 _FORMS = (
     "CSV, Parquet, Excel, JSON, `.npy`, safetensors or word2vec; zip and gzip too. Drop vectors that have no ids "

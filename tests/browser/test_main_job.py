@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
+from evalcore.jobs import Study
 from evalcore.readers.export import embeddings_parquet
-from evalcore.study import Study
 from tests.browser.driving import choose, go_to, settle
 from tests.planted import make_shop
 

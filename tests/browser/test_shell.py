@@ -3,10 +3,11 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from evalcore.study import Study, shelf
+from evalcore.jobs import Study
 from evalcore.ui.navigation import ICONS
+from evalcore.workflows.studies import library as shelf
 from tests.browser.driving import choose, go_to, running_app, settle
-from tests.study import toys
+from tests.jobs import toys
 
 
 @pytest.mark.parametrize("name", ICONS)

@@ -1,7 +1,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from evalcore.study import Study
+from evalcore.jobs import Study
 from tests.browser.driving import choose, settle
 from tests.planted import make_shop
 from tests.readers.forms import lines, npy, wide_csv

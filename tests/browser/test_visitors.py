@@ -3,12 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from evalcore.api.compare import compare
+from evalcore import compare
+from evalcore.jobs import Study
 from evalcore.readers.export import embeddings_parquet
-from evalcore.study import Study
 from tests.browser.driving import choose, settle
+from tests.jobs import toys
 from tests.planted import make_shop
-from tests.study import toys
 
 
 @pytest.fixture(scope="module")

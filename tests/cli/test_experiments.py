@@ -3,10 +3,10 @@ import sys
 import pandas as pd
 import pytest
 
-from evalcore.api.experiments import experiments
-from evalcore.experiments.arms import TEMPLATE
+from evalcore.jobs.job import Job
 from evalcore.readers.export import embeddings_parquet
-from evalcore.study.job import Job
+from evalcore.workflows.experiments.workflow import experiments
+from evalcore.workflows.online.arms import TEMPLATE
 from tests.planted import make_shop
 
 SHOP = make_shop()

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from evalcore.domain import Embeddings
+from evalcore.models.classifiers import fit_classifier
 from evalcore.readers import read_embeddings
 from evalcore.readers.export import embeddings_parquet
-from evalcore.retrain.classifiers import fit_classifier
 from tests.planted import make_shop
 
 SHOP = make_shop()

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from evalcore.study import Study
-from tests.study import toys
+from evalcore.jobs import Study
+from tests.jobs import toys
 
 
 def test_a_study_is_exported_imported_listed_and_deleted(cli, study, tmp_path, monkeypatch):

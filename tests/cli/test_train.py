@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 
 from evalcore.domain.log_split import TRAIN
+from evalcore.jobs import Study
 from evalcore.pretrain import METHODS
 from evalcore.pretrain.methods import SETTINGS
 from evalcore.readers import read_candidates
-from evalcore.study import Study
 from tests.planted import make_shop
 
 SHOP = make_shop()

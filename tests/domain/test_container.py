@@ -9,8 +9,8 @@ import pytest
 
 from evalcore.domain import InputError, container
 from evalcore.domain.threads import thread_budget
+from evalcore.jobs.cores import worker_count
 from evalcore.readers.limits import GIB, free_memory, require_memory
-from evalcore.study.cores import worker_count
 
 VERSION_2 = {
     "self": "0::/pod/app",

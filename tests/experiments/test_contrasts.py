@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evalcore.experiments.contrasts import mean_gap, side_of, spread_ratio
 from evalcore.metrics.intervals import Measurement
+from evalcore.workflows.experiments.contrasts import mean_gap, side_of, spread_ratio
 
 
 def cell(values, deviations=(0.0,)):

@@ -7,10 +7,10 @@ from scipy.stats import binomtest
 from scipy.stats.contingency import relative_risk
 
 from evalcore.domain import InputError
-from evalcore.experiments.arms import TEMPLATE, Arm, read_arms
-from evalcore.experiments.online import clear_pairs, lift, offline_sentence, online_sentence
 from evalcore.metrics.intervals import Estimate
 from evalcore.readers import Source
+from evalcore.workflows.online.arms import TEMPLATE, Arm, read_arms
+from evalcore.workflows.online.lifts import clear_pairs, lift, offline_sentence, online_sentence
 
 
 def arms_in(text):

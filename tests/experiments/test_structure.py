@@ -3,10 +3,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from evalcore.domain import Embeddings
-from evalcore.experiments.served_heads import fit_served_head
-from evalcore.experiments.structure import PRETRAININGS, structure_summary
+from evalcore.models.classifiers import fit_classifier
 from evalcore.pretrain.methods import HEADS
-from evalcore.retrain.classifiers import fit_classifier
+from evalcore.workflows.experiments.served_heads import fit_served_head
+from evalcore.workflows.experiments.structure_statistics import PRETRAININGS, structure_summary
 from tests.planted import make_shop, rotation
 
 SHOP = make_shop()

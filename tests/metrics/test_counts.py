@@ -81,12 +81,12 @@ def test_a_process_without_numba_still_scores():
     script = """
 import sys
 sys.modules["numba"] = None
-from evalcore.kernel import score_recommend
+from evalcore.scores import score_recommend
 from tests.planted import make_shop, mean_metric
 shop = make_shop()
 print(mean_metric(score_recommend("kernel", shop.vectors(), shop.log_split)))
 """
-    from evalcore.kernel import score_recommend
+    from evalcore.scores import score_recommend
     from tests.planted import make_shop, mean_metric
 
     done, shop = in_a_process(script), make_shop()

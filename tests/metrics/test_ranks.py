@@ -9,9 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from evalcore.domain import Interactions, Protocol, split_log
 from evalcore.metrics.baselines import majority_outcome, popularity_outcome
-from evalcore.metrics.f1 import f1_metric
+from evalcore.metrics.cases import RANKING_METRICS, f1_metric, ranking_metric
 from evalcore.metrics.item_lists import recalled_items
-from evalcore.metrics.ranking import RANKING_METRICS, ranking_metric
 from evalcore.metrics.ranks import full_ranks, rank_cases, twin_rows
 from tests.planted import make_shop
 

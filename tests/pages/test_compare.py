@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from evalcore.api.compare import compare
-from evalcore.api.comparison import Comparison, gathering_of
+from evalcore import compare
 from evalcore.domain import Candidate, Embeddings
-from evalcore.study import Study
+from evalcore.jobs import Study
+from evalcore.workflows.compare.comparison import Comparison, gathering_of
 from tests.planted import make_shop
 
 SHOP = make_shop()

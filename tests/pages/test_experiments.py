@@ -1,10 +1,11 @@
 import pandas as pd
 import pytest
 
-from evalcore.api import four_models, online
-from evalcore.api.structure import structure_jobs
 from evalcore.domain import Candidate
-from evalcore.study.plan import Plan
+from evalcore.workflows.compare.plan import Plan
+from evalcore.workflows.experiments import four_models
+from evalcore.workflows.experiments.structure import structure_jobs
+from evalcore.workflows.online import workflow as online
 from tests.planted import make_shop
 
 SHOP = make_shop()

@@ -1,8 +1,8 @@
 import pytest
 
-from evalcore.api.compare import compare
-from evalcore.study import Study
-from evalcore.study.stability_plan import stability_job
+from evalcore import compare
+from evalcore.jobs import Study
+from evalcore.workflows.stability.plan import stability_job
 from tests.planted import make_shop
 
 SHOP = make_shop()

@@ -6,10 +6,11 @@ import sys
 import pytest
 
 from evalcore.domain import Candidate
-from evalcore.study import Study, shelf
+from evalcore.jobs import Study
 from evalcore.ui.navigation import ICONS
+from evalcore.workflows.studies import library as shelf
+from tests.jobs import toys
 from tests.planted import make_shop
-from tests.study import toys
 
 
 @pytest.fixture(autouse=True)

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from evalcore.domain import Candidate, Embeddings
-from evalcore.study import Study
-from evalcore.study.stability_plan import opening_jobs
+from evalcore.jobs import Study
 from evalcore.ui import item_picker
+from evalcore.workflows.stability.plan import opening_jobs
+from tests.drift.runs import with_moved_items
 from tests.planted import make_shop
-from tests.stability.runs import with_moved_items
 
 SHOP = make_shop()
 
@@ -20,7 +20,7 @@ def ready(tmp_path_factory):
     flat = [SHOP.vectors(0.05, 2, seed, rotated=True) for seed in range(10)]
     candidates = [Candidate("full", full), Candidate("flat", flat), Candidate("moved", [moved])]
     study.update(log=SHOP.log, catalogue=SHOP.catalogue, candidates=candidates)
-    assert study.run(job for job in opening_jobs(study) if job.task.name != "swap_towers") == []
+    assert study.run(job for job in opening_jobs(study) if job.kind.name != "swap_towers") == []
     return study
 
 

@@ -1,0 +1,3 @@
+from evalcore.workflows.stability.workflow import explore
+
+__all__ = ["explore"]

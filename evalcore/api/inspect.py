@@ -1,0 +1,3 @@
+from evalcore.workflows.health.inspection import inspect
+
+__all__ = ["inspect"]

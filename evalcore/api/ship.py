@@ -1,0 +1,3 @@
+from evalcore.workflows.stability.workflow import check_version as ship
+
+__all__ = ["ship"]

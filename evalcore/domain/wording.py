@@ -1,0 +1,51 @@
+"""Numbers, names and lists as they stand in sentences, and lists as people type them."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+
+def percent(share: float, digits: int | None = None) -> str:
+    """Whole percents, with a decimal near either end. It never rounds to all or nothing what is neither."""
+    if math.isnan(share):
+        return "unknown"
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return "under 0.1%" if share < 0.5 else "over 99.9%"
+    if digits is not None:
+        return f"{share:.{digits}%}"
+    return f"{share:.1%}".replace(".0%", "%") if 0 < share < 0.0995 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def comma_list(given: str | Iterable[str]) -> list[str]:
+    """The distinct words of ``"a, b"`` or ``["a", "b,c"]``, in order."""
+    words = (
+        word.strip() for part in ([given] if isinstance(given, str) else given) for word in part.split(",")
+    )
+    return list(dict.fromkeys(filter(None, words)))
+
+
+def quoted(name: str) -> str:
+    return f"“{name}”"
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """``“a”, “b” and “c”``; a long list ends in a count."""
+    shown = [quoted(name) for name in names]
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1} others"]
+    return joined(shown)
+
+
+def joined(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 5400:
+        return f"{seconds / 3600:.1f} h"
+    if seconds >= 90:
+        return f"{seconds / 60:.1f} min"
+    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.2g} s"

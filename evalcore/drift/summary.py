@@ -1,0 +1,171 @@
+"""How far the runs of one candidate agree, over the whole catalogue."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalcore.domain import Embeddings, InputError, Progress, silent
+from evalcore.drift.alignment import instability, joint_rotations
+from evalcore.drift.moments import Matrix, Moments, principal_plane
+from evalcore.drift.neighbours import (
+    chance_overlap,
+    nearest_in_each,
+    pairwise_overlap,
+    query_places,
+    sampling_variance,
+)
+from evalcore.drift.shared import SharedItems
+from evalcore.metrics.intervals import critical_value
+
+ONE_RUN = (
+    "Stability compares independent runs of one method, and there is only one run. "
+    "Train the same method again with another seed, and give both runs."
+)
+_OUTLYING_RATIO = 1.5
+_NEGLIGIBLE_DISTANCE = 0.02
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A figure with its 95% interval over runs (NaN with only two), and what it would be by ``chance``."""
+
+    value: float
+    low: float
+    high: float
+    chance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Stability:
+    """Figures over ``item_ids``, the items that all runs have. Matrices are runs × runs.
+
+    ``instability`` is given for every item and ``item_overlap`` for the places in ``queries``. Distances are
+    root mean squares, as a share of the distance between unrelated vectors of the same length;
+    ``item_spacing`` is that between two items of one run. ``basis`` (d × 2) is the one projection that all runs share.
+    """
+
+    item_ids: pd.Index
+    n_left_out: int
+    rotation_share: Reading
+    neighbour_overlap: Reading
+    cka: Reading
+    overlap_matrix: Matrix
+    cka_matrix: Matrix
+    raw_distances: Matrix
+    aligned_distances: Matrix
+    item_spacing: float
+    instability: NDArray[np.float32]
+    queries: NDArray[np.int64]
+    item_overlap: NDArray[np.float32]
+    rotations: NDArray[np.float32]
+    basis: Matrix
+    variance_kept: float
+
+    @property
+    def n_runs(self) -> int:
+        return len(self.rotations)
+
+    @property
+    def dim(self) -> int:
+        return len(self.basis)
+
+    @property
+    def identical(self) -> bool:
+        return not self.raw_distances.any()
+
+    @cached_property
+    def outlying_runs(self) -> list[int]:
+        """Runs (from 0) that lie half as far again from the others as those do from each other, once aligned."""
+        if self.n_runs < 3:
+            return []
+        found = []
+        for run in range(self.n_runs):
+            others = np.delete(np.arange(self.n_runs), run)
+            usual = np.median(pairs_of(self.aligned_distances, others))
+            if np.median(self.aligned_distances[run, others]) > max(
+                _OUTLYING_RATIO * usual, _NEGLIGIBLE_DISTANCE
+            ):
+                found.append(run)
+        return found
+
+
+def measure_stability(runs: Sequence[Embeddings], progress: Progress = silent) -> Stability:
+    if len(runs) < 2:
+        raise InputError(ONE_RUN)
+    shared = SharedItems.of(runs)
+    queries = query_places(shared)
+    overlaps, item_overlap = pairwise_overlap(
+        nearest_in_each(shared, queries, lambda share, step: progress(0.7 * share, step))
+    )
+
+    progress(0.7, "what chance would give")
+    chance_share, chance_cka = _by_chance(shared)
+
+    progress(0.85, "aligning the runs")
+    moments = Moments.of(shared)
+    rotations = joint_rotations(moments)
+    before, after, cka = moments.square_distances(), moments.square_distances(rotations), moments.cka()
+    covariance = np.mean(
+        [turn.T @ moments.covariance(run, run) @ turn for run, turn in enumerate(rotations)], 0
+    )
+    basis, variance_kept = principal_plane(covariance)
+    unrelated = 2 * np.mean([moments.square_length(run) for run in range(len(runs))]) or 1.0
+    return Stability(
+        item_ids=shared.item_ids,
+        n_left_out=runs[0].item_ids.append([run.item_ids for run in runs[1:]]).nunique() - len(shared),
+        rotation_share=_reading(lambda kept: _rotation_share(before, after, kept), len(runs), chance_share),
+        neighbour_overlap=_reading(
+            lambda kept: pairs_of(overlaps, kept).mean(),
+            len(runs),
+            chance_overlap(len(shared)),
+            sampling_variance(item_overlap, len(shared)),
+        ),
+        cka=_reading(lambda kept: pairs_of(cka, kept).mean(), len(runs), chance_cka),
+        overlap_matrix=overlaps,
+        cka_matrix=cka,
+        raw_distances=np.sqrt(before / unrelated),
+        aligned_distances=np.sqrt(after / unrelated),
+        item_spacing=float(np.sqrt(max(0, 2 * np.trace(covariance)) / unrelated)),
+        instability=instability(shared, rotations),
+        queries=queries,
+        item_overlap=item_overlap.astype(np.float32),
+        rotations=rotations.astype(np.float32),
+        basis=basis,
+        variance_kept=variance_kept,
+    )
+
+
+def _by_chance(shared: SharedItems) -> tuple[float, float]:
+    """Rotation share and CKA with ids shuffled. Alignment alone explains much when vectors share a direction."""
+    moments, runs = Moments.of(shared.shuffled()), np.arange(len(shared.runs))
+    after = moments.square_distances(joint_rotations(moments))
+    return _rotation_share(moments.square_distances(), after, runs), float(
+        pairs_of(moments.cka(), runs).mean()
+    )
+
+
+def pairs_of(matrix: Matrix, runs: NDArray[np.int64]) -> Matrix:
+    return matrix[np.ix_(runs, runs)][np.triu_indices(len(runs), 1)]
+
+
+def _rotation_share(before: Matrix, after: Matrix, runs: NDArray[np.int64]) -> float:
+    # The variance across runs is half the mean squared distance between two of them.
+    total = pairs_of(before, runs).sum()
+    return max(0.0, float(1 - pairs_of(after, runs).sum() / total)) if total else 1.0
+
+
+def _reading(
+    statistic: Callable[[NDArray[np.int64]], float], n_runs: int, chance: float, query_variance: float = 0.0
+) -> Reading:
+    """The interval is a jackknife over runs, since pairs that share a run are not independent."""
+    runs = np.arange(n_runs)
+    value, reach = float(statistic(runs)), np.nan
+    if n_runs > 2:
+        run_variance = (n_runs - 1) * np.var([statistic(np.delete(runs, run)) for run in runs])
+        reach = np.sqrt(critical_value(n_runs - 1) ** 2 * run_variance + 1.96**2 * query_variance)
+    low, high = np.clip([value - reach, value + reach], 0, 1).tolist()
+    return Reading(value, low, high, chance)

@@ -1,1 +1,0 @@
-"""The experiments of the paper that a comparison alone does not answer."""

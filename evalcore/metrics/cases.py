@@ -1,0 +1,24 @@
+"""A metric's value on test cases, from ranks or from predicted classes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalcore.metrics.table import metric_named
+
+
+def ranking_metric(metric: str, above: NDArray[np.integer], tied: NDArray[np.integer]) -> NDArray[np.float64]:
+    """Each case's mean gain over ranks ``above + 1 … above + tied``; a target that was not ranked scores 0."""
+    last = above + tied
+    ranks = np.arange(1, last.max(initial=0) + 1, dtype=np.float64)
+    running = np.append(0.0, np.cumsum(metric_named(metric, "recommend").formula(ranks)))
+    return (running[last] - running[above]) / np.maximum(tied, 1)
+
+
+def f1_metric(metric: str, truth: NDArray[np.integer], predicted: NDArray[np.integer]) -> float:
+    """Over all given cases, as scikit-learn defines it."""
+    truth, predicted = truth.ravel(), predicted.ravel()
+    n_classes = max(truth.max(), predicted.max()) + 1
+    counts = (
+        np.bincount(part, minlength=n_classes) for part in (truth[truth == predicted], truth, predicted)
+    )
+    return float(metric_named(metric, "classify").formula(*counts))

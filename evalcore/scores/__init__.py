@@ -1,0 +1,47 @@
+"""The table of scores, which judge vectors without training. Each one's code loads when it is first used."""
+
+from evalcore.domain import InputError
+from evalcore.tasks.method import Method, MethodTable
+
+DEFAULT_ALPHA = 1e-4
+
+_KERNEL = "Works out in closed form what a small retrained model would learn."
+_PAPER = "The score of Xu and Yang (2023), on the vectors as they are."
+
+# Each error is the largest over the data sets in docs/agreement.md.
+SCORES = MethodTable(
+    "score",
+    [
+        Method(
+            "kernel", "Kernel score", "recommend", 3, "evalcore.scores.next_item:fit", _KERNEL, error=0.019
+        ),
+        Method(
+            "kernel-paper",
+            "The paper's score",
+            "recommend",
+            1,
+            "evalcore.scores.paper:weighted_history",
+            _PAPER,
+            reads=("alpha",),
+            error=0.185,
+        ),
+        Method(
+            "kernel", "Kernel score", "classify", 3, "evalcore.scores.discriminant:fit", _KERNEL, error=0.072
+        ),
+        Method(
+            "kernel-paper",
+            "The paper's score",
+            "classify",
+            1,
+            "evalcore.scores.paper:vote",
+            _PAPER,
+            error=0.784,
+            diagnostics="evalcore.scores.paper:diagnostics",
+        ),
+    ],
+)
+
+
+def require_alpha(alpha: float) -> None:
+    if not 0 < alpha < float("inf"):
+        raise InputError(f"alpha is {alpha:g}. Use a number above 0, such as {DEFAULT_ALPHA:g}.")

@@ -1,0 +1,1 @@
+"""The folder on disk that keeps a study's inputs and results."""

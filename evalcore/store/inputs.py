@@ -1,0 +1,306 @@
+"""A study's inputs: the log, the catalogue, the candidates and the protocol."""
+
+import copy
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, Protocol
+from evalcore.domain.digest import digest_of
+from evalcore.domain.embeddings import require_candidate_name
+from evalcore.store.codec import write_value
+from evalcore.store.files import DamagedFile, Files, Staging
+from evalcore.store.index import ACTIVE, INDEX_FILE, Index, StudyError, make_folder
+from evalcore.store.refs import (
+    CandidateRef,
+    CatalogueRef,
+    LabelSplitRef,
+    LogRef,
+    LogSplitRef,
+    Ref,
+    RunRef,
+    files_of,
+    from_json,
+    to_json,
+)
+
+T = TypeVar("T")
+_INPUTS = ("log", "catalogue", "recall_set", "candidates")
+
+
+class Inputs:
+    """Properties give references, read afresh each time; ``load`` gives the data behind one."""
+
+    def __init__(
+        self, folder: str | Path, *, read_only: bool = False, durable: bool = True, create: bool = True
+    ) -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        self.read_only = read_only
+        self.most_bytes: int | None = None
+        self.most_jobs: int | None = None
+        if not os.path.exists(self.folder / INDEX_FILE):
+            if read_only or not create:
+                raise StudyError(f"There is no study in {self.folder}. Check the path.")
+            make_folder(self.folder)
+        self.index = Index(self.folder, read_only=read_only, durable=durable)
+        self.files = Files(self.folder, self.index, durable=durable)
+
+    @property
+    def name(self) -> str:
+        return str(self.index.get("name") or self.folder.name)
+
+    @property
+    def log(self) -> LogRef | None:
+        return self._entry("log")
+
+    @property
+    def catalogue(self) -> CatalogueRef | None:
+        return self._entry("catalogue")
+
+    @property
+    def recall_set(self) -> LogRef | None:
+        return self._entry("recall_set")
+
+    @property
+    def protocol(self) -> Protocol:
+        return self._entry("protocol") or Protocol()
+
+    @property
+    def candidates(self) -> dict[str, CandidateRef]:
+        """By name, in the order added."""
+        candidates, file_names = self._entry("candidates") or (), self._entry("file_names") or {}
+        return {candidate.name: _with_file_names(candidate, file_names) for candidate in candidates}
+
+    @property
+    def digest(self) -> str:
+        """Changes when any input, name or protocol setting does: a key for what is derived from them."""
+        return digest_of([self.index.text(name) for name in (*_INPUTS, "protocol")])
+
+    def log_split(self, protocol: Protocol | None = None) -> LogSplitRef | None:
+        log = self.log
+        return LogSplitRef(log, self.catalogue, protocol or self.protocol) if log else None
+
+    def label_split(self, protocol: Protocol | None = None) -> LabelSplitRef | None:
+        catalogue = self.catalogue
+        return (
+            LabelSplitRef(catalogue, protocol or self.protocol)
+            if catalogue and catalogue.has("label")
+            else None
+        )
+
+    def load(self, ref: Ref[T]) -> T:
+        with self.naming_damage():
+            return ref.load(self.files)
+
+    def load_candidate(self, name: str) -> Candidate:
+        runs = self._candidate(name).runs
+        return Candidate(name, tuple(self.load(run).named(run.file_name) for run in runs))
+
+    def note(self, name: str) -> Any:
+        """A small JSON value kept with the study, or None."""
+        return self.index.get(f"note:{name}")
+
+    def set_note(self, name: str, value: Any) -> None:
+        self.require_writable()
+        self.index.set(f"note:{name}", value)
+
+    def rename(self, name: str) -> None:
+        self.require_writable()
+        if not name.strip():
+            raise InputError("A study needs a name. Type at least one character.")
+        self.index.set("name", name.strip())
+
+    def update(
+        self,
+        *,
+        log: Interactions | None = None,
+        catalogue: Catalogue | None = None,
+        recall_set: Interactions | None = None,
+        candidates: Iterable[Candidate | CandidateRef] = (),
+        protocol: Protocol | None = None,
+    ) -> list[CandidateRef]:
+        """Store all that is given, or nothing. A candidate replaces one of its name.
+
+        ``candidates`` may be a generator, so that only one is in memory at a time. Returns their references.
+        """
+        self.require_writable()
+        self.require_present()
+        with self.files.staging() as staging:
+            given = {"log": log, "catalogue": catalogue, "recall_set": recall_set}
+            entries = {name: self.stage(staging, value) for name, value in given.items() if value is not None}
+            added = list(map(partial(self._stage_candidate, staging), candidates))
+            with self._changing():
+                staging.publish(self.most_bytes)
+                for name, ref in entries.items():
+                    self.index.set(name, to_json(ref))
+                if protocol:
+                    self.index.set("protocol", to_json(protocol))
+                self._set_candidates((self.candidates | {each.name: each for each in added}).values())
+        return added
+
+    def remove(self, name: Literal["log", "catalogue", "recall_set"]) -> None:
+        with self._changing():
+            self.index.set(name, None)
+
+    def add_runs(self, name: str, runs: Iterable[RunRef]) -> None:
+        """Add stored runs to a candidate, new or not. Trained runs keep the order of their seeds."""
+        with self._changing():
+            candidates = self.candidates
+            held = candidates[name].runs if name in candidates else ()
+            joined = sorted(
+                dict.fromkeys((*held, *runs)), key=lambda run: run.origin.seed if run.origin else -1
+            )
+            self._set_candidates((candidates | {name: CandidateRef(name, tuple(joined))}).values())
+
+    def set_candidates(self, candidates: Iterable[CandidateRef]) -> None:
+        """Replace the whole list in one step: to regroup, reorder or drop runs."""
+        with self._changing():
+            self._set_candidates(candidates)
+
+    def rename_candidate(self, name: str, new_name: str) -> None:
+        with self._changing():
+            renamed = replace(self._candidate(name), name=new_name)
+            self._redirect_training(name, new_name)
+            self._set_candidates(renamed if each.name == name else each for each in self.candidates.values())
+
+    def remove_candidate(self, name: str) -> None:
+        with self._changing():
+            self._redirect_training(name, None)
+            self._set_candidates(each for each in self.candidates.values() if each.name != name)
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise InputError(
+                "This study is read-only. Switch to a study of your own to add data or start jobs."
+            )
+
+    def require_present(self) -> None:
+        """An open index can still be read after another process has deleted it."""
+        if not self.index.is_current():
+            raise StudyError(f"The study in {self.folder} was deleted while in use. Start again in another.")
+
+    def stage(self, staging: Staging, value: Embeddings | Interactions | Catalogue) -> Any:
+        # Equal vectors share a file whatever their origin, which the reference carries.
+        content = _without_origin(value) if isinstance(value, Embeddings) else value
+        staging.write(value.digest, partial(write_value, content))
+        if isinstance(value, Embeddings):
+            return RunRef.of(value)
+        return LogRef.of(value) if isinstance(value, Interactions) else CatalogueRef.of(value)
+
+    @contextmanager
+    def naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except DamagedFile as error:
+            raise DamagedFile(error.name, error.cause, self.describe_file(error.name)) from None
+
+    def describe_file(self, name: str) -> str:
+        for entry in ("log", "catalogue", "recall_set"):
+            if name in files_of(self._entry(entry)):
+                return f"the {entry.replace('_', ' ')}"
+        for candidate in self.candidates.values():
+            for number, run in enumerate(candidate.runs, 1):
+                if run.digest == name:
+                    return f"{candidate.run_label(number)} of {candidate.name!r}"
+        jobs = self.index.query("SELECT label FROM jobs WHERE key = ? OR instr(run, ?)", name, name)
+        return f"the result of {jobs[0][0]!r}" if jobs else "data that was removed"
+
+    def _redirect_training(self, name: str, new_name: str | None) -> None:
+        """Runs still being trained follow a candidate that is renamed, and stop with one that is removed."""
+        for key, text in self.index.query(f"SELECT key, candidates FROM jobs WHERE {ACTIVE}"):
+            if name in (names := json.loads(text)):
+                names = [each for each in (*names, new_name) if each and (each != name or each == new_name)]
+                self.index.query("UPDATE jobs SET candidates = ? WHERE key = ?", json.dumps(names), key)
+                if not names:
+                    self.index.query("UPDATE jobs SET state = 'cancelled' WHERE key = ?", key)
+
+    def _stage_candidate(self, staging: Staging, candidate: Candidate | CandidateRef) -> CandidateRef:
+        if isinstance(candidate, CandidateRef):
+            return candidate
+        return CandidateRef(candidate.name, tuple(self.stage(staging, run) for run in candidate.runs))
+
+    def _entry(self, name: str) -> Any:
+        text = self.index.text(name)
+        try:
+            return _parsed(text)
+        except (ValueError, TypeError, LookupError):
+            raise StudyError(f"{self.index.path} is damaged in its entry {name!r}. Restore it.") from None
+
+    def _candidate(self, name: str) -> CandidateRef:
+        if name not in (candidates := self.candidates):
+            raise InputError(
+                f"The study has no candidate {name!r}. It has: {', '.join(candidates) or 'none'}."
+            )
+        return candidates[name]
+
+    def _set_candidates(self, candidates: Iterable[CandidateRef]) -> None:
+        kept: dict[str, CandidateRef] = {}
+        for candidate in candidates:
+            require_candidate_name(candidate.name)
+            if candidate.name in kept:
+                raise InputError(f"Two candidates would be named {candidate.name!r}. Give each its own name.")
+            if len(dims := sorted({run.dim for run in candidate.runs})) > 1:
+                raise InputError(
+                    f"The runs of {candidate.name!r} would have different dimensions "
+                    f"({', '.join(map(str, dims))}). Make one candidate for each dimension."
+                )
+            if candidate.runs:
+                kept[candidate.name] = candidate
+        self.index.set("candidates", to_json(list(kept.values())))
+        # An entry of their own keeps them out of the study's digest.
+        file_names = {
+            _place(candidate, number): run.file_name
+            for candidate in kept.values()
+            for number, run in enumerate(candidate.runs)
+            if run.file_name
+        }
+        self.index.set("file_names", file_names or None)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """One transaction; once it is safe, the files of inputs that it let go of are deleted."""
+        self.require_writable()
+        with self.index.transaction():
+            before = self.input_files()
+            yield
+            released = before - self.input_files()
+        if released:
+            with self.index.transaction():
+                for name in released - self.input_files():
+                    if not self.index.query(
+                        f"SELECT 1 FROM jobs WHERE {ACTIVE} AND instr(arguments, ?)", name
+                    ):
+                        self.index.query("DELETE FROM jobs WHERE instr(run, ?)", name)
+                        self.files.remove(name)
+
+    def input_files(self) -> set[str]:
+        return files_of([self._entry(name) for name in _INPUTS])
+
+
+@lru_cache(maxsize=64)
+def _parsed(text: str | None) -> Any:
+    return from_json(json.loads(text or "null"))
+
+
+def _place(candidate: CandidateRef, number: int) -> str:
+    """Two files may hold equal vectors, so the digest alone does not tell runs apart."""
+    return f"{candidate.name}/{number}/{candidate.runs[number].digest}"
+
+
+def _with_file_names(candidate: CandidateRef, file_names: dict[str, str]) -> CandidateRef:
+    runs = (
+        replace(run, file_name=name) if (name := file_names.get(_place(candidate, number))) else run
+        for number, run in enumerate(candidate.runs)
+    )
+    return CandidateRef(candidate.name, tuple(runs))
+
+
+def _without_origin(run: Embeddings) -> Embeddings:
+    bare = copy.copy(run)
+    object.__setattr__(bare, "origin", None)
+    return bare

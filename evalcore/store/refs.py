@@ -1,0 +1,191 @@
+"""Light references to a study's inputs: enough to name, size and key one without reading it."""
+
+import dataclasses
+import typing
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeVar
+
+from evalcore.domain import (
+    Catalogue,
+    Embeddings,
+    Interactions,
+    LabelSplit,
+    LogSplit,
+    Origin,
+    Protocol,
+    split_labels,
+    split_log,
+)
+from evalcore.store.memory import RUNS, SHARED_INPUTS
+
+T = TypeVar("T")
+
+
+class ValueSource(typing.Protocol):
+    """Where stored values come from: a study's folder, or the files sent to a cluster's worker."""
+
+    @property
+    def scope(self) -> str:
+        """Keeps the loaded values of one study apart from another's."""
+
+    def read(self, name: str, hint: Any) -> Any: ...
+
+
+class Ref(Generic[T]):
+    def load(self, source: ValueSource) -> T:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class RunRef(Ref[Embeddings]):
+    digest: str
+    n_items: int
+    dim: int
+    origin: Origin | None = dataclasses.field(default=None, hash=False)
+    file_name: str = dataclasses.field(default="", compare=False)
+    """Only ever shown. ``to_json`` leaves it out, so it is in no job's key."""
+
+    @classmethod
+    def of(cls, run: Embeddings) -> Self:
+        return cls(run.digest, len(run), run.dim, run.origin, run.file_name)
+
+    def load(self, source: ValueSource) -> Embeddings:
+        def read() -> Embeddings:
+            run = _read(source, self.digest, Embeddings)
+            object.__setattr__(run, "origin", self.origin)
+            return run
+
+        return RUNS.get((source.scope, self), read)
+
+
+@dataclass(frozen=True)
+class LogRef(Ref[Interactions]):
+    digest: str
+    n_events: int
+    n_users: int
+    n_items: int
+    columns: tuple[str, ...]
+    """Which of ``timestamps``, ``ratings`` and ``prices`` the log has."""
+
+    @classmethod
+    def of(cls, log: Interactions) -> Self:
+        columns = tuple(
+            name for name in ("timestamps", "ratings", "prices") if getattr(log, name) is not None
+        )
+        return cls(log.digest, len(log), len(log.user_ids), len(log.item_ids), columns)
+
+    def load(self, source: ValueSource) -> Interactions:
+        return SHARED_INPUTS.get((source.scope, self), lambda: _read(source, self.digest, Interactions))
+
+
+@dataclass(frozen=True)
+class CatalogueRef(Ref[Catalogue]):
+    digest: str
+    n_items: int
+    columns: tuple[str, ...]
+
+    @classmethod
+    def of(cls, catalogue: Catalogue) -> Self:
+        return cls(catalogue.digest, len(catalogue), tuple(catalogue.table.columns))
+
+    def has(self, column: str) -> bool:
+        return column in self.columns
+
+    def load(self, source: ValueSource) -> Catalogue:
+        return SHARED_INPUTS.get((source.scope, self), lambda: _read(source, self.digest, Catalogue))
+
+
+@dataclass(frozen=True)
+class LogSplitRef(Ref[LogSplit]):
+    log: LogRef
+    catalogue: CatalogueRef | None
+    protocol: Protocol
+
+    def __post_init__(self) -> None:
+        # A setting that only labels use must not make recommend results stale.
+        object.__setattr__(self, "protocol", dataclasses.replace(self.protocol, repeats=1))
+
+    def load(self, source: ValueSource) -> LogSplit:
+        def split() -> LogSplit:
+            catalogue = self.catalogue.load(source) if self.catalogue else None
+            return split_log(self.log.load(source), catalogue, self.protocol)
+
+        return SHARED_INPUTS.get((source.scope, self), split)
+
+
+@dataclass(frozen=True)
+class LabelSplitRef(Ref[LabelSplit]):
+    catalogue: CatalogueRef
+    protocol: Protocol
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "protocol", Protocol(seed=self.protocol.seed, repeats=self.protocol.repeats))
+
+    def load(self, source: ValueSource) -> LabelSplit:
+        key = source.scope, self
+        return SHARED_INPUTS.get(key, lambda: split_labels(self.catalogue.load(source), self.protocol))
+
+
+@dataclass(frozen=True)
+class CandidateRef:
+    name: str
+    runs: tuple[RunRef, ...]
+
+    @property
+    def dim(self) -> int:
+        return self.runs[0].dim
+
+    def run_label(self, number: int) -> str:
+        """Such as ``run 3 (model-run10.csv)``. Runs count from 1."""
+        file_name = self.runs[number - 1].file_name
+        return f"run {number} ({file_name})" if file_name else f"run {number}"
+
+
+def _read(source: ValueSource, digest: str, kind: type[T]) -> T:
+    value: T = source.read(digest, kind)
+    # The file's checksum has vouched for the content, so it need not be hashed again.
+    vars(value)["digest"] = digest
+    return value
+
+
+_KINDS: dict[str, type] = {
+    "run": RunRef,
+    "log": LogRef,
+    "catalogue": CatalogueRef,
+    "log_split": LogSplitRef,
+    "label_split": LabelSplitRef,
+    "candidate": CandidateRef,
+    "origin": Origin,
+    "protocol": Protocol,
+}
+_KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
+
+
+def to_json(value: Any) -> Any:
+    """Settings and references as JSON values. A reference is an object whose ``$`` key says its kind."""
+    if type(value) in _KIND_NAMES:
+        fields = {name: item for name, item in vars(value).items() if name != "file_name"}
+        return {"$": _KIND_NAMES[type(value)], **to_json(fields)}
+    if isinstance(value, dict):
+        return {key: to_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    return value.item() if hasattr(value, "item") else value
+
+
+def from_json(node: Any) -> Any:
+    if isinstance(node, dict):
+        fields = {key: from_json(item) for key, item in node.items() if key != "$"}
+        return _KINDS[node["$"]](**fields) if "$" in node else fields
+    return tuple(map(from_json, node)) if isinstance(node, list) else node
+
+
+def files_of(value: Any) -> set[str]:
+    """The names of the stored files that ``value`` refers to."""
+    if isinstance(value, RunRef | LogRef | CatalogueRef):
+        return {value.digest}
+    if isinstance(value, Ref | CandidateRef):
+        value = vars(value)
+    if isinstance(value, dict | list | tuple):
+        return set().union(*map(files_of, value.values() if isinstance(value, dict) else value))
+    return set()

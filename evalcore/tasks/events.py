@@ -1,0 +1,111 @@
+"""All that a recommend score or model is handed. No test event gets this far."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalcore.domain import Cases, LogSplit
+from evalcore.domain.log_split import TEST, TRAIN
+from evalcore.metrics.item_lists import ItemLists
+
+
+class ItemVectors(NamedTuple):
+    """One run in the order of the items, zero where an item is not ``covered``. ``values`` may be overwritten."""
+
+    values: NDArray[np.float32]
+    covered: NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Histories:
+    """What some users did before the event to predict: ``items[starts[i]:ends[i]]``, oldest first."""
+
+    items: NDArray[np.int32]
+    starts: NDArray[np.int64]
+    ends: NDArray[np.int64]
+
+    @classmethod
+    def before(cls, cases: Cases, split: LogSplit) -> Self:
+        known = split.parts < TEST
+        ends = cases.positions - np.searchsorted(np.flatnonzero(~known), cases.positions)
+        return cls(split.sequence[known], ends - cases.n_earlier, ends)
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    def part(self, cases: slice | NDArray[np.integer]) -> Self:
+        return type(self)(self.items, self.starts[cases], self.ends[cases])
+
+    def last(self, n: int) -> NDArray[np.int32]:
+        """Users × ``n`` item rows, newest last, padded on the left with -1."""
+        window = self.ends[:, None] + np.arange(-n, 0)
+        return np.where(window >= self.starts[:, None], self.items[np.maximum(window, 0)], np.int32(-1))
+
+    def flat(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For every event of every history: which history, and the event's place in ``items``."""
+        lengths = self.ends - self.starts
+        owners = np.repeat(np.arange(len(self)), lengths)
+        return owners, np.arange(len(owners)) + (self.ends - np.cumsum(lengths))[owners]
+
+    def seen(self) -> ItemLists:
+        owners, places = self.flat()
+        return ItemLists.of(owners, self.items[places])
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingEvents:
+    """The training part of a log. Items are rows of ``item_ids``.
+
+    User ``u`` had ``items[offsets[u]:offsets[u + 1]]``, oldest first. ``prices`` and ``ratings`` have a value for
+    each event, if the log has them. ``validation`` and ``validation_targets`` are there to tune on.
+    """
+
+    item_ids: pd.Index
+    items: NDArray[np.int32]
+    offsets: NDArray[np.int64]
+    validation: Histories
+    validation_targets: NDArray[np.int32]
+    exclude_seen: bool = False
+    prices: NDArray[np.float32] | None = None
+    ratings: NDArray[np.float32] | None = None
+
+    @classmethod
+    def of(cls, split: LogSplit) -> Self:
+        log, cases = split.log, split.validation
+        prices, ratings = (
+            None if values is None else values[split.order[split.parts == TRAIN]]
+            for values in (log.prices, log.ratings)
+        )
+        return cls(
+            split.item_ids,
+            split.train_items,
+            split.train_offsets,
+            Histories.before(cases, split),
+            cases.targets,
+            split.protocol.exclude_seen,
+            prices,
+            ratings,
+        )
+
+    @property
+    def n_items(self) -> int:
+        return len(self.item_ids)
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        """Each item's events."""
+        return np.bincount(self.items, minlength=self.n_items)
+
+    @cached_property
+    def learnable(self) -> NDArray[np.int64]:
+        """The places in ``items`` of events with an earlier one: what a model can learn to predict."""
+        follows = np.ones(len(self.items) + 1, bool)
+        follows[self.offsets] = False
+        return np.flatnonzero(follows)
+
+    def histories_at(self, places: NDArray[np.int64]) -> Histories:
+        return Histories(self.items, self.offsets[np.searchsorted(self.offsets, places, "right") - 1], places)

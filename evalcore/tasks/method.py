@@ -1,0 +1,67 @@
+"""What is known of a score or a model, and the tables that list them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Any
+
+from evalcore.domain import InputError
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to judge vectors at one task: a score, which needs no training, or a model to retrain.
+
+    ``fit`` is a function, or ``module:function`` to import on use. It is called with ``settings``, with
+    whichever of ``alpha``, ``catalogue``, ``progress`` and ``seed`` it ``reads``, and with what its task hands it:
+    ``fit(examples) -> Predictor`` to classify, ``fit(events, vectors, seed) -> Ranker`` to recommend.
+    """
+
+    name: str
+    title: str
+    task: str
+    version: int | str
+    """Part of every stored result's key. Raise it when the results change."""
+    fit: str | Callable[..., Any]
+    summary: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    reads: tuple[str, ...] = ()
+    """One that reads the ``recall_set`` ranks only its items."""
+    seeded: bool = False
+    swappable: bool = False
+    """Whether, once fitted, it can be served another run's vectors."""
+    seconds: float = 10.0
+    """A first guess at one fit on 100,000 events."""
+    error: float = 0.0
+    """How far a score strays from the retrained result, as a share of it."""
+    diagnostics: str | None = None
+    """``module:function`` for more figures about labelled vectors."""
+
+    def fitter(self, **available: Any) -> Callable[..., Any]:
+        """``fit``, imported and given its settings, and what it reads of ``available``."""
+        fit = resolve_name(self.fit) if isinstance(self.fit, str) else self.fit
+        read = {name: value for name, value in available.items() if name in self.reads}
+        return lambda *handed: fit(*handed, **self.settings, **read)
+
+
+@dataclass
+class MethodTable:
+    """The first method of a task is its default."""
+
+    kind: str
+    methods: list[Method]
+
+    def __iter__(self) -> Iterator[Method]:
+        return iter(self.methods)
+
+    def names(self, task: str | None = None) -> list[str]:
+        return list(dict.fromkeys(method.name for method in self if task in (None, method.task)))
+
+    def of(self, task: str) -> list[Method]:
+        return [method for method in self if method.task == task]
+
+    def named(self, name: str, task: str | None = None) -> Method:
+        for method in self:
+            if method.name == name and task in (None, method.task):
+                return method
+        raise InputError(f"There is no {self.kind} {name!r}. Choose among {', '.join(self.names(task))}.")

@@ -1,0 +1,105 @@
+"""What every task provides, so that verdicts, jobs and pages need to know none by name."""
+
+import typing
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalcore.domain import Embeddings, LabelSplit, LogSplit, Origin, Protocol
+from evalcore.metrics.intervals import Measurement
+from evalcore.tasks.method import Method
+
+RANDOM = "baseline:random"
+_BANDS = 5
+
+Slices = dict[str, NDArray[np.bool_]]
+
+
+def is_baseline(name: str) -> bool:
+    return name.startswith("baseline:")
+
+
+class Grader(typing.Protocol):
+    """Turns an outcome into a metric, on the test cases marked in ``keep``."""
+
+    @property
+    def keep(self) -> NDArray[np.bool_]: ...
+
+    def measure(self, metric: str, outcome: Any) -> Measurement: ...
+
+    def within(self, keep: NDArray[np.bool_]) -> Self: ...
+
+
+class Slicing(NamedTuple):
+    """A way to group test cases. It ``needs`` a field of ``Conditions``, or nothing."""
+
+    title: str
+    meaning: str
+    needs: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """What candidates were tested under. The splits are loaded on demand, since few questions need them.
+
+    ``cases`` holds each task's summary of its test cases, and ``origins`` an entry for each run of each
+    candidate. ``clip`` is the popularity correction's percentile, or None without the correction.
+    """
+
+    origins: Mapping[str, tuple[Origin | None, ...]]
+    cases: Mapping[str, Any] = field(default_factory=dict)
+    protocol: Protocol = field(default_factory=Protocol)
+    clip: float | None = None
+    has_recall_set: bool = False
+    log_split: Callable[[], LogSplit] | None = None
+    label_split: Callable[[], LabelSplit] | None = None
+
+
+class Task(ABC):
+    name: str
+    title: str
+    needs: str
+    """The input that turns it on, in words."""
+    default_metric: str
+    case_noun: str
+    held_out: str
+    uncovered_fate: str
+    """What becomes of items with no vector."""
+    origin_key: str
+    """The field of ``Origin`` that names the training data of this task's split."""
+    baselines: ClassVar[dict[str, str]]
+    """Their names and titles."""
+    slicings: ClassVar[dict[str, Slicing]]
+
+    @abstractmethod
+    def is_possible(self, has_log: bool, catalogue: Any) -> bool:
+        """``catalogue`` is a catalogue, a study's reference to one, or None."""
+
+    @abstractmethod
+    def evaluate(self, method: Method, run: Embeddings, split: Any, seed: int = 0, **available: Any) -> Any:
+        """Fit the method without the test cases, and return its outcome on each of them."""
+
+    @abstractmethod
+    def grader(self, conditions: Conditions) -> Grader: ...
+
+    @abstractmethod
+    def slices(self, by: str, conditions: Conditions) -> Slices: ...
+
+    @abstractmethod
+    def caveats(self, conditions: Conditions, method: Method) -> Iterator[str]:
+        """What a reader must know about the test cases."""
+
+
+def count_bands(counts: NDArray[np.integer], unit: str) -> Slices:
+    """About five equally large bands of a count, such as ``3–7 events``. Equal counts stay together."""
+    tops = np.unique(np.quantile(counts, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
+    bands = np.searchsorted(tops, counts)
+    slices = {}
+    for band, top in enumerate(tops):
+        least = counts[bands == band].min()
+        slices[f"{least:,}{f'–{top:,}' if top > least else ''} {unit}"] = bands == band
+    return slices

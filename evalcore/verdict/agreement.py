@@ -1,0 +1,129 @@
+"""Whether a kernel score can stand in for retraining on this very study."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evalcore.domain.wording import counted, duration, quoted
+from evalcore.metrics.correlation import kendall, regret, spearman
+from evalcore.metrics.intervals import Estimate
+from evalcore.tasks.task import is_baseline
+from evalcore.verdict.rows import ResultRow
+
+FEWEST_FOR_CORRELATION = 3
+FEW_CANDIDATES = 8
+POOR_AGREEMENT = 0.7
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """A kernel score against one retrained model, over the candidates that have both.
+
+    Baselines are left out, since telling good from random is easy. ``regret`` is the share of the best
+    retrain score that is lost by using ``pick``, the kernel score's favourite, and ``loss`` is the same gap
+    in the metric's units. With one candidate ``regret`` is NaN. The seconds are those of the same runs under
+    each method.
+    """
+
+    kernel: str
+    model: str
+    spearman: Estimate
+    kendall: Estimate
+    pick: str
+    best: str
+    regret: float
+    loss: Estimate | None
+    kernel_seconds: float
+    retrain_seconds: float
+    n_not_retrained: int
+
+    @property
+    def n(self) -> int:
+        return self.spearman.n
+
+    @property
+    def measurable(self) -> bool:
+        return self.n >= FEWEST_FOR_CORRELATION and self.spearman.value == self.spearman.value
+
+    def sentence(self) -> str:
+        if self.n == 1:
+            return (
+                f"Only {quoted(self.pick)} was retrained with {self.model}, so there is no order to compare."
+            )
+        order = f"On {self.n} candidates the {self.kernel} score"
+        if self.measurable:
+            order += f" has a rank correlation of {self.spearman.value:.2f} with retraining {self.model}, and"
+        if not self.regret:
+            return f"{order} picks the same best{'' if self.measurable else f' as {self.model}'}, {quoted(self.pick)}."
+        return (
+            f"{order} picks {quoted(self.pick)}, which retrains {self.regret:.1%} below {quoted(self.best)}."
+        )
+
+    def figures(self) -> list[tuple[str, str, str]]:
+        """The correlation, the regret and the time saved: each a name, a value and what stands behind it."""
+        rho, saved = self.spearman, self.retrain_seconds - self.kernel_seconds
+        correlation = (
+            "cannot tell",
+            f"It takes {FEWEST_FOR_CORRELATION} candidates or more whose scores differ.",
+        )
+        if self.measurable:
+            interval = f"95% interval {rho.low:.2f} to {rho.high:.2f}"
+            correlation = (
+                f"{rho.value:.2f}",
+                f"Spearman, {interval}; Kendall {self.kendall.value:.2f}. 1 is the same order.",
+            )
+        lost, loss = f"{self.regret:.1%}", "The kernel score's pick is also the best when retrained."
+        if self.n == 1:
+            lost, loss = "cannot tell", "It takes a second retrained candidate."
+        elif self.regret:
+            loss = f"What its pick loses against the best when retrained: {self.loss:.4f}."
+        cheap, dear = duration(self.kernel_seconds), duration(self.retrain_seconds)
+        cost = f"Scoring by {self.kernel} took {cheap}, and retraining {self.model} took {dear}."
+        return [
+            ("Rank correlation", *correlation),
+            ("Regret", lost, loss),
+            ("Time saved", duration(saved) if saved > 0 else "none", cost),
+        ]
+
+    def notes(self) -> list[str]:
+        return [f"{name}: {value}. {detail}" for name, value, detail in self.figures()] + self.warnings()
+
+    def warnings(self) -> list[str]:
+        found = []
+        if self.n < FEW_CANDIDATES:
+            found.append(
+                f"Too few candidates to judge agreement: {self.n} with both scores, where it takes about "
+                f"{FEW_CANDIDATES}. Go by the retrain scores, or add candidates."
+            )
+        if self.measurable and self.spearman.value < POOR_AGREEMENT:
+            found.append(
+                f"Agreement is poor here (below {POOR_AGREEMENT}): do not choose by {self.kernel} alone on this data."
+            )
+        if self.n_not_retrained:
+            found.append(
+                f"This leaves out {counted(self.n_not_retrained, 'candidate')} not retrained. "
+                "Close rivals are harder to order than a whole field."
+            )
+        return found
+
+
+def agreement_of(kernel_rows: Sequence[ResultRow], retrain_rows: Sequence[ResultRow]) -> Agreement | None:
+    """From the rows of one metric. None when no candidate has both scores."""
+    cheap = {row.candidate: row for row in kernel_rows if not is_baseline(row.candidate)}
+    pairs = [(cheap[row.candidate], row) for row in retrain_rows if row.candidate in cheap]
+    if not pairs:
+        return None
+    kernel_values, retrain_values = ([pair[side].score.value for pair in pairs] for side in (0, 1))
+    picked = max(pairs, key=lambda pair: pair[0].score.value)[1]
+    return Agreement(
+        kernel_rows[0].method,
+        picked.method,
+        spearman(kernel_values, retrain_values),
+        kendall(kernel_values, retrain_values),
+        pick=picked.candidate,
+        best=pairs[0][1].candidate,
+        regret=regret(kernel_values, retrain_values) if len(pairs) > 1 else float("nan"),
+        loss=picked.behind,
+        kernel_seconds=sum(kernel.seconds / kernel.runs * retrain.runs for kernel, retrain in pairs),
+        retrain_seconds=sum(retrain.seconds for _, retrain in pairs),
+        n_not_retrained=len(cheap) - len(pairs),
+    )

@@ -1,0 +1,1 @@
+"""What pages, commands and notebooks share: for each feature, its jobs and its result."""

@@ -1,0 +1,238 @@
+"""The result of comparing candidates: tables, verdicts and figures."""
+
+from dataclasses import asdict, dataclass, field
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from evalcore.domain import InputError
+from evalcore.figures import scores as figures
+from evalcore.figures.theme import candidate_colours
+from evalcore.metrics.table import metric_named, metrics_of
+from evalcore.tasks import CLASSIFY, RECOMMEND, TASKS
+from evalcore.verdict.caveats import caveats, failure_notes
+from evalcore.verdict.results import Results
+from evalcore.verdict.scoreboard import Outcomes
+from evalcore.verdict.slices import class_scores, confusions, slice_scores
+from evalcore.verdict.verdict import Verdict
+from evalcore.workflows.compare.snapshot import Snapshot
+from evalcore.workflows.health.checkup import serious_findings
+from evalcore.workflows.outputs import require_output, write_file
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_SCORE_COLUMNS = [
+    "candidate",
+    "task",
+    "method",
+    "metric",
+    "value",
+    "low",
+    "high",
+    "seconds",
+    "runs",
+    "seeds",
+    "n",
+]
+_COVERAGE_COLUMNS = ["coverage", "common_value", "common_low", "common_high"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison(Results):
+    """Wherever a task, metric or method is left out, it is that of the verdict."""
+
+    snapshot: Snapshot
+    inputs: tuple[Path, ...] = ()
+    colours: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, metrics: dict[str, str] | None = None) -> Self:
+        metrics = metrics or {}
+        unusual = [metric for task, metric in metrics.items() if metric not in metrics_of(task)]
+        return cls(
+            (*snapshot.rows(), *(row for metric in unusual for row in snapshot.rows_under(metric))),
+            snapshot.conditions,
+            metrics,
+            snapshot.failures,
+            serious_findings(snapshot.study, snapshot.plan.candidates),
+            snapshot.models,
+            snapshot.rows_under,
+            snapshot=snapshot,
+            colours=candidate_colours(snapshot.study.candidates),
+        )
+
+    def __repr__(self) -> str:
+        return (
+            "\n".join(f"{verdict.task}: {verdict}" for verdict in self.verdicts)
+            or "Comparison(no scores yet)"
+        )
+
+    def _repr_html_(self) -> str:
+        parts = []
+        for task in self.tasks:
+            parts.append(f"<p><b>{TASKS[task].title}.</b> {escape(str(self.verdict(task)))}</p>")
+            parts.append(self.summary(task).to_html(index=False, na_rep="", float_format="{:.4f}".format))
+            parts.append(f"<ul>{''.join(f'<li>{escape(note)}</li>' for note in self.caveats(task))}</ul>")
+        return "".join(parts + [f"<p>{escape(note)}</p>" for note in failure_notes(self.failures)])
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each candidate, task, method and metric. ``common_*`` is on the cases that all cover."""
+        records = [
+            vars(row) | vars(row.score) | {f"common_{key}": value for key, value in vars(row.common).items()}
+            for row in self.rows
+        ]
+        return pd.DataFrame(records, columns=_SCORE_COLUMNS + _COVERAGE_COLUMNS)
+
+    def summary(self, task: str | None = None, metric: str | None = None) -> pd.DataFrame:
+        """One row for each candidate, best first: the verdict's score with its interval, then the other methods'.
+
+        Where vectors are missing, ``common`` is that score on the cases that all candidates cover.
+        """
+        verdict = self.verdict(task, metric)
+        records: dict[str, dict[str, object]] = {row.candidate: {} for row in verdict.candidates}
+        records |= {name: {} for name in verdict.screened}
+        columns = dict.fromkeys([verdict.method, "low", "high", *self.methods(verdict.task), "coverage"])
+        for method in self.methods(verdict.task):
+            for row in self.table(verdict.task, method, verdict.metric):
+                records.setdefault(row.candidate, {}).update(
+                    {method: row.score.value, "coverage": row.coverage}
+                )
+        for row in verdict.rows:
+            records[row.candidate] |= {
+                "low": row.score.low,
+                "high": row.score.high,
+                "common": row.common.value,
+            }
+        shown = [*columns, *(["common"] if any(row.coverage < 1 for row in verdict.rows) else [])]
+        return pd.DataFrame([{"candidate": name, **record} for name, record in records.items()])[
+            ["candidate", *shown]
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        agreements = [
+            {"task": task, "metric": self.metric_of(task), **asdict(found), "warnings": found.warnings()}
+            for task in self.tasks
+            for model in self.models(task)
+            for kernel in self.scores(task)
+            if (found := self.agreement(task, model=model, kernel=kernel))
+        ]
+        return {
+            "results": self.to_frame().to_dict("records"),
+            "verdicts": [verdict.to_json() for verdict in self.verdicts],
+            "agreements": agreements,
+            "diagnostics": self.diagnostics().to_dict("records"),
+            "caveats": {task: self.caveats(task) for task in self.tasks},
+            "failures": [{"job": label, "error": error} for label, error in self.failures.items()],
+        }
+
+    def caveats(self, task: str | None = None, metric: str | None = None) -> list[str]:
+        return caveats(self, self.verdict(task, metric))
+
+    def diagnostics(self) -> pd.DataFrame:
+        """What each method tuned or noticed on the way, such as the alignments of ``kernel-paper``."""
+        details = {(row.candidate, row.task, row.method): row.details for row in self.rows}
+        records = [(*place, *detail) for place, found in details.items() for detail in found.items()]
+        return pd.DataFrame(records, columns=["candidate", "task", "method", "name", "value"])
+
+    def slices(
+        self, by: str, task: str | None = None, metric: str | None = None, method: str | None = None
+    ) -> pd.DataFrame:
+        """Scores by the target's ``popularity`` or ``category``, by ``history`` length, or F1 by ``class``."""
+        verdict = self._sliced(by, task, metric)
+        own, outcomes = TASKS[verdict.task], self._outcomes(verdict, method)
+        if by not in self.slicings(verdict.task):
+            choices = ", ".join(self.slicings(verdict.task))
+            raise InputError(
+                f"The {verdict.task} task cannot be sliced by {by!r} here. Choose among {choices}."
+            )
+        if by == "class":
+            return class_scores(CLASSIFY.grader(self.conditions), outcomes)
+        return slice_scores(
+            own.grader(self.conditions), verdict.metric, outcomes, own.slices(by, self.conditions)
+        )
+
+    def slicings(self, task: str) -> list[str]:
+        """The ways to slice a task that this study's data allows."""
+        ways = TASKS[task].slicings.items()
+        return [by for by, way in ways if not way.needs or getattr(self.conditions, way.needs)]
+
+    def confusions(self, method: str | None = None) -> pd.DataFrame:
+        """Which class each candidate takes for which, the commonest mistake first."""
+        outcomes = self._outcomes(self.verdict(CLASSIFY.name), method)
+        return confusions(CLASSIFY.grader(self.conditions), outcomes)
+
+    def curves(self, model: str | None = None) -> pd.DataFrame:
+        """Training loss and validation Recall@10 of retrained towers, epoch by epoch."""
+        model = model or next(iter(self.models(RECOMMEND.name)), None)
+        records = [
+            (name, run, seed, epoch, *point)
+            for name, runs in self._outcomes(self.verdict(RECOMMEND.name), model).items()
+            for run, seeds in enumerate(runs, 1)
+            for seed, outcome in enumerate(seeds, 1)
+            for epoch, point in enumerate(() if outcome.curve is None else outcome.curve, 1)
+        ]
+        return pd.DataFrame(
+            records, columns=["candidate", "run", "seed", "epoch", "loss", "validation_recall"]
+        )
+
+    def plot(self, task: str | None = None, metric: str | None = None, method: str | None = None) -> "Figure":
+        """Every score with its interval, beside the baselines."""
+        verdict = self.verdict(self.task_for(task, metric, method), metric)
+        return figures.field_figure(
+            self.table(verdict.task, self._method(verdict, method), metric), self.colours
+        )
+
+    def plot_agreement(
+        self,
+        task: str | None = None,
+        metric: str | None = None,
+        model: str | None = None,
+        kernel: str | None = None,
+    ) -> "Figure":
+        """A kernel score against a retrain score."""
+        task = self.task_for(task, metric, model)
+        if (found := self.agreement(task, metric, model, kernel)) is None:
+            raise InputError(
+                f"No candidate has both scores for {task} yet. Compare again with a model to retrain."
+            )
+        tables = self.table(task, found.kernel, metric), self.table(task, found.model, metric)
+        return figures.agreement_figure(*tables, self.colours)
+
+    def plot_slices(
+        self, by: str, task: str | None = None, metric: str | None = None, method: str | None = None
+    ) -> "Figure":
+        verdict = self._sliced(by, task, metric)
+        title = (
+            f"{'F1' if by == 'class' else metric_named(verdict.metric).title} by {method or verdict.method}"
+        )
+        return figures.slices_figure(self.slices(by, task, metric, method), title, self.colours)
+
+    def plot_curves(self, model: str | None = None) -> "Figure":
+        return figures.curves_figure(self.curves(model), self.colours)
+
+    def report(self, path: str | Path, *, force: bool = False) -> Path:
+        """Write one HTML file that works offline. It replaces an earlier report, and another file only by force."""
+        from evalcore.workflows.compare.report import is_report, report_of
+
+        require_output(Path(path), self.inputs, is_report, force=force)
+        return write_file(Path(path), report_of(self).encode())
+
+    def _method(self, verdict: Verdict, method: str | None) -> str:
+        if method and method not in (known := self.methods(verdict.task)):
+            raise InputError(
+                f"There are no {method} scores for {verdict.task}. There are: {', '.join(known)}."
+            )
+        return method or verdict.method
+
+    def _outcomes(self, verdict: Verdict, method: str | None) -> Outcomes:
+        method = self._method(verdict, method)
+        outcomes = self.snapshot.outcomes(self.method(verdict.task, method))
+        names = [row.candidate for row in self.table(verdict.task, method, verdict.metric)]
+        return {name: outcomes[name] for name in names if name in outcomes}
+
+    def _sliced(self, by: str, task: str | None, metric: str | None) -> Verdict:
+        able = [name for name in self.tasks if by in TASKS[name].slicings]
+        return self.verdict(task or (able[0] if len(able) == 1 else None), metric)

@@ -1,0 +1,119 @@
+"""The structure test: runs × pre-trainings × heads, refitted and kept."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from evalcore.domain import InputError, Protocol
+from evalcore.domain.digest import digest_of
+from evalcore.domain.wording import METRIC_NAMES
+from evalcore.jobs import Job, Study
+from evalcore.workflows.experiments.jobs import structure_heads
+from evalcore.workflows.experiments.result import Experiment, with_interval
+from evalcore.workflows.experiments.structure_statistics import (
+    CONTRASTIVE,
+    FEWEST_RUNS,
+    MOST_RUNS,
+    PRETRAININGS,
+    USES,
+    structure_summary,
+)
+
+RUNS = 10
+
+
+def structure_jobs(study: Study, runs: int = RUNS) -> list[Job[Any]]:
+    require_structure_runs(runs)
+    protocol, catalogue = study.protocol, study.catalogue
+    label_split = study.label_split(replace(protocol, repeats=1))
+    log_split = study.log_split(Protocol(seed=protocol.seed, cutoff=protocol.cutoff))
+    if not (catalogue and label_split and (log_split or catalogue.has("title"))):
+        raise InputError(
+            "The structure test needs a catalogue with a label column, and a log or a title column."
+        )
+    return [
+        structure_heads.job(pretraining, log_split, catalogue, label_split, runs).labelled(
+            f"{pretraining} runs"
+            if pretraining == CONTRASTIVE
+            else f"supervised runs under the {pretraining} head"
+        )
+        for pretraining in PRETRAININGS
+    ]
+
+
+def require_structure_runs(runs: int) -> None:
+    if not FEWEST_RUNS <= runs <= MOST_RUNS:
+        raise InputError(
+            f"runs is {runs}. To compare spreads, use a whole number from {FEWEST_RUNS} to {MOST_RUNS}."
+        )
+
+
+def stored_structure(study: Study, runs: int = RUNS, metric: str = "macro_f1") -> Experiment | None:
+    """None until its jobs are done. It starts nothing."""
+    jobs = structure_jobs(study, runs)
+    predicted = {name: study.result(job) for name, job in zip(PRETRAININGS, jobs, strict=True)}
+    if any(each is None for each in predicted.values()):
+        return None
+    summary = study.remember(
+        digest_of("structure", metric, [job.key for job in jobs]),
+        lambda: structure_summary(predicted, study.load(jobs[0].arguments["label_split"]), metric),  # type: ignore[arg-type]
+    )
+    cells, majority = summary["cells"], summary["majority"]
+
+    def draw() -> Any:
+        from evalcore.figures.experiments import spreads_figure
+
+        return spreads_figure(cells, majority["value"], METRIC_NAMES[metric])
+
+    source = (
+        "the log's training part (contrastive is item2vec)"
+        if study.log
+        else "the titles (contrastive is word2vec)"
+    )
+    notes = [
+        f"Scores are {METRIC_NAMES[metric]} on the {majority['n']:,} test items of one split, as the mean ± standard "
+        f"deviation of {runs} runs. The majority class scores {with_interval(majority)}.",
+        f"Every pre-training reads {source}. The supervised ones learn from a related label: the training items' "
+        "classes, merged into half as many.",
+        "The 95% intervals are those of each question alone.",
+    ]
+    tables = {"findings": _findings_table(summary["findings"]), "scores": _scores_table(cells)}
+    rows = [cell | {"metric": metric} for cell in cells]
+    sentence = summary["sentence"] + _on_matching(summary["findings"])
+    more = {"findings": summary["findings"], "majority": majority}
+    return Experiment("Does the structure match?", sentence, tables, notes, rows, draw, more)
+
+
+def _on_matching(findings: list[dict[str, Any]]) -> str:
+    """A result against the paper belongs in the answer, even where it is about the supervised runs."""
+    outcomes = [row["paper"] for row in findings if row["question"].startswith("Supervised")]
+    if not (against := outcomes.count("contradicts")):
+        return ""
+    return (
+        f" Against the paper, the head that matches supervised training does worse in {against} of "
+        f"{len(outcomes)} tests."
+    )
+
+
+def _findings_table(findings: list[dict[str, Any]]) -> pd.DataFrame:
+    rows = [
+        (
+            row["question"],
+            row["paper"],
+            with_interval(row, ".2f" if "÷" in row["measure"] else "+.3f"),
+            row["measure"],
+        )
+        for row in findings
+    ]
+    return pd.DataFrame(rows, columns=["question", "the paper's claim", "value (95% interval)", "measure"])
+
+
+def _scores_table(cells: list[dict[str, Any]]) -> pd.DataFrame:
+    rows: dict[tuple[str, str], list[str]] = {}
+    for cell in cells:
+        head = cell["head"] + " (matching)" * cell["matched"]
+        rows.setdefault((cell["pretraining"], head), []).append(f"{cell['value']:.3f} ± {cell['sd']:.3f}")
+    return pd.DataFrame(
+        [(*place, *scores) for place, scores in rows.items()], columns=["pre-training", "head", *USES]
+    )

@@ -1,0 +1,160 @@
+"""Does the structure match? What the heads' predictions say about the paper's claim.
+
+As we read it, a head that reads embeddings the way they were trained (by inner product) is steadier than one
+that reads coordinates. That can mean a head refitted on each run or a head kept while the run changes, and
+the two come out differently, so each is asked on its own.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalcore.domain import LabelSplit
+from evalcore.domain.wording import METRIC_NAMES
+from evalcore.metrics.baselines import majority_outcome
+from evalcore.metrics.intervals import Estimate, Measurement, score_interval
+from evalcore.metrics.resampled_f1 import ItemResamples
+from evalcore.pretrain.methods import HEADS
+from evalcore.verdict.scoreboard import Score
+from evalcore.workflows.experiments.contrasts import Cells, mean_gap, side_of, spread_ratio
+
+VERSION = 1
+"""Part of the key of stored predictions and findings. Raise it when either changes."""
+
+CONTRASTIVE = "contrastive"
+PRETRAININGS = (CONTRASTIVE, *HEADS)
+"""Contrastive, or supervised under one of the heads."""
+USES = ("refitted", "kept", "aligned")
+FEWEST_RUNS, MOST_RUNS = 4, 50
+
+_INNER, _COORDINATES = HEADS[0], HEADS[1:]
+_OUTCOMES = {1: "supports", 0: "cannot tell", -1: "contradicts"}
+
+Measured = Mapping[tuple[str, str, str], list[Measurement]]
+"""By pre-training, head and use: the score on each run."""
+
+
+def structure_summary(
+    predicted: Mapping[str, NDArray[np.int32]], split: LabelSplit, metric: str
+) -> dict[str, Any]:
+    """Plain values. ``predicted`` holds heads × uses × runs × test items for each pre-training."""
+    resamples = ItemResamples(split.test[0], split.labels[split.test[0]], split.n_classes)
+    measured = {
+        (pretraining, head, use): [resamples.measure(metric, run) for run in runs]
+        for pretraining in PRETRAININGS
+        for head, uses in zip(HEADS, predicted[pretraining], strict=True)
+        for use, runs in zip(USES, uses, strict=True)
+    }
+    cells = [
+        {
+            "pretraining": pretraining if pretraining == CONTRASTIVE else f"supervised ({pretraining})",
+            "head": head,
+            "use": use,
+            "matched": head == (_INNER if pretraining == CONTRASTIVE else pretraining),
+            **asdict(Score.of([[run] for run in runs]).estimate),
+            "sd": float(np.std([run.value for run in runs], ddof=1)),
+            "scores": [run.value for run in runs],
+        }
+        for (pretraining, head, use), runs in measured.items()
+    ]
+    findings = list(_findings(measured, METRIC_NAMES[metric]))
+    return {
+        "sentence": _sentence(measured, METRIC_NAMES[metric]),
+        "cells": cells,
+        "findings": findings,
+        "majority": asdict(score_interval(resamples.measure(metric, majority_outcome(split).predicted[0]))),
+    }
+
+
+def _contrastive(measured: Measured, heads: tuple[str, ...], use: str) -> Cells:
+    return [measured[CONTRASTIVE, head, use] for head in heads]
+
+
+def _extra_loss(measured: Measured, cells: list[tuple[str, str]], use: str) -> Estimate:
+    """How much more these kept heads lose, against refitting, than the inner-product head on the same vectors."""
+    inner = [(pretraining, _INNER) for pretraining, _ in cells]
+
+    def pick(places: list[tuple[str, str]], use: str) -> list[list[Measurement]]:
+        return [measured[pretraining, head, use] for pretraining, head in places]
+
+    half = mean_gap(pick(cells, "refitted") + pick(inner, use), pick(cells, use) + pick(inner, "refitted"))
+    return Estimate(2 * half.value, 2 * half.low, 2 * half.high, half.n)
+
+
+def _refitted_ratio(measured: Measured) -> Estimate:
+    return spread_ratio(
+        _contrastive(measured, _COORDINATES, "refitted"), _contrastive(measured, (_INNER,), "refitted")
+    )
+
+
+def _findings(measured: Measured, metric: str) -> Iterator[dict[str, Any]]:
+    """Each is set up so that a value above its neutral one is what the paper's claim predicts."""
+    coordinates = [(CONTRASTIVE, head) for head in _COORDINATES]
+    # Every pre-training and every head stands equally often on both sides, so their own strengths cancel.
+    matched = [measured[head, head, "refitted"] for head in HEADS]
+    mismatched = [measured[under, head, "refitted"] for under in HEADS for head in HEADS if head != under]
+    own = _extra_loss(measured, [(head, head) for head in _COORDINATES], "kept")
+    asked = [
+        (
+            "Contrastive, refitted: is the inner-product head steadier?",
+            "s.d. of the other heads ÷ its s.d.",
+            _refitted_ratio(measured),
+            1,
+        ),
+        (
+            "Contrastive, kept: does the inner-product head lose less?",
+            f"{metric} that the others lose, less its loss",
+            _extra_loss(measured, coordinates, "kept"),
+            0,
+        ),
+        (
+            "Contrastive, kept and aligned: does it still lose less?",
+            f"{metric} that the others lose, less its loss",
+            _extra_loss(measured, coordinates, "aligned"),
+            0,
+        ),
+        (
+            "Supervised, refitted: is the matching head steadier?",
+            "s.d. of the other heads ÷ its s.d.",
+            spread_ratio(mismatched, matched),
+            1,
+        ),
+        (
+            "Supervised, refitted: does the matching head score higher?",
+            f"its {metric} less the others'",
+            mean_gap(matched, mismatched),
+            0,
+        ),
+        (
+            "Supervised, kept: does a matching linear or MLP head lose less?",
+            f"{metric} that the inner-product head loses, less its loss",
+            Estimate(-own.value, -own.high, -own.low, own.n),
+            0,
+        ),
+    ]
+    for question, measure, estimate, neutral in asked:
+        outcome = _OUTCOMES[side_of(estimate, neutral)]
+        yield {"question": question, "measure": measure, **asdict(estimate), "paper": outcome}
+
+
+def _sentence(measured: Measured, metric: str) -> str:
+    inner, others = (
+        mean_gap(_contrastive(measured, heads, "refitted"), _contrastive(measured, heads, "kept")).value
+        for heads in ((_INNER,), _COORDINATES)
+    )
+    losses = f"its {metric} moves by {-inner:+.3f} and theirs by {-others:+.3f}"
+    kept = {
+        1: f"the inner-product head holds up better than heads that read coordinates, as the paper claims: {losses}",
+        0: f"we cannot tell whether the inner-product head holds up better than heads that read coordinates: {losses}",
+        -1: f"the inner-product head holds up worse than heads that read coordinates, against the paper: {losses}",
+    }[side_of(_extra_loss(measured, [(CONTRASTIVE, head) for head in _COORDINATES], "kept"), 0)]
+    ratio = _refitted_ratio(measured)
+    refitted = {
+        1: f"it is steadier, as the paper claims: they spread {ratio.value:.1f} times as much",
+        0: f"{ratio.n} runs cannot tell whether it is steadier",
+        -1: f"it spreads {1 / ratio.value:.1f} times as much as they do, against the paper",
+    }[side_of(ratio, 1)]
+    return f"Kept from another contrastive run, {kept}. Refitted on each run, {refitted}."

@@ -1,0 +1,118 @@
+"""The health of a whole study, in a few numbers that are stored, so that a page can open on them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from evalcore.domain.wording import counted, joined, listed
+from evalcore.health import LEVELS, Health
+from evalcore.health.findings import SERIOUS
+from evalcore.health.matching import count_matches, describe_misses, near_misses
+from evalcore.jobs import Job, Study
+from evalcore.workflows.health.jobs import health, health_jobs
+
+HealthJobs = Mapping[str, Sequence[Job[Health]]]
+
+
+@dataclass(frozen=True)
+class Checkup:
+    """By candidate, its worst run: ``run`` (from 1), ``level``, ``alarms`` and ``coverage``.
+
+    ``levels`` and ``titles`` are those of that run's findings, by check.
+    """
+
+    worst: dict[str, dict[str, Any]]
+
+    @classmethod
+    def of(cls, study: Study, jobs: HealthJobs) -> Self:
+        """Once the jobs are done."""
+        key = f"worst runs {health.version} {study.digest}"
+        return cls(study.remember(key, lambda: {name: _worst(study, runs) for name, runs in jobs.items()}))
+
+    @property
+    def most_worrying(self) -> str:
+        return max(self.worst, key=lambda name: max(1, LEVELS.index(self.worst[name]["level"])))
+
+    @property
+    def sentence(self) -> str:
+        serious, warned = (
+            [name for name, run in self.worst.items() if run["level"] == level]
+            for level in ("serious", "warning")
+        )
+        if not serious and not warned:
+            return "The health check raised no alarm."
+        found = [f"a serious problem in {listed(serious, 3)}"] if serious else []
+        found += [f"reason for a second look at {listed(warned, 3)}"] if warned else []
+        return f"The health check found {joined(found)}."
+
+    def by_check(self, field: str) -> pd.DataFrame:
+        """``levels`` or ``titles``, as candidates × checks."""
+        return pd.DataFrame([run[field] for run in self.worst.values()], index=list(self.worst))
+
+
+def health_checks(study: Study, names: Collection[str]) -> list[Job[Health]]:
+    """The checks of these candidates' runs, as far as this study can make them."""
+    jobs = health_jobs(study)
+    return [job for name in names for job in jobs.get(name, ()) if job.quick or not study.read_only]
+
+
+def serious_findings(study: Study, names: Collection[str]) -> dict[str, str]:
+    """By candidate, what its finished checks found that is serious, or why one failed. It starts nothing."""
+    found = {}
+    for name, jobs in health_jobs(study).items():
+        if name in names and (text := _serious(study, jobs)):
+            found[name] = text
+    return found
+
+
+def holdings(study: Study) -> str:
+    """What a study holds, as a sentence."""
+    parts = [counted(len(study.candidates), "candidate")] if study.candidates else []
+    parts += [f"a log of {study.log.n_events:,} events"] if study.log else []
+    parts += [f"a catalogue of {study.catalogue.n_items:,} items"] if study.catalogue else []
+    return f"Loaded {joined(parts)}."
+
+
+def log_against_catalogue(study: Study) -> str:
+    """How well the two files that are no vectors fit each other; empty unless the study has both."""
+    log_ref, catalogue_ref = study.log, study.catalogue
+    if not log_ref or not catalogue_ref:
+        return ""
+
+    def describe() -> str:
+        log, catalogue = study.load(log_ref), study.load(catalogue_ref)
+        _, total, matched = count_matches(catalogue.item_ids, log, None).iloc[1]
+        misses = describe_misses(near_misses(log.item_ids, catalogue.item_ids))
+        return f"The catalogue knows {matched:,} of the log's {total:,} items. {misses}".strip()
+
+    return study.remember(f"log against catalogue 1 {log_ref.digest} {catalogue_ref.digest}", describe)
+
+
+def _serious(study: Study, jobs: Sequence[Job[Health]]) -> str:
+    by_run = {
+        number: [finding for finding in result.findings if finding.level == SERIOUS]
+        for number, job in enumerate(jobs, 1)
+        if (result := study.result(job))
+    }
+    if not (bad := [number for number, findings in by_run.items() if findings]):
+        errors = [status.error for status in study.status(jobs) if status.state == "failed"]
+        return f"the health check failed, so a problem may have gone unseen. {errors[0]}" if errors else ""
+    others = f" (and {counted(len(bad) - 1, 'other run')})" if len(bad) > 1 else ""
+    where = f" in run {bad[0]}{others}" if len(jobs) > 1 else ""
+    details = " ".join(f"{each.title}. {each.explanation} {each.remedy}".strip() for each in by_run[bad[0]])
+    return f"the health check found a serious problem{where}, so its scores may mislead. {details}"
+
+
+def _worst(study: Study, jobs: Sequence[Job[Health]]) -> dict[str, Any]:
+    results = [study.compute(job) for job in jobs]
+    worst = max(results, key=lambda result: result.gravity)
+    return {
+        "run": results.index(worst) + 1,
+        "level": worst.level,
+        "alarms": "; ".join(finding.title for finding in worst.alarms),
+        "levels": {finding.check: finding.level for finding in worst.findings},
+        "titles": {finding.check: finding.title for finding in worst.findings},
+        "coverage": {what: matched / total for what, total, matched in worst.matches.itertuples(index=False)},
+    }

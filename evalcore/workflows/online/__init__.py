@@ -1,0 +1,1 @@
+"""Did the online test agree with the offline scores?"""

@@ -1,0 +1,221 @@
+"""The verb ``online``: a user's own A/B/C test beside the offline rankings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evalcore.domain import InputError, Progress
+from evalcore.domain.wording import listed, quoted
+from evalcore.jobs import Job, Study
+from evalcore.metrics.intervals import Estimate
+from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.workflows.compare.comparison import Comparison, gathering_of
+from evalcore.workflows.compare.plan import Plan
+from evalcore.workflows.compare.workflow import compare
+from evalcore.workflows.experiments.result import Experiment, with_interval
+from evalcore.workflows.inputs import opened
+from evalcore.workflows.online import lifts
+from evalcore.workflows.online.arms import Arm, read_arms
+from evalcore.workflows.progress import shown_progress
+from evalcore.workflows.steps import finish
+
+OFFLINE_METHODS = ("kernel", "wide-deep")
+_NOTE = "online arms"
+_SPECS = {"conversions": ".2%", "orders": ".4f", "gmv": ",.2f"}
+
+
+def online(
+    results: Any,
+    candidates: Any = None,
+    *,
+    log: Any = None,
+    catalogue: Any = None,
+    control: str | None = None,
+    metric: str | None = None,
+    study: str | Path | Study | None = None,
+    scheduler: str | None = None,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress | None = None,
+) -> Experiment:
+    """Each arm's lift over the ``control`` (default: the first arm, or one so named).
+
+    ``results`` has a row for each arm: visitors, and any of conversions, orders and gmv. Arms that name one of
+    the ``candidates``, or of the ``study``'s, are also ranked by the kernel score and by retrained wide-deep.
+    """
+    arms = read_arms(results)
+    control_of(arms, control)
+    _metric_of(arms, metric)
+    study = opened(study, scheduler)
+    if candidates is not None and log is None and study.log is None:
+        raise InputError("The offline rankings are of the next item, which needs a log. Give one (--log).")
+    with shown_progress(progress) as report:
+        if any(given is not None for given in (candidates, log, catalogue)):
+            compare(candidates, log=log, catalogue=catalogue, study=study, options=options, progress=report)
+        finish(study, offline_jobs(Plan(study), arms), report)
+    keep_arms(study, arms)
+    return online_result(study, arms, control, metric)
+
+
+def keep_arms(study: Study, arms: Sequence[Arm] | None) -> None:
+    study.set_note(_NOTE, arms and [asdict(arm) for arm in arms])
+
+
+def kept_arms(study: Study) -> list[Arm]:
+    return [Arm(**fields) for fields in study.note(_NOTE) or ()]
+
+
+def offline_jobs(plan: Plan, arms: Sequence[Arm]) -> list[Job[Any]]:
+    names = [name for name in plan.candidates if any(arm.candidate == name for arm in arms)]
+    if not names or "recommend" not in plan.tasks:
+        return []
+    return plan.score_jobs(["recommend"]) + plan.retrain_jobs(["wide-deep"], names=names)
+
+
+def control_of(arms: Sequence[Arm], name: str | None = None) -> Arm:
+    if name is None:
+        return next((arm for arm in arms if arm.name.casefold() == "control"), arms[0])
+    for arm in arms:
+        if arm.name == name:
+            return arm
+    raise InputError(
+        f"There is no arm {name!r} to be the control. There are: {listed([arm.name for arm in arms], 9)}."
+    )
+
+
+def online_result(
+    study: Study, arms: Sequence[Arm], control: str | None = None, metric: str | None = None
+) -> Experiment:
+    """With the offline scores that the study holds just now. It starts nothing."""
+    base, metric = control_of(arms, control), _metric_of(arms, metric)
+    scores = _offline_scores(study, arms)
+    rows = [_online_row(arm, base, each) for each in lifts.metrics_of(arms) for arm in arms]
+    rows += [
+        {"arm": arm.name, "candidate": arm.candidate, "metric": method, **asdict(score[arm.candidate])}
+        for method, score in scores.items()
+        for arm in arms
+        if arm.candidate in score
+    ]
+    for row in rows:
+        known = [other for other in rows if other["metric"] == row["metric"]]
+        by = "per_visitor" if "per_visitor" in row else "value"
+        row["rank"] = 1 + sum(other[by] > row[by] for other in known)
+    panels = {metric: f"Online: lift in {lifts.METRIC_WORDS[metric]}"} | {
+        each: f"NDCG by {each}" for each in scores
+    }
+
+    def draw() -> Any:
+        from evalcore.figures.experiments import panels_figure
+        from evalcore.figures.theme import candidate_colours
+
+        colours = candidate_colours([*study.candidates, *(arm.candidate for arm in arms)])
+        points = [
+            row | {"name": row["arm"], "panel": panels[row["metric"]], "colour": colours[row["candidate"]]}
+            for each in panels
+            for row in rows
+            if row["metric"] == each
+        ]
+        return panels_figure(points, lift_panel=panels[metric])
+
+    sentence = (
+        f"{lifts.online_sentence(arms, base, metric)} {lifts.offline_sentence(arms, metric, scores)}".strip()
+    )
+    tables = {
+        "online": _lift_table(rows, arms, base),
+        "rankings": _rankings_table(rows, arms, metric, scores),
+    }
+    return Experiment(
+        "Online results",
+        sentence,
+        tables if scores else {"online": tables["online"]},
+        _notes(study, arms),
+        rows,
+        draw,
+    )
+
+
+def _metric_of(arms: Sequence[Arm], metric: str | None) -> str:
+    held = lifts.metrics_of(arms)
+    if metric is not None and metric not in held:
+        raise InputError(f"The online results have no {metric!r}. Choose among {', '.join(held)}.")
+    return metric or held[0]
+
+
+def _offline_scores(study: Study, arms: Sequence[Arm]) -> dict[str, dict[str, Estimate]]:
+    names = {arm.candidate for arm in arms} & study.candidates.keys()
+    if not names or study.log is None:
+        return {}
+    comparison = Comparison.of(gathering_of(study))
+    scores = {
+        method: {
+            row.candidate: row.score
+            for row in comparison.table("recommend", method)
+            if row.candidate in names
+        }
+        for method in OFFLINE_METHODS
+    }
+    return {method: score for method, score in scores.items() if score}
+
+
+def _online_row(arm: Arm, control: Arm, metric: str) -> dict[str, Any]:
+    gain = asdict(lifts.lift(arm, control, metric))
+    if arm == control:
+        gain |= {"low": float("nan"), "high": float("nan")}
+    return {
+        "arm": arm.name,
+        "candidate": arm.candidate,
+        "metric": metric,
+        "per_visitor": lifts.per_visitor(arm, metric),
+        **gain,
+    }
+
+
+def _lift_table(rows: list[dict[str, Any]], arms: Sequence[Arm], control: Arm) -> pd.DataFrame:
+    table = {"arm": [arm.name for arm in arms], "visitors": [f"{arm.visitors:,.0f}" for arm in arms]}
+    for metric in lifts.metrics_of(arms):
+        own = [row for row in rows if row["metric"] == metric]
+        table[lifts.METRIC_WORDS[metric]] = [format(row["per_visitor"], _SPECS[metric]) for row in own]
+        table[f"{metric} lift"] = [
+            "control" if row["arm"] == control.name else with_interval(row, "+.1%") for row in own
+        ]
+    return pd.DataFrame(table)
+
+
+def _rankings_table(
+    rows: list[dict[str, Any]], arms: Sequence[Arm], metric: str, scores: Mapping[str, Any]
+) -> pd.DataFrame:
+    table = pd.DataFrame({"arm": [arm.name for arm in arms], "candidate": [arm.candidate for arm in arms]})
+    for each in (metric, *scores):
+        own = {row["arm"]: row for row in rows if row["metric"] == each}
+        table["online rank" if each == metric else f"{each} rank"] = [
+            str(own[name]["rank"]) if name in own else "" for name in table["arm"]
+        ]
+        if each != metric:
+            table[f"{each} NDCG"] = [
+                with_interval(own[name], ".4f") if name in own else "" for name in table["arm"]
+            ]
+    return table
+
+
+def _notes(study: Study, arms: Sequence[Arm]) -> list[str]:
+    notes = [
+        "Lift is per visitor, relative to the control. The 95% intervals assume that "
+        "visitors were assigned at random, each once."
+    ]
+    for metric in lifts.metrics_of(arms):
+        if not lifts.has_intervals(arms, metric):
+            notes.append(
+                f"For an interval on {lifts.METRIC_WORDS[metric]}, add a column {metric}_sd: its standard deviation "
+                "over all of an arm's visitors, those who bought nothing included."
+            )
+    if unmatched := [arm for arm in arms if arm.candidate not in study.candidates]:
+        example = f", such as {quoted(next(iter(study.candidates)))}," if study.candidates else ""
+        notes.append(
+            f"{listed([arm.name for arm in unmatched])}: no offline score. Name the embeddings that an arm "
+            f"served{example} in the column candidate."
+        )
+    if study.log is None and len(unmatched) < len(arms):
+        notes.append("The offline rankings need a log.")
+    return notes

@@ -1,0 +1,1 @@
+"""How far do runs and versions differ, and does it matter?"""

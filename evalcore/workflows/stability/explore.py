@@ -1,0 +1,160 @@
+"""Two candidates side by side: their maps, an item's neighbours in each, and where they differ most."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from html import escape as escape_html
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from evalcore.domain import InputError
+from evalcore.domain.ids import as_ids, rows_of
+from evalcore.domain.wording import quoted
+from evalcore.drift.change import Change
+from evalcore.drift.maps import ItemMap, align_maps, pca_map
+from evalcore.drift.neighbours import NEIGHBOURS, chance_overlap, nearest
+from evalcore.drift.sentences import percent, sample_notes
+from evalcore.drift.shared import SAMPLE_SEED, SharedItems
+from evalcore.figures.maps import Panel, maps_figure
+from evalcore.figures.theme import escape
+from evalcore.jobs import Study
+from evalcore.workflows.items import Items
+from evalcore.workflows.stability.plan import versions
+from evalcore.workflows.stability.ship import change_table
+
+
+@dataclass(frozen=True, eq=False)
+class Exploration:
+    """The first run of each candidate, on the items that both have. ``change`` is None until it is measured."""
+
+    names: tuple[str, str]
+    shared: SharedItems
+    items: Items
+    maps: tuple[ItemMap, ItemMap]
+    change: Change | None = None
+
+    @classmethod
+    def of(cls, study: Study, left: str, right: str, change: Change | None) -> Self:
+        """With PCA maps. A candidate against itself shows its first two runs."""
+        runs = [study.load(side[0]) for side in versions(study, left, right)]
+        shared = SharedItems.of(runs)
+        names = (left, right) if left != right else (f"{left}, run 1", f"{left}, run 2")
+        return cls(names, shared, Items.of(study, shared.item_ids), align_maps(*map(pca_map, runs)), change)
+
+    def with_maps(self, left: ItemMap, right: ItemMap) -> Self:
+        return replace(self, maps=align_maps(left, right))
+
+    def __repr__(self) -> str:
+        return self.sentence
+
+    def _repr_html_(self) -> str:
+        table = self.to_frame().head(10).to_html(na_rep="", float_format="{:.2f}".format)
+        return f"<p>{escape_html(self.sentence)}</p>{table}<p>{escape_html(' '.join(self.notes))}</p>"
+
+    @property
+    def sentence(self) -> str:
+        both = " and ".join(map(quoted, self.names))
+        if self.change is None:
+            return f"{both} have {len(self.shared):,} items in common."
+        return f"{both} agree on {percent(self.change.overlap.value)} of an item's {NEIGHBOURS} nearest neighbours."
+
+    @property
+    def notes(self) -> list[str]:
+        n_items, (left, right), notes = len(self.shared), self.maps, []
+        if left.variance_kept is None or right.variance_kept is None:
+            notes.append(
+                "UMAP keeps neighbourhoods, not distances, and some of the difference is its own randomness."
+            )
+        else:
+            notes.append(
+                f"PCA keeps {percent(left.variance_kept)} and {percent(right.variance_kept)} of the variance."
+            )
+        notes.append("The right map is turned to match the left. All figures are measured before projecting.")
+        if len(left.item_ids) < n_items:
+            notes.append(
+                f"The maps draw a random {len(left.item_ids):,} of {n_items:,} items (seed {SAMPLE_SEED})."
+            )
+        if alone := sum(len(run) - n_items for run in self.shared.runs):
+            notes.append(f"Items that only one side has ({alone:,}) are left out.")
+        if self.change:
+            overlap = self.change.overlap
+            notes.append(
+                f"The agreement's 95% interval is {percent(overlap.low)} to {percent(overlap.high)}, and chance "
+                f"would give {percent(chance_overlap(n_items))}."
+            )
+            notes += sample_notes(len(self.change.queries), n_items)
+        return notes
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return change_table(self.change, self.items) if self.change else self.items.table
+
+    @cached_property
+    def _ranked(self) -> pd.DataFrame:
+        if self.change is None:
+            return self.table
+        return self.table.sort_values(["neighbour_overlap", "movement"], ascending=[True, False])
+
+    def to_frame(self) -> pd.DataFrame:
+        """Every common item, most different first: by fewest shared neighbours, then by movement once aligned."""
+        return self._ranked
+
+    def neighbours(self, item: str) -> pd.DataFrame:
+        """The item's ten nearest on each side, with their ranks, and which the right side kept, lost or gained."""
+        left, right = (pd.Series(range(1, NEIGHBOURS + 1), each, "Int64") for each in self._nearest(item))
+        ranks = pd.concat({"left_rank": left, "right_rank": right}, axis=1, sort=False)
+        status = np.select(
+            [ranks["right_rank"].isna(), ranks["left_rank"].isna()], ["lost", "gained"], "kept"
+        )
+        table = self.items.table.iloc[ranks.index].filter(["title", "label"])
+        return table.assign(**{name: column.array for name, column in ranks.items()}, status=status)
+
+    def drawn(self, rows: Sequence[int]) -> list[str]:
+        """The ids behind points' ``customdata``."""
+        return list(self.maps[0].item_ids[sorted(set(rows))])
+
+    def plot(
+        self,
+        colour: str | None = None,
+        item: str | None = None,
+        selected: Sequence[str] = (),
+        values: Sequence[pd.Series | None] | None = None,
+    ) -> go.Figure:
+        """``colour`` is a column of ``to_frame()``, or names ``values``: one series by item id for each side."""
+        item_ids = self.maps[0].item_ids
+        if values is None:
+            colour = colour or ("label" if "label" in self.table else None)
+            if colour and colour not in self.table:
+                raise InputError(
+                    f"There is nothing called {colour!r} to colour by. Choose among {', '.join(self.table)}."
+                )
+            values = [self.table[colour] if colour else None] * 2
+        marks = [self.shared.item_ids[each] for each in self._nearest(item)] if item else [as_ids([])] * 2
+        panels = [
+            Panel(
+                name, drawn.points, None if each is None else each.reindex(item_ids), self._rows(neighbours)
+            )
+            for name, drawn, each, neighbours in zip(self.names, self.maps, values, marks, strict=True)
+        ]
+        focus = next(iter(self._rows([item] if item else [])), None)
+        words = (colour or "").replace("_", " ").capitalize()
+        return maps_figure(panels, self._hover, words, self._rows(selected), focus, colour == "events")
+
+    @cached_property
+    def _hover(self) -> np.ndarray:
+        places = rows_of(self.maps[0].item_ids, self.shared.item_ids)
+        texts = [escape(name) for name in self.items.names.iloc[places]]
+        if "label" in self.table:
+            labels = self.table["label"].iloc[places].fillna("")
+            texts = [f"{text}<br>{escape(label)}" for text, label in zip(texts, labels, strict=True)]
+        return np.array(texts, object)
+
+    def _nearest(self, item: str) -> list[np.ndarray]:
+        return [nearest(self.shared, side, np.array(self.items.places([item])))[0] for side in (0, 1)]
+
+    def _rows(self, item_ids: Any) -> np.ndarray:
+        rows = self.maps[0].item_ids.get_indexer(as_ids(item_ids))
+        return rows[rows >= 0]

@@ -1,0 +1,105 @@
+"""The jobs behind the Stability and Explore pages."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from evalcore import models as retrain
+from evalcore.domain import Catalogue, Embeddings, Interactions, LabelSplit, LogSplit, Progress
+from evalcore.drift import maps, swap
+from evalcore.drift.change import Change, measure_change
+from evalcore.drift.maps import MOST_MAP_ITEMS, ItemMap
+from evalcore.drift.neighbours import query_count
+from evalcore.drift.soundness import Soundness, in_plain_units, measure_soundness
+from evalcore.drift.summary import Stability, measure_stability
+from evalcore.drift.swap import Swap
+from evalcore.health import check_health
+from evalcore.health.findings import SERIOUS
+from evalcore.jobs.job import Arguments, job_kind
+from evalcore.store.refs import RunRef
+from evalcore.workflows.health.jobs import health
+
+# First guesses at one core's pace; a study corrects them by the jobs that it has finished.
+_PRODUCTS_A_SECOND = 1e10
+_SELECTION_AS_DIMENSIONS = 16
+_QUICK_SECONDS = 5
+
+
+def _neighbour_seconds(runs: Sequence[RunRef]) -> float:
+    products = sum(
+        query_count(run.n_items) * run.n_items * (run.dim + _SELECTION_AS_DIMENSIONS) for run in runs
+    )
+    return 0.2 + products / _PRODUCTS_A_SECOND
+
+
+def _stability_seconds(arguments: Arguments) -> float:
+    return _neighbour_seconds(arguments["runs"])
+
+
+def _change_seconds(arguments: Arguments) -> float:
+    return _neighbour_seconds([*arguments["old"], *arguments["new"]])
+
+
+def _swap_version(arguments: Arguments) -> list[int]:
+    return [2, retrain.VERSIONS[arguments["model"]]]
+
+
+@job_kind(
+    version=1,
+    quick=lambda arguments: _stability_seconds(arguments) < _QUICK_SECONDS,
+    seconds=_stability_seconds,
+)
+def run_stability(runs: Sequence[Embeddings], progress: Progress) -> Stability:
+    return measure_stability(runs, progress)
+
+
+@job_kind(
+    version=2, quick=lambda arguments: _change_seconds(arguments) < _QUICK_SECONDS, seconds=_change_seconds
+)
+def version_change(old: Sequence[Embeddings], new: Sequence[Embeddings], progress: Progress) -> Change:
+    return measure_change(old, new, progress)
+
+
+@job_kind(version=lambda _: [1, health.version], quick=health.quick, seconds=health.seconds)
+def version_soundness(
+    old: Embeddings, run: Embeddings, log: Interactions | None, catalogue: Catalogue | None
+) -> Soundness:
+    findings = check_health(in_plain_units(run), log, catalogue).findings
+    return measure_soundness(old, run, log, [each.title for each in findings if each.level == SERIOUS])
+
+
+@job_kind(
+    version=_swap_version, seconds=lambda given: 0.5 + given["runs"][0].n_items * given["runs"][0].dim / 1e5
+)
+def swap_classifier(
+    model: str,
+    runs: Sequence[Embeddings],
+    split: LabelSplit,
+    progress: Progress,
+    reruns: Sequence[Embeddings] = (),
+) -> Swap:
+    return swap.swap_classifier(model, runs, split, progress, reruns)
+
+
+@job_kind(
+    version=_swap_version,
+    seconds=lambda given: (12 if given["model"] == "dense" else 30) + len(given["runs"]),
+)
+def swap_towers(
+    model: str,
+    runs: Sequence[Embeddings],
+    split: LogSplit,
+    progress: Progress,
+    reruns: Sequence[Embeddings] = (),
+) -> Swap:
+    return swap.swap_towers(model, runs, split, progress, reruns)
+
+
+@job_kind(version=1, quick=True)
+def item_popularity(split: LogSplit) -> pd.Series:
+    return pd.Series(split.train_counts, split.item_ids)
+
+
+@job_kind(version=1, seconds=lambda given: 60 + min(given["run"].n_items, MOST_MAP_ITEMS) / 500)
+def umap_map(run: Embeddings, progress: Progress) -> ItemMap:
+    return maps.umap_map(run, progress)

@@ -1,0 +1,172 @@
+"""Whether a new version of the vectors can replace the old one, as a decision, tables and a figure."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from html import escape
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from evalcore.domain import Embeddings
+from evalcore.domain.wording import counted
+from evalcore.drift.alignment import align_to
+from evalcore.drift.change import Change
+from evalcore.drift.neighbours import chance_overlap
+from evalcore.drift.sentences import percent, sample_notes
+from evalcore.drift.ship import DEFAULT_MAX_LOST, Decision, decide, soundness_checks
+from evalcore.drift.soundness import Soundness
+from evalcore.drift.swap import Swap
+from evalcore.figures.stability import movement_figure
+from evalcore.jobs import Study
+from evalcore.workflows.items import Items
+from evalcore.workflows.stability.plan import change_job, soundness_job, swap_job, swap_models, versions
+from evalcore.workflows.stability.runs import swap_json
+
+_LISTED_ITEMS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class ShipCheck:
+    """The first run of the old version against the first of the new."""
+
+    change: Change
+    old: Embeddings
+    new: Embeddings
+    items: Items
+    swaps: tuple[Swap, ...] = ()
+    min_overlap: float | None = None
+    max_loss: float | None = None
+    max_lost: float = DEFAULT_MAX_LOST
+    testable: bool = False
+    soundness: Soundness = field(kw_only=True)
+
+    @classmethod
+    def of(cls, study: Study, old: str, new: str) -> Self | None:
+        """From what the study has finished; None until its ``change_job`` and ``soundness_job`` are done."""
+        change = study.result(change_job(study, old, new))
+        soundness = study.result(soundness_job(study, old, new))
+        if change is None or soundness is None:
+            return None
+        old_run, new_run = (study.load(side[0]) for side in versions(study, old, new))
+        swaps = [study.result(swap_job(study, model, old, new)) for model in swap_models(study)]
+        return cls(
+            change,
+            old_run,
+            new_run,
+            Items.of(study, change.item_ids),
+            tuple(filter(None, swaps)),
+            testable=bool(swaps),
+            soundness=soundness,
+        )
+
+    def __repr__(self) -> str:
+        return " ".join([self.decision.sentence, *self.findings])
+
+    def _repr_html_(self) -> str:
+        lines = "".join(f"<li>{escape(line)}</li>" for line in (*self.findings, *self.notes))
+        moved = (
+            self.moved.head(10).to_html(na_rep="", float_format="{:.3f}".format) if len(self.moved) else ""
+        )
+        return f"<p><b>{escape(self.decision.sentence)}</b></p><ul>{lines}</ul>{moved}"
+
+    @cached_property
+    def decision(self) -> Decision:
+        guards = soundness_checks(self.soundness, self.max_lost)
+        return decide(self.change, self.swaps, self.min_overlap, self.max_loss, guards, self.testable)
+
+    @property
+    def ship(self) -> bool | None:
+        """True to ship the aligned vectors, False to hold them, and None when the data cannot tell."""
+        return self.decision.ship
+
+    @property
+    def findings(self) -> list[str]:
+        return [*(check.sentence for check in self.decision.checks), self.items_sentence]
+
+    @property
+    def items_sentence(self) -> str:
+        change, moved = self.change, self.change.moved
+        yardstick = "their run noise explains" if change.noise else "the median item"
+        return (
+            f"{moved.sum():,} of {len(moved):,} common items ({percent(moved.mean())}) moved far more than "
+            f"{yardstick}; the new version adds {counted(len(change.added), 'item')} and removes "
+            f"{len(change.removed):,}."
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        change = self.change
+        notes = sample_notes(len(change.queries), len(change.item_ids))
+        if change.old_dim != change.new_dim:
+            effect = "drops what does not fit" if change.new_dim > change.old_dim else "keeps every cosine"
+            notes.append(
+                f"Aligning takes the new {change.new_dim} dimensions to the old {change.old_dim}, which {effect}."
+            )
+        if change.few_items:
+            notes.append(
+                f"{len(change.item_ids):,} common items are few for {max(change.old_dim, change.new_dim):,} "
+                "dimensions, so an alignment carries over poorly to items that it was not fitted on."
+            )
+        if len(change.added):
+            notes.append("Added items have nothing to be compared with: only their health is checked.")
+        if not self.swaps:
+            needs = "The swap test shows" if self.testable else "Labels or a log show"
+            notes.append(f"No model was tested. {needs} whether a model of the old vectors survives.")
+        return notes
+
+    @cached_property
+    def moved(self) -> pd.DataFrame:
+        """The flagged items, farthest first."""
+        return self._common[self.change.moved].sort_values("movement", ascending=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Every item's ``status`` (moved, kept, added or removed), movement and neighbour overlap."""
+        common = self._common.assign(status=np.where(self.change.moved, "moved", "kept"))
+        added, removed = (
+            pd.DataFrame({"status": status}, item_ids.rename("item"))
+            for status, item_ids in (("added", self.change.added), ("removed", self.change.removed))
+        )
+        return pd.concat([common.sort_values("movement", ascending=False), added, removed])
+
+    def to_json(self) -> dict[str, Any]:
+        change, noise = self.change, self.change.noise
+        return {
+            "ship": self.ship,
+            "verdict": self.decision.sentence,
+            "checks": [vars(check) for check in self.decision.checks],
+            "neighbour_overlap": change.overlap.value,
+            "cka": change.cka,
+            "intervals": {"neighbour_overlap": [change.overlap.low, change.overlap.high]},
+            "chance": {"neighbour_overlap": chance_overlap(len(change.item_ids)), "cka": change.chance_cka},
+            "run_noise": noise
+            and {"runs": noise.n_runs, "neighbour_overlap": noise.overlap, "lowest": noise.lowest},
+            "beyond_noise": change.beyond_noise,
+            "swaps": [swap_json(swap) for swap in self.swaps],
+            "items": len(change.item_ids),
+            "queries": len(change.queries),
+            "added": len(change.added),
+            "removed": len(change.removed),
+            "lost": {"items": self.soundness.n_lost, "share": self.soundness.lost_share},
+            "moved": len(self.moved),
+            "most_moved": list(self.moved.index[:_LISTED_ITEMS]),
+            "notes": self.notes,
+        }
+
+    def plot(self) -> go.Figure:
+        return movement_figure(self.change)
+
+    def aligned(self) -> Embeddings:
+        """The new vectors, added items included, in the old version's coordinates and dimension."""
+        return align_to(self.new, self.old)
+
+    @cached_property
+    def _common(self) -> pd.DataFrame:
+        return change_table(self.change, self.items).assign(usual_movement=self.change.usual)
+
+
+def change_table(change: Change, items: Items) -> pd.DataFrame:
+    overlap = np.full(len(items), np.nan)
+    overlap[change.queries] = change.item_overlap
+    return items.table.assign(neighbour_overlap=overlap, movement=change.movement)

@@ -1,0 +1,1 @@
+"""Looking after studies: the person's library, archives and visitors' studies."""

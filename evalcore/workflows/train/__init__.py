@@ -1,0 +1,1 @@
+"""Making candidates from the user's own data."""

@@ -1,0 +1,33 @@
+"""A study that is deleted while something is using it."""
+
+import threading
+
+import pytest
+
+from evalcore.jobs import StudyError
+from evalcore.workflows.studies.library import delete_study
+from tests.jobs import toys
+
+
+def deleted_by_another_process(study):
+    """Unlike ``delete_study`` in this process, it leaves our connection open."""
+    study.cancel()
+    study.index.path.unlink()
+
+
+@pytest.mark.parametrize("delete", [delete_study, deleted_by_another_process])
+def test_a_caller_who_waits_for_jobs_is_told_of_the_deletion(study, tmp_path, delete):
+    gate = tmp_path / "gate"
+    gate.mkdir()
+    job = toys.toy_gated.job(toys.stored(study, toys.vectors()), str(gate), 1)
+
+    def delete_once_busy():
+        toys.until(lambda: any(gate.iterdir()))
+        delete(study)
+
+    deleter = threading.Thread(target=delete_once_busy)
+    deleter.start()
+    with pytest.raises(StudyError, match="was deleted"):
+        study.run([job])
+    deleter.join()
+    assert not study.index.path.exists()
