@@ -85,7 +85,7 @@ def test_a_study_answers_again_without_its_files(cli, files, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["--retrain", "forest"], "Choose among lr"),
+        (["--retrain", "forest"], "Choose among dense"),
         (["missing.npy"], "missing.npy"),
         (["--report", "."], "report.html"),
     ],

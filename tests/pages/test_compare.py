@@ -5,7 +5,7 @@ import pytest
 from evalcore import compare
 from evalcore.domain import Candidate, Embeddings
 from evalcore.jobs import Study
-from evalcore.workflows.compare.comparison import Comparison, gathering_of
+from evalcore.workflows.compare.workflow import Compare
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -40,8 +40,8 @@ def test_both_kernel_scores_appear_without_being_asked_for(open_page, study, at_
 def test_confirming_the_shortlist_retrains_only_those_that_could_win(open_page, study, at_once):
     compare(RUNS, catalogue=SHOP.catalogue, study=study)
     page = open_page("compare", study).button(key="confirm").click().run()
-    assert page.dataframe[0].value.set_index("candidate")[["lr", "svm"]].loc["poor"].isna().all()
-    assert not Comparison.of(gathering_of(study)).verdict().provisional
+    assert page.dataframe[0].value.set_index("candidate")[["lr"]].loc["poor"].isna().all()
+    assert not Compare().result(study).verdict().provisional
     assert page.selectbox(key="model").value == "lr"
     assert page.button(key="confirm").disabled
     assert not page.button(key="retrain").disabled

@@ -1,9 +1,12 @@
-"""Outcomes with planted quality, and the findings that follow from them."""
+"""Outcomes with planted quality, and the results that follow from them."""
 
 import numpy as np
-from evalcore.tasks.graders import RecommendGrader
 
 from evalcore.metrics.outcomes import RecommendOutcome
+from evalcore.metrics.table import metrics_of
+from evalcore.tasks.method import Method
+from evalcore.tasks.recommend import RecommendGrader
+from evalcore.tasks.task import Conditions
 from evalcore.verdict.results import Results
 from evalcore.verdict.rows import method_rows
 
@@ -28,12 +31,17 @@ def rows_of(method, hit_rates, error=0.0, users=USERS, popularity=0.1):
         ]
         for place, (name, runs) in enumerate(rates.items())
     }
-    return method_rows(RecommendGrader(np.ones(users, bool)), method, outcomes, error)
+    return graded(method, outcomes, error, users)
 
 
-def findings_of(*tables, **fields):
+def graded(method, outcomes, error=0.0, users=USERS):
+    record = Method(method, method, "recommend", 1, "", error=error)
+    return method_rows(RecommendGrader(np.ones(users, bool)), record, metrics_of("recommend"), outcomes)
+
+
+def results_of(*tables, **fields):
     rows = tuple(row for table in tables for row in table)
     runs = {
         row.candidate: (None,) * row.runs for row in tables[0] if not row.candidate.startswith("baseline:")
     }
-    return Results(rows, **{"origins": runs, "metrics": {"recommend": "recall@10"}, **fields})
+    return Results(rows, Conditions(runs), {"recommend": "recall@10"}, **fields)

@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
-from evalcore.tasks.graders import RecommendGrader
 
 from evalcore.metrics.intervals import Measurement, measure_mean
 from evalcore.verdict.caveats import caveats
 from evalcore.verdict.contenders import contenders
-from evalcore.verdict.rows import method_rows
 from evalcore.verdict.scoreboard import Grade, Scoreboard
 from evalcore.verdict.verdict import RUN, SAMPLE, SEED
-from tests.verdict.boards import USERS, findings_of, outcome, rows_of
+from tests.verdict.boards import USERS, graded, outcome, results_of, rows_of
 
 
 def independent(values, error):
@@ -18,7 +16,7 @@ def independent(values, error):
 
 
 def test_a_clear_lead_names_a_winner_and_its_baseline():
-    verdict = findings_of(rows_of("dense", {"a": 0.3, "b": 0.4})).verdict()
+    verdict = results_of(rows_of("dense", {"a": 0.3, "b": 0.4})).verdict()
     assert (verdict.winner, verdict.tied, verdict.provisional) == ("b", [], False)
     assert str(verdict) == (
         "Use “b” (Recall@10 0.400 by retraining dense, on one run and one seed), and it beats plain popularity (0.100)."
@@ -26,7 +24,7 @@ def test_a_clear_lead_names_a_winner_and_its_baseline():
 
 
 def test_a_small_lead_names_those_that_cannot_be_told_apart():
-    verdict = findings_of(rows_of("dense", {"a": 0.395, "b": 0.4, "c": 0.2})).verdict()
+    verdict = results_of(rows_of("dense", {"a": 0.395, "b": 0.4, "c": 0.2})).verdict()
     assert (verdict.winner, verdict.tied) == (None, ["b", "a"])
     assert str(verdict).startswith("“b” and “a” cannot be told apart")
 
@@ -35,7 +33,7 @@ def test_a_small_lead_names_those_that_cannot_be_told_apart():
     ("popularity", "words"), [(0.5, "does worse than"), (0.395, "does not clearly beat")]
 )
 def test_the_best_candidate_is_not_recommended_unless_it_beats_the_baseline(popularity, words):
-    verdict = findings_of(rows_of("dense", {"a": 0.3, "b": 0.4}, popularity=popularity)).verdict()
+    verdict = results_of(rows_of("dense", {"a": 0.3, "b": 0.4}, popularity=popularity)).verdict()
     assert not verdict.beats_baselines
     assert "Use" not in str(verdict)
     assert f"{words} plain popularity" in str(verdict)
@@ -66,12 +64,12 @@ def test_adding_hopeless_candidates_does_not_hide_a_winner():
 
 
 def test_a_lead_within_the_spread_of_runs_decides_nothing():
-    assert findings_of(rows_of("dense", {"a": 0.45, "b": 0.4})).verdict().winner == "a"
-    assert findings_of(rows_of("dense", {"a": [0.35, 0.45, 0.55], "b": 0.4})).verdict().winner is None
+    assert results_of(rows_of("dense", {"a": 0.45, "b": 0.4})).verdict().winner == "a"
+    assert results_of(rows_of("dense", {"a": [0.35, 0.45, 0.55], "b": 0.4})).verdict().winner is None
 
 
 def test_a_leader_known_from_two_runs_does_not_keep_junk_in_the_race():
-    verdict = findings_of(rows_of("dense", {"wild": [0.3, 0.6], "steady": 0.4, "junk": 0.05})).verdict()
+    verdict = results_of(rows_of("dense", {"wild": [0.3, 0.6], "steady": 0.4, "junk": 0.05})).verdict()
     assert verdict.tied == ["wild", "steady"]
 
 
@@ -93,21 +91,21 @@ def test_the_shortlist_keeps_the_true_best_when_kernel_scores_stray_by_their_err
 
 def test_the_verdict_is_provisional_until_every_contender_is_retrained():
     kernel = rows_of("kernel", {"a": 0.4, "b": 0.39, "c": 0.15}, error=0.05)
-    assert findings_of(kernel).shortlist("recommend") == ["a", "b"]
-    early = findings_of(kernel, rows_of("dense", {"a": 0.3, "c": 0.1})).verdict()
+    assert results_of(kernel).shortlist("recommend") == ["a", "b"]
+    early = results_of(kernel, rows_of("dense", {"a": 0.3, "c": 0.1})).verdict()
     assert (early.method, early.provisional, early.tied) == ("kernel", True, ["a", "b"])
     assert str(early).startswith("Provisionally")
-    final = findings_of(kernel, rows_of("dense", {"a": 0.3, "b": 0.4})).verdict()
+    final = results_of(kernel, rows_of("dense", {"a": 0.3, "b": 0.4})).verdict()
     assert (final.method, final.provisional, final.winner, final.screened) == ("dense", False, "b", ("c",))
 
 
 def test_models_that_disagree_each_get_a_verdict_and_a_caveat():
-    findings = findings_of(rows_of("dense", {"a": 0.4, "b": 0.3}), rows_of("gru", {"a": 0.3, "b": 0.4}))
-    assert [(verdict.method, verdict.winner) for verdict in findings.verdicts] == [
+    results = results_of(rows_of("dense", {"a": 0.4, "b": 0.3}), rows_of("gru", {"a": 0.3, "b": 0.4}))
+    assert [(verdict.method, verdict.winner) for verdict in results.verdicts] == [
         ("dense", "a"),
         ("gru", "b"),
     ]
-    assert "The choice depends on the model: gru favours “b”." in caveats(findings, findings.verdict())
+    assert "The choice depends on the model: gru favours “b”." in caveats(results, results.verdict())
 
 
 @pytest.mark.parametrize(
@@ -120,28 +118,28 @@ def test_models_that_disagree_each_get_a_verdict_and_a_caveat():
 )
 def test_the_advice_names_the_planted_source_of_noise(source, rates, remedy):
     outcomes = {"a": [[outcome(rate) for rate in seeds] for seeds in rates], "b": [[outcome(0.2, seed=1)]]}
-    verdict = findings_of(method_rows(RecommendGrader(np.ones(USERS, bool)), "dense", outcomes)).verdict()
+    verdict = results_of(graded("dense", outcomes)).verdict()
     parts = verdict.uncertainty()
     assert parts[source] > 0.9 * sum(parts.values())
     assert remedy in verdict.advice()
 
 
 def test_with_one_run_its_noise_is_unknown_and_not_zero():
-    verdict = findings_of(rows_of("dense", {"a": 0.3, "b": 0.4})).verdict()
+    verdict = results_of(rows_of("dense", {"a": 0.3, "b": 0.4})).verdict()
     assert list(verdict.uncertainty()) == [SAMPLE]
     assert "Run noise is unknown" in verdict.advice()
 
 
 def test_a_candidate_that_covers_half_loses_overall_and_leads_on_the_common_cases():
     outcomes = {"half": [[outcome(0.6, covered=np.arange(USERS) % 2 == 0)]], "whole": [[outcome(0.4)]]}
-    findings = findings_of(method_rows(RecommendGrader(np.ones(USERS, bool)), "dense", outcomes))
-    whole, half = findings.verdict().rows
+    results = results_of(graded("dense", outcomes))
+    whole, half = results.verdict().rows
     assert (whole.candidate, whole.coverage, half.coverage, half.common.n) == ("whole", 1, 0.5, USERS / 2)
     assert half.common.value == pytest.approx(2 * half.score.value)
-    assert "that all candidates cover, “half” leads" in " ".join(caveats(findings, findings.verdict()))
+    assert "that all candidates cover, “half” leads" in " ".join(caveats(results, results.verdict()))
 
 
 def test_candidates_that_were_ruled_out_keep_the_kernel_scores_order():
     kernel = rows_of("kernel", {"poor": 0.2, "best": 0.6, "fair": 0.4})
-    (verdict,) = findings_of(kernel, rows_of("dense", {"best": 0.6})).verdicts_for("recommend")
+    (verdict,) = results_of(kernel, rows_of("dense", {"best": 0.6})).verdicts_for("recommend")
     assert verdict.screened == ("fair", "poor")

@@ -5,14 +5,15 @@ import pandas as pd
 import pytest
 
 from evalcore import compare
-from evalcore import models as retrain
-from evalcore import scores as kernel
 from evalcore.domain import Embeddings, InputError, Origin, TrainingError
 from evalcore.jobs import Study
+from evalcore.models import MODELS
+from evalcore.scores import SCORES, next_item
 from evalcore.store.memory import RESULTS
-from evalcore.workflows.compare import snapshot as gather
-from evalcore.workflows.compare.comparison import Comparison, gathering_of
+from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.workflows.compare import snapshot
 from evalcore.workflows.compare.plan import Plan
+from evalcore.workflows.compare.workflow import Compare
 from tests.planted import events_of, f1_of, make_shop, mean_metric
 
 SHOP = make_shop()
@@ -26,17 +27,28 @@ def compared():
     return compare({"good": [GOOD, SHOP.vectors(seed=1)], "poor": POOR}, **DATA, retrain="lr")
 
 
+def stand_in(monkeypatch, fit):
+    models = [
+        replace(m, fit=fit, settings={}, reads=tuple({"recall_set"} & set(m.reads)))
+        for m in MODELS.of("recommend")
+    ]
+    monkeypatch.setattr(MODELS, "methods", [*models, *MODELS.of("classify")])
+
+
+def whose(vectors):
+    return Embeddings(SHOP.log_split.item_ids, vectors.values).digest
+
+
 @pytest.fixture
 def towers(monkeypatch):
     """Stands in for the towers, which have their own tests, and records what they were asked."""
     calls = []
 
-    def fit(model, run, split, seed, catalogue, recall_set, progress):
-        calls.append((run.digest, seed))
-        outcome = kernel.score_recommend("kernel", run, split)
-        return replace(outcome, curve=np.array([[2.0, 0.1], [1.0, 0.2]]))
+    def fit(events, vectors, seed):
+        calls.append((whose(vectors), seed))
+        return replace(next_item.fit(events, vectors, seed), curve=np.array([[2.0, 0.1], [1.0, 0.2]]))
 
-    monkeypatch.setattr(retrain, "retrain_recommend", fit)
+    stand_in(monkeypatch, fit)
     return calls
 
 
@@ -59,22 +71,20 @@ def test_every_method_that_ran_shows_every_candidate_and_both_baselines(compared
     found = compared.to_frame().groupby(["task", "method"])["candidate"].agg(set).to_dict()
     everyone = {"good", "poor", "baseline:random"}
     assert found == {
-        **{("recommend", method): everyone | {"baseline:popularity"} for method in kernel.KERNEL_METHODS},
-        **{
-            ("classify", method): everyone | {"baseline:majority"}
-            for method in (*kernel.KERNEL_METHODS, "lr")
-        },
+        **{("recommend", method): everyone | {"baseline:popularity"} for method in SCORES.names()},
+        **{("classify", method): everyone | {"baseline:majority"} for method in (*SCORES.names(), "lr")},
     }
 
 
 def test_a_row_is_the_mean_over_runs_of_the_plain_metric(compared):
     runs = [
-        kernel.score_recommend("kernel-paper", run, SHOP.log_split) for run in (GOOD, SHOP.vectors(seed=1))
+        RECOMMEND.evaluate(SCORES.named("kernel-paper"), run, SHOP.log_split, alpha=1e-4)
+        for run in (GOOD, SHOP.vectors(seed=1))
     ]
     assert value(compared, "good", "kernel-paper", "mrr") == pytest.approx(
         np.mean([mean_metric(r, "mrr") for r in runs])
     )
-    outcome = kernel.score_classify("kernel", POOR, SHOP.label_split)
+    outcome = CLASSIFY.evaluate(SCORES.named("kernel", "classify"), POOR, SHOP.label_split)
     assert value(compared, "poor", "kernel", "macro_f1") == pytest.approx(f1_of(outcome, SHOP.label_split))
 
 
@@ -155,12 +165,12 @@ def test_the_shortlist_spares_the_hopeless_and_settles_the_verdict(towers):
 
 
 def test_a_diverged_run_fails_with_its_cause_and_leaves_the_others_standing(monkeypatch):
-    def fit(model, run, split, *_):
-        if run.digest == POOR.digest:
+    def fit(events, vectors, seed):
+        if whose(vectors) == POOR.digest:
             raise TrainingError("The towers diverged.")
-        return kernel.score_recommend("kernel", run, split)
+        return next_item.fit(events, vectors, seed)
 
-    monkeypatch.setattr(retrain, "retrain_recommend", fit)
+    stand_in(monkeypatch, fit)
     found = compare(BOTH, log=SHOP.events, retrain="dense")
     assert found.failures == {"dense, poor": "The towers diverged."}
     assert (found.verdict().method, found.verdict().winner) == ("dense", "good")
@@ -170,8 +180,8 @@ def test_a_study_repeats_nothing_and_opens_without_grading(study, towers, monkey
     first = compare(BOTH, **DATA, retrain="dense", seeds=2, study=study)
     RESULTS.clear()
     towers.clear()
-    monkeypatch.setattr(gather, "method_rows", None)
-    assert Comparison.of(gathering_of(Study(study.folder, read_only=True))).rows == first.rows
+    monkeypatch.setattr(snapshot, "method_rows", None)
+    assert Compare().result(Study(study.folder, read_only=True)).rows == first.rows
     assert compare(study=study.folder).rows == first.rows
     assert compare(BOTH, study=study, retrain="dense", seeds=2).rows == first.rows
     assert not towers
@@ -180,11 +190,11 @@ def test_a_study_repeats_nothing_and_opens_without_grading(study, towers, monkey
 def test_a_damaged_result_is_named_and_the_rest_still_opens(study):
     compare(BOTH, log=SHOP.events, study=study)
     study.rename_candidate("good", "fine")
-    key = Plan(study).grid("recommend", "kernel")["poor"][0][0].key
+    key = Plan(study).grid(SCORES.named("kernel"))["poor"][0][0].key
     next(study.folder.rglob(f"*{key}*")).write_bytes(b"spoiled")
     RESULTS.clear()
-    assert Comparison.of(gathering_of(study)).verdict().winner == "fine"
-    assert list(Comparison.of(gathering_of(study)).failures) == ["kernel (recommend), poor"]
+    assert Compare().result(study).verdict().winner == "fine"
+    assert list(Compare().result(study).failures) == ["kernel (recommend), poor"]
     assert len(compare(study=study).verdict().candidates) == 2
 
 
