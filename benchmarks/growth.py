@@ -9,9 +9,10 @@ from functools import partial
 from benchmarks import synthetic
 from benchmarks.timing import print_table, seconds_and_bytes
 from evalcore.domain import Catalogue, Interactions, Protocol, split_labels, split_log
-from evalcore.models import CLASSIFIERS, retrain_classify, retrain_recommend
+from evalcore.models import MODELS
 from evalcore.pretrain import train_run
-from evalcore.scores import KERNEL_METHODS, score_classify, score_recommend
+from evalcore.scores import DEFAULT_ALPHA, SCORES
+from evalcore.tasks import TASKS
 
 SMALL, DIM = 20_000, 32
 PROTOCOL = Protocol(max_users=10_000, repeats=1)
@@ -27,14 +28,18 @@ def stages(n_items: int) -> dict[str, Callable[[], object]]:
     )
     log, catalogue = sort(), Catalogue(synthetic.catalogue(n_items))
     by_log, by_label = split_log(log, catalogue, PROTOCOL), split_labels(catalogue, PROTOCOL)
+    splits = {"recommend": by_log, "classify": by_label}
+    methods = [*SCORES, *MODELS.of("classify"), MODELS.named("dense")]
     return {
         "sort the log": sort,
         "split the log": lambda: split_log(log, catalogue, PROTOCOL).test,
         "`item2vec`": partial(train_run, "item2vec", by_log, None, None, {"epochs": 3}, 0),
-        **{f"`{name}`, recommend": partial(score_recommend, name, run, by_log) for name in KERNEL_METHODS},
-        **{f"`{name}`, classify": partial(score_classify, name, run, by_label) for name in KERNEL_METHODS},
-        **{f"`{name}`": partial(retrain_classify, name, run, by_label) for name in CLASSIFIERS},
-        "`dense`": partial(retrain_recommend, "dense", run, by_log),
+        **{
+            f"`{method.name}`, {method.task}": partial(
+                TASKS[method.task].evaluate, method, run, splits[method.task], alpha=DEFAULT_ALPHA
+            )
+            for method in methods
+        },
     }
 
 

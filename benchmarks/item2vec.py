@@ -12,7 +12,8 @@ from benchmarks.timing import print_table
 from evalcore.domain import Embeddings, LogSplit
 from evalcore.metrics.cases import ranking_metric
 from evalcore.pretrain import train_run
-from evalcore.scores import score_recommend
+from evalcore.scores import SCORES
+from evalcore.tasks import RECOMMEND
 
 EPOCHS, SEEDS = 20, 8
 
@@ -52,7 +53,9 @@ def main() -> None:
         seconds, qualities = [], []
         for trainer in (ours, gensims):
             times, runs = zip(*(trainer(split, dim, seed) for seed in range(SEEDS)), strict=True)
-            outcomes = [score_recommend("kernel", run, split) for run in runs]
+            outcomes = [
+                RECOMMEND.evaluate(SCORES.named("kernel", RECOMMEND.name), run, split) for run in runs
+            ]
             ndcg = [ranking_metric("ndcg", outcome.above, outcome.tied).mean() for outcome in outcomes]
             seconds.append(min(times))
             qualities.append(f"{np.mean(ndcg):.4f} ± {np.std(ndcg, ddof=1):.4f}")

@@ -4,6 +4,7 @@ Reads the retrain scores that `benchmarks.agreement.truth` left in truth/. Costs
 """
 
 import argparse
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from time import process_time
@@ -13,13 +14,12 @@ import pandas as pd
 
 from benchmarks.agreement.candidates import CANDIDATES, candidate
 from benchmarks.agreement.rivals import RIVALS
-from benchmarks.agreement.truth import better_half, read_truth, scores_of
+from benchmarks.agreement.truth import better_half, outcome_of, read_truth, scores_of
 from benchmarks.data_set import DataSet
 from benchmarks.timing import print_table
 from evalcore.domain import Embeddings
 from evalcore.metrics.correlation import kendall, regret, spearman
-from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
-from evalcore.scores import KERNEL_METHODS, score_classify, score_recommend
+from evalcore.scores import SCORES
 
 HEADER = [
     "Score",
@@ -42,11 +42,7 @@ def cheap_scores(
             {name: RIVALS[method](run, data, task) for name, run in runs.items()}
         ), process_time() - started
 
-    def outcome(run: Embeddings) -> RecommendOutcome | ClassifyOutcome:
-        if task == "classify" and data.label_split is not None:
-            return score_classify(method, run, data.label_split)
-        return score_recommend(method, run, data.log_split)
-
+    outcome = partial(outcome_of, SCORES.named(method, task), data=data)
     outcome(runs["random-32"])  # Loads the compiled code.
     started = process_time()
     outcomes = {name: outcome(run) for name, run in runs.items()}
@@ -84,7 +80,7 @@ def report(data: DataSet, runs: dict[str, Embeddings], task: str, truth: pd.Data
         f"better half. Retraining every model once took {cost:,.0f} CPU seconds.\n"
     )
     rows = []
-    for method in (*KERNEL_METHODS, *RIVALS):
+    for method in (*SCORES.names(task), *RIVALS):
         scores, seconds = cheap_scores(method, runs, data, task)
         lost = f"{regret(scores, retrained):.1%}"
         if scores.idxmax() != retrained.idxmax():
@@ -94,7 +90,7 @@ def report(data: DataSet, runs: dict[str, Embeddings], task: str, truth: pd.Data
             kendall(scores, retrained),
             spearman(scores[better], retrained[better]),
         )
-        error = f"{stray(scores, retrained, better):.1%}" if method in KERNEL_METHODS else ""
+        error = f"{stray(scores, retrained, better):.1%}" if method in SCORES.names(task) else ""
         costs = ["", ""] if method == "largest dimension" else [f"{seconds:.2f}", f"{cost / seconds:,.0f}×"]
         rows.append(
             [f"`{method}`" if error else method, *(f"{each:.2f}" for each in agreements), lost, error, *costs]

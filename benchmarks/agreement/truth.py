@@ -18,9 +18,12 @@ from evalcore.domain import Embeddings
 from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
 from evalcore.metrics.table import class_f1
-from evalcore.models import retrain_classify, retrain_recommend
+from evalcore.models import MODELS
+from evalcore.scores import DEFAULT_ALPHA
+from evalcore.tasks import TASKS
+from evalcore.tasks.method import Method
 
-MODELS = {"recommend": ("dense", "gru", "attention"), "classify": ("lr", "svm")}
+RETRAINED = {"recommend": ("dense", "gru", "attention"), "classify": ("lr", "svm")}
 N_RESAMPLES = 30
 
 
@@ -63,12 +66,14 @@ def better_half(truth: pd.DataFrame) -> list[str]:
 def retrain(data: DataSet, cache: Path, task: str, names: list[str], seed: int) -> None:
     done = set(read_truth(data.name)[["candidate", "model", "seed"]].itertuples(index=False, name=None))
     for name in names:
-        for model in MODELS[task]:
+        for model in RETRAINED[task]:
             if (name, model, seed) in done:
                 continue
             run = candidate(name, data, cache)
             started = process_time()
-            score, *resampled = np.round(scores_of(_outcome(model, run, data, seed), data), 6).tolist()
+            score, *resampled = np.round(
+                scores_of(outcome_of(MODELS.named(model), run, data, seed), data), 6
+            ).tolist()
             row = {"task": task, "candidate": name, "model": model, "seed": seed, "score": score}
             row["cpu_seconds"] = round(process_time() - started, 2)
             print(data.name, *row.values(), flush=True)
@@ -77,10 +82,14 @@ def retrain(data: DataSet, cache: Path, task: str, names: list[str], seed: int) 
                 file.write(json.dumps(row | {"resampled": resampled}, separators=(",", ":")) + "\n")
 
 
-def _outcome(model: str, run: Embeddings, data: DataSet, seed: int) -> RecommendOutcome | ClassifyOutcome:
-    if model in MODELS["classify"] and data.label_split is not None:
-        return retrain_classify(model, run, data.label_split)
-    return retrain_recommend(model, run, data.log_split, seed)
+def outcome_of(
+    method: Method, run: Embeddings, data: DataSet, seed: int = 0
+) -> RecommendOutcome | ClassifyOutcome:
+    split = data.label_split if method.task == "classify" else data.log_split
+    outcome: RecommendOutcome | ClassifyOutcome = TASKS[method.task].evaluate(
+        method, run, split, seed, alpha=DEFAULT_ALPHA
+    )
+    return outcome
 
 
 def main() -> None:

@@ -1,13 +1,13 @@
 """A digest of a user's model that changes with its settings, its state or its code.
 
 An installed library counts by its version, and the user's own classes and functions by their code and by the
-globals that they name. A file that the model reads while it runs is not seen.
+globals that they name. Not seen: a file that the model reads while it runs, and what a module that is
+imported inside a function imports in turn from outside its own package.
 """
 
 import dis
 import hashlib
 import sys
-import sysconfig
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import packages_distributions, version
@@ -18,7 +18,15 @@ from typing import Any
 
 from evalcore.domain.digest import digest_of
 
-_BOOKKEEPING = {"_abc_impl", "__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "_is_protocol"}
+_BOOKKEEPING = {
+    "_abc_impl",
+    "__dict__",
+    "__weakref__",
+    "__slotnames__",
+    "__firstlineno__",
+    "_is_protocol",
+    "__annotations_cache__",
+}
 
 
 def fingerprint_of(model: Any) -> str:
@@ -54,25 +62,23 @@ def _parts(value: Any) -> list[Any]:
             {name: each for name, each in vars(value).items() if name not in _BOOKKEEPING},
         ]
     if isinstance(value, FunctionType):
-        named = {
-            name: value.__globals__[name] for name in _named(value.__code__) if name in value.__globals__
-        }
-        return [value.__code__, value.__defaults__, value.__kwdefaults__, _closed_over(value), named]
-    if isinstance(value, CodeType):
-        imported = [step.argval for step in dis.get_instructions(value) if step.opname == "IMPORT_NAME"]
-        return [
-            value.co_code,
-            value.co_consts,
-            value.co_names,
-            [_release(name) or _source(name) for name in imported],
+        code, scope = value.__code__, value.__globals__
+        named = {name: scope[name] for name in _names(code, "LOAD_GLOBAL", "LOAD_NAME") if name in scope}
+        # An import may be relative, so the function's own package counts too.
+        imported = [
+            _release(name) or _source(name) + _source(scope.get("__package__") or "")
+            for name in _names(code, "IMPORT_NAME")
         ]
+        return [code, value.__defaults__, value.__kwdefaults__, _closed_over(value), named, imported]
+    if isinstance(value, CodeType):
+        return [value.co_code, value.co_consts, value.co_names]
     try:
         reduced = value.__reduce_ex__(4)
     except Exception:  # noqa: BLE001 - a lock or a property has no state to save, and each refuses in its own way.
         return [type(value), *(getattr(value, name, None) for name in ("__func__", "fget", "__dict__"))]
     # Lists and dicts of other classes give their contents as iterators.
     return (
-        [reduced]
+        [reduced, getattr(value, "__wrapped__", None)]
         if isinstance(reduced, str)
         else [list(p) if isinstance(p, Iterator) else p for p in reduced]
     )
@@ -82,9 +88,11 @@ def _closed_over(function: FunctionType) -> list[Any]:
     return [cell.cell_contents for cell in function.__closure__ or () if "empty" not in repr(cell)[-8:]]
 
 
-def _named(code: CodeType) -> list[str]:
-    inner = [name for each in code.co_consts if isinstance(each, CodeType) for name in _named(each)]
-    return [*code.co_names, *inner]
+def _names(code: CodeType, *operations: str) -> list[str]:
+    inner = [
+        name for each in code.co_consts if isinstance(each, CodeType) for name in _names(each, *operations)
+    ]
+    return [step.argval for step in dis.get_instructions(code) if step.opname in operations] + inner
 
 
 @cache
@@ -93,8 +101,7 @@ def _release(module: str) -> str:
     top = module.partition(".")[0]
     if top in sys.stdlib_module_names:
         return "python"
-    installed = [Path(sysconfig.get_path(kind)) for kind in ("purelib", "platlib")]
-    if any(place.is_relative_to(folder) for place in _places(top) for folder in installed):
+    if any({"site-packages", "dist-packages"} & set(place.parts) for place in _places(top)):
         return " ".join(map(version, _distributions().get(top, ())))
     return ""
 

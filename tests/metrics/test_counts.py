@@ -81,17 +81,21 @@ def test_a_process_without_numba_still_scores():
     script = """
 import sys
 sys.modules["numba"] = None
-from evalcore.scores import score_recommend
+from evalcore.scores import SCORES
+from evalcore.tasks import RECOMMEND
 from tests.planted import make_shop, mean_metric
 shop = make_shop()
-print(mean_metric(score_recommend("kernel", shop.vectors(), shop.log_split)))
+print(mean_metric(RECOMMEND.evaluate(SCORES.named("kernel", "recommend"), shop.vectors(), shop.log_split)))
 """
-    from evalcore.scores import score_recommend
+    from evalcore.scores import SCORES
+    from evalcore.tasks import RECOMMEND
     from tests.planted import make_shop, mean_metric
 
     done, shop = in_a_process(script), make_shop()
     assert "NumPy ranks instead" in done.stderr
-    compiled = mean_metric(score_recommend("kernel", shop.vectors(), shop.log_split))
+    compiled = mean_metric(
+        RECOMMEND.evaluate(SCORES.named("kernel", "recommend"), shop.vectors(), shop.log_split)
+    )
     assert float(done.stdout) == pytest.approx(compiled, rel=1e-3)
 
 

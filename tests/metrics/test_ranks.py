@@ -9,10 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from evalcore.domain import Interactions, Protocol, split_log
 from evalcore.metrics.baselines import majority_outcome, popularity_outcome
-from evalcore.metrics.cases import RANKING_METRICS, f1_metric, ranking_metric
+from evalcore.metrics.cases import f1_metric, ranking_metric
 from evalcore.metrics.item_lists import recalled_items
 from evalcore.metrics.ranks import full_ranks, rank_cases, twin_rows
+from evalcore.metrics.table import metrics_of
 from tests.planted import make_shop
+
+RANKING_METRICS = (*metrics_of("recommend"), "recall@3", "ndcg@25")
 
 
 def plain_ranks(scores, targets):

@@ -1,24 +1,34 @@
-from dataclasses import replace
+"""What is particular to the kernel scores. tests/tasks/test_method.py holds what all scores must do."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from evalcore.domain import Embeddings, InputError, Interactions, Protocol, split_log
-from evalcore.scores import KERNEL_METHODS, next_item, paper, score_classify, score_recommend
+from evalcore.scores import DEFAULT_ALPHA, SCORES, next_item, paper
+from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.examples import Examples
-from tests.leaks import N_KEPT, before_and_after, every_protocol, most_test_events
-from tests.planted import f1_of, make_shop, mean_metric, rotation
+from tests.planted import make_shop, mean_metric, rotation
 
 SHOP = make_shop()
-CHANCE = np.mean(1 / np.log2(np.arange(180) + 2))
-every_score = pytest.mark.parametrize("method", KERNEL_METHODS)
+every_score = pytest.mark.parametrize("method", ["kernel", "kernel-paper"])
+
+
+def score_recommend(name, run, split):
+    return RECOMMEND.evaluate(SCORES.named(name, "recommend"), run, split, alpha=DEFAULT_ALPHA)
+
+
+def score_classify(name, run, split):
+    return CLASSIFY.evaluate(SCORES.named(name, "classify"), run, split)
 
 
 def test_the_sequence_vector_discounts_frequent_items():
     split = split_log(Interactions.from_events(list("uuuuuu"), list("aaabcd")), None, Protocol())
     # p0 is 3/4, 1/4 and 0, so with α = 1/4 one event of a, b and c weighs 1/4, 1/2 and 1.
-    assert_allclose(paper.sequence_vectors(np.eye(4, dtype=np.float32), split, 0.25), [[3 / 4, 1 / 2, 1, 0]])
+    vectors = ItemVectors(np.eye(4, dtype=np.float32) / 2, np.ones(4, bool))
+    ranker = paper.weighted_history(TrainingEvents.of(split), vectors, 0, alpha=0.25)
+    assert_allclose(2 * ranker.queries(Histories.before(split.test, split)), [[3 / 4, 1 / 2, 1, 0]])
 
 
 def test_class_sums_and_class_means_can_disagree():
@@ -40,25 +50,6 @@ def test_alignments_equal_their_definitions_on_the_full_kernel():
         "centred_alignment": (a * b).sum() / np.linalg.norm(a) / np.linalg.norm(b),
     }
     assert paper.alignments(vectors, labels, 3) == pytest.approx(expected)
-
-
-@every_score
-def test_planted_groups_score_above_noisy_ones_and_those_above_none(method):
-    runs = [SHOP.vectors(noise) for noise in (0.2, 1.5, 100)]
-    ndcg = [mean_metric(score_recommend(method, run, SHOP.log_split)) for run in runs]
-    f1 = [f1_of(score_classify(method, run, SHOP.label_split), SHOP.label_split) for run in runs]
-    assert ndcg[0] > ndcg[1] > ndcg[2]
-    assert f1[0] > 0.95 > f1[1] > 0.35 > f1[2]
-
-
-@every_score
-@pytest.mark.parametrize("value", [0.0, 0.37])
-def test_constant_vectors_score_chance(method, value):
-    run = Embeddings(SHOP.item_ids, np.full((180, 7), value))
-    assert mean_metric(score_recommend(method, run, SHOP.log_split)) == pytest.approx(CHANCE)
-    assert f1_of(
-        score_classify(method, run, SHOP.label_split), SHOP.label_split, "micro_f1"
-    ) == pytest.approx(1 / 6)
 
 
 @every_score
@@ -84,40 +75,6 @@ def test_the_narrow_passes_of_a_large_catalogue_give_the_same_ranks(monkeypatch)
 def test_items_with_equal_vectors_tie(method):
     outcome = score_recommend(method, SHOP.vectors(noise=0, dim=37), SHOP.log_split)
     assert (outcome.tied % 30 == 0).all()
-
-
-@every_score
-def test_items_without_a_vector_come_last_or_get_the_majority_class(method):
-    run = SHOP.vectors()
-    partial = Embeddings(run.item_ids[:150], run.vectors[:150])
-    ranked = score_recommend(method, partial, SHOP.log_split)
-    assert_array_equal(ranked.covered, SHOP.log_split.test.targets < 150)
-    assert set(zip(ranked.above[~ranked.covered], ranked.tied[~ranked.covered], strict=True)) == {(150, 30)}
-    classified = score_classify(method, partial, SHOP.label_split)
-    assert set(classified.predicted[~classified.covered]) == {SHOP.label_split.majority(0)}
-
-
-@every_score
-@every_protocol
-def test_no_score_reads_test_events(method, protocol):
-    before, after = (
-        score_recommend(method, SHOP.vectors(noise=1), split)
-        for split in before_and_after(SHOP, protocol, most_test_events)
-    )
-    assert_array_equal(after.above[:N_KEPT], before.above[:N_KEPT])
-
-
-@every_score
-def test_no_score_reads_test_labels(method):
-    run = SHOP.vectors(noise=1)
-    labels = SHOP.label_split.labels.copy()
-    labels[SHOP.label_split.test[0]] = 0
-    assert_array_equal(
-        *(
-            score_classify(method, run, each).predicted[0]
-            for each in (SHOP.label_split, replace(SHOP.label_split, labels=labels))
-        )
-    )
 
 
 def test_vectors_of_other_items_are_refused():

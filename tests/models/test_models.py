@@ -1,43 +1,33 @@
-"""One contract for every head: it recovers a planted structure, repeatably, without seeing test data."""
-
-from dataclasses import replace
+"""What is particular to one model. tests/tasks/test_method.py holds what all must do."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from evalcore.domain import Embeddings, InputError, Interactions, Protocol, TrainingError
+from evalcore.domain import Embeddings, InputError, Interactions, TrainingError
 from evalcore.metrics.baselines import popularity_outcome
-from evalcore.models import CLASSIFIERS, TOWERS, retrain_classify, retrain_recommend, towers
-from evalcore.models.classifiers import fit_classifier
+from evalcore.models import MODELS, towers
 from evalcore.models.linear import fit_path, softmax_loss, squared_hinge_loss
 from evalcore.models.wide import wide_features
+from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.events import TrainingEvents
 from tests.leaks import N_KEPT, before_and_after, every_protocol, most_test_events
-from tests.planted import Shop, events_of, f1_of, make_shop, mean_metric
+from tests.planted import Shop, events_of, make_shop, mean_metric
 
 SHOP = make_shop()
 
 
-def retrained(model, shop, run):
-    return retrain_recommend(model, run, shop.log_split, 0, shop.catalogue)
-
-
-@pytest.mark.parametrize("model", TOWERS)
-def test_towers_recover_groups_repeatably_and_blind_to_test_events(model):
-    # With no catalogue, wide-deep takes prices and ratings from the log, where they could leak.
-    run, (split, changed) = SHOP.vectors(), before_and_after(SHOP, Protocol(), most_test_events)
-    outcome, again = (retrain_recommend(model, run, each) for each in (split, changed))
-    assert mean_metric(outcome) > 1.3 * mean_metric(popularity_outcome(split))
-    assert_array_equal(again.curve, outcome.curve)
-    assert_array_equal(again.above[:N_KEPT], outcome.above[:N_KEPT])
-    assert (retrain_recommend(model, run, split, seed=1).above != outcome.above).any()
+def retrained(model, shop, run, **more):
+    return RECOMMEND.evaluate(MODELS.named(model), run, shop.log_split, catalogue=shop.catalogue, **more)
 
 
 @every_protocol
 def test_the_wide_part_and_popularity_are_blind_to_test_events(protocol):
     before, after = before_and_after(SHOP, protocol, most_test_events)
-    assert_array_equal(wide_features(after, None), wide_features(before, None))
+    assert_array_equal(
+        wide_features(TrainingEvents.of(after), None), wide_features(TrainingEvents.of(before), None)
+    )
     assert_array_equal(*(popularity_outcome(split).above[:N_KEPT] for split in (before, after)))
 
 
@@ -80,13 +70,8 @@ def test_wide_deep_ranks_a_recall_set():
     last = SHOP.events.groupby("user").tail(1)
     offers = pd.concat([last, last.assign(item="i0000")])
     recall_set = Interactions.from_events(offers["user"], offers["item"])
-    outcome = retrain_recommend("wide-deep", SHOP.vectors(), SHOP.log_split, 0, SHOP.catalogue, recall_set)
+    outcome = retrained("wide-deep", SHOP, SHOP.vectors(), recall_set=recall_set)
     assert set(outcome.above + outcome.tied) == {1, 2}
-
-
-def test_towers_tie_constant_vectors_and_put_missing_ones_last():
-    outcome = retrained("dense", SHOP, Embeddings(SHOP.item_ids[:150], np.full((150, 8), 0.37)))
-    assert set(zip(outcome.above, outcome.tied, strict=True)) == {(0, 150), (150, 30)}
 
 
 def test_one_compilation_serves_all_candidates_of_a_dimension():
@@ -112,23 +97,6 @@ def test_a_log_with_nothing_to_learn_from_is_refused():
         retrained("dense", shop, shop.vectors())
 
 
-@pytest.mark.parametrize("model", CLASSIFIERS)
-def test_classifiers_recover_groups_in_any_units_and_blind_to_test_labels(model):
-    split, run = SHOP.label_split, SHOP.vectors()
-    outcome = retrain_classify(model, run, split)
-    assert f1_of(outcome, split) > 0.95
-    assert f1_of(retrain_classify(model, SHOP.vectors(noise=100), split), split) < 0.35
-    assert_array_equal(
-        retrain_classify(model, Embeddings(run.item_ids, 1e-4 * (run.vectors + 50)), split).predicted,
-        outcome.predicted,
-    )
-    labels = split.labels.copy()
-    labels[split.test[0]] = 0
-    assert_array_equal(
-        *(fit_classifier(model, run, each, 0).weights for each in (split, replace(split, labels=labels)))
-    )
-
-
 @pytest.mark.parametrize("c", [0.1, 10])
 def test_the_solver_finds_scikit_learns_solutions(c):
     from sklearn.linear_model import LogisticRegression
@@ -144,3 +112,12 @@ def test_the_solver_finds_scikit_learns_solutions(c):
         ((weights, intercepts),) = fit_path(loss, vectors, labels, 6, [c])
         expected = oracle.fit(vectors.astype(float), labels).decision_function(vectors)
         assert_allclose(vectors @ weights + intercepts, expected, atol=0.01 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("model", ["lr", "svm"])
+def test_linear_classifiers_ignore_units_and_offsets(model):
+    run = SHOP.vectors()
+    moved = Embeddings(run.item_ids, 1e-4 * (run.vectors + 50))
+    assert_array_equal(
+        *(CLASSIFY.evaluate(MODELS.named(model), each, SHOP.label_split).predicted for each in (run, moved))
+    )

@@ -1,0 +1,46 @@
+"""Ranks from whole scores equal those from factors."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from evalcore.metrics.item_lists import ItemLists
+from evalcore.tasks import ranker
+from evalcore.tasks.events import Histories
+from evalcore.tasks.ranker import Ranker
+
+
+@pytest.mark.parametrize("exclude_seen", [False, True])
+@pytest.mark.parametrize("recalled", [False, True])
+def test_whole_scores_rank_as_factors_do(exclude_seen, recalled, monkeypatch):
+    monkeypatch.setattr(ranker, "_SCORES_A_BLOCK", 7 * 40)
+    rng = np.random.default_rng(0)
+    # Small whole numbers, so that products are exact and many tie.
+    items, covered = rng.integers(-2, 3, (40, 3)).astype(np.float32), rng.random(40) < 0.8
+    starts = 6 * np.arange(200)
+    histories = Histories(
+        rng.integers(40, size=1200, dtype=np.int32), starts, starts + rng.integers(1, 7, 200)
+    )
+    targets = rng.integers(40, size=200, dtype=np.int32)
+    recall_set = ItemLists.of(*np.nonzero(rng.random((200, 40)) < 0.6)) if recalled else None
+
+    def queries(asked):
+        return items[asked.last(1)[:, 0]]
+
+    factors, whole = (
+        each.ranks(histories, targets, exclude_seen, recall_set)
+        for each in (
+            Ranker(queries, items, covered),
+            Ranker(lambda asked: queries(asked) @ items.T, None, covered),
+        )
+    )
+    assert_array_equal(whole, factors)
+    assert (whole[1] == 0).any() == (exclude_seen or recalled)
+
+
+def test_a_score_that_is_no_number_ties_for_last_with_uncovered_items():
+    scores = Ranker(
+        lambda asked: np.tile([3, np.nan, 9, 1], (4, 1)), None, np.array([True, True, False, True])
+    )
+    histories = Histories(np.zeros(1, np.int32), np.zeros(4, int), np.ones(4, int))
+    assert_array_equal(scores.ranks(histories, np.arange(4)), [[0, 2, 2, 1], [1, 2, 2, 1]])

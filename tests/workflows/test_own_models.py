@@ -1,0 +1,194 @@
+"""A user's own model, from Python, the command line and the app."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import RidgeClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import evalcore
+from evalcore.models.fingerprint import fingerprint_of
+from evalcore.workflows.compare.own_models import models_named
+from evalcore.workflows.compare.workflow import Compare
+from tests.planted import make_shop
+
+SHOP = make_shop()
+CANDIDATES = {"sharp": SHOP.vectors(0.2), "soft": SHOP.vectors(1.5), "noise": SHOP.vectors(100)}
+SOURCE = """
+import functools
+import numpy as np
+
+LAST = 5
+
+@functools.cache
+def sign():
+    return 1
+
+class Mean:
+    def __init__(self, power=1):
+        self.power = power
+
+    def fit(self, sequences, vectors, seed):
+        print("fitting")
+        self.vectors = vectors
+
+    def scores(self, histories):
+        return sign() * np.array([self.vectors[each[-LAST:]].mean(axis=0) for each in histories]) @ self.vectors.T
+"""
+
+
+def defined(source=SOURCE, **more):
+    scope = {"__name__": "a_notebook", **more}
+    exec(source, scope)
+    return scope["Mean"]
+
+
+def compared(retrain, **more):
+    return evalcore.compare(CANDIDATES, log=SHOP.events, catalogue=SHOP.items, retrain=retrain, **more)
+
+
+@pytest.fixture
+def module(tmp_path, monkeypatch):
+    """A working folder with a model's module, a log and a candidate."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    SHOP.events.to_csv("log.csv", index=False)
+    pd.DataFrame(CANDIDATES["sharp"].vectors, SHOP.item_ids).add_prefix("d").to_csv("sharp.csv")
+    Path("shop_models.py").write_text(SOURCE)
+    yield tmp_path / "shop_models.py"
+    sys.modules.pop("shop_models", None)
+
+
+def test_own_models_get_a_verdict_and_agreement_and_stay_in_the_study(study, open_page):
+    pipeline = make_pipeline(StandardScaler(), RidgeClassifier())
+    result = compared({"ridge": pipeline, "averager": defined()()}, study=study)
+    assert not hasattr(pipeline[-1], "coef_")
+    for found in (result, evalcore.compare(study=study.folder)):
+        for task, name in (("classify", "ridge"), ("recommend", "averager")):
+            assert found.verdict(task).winner == "sharp"
+            assert not found.verdict(task).provisional
+            assert found.agreement(task, model=name).regret == 0
+            assert found.plot_agreement(task).data
+        assert (
+            len(found.to_frame().query("method == 'averager' and metric == 'ndcg' and low < value < high"))
+            >= 3
+        )
+    for visitor in (False, True):
+        page = open_page("compare", study, visitor=visitor)
+        assert any("averager" in each.value for each in [*page.markdown, *page.caption, *page.success])
+        assert ("own-model" in [each.key for each in page.text_input]) != visitor
+
+
+def test_a_changed_model_never_gets_an_old_result(study):
+    def value(model):
+        frame = compared({"mine": model}, study=study).to_frame()
+        return frame.query("candidate == 'sharp' and method == 'mine' and metric == 'ndcg'")["value"].item()
+
+    assert value(defined()()) > 1.5 * value(defined(SOURCE.replace("return 1", "return -1"))())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [("power=1", "power=2"), ("LAST = 5", "LAST = 4"), (".mean(", ".sum("), ("return 1", "return 2")],
+)
+def test_the_fingerprint_follows_settings_constants_code_and_helpers(change):
+    assert fingerprint_of(defined()()) != fingerprint_of(defined(SOURCE.replace(*change))())
+
+
+def test_the_fingerprint_ignores_comments_and_a_notebooks_other_variables():
+    assert fingerprint_of(defined()()) == fingerprint_of(
+        defined("# A note.\n" + SOURCE, vectors=np.ones(3))()
+    )
+
+
+def test_the_fingerprint_follows_a_setting_deep_in_a_pipeline():
+    one, same, other = (
+        fingerprint_of(make_pipeline(StandardScaler(), KNeighborsClassifier(k))) for k in (3, 3, 4)
+    )
+    assert one == same != other
+
+
+@pytest.mark.parametrize("line", ["from shop_tools import helper", "from .helper import K"])
+def test_the_fingerprint_follows_a_helper_that_is_imported_late(module, line):
+    (package := module.with_name("shop_tools")).mkdir()
+    model = defined(SOURCE.replace('print("fitting")', line), __package__="shop_tools")()
+    (package / "helper.py").write_text("K = 1")
+    before = fingerprint_of(model)
+    (package / "helper.py").write_text("K = 2")
+    assert fingerprint_of(model) != before
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (('print("fitting")', "raise KeyError('rank')"), "KeyError in fit: 'rank'"),
+        (('print("fitting")', "raise SystemExit(3)"), "SystemExit in fit"),
+        ((" @ self.vectors.T", ""), "returned the shape (400, 8), not (400, 180)"),
+        (("return 1", "return np.nan"), "all NaN"),
+    ],
+)
+def test_a_broken_model_fails_alone_with_its_cause(change, cause):
+    result = compared({"broken": defined(SOURCE.replace(*change))(), "sound": defined()()})
+    assert cause in str(result.failures)
+    assert result.models("recommend") == ["sound"]
+
+
+@pytest.mark.parametrize(
+    ("retrain", "message"),
+    [
+        ({"mine": 3}, "is no model"),
+        ({"lr": RidgeClassifier()}, "cannot name"),
+        ("no_such_module:x", "Cannot import"),
+    ],
+)
+def test_what_is_no_model_is_refused(retrain, message):
+    with pytest.raises(evalcore.InputError, match=message):
+        compared(retrain)
+
+
+def test_a_path_and_a_scripts_class_run_in_workers_and_leave_the_answer_clean(module):
+    Path("script.py").write_text(
+        SOURCE
+        + """
+if __name__ == "__main__":
+    import evalcore
+    from evalcore.cli import main
+    evalcore.compare(["sharp.csv"], log="log.csv", retrain={"mine": Mean(2)}, study="study")
+    main(["compare", "--study", "study", "--retrain", "shop_models:Mean", "--json"])
+"""
+    )
+    environment = os.environ | {"EVALCORE_WORKERS": "2"}
+    done = subprocess.run(
+        [sys.executable, "script.py"], env=environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    assert "failed" not in done.stderr
+    assert '"shop_models:Mean"' in json.dumps(json.loads(done.stdout))
+    assert set(evalcore.compare(study="study").models("recommend")) == {"mine", "shop_models:Mean"}
+
+
+def test_a_study_never_imports_a_model(module, study, open_page, monkeypatch):
+    evalcore.compare(["sharp.csv"], log="log.csv", study=study)
+    workflow = Compare(models=models_named("shop_models:Mean"))
+    with monkeypatch.context() as patch:
+        # The process ends before any fit does, and leaves its jobs behind.
+        patch.setattr(sys.modules["shop_models"].Mean, "fit", lambda *_: signal_interrupt())
+        with pytest.raises(KeyboardInterrupt):
+            workflow.run(study)
+    del sys.modules["shop_models"]
+    module.write_text("open('imported', 'w').close()\n" + SOURCE)
+    open_page("compare", study, **{"own-model": "shop_models:Mean"})
+    assert evalcore.compare(study=study.folder).verdict().provisional
+    assert not Path("imported").exists()
+
+
+def signal_interrupt():
+    raise KeyboardInterrupt
