@@ -3,39 +3,39 @@
 import streamlit as st
 
 from evalcore.domain.wording import counted, listed
-from evalcore.pretrain import METHODS
+from evalcore.pretrain import PRETRAINERS
 from evalcore.ui import training
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import can_change, link_to, stop_at
 from evalcore.ui.protocol_form import protocol_form
 from evalcore.ui.session import current_study
 from evalcore.ui.text import answer, explained, plain
-from evalcore.workflows.train.plan import training_jobs
+from evalcore.workflows.train.workflow import Train
 
 st.title("Train")
 study = current_study()
 if not (study.log or study.catalogue):
     stop_at("Embeddings are trained from a **log** of users and items, a **catalogue** with titles, or both.")
-lacking = training.what_methods_lack(study)
+lacking = training.what_pretrainers_lack(study)
 answer(training.opening_sentence(study, lacking))
 can_change(study)
 
 controls = st.container(horizontal=True)
 method = controls.selectbox(
     "Method",
-    list(METHODS),
-    list(METHODS).index(next(name for name in METHODS if not lacking[name])),
+    list(PRETRAINERS),
+    list(PRETRAINERS).index(next(name for name in PRETRAINERS if not lacking[name])),
     key="method",
     bind="query-params",
     width=170,
 )
-st.caption(METHODS[method].summary)
+st.caption(PRETRAINERS[method].summary)
 settings, runs, seed, name = training.settings_controls(method, controls, st.expander("Advanced"))
 
 with explained():
-    jobs = training_jobs(study, method, settings, runs, seed, name)
-    names = list(dict.fromkeys(str(job.candidate) for job in jobs))
-    if start_button(study, jobs, f"Train {counted(len(jobs), 'run')}", "train"):
+    workflow = Train(method, settings, runs, seed, name)
+    work, names = workflow.on(study), workflow.names(study)
+    if start_button(work, f"Train {counted(len(work), 'run')}", "train"):
         done = f"These runs are trained, as {listed(names)}. For more, raise the runs or change a setting."
         st.success(plain(done), icon=":material/check_circle:")
         with st.container(horizontal=True):
@@ -52,7 +52,7 @@ if trained.open:
         training.trained_tab(study)
 elif methods.open:
     with methods:
-        training.methods_tab(lacking)
+        training.pretrainers_tab(lacking)
 elif study.log or study.label_split():
     with protocol:
         protocol_form(study, "recommend" if study.log else "classify")

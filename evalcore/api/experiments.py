@@ -1,3 +1,52 @@
-from evalcore.workflows.experiments.workflow import experiments
+"""The verb ``experiments``."""
 
-__all__ = ["experiments"]
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from evalcore.domain import Progress
+from evalcore.domain.wording import comma_list
+from evalcore.jobs import Study
+from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.workflows.experiments.result import Experiments
+from evalcore.workflows.experiments.structure import RUNS
+from evalcore.workflows.experiments.workflow import PARTS, PaperExperiments, file_named
+from evalcore.workflows.inputs import opened, store_inputs
+from evalcore.workflows.progress import shown_progress
+
+
+def experiments(
+    folder: str | Path | None = None,
+    *,
+    log: Any = None,
+    catalogue: Any = None,
+    only: str | Sequence[str] = PARTS,
+    runs: int = RUNS,
+    study: str | Path | Study | None = None,
+    scheduler: str | None = None,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress | None = None,
+) -> Experiments:
+    """Run the paper's experiments on a data set. One that the data does not allow is skipped with its cause.
+
+    Args:
+        folder: A data set: a folder that holds log.* and catalogue.*.
+        log: Events, as a path or a table, instead of the folder's.
+        catalogue: Items, as a path or a table, instead of the folder's.
+        only: Which to run, of ``models`` (CL-LR, CL-IP, BERT-LR, BERT-IP), ``towers``, ``sweep`` and ``structure``.
+        runs: Runs of each pre-training in the structure test.
+        study: A folder that keeps the results, so that a second call goes on where the first stopped.
+        scheduler: The address of a Dask scheduler.
+        options: Answers to a reader's questions.
+        progress: Called with the share done and the current step.
+    """
+    workflow = PaperExperiments(comma_list(only), runs)
+    if folder is not None:
+        log = file_named(Path(folder), "log") if log is None else log
+        catalogue = file_named(Path(folder), "catalogue") if catalogue is None else catalogue
+    study = opened(study, scheduler)
+    store_inputs(
+        study, log=log, catalogue=catalogue, options=options, check=workflow.require_data, tested=False
+    )
+    with shown_progress(progress) as report:
+        return workflow.run(study, report)

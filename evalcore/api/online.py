@@ -1,3 +1,50 @@
-from evalcore.workflows.online.workflow import online
+"""The verb ``online``."""
 
-__all__ = ["online"]
+from pathlib import Path
+from typing import Any
+
+from evalcore.domain import InputError, Progress
+from evalcore.jobs import Study
+from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.workflows.experiments.result import Experiment
+from evalcore.workflows.inputs import opened, store_inputs
+from evalcore.workflows.online.arms import read_arms
+from evalcore.workflows.online.workflow import Online
+from evalcore.workflows.progress import shown_progress
+
+
+def online(
+    results: Any,
+    candidates: Any = None,
+    *,
+    log: Any = None,
+    catalogue: Any = None,
+    control: str | None = None,
+    metric: str | None = None,
+    study: str | Path | Study | None = None,
+    scheduler: str | None = None,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress | None = None,
+) -> Experiment:
+    """Set each arm's lift in an online test beside its rank by the kernel score and by retrained wide-deep.
+
+    Args:
+        results: A path or a table with a row for each arm: visitors, and any of conversions, orders and gmv.
+        candidates: The embeddings that the arms served, as for ``compare``. An arm may also name the study's.
+        log: Events, as a path or a table. The offline rankings need them.
+        catalogue: Items, as a path or a table.
+        control: An arm's name. The default is the arm named control, or else the first.
+        metric: ``conversions``, ``orders`` or ``gmv``. The default is the first that the results have.
+        study: A folder that keeps the results, and supplies any input that is left out.
+        scheduler: The address of a Dask scheduler, for the retraining.
+        options: Answers to a reader's questions.
+        progress: Called with the share done and the current step.
+    """
+    workflow = Online(read_arms(results), control, metric)
+    study = opened(study, scheduler)
+    if candidates is not None and log is None and study.log is None:
+        raise InputError("The offline rankings are of the next item, which needs a log. Give one (--log).")
+    with shown_progress(progress) as report:
+        report(0.0, "reading the inputs")
+        store_inputs(study, candidates=candidates, log=log, catalogue=catalogue, options=options)
+        return workflow.run(study, report)

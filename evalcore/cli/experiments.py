@@ -6,14 +6,19 @@ from typing import Annotated
 import typer
 
 from evalcore.cli.reading import reading_flags
-from evalcore.cli.shell import JsonFlag, SchedulerFlag, StudyFlag, app, print_json, progress_bar, say
+from evalcore.cli.shell import (
+    CatalogueFlag,
+    JsonFlag,
+    LogFlag,
+    SchedulerFlag,
+    StudyFlag,
+    app,
+    print_json,
+    progress_bar,
+    say,
+)
 from evalcore.domain import InputError
 from evalcore.readers.options import ReadOptions
-
-LogFlag = Annotated[Path | None, typer.Option("--log", metavar="FILE", help="Events: user, item and time.")]
-CatalogueFlag = Annotated[
-    Path | None, typer.Option("--catalogue", metavar="FILE", help="Items, with title and label.")
-]
 
 
 @app.command("experiments")
@@ -37,7 +42,7 @@ def experiments(
     options: ReadOptions,
 ) -> None:
     """Run the paper's experiments on a data set. With --study, it goes on where it stopped."""
-    from evalcore.workflows.experiments.workflow import experiments as run_experiments
+    from evalcore.api.experiments import experiments as run_experiments
 
     with progress_bar() as progress:
         results = run_experiments(
@@ -79,8 +84,8 @@ def online(
     options: ReadOptions,
 ) -> None:
     """Set an A/B/C test's lifts beside the kernel and wide-deep rankings of its arms."""
+    from evalcore.api.online import online as set_beside
     from evalcore.workflows.online.arms import TEMPLATE
-    from evalcore.workflows.online.workflow import online as set_beside
 
     if template:
         say(TEMPLATE.strip())

@@ -1,12 +1,3 @@
-"""The flag that every command with an output shares."""
+from evalcore.cli.shell import ForceFlag
 
-from typing import Annotated
-
-import typer
-
-ForceFlag = Annotated[
-    bool,
-    typer.Option(
-        "--force", help="Replace files that this command did not write. Never an input or a study's own."
-    ),
-]
+__all__ = ["ForceFlag"]

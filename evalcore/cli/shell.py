@@ -4,8 +4,7 @@ import json
 import math
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,6 +23,16 @@ app = typer.Typer(
     rich_markup_mode="markdown",
 )
 
+LogFlag = Annotated[Path | None, typer.Option("--log", metavar="FILE", help="Events: user, item and time.")]
+CatalogueFlag = Annotated[
+    Path | None, typer.Option("--catalogue", metavar="FILE", help="Items, with title and label.")
+]
+ForceFlag = Annotated[
+    bool,
+    typer.Option(
+        "--force", help="Replace files that this command did not write. Never an input or a study's own."
+    ),
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
 StudyFlag = Annotated[
     Path | None,
@@ -57,20 +66,11 @@ def print_json(answer: Any) -> None:
     print(json.dumps(_plain(answer), indent=2, allow_nan=False))
 
 
-@contextmanager
-def progress_bar() -> Iterator["Progress"]:
+def progress_bar() -> AbstractContextManager["Progress"]:
     """Progress on standard error: a bar on a terminal, and otherwise a line for each tenth of the work."""
-    if not sys.stderr.isatty():
-        yield _progress_lines()
-        return
-    from rich import progress as bars
-    from rich.console import Console
+    from evalcore.workflows.progress import shown_progress
 
-    columns = bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn()
-    words = bars.TextColumn("{task.description}", markup=False)
-    with bars.Progress(*columns, words, console=Console(stderr=True), transient=True) as bar:
-        line = bar.add_task("", total=1)
-        yield lambda share, step: bar.update(line, completed=share, description=_printable(step))
+    return shown_progress(None if sys.stderr.isatty() else _progress_lines())
 
 
 def _progress_lines() -> "Progress":

@@ -5,10 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from evalcore.cli.forcing import ForceFlag
 from evalcore.cli.reading import reading_flags
 from evalcore.cli.shell import (
+    CatalogueFlag,
+    ForceFlag,
     JsonFlag,
+    LogFlag,
     SchedulerFlag,
     StudyFlag,
     app,
@@ -20,13 +22,13 @@ from evalcore.cli.shell import (
 )
 from evalcore.cli.split import CutoffFlag
 from evalcore.domain import InputError
-from evalcore.pretrain import METHODS
-from evalcore.pretrain.methods import SETTINGS
+from evalcore.pretrain import PRETRAINERS
+from evalcore.pretrain.table import SETTINGS
 from evalcore.readers.options import ReadOptions
 
-_METHOD_LINES = "\n\n".join(
-    f"**{name}**: {method.summary} Defaults: {', '.join(f'{key} {value}' for key, value in method.defaults.items())}."
-    for name, method in METHODS.items()
+_PRETRAINER_LINES = "\n\n".join(
+    f"**{name}**: {each.summary} Defaults: {', '.join(f'{key} {value}' for key, value in each.defaults.items())}."
+    for name, each in PRETRAINERS.items()
 )
 
 
@@ -35,15 +37,13 @@ def _setting(name: str, metavar: str) -> Any:
     return typer.Option(metavar=metavar, help=SETTINGS[name][1], rich_help_panel=panel)
 
 
-@app.command("train", epilog=_METHOD_LINES)
+@app.command("train", epilog=_PRETRAINER_LINES)
 @reading_flags
 def train(
     *,
-    method: Annotated[str, typer.Argument(metavar="METHOD", help=", ".join(METHODS))],
-    log: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The whole log. Only its training part is read.")
-    ] = None,
-    catalogue: Annotated[Path | None, typer.Option(metavar="FILE", help="Items, with their text.")] = None,
+    method: Annotated[str, typer.Argument(metavar="METHOD", help=", ".join(PRETRAINERS))],
+    log: LogFlag = None,
+    catalogue: CatalogueFlag = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="For run-01.parquet and so on.")] = None,
     force: ForceFlag = False,
     runs: Annotated[int, typer.Option(metavar="N", help="Independent runs of each candidate.")] = 1,
@@ -68,7 +68,7 @@ def train(
     options: ReadOptions,
 ) -> None:
     """Make embeddings from a log's training part and a catalogue. Exits 1 if only some runs finish."""
-    from evalcore.workflows.train.workflow import train as train_runs
+    from evalcore.api.train import train as train_runs
 
     if out is None and study is None:
         raise InputError("The runs need somewhere to go. Give --out DIR, --study DIR or both.")

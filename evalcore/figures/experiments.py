@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from evalcore.domain.wording import BASELINE_NAMES
 from evalcore.figures.theme import BLUE, FAINT, GREEN, GREY, ORANGE, escape, themed
+from evalcore.tasks import baseline_title
 from evalcore.tasks.task import is_baseline
 
 Records = Sequence[Mapping[str, Any]]
@@ -84,7 +84,7 @@ def spreads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:
 def panels_figure(points: Records, lift_panel: str | None = None) -> go.Figure:
     """Each point has a ``name``, a ``panel``, a ``value`` from ``low`` to ``high``, and perhaps a ``colour``."""
     names, panels = (list(dict.fromkeys(point[key] for point in points)) for key in ("name", "panel"))
-    labels = [BASELINE_NAMES.get(name) or escape(name[:_LONGEST_NAME]) for name in names]
+    labels = [baseline_title(name) or escape(name[:_LONGEST_NAME]) for name in names]
     traces = []
     for number, panel in enumerate(panels):
         own = [point for point in points if point["panel"] == panel]

@@ -2,18 +2,17 @@
 
 import streamlit as st
 
+from evalcore import Study
 from evalcore.domain import InputError
-from evalcore.domain.wording import METRIC_MEANINGS, METRIC_NAMES
-from evalcore.jobs import Study
+from evalcore.metrics.table import metric_named
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import stop_at
 from evalcore.ui.text import answer, plain
-from evalcore.workflows.compare.comparison import gathering_of
 from evalcore.workflows.experiments import four_models
+from evalcore.workflows.experiments.findings import FEWEST_RUNS, MOST_RUNS
 from evalcore.workflows.experiments.result import Experiment
-from evalcore.workflows.experiments.structure import RUNS, stored_structure, structure_jobs
-from evalcore.workflows.experiments.structure_statistics import FEWEST_RUNS, MOST_RUNS
+from evalcore.workflows.experiments.structure import METRICS, RUNS, Structure
 
 _HEADS = (
     "A **head** is the classifier that reads the vectors. The **inner-product** head is an SVM that holds a weight "
@@ -33,24 +32,25 @@ _TRAIN_LABELS = {"CL": "Train word2vec for CL", "BERT": "Encode the titles with 
 
 def structure_tab(study: Study) -> None:
     try:
-        structure_jobs(study)
+        Structure().jobs(study)
     except InputError as error:
         stop_at(plain(error))
     headline = st.container()
     with st.container(horizontal=True):
         metric = st.selectbox(
             "Metric",
-            ("macro_f1", "micro_f1"),
-            format_func=METRIC_NAMES.__getitem__,
+            METRICS,
+            format_func=lambda name: metric_named(name).title,
             key="metric",
             bind="query-params",
-            help=f"{METRIC_MEANINGS['macro_f1']} {METRIC_MEANINGS['micro_f1']}",
+            help=" ".join(metric_named(name).meaning for name in METRICS),
             width=150,
         )
         runs = st.number_input(
             "Runs", FEWEST_RUNS, MOST_RUNS, RUNS, key="structure-runs", bind="query-params", width=150
         )
-    if (result := stored_structure(study, runs, metric)) is None:
+    workflow = Structure(runs, metric)
+    if (result := workflow.result(study)) is None:
         with headline:
             answer(
                 "Is a head steadier if it reads vectors the way they were trained, as the paper has it? Test it here."
@@ -58,7 +58,7 @@ def structure_tab(study: Study) -> None:
         st.markdown(
             f"{_HEADS} The test pre-trains {runs} runs in each of four ways, and reads every run with all three."
         )
-        start_button(study, structure_jobs(study, runs), "Run the test", "structure")
+        start_button(workflow.on(study), "Run the test", "structure")
         return
     with headline:
         answer(result.sentence)
@@ -91,8 +91,8 @@ def four_models_tab(study: Study) -> None:
             for family, explanation in _FAMILY_HELP.items()
         }
     chosen = {family: name for family in picked if (name := picked[family] or trained.get(family))}
-    plan = gathering_of(study).plan
-    result = four_models.stored_four_models(study, plan, chosen) if chosen else None
+    workflow = four_models.FourModels(chosen)
+    result = workflow.result(study)
     with headline:
         answer(
             result.sentence
@@ -105,16 +105,14 @@ def four_models_tab(study: Study) -> None:
         show_table(result.tables["models"], "four-models")
         show_notes(result)
     elif chosen:
-        start_button(study, four_models.four_models_jobs(plan, chosen), "Fit LR and IP", "fit")
+        start_button(workflow.on(study), "Fit LR and IP", "fit")
     for family, label in _TRAIN_LABELS.items():
         if family not in chosen:
             if not (study.catalogue and study.catalogue.has("title")):
                 stop_at(
                     f"{family} vectors are made from titles. Add a catalogue that has them, or pick a candidate above."
                 )
-            start_button(
-                study, four_models.family_jobs(study, family), label, f"train-{family}", type="secondary"
-            )
+            start_button(four_models.FAMILIES[family].on(study), label, f"train-{family}", type="secondary")
 
 
 def show_notes(result: Experiment) -> None:

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalcore.jobs import Study
+from evalcore import Study
 from evalcore.readers import Source
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.experiment_tabs import show_notes
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import can_change
 from evalcore.ui.text import answer, explained, literal
-from evalcore.workflows.compare.comparison import gathering_of
 from evalcore.workflows.online import workflow as online
 from evalcore.workflows.online.arms import TEMPLATE, Arm, read_arms
 from evalcore.workflows.online.lifts import METRIC_WORDS, metrics_of
@@ -41,21 +40,20 @@ def online_tab(study: Study) -> None:
             bind="query-params",
             width=220,
         )
-    result = online.online_result(study, arms, control, metric)
+    workflow = online.Online(arms, control, metric)
+    result = workflow.result(study)
     with headline:
         answer(result.sentence)
     show_chart(result.plot(), "lifts")
-    if jobs := online.offline_jobs(gathering_of(study).plan, arms):
-        start_button(
-            study, jobs, "Rank the arms offline", "offline", help="By the kernel score and by wide-deep."
-        )
+    if work := workflow.on(study):
+        start_button(work, "Rank the arms offline", "offline", help="By the kernel score and by wide-deep.")
     for name, table in result.tables.items():
         show_table(table, name)
     show_notes(result)
     if study.read_only:
         return
     if study.candidates:
-        with st.expander("Which candidate did each arm serve?", expanded=not jobs):
+        with st.expander("Which candidate did each arm serve?", expanded=not work):
             _match(study, arms)
     with st.expander("Replace or remove these results"):
         _upload(study)

@@ -10,36 +10,36 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from evalcore import Study
 from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import counted, joined
-from evalcore.jobs import Study
-from evalcore.pretrain import METHODS
-from evalcore.pretrain.methods import SETTINGS
+from evalcore.pretrain import PRETRAINERS
+from evalcore.pretrain.table import SETTINGS, needs_of
 from evalcore.readers.export import embeddings_parquet
 from evalcore.ui.display import show_table
 from evalcore.ui.session import is_visitor
-from evalcore.workflows.train.plan import MOST_RUNS
-from evalcore.workflows.train.workflow import run_files
+from evalcore.workflows.train.files import run_files
+from evalcore.workflows.train.workflow import MOST_RUNS
 
 _INPUT_WORDS = {"log": "a log", "title": "a title column", "label": "a label column"}
-_EXTRA = "the extra 'text'"
 _SWEPT = ("window", "negatives")
 _SWEEP_CHOICES = [str(value) for value in (1, 2, 3, 5, 8, 10, 15, 20)]
 _ADVANCED = ("epochs", "rate", "target")
 
 
-def what_methods_lack(study: Study) -> dict[str, list[str]]:
-    """For each method with its default settings, in words."""
+def what_pretrainers_lack(study: Study) -> dict[str, list[str]]:
+    """For each one with its default settings, in words."""
     held = {"log"} if study.log else set()
     held |= set(study.catalogue.columns if study.catalogue else ())
-    lacking = {
-        name: [_INPUT_WORDS[need] for need in method.needs if need not in held]
-        for name, method in METHODS.items()
-    }
-    if "label" in held and not held & {"log", "title"}:
-        lacking["supervised"] += ["a log or a title column"]
-    if find_spec("sentence_transformers") is None:
-        lacking["encoder"] += [_EXTRA]
+    lacking = {}
+    for name, pretrainer in PRETRAINERS.items():
+        needs = [_INPUT_WORDS[need] for need in needs_of(name, pretrainer.defaults) if need not in held]
+        if not needs and pretrainer.needs_one_of and held.isdisjoint(pretrainer.needs_one_of):
+            needs.append(" or ".join(_INPUT_WORDS[need] for need in pretrainer.needs_one_of))
+        extras = [
+            f"the extra {extra!r}" for extra, module in pretrainer.extras.items() if not find_spec(module)
+        ]
+        lacking[name] = needs + extras
     return lacking
 
 
@@ -60,11 +60,13 @@ def settings_controls(
     advanced = advanced.container(horizontal=True)
     settings = {
         name: _setting_control(advanced if name in _ADVANCED else main, method, name)
-        for name in sorted([*METHODS[method].defaults, *METHODS[method].optional], key=list(SETTINGS).index)
+        for name in sorted(
+            [*PRETRAINERS[method].defaults, *PRETRAINERS[method].optional], key=list(SETTINGS).index
+        )
         if not (name == "model" and is_visitor())
     }
     runs, seed = 1, 0
-    if METHODS[method].seeded:
+    if PRETRAINERS[method].seeded:
         explanation = "Independent trainings with different seeds. Several show how much of a result is luck."
         runs = main.number_input(
             "Runs", 1, MOST_RUNS, 3, key="train-runs", bind="query-params", help=explanation, width=130
@@ -107,10 +109,10 @@ def trained_tab(study: Study) -> None:
         )
 
 
-def methods_tab(lacking: Mapping[str, list[str]]) -> None:
+def pretrainers_tab(lacking: Mapping[str, list[str]]) -> None:
     rows = [
-        (name, f"needs {joined(lacking[name])}" if lacking[name] else "ready", method.summary)
-        for name, method in METHODS.items()
+        (name, f"needs {joined(lacking[name])}" if lacking[name] else "ready", pretrainer.summary)
+        for name, pretrainer in PRETRAINERS.items()
     ]
     st.table(pd.DataFrame(rows, columns=["method", "here", "what it does"]).set_index("method"))
 
@@ -124,16 +126,16 @@ def zipped_runs(study: Study, name: str) -> bytes:
 
 
 def _setting_control(place: DeltaGenerator, method: str, name: str) -> Any:
-    (label, explanation), default = SETTINGS[name], METHODS[method].defaults.get(name, "")
-    # Methods differ in their defaults, so each keeps values of its own.
+    (label, explanation), default = SETTINGS[name], PRETRAINERS[method].defaults.get(name, "")
+    # Pre-trainers differ in their defaults, so each keeps values of its own.
     shared: dict[str, Any] = {"key": f"{method}-{name}", "bind": "query-params", "help": explanation}
     if name in _SWEPT:
         shared["help"] += " Choose several to make a candidate of each combination."
         return place.multiselect(
             label, _SWEEP_CHOICES, str(default), accept_new_options=True, width=200, **shared
         )
-    if name in METHODS[method].choices:
-        return place.selectbox(label, METHODS[method].choices[name], width=170, **shared)
+    if name in PRETRAINERS[method].choices:
+        return place.selectbox(label, PRETRAINERS[method].choices[name], width=170, **shared)
     if name == "prefix":  # Its last space matters, so it is not trimmed.
         return place.text_input(label, placeholder="None", max_chars=200, width=170, **shared)
     if isinstance(default, str):

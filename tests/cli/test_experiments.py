@@ -3,9 +3,9 @@ import sys
 import pandas as pd
 import pytest
 
+from evalcore import experiments
 from evalcore.jobs.job import Job
 from evalcore.readers.export import embeddings_parquet
-from evalcore.workflows.experiments.workflow import experiments
 from evalcore.workflows.online.arms import TEMPLATE
 from tests.planted import make_shop
 

@@ -3,8 +3,8 @@ import pytest
 
 from evalcore.domain.log_split import TRAIN
 from evalcore.jobs import Study
-from evalcore.pretrain import METHODS
-from evalcore.pretrain.methods import SETTINGS
+from evalcore.pretrain import PRETRAINERS
+from evalcore.pretrain.table import SETTINGS
 from evalcore.readers import read_candidates
 from tests.planted import make_shop
 
@@ -36,7 +36,7 @@ def test_with_a_cutoff_no_training_event_is_later(cli, data, tmp_path):
     assert answer["unused"] == 800
 
 
-@pytest.mark.parametrize("method", [method for method in METHODS if method != "encoder"])
+@pytest.mark.parametrize("method", [method for method in PRETRAINERS if method != "encoder"])
 def test_every_method_writes_runs_that_read_back_as_one_candidate(cli, data, tmp_path, method):
     answer = cli("train", method, *data, "--runs", 2, "--out", tmp_path / "runs", "--json").json
     assert [run["file"] for run in answer["runs"]] == [
@@ -53,7 +53,7 @@ def test_every_method_writes_runs_that_read_back_as_one_candidate(cli, data, tmp
 def test_every_setting_has_a_flag(cli):
     shown = cli("train", "--help").out
     assert {
-        name for method in METHODS.values() for name in (*method.defaults, *method.optional)
+        name for method in PRETRAINERS.values() for name in (*method.defaults, *method.optional)
     } == SETTINGS.keys()
     assert [name for name in SETTINGS if f"-{name}" not in shown] == []
 

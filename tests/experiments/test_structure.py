@@ -3,10 +3,11 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from evalcore.domain import Embeddings
-from evalcore.models.classifiers import fit_classifier
-from evalcore.pretrain.methods import HEADS
+from evalcore.models import MODELS
+from evalcore.pretrain.table import HEADS
+from evalcore.tasks import CLASSIFY
+from evalcore.workflows.experiments.findings import PRETRAININGS, structure_summary
 from evalcore.workflows.experiments.served_heads import fit_served_head
-from evalcore.workflows.experiments.structure_statistics import PRETRAININGS, structure_summary
 from tests.planted import make_shop, rotation
 
 SHOP = make_shop()
@@ -28,7 +29,7 @@ def test_on_its_own_run_the_inner_product_head_is_the_svm_even_with_dead_dimensi
     run = Embeddings(
         noisy.item_ids, np.hstack([noisy.vectors, noisy.vectors[:, :2], np.ones((len(noisy), 1))])
     )
-    expected = fit_classifier("svm", run, SPLIT, 0).predict(run, SPLIT.test[0])
+    expected = CLASSIFY.evaluate(MODELS.named("svm"), run, SPLIT).predicted[0]
     assert (expected != SPLIT.labels[SPLIT.test[0]]).any()
     assert_array_equal(fit_served_head("inner-product", run, SPLIT, seed=0)(run), expected)
 

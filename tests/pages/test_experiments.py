@@ -1,11 +1,11 @@
 import pandas as pd
 import pytest
 
+from evalcore import online
 from evalcore.domain import Candidate
-from evalcore.workflows.compare.plan import Plan
-from evalcore.workflows.experiments import four_models
-from evalcore.workflows.experiments.structure import structure_jobs
-from evalcore.workflows.online import workflow as online
+from evalcore.workflows.experiments.four_models import FourModels
+from evalcore.workflows.experiments.structure import Structure
+from evalcore.workflows.online.workflow import kept_arms
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -24,7 +24,7 @@ def test_the_structure_test_waits_to_be_asked_and_then_opens_on_its_answer(open_
     page = open_page("experiments", study, **FOUR_RUNS)
     assert page.button(key="structure").label == "Run the test"
     assert not study.active()
-    assert not study.run(structure_jobs(study, 4))
+    Structure(4).on(study).finish()
     page = open_page("experiments", study, visitor=True, metric="micro-F1", **FOUR_RUNS)
     assert page.subheader[0].value.startswith("Kept from another contrastive run")
     assert "micro-F1" in page.subheader[0].value
@@ -36,7 +36,7 @@ def test_any_candidates_can_stand_in_the_papers_table(open_page, study):
     study.update(catalogue=SHOP.catalogue, candidates=[Candidate(name, (run,)) for name, run in runs.items()])
     page = open_page("experiments", study, tab="CL and BERT")
     assert [button.key for button in page.main.button] == ["train-CL", "train-BERT"]
-    study.run(four_models.four_models_jobs(Plan(study), {"CL": "noisy", "BERT": "clean"}))
+    FourModels({"CL": "noisy", "BERT": "clean"}).run(study)
     page = open_page("experiments", study, tab="CL and BERT", cl="noisy", bert="clean")
     table = page.dataframe[0].value
     assert table["model"].tolist() == [
@@ -66,15 +66,15 @@ def test_a_broken_upload_is_explained_and_not_kept(open_page, study):
         ("test.csv", b"arm,visitors,conversions\nA,9,10\nB,9,1\n", "text/csv")
     ).run()
     assert "more conversions than visitors" in page.error[0].value
-    assert online.kept_arms(study) == []
+    assert kept_arms(study) == []
 
 
 def test_matching_an_arm_to_a_candidate_offers_the_offline_ranking(open_page, study):
     study.update(log=SHOP.log, candidates=[Candidate("mine", (SHOP.vectors(),))])
-    online.online(pd.DataFrame({"arm": ["A", "B"], "visitors": [90, 90], "orders": [5, 9]}), study=study)
+    online(pd.DataFrame({"arm": ["A", "B"], "visitors": [90, 90], "orders": [5, 9]}), study=study)
     page = open_page("experiments", study, tab="Online results")
     assert "offline" not in [button.key for button in page.button]
     page.selectbox(key="arm-B-B").select("mine")
     next(button for button in page.button if button.label == "Apply").click().run()
-    assert [arm.candidate for arm in online.kept_arms(study)] == ["A", "mine"]
+    assert [arm.candidate for arm in kept_arms(study)] == ["A", "mine"]
     assert page.button(key="offline").label == "Rank the arms offline"

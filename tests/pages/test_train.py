@@ -1,6 +1,6 @@
+from evalcore import train
 from evalcore.readers import Source, read_runs
 from evalcore.ui.training import zipped_runs
-from evalcore.workflows.train.workflow import train
 from tests.planted import make_shop
 
 SHOP = make_shop()

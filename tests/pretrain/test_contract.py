@@ -10,13 +10,13 @@ from numpy.testing import assert_array_equal
 
 from evalcore.domain import Catalogue, InputError, Protocol, TrainingError, split_log
 from evalcore.domain.log_split import TRAIN
-from evalcore.pretrain import METHODS, complete_settings, train_run
+from evalcore.pretrain import PRETRAINERS, complete_settings, train_run
 from tests.leaks import before_and_after, every_protocol
 from tests.planted import make_shop
 
 SHOP = make_shop()
 # The encoder needs its model and real words, so it has a file of its own.
-RECIPES = {method: (method, {}) for method in METHODS if method != "encoder"} | {
+RECIPES = {method: (method, {}) for method in PRETRAINERS if method != "encoder"} | {
     "svd of titles": ("svd", {"source": "titles"}),
     "svd": ("svd", {"dim": 6}),
     "supervised linear": ("supervised", {"head": "linear", "target": "label"}),
@@ -128,7 +128,9 @@ def test_a_method_says_which_input_it_lacks(method, settings, dropped, named):
         train_run(method, None if dropped == "log" else SHOP.log_split, catalogue, None, settings, 0)
 
 
-@pytest.mark.parametrize("method", [method for method in METHODS if "rate" in METHODS[method].defaults])
+@pytest.mark.parametrize(
+    "method", [method for method in PRETRAINERS if "rate" in PRETRAINERS[method].defaults]
+)
 def test_a_diverged_run_names_its_cause(method):
     with pytest.raises(TrainingError, match=r"diverged.*Lower the rate"):
         train_run(method, SHOP.log_split, SHOP.catalogue, SHOP.label_split, {"rate": 1e6}, 0)

@@ -1,12 +1,10 @@
 import pandas as pd
 import pytest
 
-from evalcore import compare
+from evalcore import compare, split, train
 from evalcore.domain import Candidate, InputError, Protocol, TrainingError
 from evalcore.pretrain import train_run
-from evalcore.workflows.split import split
-from evalcore.workflows.train.plan import training_jobs
-from evalcore.workflows.train.workflow import train
+from evalcore.workflows.train.workflow import Train
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -46,7 +44,7 @@ def test_more_runs_join_their_candidate_under_its_new_name_and_repeat_nothing(st
     train(log=SHOP.events, study=study, runs=2)
     study.rename_candidate("item2vec", "renamed")
     study.update(protocol=Protocol(exclude_seen=True, max_users=7))
-    jobs = training_jobs(study, "item2vec", runs=3)
+    jobs = Train("item2vec", runs=3).jobs(study)
     assert [status.state for status in study.status(jobs)] == ["done", "done", "new"]
     study.run(jobs)
     assert {name: len(ref.runs) for name, ref in study.candidates.items()} == {"renamed": 3}

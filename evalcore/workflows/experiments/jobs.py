@@ -3,22 +3,22 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evalcore import models as retrain
 from evalcore.domain import Catalogue, LabelSplit, LogSplit, Progress
 from evalcore.jobs.job import Arguments, job_kind
-from evalcore.pretrain import METHODS
-from evalcore.workflows.experiments import structure_statistics as structure
+from evalcore.models import MODELS
+from evalcore.pretrain import PRETRAINERS
+from evalcore.workflows.experiments import findings
 
 _VERSION = [
-    structure.VERSION,
-    *(METHODS[method].version for method in ("item2vec", "word2vec", "supervised")),
-    *(retrain.VERSIONS[model] for model in retrain.CLASSIFIERS),
+    findings.VERSION,
+    *(PRETRAINERS[method].version for method in ("item2vec", "word2vec", "supervised")),
+    *(MODELS.named(model).version for model in ("lr", "svm")),
 ]
 _ITEMS_A_SECOND, _EVENTS_A_SECOND = 4_000, 100_000
 
 
 def _seconds(arguments: Arguments) -> float:
-    split = arguments["log_split"] if arguments["pretraining"] == structure.CONTRASTIVE else None
+    split = arguments["log_split"] if arguments["pretraining"] == findings.CONTRASTIVE else None
     a_run = arguments["catalogue"].n_items / _ITEMS_A_SECOND + (
         split.log.n_events / _EVENTS_A_SECOND if split else 0
     )

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+
+from evalcore.metrics.intervals import Estimate
+from evalcore.metrics.table import metric_named
+from evalcore.workflows.notebook import as_html
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -29,9 +32,7 @@ class Experiment:
         return "\n\n".join(filter(None, [self.sentence, *map(_markdown, self.tables.values()), notes]))
 
     def _repr_html_(self) -> str:
-        tables = "".join(table.to_html(index=False) for table in self.tables.values())
-        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        return f"<p><b>{escape(self.title)}</b><br>{escape(self.sentence)}</p>{tables}<ul>{notes}</ul>"
+        return as_html(f"{self.title}: {self.sentence}", *self.tables.values(), notes=self.notes)
 
     def to_frame(self) -> pd.DataFrame:
         """The numbers behind the tables, unrounded."""
@@ -42,6 +43,56 @@ class Experiment:
 
     def plot(self) -> "Figure":
         return self._draw()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Experiments:
+    """Index it by a part's name. ``skipped`` says why a part that was asked for is missing."""
+
+    parts: dict[str, Experiment]
+    skipped: dict[str, str]
+
+    def __getitem__(self, name: str) -> Experiment:
+        return self.parts[name]
+
+    def __repr__(self) -> str:
+        sections = [f"### {part.title}\n\n{part}" for part in self.parts.values()]
+        return "\n\n".join(sections + self._skipped_notes())
+
+    def _repr_html_(self) -> str:
+        parts = [part._repr_html_() for part in self.parts.values()]
+        return "".join([*parts, *map(as_html, self._skipped_notes())])
+
+    def to_frame(self) -> pd.DataFrame:
+        frames = {name: part.to_frame() for name, part in self.parts.items()}
+        return pd.concat(frames, names=["experiment"]).reset_index(level=0).reset_index(drop=True)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "experiments": {name: part.to_json() for name, part in self.parts.items()},
+            "skipped": self.skipped,
+        }
+
+    def plot(self, name: str | None = None) -> Any:
+        """One part's figure; by default the first's."""
+        return self[name or next(iter(self.parts))].plot()
+
+    def _skipped_notes(self) -> list[str]:
+        return [f"Skipped {name}. {cause}" for name, cause in self.skipped.items()]
+
+
+def side_of(estimate: Estimate, neutral: float) -> int:
+    """1 if the whole interval is above ``neutral``, -1 if it is below, and 0 if it cannot tell."""
+    return int(estimate.low > neutral + 1e-9) - int(estimate.high < neutral - 1e-9)
+
+
+def models_figure(rows: list[dict[str, Any]]) -> "Figure":
+    """Each row's ``model`` and its score, in a panel for each ``metric``."""
+    from evalcore.figures.experiments import panels_figure
+
+    return panels_figure(
+        [row | {"name": row["model"], "panel": metric_named(row["metric"]).title} for row in rows]
+    )
 
 
 def with_interval(row: Mapping[str, Any], spec: str = ".3f") -> str:

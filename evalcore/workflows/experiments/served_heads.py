@@ -8,18 +8,19 @@ from numpy.typing import NDArray
 from evalcore.domain import Catalogue, Embeddings, LabelSplit, LogSplit, Progress
 from evalcore.domain.coverage import spread_of
 from evalcore.drift.alignment import align_to
-from evalcore.models.classifiers import fit_classifier
+from evalcore.models import MODELS
 from evalcore.pretrain import complete_settings, train_run
 from evalcore.pretrain.corpus import Corpus
 from evalcore.pretrain.heads import class_scores, fit_head
-from evalcore.pretrain.methods import HEADS
 from evalcore.pretrain.supervised import item_features, learn_vectors
-from evalcore.tasks.examples import LabelledVectors, Predictor
-from evalcore.workflows.experiments.structure_statistics import CONTRASTIVE, USES
+from evalcore.pretrain.table import HEADS
+from evalcore.tasks.examples import Examples, LabelledVectors, Predictor
+from evalcore.workflows.experiments.findings import CONTRASTIVE, USES
 
 Head = Callable[[Embeddings], NDArray[np.int32]]
 """Fitted on one run; predicts the test items from any run."""
 
+_MODELS = {"inner-product": "svm", "linear": "lr"}
 _MLP_EPOCHS, _MLP_RATE = (15, 45), 0.01
 
 
@@ -45,18 +46,18 @@ def head_predictions(
 
 
 def fit_served_head(head: str, run: Embeddings, split: LabelSplit, seed: int) -> Head:
-    """On the first split. ``inner-product`` is the retrain model ``svm``, and ``linear`` is ``lr``."""
+    """The head, fitted on the first split."""
+    examples = LabelledVectors.of(run, split).examples(0)
     if head == "mlp":
-        classes_of = _mlp(run, split, seed)
+        classes_of = _mlp(examples, seed)
     else:
-        classes_of = fit_classifier("lr" if head == "linear" else "svm", run, split, 0).classes_of
-    own = LabelledVectors.of(run, split).examples(0).train
+        classes_of = MODELS.named(_MODELS[head]).fitter()(examples)
 
     def predict(served: Embeddings) -> NDArray[np.int32]:
         labelled = LabelledVectors.of(served, split)
         if head != "inner-product":
             return labelled.predict(classes_of, split.test[0], 0)
-        read = _through_inner_products(labelled.examples(0).train, own)
+        read = _through_inner_products(labelled.examples(0).train, examples.train)
         return labelled.predict(lambda vectors: classes_of(read(vectors)), split.test[0], 0)
 
     return predict
@@ -75,8 +76,7 @@ def _through_inner_products(
     return lambda vectors: (vectors - served_centre) @ mapping + own_centre
 
 
-def _mlp(run: Embeddings, split: LabelSplit, seed: int) -> Predictor:
-    examples = LabelledVectors.of(run, split).examples(0)
+def _mlp(examples: Examples, seed: int) -> Predictor:
     centre, spread = spread_of(examples.train, np.ones(len(examples.train), bool))
 
     def trained(epochs: int) -> Predictor:

@@ -1,17 +1,15 @@
 """The structure test: runs × pre-trainings × heads, refitted and kept."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from evalcore.domain import InputError, Protocol
+from evalcore.domain import InputError, Progress, Protocol, silent
 from evalcore.domain.digest import digest_of
-from evalcore.domain.wording import METRIC_NAMES
 from evalcore.jobs import Job, Study
-from evalcore.workflows.experiments.jobs import structure_heads
-from evalcore.workflows.experiments.result import Experiment, with_interval
-from evalcore.workflows.experiments.structure_statistics import (
+from evalcore.metrics.table import metric_named
+from evalcore.workflows.experiments.findings import (
     CONTRASTIVE,
     FEWEST_RUNS,
     MOST_RUNS,
@@ -19,52 +17,70 @@ from evalcore.workflows.experiments.structure_statistics import (
     USES,
     structure_summary,
 )
+from evalcore.workflows.experiments.jobs import structure_heads
+from evalcore.workflows.experiments.result import Experiment, with_interval
+from evalcore.workflows.workflow import Workflow
 
 RUNS = 10
+METRICS = ("macro_f1", "micro_f1")
 
 
-def structure_jobs(study: Study, runs: int = RUNS) -> list[Job[Any]]:
-    require_structure_runs(runs)
-    protocol, catalogue = study.protocol, study.catalogue
-    label_split = study.label_split(replace(protocol, repeats=1))
-    log_split = study.log_split(Protocol(seed=protocol.seed, cutoff=protocol.cutoff))
-    if not (catalogue and label_split and (log_split or catalogue.has("title"))):
-        raise InputError(
-            "The structure test needs a catalogue with a label column, and a log or a title column."
+@dataclass(frozen=True)
+class Structure(Workflow[Experiment]):
+    """``runs`` runs of each pre-training, each read by every head."""
+
+    runs: int = RUNS
+    metric: str = METRICS[0]
+
+    def __post_init__(self) -> None:
+        if not FEWEST_RUNS <= self.runs <= MOST_RUNS:
+            raise InputError(
+                f"runs is {self.runs}. To compare spreads, use a whole number from {FEWEST_RUNS} to {MOST_RUNS}."
+            )
+
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        protocol, catalogue = study.protocol, study.catalogue
+        label_split = study.label_split(replace(protocol, repeats=1))
+        log_split = study.log_split(Protocol(seed=protocol.seed, cutoff=protocol.cutoff))
+        if not (catalogue and label_split and (log_split or catalogue.has("title"))):
+            raise InputError(
+                "The structure test needs a catalogue with a label column, and a log or a title column."
+            )
+        return [
+            structure_heads.job(pretraining, log_split, catalogue, label_split, self.runs).labelled(
+                f"{pretraining} runs"
+                if pretraining == CONTRASTIVE
+                else f"supervised runs under the {pretraining} head"
+            )
+            for pretraining in PRETRAININGS
+        ]
+
+    def result(self, study: Study) -> Experiment | None:
+        jobs = self.jobs(study)
+        predicted: dict[str, Any] = dict(zip(PRETRAININGS, map(study.result, jobs), strict=True))
+        if any(each is None for each in predicted.values()):
+            return None
+        summary = study.remember(
+            digest_of("structure", self.metric, [job.key for job in jobs]),
+            lambda: structure_summary(predicted, study.load(jobs[0].arguments["label_split"]), self.metric),
         )
-    return [
-        structure_heads.job(pretraining, log_split, catalogue, label_split, runs).labelled(
-            f"{pretraining} runs"
-            if pretraining == CONTRASTIVE
-            else f"supervised runs under the {pretraining} head"
-        )
-        for pretraining in PRETRAININGS
-    ]
+        return _experiment(study, summary, self.runs, self.metric)
+
+    def run(self, study: Study, progress: Progress = silent) -> Experiment:
+        """Every metric's findings are stored, so that the page opens on any at once."""
+        found = super().run(study, progress)
+        for metric in METRICS:
+            replace(self, metric=metric).result(study)
+        return found
 
 
-def require_structure_runs(runs: int) -> None:
-    if not FEWEST_RUNS <= runs <= MOST_RUNS:
-        raise InputError(
-            f"runs is {runs}. To compare spreads, use a whole number from {FEWEST_RUNS} to {MOST_RUNS}."
-        )
-
-
-def stored_structure(study: Study, runs: int = RUNS, metric: str = "macro_f1") -> Experiment | None:
-    """None until its jobs are done. It starts nothing."""
-    jobs = structure_jobs(study, runs)
-    predicted = {name: study.result(job) for name, job in zip(PRETRAININGS, jobs, strict=True)}
-    if any(each is None for each in predicted.values()):
-        return None
-    summary = study.remember(
-        digest_of("structure", metric, [job.key for job in jobs]),
-        lambda: structure_summary(predicted, study.load(jobs[0].arguments["label_split"]), metric),  # type: ignore[arg-type]
-    )
+def _experiment(study: Study, summary: dict[str, Any], runs: int, metric: str) -> Experiment:
     cells, majority = summary["cells"], summary["majority"]
 
     def draw() -> Any:
         from evalcore.figures.experiments import spreads_figure
 
-        return spreads_figure(cells, majority["value"], METRIC_NAMES[metric])
+        return spreads_figure(cells, majority["value"], metric_named(metric).title)
 
     source = (
         "the log's training part (contrastive is item2vec)"
@@ -72,7 +88,7 @@ def stored_structure(study: Study, runs: int = RUNS, metric: str = "macro_f1") -
         else "the titles (contrastive is word2vec)"
     )
     notes = [
-        f"Scores are {METRIC_NAMES[metric]} on the {majority['n']:,} test items of one split, as the mean ± standard "
+        f"Scores are {metric_named(metric).title} on the {majority['n']:,} test items of one split, as the mean ± standard "
         f"deviation of {runs} runs. The majority class scores {with_interval(majority)}.",
         f"Every pre-training reads {source}. The supervised ones learn from a related label: the training items' "
         "classes, merged into half as many.",
@@ -112,7 +128,7 @@ def _findings_table(findings: list[dict[str, Any]]) -> pd.DataFrame:
 def _scores_table(cells: list[dict[str, Any]]) -> pd.DataFrame:
     rows: dict[tuple[str, str], list[str]] = {}
     for cell in cells:
-        head = cell["head"] + " (matching)" * cell["matched"]
+        head = f"{cell['head']} (matching)" if cell["matched"] else cell["head"]
         rows.setdefault((cell["pretraining"], head), []).append(f"{cell['value']:.3f} ± {cell['sd']:.3f}")
     return pd.DataFrame(
         [(*place, *scores) for place, scores in rows.items()], columns=["pre-training", "head", *USES]

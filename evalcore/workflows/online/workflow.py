@@ -1,62 +1,59 @@
-"""The verb ``online``: a user's own A/B/C test beside the offline rankings."""
+"""A user's own A/B/C test beside the offline rankings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from pathlib import Path
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import pandas as pd
 
-from evalcore.domain import InputError, Progress
+from evalcore.domain import InputError, Progress, silent
 from evalcore.domain.wording import listed, quoted
 from evalcore.jobs import Job, Study
 from evalcore.metrics.intervals import Estimate
-from evalcore.readers.options import DEFAULTS, ReadOptions
-from evalcore.workflows.compare.comparison import Comparison, gathering_of
-from evalcore.workflows.compare.plan import Plan
-from evalcore.workflows.compare.workflow import compare
+from evalcore.models import MODELS
+from evalcore.workflows.compare.plan import plan_of
+from evalcore.workflows.compare.workflow import Compare
 from evalcore.workflows.experiments.result import Experiment, with_interval
-from evalcore.workflows.inputs import opened
 from evalcore.workflows.online import lifts
-from evalcore.workflows.online.arms import Arm, read_arms
-from evalcore.workflows.progress import shown_progress
-from evalcore.workflows.steps import finish
+from evalcore.workflows.online.arms import Arm
+from evalcore.workflows.workflow import Workflow
 
-OFFLINE_METHODS = ("kernel", "wide-deep")
+_SCORE, _MODEL = "kernel", "wide-deep"
+"""The two that the paper sets beside its online test."""
 _NOTE = "online arms"
 _SPECS = {"conversions": ".2%", "orders": ".4f", "gmv": ",.2f"}
 
 
-def online(
-    results: Any,
-    candidates: Any = None,
-    *,
-    log: Any = None,
-    catalogue: Any = None,
-    control: str | None = None,
-    metric: str | None = None,
-    study: str | Path | Study | None = None,
-    scheduler: str | None = None,
-    options: ReadOptions = DEFAULTS,
-    progress: Progress | None = None,
-) -> Experiment:
-    """Each arm's lift over the ``control`` (default: the first arm, or one so named).
+@dataclass(frozen=True)
+class Online(Workflow[Experiment]):
+    """Each arm's lift in ``metric`` over the ``control``. The jobs rank the arms' candidates offline."""
 
-    ``results`` has a row for each arm: visitors, and any of conversions, orders and gmv. Arms that name one of
-    the ``candidates``, or of the ``study``'s, are also ranked by the kernel score and by retrained wide-deep.
-    """
-    arms = read_arms(results)
-    control_of(arms, control)
-    _metric_of(arms, metric)
-    study = opened(study, scheduler)
-    if candidates is not None and log is None and study.log is None:
-        raise InputError("The offline rankings are of the next item, which needs a log. Give one (--log).")
-    with shown_progress(progress) as report:
-        if any(given is not None for given in (candidates, log, catalogue)):
-            compare(candidates, log=log, catalogue=catalogue, study=study, options=options, progress=report)
-        finish(study, offline_jobs(Plan(study), arms), report)
-    keep_arms(study, arms)
-    return online_result(study, arms, control, metric)
+    arms: Sequence[Arm]
+    control: str | None = None
+    metric: str | None = None
+
+    def __post_init__(self) -> None:
+        control_of(self.arms, self.control)
+        _metric_of(self.arms, self.metric)
+
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        plan = plan_of(study)
+        names = [name for name in plan.candidates if any(arm.candidate == name for arm in self.arms)]
+        if not names or "recommend" not in plan.tasks:
+            return []
+        return plan.score_jobs(["recommend"]) + plan.retrain_jobs([MODELS.named(_MODEL)], names=names)
+
+    def result(self, study: Study) -> Experiment:
+        """With the offline scores that the study holds just now."""
+        return _experiment(
+            study, self.arms, control_of(self.arms, self.control), _metric_of(self.arms, self.metric)
+        )
+
+    def run(self, study: Study, progress: Progress = silent) -> Experiment:
+        """The study keeps the arms, for its Experiments page."""
+        self.on(study).finish(progress)
+        keep_arms(study, self.arms)
+        return self.result(study)
 
 
 def keep_arms(study: Study, arms: Sequence[Arm] | None) -> None:
@@ -65,13 +62,6 @@ def keep_arms(study: Study, arms: Sequence[Arm] | None) -> None:
 
 def kept_arms(study: Study) -> list[Arm]:
     return [Arm(**fields) for fields in study.note(_NOTE) or ()]
-
-
-def offline_jobs(plan: Plan, arms: Sequence[Arm]) -> list[Job[Any]]:
-    names = [name for name in plan.candidates if any(arm.candidate == name for arm in arms)]
-    if not names or "recommend" not in plan.tasks:
-        return []
-    return plan.score_jobs(["recommend"]) + plan.retrain_jobs(["wide-deep"], names=names)
 
 
 def control_of(arms: Sequence[Arm], name: str | None = None) -> Arm:
@@ -85,11 +75,7 @@ def control_of(arms: Sequence[Arm], name: str | None = None) -> Arm:
     )
 
 
-def online_result(
-    study: Study, arms: Sequence[Arm], control: str | None = None, metric: str | None = None
-) -> Experiment:
-    """With the offline scores that the study holds just now. It starts nothing."""
-    base, metric = control_of(arms, control), _metric_of(arms, metric)
+def _experiment(study: Study, arms: Sequence[Arm], base: Arm, metric: str) -> Experiment:
     scores = _offline_scores(study, arms)
     rows = [_online_row(arm, base, each) for each in lifts.metrics_of(arms) for arm in arms]
     rows += [
@@ -147,14 +133,14 @@ def _offline_scores(study: Study, arms: Sequence[Arm]) -> dict[str, dict[str, Es
     names = {arm.candidate for arm in arms} & study.candidates.keys()
     if not names or study.log is None:
         return {}
-    comparison = Comparison.of(gathering_of(study))
+    comparison = Compare().result(study)
     scores = {
         method: {
             row.candidate: row.score
             for row in comparison.table("recommend", method)
             if row.candidate in names
         }
-        for method in OFFLINE_METHODS
+        for method in (_SCORE, _MODEL)
     }
     return {method: score for method, score in scores.items() if score}
 

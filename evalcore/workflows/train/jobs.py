@@ -2,25 +2,24 @@
 
 from evalcore.domain import Catalogue, Embeddings, LabelSplit, LogSplit, Progress
 from evalcore.jobs.job import Arguments, job_kind
-from evalcore.pretrain import METHODS, train_run
+from evalcore.pretrain import PRETRAINERS, train_run
 
 # First guesses at one core's pace; a study corrects them by the jobs that it has finished.
 _PAIR_VALUES_A_SECOND = 1.5e9
 _WORDS_AN_ITEM = 10
-_ENCODED_ITEMS_A_SECOND = 25
 
 
 def _seconds(arguments: Arguments) -> float:
     settings, split, catalogue = arguments["settings"], arguments["log_split"], arguments["catalogue"]
     n_items = catalogue.n_items if catalogue else 0
-    if arguments["method"] == "encoder":
-        return 10 + n_items / _ENCODED_ITEMS_A_SECOND
+    if pace := PRETRAINERS[arguments["method"]].items_a_second:
+        return 10 + n_items / pace
     tokens = (split.log.n_events if split else 0) + n_items * _WORDS_AN_ITEM
     pairs = tokens * settings.get("epochs", 1) * (settings.get("window", 3) + 1)
     return 0.5 + pairs * (settings.get("negatives", 0) + 1) * max(settings["dim"], 16) / _PAIR_VALUES_A_SECOND
 
 
-@job_kind(version=lambda arguments: METHODS[arguments["method"]].version, seconds=_seconds)
+@job_kind(version=lambda arguments: PRETRAINERS[arguments["method"]].version, seconds=_seconds)
 def pretrain_run(
     method: str,
     log_split: LogSplit | None,

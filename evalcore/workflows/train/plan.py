@@ -10,33 +10,25 @@ from typing import Any
 from evalcore.domain import Embeddings, InputError, Protocol
 from evalcore.jobs.job import Job
 from evalcore.jobs.study import Study
-from evalcore.pretrain import METHODS, complete_settings, require_inputs
-from evalcore.pretrain.methods import SETTINGS, needs_of, reads_log
+from evalcore.pretrain import PRETRAINERS, complete_settings, require_inputs
+from evalcore.pretrain.table import SETTINGS, needs_of, reads_log
 from evalcore.readers import unused_name
 from evalcore.store.refs import CandidateRef
 from evalcore.workflows.train.jobs import pretrain_run
 
-MOST_RUNS, MOST_SETTINGS = 100, 64
-_LARGEST_SEED = 2**31 - 1
+MOST_SETTINGS = 64
 
 
 def training_jobs(
-    study: Study,
-    method: str,
-    settings: Mapping[str, Any] | None = None,
-    runs: int = 1,
-    seed: int = 0,
-    name: str | None = None,
+    study: Study, method: str, family: Sequence[dict[str, Any]], runs: int, seed: int, name: str | None
 ) -> list[Job[Embeddings]]:
     """Runs with the seeds from ``seed`` on; each job's ``candidate`` says where its run goes.
 
-    A setting given as a list is swept, and every combination becomes a candidate. Runs join a candidate only
+    Each member of ``family``, a complete set of settings, becomes a candidate. Runs join a candidate only
     if all that it holds was trained in the same way, so an upload or another recipe is never mixed in.
     """
-    family = sweep(method, settings or {})
-    require_runs(method, runs, seed)
     swept = swept_settings(family)
-    catalogue, held, usual = study.catalogue, study.candidates, METHODS[method].defaults
+    catalogue, held, usual = study.catalogue, study.candidates, PRETRAINERS[method].defaults
     taken, jobs = set(held), []
     for member in family:
         require_inputs(method, member, study.log is not None, catalogue)
@@ -53,8 +45,11 @@ def training_jobs(
         candidate = alike[0] if alike else unused_name(wanted, taken)
         taken.add(candidate)
         for number in range(runs):
-            job = pretrain_run.job(method, *inputs, member, seed + number if METHODS[method].seeded else 0)
-            jobs.append(job.into(candidate).labelled(candidate + f", run {number + 1}" * (runs > 1)))
+            job = pretrain_run.job(
+                method, *inputs, member, seed + number if PRETRAINERS[method].seeded else 0
+            )
+            label = f"{candidate}, run {number + 1}" if runs > 1 else candidate
+            jobs.append(job.into(candidate).labelled(label))
     return jobs
 
 
@@ -75,16 +70,6 @@ def sweep(method: str, settings: Mapping[str, Any]) -> list[dict[str, Any]]:
 def swept_settings(family: Sequence[Mapping[str, Any]]) -> list[str]:
     """Those in which the members differ."""
     return [key for key in SETTINGS if len({member.get(key) for member in family}) > 1]
-
-
-def require_runs(method: str, runs: int, seed: int) -> None:
-    for name, value, least, most in (("runs", runs, 1, MOST_RUNS), ("seed", seed, 0, _LARGEST_SEED)):
-        if value != int(value) or not least <= value <= most:
-            raise InputError(f"{name} is {value!r}. Use a whole number from {least} to {most:,}.")
-    if runs > 1 and not METHODS[method].seeded:
-        raise InputError(
-            f"The method {method!r} has no randomness, so {runs} runs would be {runs} copies. Ask for one run."
-        )
 
 
 def _choices(key: str, given: Any) -> list[Any]:
@@ -112,7 +97,7 @@ def _inputs_read(study: Study, method: str, settings: Mapping[str, Any]) -> tupl
     needs, protocol = needs_of(method, settings), study.protocol
     log_split = study.log_split(Protocol(seed=protocol.seed, cutoff=protocol.cutoff))
     return (
-        log_split if reads_log(method, settings) or method == "random" else None,
+        log_split if reads_log(method, settings) else None,
         study.catalogue,
         study.label_split(replace(protocol, repeats=1)) if "label" in needs else None,
     )

@@ -1,31 +1,30 @@
-"""The verb ``train``."""
+"""Training candidates: the workflow, and its result."""
 
-import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
-from html import escape
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import pyarrow.parquet as pq
 
-from evalcore.domain import Candidate, Embeddings, InputError, Progress, TrainingError
+from evalcore.domain import Candidate, Embeddings, InputError, Progress, TrainingError, silent
 from evalcore.domain.embeddings import require_candidate_name
-from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import counted, listed
 from evalcore.jobs import Job, Study
-from evalcore.pretrain import METHODS, require_inputs
-from evalcore.readers.export import ORIGIN_KEY, embeddings_parquet
-from evalcore.readers.options import DEFAULTS, ReadOptions
-from evalcore.workflows.inputs import folder_of, opened, store_data
-from evalcore.workflows.outputs import RECIPE_KEY, require_output, write_file
-from evalcore.workflows.progress import shown_progress
-from evalcore.workflows.train.plan import require_runs, sweep, swept_settings, training_jobs
+from evalcore.pretrain import PRETRAINERS, require_inputs
+from evalcore.readers.export import embeddings_parquet
+from evalcore.workflows.notebook import as_html
+from evalcore.workflows.outputs import require_output, write_file
+from evalcore.workflows.train.files import is_run, run_files, run_folders
+from evalcore.workflows.train.plan import sweep, training_jobs
+from evalcore.workflows.workflow import Work, Workflow
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+MOST_RUNS = 100
+_LARGEST_SEED = 2**31 - 1
 _COLUMNS = ["candidate", "run", "seed", "items", "dim", "seconds", "file", "error"]
 
 
@@ -62,8 +61,7 @@ class Training:
         return f"Trained {counted(len(finished), 'run')} of {listed(list(finished['candidate'].unique()))}.{failed}"
 
     def _repr_html_(self) -> str:
-        table = self.to_frame().dropna(axis=1, how="all").to_html(index=False, na_rep="")
-        return f"<p>{escape(repr(self))}</p>{table}"
+        return as_html(self, self.to_frame().dropna(axis=1, how="all"), digits=1)
 
     def to_frame(self) -> pd.DataFrame:
         """One row a run. ``items`` counts those that got a vector."""
@@ -100,62 +98,83 @@ class Training:
         return records
 
 
-def train(
-    method: str = "item2vec",
-    *,
-    log: Any = None,
-    catalogue: Any = None,
-    runs: int = 1,
-    seed: int = 0,
-    name: str | None = None,
-    cutoff: str | None = None,
-    out: str | Path | None = None,
-    force: bool = False,
-    study: str | Path | Study | None = None,
-    scheduler: str | None = None,
-    options: ReadOptions = DEFAULTS,
-    progress: Progress | None = None,
-    **settings: Any,
-) -> Training:
-    """Train ``runs`` independent runs on the log's training part and the catalogue.
+@dataclass(frozen=True)
+class Train(Workflow[Training]):
+    """``runs`` runs of the pre-trainer ``method``, from ``seed`` on, for each combination of ``settings``."""
 
-    ``settings`` are the method's own, such as ``dim=2``. A list, as in ``window=[2, 5], negatives=[3, 10]``,
-    makes a candidate of every combination. ``out`` is a folder for run-01.parquet and so on, with a folder in
-    it for each candidate of a sweep. Only with ``force`` do they replace other files than runs of the same method,
-    settings and seed. A ``study`` keeps the runs as candidates, and supplies what is left out.
-    A run that fails leaves the others standing; if all do, their cause is raised.
-    """
-    family = sweep(method, settings)
-    require_runs(method, runs, seed)
-    if name is not None:
-        require_candidate_name(name)
-    folders = [] if out is None else _folders(Path(out), method, family, runs)
-    for folder, member in zip(folders, family, strict=False):
-        inputs = [log, catalogue, options, member.get("model")]
-        for number, file in enumerate(run_files(runs)):
-            is_repeat = partial(_is_run, method, member, seed + number)
-            require_output(folder / file, inputs, is_repeat, force=force, study=folder_of(study))
-    study = opened(study, scheduler)
+    method: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    runs: int = 1
+    seed: int = 0
+    name: str | None = None
 
-    def check(has_log: bool, items: Any) -> None:
-        for member in family:
-            require_inputs(method, member, has_log, items)
+    def __post_init__(self) -> None:
+        self.family  # noqa: B018 (working it out checks the method and the settings)
+        _require_runs(self.method, self.runs, self.seed)
+        if self.name is not None:
+            require_candidate_name(self.name)
 
-    with shown_progress(progress) as report:
-        report(0.0, "reading the inputs")
-        store_data(study, log, catalogue, cutoff, options, check)
-        training = Training(study, jobs := training_jobs(study, method, settings, runs, seed, name))
-        study.run(jobs, report)
-    if len(training.failures) == len(jobs):
-        raise TrainingError(next(iter(training.failures.values())))
+    @cached_property
+    def family(self) -> list[dict[str, Any]]:
+        """The complete settings of each candidate."""
+        return sweep(self.method, self.settings)
+
+    def require_data(self, has_log: bool, catalogue: Any) -> None:
+        for member in self.family:
+            require_inputs(self.method, member, has_log, catalogue)
+
+    def paths(self, out: Path, inputs: list[Any], force: bool, study: Path | None) -> list[Path]:
+        """The file of each run under ``out``. It refuses to replace anything but the same run."""
+        paths = []
+        folders = run_folders(out, self.method, self.family, self.runs)
+        for folder, member in zip(folders, self.family, strict=True):
+            for seed, file in enumerate(run_files(self.runs), self.seed):
+                is_repeat = partial(is_run, self.method, member, seed)
+                require_output(
+                    folder / file, [*inputs, member.get("model")], is_repeat, force=force, study=study
+                )
+                paths.append(folder / file)
+        return paths
+
+    def names(self, study: Study) -> list[str]:
+        """Those of the candidates that the runs join."""
+        return list(_by_candidate(self.jobs(study)))
+
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        return training_jobs(study, self.method, self.family, self.runs, self.seed, self.name)
+
+    def result(self, study: Study) -> Training | None:
+        jobs = self.jobs(study)
+        return Training(study, jobs) if Work(study, jobs).count("done") else None
+
+    def run(self, study: Study, progress: Progress = silent) -> Training:
+        """A run that fails leaves the others standing; if all do, their cause is raised."""
+        training = Training(study, jobs := self.jobs(study))
+        study.run(jobs, progress)
+        if len(training.failures) == len(jobs):
+            raise TrainingError(next(iter(training.failures.values())))
+        return training
+
+
+def write_runs(training: Training, paths: list[Path]) -> Training:
+    """The same training, with the file of each finished run."""
     files = {}
-    for folder, own_jobs in zip(folders, _by_candidate(jobs).values(), strict=False):
-        for job, file in zip(own_jobs, run_files(runs), strict=True):
-            if (run := study.result(job)) is not None:
-                files[job.key] = write_file(folder / file, embeddings_parquet(run))
-            else:  # An earlier run of this name would pass for the one that failed.
-                (folder / file).unlink(missing_ok=True)
+    for job, path in zip(training._jobs, paths, strict=True):
+        if (run := training._study.result(job)) is not None:
+            files[job.key] = write_file(path, embeddings_parquet(run))
+        else:  # An earlier run of this name would pass for the one that failed.
+            path.unlink(missing_ok=True)
     return replace(training, _files=files)
+
+
+def _require_runs(method: str, runs: int, seed: int) -> None:
+    for name, value, least, most in (("runs", runs, 1, MOST_RUNS), ("seed", seed, 0, _LARGEST_SEED)):
+        if value != int(value) or not least <= value <= most:
+            raise InputError(f"{name} is {value!r}. Use a whole number from {least} to {most:,}.")
+    if runs > 1 and not PRETRAINERS[method].seeded:
+        raise InputError(
+            f"The method {method!r} has no randomness, so {runs} runs would be {runs} copies. Ask for one run."
+        )
 
 
 def _by_candidate(jobs: list[Job[Embeddings]]) -> dict[str, list[Job[Embeddings]]]:
@@ -163,38 +182,3 @@ def _by_candidate(jobs: list[Job[Embeddings]]) -> dict[str, list[Job[Embeddings]
     for job in jobs:
         grouped.setdefault(str(job.candidate), []).append(job)
     return grouped
-
-
-def run_files(runs: int) -> list[str]:
-    return [f"run-{number:02}.parquet" for number in range(1, runs + 1)]
-
-
-def _is_run(method: str, settings: dict[str, Any], seed: int, path: Path) -> bool:
-    """Whether it was trained in this way, on whatever data: a nightly command meets a longer log."""
-    metadata = pq.read_schema(path).metadata or {}
-    origin = json.loads(metadata.get(ORIGIN_KEY, "{}"))
-    # A model's folder is data too, so its checksum may have changed.
-    alike = origin.get("settings", {}) | {"checksum": ""} == settings | {"checksum": ""}
-    return (
-        # A consensus keeps its first run's origin.
-        RECIPE_KEY not in metadata
-        and origin.get("method") == method
-        and alike
-        and (origin.get("seed") == seed or not METHODS[method].seeded)
-    )
-
-
-def _folders(out: Path, method: str, family: list[dict[str, Any]], runs: int) -> list[Path]:
-    """One for each candidate. A folder's files are read as one candidate, so no older run may stay in it."""
-    swept = swept_settings(family)
-    names = ["-".join([method, *(f"{key}{member.get(key, '')}"[-24:] for key in swept)]) for member in family]
-    if len(set(map(file_name, names))) < len(names):
-        names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
-    folders = [out / file_name(name) for name in names] if swept else [out]
-    for folder in folders:
-        if older := sorted({path.name for path in folder.glob("run-*.parquet")} - set(run_files(runs))):
-            raise InputError(
-                f"{folder} holds {counted(len(older), 'older run')} (first: {older[0]}) that would be mixed with "
-                "the new ones. Delete them, or name another folder."
-            )
-    return folders

@@ -19,7 +19,7 @@ from evalcore.domain import (
     TrainingError,
     silent,
 )
-from evalcore.pretrain.baselines import random_vectors
+from evalcore.pretrain.baselines import RANDOM_STREAM
 from evalcore.pretrain.model_folder import checksum_of
 
 _LARGEST = {"dim": 4096, "window": 1000, "negatives": 100, "epochs": 100_000, "rate": 1e6}
@@ -47,11 +47,11 @@ SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Method:
-    """``trainer`` is ``module.function`` in this package, imported on use because most are slow to load.
+class Pretrainer:
+    """A way to make vectors. ``trainer`` is ``module.function`` in this package, imported on use.
 
     It ``needs`` some of "log", "title" and "label", and reads the log wherever there is one if ``likes_log``.
-    A method that is not ``seeded`` gives the same vectors in every run. Raise ``version`` when its results change.
+    One that is not ``seeded`` gives the same vectors in every run. Raise ``version`` when its results change.
     An ``optional`` setting is text that is left out where empty, so that it alters no key of a run without it.
     """
 
@@ -64,49 +64,60 @@ class Method:
     seeded: bool = True
     version: int = 1
     optional: tuple[str, ...] = ()
+    needs_one_of: tuple[str, ...] = ()
+    extras: dict[str, str] = field(default_factory=dict)
+    """Each extra of the package that it needs, and a module that shows it to be installed."""
+    items_a_second: float | None = None
+    """A first guess at its pace, if it does not learn from pairs."""
+    learns: bool = True
+    """One that does not takes only the items' ids from the data, so its runs belong to no split."""
+    stream: tuple[int, ...] = ()
+    """Sets its random numbers apart from others of the same seed."""
 
 
-METHODS = {
-    "item2vec": Method(
+PRETRAINERS = {
+    "item2vec": Pretrainer(
         "contrastive.item2vec",
         "Items bought near each other get similar vectors.",
         ("log",),
         _SKIPGRAM | {"window": 3},
     ),
-    "word2vec": Method(
+    "word2vec": Pretrainer(
         "contrastive.word2vec",
         "The mean of a title's word vectors, learned from all titles.",
         ("title",),
         _SKIPGRAM | {"window": 3},
     ),
-    "doc2vec": Method(
+    "doc2vec": Pretrainer(
         "contrastive.doc2vec",
         "An item's vector predicts the words of its title, brand and description.",
         ("title",),
         _SKIPGRAM | {"epochs": 50},
     ),
-    "complementary": Method(
+    "complementary": Pretrainer(
         "contrastive.complementary",
         "An item predicts what is bought after it, and its own words. Follows the idea of the paper's Emb2.",
         ("log", "title"),
         _SKIPGRAM | {"window": 3},
     ),
-    "graph": Method(
+    "graph": Pretrainer(
         "graph.graph",
         "TransE over bought-next, title-word, brand and price-range links. Follows the idea of the paper's Emb3.",
         ("title",),
         _SKIPGRAM,
         likes_log=True,
     ),
-    "encoder": Method(
+    "encoder": Pretrainer(
         "encoder.encoder",
         "A frozen text encoder reads the item's text. Needs the extra 'text'.",
         ("title",),
         {"model": "albert/albert-base-v2"},
         seeded=False,
         optional=("prefix",),
+        extras={"text": "sentence_transformers"},
+        items_a_second=25,
     ),
-    "supervised": Method(
+    "supervised": Pretrainer(
         "supervised.supervised",
         "A function of title words and co-purchases, learned under a classifier head from training labels.",
         ("label",),
@@ -120,24 +131,33 @@ METHODS = {
         },
         {"head": HEADS, "target": ("related", "label"), "source": ("both", "log", "titles")},
         likes_log=True,
+        needs_one_of=("log", "title"),
     ),
-    "svd": Method(
+    "svd": Pretrainer(
         "svd.svd",
         "A truncated SVD of who bought what, or of the titles' words.",
-        ("log",),
+        (),
         {"dim": 32, "source": "log"},
         {"source": ("log", "titles")},
     ),
-    "random": Method("", "Random vectors: what knowing nothing scores.", (), {"dim": 32}),
+    "random": Pretrainer(
+        "baselines.random",
+        "Random vectors: what knowing nothing scores.",
+        (),
+        {"dim": 32},
+        likes_log=True,
+        learns=False,
+        stream=(RANDOM_STREAM,),
+    ),
 }
 
 
 def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """The method's defaults overlaid with ``given``, every value checked. A model's folder adds its checksum."""
-    if method not in METHODS:
-        raise InputError(f"There is no method {method!r}. Use one of: {', '.join(METHODS)}.")
-    defaults, choices = METHODS[method].defaults, METHODS[method].choices
-    settings, optional = dict(defaults), METHODS[method].optional
+    if method not in PRETRAINERS:
+        raise InputError(f"There is no method {method!r}. Use one of: {', '.join(PRETRAINERS)}.")
+    defaults, choices = PRETRAINERS[method].defaults, PRETRAINERS[method].choices
+    settings, optional = dict(defaults), PRETRAINERS[method].optional
     for name, value in given.items():
         if name in optional and value:
             settings[name] = str(value)
@@ -169,12 +189,13 @@ def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def needs_of(method: str, settings: Mapping[str, Any]) -> tuple[str, ...]:
+    """The pre-trainer's own needs, and that of its ``source`` setting."""
     source = {"log": ("log",), "titles": ("title",)}.get(settings.get("source", ""), ())
-    return (*source, *METHODS[method].needs) if method == "supervised" else source or METHODS[method].needs
+    return (*source, *PRETRAINERS[method].needs)
 
 
 def reads_log(method: str, settings: Mapping[str, Any]) -> bool:
-    likes_log = METHODS[method].likes_log and settings.get("source") != "titles"
+    likes_log = PRETRAINERS[method].likes_log and settings.get("source") != "titles"
     return likes_log or "log" in needs_of(method, settings)
 
 
@@ -201,15 +222,13 @@ def train_run(
 
     settings = complete_settings(method, settings)
     require_inputs(method, settings, log_split is not None, catalogue)
-    needs = needs_of(method, settings)
-    if method == "random":
-        return random_vectors(Corpus.of(log_split, catalogue, None).item_ids, settings["dim"], seed)
+    pretrainer = PRETRAINERS[method]
     log_split = log_split if reads_log(method, settings) else None
-    label_split = label_split if "label" in needs else None
+    label_split = label_split if "label" in pretrainer.needs else None
     corpus = Corpus.of(log_split, catalogue, label_split)
-    module, function = METHODS[method].trainer.split(".")
+    module, function = pretrainer.trainer.split(".")
     trainer = getattr(import_module(f"{__package__}.{module}"), function)
-    vectors, learned = trainer(corpus, settings, np.random.default_rng(seed), progress)
+    vectors, learned = trainer(corpus, settings, np.random.default_rng([seed, *pretrainer.stream]), progress)
     if not (np.abs(vectors) < _DIVERGED_VALUE).all():
         raise TrainingError(
             f"The {method} run with seed {seed} diverged: its vectors grew without bound. Lower the rate."
@@ -218,7 +237,7 @@ def train_run(
         method,
         settings,
         seed,
-        log_key=None if log_split is None else log_split.training_key,
+        log_key=log_split.training_key if log_split is not None and pretrainer.learns else None,
         label_key=None if label_split is None else label_split.training_key,
     )
     return Embeddings(corpus.item_ids[learned], np.asarray(vectors[learned], np.float32), origin)

@@ -5,7 +5,7 @@ that reads coordinates. That can mean a head refitted on each run or a head kept
 the two come out differently, so each is asked on its own.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -13,13 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.domain import LabelSplit
-from evalcore.domain.wording import METRIC_NAMES
 from evalcore.metrics.baselines import majority_outcome
-from evalcore.metrics.intervals import Estimate, Measurement, score_interval
+from evalcore.metrics.intervals import (
+    Estimate,
+    Measurement,
+    critical_value,
+    pool,
+    score_interval,
+    total_variance,
+)
 from evalcore.metrics.resampled_f1 import ItemResamples
-from evalcore.pretrain.methods import HEADS
-from evalcore.verdict.scoreboard import Score
-from evalcore.workflows.experiments.contrasts import Cells, mean_gap, side_of, spread_ratio
+from evalcore.metrics.table import metric_named
+from evalcore.pretrain.table import HEADS
+from evalcore.verdict.scoreboard import Grade
+from evalcore.workflows.experiments.result import side_of
 
 VERSION = 1
 """Part of the key of stored predictions and findings. Raise it when either changes."""
@@ -33,6 +40,8 @@ FEWEST_RUNS, MOST_RUNS = 4, 50
 _INNER, _COORDINATES = HEADS[0], HEADS[1:]
 _OUTCOMES = {1: "supports", 0: "cannot tell", -1: "contradicts"}
 
+Cells = Sequence[Sequence[Measurement]]
+"""Measured on the same runs. A cell holds one measurement a run."""
 Measured = Mapping[tuple[str, str, str], list[Measurement]]
 """By pre-training, head and use: the score on each run."""
 
@@ -54,19 +63,57 @@ def structure_summary(
             "head": head,
             "use": use,
             "matched": head == (_INNER if pretraining == CONTRASTIVE else pretraining),
-            **asdict(Score.of([[run] for run in runs]).estimate),
+            **asdict(Grade.of([[run] for run in runs]).estimate),
             "sd": float(np.std([run.value for run in runs], ddof=1)),
             "scores": [run.value for run in runs],
         }
         for (pretraining, head, use), runs in measured.items()
     ]
-    findings = list(_findings(measured, METRIC_NAMES[metric]))
+    findings = list(_findings(measured, metric_named(metric).title))
     return {
-        "sentence": _sentence(measured, METRIC_NAMES[metric]),
+        "sentence": _sentence(measured, metric_named(metric).title),
         "cells": cells,
         "findings": findings,
         "majority": asdict(score_interval(resamples.measure(metric, majority_outcome(split).predicted[0]))),
     }
+
+
+def mean_gap(first: Cells, second: Cells) -> Estimate:
+    """The mean of ``first`` less that of ``second``, paired by run and by test item."""
+    weights = [1 / len(first)] * len(first) + [-1 / len(second)] * len(second)
+    gaps = [
+        Measurement(
+            float(np.dot(weights, [each.value for each in run])),
+            np.dot(weights, [each.deviations for each in run]),
+            run[0].n,
+        )
+        for run in zip(*first, *second, strict=True)
+    ]
+    mean, noise = pool([[gap] for gap in gaps])
+    variance, freedom = total_variance(noise.sample, mean.n, [noise])
+    half = critical_value(freedom) * float(np.sqrt(variance))
+    return Estimate(mean.value, mean.value - half, mean.value + half, mean.n)
+
+
+def spread_ratio(first: Cells, second: Cells) -> Estimate:
+    """How many times the standard deviation across runs of ``second`` that of ``first`` is.
+
+    The interval is Miller's jackknife of the logarithm, leaving out one run at a time: unlike an F test it
+    holds for heads that share their runs, and for scores that are not normal.
+    """
+    scores = [np.array([[each.value for each in cell] for cell in cells]) for cells in (first, second)]
+    n_runs = scores[0].shape[1]
+    # A score moves in steps of about one test item. A spread below that rounding is not a smaller spread.
+    rounding = 1 / (12 * first[0][0].n ** 2)
+
+    def log_ratio(kept: NDArray[np.bool_]) -> float:
+        above, below = (np.log(each[:, kept].var(axis=1, ddof=1) + rounding).mean() for each in scores)
+        return float(above - below) / 2
+
+    whole = log_ratio(np.ones(n_runs, bool))
+    partial = [log_ratio(kept) for kept in ~np.eye(n_runs, dtype=bool)]
+    half = critical_value(n_runs - 1) * float(np.sqrt((n_runs - 1) * np.var(partial)))
+    return Estimate(float(np.exp(whole)), float(np.exp(whole - half)), float(np.exp(whole + half)), n_runs)
 
 
 def _contrastive(measured: Measured, heads: tuple[str, ...], use: str) -> Cells:

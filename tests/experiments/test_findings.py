@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from evalcore.metrics.intervals import Measurement
-from evalcore.workflows.experiments.contrasts import mean_gap, side_of, spread_ratio
+from evalcore.workflows.experiments.findings import mean_gap, spread_ratio
+from evalcore.workflows.experiments.result import side_of
 
 
 def cell(values, deviations=(0.0,)):
