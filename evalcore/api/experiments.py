@@ -45,8 +45,6 @@ def experiments(
         log = file_named(Path(folder), "log") if log is None else log
         catalogue = file_named(Path(folder), "catalogue") if catalogue is None else catalogue
     study = opened(study, scheduler)
-    store_inputs(
-        study, log=log, catalogue=catalogue, options=options, check=workflow.require_data, tested=False
-    )
+    store_inputs(study, log=log, catalogue=catalogue, options=options, check=workflow.require_data)
     with shown_progress(progress) as report:
         return workflow.run(study, report)

@@ -46,5 +46,12 @@ def online(
         raise InputError("The offline rankings are of the next item, which needs a log. Give one (--log).")
     with shown_progress(progress) as report:
         report(0.0, "reading the inputs")
-        store_inputs(study, candidates=candidates, log=log, catalogue=catalogue, options=options)
+        store_inputs(
+            study,
+            candidates=candidates,
+            log=log,
+            catalogue=catalogue,
+            options=options,
+            to_score=candidates is not None,
+        )
         return workflow.run(study, report)

@@ -56,6 +56,6 @@ def train(
     protocol = changed_protocol(study, cutoff=cutoff)
     with shown_progress(progress) as report:
         report(0.0, "reading the inputs")
-        store_inputs(study, **given, protocol=protocol, check=workflow.require_data, tested=False)
+        store_inputs(study, **given, protocol=protocol, check=workflow.require_data)
         training = workflow.run(study, report)
     return write_runs(training, paths) if paths else training

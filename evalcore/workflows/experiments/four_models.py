@@ -117,8 +117,8 @@ def _experiment(study: Study, plan: Plan, chosen: Mapping[str, str]) -> Experime
     ]
     if cases.title_lookup_accuracy >= GIVEN_AWAY:
         notes.append(
-            f"Looking up one phrase of the title labels {percent(cases.title_lookup_accuracy)} of the test items rightly, "
-            "so text vectors have it easy here."
+            f"Looking up one phrase of the title labels {percent(cases.title_lookup_accuracy)} of the test "
+            "items rightly, so text vectors have it easy here."
         )
     cells = {
         metric_named(metric).title: [with_interval(row) for row in rows if row["metric"] == metric]

@@ -48,10 +48,7 @@ def head_predictions(
 def fit_served_head(head: str, run: Embeddings, split: LabelSplit, seed: int) -> Head:
     """The head, fitted on the first split."""
     examples = LabelledVectors.of(run, split).examples(0)
-    if head == "mlp":
-        classes_of = _mlp(examples, seed)
-    else:
-        classes_of = MODELS.named(_MODELS[head]).fitter()(examples)
+    classes_of = _mlp(examples, seed) if head == "mlp" else MODELS.named(_MODELS[head]).fitter()(examples)
 
     def predict(served: Embeddings) -> NDArray[np.int32]:
         labelled = LabelledVectors.of(served, split)

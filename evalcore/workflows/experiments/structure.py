@@ -88,8 +88,8 @@ def _experiment(study: Study, summary: dict[str, Any], runs: int, metric: str) -
         else "the titles (contrastive is word2vec)"
     )
     notes = [
-        f"Scores are {metric_named(metric).title} on the {majority['n']:,} test items of one split, as the mean ± standard "
-        f"deviation of {runs} runs. The majority class scores {with_interval(majority)}.",
+        f"Scores are {metric_named(metric).title} on the {majority['n']:,} test items of one split, as the mean "
+        f"± standard deviation of {runs} runs. The majority class scores {with_interval(majority)}.",
         f"Every pre-training reads {source}. The supervised ones learn from a related label: the training items' "
         "classes, merged into half as many.",
         "The 95% intervals are those of each question alone.",

@@ -34,7 +34,8 @@ class PaperExperiments(Workflow[Experiments]):
     def require_data(self, has_log: bool, catalogue: Any) -> None:
         if not has_log and catalogue is None:
             raise InputError(
-                "There is no data. Give a folder that holds log.parquet and catalogue.parquet, or --log and --catalogue."
+                "There is no data. Give a folder that holds log.parquet and catalogue.parquet, "
+                "or --log and --catalogue."
             )
 
     def jobs(self, study: Study) -> list[Job[Any]]:
