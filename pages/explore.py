@@ -7,7 +7,7 @@ from evalcore.ui.explore_maps import exploration_of, show_lassoed, show_maps, sh
 from evalcore.ui.item_picker import pick_items, show_items
 from evalcore.ui.navigation import link_to, next_step, study_with_candidates
 from evalcore.ui.text import answer
-from evalcore.workflows.stability.plan import opening_pair
+from evalcore.workflows.stability.choices import opening_pair
 
 LISTED = 200
 

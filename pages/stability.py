@@ -8,19 +8,16 @@ import streamlit as st
 from evalcore.drift import sentences
 from evalcore.ui.display import cached, show_chart
 from evalcore.ui.item_picker import pick_items
+from evalcore.ui.kept_results import kept_result
 from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.session import current_study
-from evalcore.ui.stability_runs import (
-    choose_candidate,
-    offer_ten_runs,
-    show_measures,
-    stability_of,
-)
+from evalcore.ui.stability_runs import choose_candidate, offer_ten_runs, show_measures
 from evalcore.ui.stability_ship import ship_tab
 from evalcore.ui.stability_tabs import catalogue_tab, item_tab, swap_tab
 from evalcore.ui.text import answer
-from evalcore.workflows.stability.plan import featured_candidate
+from evalcore.workflows.stability.choices import featured_candidate
 from evalcore.workflows.stability.runs import MOST_ITEMS
+from evalcore.workflows.stability.workflow import MeasureRuns
 
 st.title("Stability")
 study = current_study() if current_study().log else study_with_candidates()
@@ -40,7 +37,7 @@ headline = st.container()
 candidate_column, item_column, random_column = st.columns([3, 6, 2], vertical_alignment="bottom")
 with candidate_column:
     name = choose_candidate(study)
-found = stability_of(study, name)
+found = kept_result(study, MeasureRuns(name), "stability")
 if found is None:
     st.stop()
 with headline:

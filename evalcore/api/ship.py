@@ -1,3 +1,56 @@
-from evalcore.workflows.stability.workflow import check_version as ship
+"""The verb ``ship``."""
 
-__all__ = ["ship"]
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from evalcore.domain import Progress
+from evalcore.drift.ship import DEFAULT_MAX_LOST, require_thresholds
+from evalcore.jobs import Study
+from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.workflows.progress import shown_progress
+from evalcore.workflows.stability.choices import swap_models, swap_models_named
+from evalcore.workflows.stability.ship import ShipCheck
+from evalcore.workflows.stability.sources import study_with
+from evalcore.workflows.stability.workflow import CheckVersion
+
+
+def ship(
+    old: Any,
+    new: Any,
+    *,
+    catalogue: Any = None,
+    log: Any = None,
+    swap: str | Sequence[str] | None = None,
+    min_overlap: float | None = None,
+    max_loss: float | None = None,
+    max_lost: float = DEFAULT_MAX_LOST,
+    study: str | Path | Study | None = None,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress | None = None,
+) -> ShipCheck:
+    """Say whether a new version of the vectors, once aligned, can replace the old one.
+
+    Args:
+        old: The vectors in use: a run, several with the served one first, or the name of a study's candidate.
+        new: Their replacement, in any of the same forms.
+        catalogue: Items, as a path or a table: titles, and labels for the swap test.
+        log: Events, as a path or a table: to weigh lost items, and for the swap test of a recommender.
+        swap: The models of the swap test, or ``"none"``. By default the first classifier if there are labels,
+            and otherwise the first recommender if there is a log.
+        min_overlap: The least neighbour overlap to accept. By default, what run noise explains.
+        max_loss: The share of its score that a stand-in model may lose. By default, 5% beyond what a rerun costs.
+        max_lost: The share of the items, or with a log of their events, that may be lost.
+        study: A folder that keeps the results, and supplies a log or catalogue that is left out. Runs that it
+            lacks join it as a candidate, and never replace another.
+        options: Answers to a reader's questions.
+        progress: Called with the share done and the current step.
+    """
+    require_thresholds(min_overlap, max_loss, max_lost)
+    named = None if swap is None else swap_models_named(swap)
+    with shown_progress(progress) as report:
+        report(0.0, "reading the inputs")
+        sides = {"old version": old, "new version": new}
+        study, (old, new) = study_with(study, sides, log, catalogue, options)
+        models = swap_models(study)[:1] if named is None else named
+        return CheckVersion(old, new, models, min_overlap, max_loss, max_lost).run(study, report)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalcore.cli.forcing import ForceFlag
 from evalcore.cli.reading import reading_flags
-from evalcore.cli.shell import JsonFlag, app, print_json, print_table, progress_bar, say
+from evalcore.cli.shell import ForceFlag, JsonFlag, StudyFlag, app, print_json, print_table, progress_bar, say
+from evalcore.models import MODELS
 from evalcore.readers.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -17,13 +17,14 @@ CatalogueFlag = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Titles, and labels for the swap test.")
 ]
 LogFlag = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Events, to test towers and weigh lost items.")
+    Path | None, typer.Option(metavar="FILE", help="Events, to test a recommender and weigh lost items.")
 ]
 SwapFlag = Annotated[
     str | None,
     typer.Option(
         metavar="MODELS",
-        help="Any of lr,svm,dense,gru,attention, or none. Default: lr with labels, otherwise dense with a log.",
+        help=f"Any of {', '.join(model.name for model in MODELS if model.swappable)}, or none. "
+        "Default: the first classifier with labels, otherwise the first recommender with a log.",
     ),
 ]
 _SHOWN_ITEMS = 10
@@ -31,7 +32,7 @@ _SHOWN_ITEMS = 10
 
 @app.command("stability")
 @reading_flags
-def stability(
+def stability_command(
     runs: Annotated[
         list[Path], typer.Argument(metavar="RUN...", help="Files, or a folder, of one method's runs.")
     ],
@@ -42,17 +43,18 @@ def stability(
     consensus: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the mean of the aligned runs as Parquet.")
     ] = None,
+    study: StudyFlag = None,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
     options: ReadOptions,
 ) -> None:
     """Tell harmless rotation from real change between runs of one method."""
-    from evalcore.workflows.stability.workflow import check_stability
+    from evalcore.api.stability import stability
 
     _require_output(consensus, "consensus", [runs, catalogue, log, options], force)
     with progress_bar() as progress:
-        found = check_stability(
-            runs, catalogue=catalogue, log=log, swap=swap, options=options, progress=progress
+        found = stability(
+            runs, catalogue=catalogue, log=log, swap=swap, study=study, options=options, progress=progress
         )
     if consensus:
         _write(found.consensus(), consensus, "consensus")
@@ -70,7 +72,7 @@ def stability(
 
 @app.command("ship")
 @reading_flags
-def ship(
+def ship_command(
     old: Annotated[
         Path, typer.Argument(help="The vectors in use: a file, or a folder of runs, served run first.")
     ],
@@ -102,16 +104,17 @@ def ship(
         Path | None,
         typer.Option(metavar="FILE", help="Write the new vectors, aligned to the old, as Parquet."),
     ] = None,
+    study: StudyFlag = None,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
     options: ReadOptions,
 ) -> None:
     """Say whether a new version can replace the old one. Exits 0 for yes, and 1 for no or cannot tell."""
-    from evalcore.workflows.stability.workflow import check_version
+    from evalcore.api.ship import ship
 
     _require_output(aligned, "aligned", [old, new, catalogue, log, options], force)
     with progress_bar() as progress:
-        found = check_version(
+        found = ship(
             old,
             new,
             catalogue=catalogue,
@@ -120,6 +123,7 @@ def ship(
             min_overlap=min_overlap,
             max_loss=max_loss,
             max_lost=max_lost,
+            study=study,
             options=options,
             progress=progress,
         )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evalcore.domain.wording import percent
 from evalcore.drift.neighbours import NEIGHBOURS
 from evalcore.drift.shared import SAMPLE_SEED
 from evalcore.drift.summary import Stability, pairs_of
@@ -9,14 +10,6 @@ from evalcore.drift.swap import Swap
 
 _ITEMS_PER_DIMENSION = 10
 _CROWDED_DIM = 3
-
-
-def percent(share: float) -> str:
-    """Never rounds to all or nothing what is neither."""
-    if np.isnan(share):
-        return "unknown"
-    near_an_end = 0.0005 <= share < 0.0995 or 0.99 < share < 0.9995
-    return f"{share:.1%}".replace(".0%", "%") if near_an_end else f"{share:.0%}"
 
 
 def score(value: float) -> str:

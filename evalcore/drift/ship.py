@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evalcore.domain import InputError
+from evalcore.domain.wording import counted, percent
 from evalcore.drift.change import Change
-from evalcore.drift.sentences import model_words, percent, score
+from evalcore.drift.sentences import model_words, score
 from evalcore.drift.soundness import Soundness
 from evalcore.drift.swap import Swap
 from evalcore.metrics.intervals import Estimate
@@ -114,6 +115,10 @@ def soundness_checks(found: Soundness, max_lost: float) -> list[Check]:
         checks.insert(
             1, Check("zero_vectors", False, f"{zeros}. Give them values, or leave them out.", zeros)
         )
+    if found.n_overlong:
+        long = f"the new version has {counted(found.n_overlong, 'vector')} far longer than the old one's"
+        words = f"{long.capitalize()}, which would win most inner products. Look for a diverged run or a bad join."
+        checks.append(Check("long_vectors", False, words, long))
     return checks
 
 

@@ -30,7 +30,7 @@ _NEGLIGIBLE_DISTANCE = 0.02
 
 
 @dataclass(frozen=True)
-class Reading:
+class RunEstimate:
     """A figure with its 95% interval over runs (NaN with only two), and what it would be by ``chance``."""
 
     value: float
@@ -50,9 +50,9 @@ class Stability:
 
     item_ids: pd.Index
     n_left_out: int
-    rotation_share: Reading
-    neighbour_overlap: Reading
-    cka: Reading
+    rotation_share: RunEstimate
+    neighbour_overlap: RunEstimate
+    cka: RunEstimate
     overlap_matrix: Matrix
     cka_matrix: Matrix
     raw_distances: Matrix
@@ -117,14 +117,14 @@ def measure_stability(runs: Sequence[Embeddings], progress: Progress = silent) -
     return Stability(
         item_ids=shared.item_ids,
         n_left_out=runs[0].item_ids.append([run.item_ids for run in runs[1:]]).nunique() - len(shared),
-        rotation_share=_reading(lambda kept: _rotation_share(before, after, kept), len(runs), chance_share),
-        neighbour_overlap=_reading(
+        rotation_share=_over_runs(lambda kept: _rotation_share(before, after, kept), len(runs), chance_share),
+        neighbour_overlap=_over_runs(
             lambda kept: pairs_of(overlaps, kept).mean(),
             len(runs),
             chance_overlap(len(shared)),
             sampling_variance(item_overlap, len(shared)),
         ),
-        cka=_reading(lambda kept: pairs_of(cka, kept).mean(), len(runs), chance_cka),
+        cka=_over_runs(lambda kept: pairs_of(cka, kept).mean(), len(runs), chance_cka),
         overlap_matrix=overlaps,
         cka_matrix=cka,
         raw_distances=np.sqrt(before / unrelated),
@@ -158,9 +158,9 @@ def _rotation_share(before: Matrix, after: Matrix, runs: NDArray[np.int64]) -> f
     return max(0.0, float(1 - pairs_of(after, runs).sum() / total)) if total else 1.0
 
 
-def _reading(
+def _over_runs(
     statistic: Callable[[NDArray[np.int64]], float], n_runs: int, chance: float, query_variance: float = 0.0
-) -> Reading:
+) -> RunEstimate:
     """The interval is a jackknife over runs, since pairs that share a run are not independent."""
     runs = np.arange(n_runs)
     value, reach = float(statistic(runs)), np.nan
@@ -168,4 +168,4 @@ def _reading(
         run_variance = (n_runs - 1) * np.var([statistic(np.delete(runs, run)) for run in runs])
         reach = np.sqrt(critical_value(n_runs - 1) ** 2 * run_variance + 1.96**2 * query_variance)
     low, high = np.clip([value - reach, value + reach], 0, 1).tolist()
-    return Reading(value, low, high, chance)
+    return RunEstimate(value, low, high, chance)

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalcore.domain import Embeddings, InputError, LabelSplit, LogSplit, Progress, silent
+from evalcore.domain import Catalogue, Embeddings, InputError, LabelSplit, LogSplit, Progress, silent
+from evalcore.domain.coverage import covering_vectors
 from evalcore.domain.ids import rows_of
 from evalcore.drift.alignment import align_held_out
 from evalcore.drift.shared import SharedItems
@@ -27,9 +28,12 @@ from evalcore.metrics.intervals import (
 )
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.metrics.resampled_f1 import ItemResamples
+from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.events import ItemVectors
+from evalcore.tasks.examples import LabelledVectors
+from evalcore.tasks.method import Method
 
-SWAP_CLASSIFIERS = ("lr", "svm")
-SWAP_TOWERS = ("dense", "gru", "attention")
+_ACCURACY, _NDCG = "micro_f1", "ndcg"
 _FITTING = 0.8
 
 
@@ -55,57 +59,60 @@ class Swap:
 
     @property
     def classifies(self) -> bool:
-        return self.model in SWAP_CLASSIFIERS
+        return self.metric == _ACCURACY
 
 
 def swap_classifier(
-    model: str,
+    model: Method,
     runs: Sequence[Embeddings],
     split: LabelSplit,
     progress: Progress = silent,
     reruns: Sequence[Embeddings] = (),
 ) -> Swap:
     """Accuracy (micro-F1) over all repeated splits, on the test items that every run has."""
-    from evalcore.models.classifiers import fit_classifier
-
     item_ids = SharedItems.of(runs).item_ids
     tested = _tested(split.item_ids, split.test, item_ids)
-    fitted = []
-    for repeat in range(split.repeats):
-        progress(_FITTING * repeat / split.repeats, f"fitting on split {repeat + 1} of {split.repeats}")
-        fitted.append(fit_classifier(model, runs[0], split, repeat))
+    fitted = list(CLASSIFY.fits(model, LabelledVectors.of(runs[0], split), _fitting(progress), seed=0))
     resamples = ItemResamples(split.test[tested], split.labels[split.test][tested], split.n_classes)
 
     def serve(run: Embeddings) -> Measurement:
-        predicted = np.array([fit.predict(run, rows) for fit, rows in zip(fitted, split.test, strict=True)])
-        return resamples.measure("micro_f1", predicted[tested])
+        labelled = LabelledVectors.of(run, split)
+        predicted = np.array([labelled.predict(fit, split.test[at], at) for at, fit in enumerate(fitted)])
+        return resamples.measure(_ACCURACY, predicted[tested])
 
-    majority = resamples.measure("micro_f1", majority_outcome(split).predicted[tested])
-    return _swap(model, "micro_f1", runs, reruns, item_ids, serve, majority, progress)
+    majority = resamples.measure(_ACCURACY, majority_outcome(split).predicted[tested])
+    return _swap(model.name, _ACCURACY, runs, reruns, item_ids, serve, majority, progress)
 
 
-def swap_towers(
-    model: str,
+def swap_recommender(
+    model: Method,
     runs: Sequence[Embeddings],
     split: LogSplit,
     progress: Progress = silent,
     reruns: Sequence[Embeddings] = (),
+    catalogue: Catalogue | None = None,
 ) -> Swap:
     """NDCG for the test users whose target every run has."""
-    from evalcore.models.towers import fit_towers
-
     split.require_cases()
     item_ids = SharedItems.of(runs).item_ids
     tested = _tested(split.item_ids, split.test.targets, item_ids)
-    fitted = fit_towers(model, runs[0], split, progress=lambda share, step: progress(_FITTING * share, step))
+    serving = RECOMMEND.fit(model, runs[0], split, catalogue=catalogue, progress=_fitting(progress)).serving
+    if serving is None:
+        raise InputError(
+            f"{model.name} is listed as swappable, but its ranker has no ``serving``. Give it one."
+        )
 
     def ndcg(outcome: RecommendOutcome) -> Measurement:
-        return measure_mean(ranking_metric("ndcg", outcome.above, outcome.tied)[tested])
+        return measure_mean(ranking_metric(_NDCG, outcome.above, outcome.tied)[tested])
 
-    popularity = ndcg(popularity_outcome(split))
-    return _swap(
-        model, "ndcg", runs, reruns, item_ids, lambda run: ndcg(fitted.evaluate(run)), popularity, progress
-    )
+    def serve(run: Embeddings) -> Measurement:
+        return ndcg(RECOMMEND.test(serving(ItemVectors(*covering_vectors(run, split.item_ids))), split))
+
+    return _swap(model.name, _NDCG, runs, reruns, item_ids, serve, ndcg(popularity_outcome(split)), progress)
+
+
+def _fitting(progress: Progress) -> Progress:
+    return lambda share, step: progress(_FITTING * share, step)
 
 
 def _tested(split_ids: pd.Index, cases: NDArray[np.integer], item_ids: pd.Index) -> NDArray[np.bool_]:

@@ -2,36 +2,27 @@
 
 import streamlit as st
 
-from evalcore.jobs import Study
+from evalcore import Study
 from evalcore.ui.display import cached, show_chart, show_table
-from evalcore.ui.explore_colours import Colouring
 from evalcore.ui.item_picker import show_items
-from evalcore.ui.jobs import in_background, start_button
+from evalcore.ui.jobs import start_button
+from evalcore.ui.kept_results import kept, kept_result
 from evalcore.ui.text import literal
 from evalcore.workflows.stability.explore import Exploration
-from evalcore.workflows.stability.plan import change_job, umap_jobs
+from evalcore.workflows.stability.item_values import Colouring
+from evalcore.workflows.stability.workflow import Explore
 
 _MARKS = {"kept": "= kept", "lost": "▼ lost", "gained": "▲ gained"}
 
 
 def exploration_of(study: Study, left: str, right: str, umap: bool) -> tuple[Exploration, tuple[object, ...]]:
     """What can be shown now, on PCA maps until UMAP's are done, and a key that names it."""
-    measured = (
-        in_background(study, change_job(study, left, right, with_noise=False), "difference") is not None
-    )
-    umap = umap and start_button(study, umap_jobs(study, left, right), "Make the UMAP maps", "umap")
-    key = str(study.folder), study.digest, left, right, measured, umap
-    return _loaded(study, *key), key
-
-
-@st.cache_resource(max_entries=4, show_spinner="Drawing the maps")
-def _loaded(
-    _study: Study, folder: str, digest: str, left: str, right: str, measured: bool, umap: bool
-) -> Exploration:
-    found = Exploration.of(
-        _study, left, right, _study.result(change_job(_study, left, right, with_noise=False))
-    )
-    return found.with_maps(*map(_study.compute, umap_jobs(_study, left, right))) if umap else found
+    flat, curved = Explore(left, right), Explore(left, right, umap=True)
+    found = kept_result(study, flat, "difference")
+    umap = umap and start_button(curved.mapping(study), "Make the UMAP maps", "umap")
+    mapped = kept(study, curved.result, curved) if umap else None
+    key = str(study.folder), study.digest, left, right, found is not None, mapped is not None
+    return mapped or found or kept(study, flat.preview, flat, "preview"), key
 
 
 def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, item: str | None) -> list[str]:

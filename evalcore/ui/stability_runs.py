@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import streamlit as st
 
-from evalcore.drift.sentences import percent
-from evalcore.jobs import Job, Study
-from evalcore.ui.jobs import in_background, start_button
-from evalcore.workflows.stability.plan import featured_candidate, stability_job, swap_job, swap_models
+from evalcore import Study
+from evalcore.domain.wording import percent
+from evalcore.drift.swap import Swap
+from evalcore.ui.jobs import start_button
+from evalcore.workflows.stability.choices import featured_candidate, swap_models
 from evalcore.workflows.stability.runs import RunStability
-from evalcore.workflows.train.plan import training_jobs
+from evalcore.workflows.stability.workflow import SwapTests
+from evalcore.workflows.train.workflow import Train
 
 _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
     "rotation_share": (
@@ -26,7 +27,6 @@ _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
     ),
     "cka": ("CKA", "{:.3f}".format, "How alike two runs' similarities between all items are; 1 is the same."),
 }
-_UNASKED_SECONDS = 20
 
 
 def choose_candidate(study: Study) -> str:
@@ -40,19 +40,6 @@ def choose_candidate(study: Study) -> str:
     return st.selectbox(
         "Candidate", names, names.index(featured), key="candidate", bind="query-params", help=hint
     )
-
-
-def stability_of(study: Study, name: str) -> RunStability | None:
-    """None, with the job's progress or error on the page, until the runs have been measured."""
-    job = stability_job(study, name)
-    if in_background(study, job, "stability") is None:
-        return None
-    return _loaded(study, str(study.folder), study.digest, name)
-
-
-@st.cache_resource(max_entries=4, show_spinner=False)
-def _loaded(_study: Study, folder: str, digest: str, name: str) -> RunStability | None:
-    return RunStability.of(_study, name)
 
 
 def show_measures(found: RunStability) -> None:
@@ -75,24 +62,24 @@ def offer_ten_runs(study: Study) -> None:
     st.write(
         "Ten runs of Item2vec in two dimensions (window 3, 3 negatives) can be drawn with nothing hidden."
     )
-    jobs = training_jobs(study, "item2vec", {"dim": 2, "window": 3, "negatives": 3}, runs=10)
-    start_button(study, jobs, "Train ten 2-D runs", "ten-runs")
+    training = Train("item2vec", {"dim": 2, "window": 3, "negatives": 3}, runs=10)
+    start_button(training.on(study), "Train ten 2-D runs", "ten-runs")
 
 
-def choose_swap(study: Study, key: str, old: str, new: str | None = None) -> Job[Any]:
-    """The control for the swap test's model, and its button or progress. A short test starts unasked."""
-    model = st.segmented_control(
+def choose_swap(study: Study, key: str, old: str, new: str | None = None) -> Swap | None:
+    """The chosen model's swap test; until there is one, its button or progress. A short test starts unasked."""
+    models = {model.name: model for model in swap_models(study)}
+    name = st.segmented_control(
         "Model",
-        models := swap_models(study),
-        default=models[0],
+        list(models),
+        default=next(iter(models)),
         required=True,
         key=key,
         bind="query-params",
-        help="lr and svm classify items by label; dense, gru and attention recommend the next item.",
+        help="  \n".join(f"{name}: {model.title}, to {model.task}." for name, model in models.items()),
     )
-    job = swap_job(study, model, old, new)
-    if study.result(job) is None:
-        if model == "lr" and (study.estimate([job]) or 0) < _UNASKED_SECONDS:
-            study.submit([job])
-        start_button(study, [job], "Run the swap test", f"{key}-swap")
-    return job
+    test = SwapTests(old, new, [models[name]])
+    if not test.result(study):
+        work = test.on(study).start() if test.starts_unasked(study) else test.on(study)
+        start_button(work, "Run the swap test", f"{key}-swap")
+    return next(iter(test.result(study)), None)

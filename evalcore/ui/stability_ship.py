@@ -1,22 +1,21 @@
 """The Stability page's answer to "Can I ship the new version?"."""
 
-from dataclasses import replace
-
 import streamlit as st
 
+from evalcore import Study
 from evalcore.domain.file_names import file_name
 from evalcore.drift.ship import DEFAULT_MAX_LOST
 from evalcore.figures.spreadsheet import csv_bytes
 from evalcore.figures.stability import swap_figure
-from evalcore.jobs import Study
 from evalcore.readers.export import embeddings_parquet
 from evalcore.ui.display import cached, show_chart
 from evalcore.ui.item_picker import show_items
-from evalcore.ui.jobs import in_background
+from evalcore.ui.kept_results import kept_result
 from evalcore.ui.navigation import link_to, next_step
 from evalcore.ui.stability_runs import choose_swap
-from evalcore.workflows.stability.plan import change_job, opening_pair, soundness_job, swap_job, swap_models
+from evalcore.workflows.stability.choices import opening_pair, swap_models
 from evalcore.workflows.stability.ship import ShipCheck
+from evalcore.workflows.stability.workflow import CheckVersion
 
 _MARKS = {
     True: ":green[:material/check_circle:]",
@@ -69,51 +68,31 @@ def ship_tab(study: Study) -> None:
             key="max_lost",
             bind="query-params",
         )
-    job = change_job(study, old, new)
-    if in_background(study, job, "change") is None:
-        return
-    if in_background(study, soundness_job(study, old, new), "soundness") is None:
-        return
+    check = CheckVersion(old, new, None, min_overlap, max_loss, max_lost)
     verdict, (items_side, model_side) = st.container(), st.columns(2)
     with model_side:
         st.markdown("**Does a stand-in for your model survive?**")
         if not swap_models(study):
             next_step("A catalogue with labels, or a log, lets a stand-in model be tested.")
-        elif swap := study.result(asked := choose_swap(study, "old_model", old, new)):
-            show_chart(cached(("ship", asked.key), lambda: swap_figure(swap, "Old", "New")), "ship-swap")
+        elif swap := choose_swap(study, "old_model", old, new):
+            show_chart(cached(("ship", repr(swap)), lambda: swap_figure(swap, "Old", "New")), "ship-swap")
 
-    states = study.status([swap_job(study, model, old, new) for model in swap_models(study)])
-    done = tuple(status.key for status in states if status.state == "done")
-    found = _loaded(study, str(study.folder), study.digest, old, new, done, min_overlap, max_loss, max_lost)
+    swaps = check.swaps.on(study)
+    with verdict:
+        found = kept_result(study, check, "change", [status.state == "done" for status in swaps.statuses])
     if found is None:
         return
     with verdict:
-        _show_decision(found, waiting=any(status.active for status in states))
+        _show_decision(found, waiting=swaps.active)
         _downloads(found, new)
     with items_side:
         st.markdown("**Which items moved?**")
         st.write(found.items_sentence)
-        show_chart(cached((job.key,), found.plot), "movement")
+        show_chart(cached(("movement", study.digest, old, new), found.plot), "movement")
     if len(found.moved):
         show_items(found.moved.head(_LISTED), "moved", height=280)
     st.caption(" ".join(found.notes))
     link_to("explore", "See both versions on a map", left=old, right=new)
-
-
-@st.cache_resource(max_entries=4, show_spinner=False)
-def _loaded(
-    _study: Study,
-    folder: str,
-    digest: str,
-    old: str,
-    new: str,
-    swaps: tuple[str, ...],
-    min_overlap: float | None,
-    max_loss: float | None,
-    max_lost: float,
-) -> ShipCheck | None:
-    found = ShipCheck.of(_study, old, new)
-    return found and replace(found, min_overlap=min_overlap, max_loss=max_loss, max_lost=max_lost)
 
 
 def _show_decision(found: ShipCheck, waiting: bool) -> None:

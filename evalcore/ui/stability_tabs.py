@@ -2,17 +2,17 @@
 
 import streamlit as st
 
+from evalcore import Study
 from evalcore.domain.file_names import file_name
 from evalcore.drift import sentences
 from evalcore.figures import stability as figures
-from evalcore.jobs import Study
 from evalcore.readers.export import embeddings_parquet
 from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.item_picker import pick_items, show_items
 from evalcore.ui.navigation import next_step
 from evalcore.ui.stability_runs import choose_swap
 from evalcore.ui.text import literal
-from evalcore.workflows.stability.plan import swap_models, working_candidate
+from evalcore.workflows.stability.choices import swap_models, working_candidate
 from evalcore.workflows.stability.runs import RunStability
 
 _LISTED = 50
@@ -27,10 +27,9 @@ def swap_tab(study: Study, name: str, found: RunStability) -> None:
     if not swap_models(study):
         next_step("A catalogue with labels, or a log, shows what these differences do to a model.")
     else:
-        job = choose_swap(study, "model", name)
-        if swap := study.result(job):
+        if swap := choose_swap(study, "model", name):
             st.markdown(f"**{sentences.swap_sentence(swap)}**")
-            show_chart(cached((job.key,), lambda: figures.swap_figure(swap)), "swap")
+            show_chart(cached((repr(swap),), lambda: figures.swap_figure(swap)), "swap")
         st.caption(
             "The swap test fits a model on run 1 and, without refitting, serves it each other run. A model reads "
             "coordinates, so a rotation that changes no similarity can still break it."

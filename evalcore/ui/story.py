@@ -2,21 +2,17 @@
 
 import streamlit as st
 
+from evalcore import Study
 from evalcore.domain.wording import counted, duration
-from evalcore.jobs import Study
 from evalcore.ui.display import cached
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.navigation import link_to
 from evalcore.ui.text import plain
 from evalcore.verdict.verdict import Verdict
 from evalcore.workflows.compare.comparison import Comparison
-from evalcore.workflows.stability.plan import (
-    featured_candidate,
-    opening_jobs,
-    stability_job,
-    working_candidate,
-)
-from evalcore.workflows.stability.story import RunStory
+from evalcore.workflows.stability.choices import featured_candidate
+from evalcore.workflows.stability.story import RunStory, TellStory
+from evalcore.workflows.workflow import Work
 
 
 def three_steps(study: Study, comparison: Comparison, verdict: Verdict) -> RunStory | None:
@@ -40,17 +36,14 @@ def three_steps(study: Study, comparison: Comparison, verdict: Verdict) -> RunSt
 
 
 def _measured_runs(study: Study) -> RunStory | None:
-    names = {name for name in (featured_candidate(study), working_candidate(study)) if name}
-    if not names:
+    if not featured_candidate(study):
         return None
-    inputs = str(study.folder), study.digest
-    jobs = cached((*inputs, "opening jobs"), lambda: opening_jobs(study))
-    needed = cached((*inputs, "story jobs"), lambda: [stability_job(study, name) for name in names])
+    story, inputs = TellStory(), (str(study.folder), study.digest)
     if not study.read_only:
-        study.submit(needed)
-        job_panel(study, needed, "story")
-    done = tuple(status.state == "done" for status in study.status(jobs))
-    return cached((*inputs, done), lambda: RunStory.of(study))
+        job_panel(Work(study, cached((*inputs, "story jobs"), lambda: story.jobs(study))).start(), "story")
+    read = Work(study, cached((*inputs, "story reads"), lambda: story.jobs_read(study)))
+    done = tuple(status.state == "done" for status in read.statuses)
+    return cached((*inputs, done), lambda: story.result(study))
 
 
 def _choosing(comparison: Comparison, verdict: Verdict) -> str:

@@ -5,17 +5,18 @@ from evalcore.domain import Embeddings, InputError
 from evalcore.drift.change import measure_change
 from evalcore.drift.sentences import swap_sentence
 from evalcore.drift.ship import decide
-from evalcore.drift.swap import swap_classifier, swap_towers
-from evalcore.models import retrain_classify
+from evalcore.drift.swap import swap_classifier, swap_recommender
+from evalcore.models import MODELS
+from evalcore.tasks import CLASSIFY
 from tests.planted import f1_of, make_shop
 
-SHOP = make_shop()
+SHOP, LR = make_shop(), MODELS.named("lr")
 RUNS = [SHOP.vectors(seed=seed, rotated=True) for seed in range(4)]
 
 
 @pytest.mark.parametrize("model", ["lr", "svm"])
 def test_another_run_breaks_a_classifier_and_alignment_mends_it(model):
-    swap = swap_classifier(model, RUNS, SHOP.label_split)
+    swap = swap_classifier(MODELS.named(model), RUNS, SHOP.label_split)
     assert min(swap.own.value, swap.aligned.value) > 0.97
     assert swap.swapped.value < 0.4
     assert swap.baseline.value == pytest.approx(1 / 6)
@@ -25,7 +26,9 @@ def test_another_run_breaks_a_classifier_and_alignment_mends_it(model):
 
 def test_another_run_breaks_the_towers_and_alignment_mends_them():
     # Ten runs, since one rotation may by luck leave six groups' order nearly as it was.
-    swap = swap_towers("dense", [SHOP.vectors(seed=seed, rotated=True) for seed in range(10)], SHOP.log_split)
+    swap = swap_recommender(
+        MODELS.named("dense"), [SHOP.vectors(seed=seed, rotated=True) for seed in range(10)], SHOP.log_split
+    )
     assert swap.lead.low > 0
     assert swap.swapped_loss.low > max(0, swap.aligned_loss.high)
     assert abs(swap.aligned_loss.value) < 0.25 * swap.lead.value
@@ -33,13 +36,13 @@ def test_another_run_breaks_the_towers_and_alignment_mends_them():
 
 def test_the_own_score_is_the_retrain_score():
     runs = [SHOP.vectors(noise=1.5, seed=seed) for seed in range(2)]
-    expected = f1_of(retrain_classify("lr", runs[0], SHOP.label_split), SHOP.label_split, "micro_f1")
-    assert swap_classifier("lr", runs, SHOP.label_split).own.value == pytest.approx(expected)
+    expected = f1_of(CLASSIFY.evaluate(LR, runs[0], SHOP.label_split), SHOP.label_split, "micro_f1")
+    assert swap_classifier(LR, runs, SHOP.label_split).own.value == pytest.approx(expected)
 
 
 def test_alignment_cannot_mend_vectors_that_lost_the_labels():
     junk = Embeddings(SHOP.item_ids, np.random.default_rng(0).standard_normal((180, 12)))
-    swap = swap_classifier("lr", [RUNS[0], junk], SHOP.label_split)
+    swap = swap_classifier(LR, [RUNS[0], junk], SHOP.label_split)
     assert swap.swapped is None
     decision = decide(measure_change(RUNS[:1], [junk]), [swap], None, 0.05)
     assert decision.ship is False
@@ -48,17 +51,17 @@ def test_alignment_cannot_mend_vectors_that_lost_the_labels():
 
 def test_a_model_that_never_beat_the_baseline_vouches_for_nothing():
     old, new = (Embeddings(SHOP.item_ids, np.random.default_rng(s).standard_normal((180, 4))) for s in (0, 1))
-    swap = swap_classifier("lr", [old, new], SHOP.label_split)
+    swap = swap_classifier(LR, [old, new], SHOP.label_split)
     assert "cannot be told to beat" in swap_sentence(swap)
     assert decide(measure_change([old], [new]), [swap], None, 0.05).ship is None
 
 
 def test_removed_items_are_not_counted_as_mistakes():
     fewer = Embeddings(SHOP.item_ids[:90], RUNS[1].vectors[:90])
-    assert swap_classifier("lr", [RUNS[0], fewer], SHOP.label_split).aligned.value > 0.97
+    assert swap_classifier(LR, [RUNS[0], fewer], SHOP.label_split).aligned.value > 0.97
 
 
 def test_ids_that_miss_the_labels_are_explained():
     runs = [Embeddings("x" + run.item_ids, run.vectors) for run in RUNS]
     with pytest.raises(InputError, match=r"Only 0 of .* test cases.*'xi0000'"):
-        swap_classifier("lr", runs, SHOP.label_split)
+        swap_classifier(LR, runs, SHOP.label_split)

@@ -56,6 +56,18 @@ def test_a_serious_health_finding_is_held():
     assert "some norms are far larger" in found.decision.sentence
 
 
+@pytest.mark.parametrize("factor", [8, 20, 90])
+@pytest.mark.parametrize("added", [False, True])
+def test_a_few_overlong_rows_are_held_unless_the_old_version_has_them_too(factor, added):
+    vectors = np.vstack([NEW.vectors, NEW.vectors[:2]]) if added else NEW.vectors.copy()
+    vectors[-2:] *= factor
+    new = Embeddings(ids(len(vectors)), 1000 * vectors)
+    found = evalcore.ship(OLD, new)
+    assert found.ship is False
+    assert "far longer" in found.decision.sentence
+    assert evalcore.ship(new, new).ship is True
+
+
 def test_items_that_another_old_run_lacks_are_still_compared():
     vectors, moved = with_moved_items(base_vectors(dim=16))
     old = [*OLD[:2], rows_of(OLD[2], ~OLD[2].item_ids.isin(moved))]

@@ -7,6 +7,10 @@ from numpy.testing import assert_allclose
 
 import evalcore
 from evalcore.domain import Candidate, Embeddings
+from evalcore.models import MODELS
+from evalcore.readers.export import embeddings_parquet
+from evalcore.tasks.method import Method
+from evalcore.tasks.ranker import Ranker
 from evalcore.workflows.stability.plan import opening_jobs
 from evalcore.workflows.stability.story import RunStory
 from tests.planted import make_shop
@@ -95,3 +99,35 @@ def test_the_story_draws_the_flat_candidate_and_tests_the_full_one(study):
     assert (story.pictured, story.measured) == ("flat", "full")
     assert "10 places" in story.runs_differ
     assert "falls from accuracy 1.000" in story.what_matters
+
+
+def test_verbs_reuse_a_studys_candidates_and_replace_none(study, tmp_path):
+    study.update(catalogue=SHOP.catalogue, candidates=[Candidate("v2", RUNS[:3])])
+    before, path = study.candidates["v2"], tmp_path / "v2.parquet"
+    path.write_bytes(embeddings_parquet(RUNS[4]))
+    assert evalcore.stability(RUNS[:3], study=study).swaps[0].model == "lr"
+    for _ in range(2):
+        assert evalcore.ship("v2", path, swap="none", study=study).change.noise.n_runs == 3
+    assert evalcore.explore("v2", path, study=study).names == ("v2", "v2 (2)")
+    with pytest.raises(evalcore.InputError, match="only one run"):
+        evalcore.stability([RUNS[5]], study=study)
+    assert list(study.candidates) == ["v2", "v2 (2)"]
+    assert study.candidates["v2"] == before
+
+
+def test_a_new_swappable_model_gets_a_swap_test(monkeypatch):
+    def fit(events, vectors, seed, catalogue):
+        assert len(catalogue) == len(SHOP.items)
+        own = vectors[0]
+
+        def serving(served):
+            return Ranker(lambda histories: own[histories.last(1)[:, 0] % len(own)], *served, serving=serving)
+
+        return serving(vectors)
+
+    model = Method("last", "Last item", "recommend", 1, fit, reads=("catalogue",), swappable=True)
+    monkeypatch.setattr(MODELS, "methods", [*MODELS, model])
+    runs = [SHOP.vectors(noise=0.0, seed=seed, rotated=True) for seed in range(2)]
+    (swap,) = evalcore.stability(runs, log=SHOP.events, catalogue=SHOP.items, swap="last").swaps
+    assert swap.model == "last"
+    assert abs(swap.aligned_loss.value) < abs(swap.swapped_loss.value)

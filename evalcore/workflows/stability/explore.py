@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from html import escape as escape_html
 from typing import Any, Self
 
 import numpy as np
@@ -12,16 +11,17 @@ import plotly.graph_objects as go
 
 from evalcore.domain import InputError
 from evalcore.domain.ids import as_ids, rows_of
-from evalcore.domain.wording import quoted
+from evalcore.domain.wording import percent, quoted
 from evalcore.drift.change import Change
 from evalcore.drift.maps import ItemMap, align_maps, pca_map
 from evalcore.drift.neighbours import NEIGHBOURS, chance_overlap, nearest
-from evalcore.drift.sentences import percent, sample_notes
+from evalcore.drift.sentences import sample_notes
 from evalcore.drift.shared import SAMPLE_SEED, SharedItems
 from evalcore.figures.maps import Panel, maps_figure
 from evalcore.figures.theme import escape
 from evalcore.jobs import Study
 from evalcore.workflows.items import Items
+from evalcore.workflows.notebook import as_html
 from evalcore.workflows.stability.plan import versions
 from evalcore.workflows.stability.ship import change_table
 
@@ -51,8 +51,7 @@ class Exploration:
         return self.sentence
 
     def _repr_html_(self) -> str:
-        table = self.to_frame().head(10).to_html(na_rep="", float_format="{:.2f}".format)
-        return f"<p>{escape_html(self.sentence)}</p>{table}<p>{escape_html(' '.join(self.notes))}</p>"
+        return as_html(self, self.to_frame().head(10), notes=self.notes, digits=2)
 
     @property
     def sentence(self) -> str:

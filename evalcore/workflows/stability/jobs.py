@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from evalcore import models as retrain
 from evalcore.domain import Catalogue, Embeddings, Interactions, LabelSplit, LogSplit, Progress
 from evalcore.drift import maps, swap
 from evalcore.drift.change import Change, measure_change
@@ -16,8 +15,10 @@ from evalcore.drift.swap import Swap
 from evalcore.health import check_health
 from evalcore.health.findings import SERIOUS
 from evalcore.jobs.job import Arguments, job_kind
+from evalcore.models import MODELS
 from evalcore.store.refs import RunRef
 from evalcore.workflows.health.jobs import health
+from evalcore.workflows.spoiled import spoiled_by_0_1
 
 # First guesses at one core's pace; a study corrects them by the jobs that it has finished.
 _PRODUCTS_A_SECOND = 1e10
@@ -40,8 +41,12 @@ def _change_seconds(arguments: Arguments) -> float:
     return _neighbour_seconds([*arguments["old"], *arguments["new"]])
 
 
-def _swap_version(arguments: Arguments) -> list[int]:
-    return [2, retrain.VERSIONS[arguments["model"]]]
+def _recommender_seconds(arguments: Arguments) -> float:
+    return MODELS.named(arguments["model"]).seconds + len(arguments["runs"])
+
+
+def _swap_version(arguments: Arguments) -> list[int | str]:
+    return [2, MODELS.named(arguments["model"]).version]
 
 
 @job_kind(
@@ -60,7 +65,7 @@ def version_change(old: Sequence[Embeddings], new: Sequence[Embeddings], progres
     return measure_change(old, new, progress)
 
 
-@job_kind(version=lambda _: [1, health.version], quick=health.quick, seconds=health.seconds)
+@job_kind(version=lambda _: [2, health.version], quick=health.quick, seconds=health.seconds)
 def version_soundness(
     old: Embeddings, run: Embeddings, log: Interactions | None, catalogue: Catalogue | None
 ) -> Soundness:
@@ -69,7 +74,9 @@ def version_soundness(
 
 
 @job_kind(
-    version=_swap_version, seconds=lambda given: 0.5 + given["runs"][0].n_items * given["runs"][0].dim / 1e5
+    version=_swap_version,
+    audit=spoiled_by_0_1,
+    seconds=lambda given: 0.5 + given["runs"][0].n_items * given["runs"][0].dim / 1e5,
 )
 def swap_classifier(
     model: str,
@@ -78,12 +85,13 @@ def swap_classifier(
     progress: Progress,
     reruns: Sequence[Embeddings] = (),
 ) -> Swap:
-    return swap.swap_classifier(model, runs, split, progress, reruns)
+    return swap.swap_classifier(MODELS.named(model), runs, split, progress, reruns)
 
 
 @job_kind(
     version=_swap_version,
-    seconds=lambda given: (12 if given["model"] == "dense" else 30) + len(given["runs"]),
+    audit=spoiled_by_0_1,
+    seconds=_recommender_seconds,
 )
 def swap_towers(
     model: str,
@@ -92,7 +100,21 @@ def swap_towers(
     progress: Progress,
     reruns: Sequence[Embeddings] = (),
 ) -> Swap:
-    return swap.swap_towers(model, runs, split, progress, reruns)
+    """Any swappable recommend model. Studies know the job by this name."""
+    return swap.swap_recommender(MODELS.named(model), runs, split, progress, reruns)
+
+
+@job_kind(version=_swap_version, seconds=_recommender_seconds)
+def swap_with_catalogue(
+    model: str,
+    runs: Sequence[Embeddings],
+    split: LogSplit,
+    progress: Progress,
+    reruns: Sequence[Embeddings],
+    catalogue: Catalogue | None,
+) -> Swap:
+    """A kind of its own, since one more argument would change the key of every stored ``swap_towers``."""
+    return swap.swap_recommender(MODELS.named(model), runs, split, progress, reruns, catalogue)
 
 
 @job_kind(version=1, quick=True)

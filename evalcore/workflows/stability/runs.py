@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from html import escape
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,12 +14,11 @@ from evalcore.drift import sentences, tracks
 from evalcore.drift.alignment import consensus
 from evalcore.drift.neighbours import nearest
 from evalcore.drift.shared import SharedItems
-from evalcore.drift.summary import Reading, Stability
+from evalcore.drift.summary import RunEstimate, Stability
 from evalcore.drift.swap import Swap
 from evalcore.figures.runs import ITEM_COLOURS, runs_figure
-from evalcore.jobs import Study
 from evalcore.workflows.items import Items
-from evalcore.workflows.stability.plan import stability_job, swap_job, swap_models
+from evalcore.workflows.notebook import as_html
 
 MOST_ITEMS = len(ITEM_COLOURS)
 _LISTED_ITEMS = 10
@@ -36,28 +34,11 @@ class RunStability:
     swaps: tuple[Swap, ...] = ()
     remarks: tuple[str, ...] = ()
 
-    @classmethod
-    def of(cls, study: Study, name: str) -> Self | None:
-        """From what the study has finished; None until its ``stability_job`` is done."""
-        summary = study.result(stability_job(study, name))
-        if summary is None:
-            return None
-        runs = [study.load(run).named(run.file_name) for run in study.candidates[name].runs]
-        swaps = [study.result(swap_job(study, model, name)) for model in swap_models(study)]
-        return cls(
-            summary,
-            SharedItems.at(runs, summary.item_ids),
-            Items.of(study, summary.item_ids),
-            tuple(swap for swap in swaps if swap),
-        )
-
     def __repr__(self) -> str:
         return " ".join(self.sentences)
 
     def _repr_html_(self) -> str:
-        table = self.to_frame().to_html(index=False, na_rep="", float_format="{:.4f}".format)
-        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        return f"<p>{escape(repr(self))}</p>{table}<ul>{notes}</ul>"
+        return as_html(self, self.to_frame(), notes=self.notes)
 
     @property
     def sentences(self) -> list[str]:
@@ -75,7 +56,7 @@ class RunStability:
         return [run.file_name for run in self.shared.runs]
 
     @property
-    def readings(self) -> dict[str, Reading]:
+    def readings(self) -> dict[str, RunEstimate]:
         return {name: getattr(self.summary, name) for name in ("rotation_share", "neighbour_overlap", "cka")}
 
     @cached_property

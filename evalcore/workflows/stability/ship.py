@@ -2,26 +2,24 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from html import escape
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.domain import Embeddings
-from evalcore.domain.wording import counted
+from evalcore.domain.wording import counted, percent
 from evalcore.drift.alignment import align_to
 from evalcore.drift.change import Change
 from evalcore.drift.neighbours import chance_overlap
-from evalcore.drift.sentences import percent, sample_notes
+from evalcore.drift.sentences import sample_notes
 from evalcore.drift.ship import DEFAULT_MAX_LOST, Decision, decide, soundness_checks
 from evalcore.drift.soundness import Soundness
 from evalcore.drift.swap import Swap
 from evalcore.figures.stability import movement_figure
-from evalcore.jobs import Study
 from evalcore.workflows.items import Items
-from evalcore.workflows.stability.plan import change_job, soundness_job, swap_job, swap_models, versions
+from evalcore.workflows.notebook import as_html
 from evalcore.workflows.stability.runs import swap_json
 
 _LISTED_ITEMS = 100
@@ -42,34 +40,13 @@ class ShipCheck:
     testable: bool = False
     soundness: Soundness = field(kw_only=True)
 
-    @classmethod
-    def of(cls, study: Study, old: str, new: str) -> Self | None:
-        """From what the study has finished; None until its ``change_job`` and ``soundness_job`` are done."""
-        change = study.result(change_job(study, old, new))
-        soundness = study.result(soundness_job(study, old, new))
-        if change is None or soundness is None:
-            return None
-        old_run, new_run = (study.load(side[0]) for side in versions(study, old, new))
-        swaps = [study.result(swap_job(study, model, old, new)) for model in swap_models(study)]
-        return cls(
-            change,
-            old_run,
-            new_run,
-            Items.of(study, change.item_ids),
-            tuple(filter(None, swaps)),
-            testable=bool(swaps),
-            soundness=soundness,
-        )
-
     def __repr__(self) -> str:
         return " ".join([self.decision.sentence, *self.findings])
 
     def _repr_html_(self) -> str:
-        lines = "".join(f"<li>{escape(line)}</li>" for line in (*self.findings, *self.notes))
-        moved = (
-            self.moved.head(10).to_html(na_rep="", float_format="{:.3f}".format) if len(self.moved) else ""
+        return as_html(
+            self.decision.sentence, self.moved.head(10), notes=self.findings + self.notes, digits=3
         )
-        return f"<p><b>{escape(self.decision.sentence)}</b></p><ul>{lines}</ul>{moved}"
 
     @cached_property
     def decision(self) -> Decision:
@@ -110,7 +87,9 @@ class ShipCheck:
                 "dimensions, so an alignment carries over poorly to items that it was not fitted on."
             )
         if len(change.added):
-            notes.append("Added items have nothing to be compared with: only their health is checked.")
+            notes.append(
+                "Added items have nothing to be compared with: only their health and length are checked."
+            )
         if not self.swaps:
             needs = "The swap test shows" if self.testable else "Labels or a log show"
             notes.append(f"No model was tested. {needs} whether a model of the old vectors survives.")

@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import plotly.graph_objects as go
 
 from evalcore.domain import Progress, silent
 from evalcore.domain.wording import quoted
 from evalcore.drift import sentences
-from evalcore.jobs import Study
-from evalcore.workflows.stability.plan import (
-    featured_candidate,
-    stability_job,
-    swap_job,
-    swap_models,
-    working_candidate,
-)
+from evalcore.jobs import Job, Study
+from evalcore.workflows.stability.choices import featured_candidate, working_candidate
+from evalcore.workflows.stability.plan import stability_job
 from evalcore.workflows.stability.runs import RunStability
+from evalcore.workflows.stability.workflow import MeasureRuns, SwapTests
+from evalcore.workflows.workflow import Workflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +36,14 @@ class RunStory:
     def of(cls, study: Study) -> Self | None:
         """From finished jobs alone. None if no candidate has several runs that have been measured."""
         pictured, measured = featured_candidate(study), working_candidate(study)
-        shown = RunStability.of(study, pictured) if pictured else None
+        shown = MeasureRuns(pictured).result(study) if pictured else None
         if not (pictured and measured and shown):
             return None
         summary = study.result(stability_job(study, measured))
         if summary is None:
             measured, summary = pictured, shown.summary
-        swaps = (study.result(swap_job(study, model, measured)) for model in swap_models(study))
-        swap = next(filter(None, swaps), None)
-        matters = [sentences.what_matters(summary), *([sentences.swap_sentence(swap)] if swap else [])]
+        swaps = SwapTests(measured).result(study)
+        matters = [sentences.what_matters(summary), *map(sentences.swap_sentence, swaps[:1])]
         return cls(
             pictured,
             measured,
@@ -61,6 +57,20 @@ class RunStory:
     @classmethod
     def computed(cls, study: Study, progress: Progress = silent) -> Self | None:
         """Measure the runs first if need be. No model is fitted: swap tests appear only if already made."""
-        names = {featured_candidate(study), working_candidate(study)}
-        study.run([stability_job(study, name) for name in names if name], progress)
+        study.run(TellStory().jobs(study), progress)
         return cls.of(study)
+
+
+class TellStory(Workflow[RunStory]):
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        return [stability_job(study, name) for name in self._names(study)]
+
+    def jobs_read(self, study: Study) -> list[Job[Any]]:
+        """With the swap tests, which the story tells of but never starts."""
+        return self.jobs(study) + [job for name in self._names(study) for job in SwapTests(name).jobs(study)]
+
+    def result(self, study: Study) -> RunStory | None:
+        return RunStory.of(study)
+
+    def _names(self, study: Study) -> list[str]:
+        return [name for name in dict.fromkeys((featured_candidate(study), working_candidate(study))) if name]

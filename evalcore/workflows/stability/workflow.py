@@ -1,138 +1,167 @@
-"""The verbs that measure stability, check a new version and explore two candidates."""
+"""Measuring one candidate's runs, checking a new version, and exploring two candidates."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from evalcore.domain import Candidate, InputError, Progress
+from evalcore.domain import InputError, Progress, silent
+from evalcore.drift.shared import SharedItems
 from evalcore.drift.ship import DEFAULT_MAX_LOST, require_thresholds
+from evalcore.drift.swap import Swap
 from evalcore.jobs import Job, Study
-from evalcore.readers import ReadOptions, read_catalogue, read_log, read_runs
-from evalcore.readers.options import DEFAULTS
-from evalcore.workflows.progress import shown_progress
+from evalcore.tasks import CLASSIFY
+from evalcore.tasks.method import Method
+from evalcore.workflows.items import Items
+from evalcore.workflows.stability.choices import swap_models
 from evalcore.workflows.stability.explore import Exploration
-from evalcore.workflows.stability.plan import change_job, soundness_job, stability_job, swap_job, umap_jobs
+from evalcore.workflows.stability.plan import (
+    change_job,
+    soundness_job,
+    stability_job,
+    swap_job,
+    umap_jobs,
+    versions,
+)
 from evalcore.workflows.stability.runs import RunStability
 from evalcore.workflows.stability.ship import ShipCheck
+from evalcore.workflows.workflow import Work, Workflow, part_of
+
+_UNASKED_SECONDS = 20
 
 
-def check_stability(
-    runs: Any,
-    *,
-    catalogue: Any = None,
-    log: Any = None,
-    swap: str | Sequence[str] | None = None,
-    options: ReadOptions = DEFAULTS,
-    progress: Progress | None = None,
-) -> RunStability:
-    """Measure how far independent runs of one method agree, and how much of the difference is rotation.
+@dataclass(frozen=True)
+class SwapTests(Workflow[tuple[Swap, ...]]):
+    """Fit ``models`` (default: all) on the first run of ``name``; serve its other runs, or the version ``new``."""
 
-    ``runs`` is a folder, or a list of files or tables. ``swap`` names the models of the swap test: by default
-    ``lr`` if the ``catalogue`` has labels, and otherwise ``dense`` if there is a ``log``.
-    """
-    with shown_progress(progress) as report:
-        report(0.0, "reading the inputs")
-        study = _study({"the runs": runs}, catalogue, log, options)
-        swaps = [swap_job(study, model, "the runs") for model in _models(study, swap)]
-        remarks = _finish(study, stability_job(study, "the runs"), swaps, swap is not None, report)
-    found = RunStability.of(study, "the runs")
-    return replace(found, remarks=remarks)  # type: ignore[type-var, return-value]
+    name: str
+    new: str | None = None
+    models: Sequence[Method] | None = None
 
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        models = swap_models(study) if self.models is None else self.models
+        return [swap_job(study, model, self.name, self.new) for model in models]
 
-def check_version(
-    old: Any,
-    new: Any,
-    *,
-    catalogue: Any = None,
-    log: Any = None,
-    swap: str | Sequence[str] | None = None,
-    min_overlap: float | None = None,
-    max_loss: float | None = None,
-    max_lost: float = DEFAULT_MAX_LOST,
-    options: ReadOptions = DEFAULTS,
-    progress: Progress | None = None,
-) -> ShipCheck:
-    """Say whether ``new`` can replace ``old``. Each is one run or several; the first is the one that is served.
+    def result(self, study: Study) -> tuple[Swap, ...]:
+        """Those that have been made."""
+        return tuple(filter(None, map(study.result, self.jobs(study))))
 
-    The new version is held if it loses more than ``max_lost`` of the items (of their events, with a log), if its
-    health is seriously wrong, if its neighbour overlap with the old is under ``min_overlap`` (by default, under what
-    run noise explains), or if a stand-in model loses more than ``max_loss`` of its score on the aligned vectors
-    (by default, 5% beyond what a rerun of the old version costs it).
-    """
-    require_thresholds(min_overlap, max_loss, max_lost)
-    names = "the old version", "the new version"
-    with shown_progress(progress) as report:
-        report(0.0, "reading the inputs")
-        study = _study(dict(zip(names, (old, new), strict=True)), catalogue, log, options)
-        swaps = [swap_job(study, model, *names) for model in _models(study, swap)]
-        study.compute(soundness_job(study, *names))
-        # A gate must not pass because one of its checks could not run.
-        _finish(study, change_job(study, *names), swaps, True, report)
-    found = ShipCheck.of(study, *names)
-    return replace(found, min_overlap=min_overlap, max_loss=max_loss, max_lost=max_lost)  # type: ignore[type-var, return-value]
+    def starts_unasked(self, study: Study) -> bool:
+        """Only the default classifier does, and only where it is quick."""
+        default = [model for model in swap_models(study)[:1] if model.task == CLASSIFY.name]
+        return self.models == default and (study.estimate(self.jobs(study)) or 0) < _UNASKED_SECONDS
 
 
-def _study(sources: dict[str, Any], catalogue: Any, log: Any, options: ReadOptions) -> Study:
-    study = Study.temporary()
-    study.update(
-        log=None if log is None else read_log(log, options),
-        catalogue=None if catalogue is None else read_catalogue(catalogue, options),
-        candidates=(_candidate(name, source, options) for name, source in sources.items()),
-    )
-    return study
+@dataclass(frozen=True)
+class MeasureRuns(Workflow[RunStability]):
+    """How far a candidate's runs agree. Unless ``strict``, a swap test that fails is only a remark."""
 
+    name: str
+    models: Sequence[Method] = ()
+    strict: bool = False
 
-def _candidate(name: str, source: Any, options: ReadOptions) -> Candidate:
-    runs = read_runs(source, options)
-    if len(dims := sorted({run.dim for run in runs})) > 1:
-        raise InputError(
-            f"Runs of one method have one dimension, and these have {', '.join(map(str, dims))}. To compare two "
-            "versions of different dimensions, give them to the ship check as old and new."
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        return [stability_job(study, self.name), *self._swaps.jobs(study)]
+
+    def result(self, study: Study) -> RunStability | None:
+        summary = study.result(stability_job(study, self.name))
+        if summary is None:
+            return None
+        shared = SharedItems.at(study.load_candidate(self.name).runs, summary.item_ids)
+        return RunStability(summary, shared, Items.of(study, summary.item_ids), self._swaps.result(study))
+
+    def run(self, study: Study, progress: Progress = silent) -> RunStability:
+        remarks = _finish(study, self.jobs(study), len(self.models), self.strict, progress)
+        return replace(
+            Workflow.run(replace(self, models=()), study), swaps=self._swaps.result(study), remarks=remarks
         )
-    return Candidate(name, tuple(runs))
+
+    @property
+    def _swaps(self) -> SwapTests:
+        return SwapTests(self.name, None, self.models)
 
 
-def _models(study: Study, swap: str | Sequence[str] | None) -> list[str]:
-    if swap is None:
-        return ["lr"] if study.label_split() else ["dense"] if study.log else []
-    words = (
-        word.strip().lower()
-        for part in ([swap] if isinstance(swap, str) else swap)
-        for word in part.split(",")
-    )
-    return [word for word in dict.fromkeys(words) if word not in ("", "none")]
+@dataclass(frozen=True)
+class CheckVersion(Workflow[ShipCheck]):
+    """Whether ``new`` can replace ``old``. Without ``models``, it goes by every swap test that has been made."""
+
+    old: str
+    new: str
+    models: Sequence[Method] | None = None
+    min_overlap: float | None = None
+    max_loss: float | None = None
+    max_lost: float = DEFAULT_MAX_LOST
+
+    def __post_init__(self) -> None:
+        require_thresholds(self.min_overlap, self.max_loss, self.max_lost)
+
+    @property
+    def swaps(self) -> SwapTests:
+        return SwapTests(self.old, self.new, self.models)
+
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        swaps = self.swaps.jobs(study) if self.models else []
+        return [soundness_job(study, self.old, self.new), change_job(study, self.old, self.new), *swaps]
+
+    def result(self, study: Study) -> ShipCheck | None:
+        change = study.result(change_job(study, self.old, self.new))
+        soundness = study.result(soundness_job(study, self.old, self.new))
+        swaps = self.swaps.result(study)
+        if change is None or soundness is None or len(swaps) < len(self.models or ()):
+            return None
+        old, new = (study.load(side[0]) for side in versions(study, self.old, self.new))
+        items, limits = Items.of(study, change.item_ids), (self.min_overlap, self.max_loss, self.max_lost)
+        return ShipCheck(
+            change, old, new, items, swaps, *limits, bool(swap_models(study)), soundness=soundness
+        )
+
+    def run(self, study: Study, progress: Progress = silent) -> ShipCheck:
+        # A gate must not pass because one of its checks could not run.
+        _finish(study, self.jobs(study), len(self.models or ()), True, progress)
+        return super().run(study)
+
+
+@dataclass(frozen=True)
+class Explore(Workflow[Exploration]):
+    """Two candidates side by side, on PCA maps or UMAP's."""
+
+    left: str
+    right: str
+    umap: bool = False
+
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        maps = umap_jobs(study, self.left, self.right) if self.umap else []
+        return [change_job(study, self.left, self.right, with_noise=False), *maps]
+
+    def mapping(self, study: Study) -> Work:
+        """The UMAP maps alone."""
+        return Work(study, umap_jobs(study, self.left, self.right))
+
+    def result(self, study: Study) -> Exploration | None:
+        change, *maps = map(study.result, self.jobs(study))
+        if change is None or None in maps:
+            return None
+        found = Exploration.of(study, self.left, self.right, change)
+        return found.with_maps(*maps) if maps else found
+
+    def preview(self, study: Study) -> Exploration:
+        """The PCA maps, which need no job."""
+        return Exploration.of(study, self.left, self.right, None)
+
+    def run(self, study: Study, progress: Progress = silent) -> Exploration:
+        _finish(study, self.jobs(study), 0, True, progress)
+        return super().run(study)
 
 
 def _finish(
-    study: Study, main: Job[Any], swaps: Sequence[Job[Any]], strict: bool, progress: Progress
+    study: Study, jobs: Sequence[Job[Any]], n_swaps: int, strict: bool, progress: Progress
 ) -> tuple[str, ...]:
-    """Returns why a swap test could not be made, unless ``strict`` makes that an error."""
-    middle = 0.3 if swaps else 1.0
-    study.compute(main, lambda share, step: progress(share * middle, step))
-    failures = study.run(swaps, lambda share, step: progress(middle + share * (1 - middle), step))
+    """The swap tests come last. Returns why any could not be made, unless ``strict`` makes that an error."""
+    n_main = len(jobs) - n_swaps
+    step = (0.3 if n_swaps else 1.0) / n_main
+    for number, job in enumerate(jobs[:n_main]):
+        study.compute(job, part_of(progress, number * step, (number + 1) * step))
+    failures = study.run(jobs[n_main:], part_of(progress, n_main * step, 1))
     remarks = tuple(f"The swap test could not be made. {failure.error}" for failure in failures)
     if strict and remarks:
         raise InputError(f"{remarks[0]} To go without the test, pass --swap none.")
     return remarks
-
-
-def explore(
-    left: Any,
-    right: Any,
-    *,
-    catalogue: Any = None,
-    log: Any = None,
-    umap: bool = False,
-    options: ReadOptions = DEFAULTS,
-    progress: Progress | None = None,
-) -> Exploration:
-    """Set two tables of vectors side by side, on PCA maps or, with ``umap``, on UMAP's (which take minutes)."""
-    with shown_progress(progress) as report:
-        study = _study({"left": left, "right": right}, catalogue, log, options)
-        change = study.compute(change_job(study, "left", "right", with_noise=False), report)
-        found = Exploration.of(study, "left", "right", change)
-        if umap:
-            found = found.with_maps(
-                *(study.compute(job, report) for job in umap_jobs(study, "left", "right"))
-            )
-    return found
