@@ -16,7 +16,7 @@ from evalcore.readers.id_lists import split_off_id_lists
 from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.options import DEFAULTS, Kind, Question, ReadOptions
 from evalcore.readers.reading import Reading, is_ids_and_vectors, read
-from evalcore.readers.source import Source, blaming, natural_order, printable
+from evalcore.readers.source import Source, errors_named, natural_order, printable
 
 __all__ = [
     "Question",
@@ -36,7 +36,7 @@ __all__ = [
 
 def read_embeddings(source: Any, options: ReadOptions = DEFAULTS) -> Embeddings:
     """The one run in ``source``."""
-    reading = _read_aloud(source, "embeddings", options)
+    reading = _read_and_log(source, "embeddings", options)
     if len(runs := reading.runs) > 1:
         raise InputError(
             f"{printable(reading.name)}: It holds {len(runs):,} runs. Give a file with one run here."
@@ -56,7 +56,7 @@ def iter_candidates(sources: Any, options: ReadOptions = DEFAULTS) -> Iterator[C
         return
     taken: list[str] = []
     for source in _each(sources):
-        waiting = list(_read_aloud(source, "embeddings", options).candidates)
+        waiting = list(_read_and_log(source, "embeddings", options).candidates)
         while waiting:
             taken.append(unused_name(waiting[0].name, taken))
             yield Candidate(taken[-1], waiting.pop(0).runs)
@@ -69,23 +69,22 @@ def read_runs(sources: Any, options: ReadOptions = DEFAULTS) -> list[Embeddings]
 
 
 def read_log(source: Any, options: ReadOptions = DEFAULTS) -> Interactions:
-    return cast(Interactions, _read_aloud(source, "log", options).log)
+    return cast(Interactions, _read_and_log(source, "log", options).log)
 
 
 def read_catalogue(source: Any, options: ReadOptions = DEFAULTS) -> Catalogue:
-    return cast(Catalogue, _read_aloud(source, "catalogue", options).catalogue)
+    return cast(Catalogue, _read_and_log(source, "catalogue", options).catalogue)
 
 
 def read_table(source: Any) -> pd.DataFrame:
     """Any small table with a header, every cell as text."""
     source = as_source(source)
     table = decode(source, "catalogue", ReadOptions(header=True))
-    with blaming(name_of(source)):
+    with errors_named(name_of(source)):
         if table.flaws:
             raise InputError(f"{table.flaws[0]} Mend those rows.")
-        return pd.DataFrame(
-            {name: pd.array(as_text(column), dtype="str") for name, column in table.columns.items()}
-        )
+        texts = {name: as_text(column) for name, column in table.columns.items()}
+        return pd.DataFrame({name: pd.array(column, dtype="str") for name, column in texts.items()})
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:
@@ -93,15 +92,15 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     return next(choice for choice in (name, *numbered) if choice not in taken)
 
 
-def _read_aloud(source: Any, kind: Kind, options: ReadOptions) -> Reading:
+def _read_and_log(source: Any, kind: Kind, options: ReadOptions) -> Reading:
     reading = read(source, kind, options)
     release_freed_memory()
     for note in reading.remarks.notes:
-        _say(reading.name, note)
+        _log_note(reading.name, note)
     return reading
 
 
-def _say(name: str, note: str) -> None:
+def _log_note(name: str, note: str) -> None:
     logging.getLogger("evalcore").warning("%s: %s", printable(name), printable(note))
 
 
@@ -121,7 +120,7 @@ def _by_number(sources: Any) -> Any:
     for paths in families.values():
         if (ordered := sorted(paths, key=natural_order)) != paths and ordered == sorted(paths, key=len):
             paths[:] = ordered
-            _say(paths[0], "It and the files named like it are taken in the order of their numbers.")
+            _log_note(paths[0], "It and the files named like it are taken in the order of their numbers.")
     return [families[re.sub(r"\d+", "0", str(path))].pop(0) for path in sources]
 
 
@@ -134,6 +133,6 @@ def _each(sources: Any) -> list[Any]:
     if len(files) == len(sources) and (data := split_off_id_lists(files)[0]):
         for file in files:
             if file not in data:
-                _say(file.name, "It looks like an id list, so it is no candidate.")
+                _log_note(file.name, "It looks like an id list, so it is no candidate.")
         return list(data)
     return list(sources)

@@ -1,5 +1,7 @@
 """A table as a catalogue."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -19,15 +21,15 @@ from evalcore.readers.cells import (
     parse_ids,
     repeated,
 )
-from evalcore.readers.columns import Roles, distinct_share, is_empty, is_numeric, is_vector
 from evalcore.readers.options import ReadOptions, quoted
-from evalcore.readers.table import INDEX, Column, Remarks, Table
+from evalcore.readers.roles import Roles, distinct_share, is_empty, is_numeric, is_vector
+from evalcore.readers.table import INDEX, Column, RawTable, Remarks
 from evalcore.readers.times import looks_like_times
 
 _LABEL_DIVIDER = r"\s*(?:\||>|›|»)\s*"
 
 
-def build_catalogue(table: Table, options: ReadOptions, remarks: Remarks) -> Catalogue:
+def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> Catalogue:
     limits.require_at_most(len(table), limits.MAX_ITEMS, "items")
     roles = Roles(table, "catalogue", options, remarks)
     _find_columns(table, roles)
@@ -38,40 +40,30 @@ def build_catalogue(table: Table, options: ReadOptions, remarks: Remarks) -> Cat
         if role in NUMBER_COLUMNS:
             frame[role] = optional_numbers(table.columns[name], name, table.decimal_comma, remarks)
         elif role in TEXT_COLUMNS:
-            texts = (
-                _labels(table.columns[name], options, remarks)
-                if role == "label"
-                else as_text(table.columns[name])
-            )
+            column = table.columns[name]
+            texts = _labels(column, options, remarks) if role == "label" else as_text(column)
             frame[role] = pd.array(texts, dtype="str")
     no_id = mask(ids.is_null())
     repeats = repeated(ids, ~no_id)
-    flaws = [
-        *table.flaws,
-        *flaw(no_id, "rows have no item id"),
-        *flaw(repeats, "item ids repeat an earlier one", ids),
-    ]
-    remarks.drop_or_ask(flaws, options)
+    flaws = flaw(no_id, "rows have no item id") + flaw(repeats, "item ids repeat an earlier one", ids)
+    remarks.drop_or_ask([*table.flaws, *flaws], options)
     return Catalogue(frame.set_axis(as_ids(ids))[~(no_id | repeats)])
 
 
-def _find_columns(table: Table, roles: Roles) -> None:
+def _find_columns(table: RawTable, roles: Roles) -> None:
     roles.by_name("item", "item", "key")
     for role in (*TEXT_COLUMNS, *NUMBER_COLUMNS):
         roles.by_name(role)
     plain = [name for name in roles.free if not is_vector(table, name)]
-    unique = (
-        name for name in sorted(plain, key=lambda name: name == INDEX) if distinct_share(table, name) == 1
-    )
+    index_last = sorted(plain, key=lambda name: name == INDEX)
+    unique = (name for name in index_last if distinct_share(table, name) == 1)
     if table.has_header:
         roles.by_guess("item", (name for name in plain if names.plain(name).endswith("id") or name == INDEX))
     roles.by_guess("item", unique if table.has_header else plain)
     roles.require("item")
     if table.has_header:
-        words = ("category", "label", "genre")
-        roles.by_guess(
-            "label", (name for name in roles.free if any(word in names.plain(name) for word in words))
-        )
+        labels = (name for name in roles.free if re.search("category|label|genre", names.plain(name)))
+        roles.by_guess("label", labels)
         return
     texts = [name for name in roles.free if not (is_numeric(table, name) or is_empty(table, name))]
     texts = [name for name in texts if not looks_like_times(table.sample(name))]

@@ -24,9 +24,7 @@ def is_list(data_type: pa.DataType) -> bool:
 
 
 def is_number(data_type: pa.DataType) -> bool:
-    return bool(
-        pa.types.is_integer(data_type) or pa.types.is_floating(data_type) or pa.types.is_decimal(data_type)
-    )
+    return any(test(data_type) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal))
 
 
 def mask(flags: Column) -> NDArray[np.bool_]:
@@ -97,9 +95,8 @@ def parse_numbers(column: Column, decimal_comma: bool = False) -> NDArray[np.flo
     texts = _cast_to_text(column)
     if (numbers := cast_or_none(texts, pa.float64())) is not None:
         return numbers.to_numpy(zero_copy_only=False)
-    texts = pc.replace_substring_regex(
-        pc.utf8_normalize(as_text(texts), "NFKC"), r"[$€£¥ '’]|^(?:USD|EUR|GBP)|(?:USD|EUR|GBP)$", ""
-    )
+    texts = pc.utf8_normalize(as_text(texts), "NFKC")
+    texts = pc.replace_substring_regex(texts, r"[$€£¥ '’]|^(?:USD|EUR|GBP)|(?:USD|EUR|GBP)$", "")
     texts = pc.replace_substring_regex(texts, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
     grouped = matches(texts, r"^[-+−]?[1-9]\d{0,2}(?:,\d{3})+$")
     has_comma = (matches(texts, r"^[-+−]?[\d.]*,\d+(?:[eE][-+]?\d+)?$") & ~grouped).any()
@@ -149,19 +146,15 @@ def repeated(keys: pa.Array, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
 def _cast_to_text(column: Column) -> pa.Array:
     if is_list(column.type) and not pa.types.is_struct(column.type.value_type):
         lists = whole(column).cast(pa.large_list(column.type.value_type))
-        entries = pa.LargeListArray.from_arrays(
-            pc.subtract(lists.offsets, lists.offsets[0]), _cast_to_text(_all_entries(lists)).fill_null("")
-        )
+        texts = _cast_to_text(lists.values[lists.offsets[0].as_py() : lists.offsets[-1].as_py()])
+        offsets = pc.subtract(lists.offsets, lists.offsets[0])
+        entries = pa.LargeListArray.from_arrays(offsets, texts.fill_null(""))
         return pc.binary_join(entries, pa.scalar("|", pa.large_string()))
     if pa.types.is_nested(column.type):
         return pa.nulls(len(column), pa.large_string())
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
     return whole(column.cast(pa.large_string()))
-
-
-def _all_entries(lists: pa.Array) -> pa.Array:
-    return lists.values[lists.offsets[0].as_py() : lists.offsets[-1].as_py()]
 
 
 def _null_if_empty(texts: pa.Array) -> pa.Array:

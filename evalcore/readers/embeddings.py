@@ -1,5 +1,7 @@
-"""A table as one or several runs of vectors."""
+"""A table as one or several runs of vectors, and which of its columns hold ids, runs and dimensions."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -10,21 +12,20 @@ from numpy.typing import NDArray
 from evalcore.domain import Candidate, Embeddings, InputError
 from evalcore.domain.embeddings import finite_rows
 from evalcore.domain.ids import as_ids
-from evalcore.readers import limits
-from evalcore.readers.cells import as_text, flaw, is_number, mask, parse_ids, parse_numbers, repeated
-from evalcore.readers.columns import Roles, is_numeric
-from evalcore.readers.dimensions import find_vector_columns
-from evalcore.readers.options import ReadOptions
+from evalcore.readers import limits, names
+from evalcore.readers.cells import as_text, flaw, is_number, mask, matches, parse_ids, parse_numbers, repeated
+from evalcore.readers.options import ReadOptions, listed
+from evalcore.readers.roles import Roles, distinct_share, has_fractions, is_empty, is_numeric, is_vector
 from evalcore.readers.source import natural_order
-from evalcore.readers.table import INDEX, Remarks, Table
-from evalcore.readers.vectors import Vectors, parse_vectors
+from evalcore.readers.table import INDEX, RawTable, Remarks
+from evalcore.readers.vector_cells import Vectors, parse_vectors
 
 Groups = dict[tuple[str, str], NDArray[np.int64] | slice]
 """The rows of each candidate and run."""
 
 
 def build_candidates(
-    table: Table, name: str, options: ReadOptions, remarks: Remarks, get_ids: Callable[[int], pa.Array]
+    table: RawTable, name: str, options: ReadOptions, remarks: Remarks, get_ids: Callable[[int], pa.Array]
 ) -> list[Candidate]:
     """``get_ids`` supplies so many ids, should the table have none."""
     roles = Roles(table, "embeddings", options, remarks)
@@ -41,15 +42,11 @@ def build_candidates(
     groups = _groups(table, roles, ids)
     if ids is None:
         ids = _borrowed_ids(table, groups, get_ids)
-    runs = _clean_runs(table, ids, vectors, groups, options) or _sifted_runs(
-        table, ids, vectors, groups, options, remarks
-    )
+    runs = _clean_runs(table, ids, vectors, groups, options)
+    runs = runs or _sifted_runs(table, ids, vectors, groups, options, remarks)
     if not options.drop_zero:
-        for text in flaw(
-            _zero_rows(vectors.matrix) & (vectors.lengths == vectors.matrix.shape[1]),
-            "vectors are all zero",
-            ids,
-        ):
+        zero = _zero_rows(vectors.matrix) & (vectors.lengths == vectors.matrix.shape[1])
+        for text in flaw(zero, "vectors are all zero", ids):
             remarks.note(f"{text[:-1]}. They were kept (--drop-zero).")
     candidates: dict[str, list[Embeddings]] = {}
     for (candidate, _), run in zip(groups, runs, strict=True):
@@ -59,7 +56,7 @@ def build_candidates(
     return [Candidate(key, tuple(found)) for key, found in candidates.items()]
 
 
-def _stacked(table: Table, dimensions: list[str]) -> Vectors:
+def _stacked(table: RawTable, dimensions: list[str]) -> Vectors:
     limits.require_matrix(len(table), len(dimensions))
     matrix = np.empty((len(table), len(dimensions)), np.float32)
     # Writing a few columns at a time keeps the transposition in the cache.
@@ -76,7 +73,7 @@ def _stacked(table: Table, dimensions: list[str]) -> Vectors:
     return Vectors(matrix, np.full(len(table), len(dimensions)))
 
 
-def _groups(table: Table, roles: Roles, ids: pa.Array | None) -> Groups:
+def _groups(table: RawTable, roles: Roles, ids: pa.Array | None) -> Groups:
     present = [role for role in ("candidate", "run") if role in roles.found]
     # Where no id repeats, a column called "model" describes the product and not the embeddings.
     if present and ids is not None and not roles.settled & {*present} and len(pc.unique(ids)) == len(ids):
@@ -85,9 +82,7 @@ def _groups(table: Table, roles: Roles, ids: pa.Array | None) -> Groups:
         present = []
     if not present:
         return {("", ""): slice(None)}
-    keys: dict[str, pa.Array] = {
-        role: as_text(table.columns[roles.found[role]]).fill_null("") for role in present
-    }
+    keys = {role: as_text(table.columns[roles.found[role]]).fill_null("") for role in present}
     blank = pa.repeat("", len(table))
     grouped = pa.table({"candidate": blank, "run": blank, **keys, "rows": np.arange(len(table))})
     grouped = grouped.group_by(["candidate", "run"], use_threads=False).aggregate([("rows", "list")])
@@ -99,7 +94,7 @@ def _groups(table: Table, roles: Roles, ids: pa.Array | None) -> Groups:
     return {(candidate, run): rows.values.to_numpy() for candidate, run, rows in ordered}
 
 
-def _borrowed_ids(table: Table, groups: Groups, get_ids: Callable[[int], pa.Array]) -> pa.Array:
+def _borrowed_ids(table: RawTable, groups: Groups, get_ids: Callable[[int], pa.Array]) -> pa.Array:
     """Ids by position in each run, for a table that has none of its own."""
     if table.flaws:
         raise InputError(
@@ -122,14 +117,14 @@ def _zero_rows(matrix: NDArray[np.float32]) -> NDArray[np.bool_]:
     return zero
 
 
-def _run(table: Table, ids: pa.Array, vectors: Vectors, rows: NDArray[np.int64] | slice) -> Embeddings:
+def _run(table: RawTable, ids: pa.Array, vectors: Vectors, rows: NDArray[np.int64] | slice) -> Embeddings:
     run_ids = as_ids(ids if isinstance(rows, slice) else ids.take(rows))
     limits.require_at_most(len(run_ids), limits.MAX_ITEMS, "vectors")
     return Embeddings(run_ids, vectors.matrix[rows], table.origin)
 
 
 def _clean_runs(
-    table: Table, ids: pa.Array, vectors: Vectors, groups: Groups, options: ReadOptions
+    table: RawTable, ids: pa.Array, vectors: Vectors, groups: Groups, options: ReadOptions
 ) -> list[Embeddings]:
     """The runs of a sound file, or nothing. ``Embeddings`` validates, so a sound file is checked only once."""
     if table.flaws or options.drop_zero or (vectors.lengths != vectors.matrix.shape[1]).any():
@@ -141,27 +136,24 @@ def _clean_runs(
 
 
 def _sifted_runs(
-    table: Table, ids: pa.Array, vectors: Vectors, groups: Groups, options: ReadOptions, remarks: Remarks
+    table: RawTable, ids: pa.Array, vectors: Vectors, groups: Groups, options: ReadOptions, remarks: Remarks
 ) -> list[Embeddings]:
     dim = vectors.matrix.shape[1]
     ragged = (vectors.lengths != dim) & (vectors.lengths > 0)
+    not_finite = ~finite_rows(vectors.matrix)
     problems = {
         "no id": (mask(ids.is_null()), "rows have no id"),
         "no vector": (vectors.lengths == 0, "rows have no vector"),
         "ragged": (ragged, f"vectors do not have the usual length of {dim:,}"),
-        "not finite": (
-            ~finite_rows(vectors.matrix),
-            "vectors contain NaN, infinity or a value that is no number",
-        ),
+        "not finite": (not_finite, "vectors contain NaN, infinity or a value that is no number"),
     }
     keep = ~np.any([bad for bad, _ in problems.values()], axis=0)
     repeats, places = np.zeros(len(ids), bool), np.arange(len(ids))
     for rows in groups.values():
         repeats[rows] = repeated(ids.take(places[rows]), keep[rows])
     problems["repeated id"] = (repeats, "ids are duplicates of an earlier one")
-    remarks.drop_or_ask(
-        [*table.flaws, *(text for bad, what in problems.values() for text in flaw(bad, what, ids))], options
-    )
+    flaws = [text for bad, what in problems.values() for text in flaw(bad, what, ids)]
+    remarks.drop_or_ask([*table.flaws, *flaws], options)
     remarks.dropped.update({key: int(bad.sum()) for key, (bad, _) in problems.items() if bad.any()})
     keep &= ~repeats
     if options.drop_zero:
@@ -172,3 +164,117 @@ def _sifted_runs(
     if not all(keep[rows].any() for rows in groups.values()):
         raise InputError("No sound vector is left in one of its runs. Export the vectors again.")
     return [_run(table, ids, vectors, places[rows][keep[rows]]) for rows in groups.values()]
+
+
+def find_vector_columns(table: RawTable, roles: Roles, options: ReadOptions) -> list[str]:
+    """Settle the roles. Returns the columns of a table with one for each dimension, else nothing."""
+    roles.by_name("item", "item", "key", test=lambda name: not pa.types.is_nested(table.columns[name].type))
+    roles.by_name("run")
+    roles.by_name("candidate")
+    span = options.column("embeddings", "vector")
+    if span and ".." in span and roles.is_open("vector"):
+        headings = list(table.columns)
+        first, last = (headings.index(roles.resolve("vector", end)) for end in span.split("..", 1))
+        dimensions = headings[min(first, last) : max(first, last) + 1]
+    else:
+        dimensions = numbered_columns(table)
+        if not dimensions or len(table.columns) - len(dimensions) > 1:
+            _find_cell_column(table, roles, set(dimensions))
+        dimensions = [] if "vector" in roles.found else dimensions
+    taken = set(dimensions)
+    others = [name for name in roles.free if name not in taken]
+    is_wide = not dimensions and "vector" not in roles.found
+    roles.by_guess("item", _id_candidates(table, others, is_wide))
+    if "vector" in roles.found:
+        roles.note_unused()
+        return []
+    free = set(roles.free)
+    dimensions = [name for name in dimensions if name in free] or _unnumbered_dimensions(table, roles)
+    if not dimensions:
+        raise roles.question("vector", "No column holds vectors, and none holds numbers.")
+    roles.note_unused(dimensions)
+    return dimensions
+
+
+def numbered_columns(table: RawTable) -> list[str]:
+    """The largest family of numeric columns named like dim_0, dim_1, ..., in the order of their numbers."""
+    families: dict[str, list[tuple[int, str]]] = defaultdict(list)
+    for name in table.columns if table.has_header else ():
+        if numbered := re.fullmatch(r"(\D*)(\d{1,9})\W*", name):
+            families[names.plain(numbered[1])].append((int(numbered[2]), name))
+    for family in sorted(families.values(), key=len, reverse=True):
+        if len(family) > 1 and any(is_numeric(table, name) for _, name in family[:3]):
+            return [name for _, name in sorted(family)]
+    return []
+
+
+def _find_cell_column(table: RawTable, roles: Roles, dimensions: set[str]) -> None:
+    if not roles.is_open("vector"):
+        return
+    cells = [name for name in roles.free if name not in dimensions and is_vector(table, name)]
+    preferred = [name for name in cells if names.is_known(name, "vector")]
+    cells = preferred or ([] if dimensions else cells)
+    if len(cells) > 1:
+        raise roles.question("vector", f"Several columns hold vectors: {listed(cells)}.")
+    if cells:
+        roles.found["vector"] = cells[0]
+
+
+def _id_candidates(table: RawTable, others: list[str], is_wide: bool) -> list[str]:
+    """Columns that may be ids, the likeliest first. ``is_wide`` says that the dimensions are among them."""
+    if not table.has_header:
+        texts = [name for name in dict.fromkeys(others[:2] + others[-1:]) if _is_words(table, name)]
+        first = others[:1] if others and _is_first_an_id(table, others, is_wide) else []
+        return first + [name for name in texts if distinct_share(table, name) > 0.9]
+
+    def rank(name: str) -> tuple[bool, bool, bool]:
+        is_counter = name == INDEX and is_numeric(table, name)
+        is_named_so = names.plain(name).endswith("id") or (name == INDEX and not is_counter)
+        return not is_named_so, is_counter, not _is_words(table, name)
+
+    def may_be_id(name: str) -> bool:
+        if name == INDEX or names.plain(name).endswith("id"):
+            return True
+        is_other_role = names.is_known(name, "rating", "price", "time") or is_empty(table, name)
+        if is_other_role or pa.types.is_nested(table.columns[name].type) or has_fractions(table, name):
+            return False
+        if _is_words(table, name):
+            return distinct_share(table, name) > (0.99 if names.is_known(name, "label", "brand") else 0.5)
+        is_leading = name == others[0] and not names.is_known(name, "label")
+        return is_leading and _is_first_an_id(table, others, is_wide)
+
+    return sorted(filter(may_be_id, others), key=rank)
+
+
+def _is_words(table: RawTable, name: str) -> bool:
+    return not is_numeric(table, name) and not is_empty(table, name)
+
+
+def _is_first_an_id(table: RawTable, others: list[str], is_wide: bool) -> bool:
+    first = others[0]
+    if has_fractions(table, first) or is_empty(table, first):
+        return False
+    if not is_wide or _is_words(table, first):
+        return True
+    # Whole numbers beside fractions are ids even if a few repeat; among whole numbers they must all differ.
+    if any(has_fractions(table, name) for name in others[1:6]):
+        return distinct_share(table, first) > 0.5
+    return distinct_share(table, first) == 1 and not matches(as_text(table.sample(first)), "^-").any()
+
+
+def _unnumbered_dimensions(table: RawTable, roles: Roles) -> list[str]:
+    unknown = (name for name in roles.free if name != INDEX and not names.is_known(name))
+    numeric = [name for name in unknown if is_numeric(table, name)]
+    if numeric and not table.has_header:
+        # A column of damaged numbers amid the others is still a dimension, and must be reported.
+        numeric = [name for name in roles.free if int(numeric[0]) <= int(name) <= int(numeric[-1])]
+    for edge in dict.fromkeys(numeric[:1] + numeric[-1:]) if len(numeric) > 2 else ():
+        # A few distinct whole numbers at the edge of a block of fractions are class labels.
+        is_few = 1.5 < distinct_share(table, edge) * len(table) <= len(table) / 2
+        if is_few and not has_fractions(table, edge) and has_fractions(table, numeric[len(numeric) // 2]):
+            numeric.remove(edge)
+    if numeric and (table.has_header or len(numeric) < len(roles.free)):
+        roles.remarks.note(
+            f"Took {listed(numeric, 4)} for the dimensions (--column embeddings.vector=FIRST..LAST)."
+        )
+    return numeric

@@ -11,15 +11,13 @@ import pyarrow as pa
 from evalcore.domain import InputError
 from evalcore.readers import names
 from evalcore.readers.cells import parse_ids
-from evalcore.readers.columns import Roles, distinct_share, is_vector
-from evalcore.readers.delimited import split_rows
-from evalcore.readers.formats import as_source, decode, name_of, recognise
+from evalcore.readers.formats import as_source, decode, decode_id_list, name_of
+from evalcore.readers.formats.table import FORMATS, binary_format
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.options import DEFAULTS, Question, ReadOptions, quoted
-from evalcore.readers.records import is_json
-from evalcore.readers.source import Source, blaming, members
-from evalcore.readers.table import Column, Remarks, Table, python_column, whole
-from evalcore.readers.text import as_utf8, first_lines, line_blocks
+from evalcore.readers.roles import Roles, distinct_share, is_vector
+from evalcore.readers.source import Source, errors_named
+from evalcore.readers.table import Column, RawTable, Remarks, python_column
 
 _LIST_WORDS = {"ids", "id", "itemids", "idlist", "vocab", "metadata", "meta", "keys"}
 
@@ -38,13 +36,12 @@ def is_id_list(source: Source) -> bool:
 def id_list_for(source: Source, beside: Sequence[Source] | None = None) -> Source | None:
     """The id list, among ``beside`` or else in the file's folder, whose name fits this file's best."""
     if beside is None and isinstance(source.content, Path):
-        beside = [
-            Source(path.name, path) for path in sorted(source.content.parent.iterdir()) if path.is_file()
-        ]
+        paths = sorted(source.content.parent.iterdir())
+        beside = [Source(path.name, path) for path in paths if path.is_file()]
     own, fitting = _words(source.name), {}
     for other in beside or ():
         particular = _words(other.name) - _LIST_WORDS - {"item", "items", "list"} - _words(_suffixes(other))
-        is_twin = other.base_name == f"{source.stem}.txt" and recognise(source) != "text"
+        is_twin = other.base_name == f"{source.stem}.txt" and binary_format(source)
         if other.name != source.name and (is_twin or (particular <= own and is_id_list(other))):
             fitting[other] = len(particular)
     best = [other for other, fit in fitting.items() if fit == max(fitting.values())]
@@ -53,7 +50,8 @@ def id_list_for(source: Source, beside: Sequence[Source] | None = None) -> Sourc
 
 def split_off_id_lists(sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
     """The files that hold data, and those that only hold ids for them."""
-    twins = {f"{source.name.removesuffix('.npy')}.txt" for source in sources if source.name.endswith(".npy")}
+    endings = tuple(each.idless_suffix for each in FORMATS if each.idless_suffix)
+    twins = {f"{source.name.rpartition('.')[0]}.txt" for source in sources if source.name.endswith(endings)}
     id_lists = [source for source in sources if is_id_list(source) or source.name in twins]
     return [source for source in sources if source not in id_lists], id_lists
 
@@ -84,9 +82,12 @@ def ids_by_position(
 def _read_id_list(given: Any, count: int, options: ReadOptions, remarks: Remarks) -> pa.Array:
     """Exactly ``count`` ids, from a file or a Python sequence."""
     source = as_source(given)
-    with blaming(name_of(source)):
-        column = _column_of_file(source, count, options, remarks) if isinstance(source, Source) else None
-        ids = parse_ids(python_column(list(source)) if column is None else column, "item ids", remarks)
+    with errors_named(name_of(source)):
+        if not isinstance(source, Source):
+            column = python_column(list(source))
+        elif isinstance(column := decode_id_list(source, count, remarks), RawTable):
+            column = _id_column(column, options, remarks)
+        ids = parse_ids(column, "item ids", remarks)
     if len(ids) != count:
         where = f" in {quoted(source.name)}" if isinstance(source, Source) else ""
         raise InputError(
@@ -95,37 +96,7 @@ def _read_id_list(given: Any, count: int, options: ReadOptions, remarks: Remarks
     return ids
 
 
-def _column_of_file(source: Source, count: int, options: ReadOptions, remarks: Remarks) -> Column:
-    inside = members(source)
-    if len(inside) > 1 or recognise(inside[0]) != "text":
-        return _id_column(decode(source, "catalogue", DEFAULTS), options, remarks)
-    text, notes = as_utf8(inside[0])
-    first = "".join(first_lines(text, 1))
-    is_csv = text.name.lower().endswith(".csv")
-    headings = re.split(r"[,;]", first)
-    is_table = "\t" in first or (
-        len(headings) > 1 and (not headings[0] or any(map(names.is_known, headings)))
-    )
-    if is_table or (is_json(first + "]") and not first.startswith("[PAD")):
-        # TensorBoard's metadata has a header exactly when it has several columns.
-        header = True if "meta" in text.name.lower() else None
-        return _id_column(decode(source, "catalogue", ReadOptions(header=header)), options, remarks)
-    if is_csv:
-        lines = pa.array([",".join(row) for row in split_rows(text.read().decode(), ",")], pa.large_string())
-    else:
-        lines = whole(pa.chunked_array(line_blocks(text), pa.large_string()))
-    for note in notes:
-        remarks.note(note)
-    while len(lines) and not lines[-1].as_py().strip():
-        lines = lines[:-1]
-    is_heading = names.is_known(first, "item", "key") or (is_csv and first == "0")
-    if is_heading and (len(lines) == count + 1 or re.fullmatch(r"\w+_id", first)):
-        remarks.note(f"Took the first line of the id list, {quoted(first)}, for a header.")
-        return lines[1:]
-    return lines
-
-
-def _id_column(table: Table, options: ReadOptions, remarks: Remarks) -> Column:
+def _id_column(table: RawTable, options: ReadOptions, remarks: Remarks) -> Column:
     if table.flaws:
         raise InputError(f"{table.flaws[0]} Ids are joined by position, so mend those rows.")
     chosen = options.column("embeddings", "item")

@@ -4,20 +4,19 @@ import pyarrow as pa
 
 from evalcore.readers import names
 from evalcore.readers.cells import is_list
-from evalcore.readers.columns import distinct_share, has_fractions, is_numeric, is_vector
-from evalcore.readers.dimensions import numbered_columns
+from evalcore.readers.embeddings import numbered_columns
 from evalcore.readers.options import ROLES, Kind, Question, ReadOptions, listed
-from evalcore.readers.table import Table
+from evalcore.readers.roles import distinct_share, has_fractions, is_numeric, is_vector
+from evalcore.readers.table import RawTable
 from evalcore.readers.times import looks_like_times
 
 
-def guess_kind(table: Table, options: ReadOptions) -> Kind:
+def guess_kind(table: RawTable, options: ReadOptions) -> Kind:
     headings = list(table.columns)
 
     def has(*roles: str) -> bool:
-        return any(options.columns.get(role) for role in roles) or any(
-            names.is_known(name, *roles) for name in headings
-        )
+        is_given = any(options.columns.get(role) for role in roles)
+        return is_given or any(names.is_known(name, *roles) for name in headings)
 
     for kind in ROLES:
         if {key.partition(".")[0] for key in options.columns} == {kind}:

@@ -32,6 +32,11 @@ def require_memory(n_bytes: float) -> None:
         )
 
 
+def require_room_to_unpack(n_bytes: int) -> None:
+    require_at_most(n_bytes, MAX_UNPACKED_BYTES, "bytes when unpacked")
+    require_memory(2 * n_bytes)
+
+
 def require_matrix(rows: int, dim: int) -> None:
     require_at_most(rows, MAX_ITEMS, "vectors")
     require_at_most(dim, MAX_DIMENSIONS, "dimensions")

@@ -10,22 +10,21 @@ from evalcore.domain import Interactions
 from evalcore.domain.ids import as_ids
 from evalcore.readers import limits, names
 from evalcore.readers.cells import as_text, flaw, is_list, is_text, mask, matches, optional_numbers, parse_ids
-from evalcore.readers.columns import Roles, distinct_share, has_fractions, is_numeric
 from evalcore.readers.options import ReadOptions, quoted
-from evalcore.readers.table import INDEX, Column, Remarks, Table, whole
+from evalcore.readers.roles import Roles, distinct_share, has_fractions, is_numeric
+from evalcore.readers.table import INDEX, Column, RawTable, Remarks, whole
 from evalcore.readers.times import CLOCK, looks_like_times, parse_times
 
 _BYTES_PER_EVENT = 80
 
 
-def build_log(table: Table, options: ReadOptions, remarks: Remarks) -> Interactions:
+def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Interactions:
     if _is_one_row_a_user(table, options):
         users, *items = (as_text(column) for column in table.columns.values())
         tab = pa.scalar("\t", pa.large_string())
         joined = pc.binary_join_element_wise(*items, tab, null_handling="skip")
-        table = replace(
-            table, columns={"user": users, "items": pc.split_pattern(joined, "\t")}, has_header=True
-        )
+        sequences = pc.split_pattern(joined, "\t")
+        table = replace(table, columns={"user": users, "items": sequences}, has_header=True)
     roles = Roles(table, "log", options, remarks)
     _find_columns(table, roles)
     columns = {role: table.columns[name] for role, name in roles.found.items()}
@@ -53,51 +52,40 @@ def build_log(table: Table, options: ReadOptions, remarks: Remarks) -> Interacti
         else None
         for role in ("rating", "price")
     )
-    log = Interactions.from_events(
-        as_ids(users.filter(keep)),
-        as_ids(items.filter(keep)),
-        None if times is None else times[keep],
-        ratings=ratings,
-        prices=prices,
-    )
+    events = as_ids(users.filter(keep)), as_ids(items.filter(keep)), None if times is None else times[keep]
+    log = Interactions.from_events(*events, ratings=ratings, prices=prices)
     _note_traits(log, remarks)
     return log
 
 
-def _is_one_row_a_user(table: Table, options: ReadOptions) -> bool:
+def _is_one_row_a_user(table: RawTable, options: ReadOptions) -> bool:
     """Sequences of one length make a regular table, in which no user has a second row."""
     first, *rest = table.columns
     if table.has_header or len(rest) < 2 or options.column("log", "item"):
         return False
-    if any(has_fractions(table, name) for name in rest) or any(
-        looks_like_times(table.sample(name)) for name in rest[1:]
-    ):
+    is_timed = any(looks_like_times(table.sample(name)) for name in rest[1:])
+    if is_timed or any(has_fractions(table, name) for name in rest):
         return False
     return len(pc.unique(table.columns[first])) == len(table)
 
 
-def _find_columns(table: Table, roles: Roles) -> None:
+def _find_columns(table: RawTable, roles: Roles) -> None:
     roles.by_name("user")
     roles.by_name("item")
     roles.by_name("time", test=lambda name: not _is_clock(table, name))
     roles.by_name("rating")
     roles.by_name("price")
     roles.by_guess("item", (name for name in roles.free if is_list(table.columns[name].type)))
-    if (
-        not table.has_header
-        and len(table.columns) > 5
-        and not any(has_fractions(table, name) for name in roles.free)
-    ):
+    is_wide = not table.has_header and len(table.columns) > 5
+    if is_wide and not any(has_fractions(table, name) for name in roles.free):
         raise roles.question("item", "It has no header, and too many columns to guess from.")
     if not table.has_header or len(table.columns) == 2:
         for role in ("user", "item"):
             roles.by_guess(role, roles.free)
     roles.require("user")
     roles.require("item")
-    rest = [
-        name for name in roles.free if name != INDEX and not names.plain(name).endswith(("id", "code", "no"))
-    ]
-    roles.by_guess("time", (name for name in rest if looks_like_times(table.sample(name))))
+    rest = [name for name in roles.free if not names.plain(name).endswith(("id", "code", "no"))]
+    roles.by_guess("time", (name for name in rest if name != INDEX and looks_like_times(table.sample(name))))
     if not table.has_header:
         numeric = [name for name in roles.free if is_numeric(table, name)]
         if len(numeric) > 1 or (numeric and distinct_share(table, numeric[-1]) * len(table.sample("1")) > 20):
@@ -105,12 +93,12 @@ def _find_columns(table: Table, roles: Roles) -> None:
         roles.by_guess("rating", (name for name in numeric if name in roles.free))
 
 
-def _is_clock(table: Table, name: str) -> bool:
+def _is_clock(table: RawTable, name: str) -> bool:
     texts = as_text(table.sample(name)).drop_null()
     return len(texts) > 0 and bool(matches(texts, CLOCK).all())
 
 
-def _clock_column(table: Table, roles: Roles) -> str | None:
+def _clock_column(table: RawTable, roles: Roles) -> str | None:
     """A time of day in a column of its own, beside the date."""
     if "time" not in roles.found or is_numeric(table, roles.found["time"]):
         return None

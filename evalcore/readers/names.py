@@ -10,6 +10,7 @@ def _with_ids(nouns: str) -> list[str]:
     return [noun + ending for noun in nouns.split() for ending in endings]
 
 
+_words = str.split
 _ITEMS = _with_ids(
     "item product sku asin parentasin article stock movie book track song game business listing"
 )
@@ -18,102 +19,27 @@ _USERS = [*_with_ids("user customer household visitor reviewer client member sho
 
 NAMES: dict[str, list[str]] = {
     "item": [*_ITEMS, "iid", "isbn", "upc", "ean", "gtin"],
-    "key": [
-        "customid",
-        "id",
-        "ids",
-        "key",
-        "keys",
-        "word",
-        "words",
-        "token",
-        "vocab",
-        "node",
-        "nodeid",
-        "entid",
-    ],
+    "key": _words("customid id ids key keys word words token vocab node nodeid entid"),
     "user": _USERS + _BASKETS,
-    "time": [
-        "timestamp",
-        "datetime",
-        "eventtime",
-        "eventtimestamp",
-        "transactiontimestamp",
-        "unixreviewtime",
-        "unixtime",
-        "ts",
-        "createdat",
-        "invoicedate",
-        "orderdate",
-        "eventdate",
-        "purchasedate",
-        "transactiondate",
-        "date",
-        "tdat",
-        "time",
-        "day",
-    ],
-    "rating": ["rating", "overall", "stars", "score", "averagerating", "avgrating"],
-    "price": ["price", "unitprice", "salesvalue", "amount"],
-    "label": [
-        "label",
-        "labels",
-        "category",
-        "productcategory",
-        "categories",
-        "categoryname",
-        "maincategory",
-        "class",
-        "genre",
-        "genres",
-        "department",
-        "producttype",
-        "type",
-        "target",
-        "cluster",
-    ],
-    "title": [
-        "title",
-        "name",
-        "productname",
-        "itemname",
-        "producttitle",
-        "itemtitle",
-        "movietitle",
-        "prodname",
-    ],
-    "brand": ["brand", "brandname", "manufacturer"],
-    "description": ["description", "productdescription", "desc", "detaildesc", "text"],
-    "vector": [
-        "embedding",
-        "embeddings",
-        "vector",
-        "vectors",
-        "values",
-        "emb",
-        "vec",
-        "features",
-        "itemembedding",
-        "itememb",
-        "itemvector",
-        "factors",
-    ],
-    "run": ["run", "runid", "seed", "runno", "replicate"],
-    "candidate": ["candidate", "model", "modelname", "method"],
-    "other": [
-        "index",
-        "count",
-        "frequency",
-        "freq",
-        "popularity",
-        "quantity",
-        "qty",
-        "year",
-        "norm",
-        "weight",
-        "split",
-        "fold",
-    ],
+    "time": _words(
+        "timestamp datetime eventtime eventtimestamp transactiontimestamp unixreviewtime unixtime ts "
+        "createdat invoicedate orderdate eventdate purchasedate transactiondate date tdat time day"
+    ),
+    "rating": _words("rating overall stars score averagerating avgrating"),
+    "price": _words("price unitprice salesvalue amount"),
+    "label": _words(
+        "label labels category productcategory categories categoryname maincategory class genre genres "
+        "department producttype type target cluster"
+    ),
+    "title": _words("title name productname itemname producttitle itemtitle movietitle prodname"),
+    "brand": _words("brand brandname manufacturer"),
+    "description": _words("description productdescription desc detaildesc text"),
+    "vector": _words(
+        "embedding embeddings vector vectors values emb vec features itemembedding itememb itemvector factors"
+    ),
+    "run": _words("run runid seed runno replicate"),
+    "candidate": _words("candidate model modelname method"),
+    "other": _words("index count frequency freq popularity quantity qty year norm weight split fold"),
 }
 _KNOWN = {name for names in NAMES.values() for name in names}
 

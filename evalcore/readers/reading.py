@@ -11,13 +11,14 @@ from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Intera
 from evalcore.readers.catalogues import build_catalogue
 from evalcore.readers.embeddings import build_candidates
 from evalcore.readers.formats import as_source, decode, name_of
+from evalcore.readers.formats.archives import are_parts, members
 from evalcore.readers.id_lists import id_list_for, ids_by_position, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.logs import build_log
 from evalcore.readers.options import DEFAULTS, Kind, ReadOptions
-from evalcore.readers.source import Source, are_parts, blaming, members, printable
-from evalcore.readers.table import Remarks, Table
+from evalcore.readers.source import Source, errors_named, printable
+from evalcore.readers.table import RawTable, Remarks
 
 UNNAMED = "embeddings"
 
@@ -40,9 +41,8 @@ class Reading:
     @property
     def summary(self) -> str:
         if (log := self.log) is not None:
-            return (
-                f"a log of {len(log):,} events by {len(log.user_ids):,} users on {len(log.item_ids):,} items"
-            )
+            users, items = len(log.user_ids), len(log.item_ids)
+            return f"a log of {len(log):,} events by {users:,} users on {items:,} items"
         if (catalogue := self.catalogue) is not None:
             return f"a catalogue of {len(catalogue):,} items ({', '.join(catalogue.table.columns) or 'ids only'})"
         runs = f"{len(self.runs):,} runs of " if len(self.runs) > 1 else ""
@@ -67,23 +67,18 @@ def read(
     source = as_source(given)
     if not isinstance(source, Source):
         return interpret(decode(source, kind, options), source, kind, options, ids_matter=ids_matter)
-    with blaming(source.name):
+    with errors_named(source.name):
         inside = members(source)
-        if len(inside) == 1 and not source.is_folder:
-            table = decode(inside[0], kind, options)
-        elif (
-            kind in (None, "embeddings")
-            and not are_parts(inside)
-            and options.part not in [m.name for m in inside]
-        ):
+        is_one_file = len(inside) == 1 and not source.is_folder
+        is_one_table = is_one_file or are_parts(inside) or options.part in [each.name for each in inside]
+        if kind in (None, "embeddings") and not is_one_table:
             return _read_folder_of_runs(source, inside, options, ids_matter)
-        else:
-            table = decode(source, kind, options)
+        table = decode(inside[0] if is_one_file else source, kind, options)
         return interpret(table, source, kind, options, ids_matter=ids_matter)
 
 
 def interpret(
-    table: Table,
+    table: RawTable,
     source: Any,
     kind: Kind | None,
     options: ReadOptions,
@@ -93,11 +88,10 @@ def interpret(
     """Find the columns of a decoded table and validate it. An id list is sought among ``beside``."""
     name, remarks = name_of(source), Remarks(list(table.notes))
     release_freed_memory()
-    with blaming(name):
+    with errors_named(name):
         if not len(table):
-            raise InputError(
-                " ".join([*table.flaws, "It has no rows of data. Check that the export finished."])
-            )
+            flaws = "".join(f"{flaw} " for flaw in table.flaws)
+            raise InputError(f"{flaws}It has no rows of data. Check that the export finished.")
         kind = kind or guess_kind(table, options)
         if kind == "log":
             return Reading(kind, name, remarks, log=build_log(table, options, remarks))
@@ -109,13 +103,8 @@ def interpret(
         def find_id_list() -> Source | None:
             return id_list_for(source, beside) if is_file else None
 
-        found = build_candidates(
-            table,
-            stem,
-            options,
-            remarks,
-            partial(ids_by_position, find_id_list, ids_matter, options, remarks),
-        )
+        get_ids = partial(ids_by_position, find_id_list, ids_matter, options, remarks)
+        found = build_candidates(table, stem, options, remarks, get_ids)
         if is_file:
             found = [_from_file(candidate, printable(source.name)) for candidate in found]
         return Reading(kind, name, remarks, tuple(found))
@@ -153,9 +142,8 @@ def _read_folder_of_runs(
         raise InputError("It holds id lists but no vectors. Put one file for each run in it.")
     remarks, runs = Remarks(), []
     for file in files:
-        reading = interpret(
-            decode(file, "embeddings", options), file, "embeddings", options, id_lists, ids_matter
-        )
+        table = decode(file, "embeddings", options)
+        reading = interpret(table, file, "embeddings", options, id_lists, ids_matter)
         runs += reading.runs
         remarks.dropped += reading.remarks.dropped
         for note in reading.remarks.notes:

@@ -9,12 +9,13 @@ from pathlib import PurePosixPath
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
 from evalcore.readers import limits, unused_name
 from evalcore.readers.formats import decode
+from evalcore.readers.formats.archives import are_parts, members
 from evalcore.readers.id_lists import id_list_for, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.options import DEFAULTS, ROLES, Kind, ReadOptions, listed
 from evalcore.readers.reading import Reading, interpret
-from evalcore.readers.source import Source, are_parts, blaming, members, natural_order
-from evalcore.readers.table import Table
+from evalcore.readers.source import Source, errors_named, natural_order
+from evalcore.readers.table import RawTable
 
 ID_LIST, SKIPPED = "id list", "leave out"
 USES = (*ROLES, ID_LIST, SKIPPED)
@@ -31,7 +32,7 @@ class Entry:
     use: str | None = None
     candidate: str = ""
     options: ReadOptions = DEFAULTS
-    table: Table | None = None
+    table: RawTable | None = None
     reading: Reading | None = None
     error: InputError | None = None
     number: int = field(default_factory=lambda: next(_numbers))
@@ -47,7 +48,7 @@ class Entry:
         try:
             if self.table is None:
                 self.table = decode(self.source, self.kind, self.options)
-            with blaming(self.source.name):
+            with errors_named(self.source.name):
                 self.use = self.use or guess_kind(self.table, self.options)
             self.reading = interpret(self.table, self.source, self.kind, self.options, id_lists or None)
         except InputError as error:
@@ -145,7 +146,7 @@ def _entries(sources: Sequence[Source], folder: str = "", depth: int = 0) -> Ite
             continue
         for source in files:
             try:
-                with blaming(source.name):
+                with errors_named(source.name):
                     inside = members(source)
             except InputError as error:
                 yield Entry(source, error=error)
@@ -165,9 +166,8 @@ def _candidate_names(entries: list[Entry]) -> list[str]:
     shapes: dict[str, set[object]] = {}
     for entry in entries:
         if entry.reading:
-            shapes.setdefault(entry.folder, set()).add(
-                entry.reading.runs[0].dim if entry.reading.runs else None
-            )
+            runs = entry.reading.runs
+            shapes.setdefault(entry.folder, set()).add(runs[0].dim if runs else None)
     names = []
     for entry in entries:
         is_one_candidate = entry.folder and len(shapes.get(entry.folder, ())) <= 1

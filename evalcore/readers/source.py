@@ -1,17 +1,15 @@
-"""Where bytes come from: a path or an upload, and the files inside a folder or an archive."""
+"""Where bytes come from: a path or an upload, whose name goes on every failure to read it."""
 
-import bz2
-import gzip
 import io
 import lzma
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 
@@ -19,12 +17,7 @@ from evalcore.domain import InputError
 from evalcore.readers import limits
 from evalcore.readers.options import Question
 
-_STREAMS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b\x08": gzip.open,
-    rb"BZh[1-9]1AY&SY": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-}
-_PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zip)$", re.IGNORECASE)
+PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zip)$", re.IGNORECASE)
 _FORMAT_SUFFIX = re.compile(r"(\.snappy)?\.[a-z][a-z0-9]{0,10}$", re.IGNORECASE)
 _DAMAGE = (pa.ArrowException, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError, OSError)
 
@@ -60,10 +53,8 @@ class Source:
 
     @property
     def stem(self) -> str:
-        name = self.base_name
-        return (
-            name if self.is_folder else _FORMAT_SUFFIX.sub("", _PACKED_SUFFIX.sub("", name))
-        ) or "embeddings"
+        bare = _FORMAT_SUFFIX.sub("", PACKED_SUFFIX.sub("", self.base_name))
+        return (self.base_name if self.is_folder else bare) or "embeddings"
 
     @property
     def size(self) -> int:
@@ -73,9 +64,8 @@ class Source:
         return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
 
     def open_arrow(self) -> pa.NativeFile:
-        return (
-            pa.BufferReader(self.content) if isinstance(self.content, bytes) else pa.OSFile(str(self.content))
-        )
+        content = self.content
+        return pa.BufferReader(content) if isinstance(content, bytes) else pa.OSFile(str(content))
 
     def head(self, size: int) -> bytes:
         with self.open() as stream:
@@ -93,7 +83,7 @@ def printable(name: str) -> str:
 
 
 @contextmanager
-def blaming(name: str) -> Iterator[None]:
+def errors_named(name: str) -> Iterator[None]:
     """Put the file's name on every failure inside, and turn a library's complaint into an input error."""
     prefix = f"{printable(name)}: "
     try:
@@ -113,6 +103,9 @@ def blaming(name: str) -> Iterator[None]:
         raise InputError(prefix + str(damaged(error))) from None
 
 
+blaming = errors_named  # The earlier name.
+
+
 def damaged(cause: object) -> InputError:
     return InputError(
         f"It is damaged or cut short ({printable(str(cause).strip())[:160]}). Copy or export it again."
@@ -121,37 +114,8 @@ def damaged(cause: object) -> InputError:
 
 def natural_order(name: str) -> list[tuple[int, str]]:
     """Sorts run-2 before run-10."""
-    return [
-        (len(piece), piece) if piece.isdigit() else (0, piece) for piece in re.findall(r"[1-9]\d*|\D+", name)
-    ]
-
-
-def members(source: Source, depth: int = 0) -> list[Source]:
-    """What a folder or an archive holds, unpacked; any other file is its own only member."""
-    if source.parts:
-        inside = list(source.parts)
-    elif isinstance(source.content, Path) and source.is_folder:
-        inside = [
-            Source(path.name, path) for path in source.content.iterdir() if path.is_file() or path.is_dir()
-        ]
-        inside = [member for member in inside if not _is_clutter(member.name)]
-        limits.require_at_most(len(inside), limits.MAX_FILES, "files")
-    else:
-        limits.require_at_most(source.size, limits.MAX_FILE_BYTES, "bytes")
-        unpacked = _unpack(source)
-        if unpacked is None:
-            return [source]
-        limits.require_at_most(depth + 1, limits.MAX_ARCHIVE_DEPTH, "archives inside one another")
-        inside = [leaf for member in unpacked for leaf in members(member, depth + 1)]
-    if not inside:
-        raise InputError("It holds no files. Check that it is the right folder or archive.")
-    return sorted(inside, key=lambda member: (natural_order(member.name), member.name))
-
-
-def are_parts(sources: list[Source]) -> bool:
-    """Whether these files are slices of one table, as Spark and Dask write them."""
-    folders = {source.name.removesuffix(source.base_name) for source in sources}
-    return len(folders) == 1 and all(re.match(r"part[-.]\d", source.base_name) for source in sources)
+    pieces = re.findall(r"[1-9]\d*|\D+", name)
+    return [(len(piece) if piece.isdigit() else 0, piece) for piece in pieces]
 
 
 @contextmanager
@@ -160,7 +124,7 @@ def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
     try:
         with source.open() as stream, zipfile.ZipFile(stream) as archive:
             limits.require_at_most(len(archive.infolist()), limits.MAX_FILES, "files")
-            _require_room(sum(entry.file_size for entry in archive.infolist()))
+            limits.require_room_to_unpack(sum(entry.file_size for entry in archive.infolist()))
             if any(entry.flag_bits & 1 for entry in archive.infolist()):
                 raise InputError("It is locked with a password. Unpack it first.")
             yield archive
@@ -168,50 +132,3 @@ def open_zip(source: Source) -> Iterator[zipfile.ZipFile]:
         raise
     except (NotImplementedError, ValueError, OverflowError) as error:
         raise damaged(error) from None
-
-
-def zip_format(names: list[str]) -> str | None:
-    """The file format that is stored as this zip archive, if it is more than a bundle of files."""
-    if "xl/workbook.xml" in names:
-        return "xlsx"
-    if "xl/workbook.bin" in names or "mimetype" in names:
-        return "other workbook"
-    if any(name.endswith("/data.pkl") for name in names):
-        return "pickle"
-    return "npz" if names and all(name.endswith(".npy") and "/" not in name for name in names) else None
-
-
-def _unpack(source: Source) -> list[Source] | None:
-    head = source.head(16)
-    for magic, opener in _STREAMS.items():
-        if re.match(magic, head):
-            unpacked = io.BytesIO()
-            with source.open() as packed, opener(packed) as stream:
-                # A stream does not declare its size, so the limit is held while it grows.
-                while block := stream.read(1 << 24):
-                    unpacked.write(block)
-                    _require_room(unpacked.tell())
-            return [Source(_PACKED_SUFFIX.sub("", source.name), unpacked.getvalue())]
-    if not head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return None
-    with open_zip(source) as archive:
-        format_name = zip_format(archive.namelist())
-        if format_name and not (format_name == "npz" and source.name.lower().endswith(".zip")):
-            return None
-        entries = [
-            entry for entry in archive.infolist() if not (_is_clutter(entry.filename) or entry.is_dir())
-        ]
-        return [Source(entry.filename, archive.read(entry)) for entry in entries]
-
-
-def _require_room(n_bytes: int) -> None:
-    limits.require_at_most(n_bytes, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
-    limits.require_memory(2 * n_bytes)
-
-
-def _is_clutter(name: str) -> bool:
-    hidden = any(re.match(r"\.[^.]|__MACOSX", step) for step in name.split("/"))
-    markers = (
-        r"_(SUCCESS|(common_)?metadata|(started|committed)_\d+)|Thumbs\.db|(README|LICENSE)(\.\w+)?|.*\.md|"
-    )
-    return hidden or bool(re.fullmatch(markers, name.rpartition("/")[2]))

@@ -22,7 +22,7 @@ _LARGEST_EXACT = 1e15
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     """Columns with no header are named 1, 2, ... ``flaws`` describe rows that could not be decoded.
 
     ``exact_ids`` marks formats that no spreadsheet writes, whose ids need no repair.
@@ -46,6 +46,9 @@ class Table:
             step = len(column) // 10
             return pa.concat_arrays([whole(column.slice(step * i, SAMPLE_ROWS // 10)) for i in range(10)])
         return whole(column)
+
+
+Table = RawTable  # The earlier name.
 
 
 @dataclass

@@ -11,6 +11,7 @@ from evalcore.readers import limits
 from evalcore.readers.source import Source
 
 BLOCK_BYTES = 1 << 20
+HEAD_LINES = 30
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",

@@ -144,9 +144,8 @@ def _year_first(written: pd.Series, options: ReadOptions, remarks: Remarks) -> p
         return written
     parts = short.str.extract(_SHORT_DATE + "(.*)")
     first, second, year = (parts[place].astype(int) for place in range(3))
-    fitting = [
-        order for order, months in zip(DATE_ORDERS, (second, first), strict=True) if months.max() <= 12
-    ]
+    months = dict(zip(DATE_ORDERS, (second, first), strict=True))
+    fitting = [order for order in DATE_ORDERS if months[order].max() <= 12]
     if options.dates is None and len(fitting) != 1 and not first.equals(second):
         doubt = "fit both day-first and month-first" if fitting else "mix day-first with month-first"
         raise Question(
@@ -159,7 +158,6 @@ def _year_first(written: pd.Series, options: ReadOptions, remarks: Remarks) -> p
     remarks.note(f"Read dates such as {quoted(short.iloc[0])} as {order}.")
     day, month = (first, second) if order == "day-first" else (second, first)
     year = year.where(year > 99, year + np.where(year < 69, 2000, 1900))
-    rewritten = (
-        year.astype("str") + "-" + month.astype("str").str.zfill(2) + "-" + day.astype("str").str.zfill(2)
-    )
+    mm, dd = (part.astype("str").str.zfill(2) for part in (month, day))
+    rewritten = year.astype("str") + "-" + mm + "-" + dd
     return written.mask(written.index.isin(short.index), (rewritten + parts[3]).where(month <= 12))

@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from evalcore.domain import InputError
 from evalcore.readers import limits, names
+from evalcore.readers.formats.format import Format
 from evalcore.readers.options import ReadOptions, choose_part
 from evalcore.readers.source import Source
-from evalcore.readers.table import INDEX, Table, named, python_column
+from evalcore.readers.table import INDEX, RawTable, named, python_column
 
 _SEQUENCES = (list, tuple, np.ndarray)
 # Between values there may be comment lines, or the fences of text that was pasted from Markdown.
@@ -38,7 +39,7 @@ def _skip_gap(text: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def decode_json(source: Source, options: ReadOptions) -> Table:
+def _decode(source: Source, options: ReadOptions, *_: object) -> RawTable:
     limits.require_memory(8 * source.size)
     text, values = source.read().decode(), []
     decoder, position = json.JSONDecoder(object_pairs_hook=_Object), _skip_gap(text, 0)
@@ -59,7 +60,7 @@ def decode_json(source: Source, options: ReadOptions) -> Table:
     return table_of_value(values[0] if len(values) == 1 else values, options)
 
 
-def table_of_value(value: Any, options: ReadOptions, depth: int = 0) -> Table:
+def table_of_value(value: Any, options: ReadOptions, depth: int = 0) -> RawTable:
     limits.require_at_most(depth, limits.MAX_NESTING, "levels of nesting")
     if isinstance(value, Mapping):
         return _table_of_mapping(value, options, depth)
@@ -69,14 +70,13 @@ def table_of_value(value: Any, options: ReadOptions, depth: int = 0) -> Table:
         if all(len(record) == 1 for record in value) and len({key for record in value for key in record}) > 1:
             return _table_of_pairs([pair for record in value for pair in record.items()])
         return _table_of_records(value)
-    if all(
-        isinstance(row, list | tuple) and len(row) == 2 and isinstance(row[1], _SEQUENCES) for row in value
-    ):
+    pairs = (isinstance(row, list | tuple) and len(row) == 2 for row in value)
+    if all(pairs) and all(isinstance(row[1], _SEQUENCES) for row in value):
         return _table_of_pairs(value)
-    return Table({"1": _column(list(value))}, has_header=False)
+    return RawTable({"1": _column(list(value))}, has_header=False)
 
 
-def _table_of_mapping(mapping: Mapping[Any, Any], options: ReadOptions, depth: int) -> Table:
+def _table_of_mapping(mapping: Mapping[Any, Any], options: ReadOptions, depth: int) -> RawTable:
     match mapping:
         case {"columns": list(headings), "data": list(rows)} if all(isinstance(row, list) for row in rows):
             index = mapping.get("index") if isinstance(mapping.get("index"), list) else []
@@ -110,7 +110,7 @@ def _holds_rows(value: Any) -> bool:
     return len(value) > 0 and all(isinstance(row, (*_SEQUENCES, Mapping)) for row in rows)
 
 
-def _table_of_columns(columns: dict[str, Any]) -> Table:
+def _table_of_columns(columns: dict[str, Any]) -> RawTable:
     if all(isinstance(column, Mapping) for column in columns.values()):
         rows = dict.fromkeys(key for column in columns.values() for key in column)
         return _table_of_records({name: column.get(row) for name, column in columns.items()} for row in rows)
@@ -120,20 +120,22 @@ def _table_of_columns(columns: dict[str, Any]) -> Table:
         counts = ", ".join(f"{count:,} in {name!r}" for name, count in lengths.items())
         raise InputError(f"Its lists differ in length ({counts}). Give one entry for each item in each.")
     lists = {name: column for name, column in lists.items() if len(column) in lengths.values()}
-    return Table(named(lists, [_column(list(column)) for column in lists.values()]))
+    return RawTable(named(lists, [_column(list(column)) for column in lists.values()]))
 
 
-def _table_of_pairs(pairs: Any) -> Table:
+def _table_of_pairs(pairs: Any) -> RawTable:
     if pairs and all(isinstance(value, Mapping) for _, value in pairs):
         return _table_of_records({INDEX: key, **value} for key, value in pairs)
-    return Table({"id": _column([key for key, _ in pairs]), "values": _column([value for _, value in pairs])})
+    return RawTable(
+        {"id": _column([key for key, _ in pairs]), "values": _column([value for _, value in pairs])}
+    )
 
 
-def _table_of_records(records: Iterable[Mapping[Any, Any]]) -> Table:
+def _table_of_records(records: Iterable[Mapping[Any, Any]]) -> RawTable:
     flat = [_flattened(record, 1) for record in records]
     headings = list(dict.fromkeys(key for record in flat for key in record))
     limits.require_memory(16 * len(headings) * len(flat))
-    return Table(named(headings, [_column([record.get(key) for record in flat]) for key in headings]))
+    return RawTable(named(headings, [_column([record.get(key) for record in flat]) for key in headings]))
 
 
 def _flattened(record: Mapping[Any, Any], depth: int) -> dict[str, Any]:
@@ -158,3 +160,6 @@ def _column(values: list[Any]) -> pa.Array:
             value, depth = value[0], depth + 1
         limits.require_at_most(depth, limits.MAX_NESTING, "levels of nesting")
     return python_column(values)
+
+
+JSON = Format("json", lambda clues: is_json("\n".join(clues.lines)), _decode)

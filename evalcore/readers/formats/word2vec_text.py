@@ -1,7 +1,9 @@
-"""word2vec, GloVe and fastText vectors, as text or in word2vec's binary form."""
+"""word2vec, GloVe and fastText vectors as text."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -10,29 +12,24 @@ import pyarrow.compute as pc
 from evalcore.domain import InputError
 from evalcore.readers import limits
 from evalcore.readers.cells import matches, parse_floats
+from evalcore.readers.formats.format import Clues, Format
 from evalcore.readers.options import quoted
 from evalcore.readers.source import Source
-from evalcore.readers.table import Table, vector_column
-from evalcore.readers.text import decode_text, line_blocks
+from evalcore.readers.table import RawTable, vector_column
+from evalcore.readers.text import HEAD_LINES, first_lines, line_blocks
 
-_HEADER = re.compile(r" *(\d{1,18}) +(\d{1,18}) *\r?", re.ASCII)
+HEADER = re.compile(r" *(\d{1,18}) +(\d{1,18}) *\r?", re.ASCII)
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1b-\x1f]")
 
 
-def is_binary(head: bytes) -> bool:
-    line, _, rest = head.partition(b"\n")
-    header = _HEADER.fullmatch(line.decode("latin-1"))
-    if not header:
-        return False
-    vector = rest.partition(b" ")[2][: 4 * int(header[2])].partition(b"\n")[0]
-    return bool(_CONTROL.search(rest)) or not (vector.isascii() or re.search(rb"\d\.\d+ ?\r?\n", rest))
+def _recognises(clues: Clues) -> bool:
+    return clues.kind in (None, "embeddings") and _shape(clues.lines) is not None
 
 
-def text_shape(lines: list[str]) -> tuple[int | None, int] | None:
+def _shape(lines: Sequence[str]) -> tuple[int | None, int] | None:
     """The promised number of rows, if any, and the dimension; None if these are not lines of vectors."""
     lines = [line.rstrip(" ") for line in lines if line.strip()]
-    header = _HEADER.fullmatch(lines[0]) if lines else None
+    header = HEADER.fullmatch(lines[0]) if lines else None
     body = lines[1:] if header else lines
     counts = [_count_trailing_numbers(line) for line in body]
     if not body or all("\t" in line for line in body):
@@ -48,7 +45,8 @@ def text_shape(lines: list[str]) -> tuple[int | None, int] | None:
     return None, dim
 
 
-def decode_text_vectors(source: Source, promised: int | None, dim: int) -> Table:
+def _decode(source: Source, *_: object) -> RawTable:
+    promised, dim = cast(tuple[int | None, int], _shape(first_lines(source, HEAD_LINES)))
     if promised is not None:
         limits.require_held(promised * 2 * dim, source.size, f"{promised:,} vectors of {dim:,} dimensions")
     limits.require_matrix(promised or source.size // (8 * dim + 1), dim)
@@ -71,7 +69,7 @@ def decode_text_vectors(source: Source, promised: int | None, dim: int) -> Table
             numbers = parse_floats(pc.list_slice(fields, 1).flatten(), np.float32)
             vectors.append(vector_column(numbers.reshape(-1, dim)))
     n_rows = sum(map(len, ids)) + len(ragged)
-    _require_count(promised, n_rows)
+    require_count(promised, n_rows)
     flaws = tuple(
         f"{len(ragged):,} of {n_rows:,} rows do not have {dim:,} numbers (first: line {line:,}, {quoted(text)})."
         for line, text in ragged[:1]
@@ -83,29 +81,7 @@ def decode_text_vectors(source: Source, promised: int | None, dim: int) -> Table
         for first in spaced[:1].to_pylist()
     )
     columns = {"item": item_ids, "embedding": pa.chunked_array(vectors, pa.list_(pa.float32(), dim))}
-    return Table(columns, exact_ids=True, notes=notes, flaws=flaws)
-
-
-def decode_binary_vectors(source: Source) -> Table:
-    count, dim = map(int, source.head(4096).partition(b"\n")[0].split())
-    limits.require_held(count * (4 * dim + 1), source.size, f"{count:,} vectors of {dim:,} dimensions")
-    limits.require_matrix(count, dim)
-    data, width = source.read(), 4 * dim
-    position, values = data.index(b"\n") + 1, bytearray()
-    words: list[bytes] = []
-    while len(words) < count and 0 <= (space := data.find(b" ", position)) < len(data) - width:
-        words.append(data[position:space].lstrip(b"\n"))
-        position = space + 1 + width
-        values += data[space + 1 : position]
-    _require_count(count, len(words))
-    if data[position:].strip() or any(b"\n" in word for word in words):
-        raise InputError(
-            f"Its content does not fit its header of {count:,} vectors of {dim:,} dimensions. "
-            "Export it again; if the ids hold spaces, as text."
-        )
-    text, notes = decode_text(b"\n".join(words))
-    column = vector_column(np.frombuffer(values, "<f4").reshape(count, dim))
-    return Table({"item": pa.array(text.split("\n")), "embedding": column}, exact_ids=True, notes=notes)
+    return RawTable(columns, exact_ids=True, notes=notes, flaws=flaws)
 
 
 def _count_trailing_numbers(line: str) -> int:
@@ -113,9 +89,12 @@ def _count_trailing_numbers(line: str) -> int:
     return next((count for count, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
 
 
-def _require_count(promised: int | None, found: int) -> None:
+def require_count(promised: int | None, found: int) -> None:
     if promised is not None and promised != found:
         raise InputError(
             f"Its header promises {promised:,} vectors, but it holds {found:,}. "
             "Copy or export it again, or mend the first line."
         )
+
+
+WORD2VEC_TEXT = Format("word2vec text", _recognises, _decode)

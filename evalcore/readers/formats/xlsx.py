@@ -4,15 +4,16 @@ import re
 from dataclasses import replace
 
 from evalcore.readers import limits
-from evalcore.readers.header import find_layout, table_of_rows
+from evalcore.readers.formats.format import Format
+from evalcore.readers.formats.header import find_layout, table_of_rows
 from evalcore.readers.options import ReadOptions, choose_part, quoted
 from evalcore.readers.source import Source, damaged, open_zip
-from evalcore.readers.table import Table, cell_text
+from evalcore.readers.table import RawTable, cell_text
 
 _BYTES_PER_CELL = 150
 
 
-def decode_workbook(source: Source, options: ReadOptions) -> Table:
+def _decode(source: Source, options: ReadOptions, *_: object) -> RawTable:
     from python_calamine import CalamineError, CalamineWorkbook
 
     _require_room_for_cells(source)
@@ -22,9 +23,8 @@ def decode_workbook(source: Source, options: ReadOptions) -> Table:
             sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
             # A sheet of one column is a cover note, unless there is no other.
             tables = [name for name, sheet in sheets.items() if sheet.width > 1 or name == options.part]
-            name = choose_part(
-                tables or [name for name in sheets if sheets[name].width], "sheets of data", options
-            )
+            tables = tables or [name for name in sheets if sheets[name].width]
+            name = choose_part(tables, "sheets of data", options)
             rows = [[cell_text(cell) for cell in row] for row in sheets[name].to_python()]
     except CalamineError as error:
         raise damaged(error) from None
@@ -37,8 +37,10 @@ def _require_room_for_cells(source: Source) -> None:
     with open_zip(source) as archive:
         for name in archive.namelist():
             places = re.findall(rb"""\br=["']([A-Za-z]{0,9})(\d{1,18})""", archive.read(name))
-            letters = max(
-                {letters.upper() for letters, _ in places}, key=lambda text: (len(text), text), default=b""
-            )
+            columns = {letters.upper() for letters, _ in places}
+            letters = max(columns, key=lambda text: (len(text), text), default=b"")
             width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
             limits.require_memory(_BYTES_PER_CELL * width * max((int(row) for _, row in places), default=0))
+
+
+XLSX = Format("xlsx", lambda clues: "xl/workbook.xml" in clues.entries, _decode)

@@ -10,11 +10,21 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from evalcore.readers import limits, names
-from evalcore.readers.header import HEAD_ROWS, Layout, Row, find_layout, is_blank, table_of_rows, usual_width
-from evalcore.readers.options import Kind, ReadOptions
+from evalcore.readers.formats.format import Format
+from evalcore.readers.formats.header import (
+    HEAD_ROWS,
+    Layout,
+    Row,
+    find_layout,
+    is_blank,
+    table_of_rows,
+    usual_width,
+)
+from evalcore.readers.formats.json_records import is_json
+from evalcore.readers.options import Kind, ReadOptions, quoted
 from evalcore.readers.source import Source
-from evalcore.readers.table import Table, named
-from evalcore.readers.text import contains, first_lines
+from evalcore.readers.table import RawTable, Remarks, named, whole
+from evalcore.readers.text import as_utf8, contains, first_lines, line_blocks
 
 # Where several fit equally well the earlier wins: a semicolon file may have a comma in every number.
 _DELIMITERS = ("::", "\t", ";", ",", "|", " ")
@@ -24,7 +34,7 @@ _BARE_LIST = re.compile(rb'(?<=,)\[[^"\[\]\n]*\](?=,|$)', re.MULTILINE)
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 
 
-def decode_delimited(source: Source, kind: Kind | None, options: ReadOptions) -> Table:
+def _decode(source: Source, options: ReadOptions, kind: Kind | None) -> RawTable:
     limits.require_memory(2 * source.size)
     head = "\n".join(first_lines(source, 2000))
     if re.search(r'(?m)^[^"\[\n]*,\[[-\d.e ]+,', head):
@@ -84,11 +94,8 @@ def split_rows(text: str, delimiter: str) -> Iterator[Row]:
         end = text.find("\n", position)
         line = text[position : end if end >= 0 else None]
         if '"' not in line:
-            yield (
-                ([part for part in line.split(" ") if part] or [""])
-                if delimiter == " "
-                else line.split(delimiter)
-            )
+            cells = line.split(delimiter)
+            yield (list(filter(None, cells)) or [""]) if delimiter == " " else cells
             position += len(line) + 1
             continue
         row, start = [], position
@@ -108,7 +115,7 @@ def _swallows_rows(record: str, delimiter: str) -> bool:
     return len(counts) > 1 and min(counts) == max(counts) > 0
 
 
-def _read_regular(source: Source, delimiter: str, rows: list[Row], layout: Layout) -> Table | None:
+def _read_regular(source: Source, delimiter: str, rows: list[Row], layout: Layout) -> RawTable | None:
     """The fast way, for files whose quotes are in order and whose rows are all as wide."""
     if delimiter == "::" and not contains(source, b"\x1f"):
         source, delimiter = Source(source.name, source.read().replace(b"::", b"\x1f")), "\x1f"
@@ -139,9 +146,8 @@ def _read_regular(source: Source, delimiter: str, rows: list[Row], layout: Layou
     except pa.ArrowInvalid:
         return None
     limits.require_at_most(len(table), limits.MAX_ROWS, "rows")
-    return Table(
-        named(layout.names, _without_blank_rows(table).columns), layout.has_header, notes=layout.notes
-    )
+    columns = named(layout.names, _without_blank_rows(table).columns)
+    return RawTable(columns, layout.has_header, notes=layout.notes)
 
 
 def _quotes_are_regular(data: bytes, delimiter: str) -> bool:
@@ -164,11 +170,8 @@ def _fraction_columns(rows: list[Row], width: int) -> list[int]:
 def _without_blank_rows(table: pa.Table) -> pa.Table:
     blank = None
     for column in table.columns:
-        empty = (
-            pc.is_null(column)
-            if column.type == pa.float32()
-            else pc.equal(pc.utf8_trim_whitespace(column), "")
-        )
+        is_float = column.type == pa.float32()
+        empty = pc.is_null(column) if is_float else pc.equal(pc.utf8_trim_whitespace(column), "")
         blank = empty if blank is None else pc.and_(blank, empty)
         if not pc.any(blank).as_py():
             return table
@@ -181,18 +184,43 @@ def _are_sequences(rows: list[Row], layout: Layout, kind: Kind | None) -> bool:
     # Prose has uneven lines too, so unless the user says that it is a log the items must look like ids.
     if kind != "log" and (kind or not all(re.search(r"\d|^$", row[-1]) for row in rows)):
         return False
-    if layout.has_header or any(
-        re.fullmatch(r"-?\d*\.\d+(e-?\d+)?", cell) for row in rows for cell in row[1:]
-    ):
+    has_fractions = any(re.fullmatch(r"-?\d*\.\d+(e-?\d+)?", cell) for row in rows for cell in row[1:])
+    if layout.has_header or has_fractions:
         return False
     widths = [len(row) for row in rows]
     return len(set(widths)) > 1 and widths.count(usual_width(rows)) < 0.7 * len(widths)
 
 
-def _sequences(rows: list[Row], layout: Layout) -> Table:
+def _sequences(rows: list[Row], layout: Layout) -> RawTable:
     rows = [row for row in rows[layout.start :] if not is_blank(row)]
     users = pa.array([row[0].removesuffix(":") for row in rows], pa.large_string())
-    items = pa.array(
-        [[cell for cell in row[1:] if cell.strip()] for row in rows], pa.large_list(pa.large_string())
-    )
-    return Table({"user": users, "items": items}, notes=layout.notes)
+    cells = [[cell for cell in row[1:] if cell.strip()] for row in rows]
+    items = pa.array(cells, pa.large_list(pa.large_string()))
+    return RawTable({"user": users, "items": items}, notes=layout.notes)
+
+
+def id_lines(source: Source, count: int, remarks: Remarks) -> pa.Array | None:
+    """A list of about ``count`` ids, one a line, without its header; None if the text is a table or JSON."""
+    text, notes = as_utf8(source)
+    first = "".join(first_lines(text, 1))
+    is_csv = text.name.lower().endswith(".csv")
+    headings = re.split(r"[,;]", first)
+    has_names = len(headings) > 1 and (not headings[0] or any(map(names.is_known, headings)))
+    if "\t" in first or has_names or (is_json(first + "]") and not first.startswith("[PAD")):
+        return None
+    if is_csv:
+        lines = pa.array([",".join(row) for row in split_rows(text.read().decode(), ",")], pa.large_string())
+    else:
+        lines = whole(pa.chunked_array(line_blocks(text), pa.large_string()))
+    for note in notes:
+        remarks.note(note)
+    while len(lines) and not lines[-1].as_py().strip():
+        lines = lines[:-1]
+    is_heading = names.is_known(first, "item", "key") or (is_csv and first == "0")
+    if is_heading and (len(lines) == count + 1 or re.fullmatch(r"\w+_id", first)):
+        remarks.note(f"Took the first line of the id list, {quoted(first)}, for a header.")
+        return lines[1:]
+    return lines
+
+
+DELIMITED = Format("delimited text", lambda _: True, _decode)

@@ -1,4 +1,4 @@
-"""Parquet and Arrow files."""
+"""Arrow files and streams, and Arrow data in memory."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -7,47 +7,27 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from evalcore.domain import Origin
 from evalcore.readers import limits
 from evalcore.readers.cells import is_list
 from evalcore.readers.export import ORIGIN_KEY
+from evalcore.readers.formats.format import Format
 from evalcore.readers.source import Source, damaged
-from evalcore.readers.table import INDEX, Column, Table, named
-
-_BATCH_VALUES = 1 << 18
+from evalcore.readers.table import INDEX, Column, RawTable, named
 
 
-def decode_parquet(source: Source) -> Table:
-    with source.open_arrow() as stream:
-        file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
-        metadata = file.metadata
-        limits.require_at_most(metadata.num_rows, limits.MAX_ROWS, "rows")
-        limits.require_at_most(metadata.num_columns, limits.MAX_COLUMNS, "columns")
-        groups = [metadata.row_group(place) for place in range(metadata.num_row_groups)]
-        unpacked = sum(group.total_byte_size for group in groups)
-        n_values = sum(
-            group.column(place).num_values for group in groups for place in range(group.num_columns)
-        )
-        limits.require_at_most(unpacked, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
-        limits.require_memory(max(unpacked, 8 * n_values))
-        # Decoding a list column takes several times its size, so it is done a slice at a time.
-        rows = max(1, _BATCH_VALUES * metadata.num_columns * metadata.num_rows // max(1, n_values))
-        return _table_of_batches(file.iter_batches(min(rows, 1 << 16)), file.schema_arrow, n_values)
-
-
-def decode_arrow(source: Source) -> Table:
+def _decode(source: Source, *_: object) -> RawTable:
     limits.require_memory(2 * source.size)
     with source.open_arrow() as stream:
         if source.head(6) == b"ARROW1":
             file = pa.ipc.open_file(stream)
-            return _table_of_batches(map(file.get_batch, range(file.num_record_batches)), file.schema)
+            return table_of_batches(map(file.get_batch, range(file.num_record_batches)), file.schema)
         reader = pa.ipc.open_stream(stream)
-        return _table_of_batches(reader, reader.schema)
+        return table_of_batches(reader, reader.schema)
 
 
-def table_of_arrow(table: pa.Table) -> Table:
+def table_of_arrow(table: pa.Table) -> RawTable:
     columns = named(table.column_names, [_plain(column) for column in table.columns])
     index = _json_metadata(table.schema, b"pandas").get("index_columns")
     match index:
@@ -55,7 +35,7 @@ def table_of_arrow(table: pa.Table) -> Table:
         case [{"name": name, "start": int(start), "step": int(step)}] if name or (start, step) != (0, 1):
             if max(abs(start), abs(step)) < 1 << 40:
                 columns = {str(name or INDEX): pa.array(start + step * np.arange(len(table))), **columns}
-    return Table(columns, origin=_origin(_json_metadata(table.schema, ORIGIN_KEY)))
+    return RawTable(columns, origin=_origin(_json_metadata(table.schema, ORIGIN_KEY)))
 
 
 class _VectorSink:
@@ -78,7 +58,7 @@ class _VectorSink:
         yield pa.LargeListArray.from_arrays(np.cumsum(np.concatenate(self.lengths)), self.values[: self.used])
 
 
-def _table_of_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema, n_values: int = 0) -> Table:
+def table_of_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema, n_values: int = 0) -> RawTable:
     """``n_values`` bounds the values in any one column, where the format tells it."""
     sinks: list[_VectorSink | list[pa.Array]] = []
     for field in schema:
@@ -95,7 +75,7 @@ def _table_of_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema, n_va
         for sink, column in zip(sinks, batch.columns, strict=True):
             sink.append(column)
     if not n_rows:
-        return Table({})
+        return RawTable({})
     columns = [pa.chunked_array(list(sink)) for sink in sinks]
     return table_of_arrow(pa.table(columns, schema.names, metadata=schema.metadata))
 
@@ -121,13 +101,11 @@ def _json_metadata(schema: pa.Schema, key: bytes) -> dict[str, Any]:
 
 
 def _origin(fields: dict[str, Any]) -> Origin | None:
-    match fields:
-        case {
-            "method": str(method),
-            "settings": dict(settings),
-            "seed": int(seed),
-            "log_key": str() | None as log_key,
-            "label_key": str() | None as label_key,
-        }:
+    keys = ("method", "settings", "seed", "log_key", "label_key")
+    match [fields.get(key, ...) for key in keys]:
+        case [str(method), dict(settings), int(seed), str() | None as log_key, str() | None as label_key]:
             return Origin(method, settings, seed, log_key, label_key)
     return None
+
+
+ARROW = Format("arrow", lambda clues: clues.starts(rb"ARROW1|\xff\xff\xff\xff"), _decode)

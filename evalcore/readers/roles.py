@@ -9,14 +9,14 @@ import pyarrow.compute as pc
 from evalcore.readers import names
 from evalcore.readers.cells import MISSING, as_text, is_number, matches, parse_numbers
 from evalcore.readers.options import NO_COLUMN, ROLES, Kind, Question, ReadOptions, listed, quoted
-from evalcore.readers.table import INDEX, Remarks, Table
-from evalcore.readers.vectors import holds_vectors
+from evalcore.readers.table import INDEX, RawTable, Remarks
+from evalcore.readers.vector_cells import holds_vectors
 
 
 class Roles:
     """Hands out a table's columns, each to one role at most, and notes whatever was a guess."""
 
-    def __init__(self, table: Table, kind: Kind, options: ReadOptions, remarks: Remarks) -> None:
+    def __init__(self, table: RawTable, kind: Kind, options: ReadOptions, remarks: Remarks) -> None:
         self.table, self.kind, self.remarks = table, kind, remarks
         self.found = remarks.columns
         self.settled: set[str] = set()
@@ -64,12 +64,8 @@ class Roles:
 
     def question(self, role: str, doubt: str) -> Question:
         key, headings = f"{self.kind}.{role}", list(self.table.columns)
-        return Question(
-            f"{doubt} Its columns are {listed(headings)}.",
-            f"Name it with --column {key}=NAME.",
-            key,
-            headings,
-        )
+        text = f"{doubt} Its columns are {listed(headings)}."
+        return Question(text, f"Name it with --column {key}=NAME.", key, headings)
 
     def note_unused(self, used: Iterable[str] = ()) -> None:
         skipped = {*used, INDEX}
@@ -77,16 +73,16 @@ class Roles:
             self.remarks.note(f"Columns not used: {listed(unused)}.")
 
 
-def is_empty(table: Table, name: str) -> bool:
+def is_empty(table: RawTable, name: str) -> bool:
     sample = table.sample(name)
     return not pa.types.is_nested(sample.type) and as_text(sample).null_count == len(sample)
 
 
-def is_vector(table: Table, name: str) -> bool:
+def is_vector(table: RawTable, name: str) -> bool:
     return holds_vectors(table.sample(name), names.is_known(name, "vector") and not is_numeric(table, name))
 
 
-def is_numeric(table: Table, name: str) -> bool:
+def is_numeric(table: RawTable, name: str) -> bool:
     """Whether most cells that are filled hold one number."""
     sample = table.sample(name)
     if is_number(sample.type) or pa.types.is_nested(sample.type):
@@ -97,14 +93,14 @@ def is_numeric(table: Table, name: str) -> bool:
     return bool(numbers.sum() > 0.6 * len(texts))
 
 
-def has_fractions(table: Table, name: str) -> bool:
+def has_fractions(table: RawTable, name: str) -> bool:
     if not is_numeric(table, name):
         return False
     numbers = parse_numbers(table.sample(name), table.decimal_comma)
     return bool((numbers[np.isfinite(numbers)] % 1).any())
 
 
-def distinct_share(table: Table, name: str) -> float:
+def distinct_share(table: RawTable, name: str) -> float:
     """Distinct values over rows, in a sample."""
     sample = as_text(table.sample(name))
     return pc.count_distinct(sample).as_py() / max(1, len(sample))

@@ -18,13 +18,11 @@ from evalcore.readers.table import Column, whole
 _SLICE_BYTES = 1 << 22
 _WRAPPERS = r"(?:np|numpy)\.float\d+|(?:np\.)?array|tensor|DenseVector|(?:dtype|device|grad_fn)=[^,)]*"
 _ENTRY = rf"(?:{NUMBER}|(?i:nan|-?inf))"
-_WRITTEN_VECTOR = "|".join(
-    [
-        rf"^\s*(?:(?:{_WRAPPERS})?[\[({{]\s*)+['\"]?{_ENTRY}",  # in brackets
-        rf"^\s*{_ENTRY}(?:(?:[\s;|]|, )+{_ENTRY})+\s*$",  # 0.1 0.2
-        rf"^(?:{_ENTRY}(?:,{_ENTRY}){{2,}}|-?\d*\.\d+,{_ENTRY})$",  # 0.1,0.2 but not the number 1,2
-        r"^-?\d+,\d+(?:[ ;]+-?\d+(?:,\d+)?)+$",  # 0,1 0,2
-    ]
+_WRITTEN_VECTOR = (
+    rf"^\s*(?:(?:{_WRAPPERS})?[\[({{]\s*)+['\"]?{_ENTRY}"  # in brackets
+    rf"|^\s*{_ENTRY}(?:(?:[\s;|]|, )+{_ENTRY})+\s*$"  # 0.1 0.2
+    rf"|^(?:{_ENTRY}(?:,{_ENTRY}){{2,}}|-?\d*\.\d+,{_ENTRY})$"  # 0.1,0.2 but not the number 1,2
+    r"|^-?\d+,\d+(?:[ ;]+-?\d+(?:,\d+)?)+$"  # 0,1 0,2
 )
 _BASE64 = r"^(?:[A-Za-z0-9+/]{4}){2,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
 
@@ -55,10 +53,8 @@ def holds_vectors(sample: pa.Array, is_named_so: bool) -> bool:
 def parse_vectors(column: Column, decimal_comma: bool, ids: pa.Array | None) -> Vectors:
     """``ids`` only serve to name a bad row. A single block of float32 is used as it is, with no copy."""
     if is_text(column.type):
-        cut = flaw(
-            matches(column, r"\.\.\.|…"), "vectors were cut short with '...' when they were printed", ids
-        )
-        if cut:
+        is_cut = matches(column, r"\.\.\.|…")
+        if cut := flaw(is_cut, "vectors were cut short with '...' when they were printed", ids):
             raise InputError(
                 f"{cut[0]} The values are lost. Export again with frame.to_parquet(...), or turn each vector "
                 "into a list with .tolist() before to_csv."

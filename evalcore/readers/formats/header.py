@@ -9,7 +9,7 @@ import pyarrow as pa
 from evalcore.domain import InputError
 from evalcore.readers import names
 from evalcore.readers.options import ReadOptions, quoted
-from evalcore.readers.table import Table, named
+from evalcore.readers.table import RawTable, named
 
 Row = list[str]
 HEAD_ROWS = 60
@@ -55,7 +55,7 @@ def find_layout(rows: list[Row], options: ReadOptions) -> Layout:
     return Layout(first + [""] * (width - len(first)), place + 1, True, notes)
 
 
-def table_of_rows(rows: list[Row], layout: Layout) -> Table:
+def table_of_rows(rows: list[Row], layout: Layout) -> RawTable:
     """A table of text. Rows of another width are set aside as flaws, unless only empty cells differ."""
     width = len(layout.names)
     while width > 1 and layout.has_header and not layout.names[width - 1].strip():
@@ -77,7 +77,7 @@ def table_of_rows(rows: list[Row], layout: Layout) -> Table:
         )
     cells = zip(*kept, strict=True) if kept else [() for _ in layout.names]
     columns = [pa.array(column, pa.large_string()) for column in cells]
-    return Table(named(layout.names, columns), layout.has_header, notes=layout.notes, flaws=flaws)
+    return RawTable(named(layout.names, columns), layout.has_header, notes=layout.notes, flaws=flaws)
 
 
 def _top_row(rows: list[Row], width: int) -> int:
@@ -91,18 +91,16 @@ def _top_row(rows: list[Row], width: int) -> int:
     for place, row in enumerate(rows[:12]):
         n_filled = sum(bool(cell.strip()) for cell in row)
         following = rows[place + 1] if place + 1 < len(rows) else []
-        is_title = (
-            n_filled < width and not _looks_like_data(row[1:]) and _is_header(following, rows[place + 2 :])
-        )
+        is_sparse = n_filled < width and not _looks_like_data(row[1:])
+        is_title = is_sparse and _is_header(following, rows[place + 2 :])
         if not (is_title or (len(row) == 1 and width > 2) or (row[0].startswith("#") and len(row) != width)):
             return place
     return 0
 
 
 def _looks_like_data(row: Row) -> bool:
-    return not _counts_up(row) and any(
-        re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell.strip()) for cell in row
-    )
+    has_number = any(re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", cell.strip()) for cell in row)
+    return has_number and not _counts_up(row)
 
 
 def _counts_up(row: Row) -> bool:

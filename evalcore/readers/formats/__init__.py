@@ -1,0 +1,116 @@
+"""Any file, archive, folder of parts or Python data, decoded into one table."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from evalcore.domain import InputError
+from evalcore.readers.formats.archives import are_parts, members
+from evalcore.readers.formats.arrow import table_of_arrow
+from evalcore.readers.formats.delimited import id_lines
+from evalcore.readers.formats.json_records import table_of_value
+from evalcore.readers.formats.npy import table_of_array
+from evalcore.readers.formats.table import binary_format, text_format
+from evalcore.readers.options import Kind, ReadOptions, choose_part
+from evalcore.readers.source import Source, errors_named
+from evalcore.readers.table import (
+    INDEX,
+    Column,
+    RawTable,
+    Remarks,
+    named,
+    python_column,
+    vector_column,
+    whole,
+)
+from evalcore.readers.text import as_utf8
+
+
+def as_source(given: Any) -> Any:
+    """Paths and open files as a ``Source``; Python data as it is."""
+    if isinstance(given, str | Path):
+        return Source.at(given)
+    if isinstance(given, io.IOBase) and isinstance(content := given.read(), bytes | str):
+        name = str(getattr(given, "name", "data"))
+        return Source(name, content.encode() if isinstance(content, str) else content)
+    return given
+
+
+def name_of(given: Any) -> str:
+    return given.name if isinstance(given, Source) else f"The {type(given).__name__}"
+
+
+def decode(given: Any, kind: Kind | None, options: ReadOptions) -> RawTable:
+    """One table from a file, an archive, a folder of parts or Python data. ``kind`` settles look-alikes."""
+    with errors_named(name_of(given)):
+        if not isinstance(given, Source):
+            return _decode_object(given, options)
+        inside = members(given)
+        if inside == [given]:
+            return _decode_file(given, kind, options)
+        if len(inside) > 1 and are_parts(inside):
+            return _joined([decode(part, kind, options) for part in inside if part.size])
+        chosen = choose_part([member.name for member in inside], "files", options)
+        return decode(next(member for member in inside if member.name == chosen), kind, options)
+
+
+def decode_id_list(source: Source, count: int, remarks: Remarks) -> Column | RawTable:
+    """The ids of a file with one a line, or else the table that holds them. ``count`` ids are expected."""
+    inside = members(source)
+    is_text = len(inside) == 1 and not binary_format(inside[0])
+    if is_text and (lines := id_lines(inside[0], count, remarks)) is not None:
+        return lines
+    # TensorBoard's metadata has a header exactly when it has several columns.
+    header = True if is_text and "meta" in inside[0].name.lower() else None
+    return decode(source, "catalogue", ReadOptions(header=header))
+
+
+def _decode_file(source: Source, kind: Kind | None, options: ReadOptions) -> RawTable:
+    if binary := binary_format(source):
+        return binary.decode(source, options, kind)
+    text, notes = as_utf8(source)
+    table = text_format(text, kind).decode(text, options, kind)
+    return replace(table, notes=notes + table.notes)
+
+
+def _joined(parts: list[RawTable]) -> RawTable:
+    parts = [part for part in parts if len(part) or part.flaws]
+    if len({tuple(part.columns) for part in parts}) != 1:
+        raise InputError("Its parts are empty or have different columns. Export the table again, in one go.")
+    joined = pa.concat_tables([pa.table(part.columns) for part in parts], promote_options="permissive")
+    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    flaws = tuple(flaw for part in parts for flaw in part.flaws)
+    return replace(parts[0], columns=named(joined.column_names, joined.columns), notes=notes, flaws=flaws)
+
+
+def _decode_object(given: Any, options: ReadOptions) -> RawTable:
+    if isinstance(given, pd.DataFrame | pd.Series):
+        return _decode_frame(pd.DataFrame(given))
+    given = getattr(given, "wv", given)
+    if hasattr(given, "index_to_key"):
+        columns = {"item": python_column(given.index_to_key), "embedding": vector_column(given.vectors)}
+        return RawTable(columns, exact_ids=True)
+    if hasattr(given, "__arrow_c_stream__") and hasattr(given, "schema"):
+        return table_of_arrow(pa.table(given))
+    if isinstance(given, Mapping | list | tuple):
+        return table_of_value(given, options)
+    if hasattr(given, "__array__"):
+        array = np.asarray(given.detach().cpu().float() if hasattr(given, "detach") else given)
+        # ml_dtypes' bfloat16 is no numeric kind to NumPy.
+        return table_of_array(array.astype(np.float32) if array.dtype.name == "bfloat16" else array)
+    raise InputError("It cannot be read. Pass a path, a DataFrame, an array, (ids, array) or KeyedVectors.")
+
+
+def _decode_frame(frame: pd.DataFrame) -> RawTable:
+    index = frame.index
+    has_ids = any(index.names) or not index.equals(pd.RangeIndex(len(frame)))
+    levels = [index.get_level_values(level) for level in range(index.nlevels)] if has_ids else []
+    headings = [INDEX if level.name is None else level.name for level in levels] + list(frame.columns)
+    columns = [whole(python_column(column)) for column in (*levels, *(column for _, column in frame.items()))]
+    return table_of_arrow(pa.table(named(headings, columns)))

@@ -1,0 +1,58 @@
+"""Formats that are recognised only to be refused, each with its remedy."""
+
+import re
+from typing import NoReturn
+
+from evalcore.domain import InputError
+from evalcore.readers.formats.format import Clues, Format
+
+
+def _refused(name: str, signature: bytes, remedy: str, entry: str = "") -> Format:
+    """``signature`` is a pattern for the first bytes, and ``entry`` one for any entry of a zip."""
+
+    def recognises(clues: Clues) -> bool:
+        return clues.starts(signature) or any(entry and re.fullmatch(entry, each) for each in clues.entries)
+
+    def refuse(*_: object) -> NoReturn:
+        raise InputError(remedy)
+
+    return Format(name, recognises, refuse)
+
+
+REFUSED = (
+    _refused("empty", rb"\Z", "It is empty. Check that the export finished."),
+    _refused(
+        "fasttext model",
+        rb"\xba\x16\x4f\x2f",
+        "It is a fastText model, not a table of vectors. Use the .vec file that fastText wrote with it.",
+    ),
+    _refused(
+        "other workbook",
+        rb"\xd0\xcf\x11\xe0",
+        "It is a workbook of another kind, or one with a password. Save it as plain .xlsx or CSV.",
+        entry=r"xl/workbook\.bin|mimetype",
+    ),
+    _refused(
+        "pickle",
+        rb"\x80[\x02-\x05]|\(dp0\n|\(lp0\n|cnumpy\.",
+        "It is a pickle (.pkl, .pt or a saved model), and loading one can run code. Export the vectors with "
+        "np.save('vectors.npy', tensor.detach().cpu().numpy()), frame.to_parquet('vectors.parquet') or "
+        "model.wv.save_word2vec_format('vectors.txt').",
+        entry=r".*/data\.pkl",
+    ),
+    _refused(
+        "hdf5",
+        rb"\x89HDF",
+        "It is an HDF5 file. Export the vectors with np.save('vectors.npy', file['name'][:]).",
+    ),
+    _refused(
+        "lfs pointer",
+        rb"version https://git-lfs",
+        "It is a Git LFS pointer, not the data. Fetch the file with `git lfs pull`.",
+    ),
+    _refused(
+        "web page",
+        rb"(?i)\s*<(!doctype|html|\?xml)",
+        "It is a web page or XML, not a table. Download the raw file, or export it as CSV.",
+    ),
+)
