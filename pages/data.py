@@ -3,13 +3,13 @@
 import streamlit as st
 
 from evalcore.ui.health_view import checked_up, health_tab, show_checks
-from evalcore.ui.holdings import candidates_tab, tables_tab
 from evalcore.ui.navigation import can_change, link_to
 from evalcore.ui.protocol_form import protocol_form
 from evalcore.ui.session import current_study
+from evalcore.ui.study_contents import candidates_tab, tables_tab
 from evalcore.ui.text import answer
 from evalcore.ui.uploading import drop_zone, preview, say_what_was_replaced, waiting_batch
-from evalcore.workflows.health.checkup import holdings
+from evalcore.workflows.health.checkup import describe_contents
 
 st.title("Data")
 study = current_study()
@@ -36,7 +36,7 @@ if can_change(study):
     drop_zone(study)
 checkup = checked_up(study)
 with headline:
-    answer(f"{holdings(study)} {checkup.sentence if checkup else ''}")
+    answer(f"{describe_contents(study)} {checkup.sentence if checkup else ''}")
 if checkup:
     show_checks(study, checkup)
 

@@ -1,3 +1,45 @@
-from evalcore.workflows.health.inspection import inspect
+"""The verb ``inspect``."""
 
-__all__ = ["inspect"]
+from pathlib import Path
+from typing import Any
+
+from evalcore.domain import InputError
+from evalcore.jobs import Study
+from evalcore.readers import read
+from evalcore.readers.options import DEFAULTS, ROLES, Kind, ReadOptions
+from evalcore.workflows.health.inspection import Inspection, inspect_alone, inspect_in
+from evalcore.workflows.inputs import opened
+
+
+def inspect(
+    source: Any,
+    *,
+    kind: Kind | None = None,
+    log: Any = None,
+    catalogue: Any = None,
+    study: str | Path | Study | None = None,
+    options: ReadOptions = DEFAULTS,
+) -> Inspection:
+    """Say what a file holds, and check the health of any vectors in it.
+
+    Args:
+        source: A file, a folder of runs or Python data.
+        kind: ``"embeddings"``, ``"log"`` or ``"catalogue"``, if the guess is wrong.
+        log: Events, as a path or a table, to check the vectors against.
+        catalogue: Items, as a path or a table, to check the vectors against.
+        study: A folder that keeps what was read and the findings, and supplies a log or catalogue that is left out.
+        options: Answers to a reader's questions.
+    """
+    if kind not in (None, *ROLES):
+        raise InputError(f"{kind!r} is no kind of file. Use one of: {', '.join(ROLES)}.")
+    is_alone = log is None and catalogue is None
+    # Vectors that are neither matched nor kept need no ids, so row numbers serve as well.
+    ids_matter = not is_alone or study is not None
+    reading = read(source, kind or (None if is_alone else "embeddings"), options, ids_matter=ids_matter)
+    if not reading.runs and not is_alone:
+        raise InputError(
+            f"Only embeddings are checked against a log or a catalogue. Inspect the {kind} alone."
+        )
+    if study is None:
+        return inspect_alone(reading, log, catalogue, options)
+    return inspect_in(opened(study), reading, log, catalogue, options)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from evalcore.cli.reading import reading_flags
-from evalcore.cli.shell import JsonFlag, app, print_json, say
+from evalcore.cli.shell import JsonFlag, StudyFlag, app, print_json, say
 from evalcore.readers.options import Kind, ReadOptions
 
 
@@ -28,12 +28,13 @@ def inspect(
         Path | None, typer.Option(metavar="FILE", help="Check the vectors against this catalogue.")
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a serious finding.")] = False,
+    study: StudyFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Say what a file holds, and check the health of its vectors."""
-    from evalcore.workflows.health import inspection
+    from evalcore.api.inspect import inspect as inspect_file
 
-    result = inspection.inspect(file, kind=kind, log=log, catalogue=catalogue, options=options)
+    result = inspect_file(file, kind=kind, log=log, catalogue=catalogue, study=study, options=options)
     if as_json:
         print_json(result.to_json())
     else:

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from evalcore.cli.forcing import ForceFlag
 from evalcore.cli.reading import reading_flags
-from evalcore.cli.shell import JsonFlag, app, print_json, print_table, say
+from evalcore.cli.shell import ForceFlag, JsonFlag, StudyFlag, app, print_json, print_table, say
 from evalcore.readers.options import ReadOptions
 
 CutoffFlag = Annotated[
@@ -19,17 +18,18 @@ CutoffFlag = Annotated[
 @reading_flags
 def split(
     *,
-    log: Annotated[Path, typer.Option(metavar="FILE", help="Events: user, item and time.")],
+    log: Annotated[Path | None, typer.Option(metavar="FILE", help="Events: user, item and time.")] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For train, validation and test .parquet.")],
     cutoff: CutoffFlag = None,
     force: ForceFlag = False,
+    study: StudyFlag = None,
     as_json: JsonFlag = False,
     options: ReadOptions,
 ) -> None:
     """Divide a log as compare does, so that your own embeddings can train without seeing a test event."""
-    from evalcore.workflows.split import split as split_events
+    from evalcore.api.split import split as split_events
 
-    divided = split_events(log, cutoff=cutoff, out=out, force=force, options=options)
+    divided = split_events(log, cutoff=cutoff, out=out, force=force, study=study, options=options)
     if as_json:
         print_json(divided.to_json())
     else:

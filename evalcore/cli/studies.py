@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from evalcore.cli.forcing import ForceFlag
-from evalcore.cli.shell import SchedulerFlag, app, progress_bar, say, warn
+from evalcore.cli.shell import ForceFlag, SchedulerFlag, app, progress_bar, say, warn
 
 studies = typer.Typer(help="List, export, import, check, resume and delete studies.", no_args_is_help=True)
 app.add_typer(studies, name="study")

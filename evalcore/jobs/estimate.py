@@ -1,4 +1,4 @@
-"""How long jobs will take, from each task's own guess corrected by the jobs that this study has finished."""
+"""How long jobs will take, from each job kind's own guess corrected by the jobs that this study has finished."""
 
 import json
 from collections import defaultdict
@@ -14,10 +14,10 @@ _RECENT = 60
 
 
 def estimate_seconds(index: Index, jobs: Sequence[Job[Any]], workers: int) -> float | None:
-    paces = {task: _paces(index, task) for task in {job.kind for job in jobs}}
+    paces = {kind: _paces(index, kind) for kind in {job.kind for job in jobs}}
     seconds = []
     for job in jobs:
-        seen = paces[job.kind].get(_kind(job.arguments))
+        seen = paces[job.kind].get(_variant(job.arguments))
         if not seen and not job.kind.seconds:
             if job.quick:
                 continue
@@ -26,24 +26,24 @@ def estimate_seconds(index: Index, jobs: Sequence[Job[Any]], workers: int) -> fl
     return max([sum(seconds) / max(1, workers), *seconds])
 
 
-def _paces(index: Index, task: JobKind[Any]) -> dict[tuple[str, ...], list[float]]:
-    """Time taken over time guessed, for each kind of job of this task."""
+def _paces(index: Index, kind: JobKind[Any]) -> dict[tuple[str, ...], list[float]]:
+    """Time taken over time guessed, for each variant of this kind of job."""
     paces = defaultdict(list)
     done = (
         "SELECT arguments, seconds FROM jobs WHERE task = ? AND state = 'done' ORDER BY queued DESC LIMIT ?"
     )
-    for text, seconds in index.query(done, task.name, _RECENT):
+    for text, seconds in index.query(done, kind.name, _RECENT):
         arguments = from_json(json.loads(text))
-        if arguments.keys() == task.signature.parameters.keys() - {"progress", *task.unstored}:
-            paces[_kind(arguments)].append(seconds / _guess(task, arguments))
+        if arguments.keys() == kind.signature.parameters.keys() - {"progress", *kind.unstored}:
+            paces[_variant(arguments)].append(seconds / _guess(kind, arguments))
     return paces
 
 
-def _guess(task: JobKind[Any], arguments: Arguments) -> float:
-    return max(task.seconds(arguments), 1e-3) if task.seconds else 1.0
+def _guess(kind: JobKind[Any], arguments: Arguments) -> float:
+    return max(kind.seconds(arguments), 1e-3) if kind.seconds else 1.0
 
 
-def _kind(arguments: Arguments) -> tuple[str, ...]:
+def _variant(arguments: Arguments) -> tuple[str, ...]:
     """Text settings name the model or method, and those differ far more in cost than numbers do."""
     return tuple(value for value in arguments.values() if isinstance(value, str))
 

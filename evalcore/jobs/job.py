@@ -12,10 +12,12 @@ from typing import Any, Generic, Self, TypeVar, get_type_hints
 from evalcore.domain import InputError, Progress
 from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import require_candidate_name
+from evalcore.store.inputs import Inputs
 from evalcore.store.refs import Ref, ValueSource, from_json, to_json
 
 T = TypeVar("T")
 Arguments = Mapping[str, Any]
+Audit = Callable[[Inputs], dict[str, str]]
 
 _KINDS: dict[str, "JobKind[Any]"] = {}
 
@@ -27,6 +29,7 @@ class JobKind(Generic[T]):
     quick: bool | Callable[[Arguments], bool]
     seconds: Callable[[Arguments], float] | None
     unstored: tuple[str, ...] = ()
+    audit: Audit | None = None
 
     @property
     def name(self) -> str:
@@ -85,7 +88,7 @@ class Job(Generic[T]):
         module, arguments = self.kind.function.__module__, to_json(dict(self.arguments))
         return {
             "module": module,
-            "task": self.kind.name,
+            "kind": self.kind.name,
             "arguments": arguments,
             "key": self.key,
             "unstored": dict(self.unstored),
@@ -93,7 +96,7 @@ class Job(Generic[T]):
 
     @staticmethod
     def from_order(order: dict[str, Any]) -> "Job[Any]":
-        declared = getattr(importlib.import_module(order["module"]), order["task"])
+        declared = getattr(importlib.import_module(order["module"]), order["kind"])
         job: Job[Any] = Job(declared, from_json(order["arguments"]), "", unstored=order["unstored"])
         if job.key != order["key"]:
             raise InputError(
@@ -137,16 +140,19 @@ def job_kind(
     quick: bool | Callable[[Arguments], bool] = False,
     seconds: Callable[[Arguments], float] | None = None,
     unstored: tuple[str, ...] = (),
+    audit: Audit | None = None,
 ) -> Callable[[Callable[..., T]], JobKind[T]]:
     """Declare a kind of job. Its function's name is stored in studies, so it must be unique and must not change.
 
     Raise ``version`` when the result would differ. A ``quick`` job is not worth a process of its own when
     the caller waits for it. ``seconds`` guesses a job's time on one core; a study corrects the guess. The
     ``unstored`` arguments are in neither the key nor the study, so a job that a study resumes has None for them.
+    ``audit`` finds stored results that an earlier version got wrong, and gives the reason by key. A study runs it
+    once, before it first answers about a job of this kind, and notes that under the function's name.
     """
 
     def declare(function: Callable[..., T]) -> JobKind[T]:
-        declared = JobKind(function, version, quick, seconds, unstored)
+        declared = JobKind(function, version, quick, seconds, unstored, audit)
         known = _KINDS.get(declared.name)
         if known and known.function.__module__ != function.__module__:
             raise TypeError(f"{known.function.__module__} already has a kind of job named {declared.name}.")

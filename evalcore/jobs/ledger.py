@@ -11,9 +11,8 @@ from functools import partial
 from typing import Any
 
 from evalcore.domain import Embeddings, InputError
-from evalcore.jobs.job import Job, kind_named
+from evalcore.jobs.job import Audit, Job, kind_named
 from evalcore.jobs.owners import is_alive, this_process
-from evalcore.jobs.spoiled import RANKING_TASKS, SPOILED, spoiled_jobs
 from evalcore.jobs.status import JobStatus
 from evalcore.store.codec import write_value
 from evalcore.store.files import DamagedFile
@@ -34,8 +33,9 @@ class Ledger:
         self.inputs = inputs
         self._index = inputs.index
         self._unrecorded: dict[str, str] = {}
-        # Spoiled results that the index still lists as done. None until a ranking job is first asked about.
-        self._spoiled: dict[str, str] | None = None
+        # Spoiled results that the index still lists as done, with the reason, and the audits that have run.
+        self._spoiled: dict[str, str] = {}
+        self._audits: set[Audit] = set()
         self._looking = threading.Lock()
 
     @property
@@ -109,10 +109,10 @@ class Ledger:
     def stored_job(self, key: str) -> Job[Any] | None:
         """The job as it was asked for. One that this version would compute differently is forgotten."""
         row = self._row(key)
-        if row and (task := kind_named(row["task"])):
+        if row and (kind := kind_named(row["task"])):
             names = json.loads(row["candidates"])
             job = Job(
-                task, from_json(json.loads(row["arguments"])), row["label"], names[0] if names else None
+                kind, from_json(json.loads(row["arguments"])), row["label"], names[0] if names else None
             )
             if job.key == key:
                 return job
@@ -203,29 +203,34 @@ class Ledger:
             self._unrecorded.update({maker.key: str(damage) for maker in makers})
 
     def _set_aside_spoiled(self, asked: Sequence[Job[Any]]) -> dict[str, str]:
-        """Look once for results with wrong ranks. Returns those that a read-only or full study cannot drop."""
-        if self._spoiled is None and any(job.kind.name in RANKING_TASKS for job in asked):
+        """Run these jobs' audits. Returns the spoiled results that a read-only or full study cannot drop."""
+        for audit in {job.kind.audit for job in asked if job.kind.audit} - self._audits:
             with self._looking:
-                if self._spoiled is None:
-                    self._spoiled = spoiled_jobs(self.inputs)
-                    if self._spoiled and not self.inputs.read_only:
-                        with suppress(StudyError):
-                            self._drop_spoiled()
-        return self._spoiled or {}
+                is_due = audit not in self._audits and not self._index.get(f"audit:{audit.__name__}")
+                if is_due:
+                    self._spoiled = self._spoiled | audit(self.inputs)
+                if is_due and not self.inputs.read_only:
+                    with suppress(StudyError):
+                        self._drop_spoiled(audit)
+                self._audits.add(audit)
+        return self._spoiled
 
-    def _drop_spoiled(self) -> None:
-        """A kernel score then runs unasked. A retrain is long, so it waits as a failed job that says why."""
+    def _drop_spoiled(self, *newest: Audit) -> None:
+        """A quick job then runs again unasked. A long one waits as a failed job that says why."""
         with self._index.transaction():
-            for key, task in (self._spoiled or {}).items():
-                if task == "kernel_recommend":
+            for key, reason in self._spoiled.items():
+                if (row := self._row(key)) and (kind := kind_named(row["task"])) and kind.quick is True:
                     self._index.query("DELETE FROM jobs WHERE key = ?", key)
                 else:
                     self._index.query(
-                        "UPDATE jobs SET state = 'failed', error = ? WHERE key = ?", SPOILED, key
+                        "UPDATE jobs SET state = 'failed', error = ? WHERE key = ?", reason, key
                     )
                 self.inputs.files.remove(key)
-            # Stored tables do not say which results they came from, and are quick to make again.
-            self._index.query("DELETE FROM entries WHERE name LIKE 'memo:%'")
+            if self._spoiled:
+                # Stored tables do not say which results they came from, and are quick to make again.
+                self._index.query("DELETE FROM entries WHERE name LIKE 'memo:%'")
+            for audit in (*self._audits, *newest):
+                self._index.set(f"audit:{audit.__name__}", True)
         self._spoiled = {}
 
     def _status(self, *fields: Any) -> JobStatus:

@@ -10,7 +10,7 @@ State = Literal["new", "queued", "running", "done", "failed", "cancelled"]
 @dataclass(frozen=True)
 class JobStatus:
     key: str
-    task: str
+    kind: str
     label: str
     state: State = "new"
     share: float = 0.0

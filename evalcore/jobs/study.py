@@ -35,9 +35,17 @@ class _Cancelled(Exception):
 
 
 class Study(Inputs):
-    """A folder of inputs and results, made if it does not exist. Nothing in it is computed twice.
+    """A folder of inputs and results. Nothing in it is computed twice. Give it to any verb as ``study=``.
 
-    With ``scheduler``, the address of a Dask scheduler, long jobs go there and not to local processes.
+    The public members are ``temporary``, ``folder``, ``name``, ``rename``, ``candidates`` (for its names),
+    ``rename_candidate``, ``remove_candidate`` and ``check``. The rest serves the workflows, and may change.
+
+    Args:
+        folder: Where the study is kept.
+        scheduler: The address of a Dask scheduler, which then gets the long jobs in place of local processes.
+        read_only: Change nothing on disk. Quick results are computed in memory, and long jobs are refused.
+        durable: Wait for each write to reach the disk, so that a power cut loses nothing.
+        create: Make the study if the folder holds none. Without it, that is an error.
     """
 
     def __init__(

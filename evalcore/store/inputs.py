@@ -81,6 +81,15 @@ class Inputs:
         """Changes when any input, name or protocol setting does: a key for what is derived from them."""
         return digest_of([self.index.text(name) for name in (*_INPUTS, "protocol")])
 
+    @property
+    def deleted(self) -> bool:
+        """An open index can still be read after another process has deleted it."""
+        return not self.index.is_current()
+
+    @property
+    def n_bytes(self) -> int:
+        return self.files.total_bytes()
+
     def log_split(self, protocol: Protocol | None = None) -> LogSplitRef | None:
         log = self.log
         return LogSplitRef(log, self.catalogue, protocol or self.protocol) if log else None
@@ -180,8 +189,7 @@ class Inputs:
             )
 
     def require_present(self) -> None:
-        """An open index can still be read after another process has deleted it."""
-        if not self.index.is_current():
+        if self.deleted:
             raise StudyError(f"The study in {self.folder} was deleted while in use. Start again in another.")
 
     def stage(self, staging: Staging, value: Embeddings | Interactions | Catalogue) -> Any:

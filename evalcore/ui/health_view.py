@@ -3,14 +3,14 @@
 import streamlit as st
 from plotly.graph_objects import Figure
 
+from evalcore import Study
 from evalcore.figures.health import CHECK_NAMES, check_figure, checks_figure, plotted_checks
 from evalcore.health import Finding, Health
-from evalcore.jobs import Study
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.text import literal, plain
-from evalcore.workflows.health.checkup import Checkup, HealthJobs
-from evalcore.workflows.health.jobs import health_jobs
+from evalcore.workflows.health.checkup import Checkup
+from evalcore.workflows.health.workflow import HealthCheck
 
 _BADGES = {
     "ok": ":green-badge[ok]",
@@ -18,18 +18,16 @@ _BADGES = {
     "warning": ":orange-badge[warning]",
     "serious": ":red-badge[serious]",
 }
-# Up to this much work is over before a worker process would have started.
-_INLINE_SECONDS = 2.0
+_CHECK = HealthCheck()
 
 
 def checked_up(study: Study) -> Checkup | None:
     """Starts the checks that are missing. None, with their progress on show, until all are done."""
-    by_candidate = _jobs(study, study.digest)
-    jobs = [job for runs in by_candidate.values() for job in runs]
-    if new := [job for job, status in zip(jobs, study.status(jobs), strict=True) if status.state == "new"]:
-        with st.spinner("Checking the vectors"):
-            (study.run if (study.estimate(new) or 0) < _INLINE_SECONDS else study.submit)(new)
-    return Checkup.of(study, by_candidate) if jobs and job_panel(study, jobs, "health") else None
+    if (checkup := _CHECK.result(study)) is not None:
+        return checkup
+    with st.spinner("Checking the vectors"):
+        work = _CHECK.start(study)
+    return _CHECK.result(study) if job_panel(work, "health") else None
 
 
 def show_checks(study: Study, checkup: Checkup) -> None:
@@ -50,15 +48,15 @@ def health_tab(study: Study, checkup: Checkup) -> None:
             bind="query-params",
             width=280,
         )
-        jobs = _jobs(study, study.digest)[name]
+        runs = study.candidates[name].runs
         run = checkup.worst[name]["run"]
-        if len(jobs) > 1:
+        if len(runs) > 1:
             run = st.selectbox(
-                "Run", range(1, len(jobs) + 1), run - 1, key="run", bind="query-params", width=110
+                "Run", range(1, len(runs) + 1), run - 1, key="run", bind="query-params", width=110
             )
-    if file_name := study.candidates[name].runs[run - 1].file_name:
+    if file_name := runs[run - 1].file_name:
         st.caption(f"From {literal(file_name)}.")
-    health = study.compute(jobs[run - 1])
+    health = _CHECK.of_run(study, name, run)
     words, pictures = st.columns(2, gap="large")
     with words:
         st.markdown("\n\n".join(_described(finding) for finding in health.findings if finding.level != "ok"))
@@ -68,7 +66,7 @@ def health_tab(study: Study, checkup: Checkup) -> None:
             ):
                 st.markdown("\n\n".join(map(_described, passed)))
     with pictures:
-        _plot(health, jobs[run - 1].key)
+        _plot(health, f"{study.digest} {name} {run}")
     if len(health.neighbours):
         st.markdown(
             "**Sample neighbours.** A few random items and their nearest by cosine: do they look related?"
@@ -84,12 +82,12 @@ def health_tab(study: Study, checkup: Checkup) -> None:
         )
 
 
-def _plot(health: Health, job_key: str) -> None:
+def _plot(health: Health, run_key: str) -> None:
     if checks := plotted_checks(health):
         check = st.selectbox(
             "Plot", checks, format_func=CHECK_NAMES.__getitem__, key="check", bind="query-params"
         )
-        show_chart(_check_figure(health, job_key, check), "check-figure")
+        show_chart(_check_figure(health, run_key, check), "check-figure")
 
 
 def _described(finding: Finding) -> str:
@@ -98,15 +96,10 @@ def _described(finding: Finding) -> str:
 
 
 @st.cache_resource(show_spinner=False, max_entries=16)
-def _jobs(_study: Study, digest: str) -> HealthJobs:
-    return health_jobs(_study)
-
-
-@st.cache_resource(show_spinner=False, max_entries=16)
 def _checks_figure(_checkup: Checkup, digest: str) -> Figure:
     return checks_figure(_checkup.by_check("levels"), _checkup.by_check("titles"))
 
 
 @st.cache_resource(show_spinner=False, max_entries=64)
-def _check_figure(_health: Health, job_key: str, check: str) -> Figure:
+def _check_figure(_health: Health, run_key: str, check: str) -> Figure:
     return check_figure(_health, check)

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from evalcore.jobs import Study
+from evalcore import Study
 from evalcore.ui.session import current_study
 from evalcore.workflows.studies.library import APP_ROOT
 

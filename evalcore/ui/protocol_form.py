@@ -5,10 +5,10 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from evalcore.jobs import Study
-from evalcore.metrics.item_lists import recalled_items
-from evalcore.readers import Source, read_log
+from evalcore import Study
+from evalcore.readers import Source
 from evalcore.ui.text import explained
+from evalcore.workflows.inputs import store_inputs
 from evalcore.workflows.split import part_parquet
 
 
@@ -48,13 +48,8 @@ def protocol_form(study: Study, task: str) -> None:
         applied = st.form_submit_button("Apply", disabled=study.read_only)
     if applied:
         with explained():
-            recall_set = read_log(Source(recall_file.name, recall_file.getvalue())) if recall_file else None
-            if task == "recommend" and (ref := study.log_split(protocol)):
-                split = study.load(ref)
-                split.require_cases()
-                if recall_set:
-                    recalled_items(recall_set, split, split.test)
-            study.update(protocol=protocol, recall_set=recall_set)
+            recall_set = Source(recall_file.name, recall_file.getvalue()) if recall_file else None
+            store_inputs(study, protocol=protocol, recall_set=recall_set, to_score=task == "recommend")
             st.rerun()
     if task == "recommend" and study.recall_set:
         label = f"Remove the recall set ({study.recall_set.n_events:,} pairs)"

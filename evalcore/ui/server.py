@@ -11,8 +11,8 @@ import webbrowser
 from pathlib import Path
 from typing import Any
 
+from evalcore import Study
 from evalcore.domain import InputError
-from evalcore.jobs import Study
 from evalcore.jobs.cores import worker_count
 from evalcore.workflows.studies.library import APP_ROOT, demo_folder
 from evalcore.workflows.studies.visitors import Quotas

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from evalcore.jobs import Study, StudyError
-from evalcore.store.index import INDEX_FILE
-from evalcore.workflows.studies.library import demo_folder, list_studies, studies_folder
-from evalcore.workflows.studies.visitors import GuestHouse, Quotas
+from evalcore import InputError, Study
+from evalcore.workflows.studies.library import demo_folder, is_study, list_studies, studies_folder
+from evalcore.workflows.studies.visitors import Quotas, VisitorStudies
 
 VISITOR_COOKIE = "evalcore_visitor"
 SHARED, OWN = "shared", "mine"
@@ -33,26 +32,32 @@ def current_study() -> Study:
     if not is_visitor():
         return open_study(_owners_folder(choice))
     if choice == OWN:
-        return guest_house().study_of(visitor_token())
-    guest_house().keep_alive(visitor_token())
+        return visitor_studies().study_of(visitor_token())
+    visitor_studies().keep_alive(visitor_token())
+    if choice != SHARED:
+        raise InputError(
+            f"There is no study {choice[:80]!r} here: the link is wrong. Choose one in the sidebar."
+        )
     return open_study(named_folder())
 
 
 def current_choice() -> str:
     """The name in the URL's ``study``. It is looked up in a list, and never read as a path."""
     choice = st.session_state.get(_CHOICE, st.query_params.get("study"))
-    if is_visitor():
-        return OWN if choice == OWN else SHARED
     named = named_folder()
     is_named = choice == named.name and named.parent == studies_folder()
-    return str(choice) if choice and not is_named else _DEFAULT
+    if is_visitor() and choice == OWN:
+        return OWN
+    if choice and not is_named:
+        return str(choice)
+    return SHARED if is_visitor() else _DEFAULT
 
 
 def _owners_folder(choice: str) -> Path:
     """No other study ever stands in for a missing one, since uploads would go there."""
     if folder := owners_studies().get(choice):
         return folder
-    raise StudyError(
+    raise InputError(
         f"There is no study {(choice or named_folder().name)[:80]!r}: it was deleted, or the link is wrong. "
         "Choose another in the sidebar, or make one under Manage studies."
     )
@@ -75,10 +80,10 @@ def switch_to(choice: str) -> None:
 
 
 def owners_studies() -> dict[str, Path]:
-    """The study that the app was started on, unless it has been deleted, then the shelf."""
+    """The study that the app was started on, unless it has been deleted, then the library."""
     named = named_folder()
-    shelf = {folder.name: folder for folder in list_studies() if folder != named}
-    return {_DEFAULT: named} | shelf if (named / INDEX_FILE).exists() else shelf
+    library = {folder.name: folder for folder in list_studies() if folder != named}
+    return {_DEFAULT: named} | library if is_study(named) else library
 
 
 def named_folder() -> Path:
@@ -89,7 +94,7 @@ def open_study(folder: Path) -> Study:
     """One ``Study`` for all tabs. Opening it resumes what an earlier process left unfinished."""
     key = folder, is_visitor()
     with _opening:
-        if key not in _opened or not _opened[key].index.is_current():
+        if key not in _opened or _opened[key].deleted:
             scheduler = None if is_visitor() else os.environ.get("EVALCORE_SCHEDULER")
             _opened[key] = Study(folder, scheduler=scheduler, read_only=is_visitor(), create=False)
             _opened[key].resume()
@@ -105,19 +110,19 @@ def visitor_token() -> str:
     return token
 
 
-def guest_house() -> GuestHouse:
+def visitor_studies() -> VisitorStudies:
     with _opening:
-        return _guest_house()
+        return _visitor_studies()
 
 
 @cache
-def _guest_house() -> GuestHouse:
-    house = GuestHouse(Quotas.from_environment())
+def _visitor_studies() -> VisitorStudies:
+    studies = VisitorStudies(Quotas.from_environment())
 
     def expire_forever() -> None:
         while True:
             time.sleep(60)
-            house.expire()
+            studies.expire()
 
     threading.Thread(target=expire_forever, daemon=True).start()
-    return house
+    return studies

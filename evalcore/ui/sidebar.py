@@ -5,16 +5,16 @@ from pathlib import Path
 
 import streamlit as st
 
+from evalcore import Study
 from evalcore.domain import InputError
 from evalcore.domain.file_names import file_name
-from evalcore.jobs import Study
-from evalcore.jobs.status import current_step
-from evalcore.store.index import DamagedIndex
 from evalcore.ui import session
 from evalcore.ui.navigation import page
 from evalcore.ui.text import explained, literal, plain, show_error
 from evalcore.workflows.studies.archive import SUFFIX, export_study, import_study
 from evalcore.workflows.studies.library import (
+    DamagedIndex,
+    activity,
     create_study,
     delete_study,
     demo_folder,
@@ -42,11 +42,11 @@ def study_picker() -> None:
         )
         if session.is_visitor():
             _visitor_note(choice)
-        if choice != session.SHARED or not session.is_visitor():
+        if choice == session.OWN or not session.is_visitor():
             if st.button("Manage studies", icon=":material/folder_open:", width="stretch"):
                 _manage()
             _activity()
-        if choice not in titles and st.button("Open the demo", width="stretch"):
+        if choice not in titles and not session.is_visitor() and st.button("Open the demo", width="stretch"):
             session.switch_to(demo_folder().name)
             st.rerun()
 
@@ -66,10 +66,10 @@ def _titles() -> dict[str, str]:
 
 
 def _visitor_note(choice: str) -> None:
-    quotas = session.guest_house().quotas
+    quotas = session.visitor_studies().quotas
     if choice == session.SHARED:
         st.caption("This study is read-only. Choose **My study** to try your own files.")
-    else:
+    elif choice == session.OWN:
         st.caption(
             f"No other visitor can see this study. It holds up to {quotas.megabytes:,} MB, and is deleted "
             f"{quotas.minutes:,} minutes after your last click."
@@ -79,7 +79,7 @@ def _visitor_note(choice: str) -> None:
 def _activity() -> None:
     try:
         study = session.current_study()
-        if study.active():
+        if activity(study):
             _follow(study)
     except InputError:
         pass  # The page itself says why the study cannot be opened.
@@ -87,10 +87,10 @@ def _activity() -> None:
 
 @st.fragment(run_every=2)
 def _follow(study: Study) -> None:
-    if not study.index.is_current():
+    if study.deleted:
         st.rerun()
-    if active := study.active():
-        st.caption(plain(f"{len(active):,} job{'s' * (len(active) > 1)} to go. {current_step(active)}"))
+    if words := activity(study):
+        st.caption(plain(words))
         if st.button("Stop all jobs", type="tertiary", icon=":material/stop_circle:"):
             study.cancel()
             st.rerun()
@@ -132,7 +132,7 @@ def _import_study() -> None:
 
 def _this_study(study: Study) -> None:
     if not session.is_visitor():
-        st.caption(f"{study.files.total_bytes() / 1e6:,.1f} MB in {literal(study.folder)}")
+        st.caption(f"{study.n_bytes / 1e6:,.1f} MB in {literal(study.folder)}")
         with st.form("rename-study", border=False):
             name = st.text_input("Name", study.name, max_chars=80)
             if st.form_submit_button("Rename"):
@@ -161,7 +161,7 @@ def _delete_button(folder: Path) -> None:
     sure = st.checkbox(f"Delete {literal(study_name(folder))} with its data and results, for good")
     if st.button("Delete", disabled=not sure, icon=":material/delete:"):
         if session.is_visitor():
-            session.guest_house().remove(session.visitor_token())
+            session.visitor_studies().remove(session.visitor_token())
         else:
             delete_study(folder)
         # The tab stays on the missing study, and says so: the next upload must not land in another.

@@ -5,17 +5,16 @@ from datetime import datetime
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from evalcore import Study
 from evalcore.domain import Candidate, Embeddings, InputError
-from evalcore.domain.wording import counted, joined
-from evalcore.health.findings import share_text
+from evalcore.domain.wording import counted, joined, percent
 from evalcore.health.matching import count_matches, describe_misses, near_misses
-from evalcore.jobs import Study
 from evalcore.readers import Source, unused_name
 from evalcore.readers.sorting import Batch, in_file_order
-from evalcore.store.replacing import held_by, replacements
 from evalcore.ui.file_card import file_card
 from evalcore.ui.session import is_visitor, switch_to
 from evalcore.ui.text import answer, explained, literal, plain, show_error
+from evalcore.workflows.inputs import store_inputs
 from evalcore.workflows.studies.library import create_study
 
 _FORMS = (
@@ -107,11 +106,10 @@ def say_what_was_replaced(study: Study) -> None:
 
 
 def _store(study: Study, batch: Batch, choices: dict[str, str]) -> None:
-    candidates = (_as_chosen(study, batch, each, choices.get(each.name)) for each in batch.candidates)
-    before = held_by(study)
+    candidates = [_as_chosen(study, batch, each, choices.get(each.name)) for each in batch.candidates]
     with st.spinner("Storing"):
-        study.update(log=batch.log, catalogue=batch.catalogue, candidates=candidates)
-    st.session_state[f"replaced:{study.digest}"] = replacements(before, held_by(study))
+        stored = store_inputs(study, log=batch.log, catalogue=batch.catalogue, candidates=candidates or None)
+    st.session_state[f"replaced:{study.digest}"] = stored.replaced
     batch.entries.clear()
 
 
@@ -181,7 +179,7 @@ def _say_what_changes(study: Study, batch: Batch) -> None:
         )
         counts = count_matches(ids, log, catalogue)
         shares = [
-            f"{share_text(matched / total)} of the {what}"
+            f"{percent(matched / total)} of the {what}"
             if "events" in what
             else f"{matched:,} of {total:,} {what}"
             for what, total, matched in counts.values

@@ -1,9 +1,8 @@
-"""The study that a verb works in, and the log and catalogue that it is given."""
+"""The study that a verb works in, and the one way in which verbs and pages store inputs there."""
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from evalcore.domain import Candidate, Catalogue, InputError, Interactions, Protocol, split_labels, split_log
-from evalcore.jobs import Study
+from evalcore.jobs import CandidateRef, Study
 from evalcore.metrics.item_lists import recalled_items
 from evalcore.readers import ReadOptions, iter_candidates, read_catalogue, read_log
 from evalcore.readers.options import DEFAULTS
@@ -40,15 +39,6 @@ def folder_of(study: str | Path | Study | None) -> Path | None:
     return study.folder if isinstance(study, Study) else Path(study)
 
 
-@contextmanager
-def replacing_aloud(study: Study) -> Iterator[None]:
-    """Tell the ``evalcore`` logger of each input that the block replaces."""
-    before = held_by(study)
-    yield
-    for sentence in replacements(before, held_by(study)):
-        logging.getLogger("evalcore").warning("%s: %s", printable(study.name), printable(sentence))
-
-
 def changed_protocol(study: Study, **settings: Any) -> Protocol:
     """The study's protocol with the settings that are not None. An empty cutoff drops the study's."""
     given = {name: value for name, value in settings.items() if value is not None}
@@ -61,9 +51,10 @@ def changed_protocol(study: Study, **settings: Any) -> Protocol:
 
 @dataclass(frozen=True)
 class Stored:
-    """``names`` are those of the candidates given, or None if none was."""
+    """``names`` are those of the candidates given, or None if none was. ``replaced`` has a sentence for each loss."""
 
     names: list[str] | None = None
+    replaced: Sequence[str] = ()
 
 
 def store_inputs(
@@ -76,8 +67,13 @@ def store_inputs(
     protocol: Protocol | None = None,
     options: ReadOptions = DEFAULTS,
     check: Callable[[bool, Any], None] = lambda has_log, catalogue: None,
+    to_score: bool = False,
 ) -> Stored:
-    """Read, check and store all that is given, or nothing. ``check(has_log, catalogue)`` may refuse the data."""
+    """Read, check and store all that is given, or nothing.
+
+    A cutoff and a recall set must always fit the log. ``check(has_log, catalogue)`` may refuse what the study would
+    then hold. With ``to_score`` the data must also give test cases, and every run must know some of its items.
+    """
     protocol = protocol or study.protocol
     if protocol == study.protocol and all(each is None for each in (candidates, log, catalogue, recall_set)):
         check(study.log is not None, study.catalogue)
@@ -85,17 +81,46 @@ def store_inputs(
     log = None if log is None else read_log(log, options)
     catalogue = None if catalogue is None else read_catalogue(catalogue, options)
     recall_set = None if recall_set is None else read_log(recall_set, replace(options, columns={}))
-    events = study.load(study.log) if log is None and study.log else log
-    items = study.load(study.catalogue) if catalogue is None and study.catalogue else catalogue
-    check(events is not None, items)
-    _require_cases(events, items, protocol, recall_set)
-    known = [each.item_ids for each in (events, items) if each is not None]
-    runs = () if candidates is None else _matching(iter_candidates(candidates, options), known)
-    with replacing_aloud(study):
-        added = study.update(
-            log=log, catalogue=catalogue, recall_set=recall_set, protocol=protocol, candidates=runs
-        )
-    return Stored(None if candidates is None else [candidate.name for candidate in added])
+    check(log is not None or study.log is not None, study.catalogue if catalogue is None else catalogue)
+    known: list[pd.Index] = []
+    cuts_anew = protocol.cutoff and (log is not None or protocol.cutoff != study.protocol.cutoff)
+    if to_score or cuts_anew or recall_set is not None:
+        events = study.load(study.log) if log is None and study.log else log
+        items = study.load(study.catalogue) if catalogue is None and study.catalogue else catalogue
+        _require_cases(events, items, protocol, recall_set)
+        if to_score:
+            known = [each.item_ids for each in (events, items) if each is not None]
+    runs = () if candidates is None else _matching(_read_candidates(candidates, options), known)
+    before = held_by(study)
+    added = study.update(
+        log=log, catalogue=catalogue, recall_set=recall_set, protocol=protocol, candidates=runs
+    )
+    for sentence in (replaced := replacements(before, held_by(study))):
+        logging.getLogger("evalcore").warning("%s: %s", printable(study.name), printable(sentence))
+    return Stored(None if candidates is None else [candidate.name for candidate in added], replaced)
+
+
+def move_runs(study: Study, name: str, numbers: Collection[int], target: str | None) -> None:
+    """Move these runs of a candidate, counted from 1, to the candidate ``target``; with none, remove them."""
+    runs = {key: candidate.runs for key, candidate in study.candidates.items()}
+    moved = tuple(run for number, run in enumerate(runs[name], 1) if number in numbers)
+    runs[name] = tuple(run for number, run in enumerate(runs[name], 1) if number not in numbers)
+    # Removing and renaming also reach the runs of this candidate that are still being trained.
+    if not runs[name] and target is None:
+        study.remove_candidate(name)
+    elif not runs[name] and target is not None and target not in runs:
+        study.rename_candidate(name, target)
+    else:
+        if target is not None:
+            runs[target] = runs.get(target, ()) + moved
+        study.set_candidates(CandidateRef(key, held) for key, held in runs.items())
+
+
+def _read_candidates(given: Any, options: ReadOptions) -> Iterable[Candidate]:
+    is_ready = isinstance(given, list | tuple) and all(isinstance(each, Candidate) for each in given)
+    if is_ready and len({each.name for each in given}) == len(given):
+        return list(given)
+    return iter_candidates(given, options)
 
 
 def _require_cases(
@@ -106,7 +131,7 @@ def _require_cases(
     if log is None:
         if protocol.cutoff or recall_set is not None:
             raise InputError(
-                "A cutoff and a recall set belong to a log, and there is none. Give one with --log."
+                "A time cutoff and a recall set belong to a log, and there is none. Give one with --log."
             )
         if catalogue is not None:
             split_labels(catalogue, protocol)
@@ -122,7 +147,7 @@ def _matching(candidates: Iterable[Candidate], known: Sequence[pd.Index]) -> Ite
     for candidate in candidates:
         empty = False
         for run in candidate.runs:
-            if not any((run.rows_for(item_ids) >= 0).any() for item_ids in known):
+            if known and not any((run.rows_for(item_ids) >= 0).any() for item_ids in known):
                 raise InputError(
                     f"{candidate.name}: none of its {len(run):,} ids (first: {run.item_ids[0]!r}) is among the items "
                     f"to score (first: {known[0][0]!r}). Use the same item ids in every file."

@@ -1,18 +1,16 @@
-"""The verb ``split``."""
+"""A log's three parts, as tables and as files."""
 
 import json
 from dataclasses import dataclass, field
 from functools import partial
-from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evalcore.domain import LogSplit, Protocol, split_log
+from evalcore.domain import LogSplit
 from evalcore.domain.log_split import TEST, TRAIN, UNUSED, VALIDATION
-from evalcore.readers import read_log
-from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.workflows.notebook import as_html
 from evalcore.workflows.outputs import input_paths, marked, recipe_of, require_output, write_file
 
 if TYPE_CHECKING:
@@ -52,7 +50,7 @@ class Split:
         )
 
     def _repr_html_(self) -> str:
-        return f"<p>{escape(repr(self))}</p>{self.to_frame().to_html(index=False)}"
+        return as_html(self, self.to_frame())
 
     def to_frame(self) -> pd.DataFrame:
         """The size of each part."""
@@ -78,35 +76,42 @@ class Split:
         return int((self._split.parts == UNUSED).sum())
 
 
-def split(
-    log: Any,
-    *,
-    cutoff: str | None = None,
-    out: str | Path | None = None,
-    force: bool = False,
-    options: ReadOptions = DEFAULTS,
-) -> Split:
-    """Divide a log as ``compare`` does. Embeddings trained on ``train`` alone have seen no test event.
+@dataclass(frozen=True)
+class PartFiles:
+    """The files that ``split`` writes into ``out``, under the rule of ``outputs``. With no ``out`` there are none."""
 
-    ``out`` is a folder for train.parquet, validation.parquet and test.parquet. Only with ``force`` do they replace
-    files that this same call did not write.
-    """
-    files = {} if out is None else {name: Path(out) / f"{name}.parquet" for name in PARTS}
-    recipe = json.dumps({"split": [path.name for path in input_paths(log)][:1], "cutoff": str(cutoff or "")})
-    for path in files.values():
-        require_output(path, log, lambda old: recipe_of(old) in (recipe, ""), force=force)
-    divided = split_log(read_log(log, options), None, Protocol(cutoff=str(cutoff) if cutoff else None))
-    divided.require_cases()
-    # A file with no recipe is known as ours only by its events, so it has to wait for them.
-    for name, path in files.items():
-        require_output(path, log, partial(_is_part, recipe, divided, name), force=force)
-    for name, path in files.items():
-        write_file(path, marked(part_parquet(divided, name), recipe))
-    return Split(divided, files)
+    out: str | Path | None
+    log: Any
+    cutoff: str | None
+    force: bool
+    study: Path | None
 
+    def require_free(self, divided: LogSplit | None = None) -> None:
+        """A file with no recipe is known as ours only by its events, so it passes until they are given."""
+        for name, path in self._paths.items():
+            is_ours = partial(self._is_part, divided, name)
+            require_output(path, self.log, is_ours, force=self.force, study=self.study)
 
-def _is_part(recipe: str, divided: LogSplit, name: str, path: Path) -> bool:
-    return recipe_of(path) == recipe or pd.read_parquet(path).equals(divided.events(PARTS[name]))
+    def write(self, divided: LogSplit) -> Split:
+        for name, path in self._paths.items():
+            write_file(path, marked(part_parquet(divided, name), self._recipe))
+        return Split(divided, self._paths)
+
+    @property
+    def _paths(self) -> dict[str, Path]:
+        return {} if self.out is None else {name: Path(self.out) / f"{name}.parquet" for name in PARTS}
+
+    @property
+    def _recipe(self) -> str:
+        source = self.study if self.log is None else self.log
+        return json.dumps(
+            {"split": [path.name for path in input_paths(source)][:1], "cutoff": self.cutoff or ""}
+        )
+
+    def _is_part(self, divided: LogSplit | None, name: str, path: Path) -> bool:
+        if divided is None:
+            return recipe_of(path) in (self._recipe, "")
+        return recipe_of(path) == self._recipe or pd.read_parquet(path).equals(divided.events(PARTS[name]))
 
 
 def part_parquet(divided: LogSplit, name: str) -> bytes:

@@ -8,14 +8,14 @@ import pytest
 from evalcore.domain import Candidate
 from evalcore.jobs import Study
 from evalcore.ui.navigation import ICONS
-from evalcore.workflows.studies import library as shelf
+from evalcore.workflows.studies import library
 from tests.jobs import toys
 from tests.planted import make_shop
 
 
 @pytest.fixture(autouse=True)
-def _own_shelf(tmp_path, monkeypatch):
-    monkeypatch.setenv("EVALCORE_STUDIES", str(tmp_path / "shelf"))
+def _own_library(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVALCORE_STUDIES", str(tmp_path / "library"))
 
 
 @pytest.mark.parametrize("name", ICONS)
@@ -26,7 +26,7 @@ def test_every_page_of_an_empty_study_offers_a_next_step(open_page, study, name)
 
 
 def test_the_url_picks_a_study_by_name_and_never_by_path(open_page, study, tmp_path):
-    shelf.create_study("Shoes")
+    library.create_study("Shoes")
     elsewhere = Study(tmp_path / "elsewhere")
     assert open_page("overview", study, study="shoes").sidebar.selectbox[0].value == "shoes"
     for path in ("../elsewhere", str(elsewhere.folder)):
@@ -44,20 +44,20 @@ def test_an_unknown_study_takes_no_uploads_until_another_is_chosen(open_page, st
 
 @pytest.mark.parametrize("query", [{}, {"study": "shoes"}])
 def test_a_tab_on_a_deleted_study_says_so_and_does_not_become_another(open_page, study, query):
-    shoes = shelf.create_study("Shoes")
+    shoes = library.create_study("Shoes")
     page, deleted = open_page("data", study, **query), shoes if query else study
-    shelf.delete_study(deleted)
+    library.delete_study(deleted)
     assert "it was deleted" in page.run().error[0].value
     assert not page.get("file_uploader")
     assert not deleted.folder.exists()
 
 
 def test_a_link_may_name_the_study_that_the_app_was_started_on(open_page):
-    assert not open_page("data", shelf.create_study("Shoes"), study="shoes").error
+    assert not open_page("data", library.create_study("Shoes"), study="shoes").error
 
 
 def test_a_study_that_cannot_be_opened_says_why_and_another_can_be_chosen(open_page, study):
-    shelf.create_study("Future").index.query("PRAGMA user_version = 2")
+    library.create_study("Future").index.query("PRAGMA user_version = 2")
     page = open_page("overview", study, study="future")
     assert "has format 2" in page.error[0].value
     assert not page.sidebar.selectbox[0].set_value("").run().error
@@ -71,10 +71,12 @@ def test_opening_a_study_resumes_its_jobs(open_page, study):
 
 
 def test_a_visitor_is_offered_none_of_the_owners_other_studies(open_page, study):
-    shelf.create_study("Secret")
+    library.create_study("Secret")
     page = open_page("overview", study, visitor=True, study="secret")
     assert page.sidebar.selectbox[0].options == ["study (shared)", "My study"]
     assert not page.sidebar.button
+    assert "There is no study 'secret'" in page.error[0].value
+    assert not page.sidebar.selectbox[0].set_value("shared").run().error
 
 
 @pytest.mark.parametrize("name", ICONS)
@@ -95,5 +97,5 @@ def test_the_demos_first_page_has_a_chart_and_loads_no_heavy_library():
         "page = AppTest.from_string('import app\\napp.main()', default_timeout=120).run()\n"
         "print(len(page.get('plotly_chart')) > 0, sys.modules.keys() & {'jax', 'umap', 'torch', 'sklearn', 'numba'})"
     )
-    done = subprocess.run([sys.executable, "-c", code], cwd=shelf.APP_ROOT, capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", code], cwd=library.APP_ROOT, capture_output=True, text=True)
     assert done.stdout == "True set()\n", done.stderr

@@ -1,7 +1,8 @@
 import pytest
 
+from evalcore import inspect
 from evalcore.domain import InputError
-from evalcore.workflows.health.inspection import inspect
+from evalcore.workflows.health.workflow import HealthCheck
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -20,3 +21,10 @@ def test_ids_stay_text_in_a_notebook():
     html = inspect((SHOP.item_ids + "<script>", SHOP.vectors().vectors), log=SHOP.events)._repr_html_()
     assert "&lt;script&gt;" in html
     assert "<script>" not in html
+
+
+def test_a_study_keeps_the_findings_and_supplies_its_log(study):
+    vectors = SHOP.item_ids, SHOP.vectors().vectors
+    assert inspect(SHOP.events, study=study).kind == "log"
+    assert inspect(vectors, study=study).findings == inspect(vectors, log=SHOP.events).findings
+    assert HealthCheck().result(study).sentence == "The health check raised no alarm."

@@ -67,7 +67,7 @@ def serious_findings(study: Study, names: Collection[str]) -> dict[str, str]:
     return found
 
 
-def holdings(study: Study) -> str:
+def describe_contents(study: Study) -> str:
     """What a study holds, as a sentence."""
     parts = [counted(len(study.candidates), "candidate")] if study.candidates else []
     parts += [f"a log of {study.log.n_events:,} events"] if study.log else []

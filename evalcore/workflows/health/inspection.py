@@ -1,7 +1,6 @@
 """What one file holds, and whether its vectors look sound."""
 
 from dataclasses import asdict, dataclass
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -9,8 +8,11 @@ import pandas as pd
 from evalcore.domain import Embeddings, InputError
 from evalcore.domain.digest import digest_of
 from evalcore.health import Finding, Health, check_health
-from evalcore.readers import Reading, ReadOptions, read, read_catalogue, read_log
-from evalcore.readers.options import DEFAULTS, ROLES, Kind
+from evalcore.jobs import Study
+from evalcore.readers import Reading, ReadOptions, read_catalogue, read_log
+from evalcore.workflows.health.workflow import HealthCheck
+from evalcore.workflows.inputs import store_inputs
+from evalcore.workflows.notebook import as_html
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -52,9 +54,7 @@ class Inspection:
         return "\n".join([self.sentence, *self.notes])
 
     def _repr_html_(self) -> str:
-        with pd.option_context("display.max_colwidth", None):
-            table = self.to_frame().to_html(index=False) if self.findings else ""
-        return f"<p><b>{escape(self.sentence)}</b></p>{''.join(f'<p>{escape(note)}</p>' for note in self.notes)}{table}"
+        return as_html(self.sentence, self.to_frame(), notes=self.notes)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each check, worst first."""
@@ -88,33 +88,36 @@ class Inspection:
         return check_figure(self.health, check or checks[0])
 
 
-def inspect(
-    source: Any,
-    *,
-    kind: Kind | None = None,
-    log: Any = None,
-    catalogue: Any = None,
-    options: ReadOptions = DEFAULTS,
-) -> Inspection:
-    """Read a file, a folder of runs or Python data, and check the health of any vectors in it.
-
-    With a log or a catalogue the vectors are also checked against their ids.
-    """
-    if kind not in (None, *ROLES):
-        raise InputError(f"{kind!r} is no kind of file. Use one of: {', '.join(ROLES)}.")
-    is_alone = log is None and catalogue is None
-    # Vectors on their own are matched to nothing, so row numbers serve as well as ids.
-    reading = read(source, kind or (None if is_alone else "embeddings"), options, ids_matter=not is_alone)
-    if not reading.runs:
-        if not is_alone:
-            raise InputError(
-                f"Only embeddings are checked against a log or a catalogue. Inspect the {kind} alone."
-            )
-        return Inspection(reading)
+def inspect_alone(reading: Reading, log: Any, catalogue: Any, options: ReadOptions) -> Inspection:
+    """Without a study, since a copy of the vectors on disk would cost more than the check."""
     events = None if log is None else read_log(log, options)
     items = None if catalogue is None else read_catalogue(catalogue, options)
     n_not_finite = reading.remarks.dropped["not finite"]
-    healths = [check_health(run, events, items, n_not_finite) for run in reading.runs]
+    return _worst(reading, [check_health(run, events, items, n_not_finite) for run in reading.runs])
+
+
+def inspect_in(study: Study, reading: Reading, log: Any, catalogue: Any, options: ReadOptions) -> Inspection:
+    """Store what was read, and check its runs against the study's log and catalogue."""
+    stored = store_inputs(
+        study,
+        log=reading.log if log is None else log,
+        catalogue=reading.catalogue if catalogue is None else catalogue,
+        candidates=list(reading.candidates) or None,
+        options=options,
+    )
+    if reading.remarks.dropped["not finite"]:
+        # A study does not know of the rows that were left out, so its checks would miss them.
+        events = study.load(study.log) if study.log else None
+        return inspect_alone(
+            reading, events, study.load(study.catalogue) if study.catalogue else None, options
+        )
+    runs = [(name, n + 1) for name in stored.names or () for n in range(len(study.candidates[name].runs))]
+    return _worst(reading, [HealthCheck().of_run(study, name, run) for name, run in runs])
+
+
+def _worst(reading: Reading, healths: list[Health]) -> Inspection:
+    if not healths:
+        return Inspection(reading)
     worst = max(healths, key=lambda health: health.gravity)
     return Inspection(reading, worst, healths.index(worst) + 1)
 

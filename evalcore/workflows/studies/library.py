@@ -10,9 +10,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from evalcore.domain.file_names import file_name
+from evalcore.domain.wording import counted
+from evalcore.jobs.status import current_step
 from evalcore.jobs.study import Study
 from evalcore.store.files import remove_arrays
-from evalcore.store.index import INDEX_FILE, DamagedIndex, StudyError, close_indexes
+from evalcore.store.index import INDEX_FILE, StudyError, close_indexes
+from evalcore.store.index import DamagedIndex as DamagedIndex
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # A wheel carries the app and the demo inside the package; a checkout has them beside it.
@@ -27,6 +30,16 @@ def studies_folder() -> Path:
 
 def list_studies() -> list[Path]:
     return sorted(path.parent for path in studies_folder().glob(f"[!.]*/{INDEX_FILE}"))
+
+
+def is_study(folder: Path) -> bool:
+    return (folder / INDEX_FILE).exists()
+
+
+def activity(study: Study) -> str:
+    """What the study's jobs are doing, in words; empty if none is waiting or running."""
+    active = study.active()
+    return f"{counted(len(active), 'job')} to go. {current_step(active)}" if active else ""
 
 
 def study_name(folder: Path) -> str:
@@ -44,7 +57,7 @@ def _name_at(folder: Path, stamp: int) -> str:
 
 
 def free_folder(name: str) -> Path:
-    """An unused folder on the shelf, named after ``name`` as far as a path safely can be."""
+    """An unused folder in the library, named after ``name`` as far as a path safely can be."""
     stem = file_name(name).lower()
     folders = (studies_folder() / (f"{stem}-{n}" if n > 1 else stem) for n in itertools.count(1))
     return next(folder for folder in folders if not folder.exists() and folder.name != "demo")
@@ -98,7 +111,7 @@ def _remove_index(folder: Path) -> None:
 def demo_folder() -> Path:
     """The person's own copy of the demo, made on first use, since the installed one may be read-only."""
     folder = studies_folder() / "demo"
-    if (folder / INDEX_FILE).exists() or not (DEMO / INDEX_FILE).exists():
+    if is_study(folder) or not is_study(DEMO):
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -110,7 +123,7 @@ def demo_folder() -> Path:
                 shutil.copyfile(source, target)
             copy.rename(folder)
     except OSError as error:
-        if not (folder / INDEX_FILE).exists():
+        if not is_study(folder):
             raise StudyError(
                 f"Cannot copy the demo to {folder}: {error.strerror}. "
                 "Set EVALCORE_STUDIES to a writable folder."

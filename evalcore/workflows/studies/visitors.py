@@ -39,7 +39,7 @@ class Quotas:
         return cls(**given)
 
 
-class GuestHouse:
+class VisitorStudies:
     """A study for each token. The token names no path, and all studies go when the server does."""
 
     def __init__(self, quotas: Quotas, clock: Callable[[], float] = time.monotonic) -> None:

@@ -1,33 +1,33 @@
 import pytest
 
 from evalcore.domain import Candidate, InputError
-from evalcore.workflows.studies.visitors import GuestHouse, Quotas
+from evalcore.workflows.studies.visitors import Quotas, VisitorStudies
 from tests.jobs import toys
 
 
 def test_each_token_has_its_own_study_and_names_no_path():
-    house = GuestHouse(Quotas())
-    house.study_of("ann").update(log=toys.log())
-    assert house.study_of("../ann").log is None
-    assert house.study_of("ann").log is not None
-    assert house.study_of("../ann").folder.parent == house.study_of("ann").folder.parent
+    visitors = VisitorStudies(Quotas())
+    visitors.study_of("ann").update(log=toys.log())
+    assert visitors.study_of("../ann").log is None
+    assert visitors.study_of("ann").log is not None
+    assert visitors.study_of("../ann").folder.parent == visitors.study_of("ann").folder.parent
 
 
 def test_a_study_expires_after_its_visitor_has_left():
     minute = [0]
-    house = GuestHouse(Quotas(minutes=10), clock=lambda: 60 * minute[0])
-    left, stayed = house.study_of("left"), house.study_of("stayed")
+    visitors = VisitorStudies(Quotas(minutes=10), clock=lambda: 60 * minute[0])
+    left, stayed = visitors.study_of("left"), visitors.study_of("stayed")
     minute[0] = 8
-    house.keep_alive("stayed")
+    visitors.keep_alive("stayed")
     minute[0] = 11
-    house.expire()
+    visitors.expire()
     assert not left.folder.exists()
-    assert house.study_of("stayed") is stayed
+    assert visitors.study_of("stayed") is stayed
 
 
 def test_quotas_bound_space_jobs_and_visitors():
-    house = GuestHouse(Quotas(megabytes=1, jobs=2, studies=1))
-    study = house.study_of("ann")
+    visitors = VisitorStudies(Quotas(megabytes=1, jobs=2, studies=1))
+    study = visitors.study_of("ann")
     with pytest.raises(InputError, match=r"limit of 1\.0 MB"):
         study.update(candidates=[Candidate("large", (toys.vectors(n=3000, dim=128),))])
     with pytest.raises(InputError, match="limit of 2"):
@@ -36,12 +36,12 @@ def test_quotas_bound_space_jobs_and_visitors():
     assert not study.active()
     assert not list(study.files.folder.iterdir())
     with pytest.raises(InputError, match="no room"):
-        house.study_of("bob")
+        visitors.study_of("bob")
 
 
 def test_a_workers_result_counts_against_the_space_too():
-    house = GuestHouse(Quotas(megabytes=1))
-    study = house.study_of("ann")
+    visitors = VisitorStudies(Quotas(megabytes=1))
+    study = visitors.study_of("ann")
     study.submit([job := toys.toy_train.job(0, dim=16_000).into("large")])
     study.wait()
     assert "over its limit" in study.status([job])[0].error

@@ -1,21 +1,21 @@
 """What a study holds, and renaming, regrouping and removing it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from evalcore import Study
 from evalcore.domain import Interactions
 from evalcore.domain.digest import digest_of
-from evalcore.domain.wording import counted, joined
-from evalcore.health.findings import share_text
-from evalcore.jobs import CandidateRef, Study
+from evalcore.domain.wording import counted, joined, percent
 from evalcore.ui.display import show_table
 from evalcore.ui.navigation import link_to
 from evalcore.ui.text import explained, literal, plain
 from evalcore.workflows.health.checkup import Checkup, log_against_catalogue
+from evalcore.workflows.inputs import move_runs
 
 
 def candidates_tab(study: Study, checkup: Checkup | None) -> None:
@@ -32,9 +32,9 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
             "items": candidate.runs[0].n_items,
             "dimensions": candidate.dim,
             "made by": origin.method if (origin := candidate.runs[0].origin) else "upload",
-            **{what: share_text(share) for what, share in worst.get(name, {}).get("coverage", {}).items()},
+            **{what: percent(share) for what, share in worst.get(name, {}).get("coverage", {}).items()},
             "alarms": worst[name]["alarms"] or "none" if name in worst else "not checked yet",
-            "files": _files(candidate),
+            "files": _abridged([run.file_name for run in candidate.runs if run.file_name]),
         }
         for name, candidate in candidates.items()
     ]
@@ -70,8 +70,7 @@ def tables_tab(study: Study) -> None:
             st.info("Add a **catalogue** with a label column to score candidates on classifying items.")
 
 
-def _files(candidate: CandidateRef) -> str:
-    names = [run.file_name for run in candidate.runs if run.file_name]
+def _abridged(names: list[str]) -> str:
     return f"{names[0]} … {names[-1]}" if len(names) > 2 else ", ".join(names)
 
 
@@ -131,25 +130,6 @@ def _editor(study: Study) -> None:
         moved = st.button("Merge", key=f"merge-{key}")
     if moved or removed:
         with explained():
-            whole = len(numbers) == len(candidate.runs)
-            # The study's own verbs also reach the runs of this candidate that are still being trained.
-            if whole and removed:
-                study.remove_candidate(name)
-            elif whole and target not in candidates:
-                study.rename_candidate(name, target)
-            else:
-                study.set_candidates(regrouped(candidates, name, numbers, target if moved else None))
+            move_runs(study, name, numbers, target if moved else None)
             st.session_state["moved-to"] = target if moved else None
             st.rerun()
-
-
-def regrouped(
-    candidates: dict[str, CandidateRef], name: str, numbers: Collection[int], target: str | None
-) -> list[CandidateRef]:
-    """The candidates once these runs of ``name`` have moved to ``target`` or, with none, are gone."""
-    runs = {key: candidate.runs for key, candidate in candidates.items()}
-    moved = tuple(run for number, run in enumerate(runs[name], 1) if number in numbers)
-    runs[name] = tuple(run for number, run in enumerate(runs[name], 1) if number not in numbers)
-    if target is not None:
-        runs[target] = runs.get(target, ()) + moved
-    return [CandidateRef(key, held) for key, held in runs.items()]

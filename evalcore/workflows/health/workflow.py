@@ -1,0 +1,32 @@
+"""Checking the health of every run in a study."""
+
+from typing import Any
+
+from evalcore.health import Health
+from evalcore.jobs import Job, Study
+from evalcore.workflows.health.checkup import Checkup
+from evalcore.workflows.health.jobs import health_jobs
+from evalcore.workflows.workflow import Work, Workflow
+
+# Up to this much work is over before a worker process would have started.
+_INLINE_SECONDS = 2.0
+
+
+class HealthCheck(Workflow[Checkup]):
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        return [job for runs in health_jobs(study).values() for job in runs]
+
+    def result(self, study: Study) -> Checkup | None:
+        work = self.on(study)
+        return Checkup.of(study, health_jobs(study)) if len(work) and work.done else None
+
+    def start(self, study: Study) -> Work:
+        """Do the missing checks now if that is quick, and otherwise in the background."""
+        jobs = self.jobs(study)
+        new = [job for job, status in zip(jobs, study.status(jobs), strict=True) if status.state == "new"]
+        (study.run if (study.estimate(new) or 0) < _INLINE_SECONDS else study.submit)(new)
+        return self.on(study)
+
+    def of_run(self, study: Study, name: str, run: int) -> Health:
+        """All findings about one run, counted from 1. They are computed now if need be."""
+        return study.compute(health_jobs(study)[name][run - 1])
