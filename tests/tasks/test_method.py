@@ -38,7 +38,7 @@ FACTORS = {
 
 
 def every(methods):
-    return pytest.mark.parametrize("method", methods, ids=lambda method: f"{method.name}-{method.task}")
+    return pytest.mark.parametrize("method", list(methods), ids=lambda method: f"{method.name}-{method.task}")
 
 
 def outcome_of(method, run, split=None, seed=0):

@@ -16,8 +16,6 @@ from sklearn.preprocessing import StandardScaler
 
 import evalcore
 from evalcore.models.fingerprint import fingerprint_of
-from evalcore.workflows.compare.own_models import models_named
-from evalcore.workflows.compare.workflow import Compare
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -175,20 +173,24 @@ if __name__ == "__main__":
     assert set(evalcore.compare(study="study").models("recommend")) == {"mine", "shop_models:Mean"}
 
 
-def test_a_study_never_imports_a_model(module, study, open_page, monkeypatch):
-    evalcore.compare(["sharp.csv"], log="log.csv", study=study)
-    workflow = Compare(models=models_named("shop_models:Mean"))
-    with monkeypatch.context() as patch:
-        # The process ends before any fit does, and leaves its jobs behind.
-        patch.setattr(sys.modules["shop_models"].Mean, "fit", lambda *_: signal_interrupt())
-        with pytest.raises(KeyboardInterrupt):
-            workflow.run(study)
-    del sys.modules["shop_models"]
+def test_an_abandoned_job_or_a_link_never_imports_a_model(module, study, open_page):
+    module.write_text(SOURCE.replace('print("fitting")', "import os; os._exit(9)"))
+    line = [
+        "compare",
+        "sharp.csv",
+        "--log",
+        "log.csv",
+        "--retrain",
+        "shop_models:Mean",
+        "--study",
+        study.folder,
+    ]
+    assert subprocess.run([sys.executable, "-m", "evalcore", *line], check=False).returncode == 9
     module.write_text("open('imported', 'w').close()\n" + SOURCE)
+    study = evalcore.Study(study.folder)
+    abandoned = study.abandoned()
+    study.resume()
+    study.wait()
+    assert {"Name the model again" in status.error for status in study.status(abandoned)} == {True}
     open_page("compare", study, **{"own-model": "shop_models:Mean"})
-    assert evalcore.compare(study=study.folder).verdict().provisional
     assert not Path("imported").exists()
-
-
-def signal_interrupt():
-    raise KeyboardInterrupt
