@@ -18,16 +18,17 @@ import evalcore
 from data.grocery import grocery_tables
 from evalcore.domain import Candidate, Progress
 from evalcore.jobs import Study
+from evalcore.models import MODELS
 from evalcore.readers import read_catalogue, read_embeddings, read_log
 from evalcore.workflows.compare.plan import Plan
-from evalcore.workflows.experiments.structure import stored_structure, structure_jobs
+from evalcore.workflows.experiments.structure import Structure
 from evalcore.workflows.health.checkup import Checkup, log_against_catalogue
 from evalcore.workflows.health.jobs import health_jobs
 from evalcore.workflows.progress import shown_progress
 from evalcore.workflows.stability.plan import opening_jobs
-from evalcore.workflows.steps import finish
 from evalcore.workflows.studies.archive import export_study, import_study
-from evalcore.workflows.train.plan import training_jobs
+from evalcore.workflows.train.workflow import Train
+from evalcore.workflows.workflow import Work
 
 DEMO = Path(__file__).parent / "demo"
 RECIPES: dict[str, tuple[str, dict[str, Any], int]] = {
@@ -63,21 +64,25 @@ def build(work: Path, progress: Progress) -> Study:
     log, catalogue = grocery_tables()
     study.update(log=read_log(log), catalogue=read_catalogue(catalogue))
     for name, (method, settings, runs) in RECIPES.items():
-        finish(study, training_jobs(study, method, settings, runs, name=name), progress)
+        Train(method, settings, runs, name=name).run(study, progress)
     if ALBERT not in study.candidates:
         add_albert(study, work, progress)
     plan, health = Plan(study), health_jobs(study)
-    jobs = [*plan.score_jobs(), *plan.retrain_jobs(["lr", "svm", "dense"]), *opening_jobs(study)]
+    jobs = [
+        *plan.score_jobs(),
+        *plan.retrain_jobs(map(MODELS.named, ["lr", "svm", "dense"])),
+        *opening_jobs(study),
+    ]
     for name, candidate in study.candidates.items():
         # With fewer fits than this, a candidate's noise is known too poorly to rule it out.
-        jobs += plan.retrain_jobs(["dense"], seeds=math.ceil(FEWEST_FITS / len(candidate.runs)), names=[name])
-    finish(
-        study, [*jobs, *structure_jobs(study), *(job for runs in health.values() for job in runs)], progress
-    )
+        jobs += plan.retrain_jobs(
+            [MODELS.named("dense")], seeds=math.ceil(FEWEST_FITS / len(candidate.runs)), names=[name]
+        )
+    Work(study, [*jobs, *(job for runs in health.values() for job in runs)]).finish(progress)
     # These store the summaries that the pages open on.
     Checkup.of(study, health)
     log_against_catalogue(study)
-    stored_structure(study)
+    Structure().run(study, progress)
     evalcore.compare(study=study, progress=progress)
     return study
 

@@ -8,13 +8,16 @@ import pytest
 from evalcore.domain import silent
 from evalcore.drift.neighbours import unit_length
 from evalcore.jobs import Study
-from evalcore.pretrain import METHODS
+from evalcore.models import MODELS
+from evalcore.pretrain import PRETRAINERS
+from evalcore.scores import SCORES
+from evalcore.tasks.method import MethodTable
 from evalcore.workflows.compare.plan import Plan
-from evalcore.workflows.experiments.structure import structure_jobs
+from evalcore.workflows.experiments.structure import Structure
 from evalcore.workflows.health.jobs import health_jobs
 from evalcore.workflows.stability.plan import opening_jobs
 from evalcore.workflows.studies import library as shelf
-from evalcore.workflows.train.plan import training_jobs
+from evalcore.workflows.train.workflow import Train
 from tests.planted import mean_metric
 
 
@@ -30,16 +33,16 @@ def test_the_demo_is_undamaged_and_small(demo):
 
 def test_it_holds_a_candidate_of_every_family(demo):
     methods = {candidate.runs[0].origin.method for candidate in demo.candidates.values()}
-    assert methods == set(METHODS) - {"random"}
+    assert methods == set(PRETRAINERS) - {"random"}
 
 
 def test_nothing_that_the_pages_open_on_is_missing(demo):
     plan = Plan(demo)
     jobs = [
         *plan.score_jobs(),
-        *plan.retrain_jobs(["lr", "svm", "dense"]),
+        *plan.retrain_jobs(map(MODELS.named, ["lr", "svm", "dense"])),
         *opening_jobs(demo),
-        *structure_jobs(demo),
+        *Structure().jobs(demo),
     ]
     jobs += [job for runs in health_jobs(demo).values() for job in runs]
     missing = [
@@ -51,17 +54,17 @@ def test_nothing_that_the_pages_open_on_is_missing(demo):
 # Another processor rounds differently, so these compare within a tolerance, not bit for bit.
 @pytest.mark.parametrize("method", ["kernel", "kernel-paper"])
 def test_its_ranks_can_be_recomputed(demo, method):
-    job = Plan(demo).grid("recommend", method)["Item2vec"][0][0]
+    job = Plan(demo).grid(SCORES.named(method, "recommend"))["Item2vec"][0][0]
     assert mean_metric(job.call(demo.files, silent)) == pytest.approx(mean_metric(demo.result(job)), rel=1e-3)
 
 
 @pytest.mark.parametrize("method", ["kernel", "kernel-paper", "lr"])
 def test_its_predictions_can_be_recomputed(demo, method):
-    job = Plan(demo).grid("classify", method)["Item2vec"][0][0]
+    job = Plan(demo).grid(MethodTable("", [*SCORES, *MODELS]).named(method, "classify"))["Item2vec"][0][0]
     assert (job.call(demo.files, silent).predicted == demo.result(job).predicted).mean() > 0.97
 
 
 def test_its_vectors_can_be_trained_again(demo):
-    (job,) = training_jobs(demo, "item2vec", {"epochs": 2})
+    (job,) = Train("item2vec", {"epochs": 2}).jobs(demo)
     again, shipped = job.call(demo.files, silent), demo.load(demo.candidates["Item2vec 2 epochs"].runs[0])
     assert np.median(np.linalg.norm(unit_length(again.vectors) - unit_length(shipped.vectors), axis=1)) < 0.01

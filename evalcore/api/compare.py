@@ -72,6 +72,8 @@ def compare(
     protocol = changed_protocol(study, cutoff=cutoff, exclude_seen=exclude_seen, max_users=max_users)
     with shown_progress(progress) as report:
         report(0.0, "reading the inputs")
-        stored = store_inputs(study, **given, protocol=protocol, options=options, check=workflow.require_data)
+        stored = store_inputs(
+            study, **given, protocol=protocol, options=options, to_score=True, check=workflow.require_data
+        )
         found = replace(workflow, names=stored.names).run(study, report)
     return replace(found, inputs=tuple(input_paths([given, options])))

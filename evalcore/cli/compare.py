@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evalcore.cli.forcing import ForceFlag
 from evalcore.cli.reading import reading_flags
 from evalcore.cli.shell import (
+    ForceFlag,
     JsonFlag,
     SchedulerFlag,
     StudyFlag,

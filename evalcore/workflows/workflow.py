@@ -75,7 +75,7 @@ class Work:
     @property
     def deleted(self) -> bool:
         """Whether the study is gone."""
-        return not self._study.index.is_current()
+        return self._study.deleted
 
     def count(self, *states: str) -> int:
         return sum(status.state in states for status in self.statuses)

@@ -1,7 +1,6 @@
 """The result of comparing candidates: tables, verdicts and figures."""
 
 from dataclasses import asdict, dataclass, field
-from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -19,6 +18,7 @@ from evalcore.verdict.slices import class_scores, confusions, slice_scores
 from evalcore.verdict.verdict import Verdict
 from evalcore.workflows.compare.snapshot import Snapshot
 from evalcore.workflows.health.checkup import serious_findings
+from evalcore.workflows.notebook import as_html
 from evalcore.workflows.outputs import require_output, write_file
 
 if TYPE_CHECKING:
@@ -71,12 +71,13 @@ class Comparison(Results):
         )
 
     def _repr_html_(self) -> str:
-        parts = []
-        for task in self.tasks:
-            parts.append(f"<p><b>{TASKS[task].title}.</b> {escape(str(self.verdict(task)))}</p>")
-            parts.append(self.summary(task).to_html(index=False, na_rep="", float_format="{:.4f}".format))
-            parts.append(f"<ul>{''.join(f'<li>{escape(note)}</li>' for note in self.caveats(task))}</ul>")
-        return "".join(parts + [f"<p>{escape(note)}</p>" for note in failure_notes(self.failures)])
+        parts = [
+            as_html(
+                f"{TASKS[task].title}. {self.verdict(task)}", self.summary(task), notes=self.caveats(task)
+            )
+            for task in self.tasks
+        ]
+        return "".join([*parts, *map(as_html, failure_notes(self.failures))])
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each candidate, task, method and metric. ``common_*`` is on the cases that all cover."""

@@ -20,6 +20,7 @@ from evalcore.tasks.classify import MAJORITY, ClassifyCases
 from evalcore.tasks.method import Method, MethodTable
 from evalcore.tasks.ranker import Ranker
 from evalcore.tasks.recommend import POPULARITY, RecommendCases
+from evalcore.workflows.spoiled import spoiled_by_0_1
 
 RANDOM_DIM = 32
 
@@ -86,19 +87,21 @@ def majority_baseline(split: LabelSplit) -> ClassifyOutcome:
 
 # Scores use every core by themselves, so one after another in the caller's process is as fast as a pool, and
 # holds one run in memory at a time.
-@job_kind(version=_version_in(SCORES, RECOMMEND.name), quick=True, seconds=_ranking_seconds)
+@job_kind(
+    version=_version_in(SCORES, RECOMMEND.name), quick=True, seconds=_ranking_seconds, audit=spoiled_by_0_1
+)
 def kernel_recommend(method: str, run: Embeddings | None, split: LogSplit, alpha: float) -> RecommendOutcome:
     return RECOMMEND.evaluate(
         SCORES.named(method, RECOMMEND.name), _or_random(run, split), split, alpha=alpha
     )
 
 
-@job_kind(version=_version_in(SCORES, CLASSIFY.name), quick=True)
+@job_kind(version=_version_in(SCORES, CLASSIFY.name), quick=True, audit=spoiled_by_0_1)
 def kernel_classify(method: str, run: Embeddings | None, split: LabelSplit) -> ClassifyOutcome:
     return CLASSIFY.evaluate(SCORES.named(method, CLASSIFY.name), _or_random(run, split), split)
 
 
-@job_kind(version=_version_in(MODELS, RECOMMEND.name), seconds=_recommender_seconds)
+@job_kind(version=_version_in(MODELS, RECOMMEND.name), seconds=_recommender_seconds, audit=spoiled_by_0_1)
 def retrain_towers(
     method: str,
     run: Embeddings | None,
@@ -113,7 +116,7 @@ def retrain_towers(
     return RECOMMEND.evaluate(MODELS.named(method), _or_random(run, split), split, seed, **available)
 
 
-@job_kind(version=_version_in(MODELS, CLASSIFY.name), seconds=_classifier_seconds)
+@job_kind(version=_version_in(MODELS, CLASSIFY.name), seconds=_classifier_seconds, audit=spoiled_by_0_1)
 def retrain_classifier(
     method: str, run: Embeddings | None, split: LabelSplit, progress: Progress
 ) -> ClassifyOutcome:
