@@ -1,3 +1,0 @@
-from evalcore.cli.shell import ForceFlag
-
-__all__ = ["ForceFlag"]
