@@ -13,7 +13,7 @@ from evalcore.readers.cells import is_number, parse_numbers
 from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.names import plain
 from evalcore.readers.options import ReadOptions, listed, quoted
-from evalcore.readers.source import blaming
+from evalcore.readers.source import errors_named
 
 TEMPLATE = "arm,candidate,visitors,conversions,orders,gmv,orders_sd,gmv_sd\nA,,,,,,,\nB,,,,,,,\nC,,,,,,,\n"
 TOTALS = ("conversions", "orders", "gmv")
@@ -56,7 +56,7 @@ def read_arms(source: Any) -> list[Arm]:
     source = as_source(source)
     table = read_table(source)
     layout = decode(source, "catalogue", ReadOptions(header=True))
-    with blaming(name_of(source)):
+    with errors_named(name_of(source)):
         columns = _columns(table)
         names = columns.get("arm", columns.get("candidate"))
         if names is None or "visitors" not in columns or not columns.keys() & set(TOTALS):
