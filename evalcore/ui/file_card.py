@@ -11,7 +11,7 @@ from evalcore.readers import Question
 from evalcore.readers.cells import as_text
 from evalcore.readers.options import LABEL_RULES, NO_COLUMN, ROLES
 from evalcore.readers.sorting import USES, Batch, Entry
-from evalcore.readers.table import Table
+from evalcore.readers.table import RawTable
 from evalcore.ui.text import literal, plain, show_error
 
 _GUESS = "(guess)"
@@ -87,7 +87,7 @@ def _ask(batch: Batch, entry: Entry, question: Question) -> None:
         )
 
 
-def _details(batch: Batch, entry: Entry, table: Table) -> None:
+def _details(batch: Batch, entry: Entry, table: RawTable) -> None:
     st.dataframe(_first_rows(table), hide_index=True)
     found, options = entry.reading.remarks.columns if entry.reading else {}, entry.options
     with st.container(horizontal=True):
@@ -158,7 +158,7 @@ def _switch(entry: Entry, label: str, value: bool, take: Callable[[Any], None]) 
     st.checkbox(label, key=key, on_change=lambda: take(st.session_state[key]))
 
 
-def _first_rows(table: Table) -> pd.DataFrame:
+def _first_rows(table: RawTable) -> pd.DataFrame:
     shown = list(table.columns.items())[:_SHOWN_COLUMNS]
     cells = {
         name: pd.Series(as_text(column[:_SHOWN_ROWS]), dtype="str").str[:_SHOWN_LETTERS]

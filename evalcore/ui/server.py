@@ -13,8 +13,7 @@ from typing import Any
 
 from evalcore import Study
 from evalcore.domain import InputError
-from evalcore.jobs.cores import worker_count
-from evalcore.workflows.studies.library import APP_ROOT, demo_folder
+from evalcore.workflows.studies.library import APP_ROOT, demo_folder, worker_count
 from evalcore.workflows.studies.visitors import Quotas
 
 _FIRST_PORT = 8501

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import counted
+from evalcore.jobs.cores import worker_count as worker_count
 from evalcore.jobs.status import current_step
 from evalcore.jobs.study import Study
 from evalcore.store.files import remove_arrays
