@@ -15,7 +15,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 DISTRIBUTIONS = {"sklearn": "scikit-learn", "umap": "umap-learn"}
 # Packages that may be declared although nothing imports them.
-MAY_BE_UNUSED = {"charset-normalizer", "lazy-loader"}
+MAY_BE_UNUSED = {"charset-normalizer"}
 
 
 def names(requirements):

@@ -36,11 +36,11 @@ class Soundness:
 def measure_soundness(
     old: Embeddings, new: Embeddings, log: Interactions | None, serious: Sequence[str]
 ) -> Soundness:
-    had, has = old.vectors.any(axis=1), new.vectors.any(axis=1)
+    had, has = (np.asarray(run.vectors.any(axis=1)) for run in (old, new))
     rows = new.rows_for(old.item_ids)
     kept = rows >= 0
     lost = had & ~(kept & has[rows])
-    events = np.zeros(len(old))
+    events = np.zeros(len(old), np.int64)
     if log is not None:
         logged = old.rows_for(log.item_ids)[log.items]
         events = np.bincount(logged[logged >= 0], minlength=len(old))

@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 from evalcore.domain import InputError
-from evalcore.jobs.cores import THREAD_VARIABLES
+from evalcore.domain.cores import THREAD_VARIABLES
 from evalcore.jobs.job import Job, throttled
 from evalcore.jobs.ledger import Ledger, explain
 from evalcore.jobs.pool import Backlog

@@ -12,13 +12,13 @@ from typing import Any
 
 from evalcore.domain import Embeddings, InputError
 from evalcore.jobs.job import Audit, Job, kind_named
-from evalcore.jobs.owners import is_alive, this_process
 from evalcore.jobs.status import JobStatus
 from evalcore.store.codec import write_value
 from evalcore.store.files import DamagedFile
 from evalcore.store.index import ACTIVE, StudyError
 from evalcore.store.inputs import Inputs
 from evalcore.store.memory import RESULTS
+from evalcore.store.processes import is_alive, this_process
 from evalcore.store.refs import RunRef, from_json, to_json
 
 _AMONG = "key IN (SELECT value FROM json_each(?))"

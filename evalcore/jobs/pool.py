@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from evalcore.domain import InputError
-from evalcore.jobs.cores import worker_count, worker_environment
+from evalcore.domain.cores import worker_count, worker_environment
 from evalcore.jobs.job import Job
 from evalcore.jobs.ledger import Ledger
 

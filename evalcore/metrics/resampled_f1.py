@@ -64,7 +64,7 @@ class ItemResamples:
         return csr_array((np.ones(len(classes)), (classes, blocks)), shape=shape) @ self._weights
 
     @staticmethod
-    def _measurement(scores: NDArray[np.float64], n: int) -> Measurement:
+    def _measurement(scores: NDArray[np.floating], n: int) -> Measurement:
         # A resample can miss a rare class altogether, and then says nothing about it.
         defined = ~np.isnan(scores[1:])
         deviations = np.zeros(RESAMPLES)

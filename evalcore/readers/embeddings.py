@@ -82,7 +82,9 @@ def _groups(table: RawTable, roles: Roles, ids: pa.Array | None) -> Groups:
         present = []
     if not present:
         return {("", ""): slice(None)}
-    keys = {role: as_text(table.columns[roles.found[role]]).fill_null("") for role in present}
+    keys: dict[str, pa.Array] = {
+        role: as_text(table.columns[roles.found[role]]).fill_null("") for role in present
+    }
     blank = pa.repeat("", len(table))
     grouped = pa.table({"candidate": blank, "run": blank, **keys, "rows": np.arange(len(table))})
     grouped = grouped.group_by(["candidate", "run"], use_threads=False).aggregate([("rows", "list")])

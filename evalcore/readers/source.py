@@ -103,9 +103,6 @@ def errors_named(name: str) -> Iterator[None]:
         raise InputError(prefix + str(damaged(error))) from None
 
 
-blaming = errors_named  # The earlier name.
-
-
 def damaged(cause: object) -> InputError:
     return InputError(
         f"It is damaged or cut short ({printable(str(cause).strip())[:160]}). Copy or export it again."

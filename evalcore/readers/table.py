@@ -48,9 +48,6 @@ class RawTable:
         return whole(column)
 
 
-Table = RawTable  # The earlier name.
-
-
 @dataclass
 class Remarks:
     """What was guessed, repaired or left out on the way from a table to its content."""

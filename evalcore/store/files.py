@@ -14,9 +14,9 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from evalcore.jobs.owners import is_running
 from evalcore.store.codec import COMPRESS_BELOW, Buffer, read_value
 from evalcore.store.index import Index, StudyError, cannot_write
+from evalcore.store.processes import is_running
 
 ARRAYS_FOLDER = "arrays"
 FILE_NAME = re.compile(r"[0-9a-f]{64}")

@@ -21,7 +21,7 @@ from numpy.testing import assert_array_equal
 
 from evalcore.domain import Candidate
 from evalcore.jobs import Study
-from evalcore.jobs.owners import is_alive, is_running
+from evalcore.store.processes import is_alive, is_running
 from tests.jobs import toys
 
 VICTIMS = ("a command", "the app", "a worker, then the app", "the app and its worker")

@@ -19,8 +19,8 @@ from numpy.testing import assert_array_equal
 
 from evalcore.cli import main
 from evalcore.domain import Candidate
-from evalcore.jobs import Study, StudyError, cluster, owners
-from evalcore.store import files
+from evalcore.jobs import Study, StudyError, cluster
+from evalcore.store import files, processes
 from evalcore.store.index import DamagedIndex
 from evalcore.ui import server
 from evalcore.workflows.studies import library as shelf
@@ -66,13 +66,13 @@ def test_a_job_leaves_numba_alone_in_a_live_dask_worker(monkeypatch):
 
 @pytest.mark.parametrize(("platform", "drift"), [("linux", 1), ("win32", 1), ("win32", 3600)])
 def test_a_live_owner_stays_alive_when_boot_time_moves(monkeypatch, platform, drift):
-    monkeypatch.setattr(owners, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(processes, "sys", SimpleNamespace(platform=platform))
     pid, booted = os.getppid(), psutil.boot_time()
-    name = owners._own_name.__wrapped__(pid)
+    name = processes._own_name.__wrapped__(pid)
     monkeypatch.setattr(psutil, "boot_time", lambda: booted + drift)
-    assert owners.is_alive(name)
+    assert processes.is_alive(name)
     earlier_holder_of_the_id = f"{pid}@{float(name.partition('@')[2]) - 10}"
-    assert not any(map(owners.is_alive, [earlier_holder_of_the_id, None, f"{pid}@", "-1@0"]))
+    assert not any(map(processes.is_alive, [earlier_holder_of_the_id, None, f"{pid}@", "-1@0"]))
 
 
 def test_a_busy_port_is_seen_where_reuse_would_hide_it(monkeypatch):

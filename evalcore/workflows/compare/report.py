@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
@@ -164,5 +164,5 @@ def _installed(package: str) -> str:
         return "not installed as a package"
 
 
-def _as_text(values: dict[str, object]) -> list[tuple[str, str]]:
+def _as_text(values: Mapping[str, object]) -> list[tuple[str, str]]:
     return [(name, str(value)) for name, value in values.items()]

@@ -44,8 +44,8 @@ class Snapshot:
             plan.protocol,
             clip,
             plan.recall_set is not None,
-            plan.log_split and partial(study.load, plan.log_split),
-            plan.label_split and partial(study.load, plan.label_split),
+            partial(study.load, plan.log_split) if plan.log_split else None,
+            partial(study.load, plan.label_split) if plan.label_split else None,
         )
         self.grids = {
             method: plan.grid(method, self.seeds.get(method, 1))

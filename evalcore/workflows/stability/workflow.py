@@ -141,7 +141,7 @@ class Explore(Workflow[Exploration]):
         if change is None or None in maps:
             return None
         found = Exploration.of(study, self.left, self.right, change)
-        return found.with_maps(*maps) if maps else found
+        return found.with_maps(*filter(None, maps)) if maps else found
 
     def preview(self, study: Study) -> Exploration:
         """The PCA maps, which need no job."""

@@ -9,9 +9,9 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from evalcore.domain.cores import worker_count as worker_count
 from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import counted
-from evalcore.jobs.cores import worker_count as worker_count
 from evalcore.jobs.status import current_step
 from evalcore.jobs.study import Study
 from evalcore.store.files import remove_arrays
