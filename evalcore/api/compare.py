@@ -10,9 +10,12 @@ from evalcore.jobs import Study
 from evalcore.metrics.correction import DEFAULT_CLIP, require_clip
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.scores import DEFAULT_ALPHA
+from evalcore.verdict.decision import DEFAULT_MARGIN
 from evalcore.workflows.compare.comparison import Comparison
+from evalcore.workflows.compare.given import store_given
 from evalcore.workflows.compare.own_models import models_named
 from evalcore.workflows.compare.workflow import Compare, metrics_named
+from evalcore.workflows.health.leaks import declare
 from evalcore.workflows.inputs import changed_protocol, opened, store_inputs
 from evalcore.workflows.outputs import input_paths
 from evalcore.workflows.progress import shown_progress
@@ -34,6 +37,13 @@ def compare(
     exclude_seen: bool | None = None,
     max_users: int | None = None,
     recall_set: Any = None,
+    use: str | None = None,
+    trained_on: Mapping[str, str] | None = None,
+    test: Any = None,
+    scores: Any = None,
+    rankings: Mapping[str, Any] | None = None,
+    current: str | None = None,
+    margin: float = DEFAULT_MARGIN,
     study: str | Path | Study | None = None,
     scheduler: str | None = None,
     options: ReadOptions = DEFAULTS,
@@ -58,6 +68,16 @@ def compare(
         exclude_seen: Do not rank items that the user has seen.
         max_users: Test on a seeded sample of this many users.
         recall_set: User and item pairs: all that a model with a recall stage ranks.
+        use: How the vectors will be served: ``neighbours``, ``small-model`` (the default), ``transformer`` or
+            ``with-ids``. It picks the score behind the verdict and the shortlist. A study remembers it.
+        trained_on: What a candidate has seen, by name: ``content``, ``train``, ``all`` or a date. It overrules the
+            check for leaks.
+        test: Your own test events, as a path or a table. The log is then what came before.
+        scores: What your own model scored with each candidate, as a mapping, a path or a table. Higher is better.
+        rankings: By candidate, the items that your own model ranked for each test user, as a path or a table.
+        current: The candidate in production, which the others are then held against. A study remembers it, and
+            an empty text drops it.
+        margin: The share of the current candidate's score that is too small to matter.
         study: A folder that keeps the results, and supplies any input or protocol setting that is left out.
         scheduler: The address of a Dask scheduler, for the retraining.
         options: Answers to a reader's questions.
@@ -65,8 +85,16 @@ def compare(
     """
     require_clip(clip)
     weights, models = clip if popularity_correction else None, models_named(retrain)
-    workflow = Compare(None, metrics_named(metric), alpha, weights, models, seeds, shortlist=shortlist)
-    given = {"candidates": candidates, "log": log, "catalogue": catalogue, "recall_set": recall_set}
+    workflow = Compare(
+        None, metrics_named(metric), alpha, weights, models, seeds, None, shortlist, use, current, margin
+    )
+    given = {
+        "candidates": candidates,
+        "log": log,
+        "catalogue": catalogue,
+        "recall_set": recall_set,
+        "test": test,
+    }
     study = opened(study, scheduler)
     workflow.require_candidates(study, candidates)
     protocol = changed_protocol(study, cutoff=cutoff, exclude_seen=exclude_seen, max_users=max_users)
@@ -75,5 +103,7 @@ def compare(
         stored = store_inputs(
             study, **given, protocol=protocol, options=options, to_score=True, check=workflow.require_data
         )
+        declare(study, trained_on or {})
+        store_given(study, scores, rankings or {}, options)
         found = replace(workflow, names=stored.names).run(study, report)
-    return replace(found, inputs=tuple(input_paths([given, options])))
+    return replace(found, inputs=tuple(input_paths([given, scores, rankings, options])))

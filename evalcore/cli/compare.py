@@ -1,7 +1,8 @@
 """``evalcore compare``."""
 
+import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,24 +14,28 @@ from evalcore.cli.shell import (
     StudyFlag,
     app,
     print_json,
-    print_table,
     progress_bar,
-    say,
     warn,
 )
+from evalcore.domain import InputError
 from evalcore.metrics.correction import DEFAULT_CLIP
-from evalcore.metrics.table import METRICS, metric_named
+from evalcore.metrics.table import METRICS
 from evalcore.models import MODELS
 from evalcore.readers.options import ReadOptions
 from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks import TASKS
+from evalcore.tasks.uses import DEFAULT_USE, USES
+from evalcore.verdict.decision import DEFAULT_MARGIN
 
-if TYPE_CHECKING:
-    from evalcore.workflows.compare.comparison import Comparison
+_NO_CURRENT = "--gate holds the others against the candidate in production. Name it with --current."
 
 
 def _protocol_flag(help_text: str, *spellings: str, metavar: str | None = None) -> Any:
     return typer.Option(*spellings, help=help_text, metavar=metavar, rich_help_panel="Protocol")
+
+
+def _own_flag(help_text: str, metavar: str | None, *spellings: str) -> Any:
+    return typer.Option(*spellings, help=help_text, metavar=metavar, rich_help_panel="Your own model")
 
 
 @app.command("compare")
@@ -49,6 +54,14 @@ def compare(
     ] = None,
     catalogue: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Items. Labels turn on the classify task.")
+    ] = None,
+    use: Annotated[
+        str | None,
+        typer.Option(
+            "--use",
+            metavar="USE",
+            help=f"How the vectors will be served: {', '.join(USES)}. Default: {DEFAULT_USE}.",
+        ),
     ] = None,
     retrain: Annotated[
         list[str] | None,
@@ -93,6 +106,33 @@ def compare(
     recall_set: Annotated[
         Path | None, _protocol_flag("User and item pairs: all that wide-deep ranks.", metavar="FILE")
     ] = None,
+    test: Annotated[
+        Path | None, _protocol_flag("Your own test events; the log is then what came before.", metavar="FILE")
+    ] = None,
+    trained_on: Annotated[
+        list[str] | None,
+        _protocol_flag("What a candidate has seen. Repeatable.", metavar="NAME=content|train|all|DATE"),
+    ] = None,
+    scores: Annotated[
+        Path | None, _own_flag("Its score with each candidate; higher is better.", "FILE")
+    ] = None,
+    rankings: Annotated[
+        list[str] | None,
+        _own_flag("Its ranked items for each test user, with one candidate. Repeatable.", "NAME=FILE"),
+    ] = None,
+    cases: Annotated[
+        Path | None, _own_flag("Write the test users' histories, without the answers.", "FILE")
+    ] = None,
+    current: Annotated[
+        str | None, _own_flag("The candidate in production: switch, stay or cannot tell.", "NAME")
+    ] = None,
+    margin: Annotated[
+        float, _own_flag("The share of its score that is too small to matter.", "SHARE")
+    ] = DEFAULT_MARGIN,
+    gate: Annotated[
+        bool,
+        _own_flag("Exit 1 unless a challenger is shown to be no worse than the current one.", None, "--gate"),
+    ] = False,
     study: StudyFlag = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a report that works offline.")
@@ -104,15 +144,22 @@ def compare(
 ) -> None:
     """Score candidates with and without retraining, and say which to use."""
     from evalcore.api.compare import compare as compare_candidates
+    from evalcore.cli.comparison_text import print_comparison
     from evalcore.verdict.caveats import failure_notes
+    from evalcore.workflows.compare.given import require_cases_file, write_cases
+    from evalcore.workflows.outputs import require_output
 
+    ranked = {name: Path(file) for name, file in _assignments("--rankings", rankings).items()}
+    # Before the work, so that a mistyped path does not cost an hour's retraining.
+    inputs = [candidates, log, catalogue, recall_set, test, scores, ranked, options]
     if report:
         from evalcore.workflows.compare.report import is_report
-        from evalcore.workflows.outputs import require_output
 
-        # Before the work, so that a mistyped path does not cost an hour's retraining.
-        inputs = [candidates, log, catalogue, recall_set, options]
         require_output(report, inputs, is_report, force=force, study=study)
+    if cases:
+        require_cases_file(cases, inputs, force, study)
+    if gate and not current and not study:
+        raise InputError(_NO_CURRENT)
     with progress_bar() as progress:
         comparison = compare_candidates(
             candidates or None,
@@ -129,6 +176,13 @@ def compare(
             exclude_seen=exclude_seen,
             max_users=max_users,
             recall_set=recall_set,
+            use=use,
+            trained_on=_assignments("--trained-on", trained_on),
+            test=test,
+            scores=scores,
+            rankings=ranked,
+            current=current,
+            margin=margin,
             study=study,
             scheduler=scheduler,
             options=options,
@@ -139,18 +193,26 @@ def compare(
     if as_json:
         print_json(comparison.to_json())
     else:
-        _print_text(comparison)
+        print_comparison(comparison)
     if report:
         warn(f"Wrote {comparison.report(report, force=force)}.")
+    if cases:
+        warn(f"Wrote {write_cases(comparison.test_cases(), cases)}.")
+    if gate:
+        if not comparison.conditions.current:
+            raise InputError(_NO_CURRENT)
+        decision = comparison.decision()
+        warn(decision.gate_sentence() if decision else "The gate fails: the current candidate has no score.")
+        raise typer.Exit(0 if decision and decision.passes else 1)
 
 
-def _print_text(comparison: "Comparison") -> None:
-    for task in comparison.tasks:
-        verdict = comparison.verdict(task)
-        say(f"{TASKS[task].title}, by {metric_named(verdict.metric).title}\n\n{verdict}\n")
-        print_table(comparison.summary(task))
-        notes = [verdict.margin(), verdict.advice()]
-        for model in comparison.models(task):
-            if agreement := comparison.agreement(task, model=model):
-                notes += [agreement.sentence(), *agreement.notes()]
-        say("".join(f"\n- {note}" for note in dict.fromkeys(notes + comparison.caveats(task))) + "\n")
+def _assignments(flag: str, given: list[str] | None) -> dict[str, str]:
+    """Split at the last ``=``, since a candidate's name may hold one, unless that lies inside an existing path."""
+    pairs = {}
+    for text in given or ():
+        cuts = [place for place, sign in enumerate(text) if sign == "="]
+        if not cuts:
+            raise InputError(f"{flag} {text!r} has no '='. Write the candidate's name, '=' and the value.")
+        cut = next((place for place in cuts if os.path.exists(text[place + 1 :])), cuts[-1])
+        pairs[text[:cut]] = text[cut + 1 :]
+    return pairs

@@ -58,6 +58,13 @@ class LogSplit:
     def n_items(self) -> int:
         return len(self.item_ids)
 
+    @property
+    def words(self) -> str:
+        """What is held out, in a plain sentence."""
+        if cutoff := self.protocol.cutoff:
+            return f"Each user's first event from {cutoff} on is held out as the test."
+        return "Each user's last event is held out as the test."
+
     @cached_property
     def train_items(self) -> NDArray[np.int32]:
         """Training events, user after user; ``train_offsets`` divides them."""

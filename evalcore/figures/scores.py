@@ -11,7 +11,7 @@ from evalcore.domain.wording import counted, duration
 from evalcore.figures.theme import BLUE, GREEN, GREY, ORANGE, PINK, escape, themed
 from evalcore.metrics.table import metric_named
 from evalcore.tasks import baseline_title
-from evalcore.tasks.task import RANDOM, is_baseline
+from evalcore.tasks.task import is_baseline, is_random
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import RUN, RUN_AND_SEED, SAMPLE, SEED, Verdict
 
@@ -74,7 +74,7 @@ def agreement_figure(
     Close rivals leave no room for names, so a point carries its place by the retrain score, as in the legend.
     """
     cheap = {row.candidate: row for row in kernel_rows}
-    trivial = [row for row in retrain_rows if is_baseline(row.candidate) and row.candidate != RANDOM]
+    trivial = [row for row in retrain_rows if is_baseline(row.candidate) and not is_random(row.candidate)]
     pairs = [
         (cheap[row.candidate], row) for row in retrain_rows if row.candidate in cheap and row not in trivial
     ]
@@ -202,7 +202,7 @@ def curves_figure(table: pd.DataFrame, colours: Colours) -> go.Figure:
 
 
 def _axis_title(row: ResultRow) -> str:
-    return f"{metric_named(row.metric).title} by {row.method}"
+    return f"{metric_named(row.metric).title} by {row.method}" if row.metric else row.method.capitalize()
 
 
 def _short(text: object) -> str:

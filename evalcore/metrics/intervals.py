@@ -98,10 +98,10 @@ def total_variance(sample: float, n: int, noises: Sequence[Noise], known: float 
     return variance, (known + sum(part for part, _ in parts)) ** 2 / doubt if doubt else np.inf
 
 
-def critical_value(freedom: float) -> float:
+def critical_value(freedom: float, level: float = SIGNIFICANCE) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(freedom, 1 - SIGNIFICANCE / 2))
+    return float(stdtrit(freedom, 1 - level / 2))
 
 
 def two_sided_p(gap: float, variance: float, freedom: float) -> float:

@@ -6,7 +6,12 @@ from evalcore.tasks.method import Method, MethodTable
 
 
 def _towers(name: str, title: str, summary: str, history: str, version: int = 1, **more: Any) -> Method:
-    usual: dict[str, Any] = {"settings": {"summary": history}, "reads": ("progress",), "swappable": True}
+    usual: dict[str, Any] = {
+        "settings": {"summary": history},
+        "reads": ("progress",),
+        "swappable": True,
+        "use": "small-model",
+    }
     fit = "evalcore.models.towers:fit"
     return Method(name, title, "recommend", version, fit, summary, seeded=True, **usual | more)
 

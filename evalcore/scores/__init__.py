@@ -8,12 +8,17 @@ DEFAULT_ALPHA = 1e-4
 _KERNEL = "Works out in closed form what a small retrained model would learn."
 _PAPER = "The score of Xu and Yang (2023), on the vectors as they are."
 
-# Each error is the largest over the data sets in docs/agreement.md.
 SCORES = MethodTable(
     "score",
     [
         Method(
-            "kernel", "Kernel score", "recommend", 3, "evalcore.scores.next_item:fit", _KERNEL, error=0.019
+            "kernel",
+            "Kernel score",
+            "recommend",
+            3,
+            "evalcore.scores.next_item:fit",
+            _KERNEL,
+            use="small-model",
         ),
         Method(
             "kernel-paper",
@@ -23,11 +28,9 @@ SCORES = MethodTable(
             "evalcore.scores.paper:weighted_history",
             _PAPER,
             reads=("alpha",),
-            error=0.185,
+            use="small-model",
         ),
-        Method(
-            "kernel", "Kernel score", "classify", 3, "evalcore.scores.discriminant:fit", _KERNEL, error=0.072
-        ),
+        Method("kernel", "Kernel score", "classify", 3, "evalcore.scores.discriminant:fit", _KERNEL),
         Method(
             "kernel-paper",
             "The paper's score",
@@ -35,11 +38,15 @@ SCORES = MethodTable(
             1,
             "evalcore.scores.paper:vote",
             _PAPER,
-            error=0.784,
             diagnostics="evalcore.scores.paper:diagnostics",
         ),
     ],
 )
+
+COUNTING = Method(
+    "counts", "Simple counting", "recommend", 1, "evalcore.scores.counts:fit", reads=("recall_set",)
+)
+"""The baseline that counts what follows what. It reads no vectors, so it is no score."""
 
 
 def require_alpha(alpha: float) -> None:

@@ -3,7 +3,7 @@
 from evalcore.domain import InputError
 from evalcore.tasks.classify import Classify
 from evalcore.tasks.recommend import Recommend
-from evalcore.tasks.task import Task
+from evalcore.tasks.task import RANDOM, Task, is_random
 
 RECOMMEND, CLASSIFY = Recommend(), Classify()
 TASKS: dict[str, Task] = {task.name: task for task in (RECOMMEND, CLASSIFY)}
@@ -17,4 +17,6 @@ def task_named(name: str) -> Task:
 
 def baseline_title(name: str) -> str | None:
     """None for a candidate."""
+    if is_random(name) and name != RANDOM:
+        return f"{baseline_title(RANDOM)} of width {name.rpartition('-')[2]}"
     return next((task.baselines[name] for task in TASKS.values() if name in task.baselines), None)

@@ -1,6 +1,6 @@
 """The classify task: tell an item's label from its vector."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pkgutil import resolve_name
@@ -72,7 +72,6 @@ class Classify(Task):
     needs = "a catalogue with a label column (--catalogue)"
     default_metric = "macro_f1"
     case_noun, held_out, uncovered_fate = "labelled item", "test labels", "get the majority class"
-    origin_key = "label_key"
     baselines: ClassVar = {RANDOM: "random vectors", MAJORITY: "the majority class"}
     slicings: ClassVar = {
         "class": Slicing("Class", "Each class's own F1, largest class first."),
@@ -117,6 +116,19 @@ class Classify(Task):
         log, labels = conditions.log_split(), self.grader(conditions).split
         counts = np.append(log.train_counts, 0)[rows_of(labels.item_ids, log.item_ids)]
         return count_bands(counts[labels.test], "events")
+
+    def split_words(self, conditions: Conditions) -> str:
+        times = counted(conditions.cases[self.name].repeats, "time")
+        return f"A tenth of each class's items is held out as the test, drawn {times}."
+
+    def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
+        """No check finds a leak of labels, so only the user's word or a run's origin clears a candidate."""
+        fair = (None, cases.training_key) if (cases := conditions.cases.get(self.name)) else (None,)
+        return {}, [
+            name
+            for name, origins in conditions.origins.items()
+            if any(one.label_key not in fair if one else name not in conditions.declared for one in origins)
+        ]
 
     def caveats(self, conditions: Conditions, method: Method) -> Iterator[str]:
         cases = conditions.cases[self.name]

@@ -15,6 +15,7 @@ class Method:
     ``fit`` is a function, or ``module:function`` to import on use. It is called with ``settings``, with
     whichever of ``alpha``, ``catalogue``, ``progress`` and ``seed`` it ``reads``, and with what its task hands it:
     ``fit(examples) -> Predictor`` to classify, ``fit(events, vectors, seed) -> Ranker`` to recommend.
+    It is empty for results that the user's model produced elsewhere.
     """
 
     name: str
@@ -32,8 +33,14 @@ class Method:
     """Whether, once fitted, it can be served another run's vectors."""
     seconds: float = 10.0
     """A first guess at one fit on 100,000 events."""
-    error: float = 0.0
-    """How far a score strays from the retrained result, as a share of it."""
+    use: str | None = None
+    """The way of serving vectors that it stands for. None stands for any."""
+    exact: bool = False
+    """A score that is the use itself, so that nothing has to confirm it."""
+    learns_ids: bool = False
+    """Whether it also learns from the items' ids, and so ranks those with no vector too."""
+    without_vectors: str | None = None
+    """The method that is this one's baseline when handed vectors of no dimensions. It learns from the items' ids."""
     diagnostics: str | None = None
     """``module:function`` for more figures about labelled vectors."""
 

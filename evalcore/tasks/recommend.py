@@ -1,6 +1,6 @@
 """The recommend task: rank each test user's next item among all items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any, ClassVar, Self
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit
 from evalcore.domain.coverage import covering_vectors
+from evalcore.domain.wording import percent
 from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.correction import effective_sample_size, popularity_weights
 from evalcore.metrics.intervals import Measurement, measure_mean
@@ -19,9 +20,10 @@ from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.method import Method
 from evalcore.tasks.ranker import Ranker
-from evalcore.tasks.task import RANDOM, Conditions, Slices, Slicing, Task, count_bands
+from evalcore.tasks.task import COUNTS, NO_VECTORS, RANDOM, Conditions, Slices, Slicing, Task, count_bands
 
 POPULARITY = "baseline:popularity"
+NEW_ITEMS = "Never seen in training"
 _MOST_CATEGORIES = 12
 
 
@@ -36,6 +38,9 @@ class RecommendCases:
     n_items: int
     same_time_share: float
     training_key: str
+    repeat_share: float
+    """Of targets that are the item of the event before."""
+    split_words: str
 
     @classmethod
     def of(cls, split: LogSplit, catalogue: Catalogue | None) -> Self:
@@ -52,6 +57,8 @@ class RecommendCases:
             split.n_items,
             split.same_time_share,
             split.training_key,
+            float((split.test.history[:, -1] == targets).mean()),
+            split.words,
         )
 
     def __len__(self) -> int:
@@ -78,12 +85,17 @@ class Recommend(Task):
     needs = "a log (--log)"
     default_metric = "ndcg"
     case_noun, held_out, uncovered_fate = "test user", "test events", "tie for last place"
-    origin_key = "log_key"
-    baselines: ClassVar = {RANDOM: "random vectors", POPULARITY: "plain popularity"}
+    baselines: ClassVar = {
+        RANDOM: "random vectors",
+        POPULARITY: "plain popularity",
+        COUNTS: "simple counting",
+        NO_VECTORS: "the same model with no vectors",
+    }
     slicings: ClassVar = {
         "popularity": Slicing(
             "Item popularity", "Test users, by how many training events their next item has."
         ),
+        "novelty": Slicing("New items", "Test users, by whether their next item has any training event."),
         "category": Slicing("Category", "Test users, by the label of their next item.", "label_split"),
         "history": Slicing(
             "History length", "Test users, by how many events came before the one to predict."
@@ -94,10 +106,12 @@ class Recommend(Task):
         return has_log
 
     def fit(
-        self, method: Method, run: Embeddings, split: LogSplit, seed: int = 0, **available: Any
+        self, method: Method, run: Embeddings | None, split: LogSplit, seed: int = 0, **available: Any
     ) -> Ranker:
+        """Without a run, the method is handed vectors of no dimensions."""
         split.require_cases()
-        vectors = ItemVectors(*covering_vectors(run, split.item_ids))
+        nothing = np.zeros((split.n_items, 0), np.float32), np.ones(split.n_items, bool)
+        vectors = ItemVectors(*(nothing if run is None else covering_vectors(run, split.item_ids)))
         ranker: Ranker = method.fitter(**available)(TrainingEvents.of(split), vectors, seed)
         return ranker
 
@@ -112,7 +126,7 @@ class Recommend(Task):
         return RecommendOutcome(*ranks, ranker.covered[cases.targets], 0.0, ranker.details, ranker.curve)
 
     def evaluate(
-        self, method: Method, run: Embeddings, split: LogSplit, seed: int = 0, **available: Any
+        self, method: Method, run: Embeddings | None, split: LogSplit, seed: int = 0, **available: Any
     ) -> RecommendOutcome:
         from evalcore.metrics.ranks import load_compiled_code
 
@@ -123,7 +137,9 @@ class Recommend(Task):
         recall_set = available.pop("recall_set", None)
         ranker = self.fit(method, run, split, seed, **available)
         outcome = self.test(ranker, split, recall_set if "recall_set" in method.reads else None)
-        return replace(outcome, seconds=perf_counter() - started)
+        # A model that learns ids ranks items with no vector too, so the ranker cannot say who has one.
+        covered = outcome.covered if run is None else run.rows_for(split.item_ids[split.test.targets]) >= 0
+        return replace(outcome, covered=covered, seconds=perf_counter() - started)
 
     def grader(self, conditions: Conditions) -> RecommendGrader:
         counts, clip = conditions.cases[self.name].target_counts, conditions.clip
@@ -135,9 +151,28 @@ class Recommend(Task):
         cases = conditions.cases[self.name]
         return {
             "popularity": lambda: count_bands(cases.target_counts, "events"),
+            "novelty": lambda: _by_novelty(cases.target_counts),
             "category": lambda: _largest_categories(cases.target_labels),
             "history": lambda: count_bands(cases.n_earlier, "events"),
         }[by]()
+
+    def split_words(self, conditions: Conditions) -> str:
+        return str(conditions.cases[self.name].split_words)
+
+    def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
+        return conditions.leaked, conditions.unsure
+
+    def is_weighted(self, conditions: Conditions) -> bool:
+        return conditions.clip is not None
+
+    def objection(self, conditions: Conditions) -> str:
+        if not (cases := conditions.cases.get(self.name)) or cases.repeat_share <= 0.5:
+            return ""
+        return (
+            f"{percent(cases.repeat_share)} of the test events only repeat the item of the event before, which any "
+            "vectors can predict. If the log mixes views, carts and purchases, choose one kind (--events purchase); "
+            "otherwise remove the repeats."
+        )
 
     def caveats(self, conditions: Conditions, method: Method) -> Iterator[str]:
         cases, protocol, clip = conditions.cases[self.name], conditions.protocol, conditions.clip
@@ -162,6 +197,11 @@ class Recommend(Task):
             yield "Items that a user has seen are not ranked, so a repeated purchase counts as a miss."
         if "recall_set" in method.reads and conditions.has_recall_set:
             yield f"{method.name} and its baselines rank only the recall set, so its scores are on another scale."
+
+
+def _by_novelty(counts: NDArray[np.int64]) -> Slices:
+    slices = {NEW_ITEMS: counts == 0, "Seen in training": counts > 0}
+    return {name: keep for name, keep in slices.items() if keep.any()}
 
 
 def _largest_categories(labels: pd.Series) -> Slices:

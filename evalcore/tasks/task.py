@@ -2,7 +2,7 @@
 
 import typing
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -13,7 +13,7 @@ from evalcore.domain import Embeddings, LabelSplit, LogSplit, Origin, Protocol
 from evalcore.metrics.intervals import Measurement
 from evalcore.tasks.method import Method
 
-RANDOM = "baseline:random"
+RANDOM, COUNTS, NO_VECTORS = "baseline:random", "baseline:counts", "baseline:no-vectors"
 _BANDS = 5
 
 Slices = dict[str, NDArray[np.bool_]]
@@ -21,6 +21,11 @@ Slices = dict[str, NDArray[np.bool_]]
 
 def is_baseline(name: str) -> bool:
     return name.startswith("baseline:")
+
+
+def is_random(name: str) -> bool:
+    """Random vectors as wide as the widest candidate have the plain name, and narrower ones end in their width."""
+    return name.startswith(RANDOM)
 
 
 class Grader(typing.Protocol):
@@ -47,7 +52,9 @@ class Conditions:
     """What candidates were tested under. The splits are loaded on demand, since few questions need them.
 
     ``cases`` holds each task's summary of its test cases, and ``origins`` an entry for each run of each
-    candidate. ``clip`` is the popularity correction's percentile, or None without the correction.
+    candidate. ``clip`` is the popularity correction's percentile, or None without the correction. ``leaked`` gives the
+    cause for each candidate that saw test events, ``unsure`` names those that may have, and ``declared`` those whose
+    training data the user has stated. ``uneven`` says if they rank different items, and ``notes`` are by method.
     """
 
     origins: Mapping[str, tuple[Origin | None, ...]]
@@ -57,6 +64,12 @@ class Conditions:
     has_recall_set: bool = False
     log_split: Callable[[], LogSplit] | None = None
     label_split: Callable[[], LabelSplit] | None = None
+    current: str | None = None
+    leaked: Mapping[str, str] = field(default_factory=dict)
+    unsure: Sequence[str] = ()
+    declared: Sequence[str] = ()
+    uneven: str = ""
+    notes: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 class Task(ABC):
@@ -69,8 +82,6 @@ class Task(ABC):
     held_out: str
     uncovered_fate: str
     """What becomes of items with no vector."""
-    origin_key: str
-    """The field of ``Origin`` that names the training data of this task's split."""
     baselines: ClassVar[dict[str, str]]
     """Their names and titles."""
     slicings: ClassVar[dict[str, Slicing]]
@@ -92,6 +103,22 @@ class Task(ABC):
     @abstractmethod
     def caveats(self, conditions: Conditions, method: Method) -> Iterator[str]:
         """What a reader must know about the test cases."""
+
+    @abstractmethod
+    def split_words(self, conditions: Conditions) -> str:
+        """What was held out, in a plain sentence."""
+
+    @abstractmethod
+    def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
+        """The candidates that saw the test cases, each with the cause; and those that may have."""
+
+    def is_weighted(self, conditions: Conditions) -> bool:
+        """Whether some cases count for more than others."""
+        return False
+
+    def objection(self, conditions: Conditions) -> str:
+        """Why these test cases cannot name a winner, and the remedy; empty if they can."""
+        return ""
 
 
 def count_bands(counts: NDArray[np.integer], unit: str) -> Slices:

@@ -18,7 +18,8 @@ POOR_AGREEMENT = 0.7
 class Agreement:
     """A kernel score against one retrained model, over the candidates that have both.
 
-    Baselines are left out, since telling good from random is easy. ``regret`` is the share of the best
+    Baselines and leaked candidates are left out, since telling good from random is easy.
+    ``regret`` is the share of the best
     retrain score that is lost by using ``pick``, the kernel score's favourite, and ``loss`` is the same gap
     in the metric's units. With one candidate ``regret`` is NaN. The seconds are those of the same runs under
     each method.
@@ -108,7 +109,7 @@ class Agreement:
 
 def agreement_of(kernel_rows: Sequence[ResultRow], retrain_rows: Sequence[ResultRow]) -> Agreement | None:
     """From the rows of one metric. None when no candidate has both scores."""
-    cheap = {row.candidate: row for row in kernel_rows if not is_baseline(row.candidate)}
+    cheap = {row.candidate: row for row in kernel_rows if not is_baseline(row.candidate) and not row.leaked}
     pairs = [(cheap[row.candidate], row) for row in retrain_rows if row.candidate in cheap]
     if not pairs:
         return None

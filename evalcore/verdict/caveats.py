@@ -3,18 +3,33 @@
 from collections.abc import Iterator, Mapping
 
 from evalcore.domain.wording import counted, listed, percent, quoted
+from evalcore.metrics.table import metric_named
 from evalcore.tasks import TASKS
 from evalcore.verdict.results import Results
+from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
 
 
 def caveats(results: Results, verdict: Verdict) -> list[str]:
     """The gravest first."""
-    notes = [f"{quoted(name)}: {news}" for name, news in results.serious.items()]
-    notes += [*_on_leaks(results, verdict.task), *_on_the_verdict(results, verdict), *_on_coverage(verdict)]
-    if results.conditions.cases.get(verdict.task):
-        notes += TASKS[verdict.task].caveats(results.conditions, results.method(verdict.task, verdict.method))
-    return notes
+    return [*grave_caveats(results, verdict), *_lesser_caveats(results, verdict)]
+
+
+def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
+    """Those that could change the decision: they concern a contender, or one that could have been."""
+    conditions, task, best = results.conditions, TASKS[verdict.task], set(verdict.contenders)
+    yield from (f"{quoted(name)}: {news}" for name, news in results.serious.items())
+    if unsure := [name for name in task.leaks(conditions)[1] if name in best]:
+        yield _on_unsure(unsure, task.held_out)
+    if verdict.untested:
+        yield f"{listed(verdict.untested)}: no {verdict.method} score, so no part in this verdict."
+    for other in results.verdicts_for(verdict.task, verdict.metric):
+        if best and not best & set(other.contenders):
+            yield f"The choice depends on the model: {other.method} favours {listed(other.contenders)}."
+    if conditions.uneven:
+        yield conditions.uneven
+    if (note := _on_coverage(verdict)) and max(verdict.candidates, key=_on_common).candidate not in best:
+        yield note
 
 
 def failure_notes(failures: Mapping[str, str]) -> list[str]:
@@ -28,40 +43,21 @@ def failure_notes(failures: Mapping[str, str]) -> list[str]:
     ]
 
 
-def _on_leaks(results: Results, task: str) -> Iterator[str]:
-    cases, key, held_out = results.conditions.cases.get(task), TASKS[task].origin_key, TASKS[task].held_out
-    fair = (None, cases.training_key if cases else None)
-    runs = results.origins.items()
-    if stale := [
-        name for name, origins in runs if any(one and getattr(one, key) not in fair for one in origins)
-    ]:
-        yield (
-            f"{listed(stale)}: trained on another split, so the vectors may have seen these {held_out} "
-            "and score too well. Train them again under this protocol."
-        )
-    if uploaded := [name for name, origins in runs if None in origins]:
-        yield (
-            f"{listed(uploaded)}: for uploaded vectors we cannot know whether they saw the {held_out}. "
-            "If they did, they score too well. Train them on the training part alone, which evalcore split writes "
-            "and the Protocol tab offers for download."
-        )
-
-
-def _on_the_verdict(results: Results, verdict: Verdict) -> Iterator[str]:
-    runs = {row.candidate: row.runs for row in verdict.candidates}
-    if missing := [name for name in results.origins if name not in runs and name not in verdict.screened]:
-        yield f"{listed(missing)}: no score, so no part in this verdict."
+def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
+    conditions, task, best = results.conditions, TASKS[verdict.task], set(verdict.contenders)
+    method = results.method(verdict.task, verdict.method)
+    yield from (f"{quoted(name)}: {cause}" for name, cause in task.leaks(conditions)[0].items())
     if verdict.provisional:
-        yield (
-            f"The verdict is provisional: in our benchmark a {verdict.method} score strays from the retrain score "
-            f"by about {results.method(verdict.task, verdict.method).error:.1%} of its value, and a lead within "
-            "that error decides nothing. Retrain the shortlist to confirm it."
-        )
+        yield _on_the_error(verdict, conditions.clip is not None)
+    if results.use and (disagreement := results.disagreement(verdict.task, verdict.metric)):
+        yield disagreement
+    if unsure := [name for name in task.leaks(conditions)[1] if name not in best]:
+        yield _on_unsure(unsure, task.held_out)
+    yield from conditions.notes.get(verdict.method, ())
     if verdict.screened:
-        yield f"{listed(verdict.screened)}: ruled out by the kernel score, and not retrained."
-    for other in results.verdicts_for(verdict.task, verdict.metric):
-        if not set(other.contenders) & set(verdict.contenders):
-            yield f"The choice depends on the model: {other.method} favours {listed(other.contenders)}."
+        score = results.screening_score(verdict.task, method.use)
+        yield f"{listed(verdict.screened)}: ruled out by the {score} score, and not retrained."
+    runs = {row.candidate: row.runs for row in verdict.candidates} if method.fit else {}
     if partial := [name for name, count in runs.items() if count < len(results.origins[name])]:
         yield f"{listed(partial)}: only some of the runs have a {verdict.method} score."
     if single := [name for name, count in runs.items() if count == 1]:
@@ -69,19 +65,47 @@ def _on_the_verdict(results: Results, verdict: Verdict) -> Iterator[str]:
             f"{listed(single)}: one run, so run noise is unknown. The interval holds for these very "
             "vectors, not for training them again."
         )
+    if (note := _on_coverage(verdict)) and max(verdict.candidates, key=_on_common).candidate in best:
+        yield note
+    if conditions.cases.get(verdict.task):
+        yield from task.caveats(conditions, method)
 
 
-def _on_coverage(verdict: Verdict) -> Iterator[str]:
+def _on_unsure(names: list[str], held_out: str) -> str:
+    return (
+        f"{listed(names)}: we cannot tell whether the vectors saw the {held_out}. If they did, they score too well. "
+        "Say what they saw (--trained-on), or train them on the training part, which evalcore split writes."
+    )
+
+
+def _on_the_error(verdict: Verdict, corrected: bool) -> str:
+    if (error := verdict.rows[0].error) is None:
+        metric = metric_named(verdict.metric).title + (" with the popularity correction" if corrected else "")
+        return (
+            f"The verdict is provisional: how far the {verdict.method} score strays from retraining was not measured "
+            f"for {metric}, so it rules nobody out. Retrain to decide."
+        )
+    return (
+        f"The verdict is provisional: in our benchmark a {verdict.method} score strays from the retrain score by about "
+        f"{percent(error, 1)} of its value, and a lead within that error decides nothing. Retrain the shortlist to "
+        "confirm it."
+    )
+
+
+def _on_common(row: ResultRow) -> tuple[bool, float]:
+    return not row.leaked, row.common.value
+
+
+def _on_coverage(verdict: Verdict) -> str:
     least, task = min(verdict.candidates, key=lambda row: row.coverage), TASKS[verdict.task]
     if least.coverage == 1:
-        return
+        return ""
     note = (
         f"{quoted(least.candidate)} has vectors for {percent(least.coverage, 1)} of the test cases; items without "
         f"one {task.uncovered_fate}."
     )
     if not least.common.n:
-        yield f"{note} No case is covered by all candidates."
-        return
-    best = max(verdict.candidates, key=lambda row: row.common.value)
+        return f"{note} No case is covered by all candidates."
+    best = max(verdict.candidates, key=_on_common)
     cases = counted(best.common.n, task.case_noun)
-    yield f"{note} On the {cases} that all candidates cover, {quoted(best.candidate)} leads with {best.common:.3f}."
+    return f"{note} On the {cases} that all candidates cover, {quoted(best.candidate)} leads with {best.common:.3f}."

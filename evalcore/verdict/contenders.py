@@ -24,14 +24,10 @@ def contenders(board: Scoreboard) -> list[str]:
     return left
 
 
-def against_baselines(board: Scoreboard) -> tuple[list[str], list[str]]:
-    """The candidates that clearly beat every baseline, and those that some baseline clearly beats."""
-    candidates, baselines = board.candidates, board.baselines
-    above, below = [], []
-    for name in candidates if baselines else []:
-        clear = [rival for rival in baselines if board.p_value(name, rival) < SIGNIFICANCE / len(candidates)]
-        if any(board.value(rival) > board.value(name) for rival in clear):
-            below.append(name)
-        elif len(clear) == len(baselines):
-            above.append(name)
-    return above, below
+def against_baselines(board: Scoreboard, name: str, rivals: list[str]) -> tuple[bool, bool]:
+    """Whether the candidate clearly beats all of these baselines, and whether one clearly beats it."""
+    clear = [
+        rival for rival in rivals if board.p_value(name, rival) < SIGNIFICANCE / max(1, len(board.candidates))
+    ]
+    below = any(board.value(rival) > board.value(name) for rival in clear)
+    return bool(rivals) and not below and len(clear) == len(rivals), below

@@ -1,14 +1,14 @@
 """The finished table of one method. Rows are plain values, so a study can store them and open at once."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
 from evalcore.metrics.intervals import Estimate
 from evalcore.tasks.method import Method
-from evalcore.tasks.task import Grader, is_baseline
+from evalcore.tasks.task import COUNTS, NO_VECTORS, RANDOM, Grader, is_baseline, is_random
 from evalcore.verdict.contenders import against_baselines, contenders
 from evalcore.verdict.scoreboard import Outcomes, Scoreboard, grade
 
@@ -21,9 +21,13 @@ class ResultRow:
     """One candidate under one method and metric: the mean over ``runs`` and ``seeds``.
 
     ``common`` is the score on the cases that every candidate covers. ``behind`` is the paired gap to the
-    best candidate, and ``lift`` the gap over the best baseline. The three variances split the score's
+    best candidate, and ``lift`` the gap over ``baseline``, the stronger of
+    random vectors and the trivial answer. The three variances split the score's
     uncertainty; None means that the source was not repeated. With several runs of one seed each,
     ``run_variance`` holds the seed's part too.
+
+    ``lifts`` are relative, over counting, no vectors and the current candidate. ``sure_lifts`` are the same, widened
+    for the choice among candidates and for the score's ``error``.
     """
 
     candidate: str
@@ -46,36 +50,61 @@ class ResultRow:
     run_variance: float | None
     seed_variance: float | None
     details: dict[str, float]
+    baseline: str | None = None
+    lifts: dict[str, Estimate] = field(default_factory=dict)
+    sure_lifts: dict[str, Estimate] = field(default_factory=dict)
+    error: float | None = 0.0
+    leaked: bool = False
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "ResultRow":
-        estimates: dict[str, Any] = {
+        parsed: dict[str, Any] = {
             key: Estimate(**stored[key]) for key in ("score", "common", "behind", "lift") if stored[key]
         }
-        return cls(**stored | estimates)
+        for key in ("lifts", "sure_lifts"):
+            parsed[key] = {rival: Estimate(**lift) for rival, lift in stored[key].items()}
+        return cls(**stored | parsed)
 
 
-ROWS_FORMAT = [ROWS_VERSION, [field.name for field in (*fields(ResultRow), *fields(Estimate))]]
+@dataclass(frozen=True)
+class Contest:
+    """What a table depends on besides outcomes: for each metric the score's error, and for each candidate the
+    ``random`` baseline of its width."""
+
+    errors: Mapping[str, float | None]
+    random: Mapping[str, str] = field(default_factory=dict)
+    leaked: Collection[str] = ()
+    current: str | None = None
+
+
+ROWS_FORMAT = [ROWS_VERSION, [each.name for each in (*fields(ResultRow), *fields(Estimate))]]
 """What a stored table depends on besides its results and settings, for its key."""
 
 
-def method_rows(
-    grader: Grader, method: Method, metrics: Sequence[str], outcomes: Outcomes
-) -> list[ResultRow]:
+def method_rows(grader: Grader, method: Method, contest: Contest, outcomes: Outcomes) -> list[ResultRow]:
     """For each metric, the best candidate first and the baselines last."""
     flat = {name: [outcome for seeds in runs for outcome in seeds] for name, runs in outcomes.items()}
     covered = np.logical_and.reduce([grader.keep, *(one.covered for each in flat.values() for one in each)])
     common_grader = None if covered.all() else grader.within(covered)
     rows = []
-    for metric in metrics:
-        board = Scoreboard(grade(grader, metric, outcomes), method.error)
+    for metric, error in contest.errors.items():
+        board = Scoreboard(grade(grader, metric, outcomes), error, contest.leaked)
         common = grade(common_grader, metric, outcomes) if common_grader else board.scores
-        candidates, baselines = board.candidates, board.baselines
-        standing = contenders(board)
-        above, below = against_baselines(board)
-        for name in candidates + baselines:
+        leaked = sorted((name for name in outcomes if name in contest.leaked), key=board.value, reverse=True)
+        candidates, standing = board.candidates + leaked, contenders(board)
+        for name in candidates + board.baselines:
             score, judged = board.scores[name], not is_baseline(name)
-            noise = score.noise
+            noise, plain = (
+                score.noise,
+                _plain_baselines(board, contest.random.get(name, RANDOM)) if judged else [],
+            )
+            above, below = against_baselines(board, name, plain)
+            rivals = [
+                rival
+                for rival in (COUNTS, NO_VECTORS, contest.current)
+                if judged and rival in outcomes and rival != name
+            ]
+            among = {rival: max(1, len(set(board.candidates) - {rival})) for rival in filter(None, rivals)}
             rows.append(
                 ResultRow(
                     name,
@@ -85,10 +114,10 @@ def method_rows(
                     score.estimate,
                     common[name].estimate,
                     behind=board.gap(candidates[0], name) if judged else None,
-                    lift=board.gap(name, baselines[0]) if judged and baselines else None,
+                    lift=board.gap(name, plain[0]) if plain else None,
                     contender=name in standing,
-                    above_baselines=name in above,
-                    below_baseline=name in below,
+                    above_baselines=above,
+                    below_baseline=below,
                     coverage=float(np.mean([outcome.covered.mean() for outcome in flat[name]])),
                     seconds=float(sum(outcome.seconds for outcome in flat[name])),
                     runs=score.runs,
@@ -98,9 +127,23 @@ def method_rows(
                     run_variance=noise.training - (noise.seed or 0.0) if score.runs > 1 else None,
                     seed_variance=noise.seed,
                     details=_mean_details(flat[name]),
+                    baseline=plain[0] if plain else None,
+                    lifts={rival: board.lift(name, rival) for rival in among},
+                    sure_lifts={rival: board.lift(name, rival, count) for rival, count in among.items()},
+                    error=error,
+                    leaked=name in leaked,
                 )
             )
     return rows
+
+
+def _plain_baselines(board: Scoreboard, random: str) -> list[str]:
+    """The trivial answer and these random vectors, the stronger first."""
+    return [
+        name
+        for name in board.baselines
+        if name == random or not (is_random(name) or name in (COUNTS, NO_VECTORS))
+    ]
 
 
 def _mean_details(outcomes: Sequence[Any]) -> dict[str, float]:

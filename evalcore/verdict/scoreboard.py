@@ -1,12 +1,13 @@
 """Every candidate's score under one method and metric, with all that a paired comparison needs."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evalcore.metrics.intervals import (
+    SIGNIFICANCE,
     Estimate,
     Measurement,
     Noise,
@@ -16,7 +17,7 @@ from evalcore.metrics.intervals import (
     total_variance,
     two_sided_p,
 )
-from evalcore.tasks.task import RANDOM, Grader, is_baseline
+from evalcore.tasks.task import NO_VECTORS, Grader, is_baseline, is_random
 
 Outcomes = Mapping[str, Sequence[Sequence[Any]]]
 """Under one method: each candidate's runs, and each run's outcome for every seed."""
@@ -50,10 +51,14 @@ def grade(grader: Grader, metric: str, outcomes: Outcomes) -> dict[str, Grade]:
 
 @dataclass(frozen=True, eq=False)
 class Scoreboard:
-    """Scores on the same cases. ``error`` is how far such a score strays from a retrain, as a share of it."""
+    """Grades on the same cases. Candidates that are ``set_aside`` take no part in the contest.
+
+    ``error`` is how far such a score strays from a retrain, as a share of it; None if that is not known.
+    """
 
     scores: Mapping[str, Grade]
-    error: float = 0.0
+    error: float | None = 0.0
+    set_aside: Collection[str] = ()
 
     def value(self, name: str) -> float:
         return self.scores[name].mean.value
@@ -61,7 +66,9 @@ class Scoreboard:
     @property
     def candidates(self) -> list[str]:
         """Best first, without the baselines."""
-        return self._ranked([name for name in self.scores if not is_baseline(name)])
+        return self._ranked(
+            [name for name in self.scores if not is_baseline(name) and name not in self.set_aside]
+        )
 
     @property
     def baselines(self) -> list[str]:
@@ -84,11 +91,44 @@ class Scoreboard:
 
     def p_value(self, first: str, second: str) -> float:
         """Two-sided and uncorrected, for "they would retrain to the same score"."""
-        if self.scores[first].mean.n < 2:
+        if self.scores[first].mean.n < 2 or (straying := self._straying(first, second)) is None:
             return 1.0
-        scored = [name for name in (first, second) if name == RANDOM or not is_baseline(name)]
-        straying = sum((self.error * self.value(name)) ** 2 for name in scored)
         return two_sided_p(self.value(first) - self.value(second), *self._variance(first, second, straying))
+
+    def lift(self, first: str, second: str, among: int | None = None) -> Estimate:
+        """``first`` over ``second``, less 1, with the interval as measured (by the delta method).
+
+        ``among`` that many rivals, the interval allows for choosing the best of them, and for the score's error.
+        """
+        top, bottom, n = self.scores[first], self.scores[second], self.scores[first].mean.n
+        if not bottom.mean.value > 0:
+            return Estimate(np.nan, -1.0, np.inf, n)
+        ratio = top.mean.value / bottom.mean.value
+        straying = self._straying(first, second, ratio) if among else 0.0
+        if n < 2 or straying is None:
+            return Estimate(ratio - 1, -1.0, np.inf, n)
+        sample = float(np.square(top.mean.deviations - ratio * bottom.mean.deviations).sum())
+        noise = bottom.noise
+        scaled = replace(noise, spread=noise.spread * ratio**2, overlap=noise.overlap * ratio**2)
+        variance, freedom = total_variance(sample, n, [top.noise, scaled], straying)
+        half = (
+            critical_value(freedom, SIGNIFICANCE / (among or 1))
+            * float(np.sqrt(variance))
+            / bottom.mean.value
+        )
+        return Estimate(ratio - 1, max(-1.0, ratio - 1 - half), ratio - 1 + half, n)
+
+    def _straying(self, first: str, second: str, ratio: float = 1.0) -> float | None:
+        """The variance that the score's error adds. A baseline that is no stand-in for a model adds none."""
+        stand_ins = [
+            not is_baseline(name) or is_random(name) or name == NO_VECTORS for name in (first, second)
+        ]
+        if self.error is None:
+            return None if all(stand_ins) and not is_random(second) else 0.0
+        values = self.value(first), ratio * self.value(second)
+        return sum(
+            (self.error * value) ** 2 for value, stands in zip(values, stand_ins, strict=True) if stands
+        )
 
     def _variance(self, first: str, second: str, known: float) -> tuple[float, float]:
         pair = self.scores[first], self.scores[second]

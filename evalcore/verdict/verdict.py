@@ -1,11 +1,12 @@
-"""Which candidate to use, in one sentence, and what would make that surer."""
+"""Which candidate to use, in a sentence or two, and what would make that surer."""
 
 from dataclasses import dataclass
 
-from evalcore.domain.wording import counted, joined, listed, quoted
+from evalcore.domain.wording import counted, joined, listed, percent, quoted
 from evalcore.metrics.table import metric_named
 from evalcore.tasks import TASKS, baseline_title
-from evalcore.tasks.task import is_baseline
+from evalcore.tasks.task import COUNTS, NO_VECTORS, is_baseline
+from evalcore.verdict.decision import DEFAULT_MARGIN, Decision
 from evalcore.verdict.rows import ResultRow
 
 RUN, SEED, SAMPLE, RUN_AND_SEED = "pre-training run", "downstream seed", "test sample", "run and seed"
@@ -15,14 +16,22 @@ RUN, SEED, SAMPLE, RUN_AND_SEED = "pre-training run", "downstream seed", "test s
 class Verdict:
     """The decision for one task, from the ``rows`` of one method and metric.
 
-    It is ``provisional`` when the method is a kernel score. ``seeded`` says that the method draws random
-    numbers, and ``screened`` names the candidates that the kernel score ruled out before retraining.
+    It is ``provisional`` when the method is a score that stands in for retraining. ``seeded`` says that the method
+    draws random numbers, and ``how`` names it in a sentence. Candidates without a row were ``screened`` out by a
+    score, or are ``untested``. An ``objection`` to the test cases voids the verdict; an ``aside`` follows it.
     """
 
     rows: tuple[ResultRow, ...]
     provisional: bool
     seeded: bool = False
+    how: str = ""
     screened: tuple[str, ...] = ()
+    untested: tuple[str, ...] = ()
+    leaked: tuple[str, ...] = ()
+    objection: str = ""
+    aside: str = ""
+    current: str | None = None
+    current_margin: float = DEFAULT_MARGIN
 
     def __str__(self) -> str:
         return self.sentence()
@@ -44,16 +53,21 @@ class Verdict:
 
     @property
     def candidates(self) -> list[ResultRow]:
+        """Best first, but those that saw the test cases last."""
         return [row for row in self.rows if not is_baseline(row.candidate)]
 
     @property
+    def fair(self) -> list[ResultRow]:
+        return [row for row in self.candidates if not row.leaked]
+
+    @property
     def contenders(self) -> list[str]:
-        return [row.candidate for row in self.rows if row.contender]
+        return [row.candidate for row in self.fair if row.contender or self.objection]
 
     @property
     def winner(self) -> str | None:
-        """None when the best cannot be told apart."""
-        return None if self.tied else self.contenders[0]
+        """None when the best cannot be told apart, or no candidate had a fair test."""
+        return self.contenders[0] if len(self.contenders) == 1 and not self.objection else None
 
     @property
     def tied(self) -> list[str]:
@@ -61,36 +75,54 @@ class Verdict:
 
     @property
     def beats_baselines(self) -> bool:
-        """Whether any candidate clearly beats every baseline."""
-        return any(row.above_baselines for row in self.rows)
+        """Whether any candidate clearly beats random vectors, and popularity or the majority class."""
+        return any(row.above_baselines for row in self.fair)
+
+    @property
+    def beats_counts(self) -> bool | None:
+        """Whether any candidate clearly beats counting what follows what. None where that is no baseline."""
+        return bool(self.beating(COUNTS)) if self.row(COUNTS) else None
+
+    @property
+    def decision(self) -> Decision | None:
+        """Against the current candidate; None if there is none, or it has no score by this method."""
+        if not self.current or not (row := self.row(self.current)):
+            return None
+        challengers = () if self.objection else tuple(each for each in self.fair if each is not row)
+        return Decision(self.current, challengers, self.current_margin, row.leaked, len(self.untested))
+
+    @property
+    def baseline(self) -> ResultRow | None:
+        """The stronger of the two plain baselines that the leader is held against."""
+        return self.row(self.rows[0].baseline or "")
+
+    def row(self, name: str) -> ResultRow | None:
+        return next((row for row in self.rows if row.candidate == name), None)
+
+    def beating(self, rival: str) -> list[ResultRow]:
+        return [row for row in self.fair if rival in row.sure_lifts and row.sure_lifts[rival].low > 0]
 
     def sentence(self) -> str:
-        leader = self.rows[0]
-        how = "the kernel score alone" if self.provisional else f"retraining {self.method}"
-        score = f"{metric_named(self.metric).title} {leader.score.value:.3f} by {how}"
-        if not self.tied and leader.runs == 1:
-            score += ", on one run and one seed" if self.seeded and leader.seeds == 1 else ", on one run"
-        if self.tied:
-            choice = f"{listed(self.tied)} cannot be told apart (best {score})"
-        elif len(self.candidates) + len(self.screened) == 1:
-            choice = f"{quoted(leader.candidate)} is the only candidate ({score})"
-        elif leader.above_baselines:
-            choice = f"{'use' if self.provisional else 'Use'} {quoted(leader.candidate)} ({score})"
-        else:
-            choice = f"{quoted(leader.candidate)} is the best candidate ({score})"
-        return f"{'Provisionally, ' if self.provisional else ''}{choice}{self._against_baseline()}."
+        if self.objection:
+            return f"No winner can be named. {self.objection}"
+        if not self.fair:
+            return f"No winner can be named: {listed(self.leaked)} saw the test events, and no other has a score."
+        parts = [self._choice(), self._on_added(), self._on_counts(), self._on_leaks(), self.aside]
+        if decision := self.decision:
+            parts.insert(0, decision.sentence())
+        return " ".join(filter(None, parts))
 
     def margin(self) -> str:
         """The lead over the runner-up and over the best baseline, each with its paired interval."""
-        leader, *others = self.candidates
+        leader, *others = self._pair
         gaps = [f"{others[0].behind:+.4f} against {quoted(others[0].candidate)}"] if others else []
-        if self._baseline:
-            gaps.append(f"{leader.lift:+.4f} against {baseline_title(self._baseline.candidate)}")
+        if self.baseline:
+            gaps.append(f"{leader.lift:+.4f} against {baseline_title(self.baseline.candidate)}")
         return f"{quoted(leader.candidate)} scores {joined(gaps)}." if gaps else ""
 
     def uncertainty(self) -> dict[str, float]:
         """The variance of the lead over the runner-up (or of a lone score), by measured source."""
-        pair = self.candidates[:2]
+        pair = self._pair
         parts = {SAMPLE: pair[1].behind_sample_variance if len(pair) == 2 else pair[0].sample_variance}
         for row in pair:
             for source, variance in self.training_variances(row).items():
@@ -104,9 +136,8 @@ class Verdict:
 
     def advice(self) -> str:
         """Where the uncertainty comes from, and so what more to collect."""
-        parts = self.uncertainty()
-        total, pair = sum(parts.values()), self.candidates[:2]
-        case = TASKS[self.task].case_noun
+        parts, pair, case = self.uncertainty(), self._pair, TASKS[self.task].case_noun
+        total = sum(parts.values())
         remedy = {
             SAMPLE: f"More {case}s",
             RUN: "More pre-training runs",
@@ -118,7 +149,7 @@ class Verdict:
             sentences = [f"The {subject} is measured on {counted(pair[0].score.n, case)}."]
         else:
             ordered = sorted(parts, key=parts.__getitem__, reverse=True)
-            shares = joined([f"{parts[source] / total:.0%} from the {source}" for source in ordered])
+            shares = joined([f"{percent(parts[source] / total, 0)} from the {source}" for source in ordered])
             sentences = [
                 f"Of the variance in the {subject}, {shares.replace(' from', ' comes from', 1)}.",
                 f"{remedy[ordered[0]]} would help most.",
@@ -130,25 +161,75 @@ class Verdict:
         return " ".join(sentences)
 
     def to_json(self) -> dict[str, object]:
-        keys = ("task", "method", "metric", "winner", "tied", "provisional", "beats_baselines")
-        return {key: getattr(self, key) for key in keys} | {"sentence": self.sentence()}
+        keys = (
+            "task",
+            "method",
+            "metric",
+            "winner",
+            "tied",
+            "provisional",
+            "beats_baselines",
+            "beats_counts",
+        )
+        decision = self.decision
+        return {key: getattr(self, key) for key in keys} | {
+            "decision": decision and decision.action,
+            "sentence": self.sentence(),
+        }
 
     @property
-    def _baseline(self) -> ResultRow | None:
-        return next((row for row in self.rows if is_baseline(row.candidate)), None)
+    def _pair(self) -> list[ResultRow]:
+        return (self.fair or self.candidates)[:2]
+
+    def _choice(self) -> str:
+        leader = self.rows[0]
+        score = f"{metric_named(self.metric).title} {leader.score.value:.3f} by {self.how}"
+        if not self.tied and leader.runs == 1:
+            score += ", on one run and one seed" if self.seeded and leader.seeds == 1 else ", on one run"
+        useless = NO_VECTORS in leader.lifts and leader not in self.beating(NO_VECTORS)
+        if self.tied:
+            choice = f"{listed(self.tied)} cannot be told apart (best {score})"
+        elif len(self.fair) + len(self.screened) == 1:
+            kind = "candidate with a fair score" if self.leaked or self.untested else "candidate"
+            choice = f"{quoted(leader.candidate)} is the only {kind} ({score})"
+        elif leader.above_baselines and not useless and not self.decision:
+            choice = f"{'use' if self.provisional else 'Use'} {quoted(leader.candidate)} ({score})"
+        else:
+            choice = f"{quoted(leader.candidate)} is the best candidate ({score})"
+        return f"{'Provisionally, ' if self.provisional else ''}{choice}{self._against_baseline()}."
 
     def _against_baseline(self) -> str:
-        if (baseline := self._baseline) is None:
+        if (baseline := self.baseline) is None:
             return ""
         rival = f"{baseline_title(baseline.candidate)} ({baseline.score.value:.3f})"
-        best = [row for row in self.rows if row.contender]
-        above = [row.candidate for row in self.rows if row.above_baselines]
+        best = [row for row in self.fair if row.contender]
+        above = [row.candidate for row in self.fair if row.above_baselines]
         if all(row.above_baselines for row in best):
             return f", and {'each' if self.tied else 'it'} beats {rival}"
         if above:
             return f", and {listed(above)} clearly {'beats' if len(above) == 1 else 'beat'} {rival}"
-        # The kernel score is built to order candidates. A trained model may well reach a higher level.
+        # A score is built to order candidates. A trained model may well reach a higher level.
         if not self.provisional and all(row.below_baseline for row in best):
             return f", but {'each' if self.tied else 'it'} does worse than {rival}"
         fails = "none clearly beats" if self.tied else "it does not clearly beat"
         return f", but {fails} {rival}{' without retraining' if self.provisional else ''}"
+
+    def _on_added(self) -> str:
+        if not (plain := self.row(NO_VECTORS)):
+            return ""
+        rival = f"{baseline_title(NO_VECTORS)} ({plain.score.value:.3f})"
+        if adding := self.beating(NO_VECTORS):
+            return f"{quoted(adding[0].candidate)} adds {adding[0].lifts[NO_VECTORS]:.1%} to {rival}."
+        return f"No candidate clearly adds anything to {rival}."
+
+    def _on_counts(self) -> str:
+        if not (counts := self.row(COUNTS)):
+            return ""
+        rival = f"{baseline_title(COUNTS)}, which needs no embeddings ({counts.score.value:.3f})"
+        if better := [row.candidate for row in self.beating(COUNTS)]:
+            return f"{listed(better, 3)} {'beats' if len(better) == 1 else 'beat'} {rival}."
+        outdone = all(row.sure_lifts[COUNTS].high < 0 for row in self.fair)
+        return f"No candidate {'beats' if outdone else 'clearly beats'} {rival}."
+
+    def _on_leaks(self) -> str:
+        return f"Set aside for having seen the test events: {listed(self.leaked)}." if self.leaked else ""

@@ -63,6 +63,7 @@ def store_inputs(
     log: Any = None,
     catalogue: Any = None,
     recall_set: Any = None,
+    test: Any = None,
     candidates: Any = None,
     protocol: Protocol | None = None,
     options: ReadOptions = DEFAULTS,

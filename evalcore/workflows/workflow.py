@@ -41,14 +41,14 @@ class Work:
     """Some jobs of a study, and where they stood when first asked. ``refreshed`` looks again."""
 
     _study: Study
-    _jobs: Sequence[Job[Any]]
+    jobs: Sequence[Job[Any]]
 
     def __len__(self) -> int:
-        return len(self._jobs)
+        return len(self.jobs)
 
     @cached_property
     def statuses(self) -> list[JobStatus]:
-        return self._study.status(self._jobs)
+        return self._study.status(self.jobs)
 
     @property
     def done(self) -> bool:
@@ -64,7 +64,7 @@ class Work:
         held = self._study.candidates
         return self.done and all(
             job.candidate in held and self._study.trained_run(job) in held[job.candidate].runs
-            for job in self._jobs
+            for job in self.jobs
             if job.candidate
         )
 
@@ -91,27 +91,27 @@ class Work:
 
     def time_left(self) -> str | None:
         """In words, or None with nothing to go by."""
-        seconds = self._study.estimate(self._jobs)
+        seconds = self._study.estimate(self.jobs)
         return None if seconds is None else in_words(seconds)
 
     def refreshed(self) -> "Work":
-        return Work(self._study, self._jobs)
+        return Work(self._study, self.jobs)
 
     def start(self, *, retry: bool = False) -> "Work":
         """In the background. Without ``retry``, failed and cancelled jobs stay as they are."""
-        self._study.submit(self._jobs, retry=retry)
+        self._study.submit(self.jobs, retry=retry)
         return self.refreshed()
 
     def resume(self) -> None:
         """Restart those whose process has died."""
-        self._study.resume(self._jobs)
+        self._study.resume(self.jobs)
 
     def cancel(self) -> None:
-        self._study.cancel(self._jobs)
+        self._study.cancel(self.jobs)
 
     def finish(self, progress: Progress = silent) -> None:
         """Run the jobs, and raise the first failure once all have ended. Finished results stay."""
-        for failure in self._study.run(self._jobs, progress):
+        for failure in self._study.run(self.jobs, progress):
             raise TrainingError(f"{failure.label} failed. {failure.error or 'It was cancelled.'}")
 
 

@@ -26,9 +26,7 @@ LABELS = SHOP.label_split
 RECOMMENDERS = [*SCORES.of("recommend"), *MODELS.of("recommend")]
 CLASSIFIERS = [*SCORES.of("classify"), *MODELS.of("classify")]
 # A method that also reads item facts or learns ids can tell equal vectors apart, and does well on noise.
-BY_VECTORS_ALONE = [
-    m for m in RECOMMENDERS if "catalogue" not in m.reads and not getattr(m, "learns_ids", False)
-]
+BY_VECTORS_ALONE = [m for m in RECOMMENDERS if "catalogue" not in m.reads and not m.learns_ids]
 FACTORS = {
     "one row times 1e6": np.append(1e6, np.ones(179)),
     "three rows far apart": np.append([1e3, 1e12, 1e30], np.ones(177)),

@@ -8,7 +8,7 @@ from evalcore.tasks.method import Method
 from evalcore.tasks.recommend import RecommendGrader
 from evalcore.tasks.task import Conditions
 from evalcore.verdict.results import Results
-from evalcore.verdict.rows import method_rows
+from evalcore.verdict.rows import Contest, method_rows
 
 USERS = 4_000
 
@@ -35,8 +35,13 @@ def rows_of(method, hit_rates, error=0.0, users=USERS, popularity=0.1):
 
 
 def graded(method, outcomes, error=0.0, users=USERS):
-    record = Method(method, method, "recommend", 1, "", error=error)
-    return method_rows(RecommendGrader(np.ones(users, bool)), record, metrics_of("recommend"), outcomes)
+    record = Method(method, method, "recommend", 1, "")
+    return method_rows(
+        RecommendGrader(np.ones(users, bool)),
+        record,
+        Contest(dict.fromkeys(metrics_of("recommend"), error)),
+        outcomes,
+    )
 
 
 def results_of(*tables, **fields):

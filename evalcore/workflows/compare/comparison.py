@@ -1,6 +1,6 @@
 """The result of comparing candidates: tables, verdicts and figures."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,12 +10,18 @@ from evalcore.domain import InputError
 from evalcore.figures import scores as figures
 from evalcore.figures.theme import candidate_colours
 from evalcore.metrics.table import metric_named, metrics_of
+from evalcore.models import MODELS
 from evalcore.tasks import CLASSIFY, RECOMMEND, TASKS
+from evalcore.tasks.recommend import NEW_ITEMS
+from evalcore.verdict.best_use import BestUse, best_use
 from evalcore.verdict.caveats import caveats, failure_notes
+from evalcore.verdict.decision import DEFAULT_MARGIN
 from evalcore.verdict.results import Results
+from evalcore.verdict.rows import method_rows
 from evalcore.verdict.scoreboard import Outcomes
 from evalcore.verdict.slices import class_scores, confusions, slice_scores
 from evalcore.verdict.verdict import Verdict
+from evalcore.workflows.compare.given import test_cases
 from evalcore.workflows.compare.snapshot import Snapshot
 from evalcore.workflows.health.checkup import serious_findings
 from evalcore.workflows.notebook import as_html
@@ -24,6 +30,8 @@ from evalcore.workflows.outputs import require_output, write_file
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+_FEWEST_COLD_CASES = 20
+_USE_KEYS = ("method", "metric", "winner", "tied", "provisional", "sentence")
 _SCORE_COLUMNS = [
     "candidate",
     "task",
@@ -38,6 +46,7 @@ _SCORE_COLUMNS = [
     "n",
 ]
 _COVERAGE_COLUMNS = ["coverage", "common_value", "common_low", "common_high"]
+_LIFT_COLUMNS = ["lift_value", "lift_low", "lift_high"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -49,7 +58,13 @@ class Comparison(Results):
     colours: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, snapshot: Snapshot, metrics: dict[str, str] | None = None) -> Self:
+    def of(
+        cls,
+        snapshot: Snapshot,
+        metrics: dict[str, str] | None = None,
+        use: str | None = None,
+        margin: float = DEFAULT_MARGIN,
+    ) -> Self:
         metrics = metrics or {}
         unusual = [metric for task, metric in metrics.items() if metric not in metrics_of(task)]
         return cls(
@@ -60,6 +75,9 @@ class Comparison(Results):
             serious_findings(snapshot.study, snapshot.plan.candidates),
             snapshot.models,
             snapshot.rows_under,
+            use,
+            margin,
+            snapshot.given.rows,
             snapshot=snapshot,
             colours=candidate_colours(snapshot.study.candidates),
         )
@@ -80,12 +98,63 @@ class Comparison(Results):
         return "".join([*parts, *map(as_html, failure_notes(self.failures))])
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each candidate, task, method and metric. ``common_*`` is on the cases that all cover."""
-        records = [
-            vars(row) | vars(row.score) | {f"common_{key}": value for key, value in vars(row.common).items()}
-            for row in self.rows
-        ]
-        return pd.DataFrame(records, columns=_SCORE_COLUMNS + _COVERAGE_COLUMNS)
+        """One row for each candidate, task, method and metric.
+
+        ``common_*`` is on the cases that all cover, and ``lift_*`` is the share gained over the current candidate.
+        """
+        current, records = self.conditions.current or "", []
+        for row in self.rows:
+            parts = {"common": row.common, **({"lift": row.lifts[current]} if current in row.lifts else {})}
+            more = {
+                f"{name}_{key}": value for name, part in parts.items() for key, value in vars(part).items()
+            }
+            records.append(vars(row) | vars(row.score) | more)
+        lifts = _LIFT_COLUMNS if current else []
+        return pd.DataFrame(records, columns=[*_SCORE_COLUMNS, *_COVERAGE_COLUMNS, "leaked", *lifts])
+
+    def by_use(self, metric: str | None = None) -> pd.DataFrame:
+        """Candidates × uses, each by its score that needs no training, with the baselines below."""
+        task = self.task_for(RECOMMEND.name)
+        columns = {
+            use: {
+                row.candidate: row.score.value
+                for row in self.table(task, self.screening_score(task, use), metric)
+            }
+            for use in self.uses(task)
+        }
+        order = dict.fromkeys(row.candidate for row in self.table(task, self.screening_score(task), metric))
+        frame = pd.DataFrame(columns)
+        return (
+            frame.loc[[*order, *frame.index.difference(list(order))]].rename_axis("candidate").reset_index()
+        )
+
+    def cold_start(self, metric: str | None = None, method: str | None = None) -> Verdict | None:
+        """The verdict on test users whose next item has no training event. None if there are too few."""
+        verdict = self.verdict(RECOMMEND.name, metric)
+        keep = RECOMMEND.slices("novelty", self.conditions).get(NEW_ITEMS)
+        if keep is None or keep.sum() < _FEWEST_COLD_CASES:
+            return None
+        judge = self.method(verdict.task, self._method(verdict, method))
+        contest = self.snapshot.contest(judge, [verdict.metric])
+        # A score's error was measured on all cases, so here it speaks for itself and not for a model.
+        contest = replace(contest, errors={verdict.metric: 0.0}, current=None)
+        rows = method_rows(
+            RECOMMEND.grader(self.conditions).within(keep), judge, contest, self.snapshot.outcomes(judge)
+        )
+        return replace(self.verdict_by(verdict.task, judge.name, metric), rows=tuple(rows), current=None)
+
+    def best_uses(self, metric: str | None = None) -> list[BestUse]:
+        """For each of the user's own models, the use whose score agrees best with it."""
+        own = [name for name in self.models(RECOMMEND.name) if name not in MODELS.names()]
+        return [best_use(self, RECOMMEND.name, name, metric) for name in own]
+
+    def split_words(self, task: str | None = None) -> str:
+        """What was held out, in a plain sentence."""
+        return TASKS[self.task_for(task)].split_words(self.conditions)
+
+    def test_cases(self) -> pd.DataFrame:
+        """The test users' earlier events, without the answers: what your own model needs to rank for them."""
+        return test_cases(self.snapshot.study)
 
     def summary(self, task: str | None = None, metric: str | None = None) -> pd.DataFrame:
         """One row for each candidate, best first: the verdict's score with its interval, then the other methods'.
@@ -120,9 +189,18 @@ class Comparison(Results):
             for kernel in self.scores(task)
             if (found := self.agreement(task, model=model, kernel=kernel))
         ]
+        recommends, decision = RECOMMEND.name in self.tasks, self.decision()
+        uses = {use: verdict.to_json() for use, verdict in self.use_verdicts(RECOMMEND.name).items()}
+        cold = self.cold_start() if recommends else None
         return {
             "results": self.to_frame().to_dict("records"),
             "verdicts": [verdict.to_json() for verdict in self.verdicts],
+            "uses": [{"use": use, **{key: found[key] for key in _USE_KEYS}} for use, found in uses.items()],
+            "leaks": self.leaks,
+            "split": {task: self.split_words(task) for task in self.tasks},
+            "decision": decision and decision.to_json(),
+            "cold_start": cold and {**cold.to_json(), "n": cold.rows[0].score.n},
+            "best_uses": [asdict(found) for found in self.best_uses()],
             "agreements": agreements,
             "diagnostics": self.diagnostics().to_dict("records"),
             "caveats": {task: self.caveats(task) for task in self.tasks},

@@ -1,4 +1,4 @@
-"""The jobs that judge one run by one method. A run of None stands for the random baseline."""
+"""The jobs that judge one run by one method. In place of a run, a number asks for random vectors that wide."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,16 +13,18 @@ from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
 from evalcore.models import MODELS
 from evalcore.models.own import own_model
 from evalcore.pretrain.baselines import random_vectors
-from evalcore.scores import DEFAULT_ALPHA, SCORES
+from evalcore.scores import COUNTING, DEFAULT_ALPHA, SCORES
 from evalcore.store.refs import CatalogueRef, LabelSplitRef, LogRef, LogSplitRef, RunRef
 from evalcore.tasks import CLASSIFY, RECOMMEND, TASKS
 from evalcore.tasks.classify import MAJORITY, ClassifyCases
 from evalcore.tasks.method import Method, MethodTable
 from evalcore.tasks.ranker import Ranker
 from evalcore.tasks.recommend import POPULARITY, RecommendCases
+from evalcore.tasks.task import COUNTS, NO_VECTORS
 from evalcore.workflows.spoiled import spoiled_by_0_1
 
 RANDOM_DIM = 32
+"""Studies know random vectors of this width as a run of None."""
 
 # First guesses at one core's pace; a study corrects them by the jobs that it has finished.
 _PRODUCTS_A_SECOND = 2e10
@@ -35,7 +37,8 @@ def _version_in(table: MethodTable, task: str) -> Callable[[Arguments], object]:
 
 
 def _dim(arguments: Arguments) -> int:
-    return arguments["run"].dim if arguments["run"] else RANDOM_DIM
+    run = arguments.get("run")
+    return run.dim if isinstance(run, RunRef) else run or RANDOM_DIM
 
 
 def _ranking_seconds(arguments: Arguments) -> float:
@@ -55,11 +58,11 @@ def _classifier_seconds(arguments: Arguments) -> float:
     return 0.3 + values / _CLASSIFIER_VALUES_A_SECOND
 
 
-def _or_random(run: Embeddings | None, split: LogSplit | LabelSplit) -> Embeddings:
-    return random_vectors(split.item_ids, RANDOM_DIM, seed=0) if run is None else run
+def _or_random(run: Embeddings | int | None, split: LogSplit | LabelSplit) -> Embeddings:
+    return run if isinstance(run, Embeddings) else random_vectors(split.item_ids, run or RANDOM_DIM, seed=0)
 
 
-@job_kind(version=1, quick=True)
+@job_kind(version=2, quick=True)
 def recommend_cases(split: LogSplit, catalogue: Catalogue | None) -> RecommendCases:
     return RecommendCases.of(split, catalogue)
 
@@ -80,6 +83,26 @@ def popularity_baseline(split: LogSplit, recall_set: Interactions | None) -> Rec
     return replace(RECOMMEND.test(ranker, split, recall_set), seconds=outcome.seconds)
 
 
+@job_kind(version=COUNTING.version, quick=True)
+def counts_baseline(split: LogSplit, recall_set: Interactions | None) -> RecommendOutcome:
+    return RECOMMEND.evaluate(COUNTING, None, split, recall_set=recall_set)
+
+
+def _recommend_method(arguments: Arguments) -> Method:
+    return MethodTable("score or model", [*SCORES, *MODELS]).named(arguments["method"], RECOMMEND.name)
+
+
+@job_kind(
+    version=lambda arguments: _recommend_method(arguments).version,
+    quick=lambda arguments: _recommend_method(arguments) in SCORES,
+    seconds=lambda arguments: (
+        _recommender_seconds(arguments) if _recommend_method(arguments) in MODELS else 1.0
+    ),
+)
+def without_vectors(method: str, split: LogSplit, seed: int, progress: Progress) -> RecommendOutcome:
+    return RECOMMEND.evaluate(_recommend_method({"method": method}), None, split, seed, progress=progress)
+
+
 @job_kind(version=1, quick=True)
 def majority_baseline(split: LabelSplit) -> ClassifyOutcome:
     return majority_outcome(split)
@@ -90,21 +113,23 @@ def majority_baseline(split: LabelSplit) -> ClassifyOutcome:
 @job_kind(
     version=_version_in(SCORES, RECOMMEND.name), quick=True, seconds=_ranking_seconds, audit=spoiled_by_0_1
 )
-def kernel_recommend(method: str, run: Embeddings | None, split: LogSplit, alpha: float) -> RecommendOutcome:
+def kernel_recommend(
+    method: str, run: Embeddings | int | None, split: LogSplit, alpha: float
+) -> RecommendOutcome:
     return RECOMMEND.evaluate(
         SCORES.named(method, RECOMMEND.name), _or_random(run, split), split, alpha=alpha
     )
 
 
 @job_kind(version=_version_in(SCORES, CLASSIFY.name), quick=True, audit=spoiled_by_0_1)
-def kernel_classify(method: str, run: Embeddings | None, split: LabelSplit) -> ClassifyOutcome:
+def kernel_classify(method: str, run: Embeddings | int | None, split: LabelSplit) -> ClassifyOutcome:
     return CLASSIFY.evaluate(SCORES.named(method, CLASSIFY.name), _or_random(run, split), split)
 
 
 @job_kind(version=_version_in(MODELS, RECOMMEND.name), seconds=_recommender_seconds, audit=spoiled_by_0_1)
 def retrain_towers(
     method: str,
-    run: Embeddings | None,
+    run: Embeddings | int | None,
     split: LogSplit,
     seed: int,
     catalogue: Catalogue | None,
@@ -118,7 +143,7 @@ def retrain_towers(
 
 @job_kind(version=_version_in(MODELS, CLASSIFY.name), seconds=_classifier_seconds, audit=spoiled_by_0_1)
 def retrain_classifier(
-    method: str, run: Embeddings | None, split: LabelSplit, progress: Progress
+    method: str, run: Embeddings | int | None, split: LabelSplit, progress: Progress
 ) -> ClassifyOutcome:
     return CLASSIFY.evaluate(MODELS.named(method), _or_random(run, split), split, progress=progress)
 
@@ -126,7 +151,7 @@ def retrain_classifier(
 @job_kind(version=1, unstored=("model",))
 def retrain_own(
     fingerprint: str,
-    run: Embeddings | None,
+    run: Embeddings | int | None,
     split: LogSplit | LabelSplit,
     seed: int,
     progress: Progress,
@@ -154,16 +179,25 @@ class RecommendJobs:
     def cases(self) -> Job[Any]:
         return recommend_cases.job(self.split, self.catalogue)
 
-    def baselines(self, method: Method) -> dict[str, Job[Any]]:
-        """Those that need no vectors."""
-        return {POPULARITY: popularity_baseline.job(self.split, self._read(method, "recall_set"))}
+    def baselines(self, method: Method, seeds: int) -> dict[str, list[Job[Any]]]:
+        """Those that need no vectors, each with a job for every seed."""
+        recall_set = self._read(method, "recall_set")
+        jobs: dict[str, list[Job[Any]]] = {
+            POPULARITY: [popularity_baseline.job(self.split, recall_set)],
+            COUNTS: [counts_baseline.job(self.split, recall_set)],
+        }
+        if method.without_vectors:
+            jobs[NO_VECTORS] = [
+                without_vectors.job(method.without_vectors, self.split, seed) for seed in range(seeds)
+            ]
+        return jobs
 
-    def score(self, method: Method, run: RunRef | None) -> Job[Any]:
+    def score(self, method: Method, run: RunRef | int | None) -> Job[Any]:
         return kernel_recommend.job(
             method.name, run, self.split, self._read(method, "alpha") or DEFAULT_ALPHA
         )
 
-    def retrain(self, method: Method, run: RunRef | None, seed: int) -> Job[Any]:
+    def retrain(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
         read = self._read(method, "catalogue"), self._read(method, "recall_set")
         return retrain_towers.job(method.name, run, self.split, seed, *read)
 
@@ -179,11 +213,11 @@ class ClassifyJobs:
     def cases(self) -> Job[Any]:
         return classify_cases.job(self.split, self.split.catalogue)
 
-    def baselines(self, method: Method) -> dict[str, Job[Any]]:
-        return {MAJORITY: majority_baseline.job(self.split)}
+    def baselines(self, method: Method, seeds: int) -> dict[str, list[Job[Any]]]:
+        return {MAJORITY: [majority_baseline.job(self.split)]}
 
-    def score(self, method: Method, run: RunRef | None) -> Job[Any]:
+    def score(self, method: Method, run: RunRef | int | None) -> Job[Any]:
         return kernel_classify.job(method.name, run, self.split)
 
-    def retrain(self, method: Method, run: RunRef | None, seed: int) -> Job[Any]:
+    def retrain(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
         return retrain_classifier.job(method.name, run, self.split)

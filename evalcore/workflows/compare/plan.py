@@ -5,14 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from evalcore.jobs.job import Job
+from evalcore.jobs.study import Study
+from evalcore.models import MODELS
 from evalcore.models.own import OwnFit
 from evalcore.scores import DEFAULT_ALPHA, SCORES, require_alpha
-from evalcore.store.inputs import Inputs
 from evalcore.store.memory import Recent
 from evalcore.tasks import CLASSIFY, RECOMMEND
 from evalcore.tasks.method import Method
 from evalcore.tasks.task import RANDOM
-from evalcore.workflows.compare.jobs import ClassifyJobs, RecommendJobs, retrain_own
+from evalcore.workflows.compare.distractors import uneven_note, uneven_pair
+from evalcore.workflows.compare.jobs import RANDOM_DIM, ClassifyJobs, RecommendJobs, retrain_own
 
 MOST_SEEDS = 100
 _PLANS = Recent(0, at_least=8)
@@ -25,7 +27,7 @@ class Plan:
     """The jobs for a study's inputs as they are now; ``names`` limits it to some of the candidates."""
 
     def __init__(
-        self, study: Inputs, alpha: float = DEFAULT_ALPHA, names: Sequence[str] | None = None
+        self, study: Study, alpha: float = DEFAULT_ALPHA, names: Sequence[str] | None = None
     ) -> None:
         require_alpha(alpha)
         self.alpha = float(alpha)
@@ -38,6 +40,17 @@ class Plan:
             # That run has read the labels of other splits' test items, so all meet its one split alone.
             self.protocol = replace(self.protocol, repeats=1)
         self.log_split, self.label_split = study.log_split(), study.label_split(self.protocol)
+        self._set_tasks()
+        self.uneven = ""
+        if self.log_split and (pair := uneven_pair(study, self.candidates)):
+            # Hours of retraining must not drop out of sight, so a study that has them keeps its split.
+            evened = not all(self._was_retrained(study, name) for name in pair)
+            self.uneven = uneven_note(pair, evened)
+            if evened:
+                self.log_split = replace(self.log_split, catalogue=None)
+                self._set_tasks()
+
+    def _set_tasks(self) -> None:
         self.tasks: dict[str, RecommendJobs | ClassifyJobs] = {}
         if self.log_split:
             self.tasks[RECOMMEND.name] = RecommendJobs(
@@ -47,6 +60,10 @@ class Plan:
             self.tasks[CLASSIFY.name] = ClassifyJobs(self.label_split)
         self.cases = {task: jobs.cases() for task, jobs in self.tasks.items()}
         self._made: dict[tuple[Any, ...], Any] = {}
+
+    def _was_retrained(self, study: Study, name: str) -> bool:
+        jobs = [self.job(model, name) for model in MODELS.of(RECOMMEND.name)]
+        return any(status.state == "done" for status in study.status(jobs))
 
     def score_jobs(self, tasks: Iterable[str] | None = None) -> list[Job[Any]]:
         """All that runs without being asked for."""
@@ -80,14 +97,19 @@ class Plan:
             name: len(ref.runs) for name, ref in self.candidates.items() if names is None or name in names
         }
         seeds = seeds if method.seeded else 1
+        runs |= {random_name(self.candidates[name].dim): 1 for name in runs}
         grid = {
             name: [[self.job(method, name, run, seed) for seed in range(seeds)] for run in range(count)]
-            for name, count in (runs | {RANDOM: 1}).items()
+            for name, count in runs.items()
         }
-        if (method,) not in self._made:
-            baselines = self.tasks[method.task].baselines(method)
-            self._made[method,] = {name: [[job.labelled(name)]] for name, job in baselines.items()}
-        return grid | self._made[method,]
+        return grid | self.baselines(method, seeds)
+
+    def baselines(self, method: Method, seeds: int = 1) -> Grid:
+        """Those that need no vectors."""
+        if (method, seeds) not in self._made:
+            found = self.tasks[method.task].baselines(method, seeds).items()
+            self._made[method, seeds] = {name: [[job.labelled(name) for job in jobs]] for name, jobs in found}
+        return dict(self._made[method, seeds])
 
     def job(self, method: Method, name: str, run: int = 0, seed: int = 0) -> Job[Any]:
         """Kept, since a job's key takes longer to work out than a click should."""
@@ -105,7 +127,9 @@ class Plan:
 
     def _unlabelled(self, method: Method, name: str, run: int, seed: int) -> Job[Any]:
         jobs = self.tasks[method.task]
-        vectors = self.candidates[name].runs[run] if name in self.candidates else None
+        vectors: Any = self.candidates[name].runs[run] if name in self.candidates else random_width(name)
+        if vectors == RANDOM_DIM:
+            vectors = None
         if method in SCORES:
             return jobs.score(method, vectors)
         # Each run has seeds of its own: one seed shared by all would never average out, and its noise
@@ -116,10 +140,19 @@ class Plan:
         return jobs.retrain(method, vectors, own_seed)
 
 
-def plan_of(study: Inputs, alpha: float = DEFAULT_ALPHA, names: Sequence[str] | None = None) -> Plan:
+def plan_of(study: Study, alpha: float = DEFAULT_ALPHA, names: Sequence[str] | None = None) -> Plan:
     """The same plan, with the keys that it has worked out, until the study's inputs change."""
     key = study.digest, alpha, None if names is None else tuple(names)
     return _PLANS.get(key, lambda: Plan(study, alpha, names))
+
+
+def random_name(width: int) -> str:
+    """Wide noise works as an id, so a candidate is held against random vectors of its own width."""
+    return f"{RANDOM}-{width}"
+
+
+def random_width(name: str) -> int:
+    return int(name.rpartition("-")[2])
 
 
 def flat(grid: Grid) -> list[Job[Any]]:

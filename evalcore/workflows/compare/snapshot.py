@@ -7,17 +7,22 @@ from functools import cached_property, partial
 from typing import Any
 
 from evalcore.domain.digest import digest_of
+from evalcore.domain.wording import listed
 from evalcore.jobs import Study
 from evalcore.metrics.table import metric_named, metrics_of
 from evalcore.scores import SCORES
+from evalcore.scores.errors import measured_error
 from evalcore.store.memory import RESULTS
 from evalcore.tasks import TASKS
 from evalcore.tasks.method import Method, MethodTable
-from evalcore.tasks.task import RANDOM, Conditions
-from evalcore.verdict.rows import ROWS_FORMAT, ResultRow, method_rows
+from evalcore.tasks.task import RANDOM, Conditions, is_random
+from evalcore.verdict.rows import ROWS_FORMAT, Contest, ResultRow, method_rows
 from evalcore.verdict.scoreboard import Outcomes
+from evalcore.workflows.compare.given import given_results
+from evalcore.workflows.compare.jobs import RANDOM_DIM
 from evalcore.workflows.compare.own_models import known_models
-from evalcore.workflows.compare.plan import MOST_SEEDS, Grid, Plan, flat
+from evalcore.workflows.compare.plan import MOST_SEEDS, Grid, Plan, flat, random_name, random_width
+from evalcore.workflows.health.leaks import leak_states
 from evalcore.workflows.workflow import Work
 
 
@@ -31,28 +36,25 @@ class Snapshot:
     """
 
     def __init__(
-        self, study: Study, plan: Plan, clip: float | None = None, seeds: Mapping[Method, int] | None = None
+        self,
+        study: Study,
+        plan: Plan,
+        clip: float | None = None,
+        seeds: Mapping[Method, int] | None = None,
+        current: str | None = None,
     ) -> None:
-        self.study, self.plan = study, plan
-        self.models = MethodTable(
-            "model", list({m.name: m for m in (*known_models(study), *(seeds or ()))}.values())
-        )
-        self.seeds = self._seeds_asked_for() if seeds is None else seeds
-        self.conditions = Conditions(
-            {name: tuple(run.origin for run in ref.runs) for name, ref in plan.candidates.items()},
-            {task: study.result(job) for task, job in plan.cases.items()},
-            plan.protocol,
-            clip,
-            plan.recall_set is not None,
-            partial(study.load, plan.log_split) if plan.log_split else None,
-            partial(study.load, plan.label_split) if plan.label_split else None,
-        )
+        self.study, self.plan, self.given = study, plan, given_results(study, plan)
+        models = {model.name: model for model in (*known_models(study), *(seeds or ()))}
+        self.seeds = self._seeds_asked_for(list(models.values())) if seeds is None else seeds
+        self.models = MethodTable("model", [*models.values(), *self.given.methods])
+        cases = {task: study.result(job) for task, job in plan.cases.items()}
         self.grids = {
-            method: plan.grid(method, self.seeds.get(method, 1))
-            for task, cases in self.conditions.cases.items()
-            if cases is not None
+            method: self._grid(method, self.seeds.get(method, 1))
+            for task in cases
+            if cases[task] is not None
             for method in (*SCORES.of(task), *filter(self.seeds.get, self.models.of(task)))
         }
+        self.grids |= {method: grid for method, grid in self.given.grids.items() if cases.get(method.task)}
         jobs = [*plan.cases.values(), *(job for grid in self.grids.values() for job in flat(grid))]
         self.statuses = {status.key: status for status in study.status(jobs)}
         self.failures = {
@@ -61,11 +63,29 @@ class Snapshot:
             if (status := self.statuses[job.key]).state == "failed"
         }
 
+        leaks = leak_states(study, plan.candidates)
+        self.conditions = Conditions(
+            {name: tuple(run.origin for run in ref.runs) for name, ref in plan.candidates.items()},
+            cases,
+            plan.protocol,
+            clip,
+            plan.recall_set is not None,
+            partial(study.load, plan.log_split) if plan.log_split else None,
+            partial(study.load, plan.label_split) if plan.label_split else None,
+            current if current in plan.candidates else None,
+            leaked={name: leak.reason for name, leak in leaks.items() if leak.state == "leaked"},
+            unsure=[name for name, leak in leaks.items() if leak.state == "unknown"],
+            declared=[name for name, leak in leaks.items() if leak.declared],
+            uneven=plan.uneven,
+            notes={method.name: self._notes(method) for method in self.grids if method not in SCORES},
+        )
+
     @cached_property
     def key(self) -> str:
         """Changes whenever anything that follows from this snapshot could."""
         done = [key for key, status in self.statuses.items() if status.state == "done"]
-        return digest_of(self.study.digest, self.conditions.clip, self.models.names(), done)
+        terms = self.conditions.clip, self.conditions.current, self.conditions.leaked, self.conditions.unsure
+        return digest_of(self.study.digest, terms, self.models.names(), self.given.key, done)
 
     def rows(self) -> list[ResultRow]:
         """Under the metrics that every comparison reports."""
@@ -80,24 +100,70 @@ class Snapshot:
 
     def retraining(self) -> Work:
         """Every retraining that was ever started, to follow or to try again."""
-        grids = [grid for method, grid in self.grids.items() if method not in SCORES]
+        grids = [grid for method, grid in self.grids.items() if method in self.seeds]
         jobs = {job.key: job for grid in grids for job in flat(grid) if not job.quick}
         return Work(self.study, [job for key, job in jobs.items() if self.statuses[key].state != "new"])
 
+    def contest(self, method: Method, metrics: Sequence[str]) -> Contest:
+        stands_in = method in SCORES and not method.exact
+        # The benchmark weighs all cases alike, so it says nothing of a corrected metric.
+        weighted = TASKS[method.task].is_weighted(self.conditions)
+        errors = {
+            name: (None if weighted else measured_error(method, name)) if stands_in else 0.0
+            for name in metrics
+        }
+        finished = self._finished(method)
+        random = {name: random_name(ref.dim) for name, ref in self.plan.candidates.items()}
+        leaked = list(TASKS[method.task].leaks(self.conditions)[0])
+        return Contest(
+            errors,
+            {name: own for name, own in random.items() if own in finished},
+            leaked,
+            self.conditions.current,
+        )
+
+    def _grid(self, method: Method, seeds: int) -> Grid:
+        grid = self.plan.grid(method, seeds)
+        if method not in SCORES and (name := random_name(RANDOM_DIM)) not in grid:
+            # Version 0.1.0 retrained random vectors of this one width.
+            grid[name] = [
+                [self.plan.job(method, name, seed=seed) for seed in range(seeds if method.seeded else 1)]
+            ]
+        return grid
+
+    def _done(self, method: Method) -> Grid:
+        return _pruned(
+            self.grids.get(method, {}), lambda job: job if self.statuses[job.key].state == "done" else None
+        )
+
     def _finished(self, method: Method) -> Grid:
-        grid = self.grids.get(method, {})
-        return _pruned(grid, lambda job: job if self.statuses[job.key].state == "done" else None)
+        """With the widest random vectors under their plain name."""
+        done = self._done(method)
+        widest = max(filter(is_random, done), key=random_width, default=None)
+        return {RANDOM if name == widest else name: runs for name, runs in done.items()}
+
+    def _notes(self, method: Method) -> list[str]:
+        if method in self.given.grids:
+            return self.given.notes
+        done, candidates = self._done(method), self.plan.candidates
+        if lacking := [
+            name for name in done if name in candidates and random_name(candidates[name].dim) not in done
+        ]:
+            return [
+                f"{listed(lacking)}: random vectors of the same width have no {method.name} score. Retrain to add it."
+            ]
+        return []
 
     def _rows(self, method: Method, metrics: Sequence[str]) -> list[ResultRow]:
         finished = self._finished(method)
         if not finished.keys() & self.plan.candidates.keys():
             return []
-        jobs = _pruned(finished, lambda job: job.key)
-        key = digest_of("rows", ROWS_FORMAT, metrics, method.name, method.error, self.conditions.clip, jobs)
+        contest, jobs = self.contest(method, metrics), _pruned(finished, lambda job: job.key)
+        key = digest_of("rows", ROWS_FORMAT, method.name, vars(contest), self.conditions.clip, jobs)
 
         def graded() -> list[ResultRow]:
             grader = TASKS[method.task].grader(self.conditions)
-            return method_rows(grader, method, metrics, self.outcomes(method))
+            return method_rows(grader, method, contest, self.outcomes(method))
 
         def whole() -> list[dict[str, Any]]:
             if any(self.study.result(job) is None for job in flat(finished)):
@@ -113,16 +179,21 @@ class Snapshot:
             return RESULTS.get((self.study.files.scope, key, growing), graded if growing else stored)
         return graded()
 
-    def _seeds_asked_for(self) -> dict[Method, int]:
-        """The random baseline is retrained whenever anything is, so its jobs tell what was asked for."""
-        seeds = {model: 0 for model in self.models if model.task in self.plan.tasks}
+    def _seeds_asked_for(self, models: Sequence[Method]) -> dict[Method, int]:
+        """Told from the jobs of each candidate's first run."""
+        seeds = {model: 0 for model in models if model.task in self.plan.tasks}
         for seed in range(MOST_SEEDS):
             asked = [model for model in seeds if seeds[model] == seed and (model.seeded or not seed)]
-            if not asked:
+            probes = [
+                (model, self.plan.job(model, name, seed=seed))
+                for model in asked
+                for name in self.plan.candidates
+            ]
+            if not probes:
                 break
-            probes = [self.plan.job(model, RANDOM, seed=seed) for model in asked]
-            for model, status in zip(asked, self.study.status(probes), strict=True):
-                seeds[model] += status.state != "new"
+            for (model, _), status in zip(probes, self.study.status(job for _, job in probes), strict=True):
+                if status.state != "new":
+                    seeds[model] = seed + 1
         return seeds
 
 

@@ -5,17 +5,20 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalcore.domain import InputError, Progress, silent
-from evalcore.domain.wording import comma_list
+from evalcore.domain.wording import comma_list, listed
 from evalcore.jobs import Job, Study
 from evalcore.metrics.correction import require_clip
 from evalcore.metrics.table import metric_named
 from evalcore.scores import DEFAULT_ALPHA, require_alpha
 from evalcore.tasks import TASKS
 from evalcore.tasks.method import Method
+from evalcore.tasks.uses import use_named
 from evalcore.verdict.caveats import failure_notes
+from evalcore.verdict.decision import DEFAULT_MARGIN, require_margin
 from evalcore.workflows.compare.comparison import Comparison
+from evalcore.workflows.compare.given import given_results
 from evalcore.workflows.compare.own_models import remember_models
-from evalcore.workflows.compare.plan import MOST_SEEDS, Plan, plan_of
+from evalcore.workflows.compare.plan import MOST_SEEDS, Plan, flat, plan_of
 from evalcore.workflows.compare.snapshot import Snapshot
 from evalcore.workflows.health.checkup import health_checks
 from evalcore.workflows.workflow import Work, Workflow, part_of
@@ -26,7 +29,8 @@ class Compare(Workflow[Comparison]):
     """``names`` are the candidates; without them it is the whole study, with all that was ever retrained.
 
     ``metrics`` holds the verdict's metric by task, and ``clip`` turns on the popularity correction. ``models`` are
-    retrained ``seeds`` times on the first ``runs`` runs of every candidate, or of the ``shortlist``.
+    retrained ``seeds`` times on the first ``runs`` runs of every candidate, or of the ``shortlist``. Without a
+    ``use`` or a ``current`` candidate, the study's are taken; an empty ``current`` is none.
     """
 
     names: Sequence[str] | None = None
@@ -37,9 +41,15 @@ class Compare(Workflow[Comparison]):
     seeds: int = 1
     runs: int | None = None
     shortlist: bool = False
+    use: str | None = None
+    current: str | None = None
+    margin: float = DEFAULT_MARGIN
 
     def __post_init__(self) -> None:
         require_alpha(self.alpha)
+        require_margin(self.margin)
+        if self.use is not None:
+            use_named(self.use)
         if self.clip is not None:
             require_clip(self.clip)
         if not 1 <= self.seeds <= MOST_SEEDS:
@@ -70,7 +80,9 @@ class Compare(Workflow[Comparison]):
 
     def scoring(self, study: Study, tasks: Iterable[str] | None = None) -> Work:
         """The scores, which need no training."""
-        return Work(study, self._plan(study).score_jobs(tasks))
+        plan = self._plan(study)
+        given = [job for grid in given_results(study, plan).grids.values() for job in flat(grid)]
+        return Work(study, [*plan.score_jobs(tasks), *given])
 
     def checking(self, study: Study) -> Work:
         """The health checks, whose serious findings a verdict passes on."""
@@ -90,10 +102,24 @@ class Compare(Workflow[Comparison]):
 
     def result(self, study: Study) -> Comparison:
         seeds = None if self.names is None else dict.fromkeys(self.models, self.seeds)
-        return Comparison.of(Snapshot(study, self._plan(study), self.clip, seeds), dict(self.metrics))
+        current = study.note("current") if self.current is None else self.current
+        snapshot = Snapshot(study, self._plan(study), self.clip, seeds, current)
+        return Comparison.of(snapshot, dict(self.metrics), self.use or study.note("use"), self.margin)
+
+    def remember(self, study: Study) -> None:
+        """Keep the use and the current candidate with the study."""
+        names = self.names or list(study.candidates)
+        if self.current and self.current not in names:
+            raise InputError(
+                f"The current candidate {self.current!r} is not among {listed(names, 9)}. Name one of them."
+            )
+        for name, value in (("use", self.use), ("current", self.current)):
+            if value is not None and not study.read_only and study.note(name) != (value or None):
+                study.set_note(name, value or None)
 
     def run(self, study: Study, progress: Progress = silent) -> Comparison:
         """A job that fails leaves the others standing, and is among the result's ``failures``."""
+        self.remember(study)
         middle = 0.2 if self.models else 1.0
         study.run(self._score_jobs(study), part_of(progress, 0, middle))
         scored = replace(self, models=()).result(study)
@@ -109,18 +135,18 @@ class Compare(Workflow[Comparison]):
         return plan_of(study, self.alpha, self.names)
 
     def _score_jobs(self, study: Study) -> list[Job[Any]]:
-        return [*(plan := self._plan(study)).score_jobs(), *health_checks(study, plan.candidates)]
+        return [*self.scoring(study).jobs, *self.checking(study).jobs]
 
     def _retrain_jobs(self, study: Study, scored: Comparison | None = None) -> list[Job[Any]]:
         plan = self._plan(study)
         if not self.shortlist:
             return plan.retrain_jobs(self.models, self.seeds, None, self.runs)
-        scored = scored or self.result(study)
-        return [
-            job
-            for model in self.models
-            for job in plan.retrain_jobs([model], self.seeds, scored.shortlist(model.task), self.runs)
-        ]
+        scored, jobs = scored or self.result(study), []
+        for model in self.models:
+            # The current candidate is the yardstick, so it is retrained even if it cannot win.
+            names = [*scored.shortlist(model.task, use=model.use), scored.conditions.current or ""]
+            jobs += plan.retrain_jobs([model], self.seeds, names, self.runs)
+        return jobs
 
 
 def metrics_named(names: str | Sequence[str]) -> dict[str, str]:

@@ -21,7 +21,7 @@ from evalcore.tasks.title_lookup import GIVEN_AWAY
 from evalcore.verdict.contenders import contenders
 from evalcore.verdict.rows import ROWS_FORMAT
 from evalcore.verdict.scoreboard import Scoreboard, grade
-from evalcore.workflows.compare.plan import Grid, Plan, flat, plan_of
+from evalcore.workflows.compare.plan import Grid, Plan, flat, plan_of, random_name
 from evalcore.workflows.experiments.result import Experiment, models_figure, side_of, with_interval
 from evalcore.workflows.train.workflow import Train
 from evalcore.workflows.workflow import Workflow, part_of
@@ -133,7 +133,8 @@ def _experiment(study: Study, plan: Plan, chosen: Mapping[str, str]) -> Experime
 def _grid(plan: Plan, chosen: Mapping[str, str]) -> Grid:
     by_head = {head: plan.grid(model, names=list(chosen.values())) for head, model in _HEADS.items()}
     grid = {f"{family}-{head}": by_head[head][name] for family, name in chosen.items() for head in _HEADS}
-    return grid | {name: by_head["LR"][name] for name in (RANDOM, MAJORITY)}
+    widest = random_name(max(plan.candidates[name].dim for name in chosen.values()))
+    return grid | {RANDOM: by_head["LR"][widest], MAJORITY: by_head["LR"][MAJORITY]}
 
 
 def _graded(study: Study, plan: Plan, grid: Grid) -> tuple[str, list[dict[str, Any]]]:

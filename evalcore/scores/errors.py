@@ -1,0 +1,20 @@
+"""How far each score strays from retraining, as the agreement benchmark measured it."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+from evalcore.tasks.method import Method
+
+ERRORS_FILE = Path(__file__).with_name("errors.json")
+"""By task, score and metric. ``python -m benchmarks.agreement.report`` writes it."""
+
+
+def measured_error(score: Method, metric: str) -> float | None:
+    """As a share of the score; None where it was not measured."""
+    return _errors().get(score.task, {}).get(score.name, {}).get(metric)
+
+
+@cache
+def _errors() -> dict[str, dict[str, dict[str, float]]]:
+    return dict(json.loads(ERRORS_FILE.read_text(encoding="utf-8")))

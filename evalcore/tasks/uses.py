@@ -1,0 +1,36 @@
+"""The table of uses: the ways in which teams serve item vectors. A score or a model names its own use."""
+
+from dataclasses import dataclass
+
+from evalcore.domain import InputError
+
+
+@dataclass(frozen=True)
+class Use:
+    name: str
+    title: str
+    meaning: str
+
+
+USES = {
+    use.name: use
+    for use in (
+        Use("neighbours", "Similar items", "A vector index shows the items nearest to the latest one."),
+        Use(
+            "small-model", "A small model", "A small network reads the vectors, and nothing else of an item."
+        ),
+        Use("transformer", "A transformer", "A sequence model reads the frozen vectors through an adapter."),
+        Use(
+            "with-ids",
+            "A transformer with ids",
+            "The sequence model also learns its own vector for each item.",
+        ),
+    )
+}
+DEFAULT_USE = "small-model"
+
+
+def use_named(name: str) -> Use:
+    if name not in USES:
+        raise InputError(f"There is no use {name!r}. Choose among {', '.join(USES)}.")
+    return USES[name]

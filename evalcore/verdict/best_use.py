@@ -1,0 +1,46 @@
+"""Which use's score agrees best with the results of the user's own model."""
+
+from dataclasses import dataclass
+
+from evalcore.domain.wording import counted, joined
+from evalcore.metrics.intervals import Estimate
+from evalcore.verdict.results import Results
+
+FEWEST_CANDIDATES = 6
+
+
+@dataclass(frozen=True)
+class BestUse:
+    """``correlations`` holds each use's rank correlation with ``model``, best first. ``use`` is None if unknown."""
+
+    model: str
+    use: str | None
+    correlations: dict[str, Estimate]
+    sentence: str
+
+
+def best_use(results: Results, task: str, model: str, metric: str | None = None) -> BestUse:
+    found = {
+        use: agreement.spearman
+        for use in results.uses(task)
+        if (agreement := results.agreement(task, metric, model, results.screening_score(task, use)))
+        and agreement.measurable
+    }
+    found = dict(sorted(found.items(), key=lambda pair: -pair[1].value))
+    n = sum(row.candidate in results.origins and not row.leaked for row in results.table(task, model, metric))
+    if n < FEWEST_CANDIDATES:
+        few = f"{counted(n, 'candidate')}, too few to tell which use agrees best"
+        return BestUse(model, None, found, f"“{model}” covers {few}: it takes {FEWEST_CANDIDATES}.")
+    if not found or (best := next(iter(found.values()))).low <= 0:
+        return BestUse(
+            model, None, found, f"No use's score clearly agrees with “{model}” on these {n} candidates."
+        )
+    use, *others = found
+    close = [other for other in others if found[other].value >= best.low]
+    doubt = f", though {n} candidates cannot rule out {joined(close)}" if close else ""
+    return BestUse(
+        model,
+        use,
+        found,
+        f"The use {use} agrees best with “{model}”, at a rank correlation of {best:.2f}{doubt}.",
+    )

@@ -1,0 +1,89 @@
+"""Whether to replace the candidate in production: switch, stay or cannot tell."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from evalcore.domain import InputError
+from evalcore.domain.wording import percent, quoted
+from evalcore.metrics.intervals import Estimate
+from evalcore.verdict.rows import ResultRow
+
+SWITCH, STAY, CANNOT_TELL = "switch", "stay", "cannot tell"
+DEFAULT_MARGIN = 0.02
+
+
+@dataclass(frozen=True)
+class Decision:
+    """``challengers`` are the rows of the other candidates that were tested fairly, best first.
+
+    A difference under ``margin``, a share of the current score, is too small to matter. ``flattered`` says that the
+    current candidate saw the test events, and ``untested`` counts challengers that have no row yet could win.
+    """
+
+    current: str
+    challengers: tuple[ResultRow, ...]
+    margin: float = DEFAULT_MARGIN
+    flattered: bool = False
+    untested: int = 0
+
+    @property
+    def action(self) -> str:
+        if self._surely_above(0):
+            return SWITCH
+        sure = [row.sure_lifts[self.current] for row in self.challengers]
+        settled = sure and not self.flattered and not self.untested
+        return STAY if settled and all(lift.high < self.margin for lift in sure) else CANNOT_TELL
+
+    @property
+    def challenger(self) -> str | None:
+        """The one to switch to, or else the likeliest."""
+        rows = self._surely_above(0) or self._surely_above(-self.margin) or self.challengers
+        return rows[0].candidate if rows else None
+
+    @property
+    def passes(self) -> bool:
+        """The gate: whether a challenger is shown to be no worse than the current one, within the margin."""
+        return bool(self._surely_above(-self.margin))
+
+    def lift(self, name: str) -> Estimate:
+        return next(row.lifts[self.current] for row in self.challengers if row.candidate == name)
+
+    def sentence(self) -> str:
+        current, name = quoted(self.current), self.challenger
+        if name is None:
+            return f"Cannot tell: no other candidate has a fair score to set against {current}."
+        lift = f"{self.lift(name):+.1%}"
+        if self.action == SWITCH:
+            return f"Switch from {current} to {quoted(name)}: it scores {lift}."
+        best = f"The best challenger, {quoted(name)}, scores {lift}."
+        if self.action == STAY:
+            return f"Stay with {current}: no challenger gains as much as {percent(self.margin)}. {best}"
+        cause = ", which saw the test events and so scores too well" if self.flattered else ""
+        return f"Cannot tell whether to replace {current}{cause}. {best}"
+
+    def gate_sentence(self) -> str:
+        within = f"shown to be within {percent(self.margin)} of {quoted(self.current)}, or better"
+        if self.passes:
+            return f"The gate passes: {quoted(str(self.challenger))} is {within}."
+        return f"The gate fails: no challenger is {within}."
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "current": self.current,
+            "action": self.action,
+            "challenger": self.challenger,
+            "margin": self.margin,
+            "passes": self.passes,
+            "lifts": {row.candidate: asdict(row.lifts[self.current]) for row in self.challengers},
+            "sentence": self.sentence(),
+        }
+
+    def _surely_above(self, share: float) -> list[ResultRow]:
+        return [row for row in self.challengers if row.sure_lifts[self.current].low > share]
+
+
+def require_margin(margin: float) -> None:
+    if not 0 <= margin < 1:
+        raise InputError(
+            f"The margin is {margin:g}. Give a share from 0 to under 1, such as {DEFAULT_MARGIN}."
+        )
