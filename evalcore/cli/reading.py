@@ -40,6 +40,16 @@ def _options(
     header: Annotated[
         bool | None, _flag("Whether the first row names the columns.", "--header/--no-header")
     ] = None,
+    events: Annotated[
+        list[str] | None, _flag("The kinds of event to keep, such as cart,purchase, or all.", metavar="KINDS")
+    ] = None,
+    encoding: Annotated[str | None, _flag("The text's encoding, such as cp1251.", metavar="NAME")] = None,
+    delimiter: Annotated[
+        str | None, _flag("What divides the columns: a mark such as ';', tab or space.", metavar="MARK")
+    ] = None,
+    packed_bits: Annotated[
+        bool | None, _flag("Whether each byte holds eight dimensions.", "--packed-bits/--no-packed-bits")
+    ] = None,
 ) -> ReadOptions:
     columns = {}
     for assignment in column or []:
@@ -47,7 +57,22 @@ def _options(
         if not equals:
             raise InputError(f"--column {assignment!r} has no '='. Write ROLE=NAME, such as user=visitor.")
         columns[role.strip()] = name
-    return ReadOptions(ids, row_numbers, columns, drop_bad, drop_zero, dates, labels, part, header)
+    kinds = [kind.strip() for given in events or [] for kind in given.split(",")]
+    return ReadOptions(
+        ids,
+        row_numbers,
+        columns,
+        drop_bad,
+        drop_zero,
+        dates,
+        labels,
+        part,
+        header,
+        kinds,
+        encoding,
+        delimiter,
+        packed_bits,
+    )
 
 
 def reading_flags(command: Callable[..., None]) -> Callable[..., None]:

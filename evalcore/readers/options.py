@@ -1,5 +1,6 @@
 """The answers that a user can give about a file, and the questions that ask for them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -11,21 +12,24 @@ Kind = Literal["embeddings", "catalogue", "log"]
 ROLES: dict[Kind, tuple[str, ...]] = {
     "embeddings": ("item", "vector", "run", "candidate"),
     "catalogue": ("item", "label", "title", "brand", "description", "price", "rating"),
-    "log": ("user", "item", "time", "rating", "price"),
+    "log": ("user", "item", "time", "rating", "price", "event"),
 }
 DATE_ORDERS = ("day-first", "month-first")
 LABEL_RULES = ("whole", "first", "last")
 NO_COLUMN = "none"
+_DELIMITER_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read files that leave a doubt. Each field is also a command-line flag.
+    """How to read files that leave a doubt. Each field but the last is also a command-line flag.
 
     ``ids`` is an id list (a file or a sequence) for vectors that have none; ``row_numbers`` numbers them
     from 0 instead. ``columns`` maps a role such as ``user`` or ``log.item`` to a column's name, or to
     ``none``. ``labels`` is ``whole``, ``first``, ``last`` or a level. ``part`` names a sheet, an array
-    or a member of an archive.
+    or a member of an archive. ``events`` are the kinds of event to keep. ``packed_bits`` says whether
+    bytes hold eight dimensions each. ``known_ids`` are the item ids of the other files, as text: the
+    column that joins them is the item.
     """
 
     ids: Any = None
@@ -37,8 +41,24 @@ class ReadOptions:
     labels: str | None = None
     part: str | None = None
     header: bool | None = None
+    events: Sequence[str] = ()
+    encoding: str | None = None
+    delimiter: str | None = None
+    packed_bits: bool | None = None
+    known_ids: Any = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "events", (self.events,) if isinstance(self.events, str) else (*self.events,)
+        )
+        if self.delimiter in _DELIMITER_NAMES:
+            object.__setattr__(self, "delimiter", _DELIMITER_NAMES[self.delimiter])
+        if self.delimiter is not None and not re.fullmatch(r'[^"\r\n]+', self.delimiter):
+            raise InputError(f"{self.delimiter!r} cannot divide columns. Give a mark such as ';', or tab.")
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise InputError(f"{self.encoding!r} is no encoding. Name one such as utf-8 or cp1251.") from None
         known = {key for kind, roles in ROLES.items() for role in roles for key in (role, f"{kind}.{role}")}
         for key in self.columns.keys() - known:
             choices = "; ".join(f"{kind}: {', '.join(roles)}" for kind, roles in ROLES.items())
