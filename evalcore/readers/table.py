@@ -55,6 +55,8 @@ class Remarks:
     notes: list[str] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)
+    events: dict[str, int] = field(default_factory=dict)  # Rows of each kind, kept or not.
+    kept_events: tuple[str, ...] = ()
 
     def note(self, text: str) -> None:
         if text not in self.notes:
