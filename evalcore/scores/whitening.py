@@ -1,6 +1,8 @@
 """Undo a shift and stretch of the vectors, as a trained head would."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,29 +10,84 @@ from scipy import linalg
 
 from evalcore.domain.coverage import spread_of
 
-_ROWS_A_BLOCK = 8192
+_ROWS_A_BLOCK, _VALUES_A_BLOCK = 8192, 1 << 23
 
 
 def row_blocks(vectors: NDArray[np.floating]) -> Iterator[slice]:
     """Slices to work through a large table by, so that no second table is needed."""
-    return (slice(start, start + _ROWS_A_BLOCK) for start in range(0, len(vectors), _ROWS_A_BLOCK))
+    step = min(_ROWS_A_BLOCK, _VALUES_A_BLOCK // max(1, vectors.shape[1]))
+    return (slice(start, start + step) for start in range(0, len(vectors), step))
 
 
-def whitener(covariance: NDArray[np.floating], ridge: float) -> NDArray[np.float64]:
-    """W with Wᵀ (covariance + ridge × its mean variance) W = I, so weak directions stay weak."""
-    identity = np.eye(len(covariance))
-    floor = ridge * (float(np.trace(covariance)) / len(covariance) or 1.0)
-    return linalg.lapack.dtrtri(linalg.cholesky(covariance + floor * identity))[0]
+def whitener(covariance: NDArray[np.floating], ridge: float, dim: int | None = None) -> NDArray[np.floating]:
+    """The upper triangle W with Wᵀ (covariance + ridge × its mean variance) W = I, so weak directions stay weak.
+
+    The mean is over ``dim`` dimensions, if the covariance leaves out some in which nothing varies.
+    """
+    floor = ridge * (float(np.trace(covariance)) / (dim or len(covariance)) or 1.0)
+    upper = ridged_root(covariance, floor)
+    return linalg.get_lapack_funcs("trtri", [upper])(upper, overwrite_c=True)[0]
 
 
-def whiten_in_place(vectors: NDArray[np.float32], covered: NDArray[np.bool_], ridge: float) -> None:
-    """Centre and whiten the covered rows, to a mean squared length of 1. Other rows become zero."""
-    centre, spread = spread_of(vectors, covered)
+def ridged_root(covariance: NDArray[np.floating], floor: float) -> NDArray[np.floating]:
+    """The upper triangle R with RᵀR = covariance + floor × I."""
+    ridged = covariance.copy().T  # Symmetric, and in the order that LAPACK works in.
+    ridged[np.diag_indices(len(ridged))] += floor
+    return linalg.cholesky(ridged, overwrite_a=True, check_finite=False)
+
+
+def times_triangle(rows: NDArray[np.float32], upper: NDArray[np.float32]) -> NDArray[np.float32]:
+    """``rows @ upper`` in half the time. It overwrites ``rows``."""
+    return linalg.blas.strmm(1.0, upper, rows.T, trans_a=True, overwrite_b=True).T
+
+
+def row_space(vectors: NDArray[np.float32]) -> NDArray[np.float32] | None:
+    """Orthonormal axes that span the rows, if there are so few rows that working on those axes saves time."""
+    if len(vectors) > 0.6 * vectors.shape[1]:
+        return None
+    return linalg.qr(vectors.T, mode="economic", check_finite=False)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Whitening:
+    """Centres and whitens the covered rows, to a mean squared length of 1. Other rows become zero."""
+
+    centre: NDArray[np.float32]
+    spread: float
+    axes: NDArray[np.float32] | None
+    upper: NDArray[np.float32]
+
+    @classmethod
+    def fit_apply(
+        cls, vectors: NDArray[np.float32], covered: NDArray[np.bool_], ridge: float
+    ) -> tuple[Self, NDArray[np.float32]]:
+        """The whitening of these vectors, and what ``apply`` makes of them."""
+        dim = vectors.shape[1]
+        centre, spread = spread_of(vectors, covered)
+        _standardise(vectors, covered, centre, spread)
+        if (axes := row_space(vectors)) is not None:
+            vectors = vectors @ axes
+        covariance = vectors.T @ vectors / np.float32(covered.sum())
+        upper = whitener(covariance, ridge, dim)
+        # trace(WᵀCW), from Wᵀ(C + floor × I)W = I.
+        floor = ridge * float(np.trace(covariance)) / dim
+        if floor:
+            upper /= np.float32(np.sqrt(len(upper) - floor * np.einsum("ij,ij", upper, upper, dtype=float)))
+        return cls(centre, spread, axes, upper), times_triangle(vectors, upper)
+
+    def apply(self, vectors: NDArray[np.float32], covered: NDArray[np.bool_]) -> NDArray[np.float32]:
+        """It overwrites ``vectors``."""
+        _standardise(vectors, covered, self.centre, self.spread)
+        return times_triangle(vectors if self.axes is None else vectors @ self.axes, self.upper)
+
+    @property
+    def nbytes(self) -> int:
+        return self.upper.nbytes + (0 if self.axes is None else self.axes.nbytes)
+
+
+def _standardise(
+    vectors: NDArray[np.float32], covered: NDArray[np.bool_], centre: NDArray[np.float32], spread: float
+) -> None:
     vectors -= centre
     vectors /= spread
     vectors[~covered] = 0
-    covariance = (vectors.T @ vectors).astype(np.float64) / covered.sum()
-    mapping = whitener(covariance, ridge)
-    mapping = (mapping / (np.sqrt((covariance @ mapping * mapping).sum()) or 1.0)).astype(np.float32)
-    for rows in row_blocks(vectors):
-        vectors[rows] = vectors[rows] @ mapping

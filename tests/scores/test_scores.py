@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from evalcore.domain import Embeddings, InputError, Interactions, Protocol, split_log
-from evalcore.scores import DEFAULT_ALPHA, SCORES, next_item, paper
+from evalcore.scores import DEFAULT_ALPHA, SCORES, canonical, closed_form, paper
 from evalcore.tasks import CLASSIFY, RECOMMEND
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.examples import Examples
@@ -67,7 +67,8 @@ def test_rotating_rescaling_and_reordering_change_no_score(method, dim):
 def test_the_narrow_passes_of_a_large_catalogue_give_the_same_ranks(monkeypatch):
     run = SHOP.vectors(noise=1.5, dim=40)
     wide = score_recommend("kernel", run, SHOP.log_split)
-    monkeypatch.setattr(next_item, "_LARGE_CATALOGUE", 0)
+    monkeypatch.setattr(canonical, "_LARGE_CATALOGUE", 0)
+    monkeypatch.setattr(closed_form, "_KEPT", {})
     assert (score_recommend("kernel", run, SHOP.log_split).above == wide.above).mean() > 0.98
 
 
