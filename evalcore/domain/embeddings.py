@@ -1,6 +1,7 @@
 """Runs of item vectors, and the candidates that they belong to."""
 
 import copy
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -13,6 +14,7 @@ from evalcore.domain.digest import digest_of
 from evalcore.domain.errors import InputError
 from evalcore.domain.ids import as_ids, require_unique, rows_of
 
+BITS = {"float32": 32, "int8": 8, "binary": 1}
 _CHECK_BLOCK = 1 << 20
 
 
@@ -29,6 +31,53 @@ class Origin:
     seed: int = 0
     log_key: str | None = None
     label_key: str | None = None
+
+    @property
+    def known(self) -> bool:
+        """Whether the keys tell all that the run has seen."""
+        return True
+
+
+@dataclass(frozen=True)
+class Parent:
+    """A run that another was derived from, and what was known of it at the time.
+
+    ``trained_on`` is the user's declaration, if there was one. ``leak`` says why it counted as having seen the test
+    events of the split whose ``LogSplit.training_key`` is ``leak_key``.
+    """
+
+    name: str
+    digest: str
+    n_items: int
+    dim: int
+    origin: Origin | None = None
+    trained_on: str = ""
+    leak: str = ""
+    leak_key: str = ""
+
+
+@dataclass(frozen=True)
+class Derived(Origin):
+    """The origin of a run that was made from others, and so has seen whatever its ``parents`` saw.
+
+    ``settings`` are the steps. With a ``precision`` of int8, each value is a whole number times ``scale``.
+    """
+
+    parents: tuple[Parent, ...] = ()
+    scale: float = 1.0
+
+    @property
+    def known(self) -> bool:
+        return all(parent.origin is not None and parent.origin.known for parent in self.parents)
+
+
+def precision_of(origin: Origin | None) -> str:
+    """One of ``BITS``."""
+    return str(origin.settings.get("precision", "float32")) if isinstance(origin, Derived) else "float32"
+
+
+def bytes_per_item(dim: int, precision: str) -> int:
+    return math.ceil(dim * BITS[precision] / 8)
 
 
 @dataclass(frozen=True, eq=False)

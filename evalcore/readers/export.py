@@ -2,21 +2,118 @@
 
 import json
 from dataclasses import asdict
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
-from evalcore.domain import Embeddings
+from evalcore.domain import Embeddings, InputError, Origin
+from evalcore.domain.embeddings import BITS, Derived, Parent, precision_of
 from evalcore.domain.ids import as_arrow
-from evalcore.readers.table import vector_column
+from evalcore.readers import limits
+from evalcore.readers.table import vector_column, whole
 
 ORIGIN_KEY = b"evalcore.origin"
+_PACKING_KEY = b"evalcore.packing"
+_MOST_GENERATIONS = 50
 
 
 def embeddings_parquet(embeddings: Embeddings) -> bytes:
     """Columns ``item`` and ``embedding``, with the run's origin in the schema's metadata."""
-    metadata = {ORIGIN_KEY: json.dumps(asdict(embeddings.origin))} if embeddings.origin else None
-    columns = {"item": as_arrow(embeddings.item_ids), "embedding": vector_column(embeddings.vectors)}
+    metadata = {ORIGIN_KEY: json.dumps(asdict(embeddings.origin))} if embeddings.origin else {}
+    if (codes := _codes(embeddings)) is None:
+        column = vector_column(embeddings.vectors)
+    else:
+        column = pa.FixedSizeListArray.from_arrays(pa.array(codes.reshape(-1)), codes.shape[1])
+        metadata[_PACKING_KEY] = json.dumps({"dim": embeddings.dim, "scale": _scale(embeddings)})
+    table = pa.table({"item": as_arrow(embeddings.item_ids), "embedding": column}, metadata=metadata or None)
     sink = pa.BufferOutputStream()
-    pq.write_table(pa.table(columns, metadata=metadata), sink, use_dictionary=False)
+    # Parquet widens a byte to four, unless it may keep a dictionary of the values.
+    pq.write_table(table, sink, use_dictionary=codes is not None)
     return bytes(sink.getvalue())
+
+
+def unpacked(table: pa.Table) -> pa.Table:
+    """A compact file's table, with its int8 codes or packed bits as the vectors that they stand for."""
+    packing = (table.schema.metadata or {}).get(_PACKING_KEY)
+    place = table.schema.get_field_index("embedding")
+    if packing is None or place < 0 or not len(table):
+        return table
+    column = whole(table.column(place))
+    kind = getattr(column.type, "value_type", None)
+    if kind not in (pa.int8(), pa.uint8()):
+        return table
+    try:
+        fields = json.loads(packing)
+        codes = column.flatten().to_numpy().reshape(len(table), -1)
+        limits.require_matrix(len(table), dim := int(fields["dim"]))
+        if kind == pa.int8():
+            vectors = codes.reshape(len(table), dim) * np.float32(fields["scale"])
+        else:
+            bits = np.unpackbits(codes, axis=1)[:, :dim].reshape(len(table), dim)
+            vectors = bits * np.float32(2) - 1
+    except InputError:
+        raise
+    except (ValueError, TypeError, LookupError, OverflowError):
+        raise InputError("Its compact vectors do not fit their description. Derive them again.") from None
+    return table.set_column(place, "embedding", vector_column(vectors))
+
+
+def origin_of(fields: Any, depth: int = 0) -> Origin | None:
+    """From a file's metadata; None unless all of it is well formed."""
+    match fields:
+        case {
+            "method": str(method),
+            "settings": dict(settings),
+            "seed": int(seed),
+            "log_key": str() | None as log_key,
+            "label_key": str() | None as label_key,
+        }:
+            if "parents" not in fields:
+                return Origin(method, settings, seed, log_key, label_key)
+        case _:
+            return None
+    match fields["parents"], fields.get("scale"), settings.get("precision", "float32"):
+        case [_, *_] as listed, float(scale), str(precision) if (
+            precision in BITS and depth < _MOST_GENERATIONS
+        ):
+            parents = tuple(parent for each in listed if (parent := _parent_of(each, depth)))
+            if len(parents) == len(listed) and 0 < scale < np.inf:
+                return Derived(method, settings, seed, log_key, label_key, parents, scale)
+    return None
+
+
+def _parent_of(fields: Any, depth: int) -> Parent | None:
+    match fields:
+        case {
+            "name": str(name),
+            "digest": str(digest),
+            "n_items": int(n_items),
+            "dim": int(dim),
+            "origin": origin,
+            "trained_on": str(trained_on),
+            "leak": str(leak),
+            "leak_key": str(leak_key),
+        }:
+            return Parent(
+                name, digest, n_items, dim, origin_of(origin, depth + 1), trained_on, leak, leak_key
+            )
+    return None
+
+
+def _scale(run: Embeddings) -> float:
+    return run.origin.scale if isinstance(run.origin, Derived) else 1.0
+
+
+def _codes(run: Embeddings) -> NDArray[np.int8 | np.uint8] | None:
+    """None if there is no compact form. A rotated or averaged run keeps its origin, but no longer has one."""
+    precision, scale = precision_of(run.origin), np.float32(_scale(run))
+    if precision == "binary" and (np.abs(run.vectors) == 1).all():
+        return np.packbits(run.vectors > 0, axis=1)
+    if precision == "int8":
+        codes: NDArray[np.int8] = np.clip(np.rint(run.vectors / scale), -127, 127).astype(np.int8)
+        if np.array_equal(codes * scale, run.vectors):
+            return codes
+    return None
