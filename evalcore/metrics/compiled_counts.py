@@ -14,13 +14,11 @@ _PANEL_BYTES = 1 << 18  # Stays in a core's L2 cache while all queries pass over
 _SMALLEST_THREADED_WORK = 10**8
 
 
-def count_all(
-    queries: NDArray, items: NDArray, covered: NDArray, targets: NDArray
-) -> tuple[NDArray, NDArray]:
-    """How many of all items score above, and equal to, each case's target."""
-    n_cases = len(targets)
+def count_all(queries: NDArray, items: NDArray, covered: NDArray, bars: NDArray) -> tuple[NDArray, NDArray]:
+    """How many of all items score above, and equal to, each case's bar."""
+    n_cases = len(bars)
     queries = np.pad(queries, ((0, -n_cases % TILE_QUERIES), (0, 0)))
-    bars = _target_scores(queries, items, covered, targets)
+    bars = np.pad(bars, (0, -n_cases % TILE_QUERIES))
     above, reached = np.zeros((2, len(queries)), np.int32)
     rows = np.flatnonzero(covered)
 
@@ -35,13 +33,18 @@ def count_all(
     return above[:n_cases], (reached - above)[:n_cases]
 
 
-def count_listed(
-    queries: NDArray, items: NDArray, covered: NDArray, targets: NDArray, cases: NDArray, rows: NDArray
-) -> tuple[NDArray, NDArray]:
-    """The same among the listed (case, item row) pairs."""
-    return _count_listed(
-        queries, items, covered, _target_scores(queries, items, covered, targets), cases, rows
-    )
+@compiled(nogil=True)
+def listed_scores(
+    queries: NDArray, items: NDArray, covered: NDArray, cases: NDArray, rows: NDArray
+) -> NDArray[np.float32]:
+    """The scores of the listed (case, item row) pairs, rounded as ``count_all`` rounds them."""
+    scores = np.empty(len(cases), np.float32)
+    for entry in range(len(cases)):
+        case, row, total = np.uint64(cases[entry]), np.uint64(rows[entry]), np.float32(0)
+        for k in range(queries.shape[1]):
+            total = multiply_add(queries[case, k], items[row, k], total)
+        scores[entry] = total if covered[row] and not np.isnan(total) else np.float32(-np.inf)
+    return scores
 
 
 @compiled()
@@ -56,24 +59,6 @@ def row_keys(vectors: NDArray[np.float32]) -> NDArray[np.uint64]:
             state = (state ^ (state >> np.uint64(29)) ^ value) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
         hashes[row] = state
     return hashes
-
-
-@compiled(inline="always")
-def _score(query: NDArray[np.float32], item: NDArray[np.float32], covered: bool) -> np.float32:
-    total = np.float32(0)
-    for k in range(len(query)):
-        total = multiply_add(query[k], item[k], total)
-    return total if covered and not np.isnan(total) else np.float32(-np.inf)
-
-
-@compiled(nogil=True)
-def _target_scores(
-    queries: NDArray, items: NDArray, covered: NDArray, targets: NDArray
-) -> NDArray[np.float32]:
-    bars = np.zeros(len(queries), np.float32)
-    for case, target in enumerate(targets):
-        bars[case] = _score(queries[case], items[target], covered[target])
-    return bars
 
 
 @compiled(nogil=True)
@@ -102,16 +87,3 @@ def _count_all(
             )
             for panel in range(used):
                 count_tile(tile, panels[panel], tile_bars, tile_above, tile_reached)
-
-
-@compiled(nogil=True)
-def _count_listed(
-    queries: NDArray, items: NDArray, covered: NDArray, bars: NDArray, cases: NDArray, rows: NDArray
-) -> tuple[NDArray, NDArray]:
-    above, tied = np.zeros(len(queries), np.int32), np.zeros(len(queries), np.int32)
-    for entry in range(len(cases)):
-        case, row = cases[entry], rows[entry]
-        score = _score(queries[case], items[row], covered[row])
-        above[case] += score > bars[case]
-        tied[case] += score == bars[case]
-    return above, tied

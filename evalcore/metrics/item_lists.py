@@ -1,13 +1,16 @@
 """A set of items for each case: what the user has seen, or what a recall stage offers."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.domain import Cases, InputError, Interactions, LogSplit
 from evalcore.domain.ids import rows_of
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +35,16 @@ class ItemLists:
         """Whether each case's list has its target."""
         return np.isin(_packed(np.arange(len(targets)), targets), self.pairs, assume_unique=True)
 
-    def mask(self, first: int, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-        """Cases × items, for the cases from ``first`` on."""
-        pairs = self.pairs[slice(*np.searchsorted(self.pairs, [first << 32, first + shape[0] << 32]))]
-        listed = np.zeros(shape, bool)
-        listed[(pairs >> 32) - first, pairs & 0xFFFFFFFF] = True
-        return listed
+    def table(self, shape: tuple[int, ...]) -> "sparse.csr_array":
+        """Cases × items, true where listed."""
+        from scipy import sparse
+
+        return sparse.csr_array((np.ones(len(self.pairs), bool), (self.cases, self.items)), shape)
+
+    def part(self, cases: slice) -> Self:
+        """The lists of some cases in a row, numbered from 0."""
+        first, end = cases.start << 32, cases.stop << 32
+        return type(self)(self.pairs[slice(*np.searchsorted(self.pairs, [first, end]))] - first)
 
     def without(self, other: Self) -> Self:
         return type(self)(np.setdiff1d(self.pairs, other.pairs, assume_unique=True))

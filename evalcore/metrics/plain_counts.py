@@ -6,14 +6,11 @@ from numpy.typing import NDArray
 _SCORES_A_BLOCK = 1 << 16
 
 
-def count_all(
-    queries: NDArray, items: NDArray, covered: NDArray, targets: NDArray
-) -> tuple[NDArray, NDArray]:
-    """How many of all items score above, and equal to, each case's target."""
-    bars = _scores(queries.T, items[targets].T, covered[targets])
-    above, tied = np.zeros((2, len(targets)), np.int32)
+def count_all(queries: NDArray, items: NDArray, covered: NDArray, bars: NDArray) -> tuple[NDArray, NDArray]:
+    """How many of all items score above, and equal to, each case's bar."""
+    above, tied = np.zeros((2, len(bars)), np.int32)
     columns, step = np.ascontiguousarray(items.T), max(1, _SCORES_A_BLOCK // len(items))
-    for start in range(0, len(targets), step):
+    for start in range(0, len(bars), step):
         block = slice(start, start + step)
         scores = _scores(queries[block].T[:, :, None], columns, covered)
         above[block] = (scores > bars[block, None]).sum(axis=1)
@@ -21,18 +18,15 @@ def count_all(
     return above, tied
 
 
-def count_listed(
-    queries: NDArray, items: NDArray, covered: NDArray, targets: NDArray, cases: NDArray, rows: NDArray
-) -> tuple[NDArray, NDArray]:
-    """The same among the listed (case, item row) pairs."""
-    bars = _scores(queries.T, items[targets].T, covered[targets])
-    above, tied = np.zeros((2, len(targets)), np.int32)
+def listed_scores(
+    queries: NDArray, items: NDArray, covered: NDArray, cases: NDArray, rows: NDArray
+) -> NDArray[np.float32]:
+    """The scores of the listed (case, item row) pairs, rounded as ``count_all`` rounds them."""
+    scores = np.empty(len(cases), np.float32)
     for start in range(0, len(cases), _SCORES_A_BLOCK):
-        case, row = cases[start : start + _SCORES_A_BLOCK], rows[start : start + _SCORES_A_BLOCK]
-        scores = _scores(queries[case].T, items[row].T, covered[row])
-        np.add.at(above, case, scores > bars[case])
-        np.add.at(tied, case, scores == bars[case])
-    return above, tied
+        block = slice(start, start + _SCORES_A_BLOCK)
+        scores[block] = _scores(queries[cases[block]].T, items[rows[block]].T, covered[rows[block]])
+    return scores
 
 
 def row_keys(vectors: NDArray[np.float32]) -> NDArray[np.void]:

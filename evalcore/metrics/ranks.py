@@ -7,6 +7,7 @@ from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from evalcore.metrics import plain_counts
 from evalcore.metrics.item_lists import ItemLists
@@ -14,57 +15,58 @@ from evalcore.metrics.item_lists import ItemLists
 Ranks = tuple[NDArray[np.int32], NDArray[np.int32]]
 
 
-def rank_cases(
+def full_ranks(
     queries: NDArray[np.floating],
     items: NDArray[np.floating],
     covered: NDArray[np.bool_],
     targets: NDArray[np.int32],
     seen: ItemLists | None = None,
     recall_set: ItemLists | None = None,
+    bonus: sparse.csr_array | None = None,
 ) -> Ranks:
-    """Items above, and tied with, each case's target; scores are ``queries @ items.T``.
+    """Items above, and tied with, each case's target; scores are ``queries @ items.T + bonus``.
 
-    The ``seen`` items do not compete, and with a recall set only its items do.
-    A target that is excluded gets ``(0, 0)``.
+    Items that are not ``covered``, or that score NaN, tie for last. The ``seen`` items do not compete, and with
+    a recall set only its items do. A target that is excluded gets ``(0, 0)``.
     """
+    arrays, n_cases = (_as_matrix(queries), _as_matrix(items), covered), len(targets)
+    ranked = np.ones(n_cases, bool)
     if recall_set is not None:
-        allowed = recall_set if seen is None else recall_set.without(seen)
-        return ranks_within(queries, items, covered, targets, allowed)
-    return full_ranks(queries, items, covered, targets, seen)
+        recall_set = recall_set if seen is None else recall_set.without(seen)
+        ranked = recall_set.holds(targets)
+        bonus = None if bonus is None else bonus * recall_set.table(bonus.shape)
+    elif seen is not None:
+        ranked = ~seen.holds(targets)
+        bonus = None if bonus is None else bonus - bonus * seen.table(bonus.shape)
 
+    def count(counts: ModuleType) -> NDArray[np.int32]:
+        def scores(cases: NDArray[np.integer], rows: NDArray[np.integer]) -> NDArray[np.float32]:
+            return counts.listed_scores(*arrays, cases.astype(np.int32), rows.astype(np.int32))
 
-def full_ranks(
-    queries: NDArray[np.floating],
-    items: NDArray[np.floating],
-    covered: NDArray[np.bool_],
-    targets: NDArray[np.int32],
-    excluded: ItemLists | None = None,
-) -> Ranks:
-    """Ranks among all ``items`` less the ``excluded``. Those not ``covered``, or that score NaN, tie for last."""
-    arrays = _as_matrix(queries), _as_matrix(items), covered, np.asarray(targets, np.int32)
-    if excluded is None:
-        return _checked(lambda counts: counts.count_all(*arrays), np.ones(len(targets), bool))
+        bars = scores(np.arange(n_cases), targets)
+        if bonus is not None:
+            bars += bonus[np.arange(n_cases), targets].astype(np.float32)
 
-    def count(counts: ModuleType) -> Ranks:
-        above, tied = counts.count_all(*arrays)
-        excluded_above, excluded_tied = counts.count_listed(*arrays, excluded.cases, excluded.items)
-        return above - excluded_above, tied - excluded_tied
+        def tally(cases: NDArray[np.integer], found: NDArray[np.float32]) -> NDArray[np.int32]:
+            own = bars[cases]
+            return np.int32(
+                [np.bincount(cases[hit], minlength=n_cases) for hit in (found > own, found == own)]
+            )
 
-    return _checked(count, ~excluded.holds(targets))
+        if recall_set is not None:
+            ranks = tally(recall_set.cases, scores(recall_set.cases, recall_set.items))
+        else:
+            ranks = np.stack(counts.count_all(*arrays, bars))
+            if seen is not None:
+                ranks -= tally(seen.cases, scores(seen.cases, seen.items))
+        if bonus is not None:
+            # Its items were counted without it, so they are taken out and put in again.
+            listed = bonus.tocoo()
+            plain = scores(listed.row, listed.col)
+            ranks += tally(listed.row, plain + listed.data.astype(np.float32)) - tally(listed.row, plain)
+        return ranks
 
-
-def ranks_within(
-    queries: NDArray[np.floating],
-    items: NDArray[np.floating],
-    covered: NDArray[np.bool_],
-    targets: NDArray[np.int32],
-    lists: ItemLists,
-) -> Ranks:
-    """Ranks among the items of each case's own list."""
-    arrays = _as_matrix(queries), _as_matrix(items), covered, np.asarray(targets, np.int32)
-    return _checked(
-        lambda counts: counts.count_listed(*arrays, lists.cases, lists.items), lists.holds(targets)
-    )
+    return _checked(count, ranked)
 
 
 def twin_rows(vectors: NDArray[np.float32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -82,11 +84,12 @@ def twin_rows(vectors: NDArray[np.float32]) -> tuple[NDArray[np.int64], NDArray[
 @cache
 def load_compiled_code() -> ModuleType:
     """The module that counts. Call before starting a clock, so that no candidate pays for the compiler."""
-    one = np.ones((1, 1), np.float32)
+    one, first = np.ones((1, 1), np.float32), np.zeros(1, np.int32)
     try:
         from evalcore.metrics import compiled_counts
 
-        compiled_counts.count_all(one, one, np.ones(1, bool), np.zeros(1, np.int32))
+        arrays = one, one, np.ones(1, bool)
+        compiled_counts.count_all(*arrays, compiled_counts.listed_scores(*arrays, first, first))
         compiled_counts.row_keys(one)
     except Exception as error:  # noqa: BLE001 - numba and LLVM fail in many ways, and NumPy answers them all.
         _warn_of_plain_counts(f"cannot load ({type(error).__name__}: {error})")
@@ -94,7 +97,7 @@ def load_compiled_code() -> ModuleType:
     return compiled_counts
 
 
-def _checked(count: Callable[[ModuleType], Ranks], ranked: NDArray[np.bool_]) -> Ranks:
+def _checked(count: Callable[[ModuleType], NDArray[np.int32]], ranked: NDArray[np.bool_]) -> Ranks:
     """The ranks of the ``ranked`` cases and ``(0, 0)`` for the rest, by the first counter that makes sense."""
     for counts in (load_compiled_code(), plain_counts):
         above, tied = count(counts)

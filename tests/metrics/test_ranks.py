@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from evalcore.domain import Interactions, Protocol, split_log
 from evalcore.metrics.baselines import majority_outcome, popularity_outcome
 from evalcore.metrics.cases import f1_metric, ranking_metric
-from evalcore.metrics.item_lists import recalled_items
-from evalcore.metrics.ranks import full_ranks, rank_cases, twin_rows
+from evalcore.metrics.item_lists import recalled_items, seen_items
+from evalcore.metrics.ranks import full_ranks, twin_rows
 from evalcore.metrics.table import metrics_of
 from tests.planted import make_shop
 
@@ -118,14 +118,23 @@ def test_excluding_seen_items_removes_them_and_makes_a_repeat_a_miss():
     assert_array_equal((popular.above, popular.tied), expected)
     everything = np.ones(split.n_items, bool)
     assert_array_equal(
-        rank_cases(np.ones((len(cases), 1)), split.train_counts[:, None], everything, split, cases), expected
+        full_ranks(
+            np.ones((len(cases), 1)),
+            split.train_counts[:, None],
+            everything,
+            cases.targets,
+            seen_items(split, cases),
+        ),
+        expected,
     )
 
 
 def test_only_the_recall_set_competes():
     split = split_log(Interactions.from_events(list("uuuvvv"), list("cdabcd")), None, Protocol())
     offered = recalled_items(Interactions.from_events(list("uuuvx"), list("acqaa")), split, split.test)
-    ranks = rank_cases(np.ones((2, 1)), np.arange(4.0)[:, None], np.ones(4, bool), split, split.test, offered)
+    ranks = full_ranks(
+        np.ones((2, 1)), np.arange(4.0)[:, None], np.ones(4, bool), split.test.targets, None, offered
+    )
     assert_array_equal(ranks, ([1, 0], [1, 0]))
 
 

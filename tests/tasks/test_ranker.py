@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
 from evalcore.metrics.item_lists import ItemLists
 from evalcore.tasks import ranker
@@ -12,7 +13,9 @@ from evalcore.tasks.ranker import Ranker
 
 @pytest.mark.parametrize("exclude_seen", [False, True])
 @pytest.mark.parametrize("recalled", [False, True])
-def test_whole_scores_rank_as_factors_do(exclude_seen, recalled, monkeypatch):
+@pytest.mark.parametrize("with_bonus", [False, True])
+def test_whole_scores_rank_as_factors_do(exclude_seen, recalled, with_bonus, monkeypatch):
+    monkeypatch.setattr(ranker, "_HISTORIES_A_BONUS", 37)
     monkeypatch.setattr(ranker, "_SCORES_A_BLOCK", 7 * 40)
     rng = np.random.default_rng(0)
     # Small whole numbers, so that products are exact and many tie.
@@ -24,15 +27,23 @@ def test_whole_scores_rank_as_factors_do(exclude_seen, recalled, monkeypatch):
     targets = rng.integers(40, size=200, dtype=np.int32)
     recall_set = ItemLists.of(*np.nonzero(rng.random((200, 40)) < 0.6)) if recalled else None
 
+    bonuses = rng.integers(-3, 4, (40, 40)) * (rng.random((40, 40)) < 0.3 * with_bonus)
+
     def queries(asked):
         return items[asked.last(1)[:, 0]]
 
+    def bonus(asked):
+        return sparse.csr_array(bonuses[asked.last(1)[:, 0]].astype(np.float32))
+
+    def whole_scores(asked):
+        return queries(asked) @ items.T + bonuses[asked.last(1)[:, 0]]
+
+    factored = Ranker(queries, items, covered, bonus=bonus if with_bonus else None)
+    assert_array_equal(factored.scores(histories), np.where(covered, whole_scores(histories), -np.inf))
+
     factors, whole = (
         each.ranks(histories, targets, exclude_seen, recall_set)
-        for each in (
-            Ranker(queries, items, covered),
-            Ranker(lambda asked: queries(asked) @ items.T, None, covered),
-        )
+        for each in (factored, Ranker(whole_scores, None, covered))
     )
     assert_array_equal(whole, factors)
     assert (whole[1] == 0).any() == (exclude_seen or recalled)
