@@ -16,6 +16,7 @@ from evalcore.domain import (
     split_labels,
     split_log,
 )
+from evalcore.domain.embeddings import Derived, Parent
 from evalcore.store.memory import RUNS, SHARED_INPUTS
 
 T = TypeVar("T")
@@ -156,6 +157,8 @@ _KINDS: dict[str, type] = {
     "label_split": LabelSplitRef,
     "candidate": CandidateRef,
     "origin": Origin,
+    "derived": Derived,
+    "parent": Parent,
     "protocol": Protocol,
 }
 _KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
