@@ -8,6 +8,7 @@ from evalcore.ui.look import set_look
 from evalcore.ui.navigation import all_pages
 from evalcore.ui.sidebar import study_picker
 from evalcore.ui.text import explained
+from evalcore.ui.url import note_page
 
 
 def main() -> None:
@@ -15,6 +16,7 @@ def main() -> None:
     page = st.navigation(all_pages())
     with explained():
         study_picker()
+        note_page(page.title)
         page.run()
 
 

@@ -1,109 +1,100 @@
-"""Do kernel and retrain scores agree, and what did each cost?"""
-
-from typing import Any
+"""Do the scores that need no training agree with retraining, and what did each cost?"""
 
 import streamlit as st
 
 from evalcore.domain.wording import counted, duration
-from evalcore.figures.scores import FIELD_READING
+from evalcore.figures.decision import DECISION_READING
 from evalcore.metrics.table import metric_named
-from evalcore.scores import DEFAULT_ALPHA, SCORES
+from evalcore.tasks import RECOMMEND
 from evalcore.ui import comparison_tabs as tabs
-from evalcore.ui.comparing import (
-    alpha_control,
-    correction_control,
-    offer_other_task,
-    scored,
-    show_caveats,
-    task_and_metric,
-)
+from evalcore.ui import url
+from evalcore.ui import view as controls
+from evalcore.ui.comparing import offer_other_task, report_button, scored
 from evalcore.ui.display import cached, show_chart
 from evalcore.ui.navigation import study_with_candidates
+from evalcore.ui.own_results import own_results_panel
 from evalcore.ui.protocol_form import protocol_form
 from evalcore.ui.retraining import retrain_panel
 from evalcore.ui.text import answer, plain
-from evalcore.workflows.compare.workflow import Compare
 
 st.title("Compare")
 study = study_with_candidates()
+view = controls.View.of(study)
+task, comparison = view.task, scored(study, view)
+verdict, models = comparison.verdict(task), comparison.models(task)
+
 headline = st.container()
-
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    task, metric = task_and_metric(study)
-    kernel = st.selectbox(
-        "Kernel score",
-        SCORES.names(task),
-        key="kernel",
-        bind="query-params",
-        help="\n\n".join(f"**{score.name}**: {score.summary}" for score in SCORES.of(task)),
-        width=150,
-    )
-    model_slot = st.container(width=140)
-    alpha, clip = DEFAULT_ALPHA, None
-    if task == "recommend":
-        alpha = alpha_control()
-        with st.popover("Advanced"):
-            clip = correction_control()
+    controls.task_control(study, view)
+    controls.metric_control(view)
+    score_slot = st.container(width=240)
+    model = None
+    if models:
+        first = verdict.method if verdict.method in models else models[0]
+        model = controls.model_control("Retrained model", comparison, task, models, first)
+    else:
+        url.write("model", None)
+    use = comparison.method(task, model).use if model else None
+    with score_slot:
+        scores = {name: comparison.method(task, name).title for name in comparison.scores(task)}
+        usual = comparison.screening_score(task, use)
+        score = url.select("Score without training", "kernel", scores, usual if usual in scores else None)
+    if "alpha" in comparison.method(task, score).reads:
+        controls.alpha_control(view)
+    with st.popover("Options"):
+        controls.use_control(study, view, comparison)
+        controls.further_controls(study, view)
+    report_button(comparison)
 
-workflow = Compare(metrics={task: metric}, alpha=alpha, clip=clip)
-comparison = scored(study, task, workflow)
-models = comparison.models(task)
-# An empty box has no key, or its None would outlive it and stay chosen once there are models.
-binding: dict[str, Any] = {"key": "model", "bind": "query-params"} if models else {"disabled": True}
-model = model_slot.selectbox("Retrained model", models, placeholder="None yet", **binding)
-verdicts = comparison.verdicts_for(task, metric)
-verdict = next((each for each in verdicts if each.method == model), verdicts[0])
-agreement = comparison.agreement(task, metric, model, kernel)
-kernel = kernel if kernel in comparison.methods(task) else verdict.method
-
-if agreement is None:
-    rows = [row for row in comparison.table(task, kernel, metric) if row.candidate in comparison.origins]
+agreement, key = comparison.agreement(task, None, model, score), (comparison.snapshot.key, view, model, score)
+meaning = " ".join([metric_named(view.metric).meaning, *comparison.settings_in_force()])
+if agreement and agreement.measurable:
     with headline:
-        answer(
-            f"{counted(len(rows), 'candidate')} scored by {kernel} in {duration(sum(row.seconds for row in rows))}. "
-            "Whether that agrees with retraining here is not known yet."
-        )
-    retrain_panel(study, workflow, comparison, task)
-    show_chart(comparison.plot(task, metric, kernel), "field")
-    st.caption(f"{FIELD_READING} {metric_named(metric).meaning}")
-else:
-    with headline:
-        answer(agreement.sentence())
-    view = comparison.snapshot.key, task, metric, model, kernel
-    show_chart(cached(view, lambda: comparison.plot_agreement(task, metric, model, kernel)), "agreement")
-    st.caption(
-        f"Points that rise from left to right agree. Bars are 95% intervals. {metric_named(metric).meaning}"
-    )
+        answer(agreement.plain_sentence())
+    show_chart(cached(key, lambda: comparison.plot_agreement(task, None, model, score)), "agreement")
+    st.caption(plain(f"Points that rise from left to right agree. Bars are 95% intervals. {meaning}"))
     for column, (label, value, detail) in zip(st.columns(3), agreement.figures(), strict=True):
         with column.container(gap=None):
             st.metric(label, value)
             st.caption(plain(detail))
     if warnings := agreement.warnings():
         st.warning(" ".join(warnings), icon=":material/warning:")
-    retrain_panel(study, workflow, comparison, task)
-
-method = model or kernel
-own_tab = "Training curves" if task == "recommend" else "Confusions"
-scores, slices, own, uncertainty, protocol = st.tabs(
-    ["Scores", "Slices", own_tab, "Uncertainty", "Protocol"], key="tab", bind="query-params"
-)
-if scores.open:
-    with scores:
-        tabs.scores_tab(comparison, task, metric)
-elif slices.open:
-    with slices:
-        tabs.slices_tab(comparison, task, metric, method)
-elif own.open and task == "recommend":
-    with own:
-        tabs.curves_tab(comparison, metric, method)
-elif own.open:
-    with own:
-        tabs.confusions_tab(comparison, metric, method)
-elif uncertainty.open:
-    with uncertainty:
-        tabs.uncertainty_tab(comparison, verdict)
-        show_caveats(comparison, verdict)
+    retrain_panel(study, view.workflow, comparison, task)
 else:
-    with protocol:
+    rows = [row for row in comparison.table(task, score) if row.candidate in comparison.origins]
+    took = duration(sum(row.seconds for row in rows))
+    scoring = f"{counted(len(rows), 'candidate')} scored without training in {took}."
+    retrained = f"With {agreement.n} retrained, it" if agreement else "It"
+    with headline:
+        answer(f"{scoring} {retrained} is too early to say whether retraining agrees.")
+    retrain_panel(study, view.workflow, comparison, task)
+    show_chart(
+        cached(key, lambda: comparison.plot_decision(task, None, model if agreement else score, score)),
+        "field",
+    )
+    st.caption(plain(f"{DECISION_READING} {meaning}"))
+
+# Scores given by the user have no cases, so the tabs fall back on the verdict's method.
+method = model if model and not comparison.is_given_score(model) else score
+own = "Training curves" if task == RECOMMEND.name else "Confusions"
+label, tab = url.tabs(["Scores", "Slices", own, "Uncertainty", "Size", "Your model", "Protocol"])
+with tab:
+    if label == "Scores":
+        tabs.scores_tab(comparison, view, method)
+    elif label == "Slices":
+        tabs.slices_tab(comparison, view, method)
+    elif label == "Training curves":
+        tabs.curves_tab(comparison, view, method)
+    elif label == "Confusions":
+        tabs.confusions_tab(comparison, view, method)
+    elif label == "Uncertainty":
+        tabs.uncertainty_tab(comparison, comparison.verdict_by(task, method))
+    elif label == "Size":
+        from evalcore.ui.sizes import sizes_panel
+
+        sizes_panel(study, comparison, task)
+    elif label == "Your model":
+        own_results_panel(study, comparison)
+    else:
         protocol_form(study, task)
 offer_other_task(study)

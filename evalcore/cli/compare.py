@@ -139,6 +139,7 @@ def compare(
     ] = None,
     force: ForceFlag = False,
     scheduler: SchedulerFlag = None,
+    details: Annotated[bool, typer.Option("--details", help="Print every score and every caveat.")] = False,
     as_json: JsonFlag = False,
     options: ReadOptions,
 ) -> None:
@@ -193,7 +194,7 @@ def compare(
     if as_json:
         print_json(comparison.to_json())
     else:
-        print_comparison(comparison)
+        print_comparison(comparison, details)
     if report:
         warn(f"Wrote {comparison.report(report, force=force)}.")
     if cases:
@@ -202,7 +203,11 @@ def compare(
         if not comparison.conditions.current:
             raise InputError(_NO_CURRENT)
         decision = comparison.decision()
-        warn(decision.gate_sentence() if decision else "The gate fails: the current candidate has no score.")
+        warn(
+            decision.gate_sentence()
+            if decision
+            else f"The gate fails: the current candidate has no result from {comparison.verdict().method}. Give it one."
+        )
         raise typer.Exit(0 if decision and decision.passes else 1)
 
 

@@ -1,18 +1,47 @@
 """A comparison as text for a terminal."""
 
+import textwrap
+
 from evalcore.cli.shell import print_table, say
 from evalcore.metrics.table import metric_named
 from evalcore.tasks import TASKS
+from evalcore.verdict.caveats import grave_caveats
 from evalcore.workflows.compare.comparison import Comparison
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: Comparison, details: bool) -> None:
+    """The decision, one table, and the caveats that could change it; with ``details``, all the rest too."""
     for task in comparison.tasks:
-        verdict = comparison.verdict(task)
-        say(f"{TASKS[task].title}, by {metric_named(verdict.metric).title}\n\n{verdict}\n")
-        print_table(comparison.summary(task))
-        notes = [comparison.split_words(task), verdict.margin(), verdict.advice()]
-        for model in comparison.models(task):
-            if agreement := comparison.agreement(task, model=model):
-                notes += [agreement.sentence(), *agreement.notes()]
-        say("".join(f"\n- {note}" for note in dict.fromkeys(notes + comparison.caveats(task))) + "\n")
+        verdict, brief = comparison.verdict(task), comparison.brief(task)
+        say(f"{TASKS[task].title}, by {metric_named(verdict.metric).title}. {comparison.split_words(task)}\n")
+        step = f"Next: {brief.next_step}{_flags(comparison, task)}"
+        for line in filter(
+            None, [brief.headline, f"{brief.in_people} {brief.set_aside}", brief.how_sure, step]
+        ):
+            say(textwrap.fill(line, 100, break_on_hyphens=False))
+        say()
+        print_table(comparison.summary(task) if details else comparison.at_a_glance(task))
+        if not details:
+            say("* could be the best")
+        leaks = [f"{name}: {cause}" for name, cause in TASKS[task].leaks(comparison.conditions)[0].items()]
+        urgent = [
+            *grave_caveats(comparison, verdict),
+            *leaks,
+            *(each.sentence for each in comparison.best_uses(task)),
+        ]
+        for note in [verdict.margin(), verdict.advice(), *comparison.details(task)] if details else urgent:
+            say(textwrap.fill(note, 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False))
+        say()
+    if not details:
+        say("--details adds every score, the agreement with retraining and the lesser caveats.")
+
+
+def _flags(comparison: Comparison, task: str) -> str:
+    verdict, model = comparison.verdict(task), comparison.confirming_model(task)
+    if verdict.aside:
+        return f" (--use {'|'.join(comparison.uses(task))})"
+    return (
+        f" (--retrain {model.name} --shortlist)"
+        if verdict.provisional and model and verdict.fair and not verdict.objection
+        else ""
+    )

@@ -36,7 +36,7 @@ class Section:
     tables: Sequence[Table] = ()
 
 
-def report_html(title: str, subtitle: str, answers: dict[str, str], sections: Sequence[Section]) -> str:
+def report_html(title: str, subtitle: str, slide: Section, sections: Sequence[Section]) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -48,7 +48,7 @@ def report_html(title: str, subtitle: str, answers: dict[str, str], sections: Se
     }
     template = environment.from_string((files(__package__) / "report.html.j2").read_text("utf-8"))
     return template.render(
-        title=title, subtitle=subtitle, answers=answers, sections=sections, plotly=get_plotlyjs()
+        title=title, subtitle=subtitle, slide=slide, sections=sections, plotly=get_plotlyjs()
     )
 
 

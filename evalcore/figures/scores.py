@@ -11,16 +11,12 @@ from evalcore.domain.wording import counted, duration
 from evalcore.figures.theme import BLUE, GREEN, GREY, ORANGE, PINK, escape, themed
 from evalcore.metrics.table import metric_named
 from evalcore.tasks import baseline_title
-from evalcore.tasks.task import is_baseline, is_random
+from evalcore.tasks.task import RANDOM, is_baseline, is_random
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import RUN, RUN_AND_SEED, SAMPLE, SEED, Verdict
 
 Colours = Mapping[str, str]
 
-FIELD_READING = (
-    "Filled points could still be the best, and the dashed line is the best baseline. All meet the same cases, so two "
-    "can be told apart even where their bars overlap."
-)
 
 _LONGEST_LABEL = 36
 _WHISKER = "rgba(138,143,152,0.7)"
@@ -29,12 +25,17 @@ _LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "star")
 
 
-def field_figure(rows: Sequence[ResultRow], colours: Colours) -> go.Figure:
-    """Every score with its interval, best first. Those who could still be the best are filled."""
-    symbols = [
-        "diamond" if is_baseline(row.candidate) else "circle" if row.contender else "circle-open"
-        for row in rows
-    ]
+def field_figure(
+    rows: Sequence[ResultRow], colours: Colours, how: str, estimated: Sequence[ResultRow] = ()
+) -> go.Figure:
+    """Every score with its interval. Those who could still be the best are filled, and ``estimated`` ones crossed."""
+
+    def symbol(row: ResultRow) -> str:
+        if row in estimated:
+            return "x-thin"
+        return "diamond" if is_baseline(row.candidate) else "circle" if row.contender else "circle-open"
+
+    shades = [GREY if row.leaked or row in estimated else colours.get(row.candidate, GREY) for row in rows]
     points = go.Scatter(
         x=[row.score.value for row in rows],
         y=list(range(len(rows))),
@@ -42,11 +43,11 @@ def field_figure(rows: Sequence[ResultRow], colours: Colours) -> go.Figure:
         mode="markers",
         marker={
             "size": 12,
-            "color": _colours(rows, colours),
-            "symbol": symbols,
-            "line": {"width": 2.5, "color": _colours(rows, colours)},
+            "color": shades,
+            "symbol": list(map(symbol, rows)),
+            "line": {"width": 2.5, "color": shades},
         },
-        customdata=[f"<b>{_label(row.candidate)}</b><br>{_described(row)}" for row in rows],
+        customdata=[f"<b>{label_of(row)}</b><br>{described(row)}" for row in rows],
         hovertemplate=_HOVER,
     )
     best_baseline = [row for row in rows if is_baseline(row.candidate)][:1]
@@ -55,12 +56,8 @@ def field_figure(rows: Sequence[ResultRow], colours: Colours) -> go.Figure:
         height=90 + 27 * len(rows),
         margin={"t": 10},
         shapes=[_rule("x", row.score.value) for row in best_baseline],
-        xaxis={
-            "title": f"{_axis_title(rows[0])}, with its 95% interval",
-            "showgrid": True,
-            "zeroline": False,
-        },
-        yaxis=_name_axis([row.candidate for row in rows]),
+        xaxis={"title": _axis_title(rows[0], how), "showgrid": True, "zeroline": False},
+        yaxis=name_axis(rows),
     )
 
 
@@ -68,6 +65,8 @@ def agreement_figure(
     kernel_rows: Sequence[ResultRow],
     retrain_rows: Sequence[ResultRow],
     colours: Colours,
+    score: str,
+    model: str,
 ) -> go.Figure:
     """One point for each candidate that has both scores. The baseline that needs no vectors is a line.
 
@@ -75,6 +74,8 @@ def agreement_figure(
     """
     cheap = {row.candidate: row for row in kernel_rows}
     trivial = [row for row in retrain_rows if is_baseline(row.candidate) and not is_random(row.candidate)]
+    # Random vectors of every width would crowd the picture.
+    retrain_rows = [row for row in retrain_rows if not is_random(row.candidate) or row.candidate == RANDOM]
     pairs = [
         (cheap[row.candidate], row) for row in retrain_rows if row.candidate in cheap and row not in trivial
     ]
@@ -93,14 +94,14 @@ def agreement_figure(
         number = "" if is_baseline(y.candidate) else str(place)
         shape = {"size": 20} if number else {"size": 12, "symbol": "diamond"}
         point = go.Scatter(
-            name=f"{number}. {_label(y.candidate)}" if number else _label(y.candidate),
+            name=f"{number}. {label_of(y)}" if number else label_of(y),
             x=[x.score.value],
             y=[y.score.value],
             mode="markers+text",
             text=[number],
             textfont={"size": 11, "color": "white", "weight": "bold"},
             marker={"color": colours.get(y.candidate, GREY), **shape},
-            customdata=[f"<b>{_label(y.candidate)}</b><br>{_described(x)}<br>{_described(y)}"],
+            customdata=[f"<b>{label_of(y)}</b><br>{described(x)}<br>{described(y)}"],
             hovertemplate=_HOVER,
             legendrank=place,
         )
@@ -111,9 +112,16 @@ def agreement_figure(
         height=440,
         margin={"t": 10},
         shapes=[_rule("y", row.score.value) for row in trivial],
-        annotations=[corner | {"y": row.score.value, "text": _label(row.candidate)} for row in trivial],
-        xaxis={"title": f"{_axis_title(kernel_rows[0])} (no training)", "showgrid": True, "zeroline": False},
-        yaxis={"title": f"{_axis_title(retrain_rows[0])} (retrained)", "zeroline": False},
+        annotations=[
+            corner | {"y": row.score.value, "text": _label(row.candidate), "x": 1 - 0.3 * place}
+            for place, row in enumerate(trivial)
+        ],
+        xaxis={
+            "title": f"{_axis_title(kernel_rows[0], score)}, no training",
+            "showgrid": True,
+            "zeroline": False,
+        },
+        yaxis={"title": _axis_title(retrain_rows[0], model), "zeroline": False},
     )
 
 
@@ -201,8 +209,8 @@ def curves_figure(table: pd.DataFrame, colours: Colours) -> go.Figure:
     )
 
 
-def _axis_title(row: ResultRow) -> str:
-    return f"{metric_named(row.metric).title} by {row.method}" if row.metric else row.method.capitalize()
+def _axis_title(row: ResultRow, how: str) -> str:
+    return escape(f"{how} ({metric_named(row.metric).title})" if row.metric else how)
 
 
 def _short(text: object) -> str:
@@ -215,8 +223,16 @@ def _label(name: str) -> str:
     return baseline_title(name) or _short(name)
 
 
-def _described(row: ResultRow) -> str:
-    return f"{row.method}: {row.score:.4f}, {counted(row.runs, 'run')}, {duration(row.seconds)}"
+def label_of(row: ResultRow) -> str:
+    return _label(row.candidate) + (" (leaked)" if row.leaked else "")
+
+
+def name_axis(rows: Sequence[ResultRow]) -> dict[str, Any]:
+    return _name_axis([row.candidate for row in rows]) | {"ticktext": list(map(label_of, rows))}
+
+
+def described(row: ResultRow) -> str:
+    return f"{escape(row.method)}: {row.score:.4f}, {counted(row.runs, 'run')}, {duration(row.seconds)}"
 
 
 def _colours(rows: Sequence[ResultRow], colours: Colours) -> list[str]:

@@ -73,7 +73,7 @@ class RecommendGrader:
     weights: NDArray[np.float64] | None = None
 
     def measure(self, metric: str, outcome: RecommendOutcome) -> Measurement:
-        gains = ranking_metric(metric, outcome.above[self.keep], outcome.tied[self.keep])
+        gains = ranking_metric(metric, outcome.above[self.keep], outcome.tied[self.keep], outcome.depth)
         return measure_mean(gains, None if self.weights is None else self.weights[self.keep])
 
     def within(self, keep: NDArray[np.bool_]) -> Self:
@@ -84,6 +84,8 @@ class Recommend(Task):
     name, title = "recommend", "Recommend the next item"
     needs = "a log (--log)"
     default_metric = "ndcg"
+    plain_metric, plain_result = "recall@10", "puts the next item in the top ten for {} shoppers"
+    plain_case, can_weigh = "shopper", True
     case_noun, held_out, uncovered_fate = "test user", "test events", "tie for last place"
     baselines: ClassVar = {
         RANDOM: "random vectors",
@@ -161,9 +163,6 @@ class Recommend(Task):
 
     def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
         return conditions.leaked, conditions.unsure
-
-    def is_weighted(self, conditions: Conditions) -> bool:
-        return conditions.clip is not None
 
     def objection(self, conditions: Conditions) -> str:
         if not (cases := conditions.cases.get(self.name)) or cases.repeat_share <= 0.5:

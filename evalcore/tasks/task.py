@@ -54,7 +54,8 @@ class Conditions:
     ``cases`` holds each task's summary of its test cases, and ``origins`` an entry for each run of each
     candidate. ``clip`` is the popularity correction's percentile, or None without the correction. ``leaked`` gives the
     cause for each candidate that saw test events, ``unsure`` names those that may have, and ``declared`` those whose
-    training data the user has stated. ``uneven`` says if they rank different items, and ``notes`` are by method.
+    training data the user has stated. ``uneven`` says if they rank different items, and ``notes`` are by method,
+    or under no name for all.
     """
 
     origins: Mapping[str, tuple[Origin | None, ...]]
@@ -78,6 +79,12 @@ class Task(ABC):
     needs: str
     """The input that turns it on, in words."""
     default_metric: str
+    plain_metric: str
+    plain_result: str
+    """What that metric counts, for anyone: a phrase with a place for "11 of 100"."""
+    plain_case: str
+    can_weigh: bool = False
+    """Whether the popularity correction applies."""
     case_noun: str
     held_out: str
     uncovered_fate: str
@@ -111,10 +118,6 @@ class Task(ABC):
     @abstractmethod
     def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
         """The candidates that saw the test cases, each with the cause; and those that may have."""
-
-    def is_weighted(self, conditions: Conditions) -> bool:
-        """Whether some cases count for more than others."""
-        return False
 
     def objection(self, conditions: Conditions) -> str:
         """Why these test cases cannot name a winner, and the remedy; empty if they can."""

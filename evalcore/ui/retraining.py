@@ -26,12 +26,15 @@ def retrain_panel(study: Study, workflow: Compare, comparison: Comparison, task:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, width="content")
-        workflow = _with_choices(workflow, study)
-    own = [model for model in workflow.models if model.task == task] or MODELS.of(task)[:1]
-    contenders = f"the {counted(len(comparison.shortlist(task)), 'candidate')} that could still win"
+        usual = comparison.confirming_model(task)
+        workflow = _with_choices(workflow, study, task, usual)
+    own = [model for model in workflow.models if model.task == task] or [usual or MODELS.of(task)[0]]
+    contenders = (
+        f"the {counted(len(comparison.shortlist(task, use=own[0].use)), 'candidate')} that could still win"
+    )
     offers = [
         ("confirm", "Confirm the shortlist", contenders, replace(workflow, models=own, shortlist=True)),
-        ("retrain", "Retrain all", "every candidate", replace(workflow, models=workflow.models or own)),
+        ("retrain", "Retrain all", "every candidate", replace(workflow, models=own)),
     ]
     captions: list[str] = []
     for key, label, scope, offer in offers:
@@ -40,34 +43,33 @@ def retrain_panel(study: Study, workflow: Compare, comparison: Comparison, task:
             offer.retrain(study, comparison)
             st.rerun()
         cost = "done" if work.done else ", ".join(filter(None, [work.time_left(), "in the background"]))
-        captions.append(
-            f"**{label}** fits {plain(joined([model.name for model in offer.models]))} on {scope}: {cost}."
-        )
+        models = joined([model.title.lower() if model in MODELS else model.title for model in offer.models])
+        captions.append(f"**{label}** fits the {plain(models)} on {scope}: {cost}.")
     st.caption(" ".join(captions))
 
 
 def confirm_button(study: Study, workflow: Compare, comparison: Comparison, verdict: Verdict) -> None:
     """The one step from a provisional verdict to a firm one."""
-    if verdict.provisional:
-        model = MODELS.of(verdict.task)[0]
+    if verdict.provisional and verdict.fair and (model := comparison.confirming_model(verdict.task)):
         work = replace(workflow, models=[model], shortlist=True).retraining(study, comparison)
-        explanation = f"Retrains {model.name} on the candidates that could still win."
+        explanation = f"Retrains the {model.title.lower()} on the candidates that could still win."
         start_button(work, "Confirm the shortlist", "confirm", help=explanation)
 
 
-def _with_choices(workflow: Compare, study: Study) -> Compare:
-    tasks = workflow.tasks(study)
-    offered = [model for model in MODELS if model.task in tasks]
+def _with_choices(workflow: Compare, study: Study, task: str, usual: Method | None) -> Compare:
+    """The model that the use calls for, as on the Overview, unless the user picks others."""
+    offered = MODELS.of(task)
     with st.popover("Models and seeds"):
         names = st.pills(
             "Models",
             [model.name for model in offered],
             selection_mode="multi",
-            default=[MODELS.names(task)[0] for task in tasks],
-            key="models",
-            help="\n\n".join(f"**{model.name}**: {model.summary}" for model in offered),
+            default=[usual.name] if usual else [],
+            format_func=lambda name: MODELS.named(name).title,
+            key=f"models-{task}-{usual and usual.name}",
+            help="\n\n".join(f"**{model.title}.** {model.summary}" for model in offered),
         )
-        models = [*map(MODELS.named, names), *_own_model(tasks)]
+        models = [*map(MODELS.named, names), *_own_model(task)]
         explanation = "Train each seeded model this many times on each run, to measure its noise."
         seeds = st.number_input("Seeds", 1, MOST_SEEDS, key="seeds", help=explanation)
         most = max(len(candidate.runs) for candidate in study.candidates.values())
@@ -77,10 +79,10 @@ def _with_choices(workflow: Compare, study: Study) -> Compare:
     return replace(workflow, models=models, seeds=seeds, runs=runs)
 
 
-def _own_model(tasks: list[str]) -> list[Method]:
+def _own_model(task: str) -> list[Method]:
     """Naming a model runs its code on the server, so neither a visitor nor a link can."""
     if not is_visitor():
         path = st.text_input("Your own model", key="own-model", placeholder="package.module:name")
         with explained():
-            return [model for model in models_named(path) if model.task in tasks]
+            return [model for model in models_named(path) if model.task == task]
     return []

@@ -31,7 +31,7 @@ def three_steps(study: Study, comparison: Comparison, verdict: Verdict) -> RunSt
     st.write(plain(story.what_matters) if story else "Several runs tell harmless rotation from real change.")
     st.markdown("**3. Choosing without retraining**")
     st.write(plain(_choosing(comparison, verdict)))
-    link_to("compare", "See kernel against retrain", task=verdict.task.title())
+    link_to("compare", "See kernel against retrain", task=verdict.task)
     return story
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalcore.domain.wording import counted, duration, quoted
-from evalcore.metrics.correlation import kendall, regret, spearman
+from evalcore.domain.wording import counted, duration, percent, quoted
+from evalcore.metrics.correlation import kendall, spearman
 from evalcore.metrics.intervals import Estimate
 from evalcore.tasks.task import is_baseline
 from evalcore.verdict.rows import ResultRow
@@ -45,23 +45,39 @@ class Agreement:
     def measurable(self) -> bool:
         return self.n >= FEWEST_FOR_CORRELATION and self.spearman.value == self.spearman.value
 
+    @property
+    def judge(self) -> str:
+        """Results that the user gave took no time here, and were not retrained."""
+        return "retraining" if self.retrain_seconds else "your model"
+
     def sentence(self) -> str:
+        judge = f"retraining {self.model}" if self.retrain_seconds else self.model
         if self.n == 1:
-            return (
-                f"Only {quoted(self.pick)} was retrained with {self.model}, so there is no order to compare."
-            )
+            return f"Only {quoted(self.pick)} has a result from {judge}, so there is no order to compare."
         order = f"On {self.n} candidates the {self.kernel} score"
         if self.measurable:
-            order += f" has a rank correlation of {self.spearman.value:.2f} with retraining {self.model}, and"
+            order += f" has a rank correlation of {self.spearman.value:.2f} with {judge}, and"
         if not self.regret:
             return f"{order} picks the same best{'' if self.measurable else f' as {self.model}'}, {quoted(self.pick)}."
-        return (
-            f"{order} picks {quoted(self.pick)}, which retrains {self.regret:.1%} below {quoted(self.best)}."
-        )
+        return f"{order} picks {quoted(self.pick)}, which ends {percent(self.regret, 1)} below {quoted(self.best)}."
+
+    def plain_sentence(self) -> str:
+        """For a page's first line. It claims agreement only where the interval does."""
+        rho = self.spearman
+        order = "The estimate without training"
+        if rho.low > 0 and rho.value >= POOR_AGREEMENT:
+            order += f" puts these {self.n} candidates in much the same order as {self.judge}"
+        elif rho.high < POOR_AGREEMENT:
+            order += f" orders these {self.n} candidates differently from {self.judge}"
+        else:
+            order = f"With {self.n} candidates we cannot tell whether the estimate follows {self.judge}"
+        if not self.regret:
+            return f"{order}. Both pick {quoted(self.pick)}."
+        return f"{order}. Its pick, {quoted(self.pick)}, ends {percent(self.regret, 1)} below {quoted(self.best)}."
 
     def figures(self) -> list[tuple[str, str, str]]:
-        """The correlation, the regret and the time saved: each a name, a value and what stands behind it."""
-        rho, saved = self.spearman, self.retrain_seconds - self.kernel_seconds
+        """The correlation, the regret and the cost: each a name, a value and what stands behind it."""
+        rho, ratio = self.spearman, self.retrain_seconds / max(self.kernel_seconds, 1e-3)
         correlation = (
             "cannot tell",
             f"It takes {FEWEST_FOR_CORRELATION} candidates or more whose scores differ.",
@@ -72,18 +88,18 @@ class Agreement:
                 f"{rho.value:.2f}",
                 f"Spearman, {interval}; Kendall {self.kendall.value:.2f}. 1 is the same order.",
             )
-        lost, loss = f"{self.regret:.1%}", "The kernel score's pick is also the best when retrained."
+        lost, loss = f"{self.regret:.1%}", f"The score's pick is also the best by {self.judge}."
         if self.n == 1:
             lost, loss = "cannot tell", "It takes a second retrained candidate."
         elif self.regret:
-            loss = f"What its pick loses against the best when retrained: {self.loss:.4f}."
+            loss = f"What its pick loses against the best{f': {self.loss:.4f}' if self.loss and self.loss.n else ''}."
         cheap, dear = duration(self.kernel_seconds), duration(self.retrain_seconds)
-        cost = f"Scoring by {self.kernel} took {cheap}, and retraining {self.model} took {dear}."
+        cost = f"The score took {cheap}, and retraining took {dear}."
         return [
             ("Rank correlation", *correlation),
             ("Regret", lost, loss),
-            ("Time saved", duration(saved) if saved > 0 else "none", cost),
-        ]
+            ("Cheaper than retraining", f"{ratio:,.0f}×" if ratio >= 2 else "no", cost),
+        ][: 3 if self.retrain_seconds else 2]
 
     def notes(self) -> list[str]:
         return [f"{name}: {value}. {detail}" for name, value, detail in self.figures()] + self.warnings()
@@ -93,7 +109,7 @@ class Agreement:
         if self.n < FEW_CANDIDATES:
             found.append(
                 f"Too few candidates to judge agreement: {self.n} with both scores, where it takes about "
-                f"{FEW_CANDIDATES}. Go by the retrain scores, or add candidates."
+                f"{FEW_CANDIDATES}. Go by {self.judge}, or add candidates."
             )
         if self.measurable and self.spearman.value < POOR_AGREEMENT:
             found.append(
@@ -101,7 +117,7 @@ class Agreement:
             )
         if self.n_not_retrained:
             found.append(
-                f"This leaves out {counted(self.n_not_retrained, 'candidate')} not retrained. "
+                f"This leaves out {counted(self.n_not_retrained, 'candidate')} with no result from {self.judge}. "
                 "Close rivals are harder to order than a whole field."
             )
         return found
@@ -114,7 +130,9 @@ def agreement_of(kernel_rows: Sequence[ResultRow], retrain_rows: Sequence[Result
     if not pairs:
         return None
     kernel_values, retrain_values = ([pair[side].score.value for pair in pairs] for side in (0, 1))
-    picked = max(pairs, key=lambda pair: pair[0].score.value)[1]
+    # Where the score has equal favourites, it answers for the worst of them.
+    picked = max(reversed(pairs), key=lambda pair: pair[0].score.value)[1]
+    top = pairs[0][1].score.value
     return Agreement(
         kernel_rows[0].method,
         picked.method,
@@ -122,7 +140,7 @@ def agreement_of(kernel_rows: Sequence[ResultRow], retrain_rows: Sequence[Result
         kendall(kernel_values, retrain_values),
         pick=picked.candidate,
         best=pairs[0][1].candidate,
-        regret=regret(kernel_values, retrain_values) if len(pairs) > 1 else float("nan"),
+        regret=((top - picked.score.value) / abs(top) if top else 0.0) if len(pairs) > 1 else float("nan"),
         loss=picked.behind,
         kernel_seconds=sum(kernel.seconds / kernel.runs * retrain.runs for kernel, retrain in pairs),
         retrain_seconds=sum(retrain.seconds for _, retrain in pairs),

@@ -37,10 +37,9 @@ def best_use(results: Results, task: str, model: str, metric: str | None = None)
         )
     use, *others = found
     close = [other for other in others if found[other].value >= best.low]
-    doubt = f", though {n} candidates cannot rule out {joined(close)}" if close else ""
+    if close:
+        among = f"between {joined([use, *close])}: {use} agrees most, at a rank correlation of {best:.2f}"
+        return BestUse(model, None, found, f"For “{model}”, {n} candidates are too few to tell {among}.")
     return BestUse(
-        model,
-        use,
-        found,
-        f"The use {use} agrees best with “{model}”, at a rank correlation of {best:.2f}{doubt}.",
+        model, use, found, f"The use {use} agrees best with “{model}”, at a rank correlation of {best:.2f}."
     )

@@ -28,7 +28,9 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
             yield f"The choice depends on the model: {other.method} favours {listed(other.contenders)}."
     if conditions.uneven:
         yield conditions.uneven
-    if (note := _on_coverage(verdict)) and max(verdict.candidates, key=_on_common).candidate not in best:
+    if (note := _on_coverage(results, verdict)) and max(
+        verdict.candidates, key=_on_common
+    ).candidate not in best:
         yield note
 
 
@@ -54,6 +56,7 @@ def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     if unsure := [name for name in task.leaks(conditions)[1] if name not in best]:
         yield _on_unsure(unsure, task.held_out)
     yield from conditions.notes.get(verdict.method, ())
+    yield from conditions.notes.get("", ())
     if verdict.screened:
         score = results.screening_score(verdict.task, method.use)
         yield f"{listed(verdict.screened)}: ruled out by the {score} score, and not retrained."
@@ -65,7 +68,7 @@ def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
             f"{listed(single)}: one run, so run noise is unknown. The interval holds for these very "
             "vectors, not for training them again."
         )
-    if (note := _on_coverage(verdict)) and max(verdict.candidates, key=_on_common).candidate in best:
+    if (note := _on_coverage(results, verdict)) and max(verdict.candidates, key=_on_common).candidate in best:
         yield note
     if conditions.cases.get(verdict.task):
         yield from task.caveats(conditions, method)
@@ -96,7 +99,7 @@ def _on_common(row: ResultRow) -> tuple[bool, float]:
     return not row.leaked, row.common.value
 
 
-def _on_coverage(verdict: Verdict) -> str:
+def _on_coverage(results: Results, verdict: Verdict) -> str:
     least, task = min(verdict.candidates, key=lambda row: row.coverage), TASKS[verdict.task]
     if least.coverage == 1:
         return ""
@@ -104,6 +107,8 @@ def _on_coverage(verdict: Verdict) -> str:
         f"{quoted(least.candidate)} has vectors for {percent(least.coverage, 1)} of the test cases; items without "
         f"one {task.uncovered_fate}."
     )
+    if not results.method(verdict.task, verdict.method).fit:
+        note = f"{quoted(least.candidate)} has lists for {percent(least.coverage, 1)} of the users; the rest miss."
     if not least.common.n:
         return f"{note} No case is covered by all candidates."
     best = max(verdict.candidates, key=_on_common)

@@ -1,5 +1,6 @@
 """Whether to replace the candidate in production: switch, stay or cannot tell."""
 
+import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -28,11 +29,15 @@ class Decision:
 
     @property
     def action(self) -> str:
-        if self._surely_above(0):
-            return SWITCH
         sure = [row.sure_lifts[self.current] for row in self.challengers]
-        settled = sure and not self.flattered and not self.untested
-        return STAY if settled and all(lift.high < self.margin for lift in sure) else CANNOT_TELL
+        if (
+            sure
+            and not self.flattered
+            and not self.untested
+            and all(lift.high <= self.margin for lift in sure)
+        ):
+            return STAY
+        return SWITCH if self._surely_above(0) else CANNOT_TELL
 
     @property
     def challenger(self) -> str | None:
@@ -43,7 +48,7 @@ class Decision:
     @property
     def passes(self) -> bool:
         """The gate: whether a challenger is shown to be no worse than the current one, within the margin."""
-        return bool(self._surely_above(-self.margin))
+        return any(row.sure_lifts[self.current].low >= -self.margin for row in self.challengers)
 
     def lift(self, name: str) -> Estimate:
         return next(row.lifts[self.current] for row in self.challengers if row.candidate == name)
@@ -52,17 +57,20 @@ class Decision:
         current, name = quoted(self.current), self.challenger
         if name is None:
             return f"Cannot tell: no other candidate has a fair score to set against {current}."
+        if math.isnan(self.lift(name).value):
+            return f"Cannot tell: {current} scores 0, so there is no gain over it to measure."
         lift = f"{self.lift(name):+.1%}"
         if self.action == SWITCH:
             return f"Switch from {current} to {quoted(name)}: it scores {lift}."
         best = f"The best challenger, {quoted(name)}, scores {lift}."
         if self.action == STAY:
-            return f"Stay with {current}: no challenger gains as much as {percent(self.margin)}. {best}"
+            return f"Stay with {current}: no challenger gains more than {percent(self.margin)}. {best}"
         cause = ", which saw the test events and so scores too well" if self.flattered else ""
         return f"Cannot tell whether to replace {current}{cause}. {best}"
 
     def gate_sentence(self) -> str:
         within = f"shown to be within {percent(self.margin)} of {quoted(self.current)}, or better"
+        within += "".join(f", by {row.method} and {row.metric}" for row in self.challengers[:1])
         if self.passes:
             return f"The gate passes: {quoted(str(self.challenger))} is {within}."
         return f"The gate fails: no challenger is {within}."

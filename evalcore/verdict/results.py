@@ -23,7 +23,7 @@ Tables = dict[tuple[str, str], tuple[ResultRow, ...]]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """``metrics`` holds the user's choice for a task, and ``use`` their use, where they have made one.
+    """``metrics`` holds the user's choice for a task, ``use`` their use and ``model`` their judge, if made.
 
     ``failures`` has the cause of each failed job, and ``serious`` the health check's grave news by candidate.
     ``grade`` gives the rows of a metric that ``rows`` lacks, such as one at another cutoff. ``given`` are the rows
@@ -40,6 +40,7 @@ class Results:
     use: str | None = None
     margin: float = DEFAULT_MARGIN
     given: tuple[ResultRow, ...] = ()
+    model: str | None = None
 
     @property
     def origins(self) -> Mapping[str, tuple[Origin | None, ...]]:
@@ -53,7 +54,7 @@ class Results:
     @cached_property
     def tasks(self) -> list[str]:
         """Those in which a candidate has a score."""
-        return [task for task in TASKS if self.methods(task)]
+        return [task for task in TASKS if any(not self.is_given_score(name) for name in self.methods(task))]
 
     def metric_of(self, task: str, metric: str | None = None) -> str:
         return metric_named(metric or self.metrics.get(task) or task_named(task).default_metric, task).name
@@ -80,6 +81,12 @@ class Results:
 
     def method(self, task: str, name: str) -> Method:
         return MethodTable("score or model", [*SCORES, *self.known_models]).named(name, task)
+
+    def is_builtin(self, name: str) -> bool:
+        return name in MODELS.names() or name in SCORES.names()
+
+    def is_given_score(self, name: str) -> bool:
+        return bool(self.given) and self.given[0].method == name
 
     def uses(self, task: str) -> list[str]:
         """Those that this task's scores tell apart."""
@@ -111,7 +118,9 @@ class Results:
         first = self.use_verdict(task, metric, self.use or DEFAULT_USE)
         if firm and not self.use and first.provisional:
             first = firm[0]
-        if not self.use and (aside := self.disagreement(task, metric)):
+        if chosen := [verdict for verdict in firm if verdict.method == self.model]:
+            first, firm = chosen[0], [first, *(verdict for verdict in firm if verdict.method != first.method)]
+        elif not self.use and (aside := self.disagreement(task, metric)):
             first = replace(first, aside=f"{aside} Say which is yours (--use).")
         return [first, *(verdict for verdict in firm if verdict.method != first.method)]
 
@@ -124,7 +133,9 @@ class Results:
         scores = [
             name for name in (self.screening_score(task, use), *self.scores(task)) if self.table(task, name)
         ]
-        return self.verdict_by(task, (scores or self.models(task))[0], metric)
+        return self.verdict_by(
+            task, (scores or [name for name in self.models(task) if not self.is_given_score(name)])[0], metric
+        )
 
     def use_verdicts(self, task: str, metric: str | None = None) -> dict[str, Verdict]:
         scored = [use for use in self.uses(task) if self.table(task, self.screening_score(task, use))]
@@ -148,7 +159,7 @@ class Results:
         if method in SCORES:
             how = name if method.exact else f"the {name} score alone"
         else:
-            how = f"retraining {name}" if method.fit else name
+            how = f"retraining {name}" if method.fit else method.title
         return Verdict(
             rows,
             provisional,
@@ -210,7 +221,7 @@ class Results:
         """The user's own models first, since they are what will be served."""
         key = task, self.metric_of(task, metric)
         if key not in self._firm:
-            names = [name for name in self.models(task) if self.table(task, name) is not self.given]
+            names = [name for name in self.models(task) if not self.is_given_score(name)]
             names.sort(key=lambda name: name in MODELS.names())
             verdicts = [self.verdict_by(task, name, metric) for name in names]
             self._firm[key] = [verdict for verdict in verdicts if self._is_firm(verdict)]

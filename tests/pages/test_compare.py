@@ -32,7 +32,7 @@ def charts(page):
 def test_both_kernel_scores_appear_without_being_asked_for(open_page, study, at_once):
     study.update(log=SHOP.log, candidates=[Candidate("good", (SHOP.vectors(),))])
     page = open_page("compare", study)
-    assert "1 candidate scored by kernel" in page.subheader[0].value
+    assert "1 candidate scored without training" in page.subheader[0].value
     table = page.dataframe[0].value.set_index("candidate")
     assert (table.loc["good", ["kernel", "kernel-paper"]] > table.loc["baseline:popularity", "kernel"]).all()
 
@@ -43,13 +43,17 @@ def test_confirming_the_shortlist_retrains_only_those_that_could_win(open_page, 
     assert page.dataframe[0].value.set_index("candidate")[["lr"]].loc["poor"].isna().all()
     assert not Compare().result(study).verdict().provisional
     assert page.selectbox(key="model").value == "lr"
+    assert not page.metric
+    assert {"good", "fair", "poor"} <= set(
+        json.loads(page.get("plotly_chart")[0].proto.spec)["layout"]["yaxis"]["ticktext"]
+    )
     assert page.button(key="confirm").disabled
     assert not page.button(key="retrain").disabled
 
 
 def test_the_scatter_comes_with_correlation_regret_time_and_a_warning(open_page, retrained):
     page = open_page("compare", retrained, task="Classify")
-    assert "rank correlation of 1.00 with retraining lr" in page.subheader[0].value
+    assert "With 3 candidates we cannot tell" in page.subheader[0].value
     assert [(metric.label, metric.value) for metric in page.metric][:2] == [
         ("Rank correlation", "1.00"),
         ("Regret", "0.0%"),
@@ -93,7 +97,6 @@ def test_a_bad_cutoff_is_refused_and_a_good_one_applied(open_page, study, at_onc
     page = open_page("compare", study, tab="Protocol")
     for cutoff, expected in (("soon", None), ("2020-09-20", "2020-09-20")):
         page.text_input[0].set_value(cutoff)
-        page.session_state["tab"] = "Protocol"
         next(button for button in page.button if button.label == "Apply").click().run()
         assert study.protocol.cutoff == expected
         assert bool(page.error) == (expected is None)
@@ -101,7 +104,7 @@ def test_a_bad_cutoff_is_refused_and_a_good_one_applied(open_page, study, at_onc
 
 def test_a_visitor_sees_the_comparison_and_cannot_retrain(open_page, retrained):
     page = open_page("compare", retrained, visitor=True, task="Classify")
-    assert "rank correlation" in page.subheader[0].value
+    assert "Both pick “good”" in page.subheader[0].value
     assert not {"confirm", "retrain"} & {button.key for button in page.button}
 
 
@@ -113,3 +116,18 @@ def test_embeddings_alone_are_told_what_would_unlock_the_page(open_page, study):
 def test_ids_that_match_nothing_show_the_cause(open_page, study, at_once):
     study.update(log=SHOP.log, candidates=[Candidate("far", (Embeddings(["x", "y"], [[1], [2]]),))])
     assert "same item ids" in open_page("compare", study).error[0].value
+
+
+def test_changing_the_task_leaves_no_stale_choice_on_screen_or_in_the_url(open_page, retrained):
+    page = open_page("compare", retrained, metric="Recall@10", tab="Training curves")
+    for task in ("classify", "recommend"):
+        page.button_group(key="task").set_value(task).run()
+    assert page.selectbox(key="metric").value == "ndcg"
+    assert dict(page.query_params) == {"task": ["recommend"]}
+
+
+def test_alpha_is_offered_only_beside_the_score_that_reads_it(open_page, retrained):
+    for score, offered in (("kernel", False), ("kernel-paper", True)):
+        assert (
+            "alpha" in {box.key for box in open_page("compare", retrained, kernel=score).selectbox}
+        ) == offered

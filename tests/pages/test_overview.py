@@ -23,14 +23,17 @@ def text_of(page):
 
 def test_it_opens_on_a_provisional_verdict_that_can_be_confirmed(open_page, finished):
     page = open_page("overview", finished)
-    assert page.subheader[0].value.startswith("Provisionally, use “good” (NDCG")
+    assert page.subheader[0].value == "“good” looks best so far."
+    assert "in the top ten for" in text_of(page)
     assert page.button(key="confirm").label == "Confirm the shortlist"
     assert "run noise is unknown" in text_of(page)
 
 
 def test_the_url_picks_the_task_metric_and_model(open_page, finished):
     page = open_page("overview", finished, task="Classify", metric="micro-F1", model="svm")
-    assert page.subheader[0].value.startswith("Use “good” (micro-F1 1.000 by retraining svm)")
+    assert page.subheader[0].value == "Use “good”."
+    assert "Tested with support vector machine" in text_of(page).lower().replace("tested", "Tested")
+    assert (page.query_params["task"], page.query_params["metric"]) == (["classify"], ["micro_f1"])
     assert "confirm" not in {button.key for button in page.button}
 
 

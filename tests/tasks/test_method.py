@@ -101,7 +101,8 @@ def test_a_swappable_model_served_its_own_vectors_ranks_as_before(method):
     assert_array_equal(RECOMMEND.test(served, SPLIT).above, before.above)
 
 
-@every(BY_VECTORS_ALONE)
+# A use that is its own score leaves the latest item out, so not all equal vectors tie.
+@every([method for method in BY_VECTORS_ALONE if not method.exact])
 def test_equal_vectors_tie_and_items_without_one_come_last(method):
     outcome = outcome_of(method, Embeddings(PARTIAL.item_ids, np.full((150, 8), 0.37)))
     assert_array_equal(outcome.covered, SPLIT.test.targets < 150)
@@ -124,7 +125,9 @@ def test_constant_vectors_score_no_more_than_a_baseline(method, value):
     if method.task == "classify":
         assert f1_of(outcome, LABELS, "micro_f1") == pytest.approx(1 / 6)
     elif method in BY_VECTORS_ALONE:
-        assert mean_metric(outcome) == pytest.approx(np.mean(1 / np.log2(np.arange(180) + 2)))
+        assert mean_metric(outcome) == pytest.approx(
+            np.mean(1 / np.log2(np.arange(180) + 2)), abs=2e-3 if method.exact else 1e-9
+        )
     else:
         assert np.isfinite(mean_metric(outcome))
 

@@ -20,7 +20,7 @@ def outcome(hit_rate, seed=0, users=USERS, covered=None, seconds=1.0):
     return RecommendOutcome(np.where(hits & covered, 0, 999), np.ones(users, int), covered, seconds)
 
 
-def rows_of(method, hit_rates, error=0.0, users=USERS, popularity=0.1):
+def rows_of(method, hit_rates, error=0.0, users=USERS, popularity=0.1, **terms):
     """``hit_rates`` has one value for a single run, or a list with one for each run."""
     rates = {**hit_rates, "baseline:popularity": popularity, "baseline:random": 0.01}
     seconds = 1.0 if method.startswith("kernel") else 30.0
@@ -31,22 +31,27 @@ def rows_of(method, hit_rates, error=0.0, users=USERS, popularity=0.1):
         ]
         for place, (name, runs) in enumerate(rates.items())
     }
-    return graded(method, outcomes, error, users)
+    return graded(method, outcomes, error, users, **terms)
 
 
-def graded(method, outcomes, error=0.0, users=USERS):
+def graded(method, outcomes, error=0.0, users=USERS, **terms):
     record = Method(method, method, "recommend", 1, "")
     return method_rows(
         RecommendGrader(np.ones(users, bool)),
         record,
-        Contest(dict.fromkeys(metrics_of("recommend"), error)),
+        Contest(dict.fromkeys(metrics_of("recommend"), error), **terms),
         outcomes,
     )
 
 
-def results_of(*tables, **fields):
+def results_of(*tables, current=None, leaked=(), **fields):
     rows = tuple(row for table in tables for row in table)
     runs = {
         row.candidate: (None,) * row.runs for row in tables[0] if not row.candidate.startswith("baseline:")
     }
-    return Results(rows, Conditions(runs), {"recommend": "recall@10"}, **fields)
+    return Results(
+        rows,
+        Conditions(runs, current=current, leaked=dict.fromkeys(leaked, "saw all")),
+        {"recommend": "recall@10"},
+        **fields,
+    )

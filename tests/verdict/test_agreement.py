@@ -7,12 +7,12 @@ from tests.verdict.boards import results_of, rows_of
 NINE = {name: 0.2 + 0.02 * place for place, name in enumerate("abcdefghi")}
 
 
-def test_a_wrong_pick_shows_its_regret_and_the_time_saved():
+def test_a_wrong_pick_shows_its_regret_and_the_cost():
     kernel, dense = {"a": 0.5, "b": 0.4, "c": 0.2}, {"a": 0.3, "b": 0.4, "c": 0.2}
     found = results_of(rows_of("kernel", kernel), rows_of("dense", dense)).agreement()
     assert (found.n, found.pick, found.best) == (3, "a", "b")
     assert (found.spearman.value, found.regret, found.loss.value) == pytest.approx((0.5, 0.25, 0.1))
-    assert [value for _, value, _ in found.figures()] == ["0.50", "25.0%", "87 s"]
+    assert [value for _, value, _ in found.figures()] == ["0.50", "25.0%", "30×"]
 
 
 def test_the_same_order_of_nine_raises_no_warning():
@@ -30,13 +30,13 @@ def test_two_candidates_give_no_correlation_and_a_warning():
     found = results_of(rows_of("kernel", NINE), rows_of("dense", {"h": 0.3, "i": 0.4})).agreement()
     assert found.figures()[0][1] == "cannot tell"
     assert "Too few candidates" in found.warnings()[0]
-    assert "7 candidates not retrained" in found.warnings()[1]
+    assert "7 candidates with no result" in found.warnings()[1]
 
 
 def test_a_lone_retrained_candidate_says_nothing_about_regret():
     found = results_of(rows_of("kernel", NINE), rows_of("dense", {"i": 0.4})).agreement()
     assert math.isnan(found.regret)
-    assert [value for _, value, _ in found.figures()] == ["cannot tell", "cannot tell", "29 s"]
+    assert [value for _, value, _ in found.figures()] == ["cannot tell", "cannot tell", "30×"]
 
 
 def test_times_are_compared_on_the_same_number_of_runs():

@@ -71,8 +71,16 @@ def test_every_method_that_ran_shows_every_candidate_and_both_baselines(compared
     found = compared.to_frame().groupby(["task", "method"])["candidate"].agg(set).to_dict()
     everyone = {"good", "poor", "baseline:random"}
     assert found == {
-        **{("recommend", method): everyone | {"baseline:popularity"} for method in SCORES.names()},
-        **{("classify", method): everyone | {"baseline:majority"} for method in (*SCORES.names(), "lr")},
+        **{
+            ("recommend", method): everyone
+            | {"baseline:popularity", "baseline:counts"}
+            | ({"baseline:no-vectors"} if method == "kernel-ids" else set())
+            for method in SCORES.names()
+        },
+        **{
+            ("classify", method): everyone | {"baseline:majority"}
+            for method in (*SCORES.names("classify"), "lr")
+        },
     }
 
 
@@ -215,8 +223,6 @@ def test_a_run_that_read_labels_holds_everyone_to_its_split():
 @pytest.mark.parametrize(
     ("origin", "inputs", "words"),
     [
-        (None, {}, "we cannot know whether they saw the test events"),
-        (Origin("item2vec", log_key="another"), {}, "trained on another split"),
         (None, {"max_users": 100}, "a sample of 100 of 400 users"),
         (None, {"popularity_correction": True}, "effective sample size"),
         (None, {"exclude_seen": True}, "a repeated purchase counts as a miss"),

@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from evalcore.domain import InputError
+from evalcore.domain.wording import listed, quoted
 from evalcore.figures import scores as figures
+from evalcore.figures.decision import decision_figure
 from evalcore.figures.theme import candidate_colours
 from evalcore.metrics.table import metric_named, metrics_of
-from evalcore.models import MODELS
 from evalcore.tasks import CLASSIFY, RECOMMEND, TASKS
 from evalcore.tasks.recommend import NEW_ITEMS
+from evalcore.tasks.task import RANDOM, is_baseline, is_random
 from evalcore.verdict.best_use import BestUse, best_use
+from evalcore.verdict.brief import Brief
 from evalcore.verdict.caveats import caveats, failure_notes
 from evalcore.verdict.decision import DEFAULT_MARGIN
 from evalcore.verdict.results import Results
@@ -64,6 +67,7 @@ class Comparison(Results):
         metrics: dict[str, str] | None = None,
         use: str | None = None,
         margin: float = DEFAULT_MARGIN,
+        model: str | None = None,
     ) -> Self:
         metrics = metrics or {}
         unusual = [metric for task, metric in metrics.items() if metric not in metrics_of(task)]
@@ -78,6 +82,7 @@ class Comparison(Results):
             use,
             margin,
             snapshot.given.rows,
+            model,
             snapshot=snapshot,
             colours=candidate_colours(snapshot.study.candidates),
         )
@@ -91,7 +96,7 @@ class Comparison(Results):
     def _repr_html_(self) -> str:
         parts = [
             as_html(
-                f"{TASKS[task].title}. {self.verdict(task)}", self.summary(task), notes=self.caveats(task)
+                f"{TASKS[task].title}. {self.brief(task)}", self.at_a_glance(task), notes=self.caveats(task)
             )
             for task in self.tasks
         ]
@@ -112,21 +117,75 @@ class Comparison(Results):
         lifts = _LIFT_COLUMNS if current else []
         return pd.DataFrame(records, columns=[*_SCORE_COLUMNS, *_COVERAGE_COLUMNS, "leaked", *lifts])
 
-    def by_use(self, metric: str | None = None) -> pd.DataFrame:
-        """Candidates × uses, each by its score that needs no training, with the baselines below."""
-        task = self.task_for(RECOMMEND.name)
-        columns = {
-            use: {
-                row.candidate: row.score.value
-                for row in self.table(task, self.screening_score(task, use), metric)
-            }
-            for use in self.uses(task)
-        }
-        order = dict.fromkeys(row.candidate for row in self.table(task, self.screening_score(task), metric))
-        frame = pd.DataFrame(columns)
-        return (
-            frame.loc[[*order, *frame.index.difference(list(order))]].rename_axis("candidate").reset_index()
+    def brief(self, task: str | None = None, metric: str | None = None) -> Brief:
+        """The verdict in plain words."""
+        sizes = {name: 4 * candidate.dim for name, candidate in self.snapshot.plan.candidates.items()}
+        return Brief(self, self.verdict(task, metric), sizes)
+
+    def at_a_glance(self, task: str | None = None, metric: str | None = None) -> pd.DataFrame:
+        """As text: the verdict's score with its interval, then each use's. A star marks who could be the best."""
+        verdict = self.verdict(task, metric)
+        columns = {verdict.method: verdict, **self.use_verdicts(verdict.task, metric)}
+        records: dict[str, dict[str, str]] = {}
+        for column, each in columns.items():
+            for row in each.rows:
+                if not is_random(row.candidate) or row.candidate == RANDOM:
+                    mark = "*" if row.candidate in each.contenders else " "
+                    records.setdefault(row.candidate, {})[column] = f"{row.score.value:.4f}{mark}"
+        for row in verdict.rows:
+            if record := records.get(row.candidate):
+                record["95% interval"] = f"{row.score.low:.4f} to {row.score.high:.4f}"
+                if lift := row.lifts.get(verdict.current or ""):
+                    record["over current"] = f"{lift.value:+.1%} ({lift.low:+.1%} to {lift.high:+.1%})"
+        names = sorted(records, key=is_baseline)
+        shown = [
+            verdict.method,
+            "95% interval",
+            *(["over current"] if verdict.decision else []),
+            *list(columns)[1:],
+        ]
+        frame = pd.DataFrame([records[name] for name in names], columns=shown).fillna("")
+        frame.insert(
+            0, "candidate", [f"{name} (leaked)" if name in verdict.leaked else name for name in names]
         )
+        return frame
+
+    def settings_in_force(self) -> list[str]:
+        """A few words on each setting that makes the figures differ from the usual ones."""
+        protocol, clip = self.conditions.protocol, self.conditions.clip
+        active = {
+            f"Cutoff {protocol.cutoff}.": protocol.cutoff,
+            "Seen items excluded.": protocol.exclude_seen,
+            "Corrected for popularity.": clip is not None,
+        }
+        return [words for words, setting in active.items() if setting]
+
+    def details(self, task: str | None = None) -> list[str]:
+        """All that stands behind the verdict, in sentences: the split, the caveats, cold start and agreement."""
+        task = self.task_for(task)
+        notes = [*self.caveats(task), self.split_words(task), str(self.verdict(task))]
+        if task == RECOMMEND.name:
+            notes.append(self.cold_start_sentence())
+        notes += [
+            agreement.sentence()
+            for model in self.models(task)
+            if (agreement := self.agreement(task, model=model))
+        ]
+        return [*notes, *(found.sentence for found in self.best_uses(task))]
+
+    def cold_start_sentence(self, metric: str | None = None, method: str | None = None) -> str:
+        if not (cold := self.cold_start(metric, method)) or not cold.fair:
+            return f"Cold start is not tested: under {_FEWEST_COLD_CASES} test users chose an item new to training."
+        leader, cases = (
+            cold.fair[0],
+            f"On the {cold.fair[0].score.n:,} test users whose next item was never seen in training",
+        )
+        score = f"{metric_named(cold.metric).title} {leader.score:.3f}"
+        if not cold.beats_baselines:
+            return f"{cases}, no candidate clearly beats random vectors."
+        if cold.tied:
+            return f"{cases}, {listed(cold.tied)} cannot be told apart; the best has {score}."
+        return f"{cases}, {quoted(leader.candidate)} is best, with {score}."
 
     def cold_start(self, metric: str | None = None, method: str | None = None) -> Verdict | None:
         """The verdict on test users whose next item has no training event. None if there are too few."""
@@ -143,10 +202,14 @@ class Comparison(Results):
         )
         return replace(self.verdict_by(verdict.task, judge.name, metric), rows=tuple(rows), current=None)
 
-    def best_uses(self, metric: str | None = None) -> list[BestUse]:
+    def best_uses(self, task: str | None = None) -> list[BestUse]:
         """For each of the user's own models, the use whose score agrees best with it."""
-        own = [name for name in self.models(RECOMMEND.name) if name not in MODELS.names()]
-        return [best_use(self, RECOMMEND.name, name, metric) for name in own]
+        task = self.task_for(task)
+        return [
+            best_use(self, task, name)
+            for name in self.models(task)
+            if self.uses(task) and not self.is_builtin(name)
+        ]
 
     def split_words(self, task: str | None = None) -> str:
         """What was held out, in a plain sentence."""
@@ -156,19 +219,22 @@ class Comparison(Results):
         """The test users' earlier events, without the answers: what your own model needs to rank for them."""
         return test_cases(self.snapshot.study)
 
-    def summary(self, task: str | None = None, metric: str | None = None) -> pd.DataFrame:
+    def summary(
+        self, task: str | None = None, metric: str | None = None, method: str | None = None
+    ) -> pd.DataFrame:
         """One row for each candidate, best first: the verdict's score with its interval, then the other methods'.
 
         Where vectors are missing, ``common`` is that score on the cases that all candidates cover.
         """
         verdict = self.verdict(task, metric)
+        verdict = self.verdict_by(verdict.task, self._method(verdict, method), metric)
         records: dict[str, dict[str, object]] = {row.candidate: {} for row in verdict.candidates}
         records |= {name: {} for name in verdict.screened}
         columns = dict.fromkeys([verdict.method, "low", "high", *self.methods(verdict.task), "coverage"])
-        for method in self.methods(verdict.task):
-            for row in self.table(verdict.task, method, verdict.metric):
+        for name in self.methods(verdict.task):
+            for row in self.table(verdict.task, name, verdict.metric):
                 records.setdefault(row.candidate, {}).update(
-                    {method: row.score.value, "coverage": row.coverage}
+                    {"coverage": row.coverage} | records.get(row.candidate, {}) | {name: row.score.value}
                 )
         for row in verdict.rows:
             records[row.candidate] |= {
@@ -260,9 +326,24 @@ class Comparison(Results):
     def plot(self, task: str | None = None, metric: str | None = None, method: str | None = None) -> "Figure":
         """Every score with its interval, beside the baselines."""
         verdict = self.verdict(self.task_for(task, metric, method), metric)
-        return figures.field_figure(
-            self.table(verdict.task, self._method(verdict, method), metric), self.colours
-        )
+        method = self._method(verdict, method)
+        rows, title = self.table(verdict.task, method, metric), self.method(verdict.task, method).title
+        return figures.field_figure(rows, self.colours, title)
+
+    def plot_decision(
+        self,
+        task: str | None = None,
+        metric: str | None = None,
+        method: str | None = None,
+        score: str | None = None,
+    ) -> "Figure":
+        """The verdict beside each use's best. Candidates that were not retrained stand at their ``score``."""
+        task = self.task_for(task, metric, method)
+        judge = self.method(task, self._method(self.verdict(task, metric), method))
+        estimates = self.table(task, score or self.screening_score(task, judge.use), metric)
+        verdict, uses = self.verdict_by(task, judge.name, metric), self.use_verdicts(task, metric)
+        # Scores from elsewhere are on a scale of their own.
+        return decision_figure(verdict, judge.title, estimates if verdict.metric else (), uses, self.colours)
 
     def plot_agreement(
         self,
@@ -278,7 +359,9 @@ class Comparison(Results):
                 f"No candidate has both scores for {task} yet. Compare again with a model to retrain."
             )
         tables = self.table(task, found.kernel, metric), self.table(task, found.model, metric)
-        return figures.agreement_figure(*tables, self.colours)
+        return figures.agreement_figure(
+            *tables, self.colours, *(self.method(task, rows[0].method).title for rows in tables)
+        )
 
     def plot_slices(
         self, by: str, task: str | None = None, metric: str | None = None, method: str | None = None
@@ -307,7 +390,10 @@ class Comparison(Results):
         return method or verdict.method
 
     def _outcomes(self, verdict: Verdict, method: str | None) -> Outcomes:
-        method = self._method(verdict, method)
+        if self.is_given_score(method := self._method(verdict, method)):
+            raise InputError(
+                "Your scores have no test cases to go through. Give rankings instead (--rankings)."
+            )
         outcomes = self.snapshot.outcomes(self.method(verdict.task, method))
         names = [row.candidate for row in self.table(verdict.task, method, verdict.metric)]
         return {name: outcomes[name] for name in names if name in outcomes}

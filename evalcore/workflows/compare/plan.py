@@ -69,7 +69,15 @@ class Plan:
         """All that runs without being asked for."""
         jobs = []
         for task in self.tasks if tasks is None else tasks:
-            jobs += [self.cases[task], *(job for score in SCORES.of(task) for job in flat(self.grid(score)))]
+            grids = [self.grid(score) for score in SCORES.of(task)]
+            # Run by run, so that scores can share the decomposition of the run in hand.
+            names = dict.fromkeys(name for grid in grids for name in grid)
+            runs = (
+                run
+                for name in names
+                for run in zip(*(grid[name] for grid in grids if name in grid), strict=True)
+            )
+            jobs += [self.cases[task], *(job for run in runs for seeds in run for job in seeds)]
         return list({job.key: job for job in jobs}.values())
 
     def retrain_jobs(

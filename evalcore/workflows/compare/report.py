@@ -11,13 +11,13 @@ from pathlib import Path
 import pandas as pd
 
 from evalcore.domain.wording import counted, listed, quoted
+from evalcore.figures.decision import DECISION_READING, lifts_figure
 from evalcore.figures.report import Section, Table, report_html
-from evalcore.figures.scores import FIELD_READING
 from evalcore.health.findings import OK
 from evalcore.jobs import Study
 from evalcore.metrics.table import metric_named
 from evalcore.tasks import TASKS
-from evalcore.verdict.caveats import failure_notes
+from evalcore.verdict.caveats import failure_notes, grave_caveats
 from evalcore.workflows.compare.comparison import Comparison
 from evalcore.workflows.compare.plan import Plan
 from evalcore.workflows.health.checkup import health_checks, serious_findings
@@ -32,7 +32,9 @@ def report_of(comparison: Comparison) -> str:
     study, plan = comparison.snapshot.study, comparison.snapshot.plan
     study.run(health_checks(study, plan.candidates))
     comparison = replace(comparison, serious=serious_findings(study, plan.candidates))
-    sections = [section for task in comparison.tasks for section in _task_sections(comparison, task)]
+    # The task that was on screen, or the only one whose metric was chosen, comes first.
+    tasks = sorted(comparison.tasks, key=lambda task: task not in comparison.metrics)
+    sections = [section for task in tasks for section in _task_sections(comparison, task)]
     if failures := failure_notes(comparison.failures):
         sections.append(Section("Jobs that failed", notes=failures))
     sections += [
@@ -42,8 +44,21 @@ def report_of(comparison: Comparison) -> str:
     ]
     named = f" of the study {quoted(study.name)}" if study.files.durable else ""
     subtitle = f"{counted(len(plan.candidates), 'candidate')}{named}. Evalcore Workbench, {datetime.now(UTC):%d %B %Y}."
-    answers = {TASKS[task].title: str(comparison.verdict(task)) for task in comparison.tasks}
-    return report_html(_TITLE, subtitle, answers, sections)
+    return report_html(_TITLE, subtitle, _slide(comparison, tasks[0]), sections)
+
+
+def _slide(comparison: Comparison, task: str) -> Section:
+    brief = comparison.brief(task)
+    how_sure = " ".join([brief.how_sure, *comparison.settings_in_force()])
+    paragraphs = [
+        brief.in_people,
+        brief.set_aside,
+        how_sure and f"How sure? {how_sure}",
+        f"Next: {brief.next_step}",
+    ]
+    grave = list(grave_caveats(comparison, brief.verdict))[:2]
+    figure = comparison.plot_decision(task)
+    return Section(TASKS[task].title, brief.headline, figure, list(filter(None, paragraphs)), grave)
 
 
 def is_report(path: Path) -> bool:
@@ -54,13 +69,15 @@ def is_report(path: Path) -> bool:
 
 def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
     verdict = comparison.verdict(task)
-    reading = f"{FIELD_READING} {metric_named(verdict.metric).meaning}"
+    reading = f"{DECISION_READING} {metric_named(verdict.metric).meaning}"
     yield Section(
         TASKS[task].title,
-        figure=comparison.plot(task),
+        str(verdict),
+        comparison.plot_decision(task),
         paragraphs=[reading, f"{verdict.margin()} {verdict.advice()}"],
-        notes=comparison.caveats(task),
+        notes=[note for note in comparison.details(task) if note != str(verdict)],
         tables=[
+            Table("At a glance; a star could be the best", comparison.at_a_glance(task)),
             Table(f"{metric_named(verdict.metric).title} under each method", comparison.summary(task)),
             Table(
                 f"All {task} scores, with coverage and times",
@@ -69,12 +86,18 @@ def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
             ),
         ],
     )
+    if decision := verdict.decision:
+        yield Section(
+            f"{TASKS[task].title}: against the current candidate",
+            decision.sentence(),
+            lifts_figure(verdict, comparison.colours),
+        )
     agreements = list(
         filter(None, (comparison.agreement(task, model=model) for model in comparison.models(task)))
     )
     for agreement in agreements:
         yield Section(
-            f"{TASKS[task].title}: kernel against retraining {agreement.model}",
+            f"{TASKS[task].title}: without training, against {agreement.model}",
             agreement.sentence(),
             comparison.plot_agreement(task, model=agreement.model),
             notes=agreement.notes(),
@@ -126,6 +149,8 @@ def _repeat_section(comparison: Comparison) -> Section:
     settings = {
         **asdict(plan.protocol),
         "alpha": plan.alpha,
+        "use": comparison.use or "not chosen",
+        "current": comparison.conditions.current or "none",
         "popularity correction": "off" if clip is None else f"clipped at {clip:g}",
         **{f"{method.name} seeds": seeds[method] for method in methods if method.seeded and method in seeds},
     }

@@ -77,7 +77,8 @@ class Snapshot:
             unsure=[name for name, leak in leaks.items() if leak.state == "unknown"],
             declared=[name for name, leak in leaks.items() if leak.declared],
             uneven=plan.uneven,
-            notes={method.name: self._notes(method) for method in self.grids if method not in SCORES},
+            notes={method.name: self._notes(method) for method in self.grids if method in self.seeds}
+            | {"": self.given.notes},
         )
 
     @cached_property
@@ -107,7 +108,7 @@ class Snapshot:
     def contest(self, method: Method, metrics: Sequence[str]) -> Contest:
         stands_in = method in SCORES and not method.exact
         # The benchmark weighs all cases alike, so it says nothing of a corrected metric.
-        weighted = TASKS[method.task].is_weighted(self.conditions)
+        weighted = TASKS[method.task].can_weigh and self.conditions.clip is not None
         errors = {
             name: (None if weighted else measured_error(method, name)) if stands_in else 0.0
             for name in metrics
@@ -143,8 +144,6 @@ class Snapshot:
         return {RANDOM if name == widest else name: runs for name, runs in done.items()}
 
     def _notes(self, method: Method) -> list[str]:
-        if method in self.given.grids:
-            return self.given.notes
         done, candidates = self._done(method), self.plan.candidates
         if lacking := [
             name for name in done if name in candidates and random_name(candidates[name].dim) not in done

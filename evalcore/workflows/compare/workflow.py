@@ -31,6 +31,7 @@ class Compare(Workflow[Comparison]):
     ``metrics`` holds the verdict's metric by task, and ``clip`` turns on the popularity correction. ``models`` are
     retrained ``seeds`` times on the first ``runs`` runs of every candidate, or of the ``shortlist``. Without a
     ``use`` or a ``current`` candidate, the study's are taken; an empty ``current`` is none.
+    ``model`` picks the verdict among those of several models.
     """
 
     names: Sequence[str] | None = None
@@ -44,6 +45,7 @@ class Compare(Workflow[Comparison]):
     use: str | None = None
     current: str | None = None
     margin: float = DEFAULT_MARGIN
+    model: str | None = None
 
     def __post_init__(self) -> None:
         require_alpha(self.alpha)
@@ -102,9 +104,16 @@ class Compare(Workflow[Comparison]):
 
     def result(self, study: Study) -> Comparison:
         seeds = None if self.names is None else dict.fromkeys(self.models, self.seeds)
-        current = study.note("current") if self.current is None else self.current
-        snapshot = Snapshot(study, self._plan(study), self.clip, seeds, current)
-        return Comparison.of(snapshot, dict(self.metrics), self.use or study.note("use"), self.margin)
+        use, current = self.remembered(study)
+        snapshot = Snapshot(
+            study, self._plan(study), self.clip, seeds, current if self.current is None else self.current
+        )
+        return Comparison.of(snapshot, dict(self.metrics), self.use or use, self.margin, self.model)
+
+    @staticmethod
+    def remembered(study: Study) -> tuple[str | None, str | None]:
+        """The study's use and current candidate."""
+        return study.note("use"), study.note("current")
 
     def remember(self, study: Study) -> None:
         """Keep the use and the current candidate with the study."""

@@ -1,0 +1,119 @@
+"""Controls whose value lives in the URL, so that a copied link shows what the screen shows.
+
+Each reads the URL, and rewrites it where it names something that is not on offer. A link may give a value by its
+code or by any name that the screen has shown for it.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+_KEPT, _PAGE = "_url_kept", "_url_page"
+
+
+def given(name: str) -> str | None:
+    return st.query_params.get(name)
+
+
+def write(name: str, values: str | Sequence[str] | None) -> None:
+    """Nothing drops the parameter."""
+    wanted = [values] if isinstance(values, str) else list(values or ())
+    if st.query_params.get_all(name) == wanted:
+        return
+    if wanted:
+        st.query_params[name] = wanted
+    else:
+        del st.query_params[name]
+
+
+def note_page(page: str) -> None:
+    """Call once a run, before the page."""
+    st.session_state[_PAGE] = page, st.session_state.get(_PAGE, (page,))[0] != page
+
+
+def carry(names: Sequence[str]) -> None:
+    """Bring these parameters along from the last page that had them, since Streamlit clears the URL on the way."""
+    kept = st.session_state.setdefault(_KEPT, {})
+    for name in names:
+        if st.session_state.get(_PAGE, ("", False))[1] and given(name) is None:
+            write(name, kept.get(name))
+        kept[name] = given(name)
+
+
+def chosen(
+    name: str, options: Mapping[str, str], default: str | None, aliases: Mapping[str, str] | None = None
+) -> str | None:
+    """The code, among those of ``options`` (code → title), that the URL names; or else the default."""
+    known = {
+        **(aliases or {}),
+        **{title: code for code, title in options.items()},
+        **{code: code for code in options},
+    }
+    code = known.get(given(name) or "")
+    write(name, code if code in options else None)
+    return code if code in options else default
+
+
+def control(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    options: Mapping[str, str],
+    value: str | Sequence[str] | None,
+    *,
+    resets: Sequence[str] = (),
+    then: Callable[[Any], None] | None = None,
+    **settings: Any,
+) -> None:
+    """Show ``value`` in a selection widget. A change goes to the URL, and drops the parameters that it ``resets``."""
+
+    def changed() -> None:
+        for other in resets:
+            write(other, None)
+        write(name, st.session_state[name])
+        if then:
+            then(st.session_state[name])
+
+    st.session_state[name] = value
+    widget(label, list(options), format_func=options.__getitem__, key=name, on_change=changed, **settings)
+
+
+def select(
+    label: str,
+    name: str,
+    options: Mapping[str, str] | Sequence[str],
+    default: str | None = None,
+    *,
+    widget: Callable[..., Any] = st.selectbox,
+    aliases: Mapping[str, str] | None = None,
+    **settings: Any,
+) -> str:
+    """One of the options; by default the first. ``settings`` go to ``control``."""
+    titles = options if isinstance(options, Mapping) else {option: option for option in options}
+    value = str(chosen(name, titles, default or next(iter(titles)), aliases))
+    control(widget, label, name, titles, value, **settings)
+    return value
+
+
+def select_several(
+    label: str, name: str, options: Sequence[str], default: Sequence[str], **settings: Any
+) -> list[str]:
+    picked = [value for value in dict.fromkeys(st.query_params.get_all(name)) if value in options]
+    write(name, picked)
+    control(
+        st.multiselect,
+        label,
+        name,
+        {option: option for option in options},
+        picked or list(default),
+        **settings,
+    )
+    return picked or list(default)
+
+
+def tabs(labels: Sequence[str], name: str = "tab") -> tuple[str, Any]:
+    """The open tab's label and container. Only that one need be filled."""
+    label = st.session_state[name] = str(chosen(name, {label: label for label in labels}, labels[0]))
+    containers = st.tabs(labels, key=name, on_change=lambda: write(name, st.session_state[name]))
+    return label, containers[labels.index(label)]

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+from evalcore.metrics.intervals import measure_mean
+from evalcore.verdict.brief import Brief
+from evalcore.verdict.scoreboard import Grade, Scoreboard
+from tests.verdict.boards import results_of, rows_of
+
+
+def decided(rates, method="dense", error=0.0, leaked=(), users=4_000, margin=0.02):
+    rows = rows_of(method, rates, error, users, current="now", leaked=leaked)
+    return results_of(rows, current="now", leaked=leaked, margin=margin).verdict()
+
+
+@pytest.mark.parametrize(
+    ("new", "action", "passes"), [(0.5, "switch", True), (0.3, "stay", False), (0.4, "cannot tell", False)]
+)
+def test_a_challenger_must_be_shown_better_or_no_worse(new, action, passes):
+    decision = decided({"now": 0.4, "new": new}).decision
+    assert (decision.action, decision.passes) == (action, passes)
+    assert decision.lift("new").value == pytest.approx(new / 0.4 - 1)
+
+
+def test_an_equal_challenger_passes_the_gate_once_the_margin_holds_its_interval():
+    decision = decided({"now": 0.4, "new": 0.4}, margin=0.1).decision
+    assert (decision.action, decision.passes) == ("stay", True)
+
+
+@pytest.mark.parametrize("error", [0.2, None])
+def test_a_score_that_may_stray_as_far_as_the_lead_decides_nothing(error):
+    decision = decided({"now": 0.4, "new": 0.5}, "kernel", error).decision
+    assert (decision.action, decision.passes) == ("cannot tell", False)
+
+
+def test_a_current_candidate_that_saw_the_answers_can_lose_but_not_win():
+    assert decided({"now": 0.5, "new": 0.3}, leaked=["now"]).decision.action == "cannot tell"
+    assert decided({"now": 0.3, "new": 0.5}, leaked=["now"]).decision.action == "switch"
+
+
+def test_a_leaked_challenger_opens_no_gate():
+    assert not decided({"now": 0.3, "new": 0.5}, leaked=["new"]).decision.passes
+
+
+def test_the_interval_of_a_lift_covers_the_true_ratio():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(400):
+        skill = rng.random(500)
+        grades = {
+            name: Grade.of([[measure_mean(rng.random(500) < rate * skill)]])
+            for name, rate in {"a": 0.9, "b": 0.3}.items()
+        }
+        lift = Scoreboard(grades).lift("a", "b")
+        covered += lift.low <= 2 <= lift.high
+    assert 0.92 <= covered / 400 <= 0.98
+
+
+def brief_of(rates, method="dense", users=4_000, sizes=None, **terms):
+    results = results_of(rows_of(method, rates, users=users, **terms), leaked=terms.get("leaked", ()))
+    return Brief(results, results.verdict(), sizes or dict.fromkeys(rates, 128))
+
+
+def test_either_will_do_only_where_the_gap_is_known_to_be_small():
+    rates, sizes = {"a": 0.4, "b": 0.4}, {"a": 256, "b": 128}
+    assert (
+        brief_of(rates, users=40_000, sizes=sizes).headline
+        == "Either “a” or “b” will do; “b” is half the size."
+    )
+    assert brief_of(rates, users=400, sizes=sizes).headline.startswith("Cannot tell yet")
+
+
+def test_the_brief_counts_people_and_admits_that_counting_wins():
+    brief = brief_of({"a": 0.3, "b": 0.2, "baseline:counts": 0.4})
+    assert brief.headline == "“a” is the best candidate, but simple counting does better."
+    assert (
+        "top ten for 30 of 100 shoppers (29–31). Against that: simple counting 40, plain popularity 10."
+        in str(brief)
+    )
+    assert (brief.verdict.beats_baselines, brief.verdict.beats_counts) == (True, False)
+    assert "No candidate beats simple counting" in str(brief.verdict)
+
+
+def test_a_leaked_candidate_stays_visible_but_neither_wins_nor_rules_out():
+    brief = brief_of({"cheat": 0.9, "a": 0.4, "b": 0.2}, leaked=["cheat"])
+    assert [row.candidate for row in brief.verdict.candidates] == ["a", "b", "cheat"]
+    assert (brief.verdict.winner, brief.set_aside) == ("a", "“cheat” saw the test's answers, so cannot win.")
+    assert brief_of({"cheat": 0.9}, leaked=["cheat"]).verdict.winner is None
+
+
+@pytest.mark.parametrize(("plain", "words"), [(0.4, "No candidate clearly adds"), (0.2, "“a” adds 100.0%")])
+def test_with_ids_says_what_the_winner_adds(plain, words):
+    assert words in str(brief_of({"a": 0.4, "b": 0.2, "baseline:no-vectors": plain}, "sasrec-ids").verdict)
