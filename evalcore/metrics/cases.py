@@ -6,11 +6,19 @@ from numpy.typing import NDArray
 from evalcore.metrics.table import metric_named
 
 
-def ranking_metric(metric: str, above: NDArray[np.integer], tied: NDArray[np.integer]) -> NDArray[np.float64]:
-    """Each case's mean gain over ranks ``above + 1 … above + tied``; a target that was not ranked scores 0."""
+def ranking_metric(
+    metric: str, above: NDArray[np.integer], tied: NDArray[np.integer], depth: int | None = None
+) -> NDArray[np.float64]:
+    """Each case's mean gain over ranks ``above + 1 … above + tied``.
+
+    A target that was not ranked scores 0, and so does a rank beyond ``depth``.
+    """
     last = above + tied
     ranks = np.arange(1, last.max(initial=0) + 1, dtype=np.float64)
-    running = np.append(0.0, np.cumsum(metric_named(metric, "recommend").formula(ranks)))
+    gains = metric_named(metric, "recommend").formula(ranks)
+    if depth is not None:
+        gains[depth:] = 0
+    running = np.append(0.0, np.cumsum(gains))
     return (running[last] - running[above]) / np.maximum(tied, 1)
 
 

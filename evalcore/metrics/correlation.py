@@ -33,7 +33,7 @@ def regret(cheap: ArrayLike, truth: ArrayLike) -> float:
     """The share of the best true score that is lost by taking the cheap score's top pick (any, if tied)."""
     cheap, truth = np.asarray(cheap, float), np.asarray(truth, float)
     best = truth.max()
-    return float((best - truth[cheap == cheap.max()].mean()) / best) if best else 0.0
+    return float((best - truth[cheap == cheap.max()].mean()) / abs(best)) if best else 0.0
 
 
 def _cosine(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:

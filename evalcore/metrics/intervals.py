@@ -21,6 +21,8 @@ class Estimate:
 
     def __format__(self, spec: str) -> str:
         spec = spec or ".4g"
+        if np.isnan(self.low) and np.isnan(self.high):
+            return f"{self.value:{spec}}"
         return f"{self.value:{spec}} (95% interval {self.low:{spec}} to {self.high:{spec}})"
 
 

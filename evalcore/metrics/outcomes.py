@@ -12,7 +12,7 @@ class RecommendOutcome:
 
     A target that cannot be recommended at all (seen before, or outside the recall set) has ``tied`` 0.
     ``covered`` says whether the target has a vector. ``details`` holds tuned settings and diagnostics, and
-    ``curve`` one row an epoch: training loss, validation Recall@10.
+    ``curve`` one row an epoch: training loss, validation Recall@10. A rank beyond ``depth`` counts as a miss.
     """
 
     above: NDArray[np.int32]
@@ -21,6 +21,7 @@ class RecommendOutcome:
     seconds: float = 0.0
     details: dict[str, float] = field(default_factory=dict)
     curve: NDArray[np.float64] | None = None
+    depth: int | None = None
 
 
 @dataclass(frozen=True, eq=False)

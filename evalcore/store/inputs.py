@@ -3,7 +3,7 @@
 import copy
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -16,6 +16,7 @@ from evalcore.domain.embeddings import require_candidate_name
 from evalcore.store.codec import write_value
 from evalcore.store.files import DamagedFile, Files, Staging
 from evalcore.store.index import ACTIVE, INDEX_FILE, Index, StudyError, make_folder
+from evalcore.store.own_results import OwnResult
 from evalcore.store.refs import (
     CandidateRef,
     CatalogueRef,
@@ -31,6 +32,7 @@ from evalcore.store.refs import (
 
 T = TypeVar("T")
 _INPUTS = ("log", "catalogue", "recall_set", "candidates")
+ENTRIES_WITH_FILES = (*_INPUTS, "own_results")
 
 
 class Inputs:
@@ -77,9 +79,15 @@ class Inputs:
         return {candidate.name: _with_file_names(candidate, file_names) for candidate in candidates}
 
     @property
+    def own_results(self) -> dict[str, OwnResult]:
+        """What the user's own model produced elsewhere, by candidate."""
+        return {each["candidate"]: OwnResult(**each) for each in self._entry("own_results") or ()}
+
+    @property
     def digest(self) -> str:
         """Changes when any input, name or protocol setting does: a key for what is derived from them."""
-        return digest_of([self.index.text(name) for name in (*_INPUTS, "protocol")])
+        texts = [self.index.text(name) for name in (*_INPUTS, "protocol")]
+        return digest_of([*texts, self.index.text("own_results")] if self.own_results else texts)
 
     @property
     def deleted(self) -> bool:
@@ -156,6 +164,24 @@ class Inputs:
         with self._changing():
             self.index.set(name, None)
 
+    def change_own_results(self, changes: Mapping[str, Mapping[str, Any]]) -> None:
+        """Set these fields of each candidate's ``OwnResult``, all or none. ``rankings`` are given as data."""
+        self.require_writable()
+        self.require_present()
+        with self.files.staging() as staging:
+            staged = {
+                name: {"rankings": self.stage(staging, fields["rankings"])}
+                for name, fields in changes.items()
+                if fields.get("rankings") is not None
+            }
+            with self._changing():
+                results = self.own_results
+                for name, fields in changes.items():
+                    held = results.get(name, OwnResult(self._candidate(name).name))
+                    results[name] = replace(held, **{**fields, **staged.get(name, {})}, outdated=False)
+                staging.publish(self.most_bytes)
+                self._set_own_results(results.values())
+
     def add_runs(self, name: str, runs: Iterable[RunRef]) -> None:
         """Add stored runs to a candidate, new or not. Trained runs keep the order of their seeds."""
         with self._changing():
@@ -175,7 +201,12 @@ class Inputs:
         with self._changing():
             renamed = replace(self._candidate(name), name=new_name)
             self._redirect_training(name, new_name)
+            results = self.own_results
             self._set_candidates(renamed if each.name == name else each for each in self.candidates.values())
+            if self.note("current") == name:
+                self.set_note("current", new_name)
+            if name in results:
+                self._set_own_results((results | {name: replace(results[name], candidate=new_name)}).values())
 
     def remove_candidate(self, name: str) -> None:
         with self._changing():
@@ -215,6 +246,9 @@ class Inputs:
             for number, run in enumerate(candidate.runs, 1):
                 if run.digest == name:
                     return f"{candidate.run_label(number)} of {candidate.name!r}"
+        for result in self.own_results.values():
+            if name in files_of(result.rankings):
+                return f"your rankings for {result.candidate!r}"
         jobs = self.index.query("SELECT label FROM jobs WHERE key = ? OR instr(run, ?)", name, name)
         return f"the result of {jobs[0][0]!r}" if jobs else "data that was removed"
 
@@ -259,6 +293,11 @@ class Inputs:
                 )
             if candidate.runs:
                 kept[candidate.name] = candidate
+        if results := self.own_results:
+            before = self.candidates
+            self._set_own_results(
+                result.after(before[name], kept[name]) for name, result in results.items() if name in kept
+            )
         self.index.set("candidates", to_json(list(kept.values())))
         # An entry of their own keeps them out of the study's digest.
         file_names = {
@@ -268,6 +307,10 @@ class Inputs:
             if run.file_name
         }
         self.index.set("file_names", file_names or None)
+
+    def _set_own_results(self, results: Iterable[OwnResult]) -> None:
+        kept = [vars(result) for result in results if result.holds_any or result.outdated]
+        self.index.set("own_results", to_json(kept) or None)
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -287,7 +330,7 @@ class Inputs:
                         self.files.remove(name)
 
     def input_files(self) -> set[str]:
-        return files_of([self._entry(name) for name in _INPUTS])
+        return files_of([self._entry(name) for name in ENTRIES_WITH_FILES])
 
 
 @lru_cache(maxsize=64)

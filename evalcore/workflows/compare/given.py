@@ -1,17 +1,27 @@
 """Results that the user's own model produced elsewhere: a score for each candidate, or rankings for each user."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
+from evalcore.domain.digest import digest_of
+from evalcore.domain.wording import listed
 from evalcore.jobs import Study
-from evalcore.readers import ReadOptions
+from evalcore.metrics.intervals import Estimate
+from evalcore.store.own_results import OwnResult
+from evalcore.tasks import RECOMMEND
 from evalcore.tasks.method import Method
 from evalcore.verdict.rows import ResultRow
+from evalcore.workflows.compare.given_cases import require_cases_file, test_cases, write_cases
+from evalcore.workflows.compare.given_inputs import store_given
 from evalcore.workflows.compare.plan import Grid, Plan
+from evalcore.workflows.health.leaks import leak_states
+from evalcore.workflows.rankings.jobs import baseline_to_depth, grade_rankings
+from evalcore.workflows.rankings.notes import depth_notes, list_notes
+
+__all__ = ["Given", "given_results", "require_cases_file", "store_given", "test_cases", "write_cases"]
+
+YOUR_SCORES, YOUR_RANKINGS = "your-scores", "your-rankings"
 
 
 @dataclass(frozen=True)
@@ -26,20 +36,93 @@ class Given:
 
 
 def given_results(study: Study, plan: Plan) -> Given:
-    return Given()
+    """For the plan's candidates. Scores belong to its first task. It starts nothing."""
+    held = {name: result for name, result in study.own_results.items() if name in plan.candidates}
+    if not held or not plan.tasks:
+        return Given()
+    methods, grids, notes = [], {}, []
+    rows: tuple[ResultRow, ...] = ()
+    if outdated := [name for name, result in held.items() if result.outdated]:
+        notes.append(
+            f"{listed(outdated)}: the vectors changed, so your model's results were dropped. Give them again."
+        )
+    if plan.log_split and (ranked := {name: result for name, result in held.items() if result.rankings}):
+        depth = min(result.depth for result in ranked.values())
+        method = Method(YOUR_RANKINGS, f"your rankings, to rank {depth:,}", RECOMMEND.name, 1, fit="")
+        jobs = {
+            name: grade_rankings.job(result.rankings, plan.log_split, depth)
+            for name, result in ranked.items()
+        }
+        jobs |= {name: baseline_to_depth.job(name, plan.log_split, depth) for name in plan.baselines(method)}
+        grids[method] = {name: [[job.labelled(f"{method.name}, {name}")]] for name, job in jobs.items()}
+        methods.append(method)
+        notes += _ranking_notes(study, plan, ranked, grids[method])
+    if scores := {name: result.score for name, result in held.items() if result.score}:
+        methods.append(Method(YOUR_SCORES, "your scores", next(iter(plan.tasks)), 1, fit=""))
+        rows = _score_rows(study, methods[-1], scores)
+        lacking = [name for name in plan.candidates if name not in scores]
+        notes.append(
+            "Your scores have no test cases behind them, so they show agreement but decide no verdict."
+            + (f" There is none for {listed(lacking)}." if lacking else "")
+        )
+    return Given(methods, grids, rows, notes, digest_of(study.digest, notes, [row.leaked for row in rows]))
 
 
-def store_given(study: Study, scores: Any, rankings: Mapping[str, Any], options: ReadOptions) -> None:
-    pass
+def _ranking_notes(study: Study, plan: Plan, ranked: Mapping[str, OwnResult], grid: Grid) -> Iterator[str]:
+    if (cases := study.result(plan.cases[RECOMMEND.name])) is None:
+        return
+    if stale := [name for name, result in ranked.items() if result.training_key != cases.training_key]:
+        yield (
+            f"Your rankings for {listed(stale)} were given under another split, and are graded on this one. Your "
+            "model may have seen these answers. Download the test cases and rank them again."
+        )
+    yield from depth_notes({name: result.depth for name, result in ranked.items()}, cases.n_items)
+    sharing: dict[object, list[str]] = {}
+    for name, result in ranked.items():
+        sharing.setdefault(result.rankings, []).append(name)
+        if outcome := study.result(grid[name][0][0]):
+            yield from list_notes(name, outcome, cases)
+    for names in sharing.values():
+        if len(names) > 1:
+            yield f"{listed(names)} have the very same rankings. Check that each got its own file."
+    if lacking := [name for name in plan.candidates if name not in ranked]:
+        yield f"You gave no rankings for {listed(lacking)}."
 
 
-def require_cases_file(path: Path, inputs: Any, force: bool, study: Path | None) -> None:
-    raise NotImplementedError
-
-
-def write_cases(cases: pd.DataFrame, path: Path) -> Path:
-    raise NotImplementedError
-
-
-def test_cases(study: Study) -> pd.DataFrame:
-    raise NotImplementedError
+def _score_rows(
+    study: Study, method: Method, scores: Mapping[str, tuple[float, ...]]
+) -> tuple[ResultRow, ...]:
+    """Best first, but those that saw the test events last."""
+    leaks = leak_states(study, list(scores)) if method.task == RECOMMEND.name else {}
+    leaked = {name for name, leak in leaks.items() if leak.state == "leaked"}
+    names = sorted(scores, key=lambda name: (name in leaked, -scores[name][0], name))
+    best, rows = scores[names[0]][0], []
+    for name in names:
+        value, low, high = (*scores[name], math.nan, math.nan)[:3]
+        score = Estimate(value, low, high, 0)
+        rows.append(
+            ResultRow(
+                name,
+                method.task,
+                method.name,
+                "",
+                score,
+                common=score,
+                behind=Estimate(best - value, math.nan, math.nan, 0),
+                lift=None,
+                contender=name not in leaked,
+                above_baselines=False,
+                below_baseline=False,
+                coverage=1.0,
+                seconds=0.0,
+                runs=1,
+                seeds=1,
+                sample_variance=0.0,
+                behind_sample_variance=0.0,
+                run_variance=None,
+                seed_variance=None,
+                details={},
+                leaked=name in leaked,
+            )
+        )
+    return tuple(rows)

@@ -11,6 +11,7 @@ from typing import BinaryIO
 from evalcore.jobs.study import Study
 from evalcore.store.files import ARRAYS_FOLDER, FILE_NAME
 from evalcore.store.index import INDEX_FILE, SCHEMA, Index, StudyError, cannot_write
+from evalcore.store.inputs import ENTRIES_WITH_FILES
 from evalcore.store.refs import files_of, from_json
 
 SUFFIX = ".evalcore"
@@ -100,7 +101,7 @@ def _vet(folder: Path) -> None:
         ):
             raise StudyError("its index has other tables than a study's")
         _keep_finished(study.index)
-        _ = study.name, study.candidates, study.log_split(), study.label_split()
+        _ = study.name, study.candidates, study.own_results, study.log_split(), study.label_split()
         if problems := study.check():
             raise StudyError(problems[0].partition(". Add")[0])
     except (TypeError, LookupError, AttributeError):
@@ -114,9 +115,7 @@ def _keep_finished(index: Index) -> list[str]:
     with index.transaction():
         index.query("DELETE FROM jobs WHERE state != 'done'")
         stored = {row[0] for row in index.query("SELECT name FROM files")}
-        needed = files_of(
-            [from_json(index.get(name)) for name in ("log", "catalogue", "recall_set", "candidates")]
-        )
+        needed = files_of([from_json(index.get(name)) for name in ENTRIES_WITH_FILES])
         for key, arguments, run in index.query("SELECT key, arguments, run FROM jobs"):
             inputs = files_of(from_json(json.loads(arguments)))
             if inputs <= stored:

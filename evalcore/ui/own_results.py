@@ -1,0 +1,101 @@
+"""Results of the user's own model: the test cases to download, and scores or rankings to upload."""
+
+from typing import Any
+
+import streamlit as st
+
+from evalcore import Comparison, Study
+from evalcore.domain.wording import counted
+from evalcore.figures.spreadsheet import csv_bytes
+from evalcore.readers import Source
+from evalcore.tasks import RECOMMEND
+from evalcore.ui.text import explained, literal, plain
+from evalcore.workflows.compare.given_inputs import remove_rankings, remove_scores, store_given
+
+
+def own_results_panel(study: Study, comparison: Comparison) -> None:
+    """After a change it reruns the page, whose scoring then grades new rankings."""
+    if RECOMMEND.name in comparison.tasks:
+        for found in comparison.best_uses():
+            st.markdown(f"**{plain(found.sentence)}**")
+    notes = [*comparison.snapshot.given.notes, *st.session_state.get(f"own-read:{study.digest}", ())]
+    if notes:
+        st.markdown("\n".join(f"- {plain(note)}" for note in notes))
+    if study.read_only:
+        st.caption("This study is read-only. Switch to a study of your own to add your model's results.")
+    left, right = st.columns(2, gap="large")
+    with left:
+        _scores(study)
+    with right:
+        _rankings(study, comparison)
+
+
+def _scores(study: Study) -> None:
+    st.markdown("**One score for each candidate**")
+    st.caption(
+        "Any measure of your own model, where higher is better. It shows which use is most like yours."
+    )
+    if file := _upload(study, "A table of candidate and score", "scores"):
+        _store(study, file, {})
+    if scored := [name for name, result in study.own_results.items() if result.score]:
+        label = f"Remove the {counted(len(scored), 'score')}"
+        st.button(label, "own-remove", on_click=remove_scores, args=(study,), disabled=study.read_only)
+
+
+def _rankings(study: Study, comparison: Comparison) -> None:
+    st.markdown("**Ranked items for each test user**")
+    if RECOMMEND.name not in comparison.tasks:
+        st.caption("Add a log to have your own model's rankings graded.")
+        return
+    st.caption(
+        "Train your model on the training part, and have it rank items for the test cases, once with each "
+        "candidate. The rankings get intervals and a verdict."
+    )
+    st.download_button(
+        "Test cases, without the answers",
+        lambda: csv_bytes(comparison.test_cases()),
+        "test-cases.csv",
+        "text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    # With no default, a file cannot go to the wrong candidate unnoticed.
+    name = st.selectbox(
+        "Ranked with the candidate",
+        list(study.candidates),
+        index=None,
+        key=f"own-candidate-{st.session_state['own-round']}",
+        disabled=study.read_only,
+    )
+    if file := _upload(study, "A table of user, item and rank, or a list of items for each user", "rankings"):
+        if name is None:
+            st.info("Choose the candidate that these rankings were made with.")
+        else:
+            _store(study, None, {name: file})
+    for held, result in study.own_results.items():
+        if result.rankings:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                size = f"{counted(result.rankings.n_users, 'list')} of {counted(result.depth, 'item')}"
+                st.markdown(f"{literal(held)}: {size}")
+                st.button(
+                    "Remove",
+                    f"own-remove-{held}",
+                    on_click=remove_rankings,
+                    args=(study, held),
+                    disabled=study.read_only,
+                )
+
+
+def _upload(study: Study, label: str, kind: str) -> Source | None:
+    key = f"own-{kind}-{st.session_state.setdefault('own-round', 0)}"
+    file = st.file_uploader(label, key=key, disabled=study.read_only)
+    return Source(file.name, file.getvalue()) if file else None
+
+
+def _store(study: Study, scores: Any, rankings: dict[str, Source]) -> None:
+    with explained():
+        with st.spinner("Reading"):
+            notes = store_given(study, scores, rankings)
+        st.session_state[f"own-read:{study.digest}"] = notes
+        st.session_state["own-round"] += 1
+        st.rerun()

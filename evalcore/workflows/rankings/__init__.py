@@ -1,0 +1,1 @@
+"""Grading the rankings that the user's own model produced elsewhere."""
