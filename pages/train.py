@@ -1,12 +1,13 @@
-"""Can I make candidates and repeated runs from my own data?"""
+"""Can I make candidates and repeated runs from my own data, or make those that I have smaller?"""
 
 import streamlit as st
 
 from evalcore.domain.wording import counted, listed
 from evalcore.pretrain import PRETRAINERS
 from evalcore.ui import training
+from evalcore.ui.deriving import deriving_tab
 from evalcore.ui.jobs import start_button
-from evalcore.ui.navigation import can_change, link_to, stop_at
+from evalcore.ui.navigation import can_change, link_to, next_step
 from evalcore.ui.protocol_form import protocol_form
 from evalcore.ui.session import current_study
 from evalcore.ui.text import answer, explained, plain
@@ -15,7 +16,14 @@ from evalcore.workflows.train.workflow import Train
 st.title("Train")
 study = current_study()
 if not (study.log or study.catalogue):
-    stop_at("Embeddings are trained from a **log** of users and items, a **catalogue** with titles, or both.")
+    next_step(
+        "Embeddings are trained from a **log** of users and items, a **catalogue** with titles, or both."
+    )
+    if study.candidates:
+        st.subheader("Smaller and joined", anchor=False)
+        deriving_tab(study)
+        training.trained_tab(study)
+    st.stop()
 lacking = training.what_pretrainers_lack(study)
 answer(training.opening_sentence(study, lacking))
 can_change(study)
@@ -46,10 +54,15 @@ with explained():
 if lacking[method]:
     link_to("data", "Add data")
 
-trained, methods, protocol = st.tabs(["Trained here", "Methods", "Protocol"], key="tab", bind="query-params")
+trained, smaller, methods, protocol = st.tabs(
+    ["Trained here", "Smaller and joined", "Methods", "Protocol"], key="tab", bind="query-params"
+)
 if trained.open:
     with trained:
         training.trained_tab(study)
+elif smaller.open:
+    with smaller:
+        deriving_tab(study)
 elif methods.open:
     with methods:
         training.pretrainers_tab(lacking)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from evalcore.cli import shell
 
 # The order of the help, which is the order of the work.
-_FIRST = ("app", "inspect", "split", "train", "stability", "compare")
+_FIRST = ("app", "inspect", "split", "train", "derive", "stability", "compare")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -1,7 +1,5 @@
 """The parts of the Train page."""
 
-import io
-import zipfile
 from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
@@ -11,17 +9,19 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Study
+from evalcore.domain.embeddings import Derived, Origin
 from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import counted, joined
 from evalcore.pretrain import PRETRAINERS
 from evalcore.pretrain.table import SETTINGS, needs_of
-from evalcore.readers.export import embeddings_parquet
 from evalcore.ui.display import show_table
 from evalcore.ui.session import is_visitor
-from evalcore.workflows.train.files import run_files
+from evalcore.workflows.derive.files import zipped_runs
+from evalcore.workflows.derive.sizes import candidate_bytes
 from evalcore.workflows.train.workflow import MOST_RUNS
 
 _INPUT_WORDS = {"log": "a log", "title": "a title column", "label": "a label column"}
+_POLL_SECONDS = 2.0
 _SWEPT = ("window", "negatives")
 _SWEEP_CHOICES = [str(value) for value in (1, 2, 3, 5, 8, 10, 15, 20)]
 _ADVANCED = ("epochs", "rate", "target")
@@ -76,37 +76,23 @@ def settings_controls(
         main.number_input(
             "Runs", 1, 1, disabled=True, help="It has no randomness: every run is the same.", width=130
         )
-    name = advanced.text_input("Name", placeholder="From the settings", max_chars=80, key="name", width=240)
+    name = advanced.text_input(
+        "Name", placeholder="From the settings", max_chars=80, key="name", bind="query-params", width=240
+    )
     return settings, runs, seed, name.strip() or None
 
 
 def trained_tab(study: Study) -> None:
-    own = {name: ref for name, ref in study.candidates.items() if ref.runs[0].origin}
-    if not own:
-        st.caption(
-            "Nothing yet. Each run appears here as it finishes, and you can use other pages meanwhile."
-        )
-        return
-    rows = [
-        (name, origin.method, len(ref.runs), ref.runs[0].n_items, ref.dim, _in_words(origin.settings))
-        for name, ref in own.items()
-        if (origin := ref.runs[0].origin)
-    ]
-    show_table(
-        pd.DataFrame(rows, columns=["candidate", "method", "runs", "items", "dimension", "settings"]),
-        "trained",
-    )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Candidate", list(own), len(own) - 1, width=340)
-        st.download_button(
-            "Download its runs",
-            lambda: zipped_runs(study, name),
-            f"{file_name(name)}.zip",
-            "application/zip",
-            help="One Parquet file a run, with the columns item and embedding.",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+    """While any job runs, whoever started it, the list is read again every few seconds."""
+    busy = bool(study.active())
+
+    @st.fragment(run_every=_POLL_SECONDS if busy else None)
+    def listing() -> None:
+        if study.deleted or (busy and not study.active()):
+            st.rerun()
+        _trained_list(study)
+
+    listing()
 
 
 def pretrainers_tab(lacking: Mapping[str, list[str]]) -> None:
@@ -117,12 +103,40 @@ def pretrainers_tab(lacking: Mapping[str, list[str]]) -> None:
     st.table(pd.DataFrame(rows, columns=["method", "here", "what it does"]).set_index("method"))
 
 
-def zipped_runs(study: Study, name: str) -> bytes:
-    runs, sink = study.candidates[name].runs, io.BytesIO()
-    with zipfile.ZipFile(sink, "w") as archive:
-        for file, run in zip(run_files(len(runs)), runs, strict=True):
-            archive.writestr(file, embeddings_parquet(study.load(run)))
-    return sink.getvalue()
+def _trained_list(study: Study) -> None:
+    own = {name: ref for name, ref in study.candidates.items() if ref.runs[0].origin}
+    if not own:
+        st.caption(
+            "Nothing yet. Each run appears here as it finishes, and you can use other pages meanwhile."
+        )
+        return
+    rows = [
+        (
+            name,
+            origin.method,
+            len(ref.runs),
+            ref.runs[0].n_items,
+            ref.dim,
+            candidate_bytes(ref),
+            _in_words(origin),
+        )
+        for name, ref in own.items()
+        if (origin := ref.runs[0].origin)
+    ]
+    columns = ["candidate", "method", "runs", "items", "dimension", "bytes per item", "settings"]
+    show_table(pd.DataFrame(rows, columns=columns), "trained")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Candidate to download", list(own), len(own) - 1, key="download", width=340)
+        st.download_button(
+            "Download its runs",
+            lambda: zipped_runs(study, name),
+            f"{file_name(name)}.zip",
+            "application/zip",
+            help="One Parquet file a run, with the columns item and embedding. A candidate that was derived in this "
+            "study comes in its compact form, with the transform for new items.",
+            on_click="ignore",
+            icon=":material/download:",
+        )
 
 
 def _setting_control(place: DeltaGenerator, method: str, name: str) -> Any:
@@ -146,5 +160,8 @@ def _setting_control(place: DeltaGenerator, method: str, name: str) -> Any:
     return place.number_input(label, 1, value=default, width=150, **shared)
 
 
-def _in_words(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} {value}" for name, value in settings.items() if name != "dim")
+def _in_words(origin: Origin) -> str:
+    words = [f"{name} {value}" for name, value in origin.settings.items() if name != "dim"]
+    if isinstance(origin, Derived):
+        words.insert(0, f"from {joined([parent.name for parent in origin.parents])}")
+    return ", ".join(words)

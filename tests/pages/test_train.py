@@ -1,6 +1,6 @@
 from evalcore import train
-from evalcore.readers import Source, read_runs
-from evalcore.ui.training import zipped_runs
+from evalcore.readers import Source, read_candidates, read_runs
+from evalcore.workflows.derive.files import zipped_runs
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -54,3 +54,30 @@ def test_downloaded_runs_read_back_unchanged(study):
     training = train(log=SHOP.events, study=study, runs=2)
     runs = read_runs(Source("runs.zip", zipped_runs(study, "item2vec")))
     assert [(run.digest, run.origin) for run in runs] == [(run.digest, run.origin) for run in training.runs]
+
+
+def test_a_sweeps_name_comes_back_from_the_url(open_page, study):
+    study.update(log=SHOP.log)
+    page = open_page("train", study, name="mine", **{"item2vec-window": ["2", "5"]})
+    assert any("“mine window=2” and “mine window=5”" in caption.value for caption in page.caption)
+
+
+def test_one_click_makes_the_usual_sizes_even_without_a_log(open_page, study):
+    study.update(candidates=read_candidates({"a": SHOP.vectors(dim=16)}))
+    page = open_page("train", study)
+    page.button(key="make").click().run()
+    assert "“a binary” (2 bytes)" in page.success[0].value
+    assert list(page.dataframe[0].value["bytes per item"]) == [32, 32, 16, 8, 4, 2, 2]
+
+
+def test_candidates_are_joined_and_shrunk_as_the_url_says(open_page, study):
+    study.update(log=SHOP.log, candidates=read_candidates({"a": SHOP.vectors(), "b": SHOP.vectors(seed=1)}))
+    steps = {
+        "derive": "Join candidates",
+        "keep": "Principal components",
+        "keep-dim": "6",
+        "precision": "int8",
+    }
+    page = open_page("train", study, tab="Smaller and joined", join=["a", "b"], **steps)
+    page.button(key="make").click().run()
+    assert list(study.candidates) == ["a", "b", "a + b pca-6 int8"]

@@ -35,16 +35,21 @@ def is_run(method: str, settings: dict[str, Any], seed: int, path: Path) -> bool
 
 
 def run_folders(out: Path, method: str, family: list[dict[str, Any]], runs: int) -> list[Path]:
-    """One for each candidate. A folder's files are read as one candidate, so no older run may stay in it."""
+    """One for each candidate."""
     swept = swept_settings(family)
     names = ["-".join([method, *(f"{key}{member.get(key, '')}"[-24:] for key in swept)]) for member in family]
     if len(set(map(file_name, names))) < len(names):
         names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
     folders = [out / file_name(name) for name in names] if swept else [out]
     for folder in folders:
-        if older := sorted({path.name for path in folder.glob("run-*.parquet")} - set(run_files(runs))):
-            raise InputError(
-                f"{folder} holds {counted(len(older), 'older run')} (first: {older[0]}) that would be mixed with "
-                "the new ones. Delete them, or name another folder."
-            )
+        require_no_older_runs(folder, runs)
     return folders
+
+
+def require_no_older_runs(folder: Path, runs: int) -> None:
+    """A folder's files are read as one candidate, so no older run may stay in it."""
+    if older := sorted({path.name for path in folder.glob("run-*.parquet")} - set(run_files(runs))):
+        raise InputError(
+            f"{folder} holds {counted(len(older), 'older run')} (first: {older[0]}) that would be mixed with "
+            "the new ones. Delete them, or name another folder."
+        )

@@ -1,0 +1,1 @@
+"""Making runs smaller, and joining them."""

@@ -1,0 +1,1 @@
+"""Making candidates of other candidates, and finding the smallest that will do."""

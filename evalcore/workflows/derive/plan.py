@@ -1,0 +1,86 @@
+"""Which candidates a request makes, and what each of their runs inherits."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from evalcore.compact.recipe import Recipe
+from evalcore.domain.digest import digest_of
+from evalcore.domain.embeddings import Derived, Parent
+from evalcore.jobs import CandidateRef, Study
+from evalcore.readers import unused_name
+from evalcore.workflows.health.leaks import leak_states
+
+
+@dataclass(frozen=True)
+class Child:
+    """A candidate to be made, with the origin of each run. ``held`` says that the study has it already."""
+
+    name: str
+    recipe: Recipe
+    origins: tuple[Derived, ...]
+    held: bool
+
+    @property
+    def parents(self) -> tuple[Parent, ...]:
+        return self.origins[0].parents
+
+    @property
+    def width(self) -> int:
+        return sum(parent.dim for parent in self.parents)
+
+
+def children_of(study: Study, families: Iterable[tuple[Sequence[str], Sequence[Recipe]]]) -> list[Child]:
+    """Each family is the names of the candidates to join, or of just one, and the recipes to follow.
+
+    A child takes the place of one that was derived in the same way from the same runs, and of no other candidate.
+    """
+    held = study.candidates
+    taken, children = set(held), []
+    for names, recipes in families:
+        runs = _parent_runs(study, names)
+        for recipe in recipes:
+            origins = tuple(_origin(recipe, parents, number) for number, parents in enumerate(runs))
+            made = [how_made(origin) for origin in origins]
+            same = next((name for name, ref in held.items() if _is_among(ref, made)), None)
+            name = same or unused_name(" ".join([" + ".join(names), *recipe.words]), taken)
+            taken.add(name)
+            children.append(Child(name, recipe, origins, bool(same) and len(held[name].runs) == len(made)))
+    # Two parents with equal vectors would both lay claim to one held child.
+    return list({child.name: child for child in children}.values())
+
+
+def how_made(origin: Derived) -> str:
+    return digest_of(origin.settings, [parent.digest for parent in origin.parents])
+
+
+def _is_among(candidate: CandidateRef, made: Sequence[str]) -> bool:
+    return all(isinstance(run.origin, Derived) and how_made(run.origin) in made for run in candidate.runs)
+
+
+def _parent_runs(study: Study, names: Sequence[str]) -> list[tuple[Parent, ...]]:
+    """First runs go with first runs, and so on. A lone run goes with each; other runs without a partner are left."""
+    held, leaks, declared = study.candidates, leak_states(study, names), study.note("trained on") or {}
+    columns = []
+    for name in names:
+        leak, key = "", ""
+        if leaks[name].state == "leaked" and (split := study.log_split()):
+            leak, key = leaks[name].reason, study.load(split).training_key
+        seen = str(declared.get(name, "")), leak, key
+        columns.append(
+            [Parent(name, run.digest, run.n_items, run.dim, run.origin, *seen) for run in held[name].runs]
+        )
+    count = min((len(runs) for runs in columns if len(runs) > 1), default=1)
+    return [tuple(runs[number % len(runs)] for runs in columns) for number in range(count)]
+
+
+def _origin(recipe: Recipe, parents: tuple[Parent, ...], number: int) -> Derived:
+    origins = [parent.origin for parent in parents if parent.origin]
+    log_key = _merged(origin.log_key for origin in origins)
+    label_key = _merged(origin.label_key for origin in origins)
+    return Derived("derived", recipe.settings, number, log_key, label_key, parents)
+
+
+def _merged(keys: Iterable[str | None]) -> str | None:
+    """Parents that read different splits give a key that is no split's."""
+    distinct = sorted({key for key in keys if key})
+    return digest_of(distinct) if len(distinct) > 1 else next(iter(distinct), None)
