@@ -70,5 +70,12 @@ def recalled_items(recall_set: Interactions, split: LogSplit, cases: Cases) -> I
     return ItemLists.of(owners[known], items[known])
 
 
+def entries(table: "sparse.csr_array", columns: NDArray[np.integer]) -> NDArray[np.floating]:
+    """Each row's values at its own row of ``columns``."""
+    rows = np.repeat(np.arange(len(columns)), columns.shape[1])
+    # flatten() copies, since SciPy cannot index by an array that came from a pickle.
+    return table[rows, columns.flatten()].reshape(columns.shape)
+
+
 def _packed(cases: NDArray[np.integer], items: NDArray[np.integer]) -> NDArray[np.int64]:
     return cases.astype(np.int64) << 32 | items.astype(np.int64)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from evalcore.metrics import plain_counts
-from evalcore.metrics.item_lists import ItemLists
+from evalcore.metrics.item_lists import ItemLists, entries
 
 Ranks = tuple[NDArray[np.int32], NDArray[np.int32]]
 
@@ -45,7 +45,7 @@ def full_ranks(
 
         bars = scores(np.arange(n_cases), targets)
         if bonus is not None:
-            bars += bonus[np.arange(n_cases), targets].astype(np.float32)
+            bars += entries(bonus, targets[:, None])[:, 0].astype(np.float32)
 
         def tally(cases: NDArray[np.integer], found: NDArray[np.float32]) -> NDArray[np.int32]:
             own = bars[cases]

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from evalcore.domain.log_split import HISTORY
+from evalcore.metrics.cases import ranking_metric
+from evalcore.metrics.item_lists import entries
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.ranker import Ranker
 
@@ -16,6 +18,7 @@ _STEPS, _STEP_DECAY, _REVERSE, _SHRINKAGE = 5, 0.7, 0.5, 10
 _MOST_FOLLOWERS = 1000
 _FOLLOW_DECAYS, _REPEAT_DECAYS = (0.0, 0.7, 1.0), (0.7, 0.97, 1.0)
 _LONGEST_MEMORY = 1000
+_POPULARITY_PULLS = (0.3, 1.0, 0.1)
 
 
 def fit(events: TrainingEvents, vectors: ItemVectors, seed: int) -> Ranker:
@@ -25,8 +28,7 @@ def fit(events: TrainingEvents, vectors: ItemVectors, seed: int) -> Ranker:
     leading = follows.T.tocsr()[targets]
     chances = [(recent(asked, n_items, decay, HISTORY) * leading).sum(axis=1) for decay in _FOLLOW_DECAYS]
     chances += [
-        recent(asked, n_items, decay, _LONGEST_MEMORY)[np.arange(len(targets)), targets]
-        for decay in _REPEAT_DECAYS
+        entries(recent(asked, n_items, decay, _LONGEST_MEMORY), targets[:, None]) for decay in _REPEAT_DECAYS
     ]
     shares = _likeliest_shares(np.column_stack([*chances, popularity[targets]])).astype(np.float32)
     of_follows, of_repeats, of_popularity = np.split(
@@ -44,17 +46,26 @@ def fit(events: TrainingEvents, vectors: ItemVectors, seed: int) -> Ranker:
             of_repeats, _REPEAT_DECAYS, _LONGEST_MEMORY
         )
 
-    return Ranker(
-        lambda histories: np.tile(of_popularity, (len(histories), 1)),
-        popularity[:, None],
-        vectors.covered,
-        {"repeats": float(of_repeats.sum()), "popularity": float(of_popularity[0])},
-        bonus=bonus,
+    def ranker(pull: float) -> Ranker:
+        weight = np.float32(pull) * of_popularity
+        details = {"repeats": float(of_repeats.sum()), "popularity": float(weight[0])}
+        return Ranker(
+            lambda histories: np.tile(weight, (len(histories), 1)),
+            popularity[:, None],
+            vectors.covered,
+            details,
+            bonus=bonus,
+        )
+
+    # The likeliest mixture hedges with more popularity than ranks best, so that share is tuned on the ranks.
+    return max(
+        map(ranker, _POPULARITY_PULLS),
+        key=lambda each: ranking_metric("ndcg", *each.validation_ranks(events)).sum(),
     )
 
 
 def follow_counts(events: TrainingEvents) -> sparse.csr_array:
-    """Items × items: how often the second came within a few steps of the first, near and forward steps weighing most."""
+    """Items × items: how often the second came near the first. Close and forward steps weigh most."""
     users = np.repeat(np.arange(len(events.offsets) - 1, dtype=np.int32), np.diff(events.offsets))
     counts = sparse.csr_array((events.n_items, events.n_items), dtype=np.float32)
     for step in range(1, _STEPS + 1):
