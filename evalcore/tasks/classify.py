@@ -34,6 +34,8 @@ class ClassifyCases:
     n_items_set_aside: int
     title_lookup_accuracy: float
     training_key: str
+    own_split_words: str = ""
+    """Empty unless the catalogue brings its own split."""
 
     @classmethod
     def of(cls, split: LabelSplit, catalogue: Catalogue) -> Self:
@@ -45,6 +47,7 @@ class ClassifyCases:
             split.n_items_set_aside,
             title_lookup_accuracy(catalogue, split),
             split.training_key,
+            split.words if split.is_own else "",
         )
 
 
@@ -71,6 +74,7 @@ class Classify(Task):
     name, title = "classify", "Classify items"
     needs = "a catalogue with a label column (--catalogue)"
     default_metric = "macro_f1"
+    plain_metric, plain_result, plain_case = "micro_f1", "gives the right label to {} items", "item"
     case_noun, held_out, uncovered_fate = "labelled item", "test labels", "get the majority class"
     baselines: ClassVar = {RANDOM: "random vectors", MAJORITY: "the majority class"}
     slicings: ClassVar = {
@@ -118,8 +122,11 @@ class Classify(Task):
         return count_bands(counts[labels.test], "events")
 
     def split_words(self, conditions: Conditions) -> str:
-        times = counted(conditions.cases[self.name].repeats, "time")
-        return f"A tenth of each class's items is held out as the test, drawn {times}."
+        cases = conditions.cases[self.name]
+        drawn = (
+            f"A tenth of each class's items is held out as the test, drawn {counted(cases.repeats, 'time')}."
+        )
+        return cases.own_split_words or drawn
 
     def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
         """No check finds a leak of labels, so only the user's word or a run's origin clears a candidate."""
@@ -127,7 +134,10 @@ class Classify(Task):
         return {}, [
             name
             for name, origins in conditions.origins.items()
-            if any(one.label_key not in fair if one else name not in conditions.declared for one in origins)
+            if any(
+                one.label_key not in fair if one and one.known else name not in conditions.declared
+                for one in origins
+            )
         ]
 
     def caveats(self, conditions: Conditions, method: Method) -> Iterator[str]:
