@@ -14,8 +14,6 @@ ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 DISTRIBUTIONS = {"sklearn": "scikit-learn", "umap": "umap-learn"}
-# Packages that may be declared although nothing imports them.
-MAY_BE_UNUSED = {"charset-normalizer"}
 
 
 def names(requirements):
@@ -41,7 +39,7 @@ def test_declared_and_imported_dependencies_agree():
     imported = {DISTRIBUTIONS.get(module, module.replace("_", "-")) for module in outside}
     declared = names([*PROJECT["dependencies"], *EXTRAS["text"], *EXTRAS["cluster"]])
     assert imported - declared == set()
-    assert declared - imported <= MAY_BE_UNUSED
+    assert declared - imported == set()
 
 
 def test_every_declared_dependency_has_a_tested_version():

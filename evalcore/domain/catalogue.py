@@ -12,6 +12,7 @@ from evalcore.domain.ids import as_ids, require_unique
 
 TEXT_COLUMNS = ("label", "title", "brand", "description")
 NUMBER_COLUMNS = ("price", "rating")
+SPLIT = "split"  # The user's own: "train", "validation" or "test".
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +27,11 @@ class Catalogue:
             raise InputError("The catalogue has no items. Give one row for each item.")
         require_unique(item_ids)
         table = pd.DataFrame(index=item_ids)
-        for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS):
+        for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS, SPLIT):
             if name not in self.table:
                 continue
-            column = self.table[name].astype("str" if name in TEXT_COLUMNS else "float64")
-            column = column.mask(column == "") if name in TEXT_COLUMNS else column.where(np.isfinite(column))
+            column = self.table[name].astype("float64" if name in NUMBER_COLUMNS else "str")
+            column = column.where(np.isfinite(column) if name in NUMBER_COLUMNS else column != "")
             if column.notna().any():
                 table[name] = column.array
         object.__setattr__(self, "table", table)
@@ -49,7 +50,7 @@ class Catalogue:
     def digest(self) -> str:
         parts: list[object] = ["catalogue", self.item_ids]
         for name, column in self.table.items():
-            text = name in TEXT_COLUMNS
+            text = name not in NUMBER_COLUMNS
             parts += [name, as_ids(column.fillna("")) if text else column.fillna(np.inf).to_numpy(np.float32)]
         return digest_of(*parts)
 
@@ -59,5 +60,5 @@ class Catalogue:
     def column(self, name: str, item_ids: pd.Index) -> pd.Series:
         """The column for these items; NaN for an unknown item, and throughout if the column is absent."""
         if not self.has(name):
-            return pd.Series(np.nan, index=item_ids, dtype="str" if name in TEXT_COLUMNS else "float64")
+            return pd.Series(np.nan, index=item_ids, dtype="float64" if name in NUMBER_COLUMNS else "str")
         return self.table[name].reindex(item_ids)

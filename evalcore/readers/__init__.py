@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,6 +13,7 @@ import pandas as pd
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
 from evalcore.readers.cells import as_text
 from evalcore.readers.formats import as_source, decode, name_of
+from evalcore.readers.formats.shards import by_shard_names
 from evalcore.readers.id_lists import split_off_id_lists
 from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.options import DEFAULTS, Kind, Question, ReadOptions
@@ -51,12 +53,17 @@ def read_candidates(sources: Any, options: ReadOptions = DEFAULTS) -> list[Candi
 
 def iter_candidates(sources: Any, options: ReadOptions = DEFAULTS) -> Iterator[Candidate]:
     """As ``read_candidates``, but a source is read only when the one before has been let go."""
-    if isinstance(sources, Mapping) and not any(map(_is_vector, sources.values())):
-        yield from (Candidate(str(name), tuple(read_runs(runs, options))) for name, runs in sources.items())
-        return
+    if _is_by_name(sources):
+        for name, runs in sources.items():
+            yield Candidate(str(name), tuple(_runs(runs, options, str(name))))
+    else:
+        yield from _candidates(sources, options)
+
+
+def _candidates(sources: Any, options: ReadOptions, name: str = "") -> Iterator[Candidate]:
     taken: list[str] = []
     for source in _each(sources):
-        waiting = list(_read_and_log(source, "embeddings", options).candidates)
+        waiting = list(_read_and_log(source, "embeddings", options, name).candidates)
         while waiting:
             taken.append(unused_name(waiting[0].name, taken))
             yield Candidate(taken[-1], waiting.pop(0).runs)
@@ -64,8 +71,7 @@ def iter_candidates(sources: Any, options: ReadOptions = DEFAULTS) -> Iterator[C
 
 def read_runs(sources: Any, options: ReadOptions = DEFAULTS) -> list[Embeddings]:
     """Every run of every source."""
-    candidates = read_candidates(_by_number(sources), options)
-    return [run for candidate in candidates for run in candidate.runs]
+    return _runs(sources, options)
 
 
 def read_log(source: Any, options: ReadOptions = DEFAULTS) -> Interactions:
@@ -92,11 +98,27 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     return next(choice for choice in (name, *numbered) if choice not in taken)
 
 
-def _read_and_log(source: Any, kind: Kind, options: ReadOptions) -> Reading:
-    reading = read(source, kind, options)
+def _runs(sources: Any, options: ReadOptions, name: str = "") -> list[Embeddings]:
+    found = (
+        iter_candidates(sources, options)
+        if _is_by_name(sources)
+        else _candidates(_by_number(sources), options, name)
+    )
+    return [run for candidate in found for run in candidate.runs]
+
+
+def _is_by_name(sources: Any) -> bool:
+    return isinstance(sources, Mapping) and not any(map(_is_vector, sources.values()))
+
+
+def _read_and_log(source: Any, kind: Kind, options: ReadOptions, name: str = "") -> Reading:
+    """``name`` is what messages call Python data, which has no name of its own."""
+    name = "" if isinstance(source, str | Path | Source) else name
+    with errors_named(name) if name else nullcontext():
+        reading = read(source, kind, options)
     release_freed_memory()
     for note in reading.remarks.notes:
-        _log_note(reading.name, note)
+        _log_note(name or reading.name, note)
     return reading
 
 
@@ -134,5 +156,5 @@ def _each(sources: Any) -> list[Any]:
         for file in files:
             if file not in data:
                 _log_note(file.name, "It looks like an id list, so it is no candidate.")
-        return list(data)
+        return list(by_shard_names(data, "parts"))
     return list(sources)

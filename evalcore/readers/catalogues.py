@@ -1,32 +1,30 @@
 """A table as a catalogue."""
 
 import re
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from evalcore.domain import Catalogue
-from evalcore.domain.catalogue import NUMBER_COLUMNS, TEXT_COLUMNS
+from evalcore.domain.catalogue import NUMBER_COLUMNS, SPLIT, TEXT_COLUMNS
 from evalcore.domain.ids import as_ids
 from evalcore.readers import limits, names
-from evalcore.readers.cells import (
-    as_text,
-    flaw,
-    is_list,
-    mask,
-    matches,
-    optional_numbers,
-    parse_ids,
-    repeated,
-)
+from evalcore.readers.cells import as_text, flaw, mask, matches, optional_numbers, parse_ids, repeated
+from evalcore.readers.labels import parse_labels
 from evalcore.readers.options import ReadOptions, quoted
-from evalcore.readers.roles import Roles, distinct_share, is_empty, is_numeric, is_vector
-from evalcore.readers.table import INDEX, Column, RawTable, Remarks
+from evalcore.readers.roles import (
+    Roles,
+    distinct_share,
+    has_fractions,
+    is_empty,
+    is_numeric,
+    is_vector,
+    part_names,
+)
+from evalcore.readers.table import INDEX, RawTable, Remarks
 from evalcore.readers.times import looks_like_times
 
-_LABEL_DIVIDER = r"\s*(?:\||>|›|»)\s*"
+_LINK_OR_PRICE = r"^(?:https?://|www\.)|^\D{0,4}\d[\d,. ]*[.,]\d\d\D{0,4}$|^[$€£¥] ?\d+$"
 
 
 def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> Catalogue:
@@ -37,64 +35,81 @@ def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> 
     ids = parse_ids(table.columns[roles.found["item"]], "item ids", remarks)
     frame = pd.DataFrame(index=range(len(table)))
     for role, name in roles.found.items():
+        column = table.columns[name]
         if role in NUMBER_COLUMNS:
-            frame[role] = optional_numbers(table.columns[name], name, table.decimal_comma, remarks)
-        elif role in TEXT_COLUMNS:
-            column = table.columns[name]
-            texts = _labels(column, options, remarks) if role == "label" else as_text(column)
-            frame[role] = pd.array(texts, dtype="str")
+            frame[role] = optional_numbers(column, name, table.decimal_comma, remarks)
+        elif role == "label":
+            frame[role] = pd.array(parse_labels(column, name, options.labels, remarks), dtype="str")
+        elif role != "item":
+            frame[role] = pd.array(part_names(column) if role == SPLIT else as_text(column), dtype="str")
     no_id = mask(ids.is_null())
     repeats = repeated(ids, ~no_id)
-    flaws = flaw(no_id, "rows have no item id") + flaw(repeats, "item ids repeat an earlier one", ids)
+    # A shop's export gives each further variant or image a row, with the item's id and none of its texts.
+    continued = repeats & frame.filter(TEXT_COLUMNS).isna().all(axis=1).to_numpy() & ("title" in frame)
+    if continued.any():
+        remarks.note(f"Left out {continued.sum():,} rows that only continue an item above them.")
+    bad = no_id | (repeats & ~continued)
+    rivals = (name for name in roles.free if names.is_known(name, "item", "key"))
+    has_rival = bad.any() and any(distinct_share(table, name) == 1 for name in rivals)
+    if (has_rival or bad.sum() >= max(3, len(table) / 2)) and "item" not in roles.settled:
+        doubt = (
+            f"{bad.sum():,} of {len(bad):,} values of {quoted(roles.found['item'])} are missing or repeated"
+        )
+        raise roles.question("item", f"{doubt}, so it may not be the item, or this may be a log.")
+    flaws = flaw(no_id, "rows have no item id") + flaw(bad & repeats, "item ids repeat an earlier one", ids)
     remarks.drop_or_ask([*table.flaws, *flaws], options)
     return Catalogue(frame.set_axis(as_ids(ids))[~(no_id | repeats)])
 
 
 def _find_columns(table: RawTable, roles: Roles) -> None:
-    roles.by_name("item", "item", "key")
-    for role in (*TEXT_COLUMNS, *NUMBER_COLUMNS):
+    roles.by_name(
+        "label", test=lambda name: not (has_fractions(table, name) or _is_link_or_price(table, name))
+    )
+    for role in ("title", "brand", "description", *NUMBER_COLUMNS):
         roles.by_name(role)
-    plain = [name for name in roles.free if not is_vector(table, name)]
-    index_last = sorted(plain, key=lambda name: name == INDEX)
-    unique = (name for name in index_last if distinct_share(table, name) == 1)
+    _find_item(table, roles)
+    roles.find_split()
+    usable = [
+        name for name in roles.free if not (has_fractions(table, name) or _is_link_or_price(table, name))
+    ]
     if table.has_header:
-        roles.by_guess("item", (name for name in plain if names.plain(name).endswith("id") or name == INDEX))
-    roles.by_guess("item", unique if table.has_header else plain)
-    roles.require("item")
-    if table.has_header:
-        labels = (name for name in roles.free if re.search("category|label|genre", names.plain(name)))
-        roles.by_guess("label", labels)
+        alike = [name for name in usable if re.search("category|label|genre", names.plain(name))]
+        spelled_out = [
+            name for name in usable if names.is_known(names.plain(name).removesuffix("name"), "label")
+        ]
+        roles.by_guess("label", alike + spelled_out)
         return
-    texts = [name for name in roles.free if not (is_numeric(table, name) or is_empty(table, name))]
+    texts = [name for name in usable if not (is_numeric(table, name) or is_empty(table, name))]
     texts = [name for name in texts if not looks_like_times(table.sample(name))]
     if len(texts) > 1 or (texts and distinct_share(table, texts[0]) > 0.5):
         roles.by_guess("title", sorted(texts, key=lambda name: -distinct_share(table, name)))
-    roles.by_guess("label", (name for name in texts if name in roles.free))
+    classes = (name for name in texts if len(table) < 20 or distinct_share(table, name) < 0.9)
+    roles.by_guess("label", (name for name in classes if name in roles.free))
 
 
-def _labels(column: Column, options: ReadOptions, remarks: Remarks) -> pa.Array:
-    labels = as_text(column)
-    if not is_list(column.type) and matches(labels, r"^\d+\.0$").any():
-        labels = parse_ids(labels, "labels", remarks)
-    if (unknown := matches(labels, r"^(?:#?N/A|NULL|NaN|nan|<NA>|\\N)$")).any():
-        remarks.note(
-            f"{unknown.sum():,} labels such as {quoted(labels[int(unknown.argmax())])} count as unknown."
+def _find_item(table: RawTable, roles: Roles) -> None:
+    """A column that tells the rows apart beats one that only has the name for it."""
+    if (
+        "title" in roles.found
+        and (titled := as_text(table.columns[roles.found["title"]]).is_valid()).true_count
+    ):
+        table = replace(table, columns={name: table.columns[name].filter(titled) for name in roles.free})
+    plain = [name for name in roles.free if not is_vector(table, name) and not has_fractions(table, name)]
+    shares = {name: distinct_share(table, name) for name in plain}
+    roles.by_name("item", test=lambda name: shares.get(name, 1) > 0.9)
+    roles.by_name("item", "item", "key")
+    roles.by_join("item")
+    if table.has_header:
+        named_so = [name for name in plain if names.plain(name).endswith("id") or name == INDEX]
+        unique = sorted(
+            (name for name in plain if shares[name] == 1), key=lambda name: _is_link_or_price(table, name)
         )
-        labels = pc.if_else(unknown, None, labels)
-    several = matches(labels, _LABEL_DIVIDER)
-    if not several.any() or options.labels == "whole":
-        return labels
-    if options.labels is None:
-        remarks.note(
-            f"{several.sum():,} label cells have several parts, such as {quoted(labels[int(several.argmax())])}. "
-            "Each whole cell is one class (--labels first, last or a level)."
-        )
-        return labels
-    distinct = pc.dictionary_encode(labels)
-    parts = pc.split_pattern_regex(distinct.dictionary, _LABEL_DIVIDER).to_pylist()
-    if options.labels.isdigit():
-        picked = [" > ".join(path[: int(options.labels)]) for path in parts]
+        roles.by_guess("item", [name for name in named_so if shares[name] > 0.5] + unique + named_so)
     else:
-        picked = [path[0 if options.labels == "first" else -1] for path in parts]
-    remarks.note(f"The label rule {options.labels!r} leaves {len(np.unique(picked)):,} classes.")
-    return pa.array(picked, pa.large_string()).take(distinct.indices)
+        roles.by_guess("item", (name for name in roles.free if not is_vector(table, name)))
+    roles.require("item")
+
+
+def _is_link_or_price(table: RawTable, name: str) -> bool:
+    texts = as_text(table.sample(name)[:100]).drop_null()
+    return bool(matches(texts, _LINK_OR_PRICE).sum() > len(texts) / 2)

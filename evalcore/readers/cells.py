@@ -1,5 +1,6 @@
 """A column of any type as text, ids or numbers."""
 
+import uuid
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,20 @@ def is_list(data_type: pa.DataType) -> bool:
 
 def is_number(data_type: pa.DataType) -> bool:
     return any(test(data_type) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal))
+
+
+def is_bytes(data_type: pa.DataType) -> bool:
+    return data_type in (pa.binary(), pa.large_binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(
+        data_type
+    )
+
+
+def list_lengths(lists: pa.Array) -> NDArray[np.int64]:
+    return pc.list_value_length(lists).fill_null(0).to_numpy().astype(np.int64)
+
+
+def list_array(lengths: NDArray[np.integer], values: pa.Array) -> pa.Array:
+    return pa.LargeListArray.from_arrays(np.append(0, np.cumsum(lengths, dtype=np.int64)), values)
 
 
 def mask(flags: Column) -> NDArray[np.bool_]:
@@ -55,6 +70,8 @@ def parse_ids(column: Column, what: str, remarks: Remarks, exact: bool = False) 
         raise InputError(f"Its {what} are lists or records. Choose a column with one id in each row.")
     if pa.types.is_floating(column.type):
         column = _whole_numbers(column, what)
+    if pa.types.is_decimal(column.type):
+        column = cast_or_none(column, pa.decimal256(76, 0)) or column
     texts = _cast_to_text(column)
     if exact or pa.types.is_integer(column.type):
         return _null_if_empty(texts)
@@ -145,16 +162,23 @@ def repeated(keys: pa.Array, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def _cast_to_text(column: Column) -> pa.Array:
     if is_list(column.type) and not pa.types.is_struct(column.type.value_type):
-        lists = whole(column).cast(pa.large_list(column.type.value_type))
-        texts = _cast_to_text(lists.values[lists.offsets[0].as_py() : lists.offsets[-1].as_py()])
-        offsets = pc.subtract(lists.offsets, lists.offsets[0])
-        entries = pa.LargeListArray.from_arrays(offsets, texts.fill_null(""))
+        lists = whole(column)
+        entries = list_array(list_lengths(lists), _cast_to_text(lists.flatten()).fill_null(""))
         return pc.binary_join(entries, pa.scalar("|", pa.large_string()))
-    if pa.types.is_nested(column.type):
+    if pa.types.is_nested(column.type) or pa.types.is_interval(column.type):
         return pa.nulls(len(column), pa.large_string())
+    if is_bytes(column.type):
+        texts = cast_or_none(column, pa.large_string())
+        is_words = texts is not None and not matches(texts, r"[\x00-\x08]").any()
+        return texts if is_words else pa.array(map(_bytes_as_id, column.to_pylist()), pa.large_string())
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
     return whole(column.cast(pa.large_string()))
+
+
+def _bytes_as_id(cell: bytes | None) -> str | None:
+    """A UUID or a hash. Anything longer, such as an image, is no id, and its start will do."""
+    return None if cell is None else str(uuid.UUID(bytes=cell)) if len(cell) == 16 else cell[:64].hex()
 
 
 def _null_if_empty(texts: pa.Array) -> pa.Array:

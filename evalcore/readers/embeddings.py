@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +13,22 @@ from evalcore.domain import Candidate, Embeddings, InputError
 from evalcore.domain.embeddings import finite_rows
 from evalcore.domain.ids import as_ids
 from evalcore.readers import limits, names
-from evalcore.readers.cells import as_text, flaw, is_number, mask, matches, parse_ids, parse_numbers, repeated
-from evalcore.readers.options import ReadOptions, listed
+from evalcore.readers.cells import (
+    as_text,
+    flaw,
+    is_bytes,
+    is_number,
+    mask,
+    matches,
+    parse_ids,
+    parse_numbers,
+    repeated,
+)
+from evalcore.readers.options import Question, ReadOptions, listed
 from evalcore.readers.roles import Roles, distinct_share, has_fractions, is_empty, is_numeric, is_vector
 from evalcore.readers.source import natural_order
 from evalcore.readers.table import INDEX, RawTable, Remarks
-from evalcore.readers.vector_cells import Vectors, parse_vectors
+from evalcore.readers.vector_cells import Vectors, looks_like_bits, parse_vectors, unpacked_bits
 
 Groups = dict[tuple[str, str], NDArray[np.int64] | slice]
 """The rows of each candidate and run."""
@@ -32,13 +42,14 @@ def build_candidates(
     dimensions = find_vector_columns(table, roles, options)
     if options.ids is not None and roles.found.get("item") == INDEX and "item" not in roles.settled:
         del roles.found["item"]
-    ids = None
+    remarks.dimensions, ids = dimensions, None
     if "item" in roles.found:
         ids = parse_ids(table.columns[roles.found["item"]], "item ids", remarks, table.exact_ids)
     if dimensions or is_numeric(table, roles.found["vector"]):
         vectors = _stacked(table, dimensions or [roles.found["vector"]])
     else:
         vectors = parse_vectors(table.columns[roles.found["vector"]], table.decimal_comma, ids)
+    vectors = _bits_settled(table, roles, vectors, options)
     groups = _groups(table, roles, ids)
     if ids is None:
         ids = _borrowed_ids(table, groups, get_ids)
@@ -54,6 +65,58 @@ def build_candidates(
     if len(groups) > 1:
         remarks.note(f"It holds {len(groups):,} runs of {len(candidates):,} candidate(s).")
     return [Candidate(key, tuple(found)) for key, found in candidates.items()]
+
+
+def join_shards(runs: Iterable[Embeddings]) -> list[Embeddings]:
+    """Runs of one width that share no ids are slices of one run. Each joins the first that lacks its ids."""
+    groups: list[tuple[list[Embeddings], set[str]]] = []
+    for run in runs:
+        first = run.item_ids[:1000].tolist()
+        for slices, held in groups:
+            if slices[0].dim == run.dim and not (held or first[0] in slices[0].item_ids):
+                held.update(slices[0].item_ids.tolist())
+            if (
+                held
+                and slices[0].dim == run.dim
+                and held.isdisjoint(first)
+                and held.isdisjoint(ids := run.item_ids.tolist())
+            ):
+                slices.append(run)
+                held.update(ids)
+                break
+        else:
+            groups.append(([run], set()))
+    return [_concatenated(slices) for slices, _ in groups]
+
+
+def _concatenated(slices: list[Embeddings]) -> Embeddings:
+    first, *rest = slices
+    if not rest:
+        return first
+    ids, vectors = (
+        first.item_ids.append([run.item_ids for run in rest]),
+        np.concatenate([run.vectors for run in slices]),
+    )
+    return Embeddings(ids, vectors, first.origin).named(f"{first.file_name} and {len(rest):,} more")
+
+
+def _bits_settled(table: RawTable, roles: Roles, vectors: Vectors, options: ReadOptions) -> Vectors:
+    if options.packed_bits:
+        if (bits := unpacked_bits(vectors)) is not vectors:
+            roles.remarks.note("Read each byte as eight dimensions of +1 or -1.")
+        return bits
+    if "vector" in roles.found and is_bytes(table.columns[roles.found["vector"]].type):
+        raise Question(
+            "Its vectors are raw bytes, which do not tell their type. Export numbers as lists.",
+            "If they are packed bits, say so with --packed-bits.",
+            "packed_bits",
+        )
+    if options.packed_bits is None and table.origin is None and looks_like_bits(vectors.matrix):
+        doubt = "Its values look like packed bits, eight dimensions to a byte."
+        if vectors.matrix.min() >= 0:
+            raise Question(doubt, "Say which they are with --packed-bits or --no-packed-bits.", "packed_bits")
+        roles.remarks.note(f"{doubt} They were read as numbers, which is wrong for bits (--packed-bits).")
+    return vectors
 
 
 def _stacked(table: RawTable, dimensions: list[str]) -> Vectors:
@@ -175,9 +238,10 @@ def find_vector_columns(table: RawTable, roles: Roles, options: ReadOptions) -> 
     roles.by_name("candidate")
     span = options.column("embeddings", "vector")
     if span and ".." in span and roles.is_open("vector"):
-        headings = list(table.columns)
-        first, last = (headings.index(roles.resolve("vector", end)) for end in span.split("..", 1))
-        dimensions = headings[min(first, last) : max(first, last) + 1]
+        headings, dimensions = list(table.columns), []
+        for piece in span.split(","):
+            ends = [headings.index(roles.resolve("vector", end)) for end in piece.split("..", 1)]
+            dimensions += headings[min(ends) : max(ends) + 1]
     else:
         dimensions = numbered_columns(table)
         if not dimensions or len(table.columns) - len(dimensions) > 1:
@@ -214,6 +278,8 @@ def _find_cell_column(table: RawTable, roles: Roles, dimensions: set[str]) -> No
     if not roles.is_open("vector"):
         return
     cells = [name for name in roles.free if name not in dimensions and is_vector(table, name)]
+    if dimensions or len(cells) > 1:
+        cells = [name for name in cells if not is_bytes(table.columns[name].type)]
     preferred = [name for name in cells if names.is_known(name, "vector")]
     cells = preferred or ([] if dimensions else cells)
     if len(cells) > 1:

@@ -35,8 +35,8 @@ def is_id_list(source: Source) -> bool:
 
 def id_list_for(source: Source, beside: Sequence[Source] | None = None) -> Source | None:
     """The id list, among ``beside`` or else in the file's folder, whose name fits this file's best."""
-    if beside is None and isinstance(source.content, Path):
-        paths = sorted(source.content.parent.iterdir())
+    if beside is None and isinstance(place := (source.parts or [source])[0].content, Path):
+        paths = sorted(place.parent.iterdir())
         beside = [Source(path.name, path) for path in paths if path.is_file()]
     own, fitting = _words(source.name), {}
     for other in beside or ():
@@ -85,7 +85,7 @@ def _read_id_list(given: Any, count: int, options: ReadOptions, remarks: Remarks
     with errors_named(name_of(source)):
         if not isinstance(source, Source):
             column = python_column(list(source))
-        elif isinstance(column := decode_id_list(source, count, remarks), RawTable):
+        elif isinstance(column := decode_id_list(source, count, options.encoding, remarks), RawTable):
             column = _id_column(column, options, remarks)
         ids = parse_ids(column, "item ids", remarks)
     if len(ids) != count:

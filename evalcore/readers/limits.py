@@ -16,6 +16,7 @@ MAX_COLUMNS = MAX_DIMENSIONS + 64
 MAX_FILES = 10_000
 MAX_ARCHIVE_DEPTH = 3
 MAX_NESTING = 16
+MAX_PACKING_RATIO = 1100  # Just above the most that gzip can reach.
 
 
 def require_at_most(count: int, limit: int, what: str) -> None:
@@ -35,6 +36,13 @@ def require_memory(n_bytes: float) -> None:
 def require_room_to_unpack(n_bytes: int) -> None:
     require_at_most(n_bytes, MAX_UNPACKED_BYTES, "bytes when unpacked")
     require_memory(2 * n_bytes)
+
+
+def require_plausible_packing(n_unpacked: int, n_packed: int) -> None:
+    if n_unpacked > max(1 << 26, MAX_PACKING_RATIO * n_packed):
+        raise InputError(
+            f"It unpacks to over {MAX_PACKING_RATIO:,} times its size. If that is as it should be, unpack it first."
+        )
 
 
 def require_matrix(rows: int, dim: int) -> None:

@@ -1,5 +1,6 @@
 """The answers that a user can give about a file, and the questions that ask for them."""
 
+import codecs
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,8 +12,8 @@ Kind = Literal["embeddings", "catalogue", "log"]
 
 ROLES: dict[Kind, tuple[str, ...]] = {
     "embeddings": ("item", "vector", "run", "candidate"),
-    "catalogue": ("item", "label", "title", "brand", "description", "price", "rating"),
-    "log": ("user", "item", "time", "rating", "price", "event"),
+    "catalogue": ("item", "label", "title", "brand", "description", "price", "rating", "split"),
+    "log": ("user", "item", "time", "rating", "price", "event", "split"),
 }
 DATE_ORDERS = ("day-first", "month-first")
 LABEL_RULES = ("whole", "first", "last")
@@ -57,6 +58,8 @@ class ReadOptions:
             raise InputError(f"{self.delimiter!r} cannot divide columns. Give a mark such as ';', or tab.")
         try:
             "a".encode(self.encoding or "utf-8")
+            if self.encoding:
+                object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name.removesuffix("-sig"))
         except (LookupError, ValueError):
             raise InputError(f"{self.encoding!r} is no encoding. Name one such as utf-8 or cp1251.") from None
         known = {key for kind, roles in ROLES.items() for role in roles for key in (role, f"{kind}.{role}")}

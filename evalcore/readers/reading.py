@@ -9,14 +9,15 @@ import numpy as np
 
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
 from evalcore.readers.catalogues import build_catalogue
-from evalcore.readers.embeddings import build_candidates
+from evalcore.readers.embeddings import build_candidates, join_shards
 from evalcore.readers.formats import as_source, decode, name_of
-from evalcore.readers.formats.archives import are_parts, members
+from evalcore.readers.formats.archives import members
+from evalcore.readers.formats.shards import by_shard_names, without_descriptions
 from evalcore.readers.id_lists import id_list_for, ids_by_position, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.logs import build_log
-from evalcore.readers.options import DEFAULTS, Kind, ReadOptions
+from evalcore.readers.options import DEFAULTS, Kind, ReadOptions, listed
 from evalcore.readers.source import Source, errors_named, printable
 from evalcore.readers.table import RawTable, Remarks
 
@@ -70,9 +71,10 @@ def read(
     with errors_named(source.name):
         inside = members(source)
         is_one_file = len(inside) == 1 and not source.is_folder
-        is_one_table = is_one_file or are_parts(inside) or options.part in [each.name for each in inside]
-        if kind in (None, "embeddings") and not is_one_table:
-            return _read_folder_of_runs(source, inside, options, ids_matter)
+        if not (is_one_file or source.parts or options.part in [each.name for each in inside]):
+            kind = kind or _kind_of_folder(inside, options)
+            if kind == "embeddings":
+                return _read_folder_of_runs(source, inside, options, ids_matter)
         table = decode(inside[0] if is_one_file else source, kind, options)
         return interpret(table, source, kind, options, ids_matter=ids_matter)
 
@@ -134,18 +136,37 @@ def _as_reading(given: Any) -> Reading | None:
     return Reading("embeddings", given.name, Remarks(), (given,)) if isinstance(given, Candidate) else None
 
 
+def _kind_of_folder(inside: list[Source], options: ReadOptions) -> Kind:
+    files = split_off_id_lists(without_descriptions(inside))[0] or inside
+    try:
+        return guess_kind(decode(max(files, key=lambda file: file.size), None, options), options)
+    except InputError:
+        return "embeddings"
+
+
 def _read_folder_of_runs(
     folder: Source, inside: list[Source], options: ReadOptions, ids_matter: bool
 ) -> Reading:
     files, id_lists = split_off_id_lists(inside)
     if not files:
         raise InputError("It holds id lists but no vectors. Put one file for each run in it.")
-    remarks, runs = Remarks(), []
-    for file in files:
+    remarks, data, runs = Remarks(), without_descriptions(files), []
+    if passed_over := [file.name for file in files if file not in data]:
+        remarks.note(f"Passed over {listed(passed_over)}.")
+    # Shards that have an id list each can be joined only once they have their ids.
+    data = by_shard_names(data, folder.name) if len(id_lists) < len(data) else data
+    for file in data:
         table = decode(file, "embeddings", options)
+        if not (len(table) or table.flaws) and (runs or file != data[-1]):
+            remarks.note(f"Passed over {listed([file.name])}, which has no rows.")
+            continue
         reading = interpret(table, file, "embeddings", options, id_lists, ids_matter)
+        if len(data) == 1 and len(reading.candidates) > 1:
+            return replace(reading, name=folder.name)
         runs += reading.runs
         remarks.dropped += reading.remarks.dropped
         for note in reading.remarks.notes:
             remarks.note(f"{file.name}: {note}" if "(first: " in note else note)
-    return Reading("embeddings", folder.name, remarks, (Candidate(folder.stem, tuple(runs)),))
+    if len(whole_runs := join_shards(runs)) < len(runs):
+        remarks.note(f"Files that share no ids were joined, {len(runs):,} into {len(whole_runs):,} run(s).")
+    return Reading("embeddings", folder.name, remarks, (Candidate(folder.stem, tuple(whole_runs)),))

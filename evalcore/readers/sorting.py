@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count, groupby
+from itertools import count
 from pathlib import PurePosixPath
+
+import pandas as pd
 
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
 from evalcore.readers import limits, unused_name
+from evalcore.readers.embeddings import join_shards
 from evalcore.readers.formats import decode
-from evalcore.readers.formats.archives import are_parts, members
+from evalcore.readers.formats.archives import is_clutter, members
+from evalcore.readers.formats.shards import are_slices, as_one, by_shard_names
 from evalcore.readers.id_lists import id_list_for, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.options import DEFAULTS, ROLES, Kind, ReadOptions, listed
@@ -19,7 +23,8 @@ from evalcore.readers.table import RawTable
 
 ID_LIST, SKIPPED = "id list", "leave out"
 USES = (*ROLES, ID_LIST, SKIPPED)
-_RUN_MARK = re.compile(r"(?:^|[-_. ]+)(?:run|seed|rep)[-_= ]?\d+(?=$|[-_. ])", re.IGNORECASE)
+_COPY_MARK = re.compile(r"(?: \(\d+\)|(?: -)? copy)$", re.IGNORECASE)
+RUN_MARK = re.compile(r"(?:^|[-_. ]+)(?:run|seed|rep)[-_= ]?\d+(?=$|[-_. ])", re.IGNORECASE)
 _numbers = count()
 
 
@@ -31,6 +36,8 @@ class Entry:
     folder: str = ""
     use: str | None = None
     candidate: str = ""
+    dropped_as: str = ""  # The folder or archive that it came in.
+    gives_ids: bool = False
     options: ReadOptions = DEFAULTS
     table: RawTable | None = None
     reading: Reading | None = None
@@ -41,46 +48,56 @@ class Entry:
     def kind(self) -> Kind | None:
         return next((kind for kind in ROLES if kind == self.use), None)
 
-    def read(self, id_lists: Sequence[Source]) -> None:
-        self.reading = self.error = None
-        if self.use in (ID_LIST, SKIPPED):
-            return
+    def recognise(self) -> None:
+        """Decode it and, unless the user has said, find its use."""
         try:
             if self.table is None:
                 self.table = decode(self.source, self.kind, self.options)
             with errors_named(self.source.name):
                 self.use = self.use or guess_kind(self.table, self.options)
-            self.reading = interpret(self.table, self.source, self.kind, self.options, id_lists or None)
         except InputError as error:
             self.error = error
+
+    def read(self, id_lists: Sequence[Source], known_ids: pd.Index | None) -> None:
+        self.reading = self.error = None
+        if self.use not in (ID_LIST, SKIPPED):
+            self.recognise()
+        if self.kind and self.table is not None and not self.error:
+            options = replace(self.options, known_ids=known_ids)
+            try:
+                self.reading = interpret(self.table, self.source, self.kind, options, id_lists or None)
+            except InputError as error:
+                self.error = error
 
 
 @dataclass(eq=False)
 class Batch:
-    """Files that wait to join a study."""
+    """Files that wait to join a study. ``study_ids`` are the items that the study has already."""
 
     entries: list[Entry] = field(default_factory=list)
+    study_ids: pd.Index | None = None
 
     def add(self, sources: Sequence[Source]) -> None:
-        """Read and sort more files. One that is waiting already is not added again."""
-        waiting = {(entry.folder, entry.source) for entry in self.entries if not entry.error}
-        added = [entry for entry in _entries(sources) if (entry.folder, entry.source) not in waiting]
+        """Read and sort more files. One that is waiting already is not added again, unless it was unreadable."""
+        new = {_identity(entry): entry for entry in reversed(list(_entries(sources)))}
+        self.entries[:] = [each for each in self.entries if not (each.error and _identity(each) in new)]
+        waiting = {
+            _identity(Entry(part, each.folder))
+            for each in self.entries
+            for part in (each.source, *each.source.parts)
+        }
+        added = [entry for key, entry in reversed(new.items()) if key not in waiting]
         limits.require_at_most(len(self.entries) + len(added), limits.MAX_FILES, "files")
         self.entries += added
         for entry in added:
             if not entry.error:
-                entry.read(self.id_lists)
-        # metadata.tsv is a catalogue, unless some vectors are waiting for their ids.
-        idless = [entry for entry in self.entries if getattr(entry.error, "option", None) == "row_numbers"]
-        id_lists = split_off_id_lists([entry.source for entry in self.entries])[1]
-        for entry in added:
-            if entry.source in id_lists and (
-                entry.error or any(id_list_for(each.source, [entry.source]) for each in idless)
-            ):
-                entry.use, entry.reading, entry.error = ID_LIST, None, None
-        for entry in idless:
-            entry.read(self.id_lists)
-        for entry, name in zip(added, _candidate_names(added), strict=True):
+                entry.recognise()
+        self._read([entry for entry in added if entry.use == "embeddings"])
+        self._find_id_lists(added)
+        self._join_shards()
+        self._read([entry for entry in self.entries if entry.use != "embeddings" or _lacks_ids(entry)])
+        unnamed = [entry for entry in self.entries if not entry.candidate]
+        for entry, name in zip(unnamed, _candidate_names(unnamed), strict=True):
             # v1/vectors.csv and v2/vectors.csv are rivals, unless the user gives them one name.
             rivals = [each for each in self.entries if each.candidate and each.use == "embeddings"]
             is_namesake = any(each.source.stem == entry.source.stem == name for each in rivals)
@@ -88,17 +105,68 @@ class Batch:
 
     def change(self, entry: Entry, *, use: str | None = None, **options: object) -> None:
         """Take the user's answer about one file, and read again what it affects."""
-        was_list = entry.use == ID_LIST
-        if use or {"header", "part"} & options.keys():
+        lists_before = self.id_lists
+        if use or {"header", "part", "encoding", "delimiter"} & options.keys():
             entry.table = None
         entry.use, entry.options = use or entry.use, replace(entry.options, **options)  # type: ignore[arg-type]
-        for other in self.entries:
-            if other is entry or (other.use == "embeddings" and was_list != (entry.use == ID_LIST)):
-                other.read(self.id_lists)
+        has_new_ids = self.id_lists != lists_before
+        self._read(
+            [each for each in self.entries if each is entry or (has_new_ids and each.use == "embeddings")]
+        )
+
+    def _read(self, entries: list[Entry]) -> None:
+        """Embeddings first, since their ids tell which column of the other files is the item."""
+        for entry in sorted(entries, key=lambda each: USES.index(each.use or SKIPPED)):
+            readings = [each.reading for each in self.entries if each.reading and each.use != entry.use]
+            ids = [each.runs[0].item_ids for each in readings if each.runs]
+            ids += [each.catalogue.item_ids for each in readings if each.catalogue and entry.use == "log"]
+            entry.read(self.id_lists, ids[0] if ids else self.study_ids)
+
+    def _find_id_lists(self, added: list[Entry]) -> None:
+        """metadata.tsv gives ids to vectors that wait for them, and is the catalogue too if it can be."""
+        idless = [entry for entry in self.entries if _lacks_ids(entry)]
+        id_lists = split_off_id_lists([entry.source for entry in self.entries])[1]
+        has_catalogue = any(each.use == "catalogue" and each.source not in id_lists for each in self.entries)
+        for entry in self.entries:
+            if entry.source not in id_lists:
+                continue
+            if entry in added:
+                entry.read((), None)
+            is_wanted = any(id_list_for(each.source, [entry.source]) for each in idless)
+            catalogue = entry.reading and entry.reading.catalogue
+            if is_wanted and catalogue and len(catalogue.table.columns) and not has_catalogue:
+                entry.gives_ids = has_catalogue = True
+            elif entry in added and (entry.error or is_wanted):
+                entry.use = ID_LIST
+
+    def _join_shards(self) -> None:
+        alike: dict[object, list[Entry]] = {}
+        for entry in self.entries:
+            if (
+                entry.table is None
+                or entry.gives_ids
+                or entry.use in (ID_LIST, SKIPPED)
+                or (entry.use == "embeddings" and not entry.reading)
+            ):
+                continue
+            # Vectors in another file may be those of users, or of another model with other ids.
+            family = entry.dropped_as or re.sub(r"\d+", "", entry.source.stem)
+            shape = (family, entry.reading.runs[0].dim) if entry.reading and entry.reading.runs else None
+            alike.setdefault((frozenset(entry.table.columns), shape), []).append(entry)
+        for group in alike.values():
+            if len(group) > 1 and _are_shards(group):
+                first = group[0]
+                name = first.dropped_as or first.source.stem
+                first.source, first.table = as_one([each.source for each in group], name), None
+                if len({each.folder for each in group}) > 1:
+                    first.folder = first.dropped_as
+                first.use = next((each.use for each in group if each.use), None)
+                self.entries[:] = [each for each in self.entries if each not in group[1:]]
+                self._read([first] if first.use == "embeddings" else [])
 
     @property
     def id_lists(self) -> list[Source]:
-        return [entry.source for entry in self.entries if entry.use == ID_LIST]
+        return [entry.source for entry in self.entries if entry.use == ID_LIST or entry.gives_ids]
 
     @property
     def log(self) -> Interactions | None:
@@ -112,14 +180,14 @@ class Batch:
 
     @property
     def candidates(self) -> list[Candidate]:
-        """Files that were given one name are runs of one candidate."""
+        """Files that were given one name are runs of one candidate, or slices of a run if they share no ids."""
         runs: dict[str, list[Embeddings]] = {}
         for entry in self.entries:
             found = entry.reading.candidates if entry.reading else ()
             for candidate in found:
                 name = entry.candidate.strip() if len(found) == 1 else candidate.name
                 runs.setdefault(name, []).extend(candidate.runs)
-        return [Candidate(name, in_file_order(group)) for name, group in runs.items()]
+        return [Candidate(name, tuple(join_shards(in_file_order(group)))) for name, group in runs.items()]
 
     def _only(self, kind: Kind) -> Reading | None:
         readings = [entry.reading for entry in self.entries if entry.reading and entry.use == kind]
@@ -136,41 +204,54 @@ def in_file_order(runs: Iterable[Embeddings]) -> tuple[Embeddings, ...]:
     return tuple(sorted(runs, key=lambda run: natural_order(run.file_name)))
 
 
-def _entries(sources: Sequence[Source], folder: str = "", depth: int = 0) -> Iterator[Entry]:
-    """Folders and archives are opened; the parts of one table stay together."""
+def _entries(sources: Sequence[Source], dropped_as: str = "", depth: int = 0) -> Iterator[Entry]:
+    """Folders and archives are opened; files that are named as shards stay together."""
     limits.require_at_most(depth, limits.MAX_NESTING, "folders inside one another")
-    for (inner, is_part), group in groupby(sources, lambda source: (_folder_of(source), are_parts([source]))):
-        files = tuple(group)
-        if is_part:
-            yield Entry(Source(inner or folder or "parts", b"", files))
-            continue
-        for source in files:
-            try:
-                with errors_named(source.name):
-                    inside = members(source)
-            except InputError as error:
-                yield Entry(source, error=error)
-                continue
-            if len(inside) == 1 and not source.is_folder:
-                yield Entry(source, inner or folder)
-            else:
-                yield from _entries(inside, source.stem, depth + 1)
+    data = [source for source in sources if not is_clutter(source.name)] or list(sources)
+    if 2 * len(split_off_id_lists(data)[1]) < len(data):
+        data = by_shard_names(data, dropped_as or "parts")
+    for source in data:
+        steps = [step for step in PurePosixPath(source.name).parent.parts if "=" not in step]
+        entry = Entry(source, steps[-1] if steps else dropped_as, dropped_as=dropped_as)
+        try:
+            with errors_named(source.name):
+                inside = [source] if source.parts else members(source)
+        except InputError as error:
+            entry.error, inside = error, []
+        if len(inside) > 1 or (inside and source.is_folder and not source.parts):
+            yield from _entries(inside, source.stem, depth + 1)
+        else:
+            yield entry
 
 
-def _folder_of(source: Source) -> str:
-    return PurePosixPath(source.name).parent.name
+def _identity(entry: Entry) -> object:
+    """The same for a file that is dropped twice, also as a browser's or a file manager's copy."""
+    source = entry.source
+    return entry.folder, _COPY_MARK.sub("", source.stem), source.content, source.parts
+
+
+def _lacks_ids(entry: Entry) -> bool:
+    return getattr(entry.error, "option", None) == "row_numbers"
+
+
+def _are_shards(group: list[Entry]) -> bool:
+    readings = [entry.reading for entry in group if entry.reading and entry.reading.runs]
+    if not readings:
+        return are_slices([entry.table for entry in group if entry.table is not None])
+    have_ids = all("item" in reading.remarks.columns for reading in readings)
+    return have_ids and len(join_shards(run for reading in readings for run in reading.runs)) == 1
 
 
 def _candidate_names(entries: list[Entry]) -> list[str]:
     """A folder of nothing but like vectors is one candidate, and so are files that differ in run-1, run-2."""
     shapes: dict[str, set[object]] = {}
     for entry in entries:
-        if entry.reading:
+        if entry.reading and not entry.gives_ids:
             runs = entry.reading.runs
             shapes.setdefault(entry.folder, set()).add(runs[0].dim if runs else None)
     names = []
     for entry in entries:
         is_one_candidate = entry.folder and len(shapes.get(entry.folder, ())) <= 1
-        own = _RUN_MARK.sub("", entry.source.stem).strip("-_. ") or entry.folder or "runs"
+        own = RUN_MARK.sub("", entry.source.stem).strip("-_. ") or entry.folder or "runs"
         names.append(entry.folder if is_one_candidate else own)
     return names

@@ -17,7 +17,7 @@ from evalcore.domain import InputError
 from evalcore.readers import limits
 from evalcore.readers.options import Question
 
-PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zip)$", re.IGNORECASE)
+PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.IGNORECASE)
 _FORMAT_SUFFIX = re.compile(r"(\.snappy)?\.[a-z][a-z0-9]{0,10}$", re.IGNORECASE)
 _DAMAGE = (pa.ArrowException, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError, OSError)
 
@@ -86,13 +86,16 @@ def printable(name: str) -> str:
 def errors_named(name: str) -> Iterator[None]:
     """Put the file's name on every failure inside, and turn a library's complaint into an input error."""
     prefix = f"{printable(name)}: "
+    # Python data is called by its type only until a better name is known.
+    earlier = re.compile(rf"^(?:{re.escape(prefix)}|The \w+: )")
     try:
         yield
     except Question as question:
-        text = prefix + question.text.removeprefix(prefix)
-        raise Question(text, question.hint, question.option, question.choices) from None
+        raise Question(
+            prefix + earlier.sub("", question.text), question.hint, question.option, question.choices
+        ) from None
     except InputError as error:
-        raise InputError(prefix + str(error).removeprefix(prefix)) from None
+        raise InputError(prefix + earlier.sub("", str(error))) from None
     except MemoryError:
         raise InputError(
             f"{prefix}It does not fit in memory. Export fewer rows or use a larger machine."

@@ -35,6 +35,7 @@ class RawTable:
     origin: Origin | None = None
     notes: tuple[str, ...] = ()
     flaws: tuple[str, ...] = ()
+    ragged: Sequence[list[str]] = ()  # The rows that ``flaws`` describe, where they are text.
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -54,6 +55,7 @@ class Remarks:
 
     notes: list[str] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
+    dimensions: list[str] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     events: dict[str, int] = field(default_factory=dict)  # Rows of each kind, kept or not.
     kept_events: tuple[str, ...] = ()

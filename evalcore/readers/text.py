@@ -1,68 +1,46 @@
 """Text in whatever encoding, as UTF-8 with plain line ends."""
 
-import codecs
 from collections.abc import Iterator
 
+import charset_normalizer
 import numpy as np
 import pyarrow as pa
 
-from evalcore.domain import InputError
 from evalcore.readers import limits
+from evalcore.readers.options import Question
 from evalcore.readers.source import Source
 
 BLOCK_BYTES = 1 << 20
 HEAD_LINES = 30
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+# Left to choose among all that it knows, the library errs on short files.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
-def as_utf8(source: Source) -> tuple[Source, tuple[str, ...]]:
+def as_utf8(source: Source, encoding: str | None) -> tuple[Source, tuple[str, ...]]:
     """The source itself if it is plain UTF-8, else a converted copy; and a note if that took a guess."""
-    head = source.head(4096)
-    encoding = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
-    if encoding is None and b"\0" in head:
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if max(even, odd) < len(head) / 4 or min(even, odd) > len(head) / 20:
-            raise InputError(
-                f"It has a NUL at byte {head.index(0):,}, so it is neither sound text nor a binary format that can be "
-                "read here. Export it as CSV, Parquet or .npy."
-            )
-        encoding = "utf-16-be" if even > odd else "utf-16-le"
-    if encoding is None and _is_plain_utf8(source):
-        return source, ()
     limits.require_memory(4 * source.size)
-    text, notes = decode_text(source.read(), encoding or "utf-8")
-    text = (
-        text.lstrip("\ufeff")
-        .rstrip("\x1a\0")
-        .replace("\r\r\n", "\n")
-        .replace("\r\n", "\n")
-        .replace("\r", "\n")
-    )
-    return Source(source.name, text.encode()), notes
+    data = source.read()
+    text, notes = decode_text(data, encoding)
+    # Files that were joined end to end keep a byte-order mark each.
+    for old, new in (("\ufeff", ""), ("\r\r\n", "\n"), ("\r\n", "\n"), ("\r", "\n")):
+        text = text.replace(old, new)
+    text = text.rstrip("\x1a\0")
+    is_unchanged = text.isascii() and len(text) == len(data)
+    return source if is_unchanged else Source(source.name, text.encode()), notes
 
 
-def decode_text(data: bytes, encoding: str = "utf-8") -> tuple[str, tuple[str, ...]]:
-    try:
-        return data.decode(encoding), ()
-    except UnicodeDecodeError as error:
-        if encoding != "utf-8":
-            raise
-        place = data.count(b"\n", 0, error.start) + 1
-    lenient = data.decode("utf-8", "ignore")
-    if not lenient.isascii() and len(lenient.encode()) - len(lenient) > len(data) - len(lenient.encode()):
-        raise InputError(
-            f"It is UTF-8 text, but line {place:,} is in another encoding. Save all of it as UTF-8."
+def decode_text(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
+    """The text, in the user's ``encoding`` if there is one, and a note if it took a guess."""
+    allowed = [encoding] if encoding else _ENCODINGS
+    match = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=1.0).best()
+    if match is None or "\0" in (text := str(match))[:4096].rstrip("\0"):
+        raise Question(
+            f"It is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}, nor a format that can be read here.",
+            "Export it as CSV, Parquet or .npy, or name its encoding with --encoding NAME.",
+            "encoding",
         )
-    try:
-        return data.decode("cp1252"), ("It is not UTF-8, so it was read as Windows-1252.",)
-    except UnicodeDecodeError:
-        return data.decode("latin-1"), ("It is not UTF-8, so it was read as Latin-1.",)
+    is_guess = match.encoding == "cp1252" and not encoding
+    return text, ("It is not UTF-8, so it was read as Windows-1252 (--encoding NAME).",) if is_guess else ()
 
 
 def first_lines(source: Source, count: int) -> list[str]:
@@ -87,17 +65,3 @@ def line_blocks(source: Source) -> Iterator[pa.Array]:
 def contains(source: Source, byte: bytes) -> bool:
     with source.open() as stream:
         return any(byte in block for block in iter(lambda: stream.read(BLOCK_BYTES), b""))
-
-
-def _is_plain_utf8(source: Source) -> bool:
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    try:
-        with source.open() as stream:
-            while block := stream.read(BLOCK_BYTES):
-                if b"\r" in block or block.endswith(b"\x1a"):
-                    return False
-                decoder.decode(block)
-        decoder.decode(b"", final=True)
-    except UnicodeDecodeError:
-        return False
-    return True

@@ -12,7 +12,19 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.readers import limits
-from evalcore.readers.cells import MISSING, NUMBER, flaw, is_list, is_number, is_text, matches, parse_floats
+from evalcore.readers.cells import (
+    MISSING,
+    NUMBER,
+    flaw,
+    is_bytes,
+    is_list,
+    is_number,
+    is_text,
+    list_array,
+    list_lengths,
+    matches,
+    parse_floats,
+)
 from evalcore.readers.table import Column, whole
 
 _SLICE_BYTES = 1 << 22
@@ -43,7 +55,7 @@ def holds_vectors(sample: pa.Array, is_named_so: bool) -> bool:
     if pa.types.is_struct(data_type):
         return {"type", "values"} <= {field.name for field in data_type}
     if not is_text(data_type):
-        return False
+        return is_named_so and is_bytes(data_type)
     texts = sample[:50].drop_null()
     texts = texts.filter(~matches(texts, MISSING))
     written = matches(texts, _WRITTEN_VECTOR) | (is_named_so & matches(texts, _BASE64))
@@ -60,7 +72,7 @@ def parse_vectors(column: Column, decimal_comma: bool, ids: pa.Array | None) -> 
                 "into a list with .tolist() before to_csv."
             )
     lists = [_as_lists(piece, decimal_comma) for piece in _pieces(column)]
-    lengths = np.concatenate([_lengths(piece) for piece in lists])
+    lengths = np.concatenate([list_lengths(piece) for piece in lists])
     if not lengths.any():
         raise InputError("Its vector column is empty. Export the vectors again, or choose another column.")
     longest = int(lengths.max())
@@ -80,6 +92,31 @@ def parse_vectors(column: Column, decimal_comma: bool, ids: pa.Array | None) -> 
     return Vectors(matrix, lengths)
 
 
+def looks_like_bits(matrix: NDArray[np.float32]) -> bool:
+    """Packed bits spread over all that a byte can hold, where quantised numbers crowd in the middle."""
+    sample = matrix[:: len(matrix) // 1000 + 1]
+    if sample.size < 32 or (octets := _as_bytes(sample)) is None:
+        return False
+    shares = np.bincount(octets.ravel() // 32, minlength=8) / octets.size
+    return bool(min(shares[0], shares[7]) > 0.04 and shares.max() < 0.35)
+
+
+def unpacked_bits(vectors: Vectors) -> Vectors:
+    """Each bit as +1 or -1. Vectors that are no bytes stay as they are, since a flag applies to every file."""
+    if (octets := _as_bytes(vectors.matrix)) is None:
+        return vectors
+    limits.require_matrix(len(octets), 8 * octets.shape[1])
+    matrix = np.array([-1, 1], np.float32)[np.unpackbits(octets, axis=1)]
+    return Vectors(matrix, np.where(vectors.lengths == octets.shape[1], matrix.shape[1], 8 * vectors.lengths))
+
+
+def _as_bytes(matrix: NDArray[np.float32]) -> NDArray[np.uint8] | None:
+    """Signed bytes are unsigned ones less 128, as sentence-transformers writes them."""
+    shifted = matrix + 128 if matrix.min() < 0 else matrix
+    fits = shifted.min() >= 0 and shifted.max() <= 255 and not (matrix % 1).any()
+    return shifted.astype(np.uint8) if fits else None
+
+
 def _commonest(lengths: NDArray[np.int64]) -> np.int64:
     values, first, counts = np.unique(lengths, return_index=True, return_counts=True)
     return values[np.lexsort((first, -counts))[0]]
@@ -94,10 +131,6 @@ def _pieces(column: Column) -> Iterator[pa.Array]:
         yield from (chunk[start : start + step] for start in range(0, len(chunk), step))
 
 
-def _lengths(lists: pa.Array) -> NDArray[np.int64]:
-    return pc.list_value_length(lists).fill_null(0).to_numpy().astype(np.int64)
-
-
 def _values(lists: pa.Array) -> NDArray[np.float32]:
     values = lists.flatten()
     if is_text(values.type):
@@ -105,24 +138,23 @@ def _values(lists: pa.Array) -> NDArray[np.float32]:
     return values.cast(pa.float32(), safe=False).to_numpy(zero_copy_only=False)
 
 
-def _list_array(lengths: NDArray[np.integer], values: pa.Array) -> pa.Array:
-    return pa.LargeListArray.from_arrays(np.append(0, np.cumsum(lengths, dtype=np.int64)), values)
-
-
 def _as_lists(piece: pa.Array, decimal_comma: bool) -> pa.Array:
     if is_text(piece.type):
         return _lists_of_text(piece, decimal_comma)
+    if is_bytes(piece.type):
+        cells = [cell or b"" for cell in piece.to_pylist()]
+        return list_array(np.array(list(map(len, cells))), pa.array(np.frombuffer(b"".join(cells), np.uint8)))
     if pa.types.is_struct(piece.type) and holds_vectors(piece, False):
         return _lists_of_spark(piece)
     if not is_list(piece.type):
         raise InputError(f"Its vector column holds {piece.type} values. Choose a column of lists of numbers.")
     if is_list(piece.type.value_type):
-        outer = _lengths(piece)
+        outer = list_lengths(piece)
         if several := flaw(outer > 1, "rows hold a matrix, not a vector"):
             raise InputError(f"{several[0]} Pool each into one vector, for example by its mean.")
         lengths = np.zeros(len(piece), np.int64)
-        lengths[outer == 1] = _lengths(piece.flatten())
-        return _list_array(lengths, piece.flatten().flatten())
+        lengths[outer == 1] = list_lengths(piece.flatten())
+        return list_array(lengths, piece.flatten().flatten())
     return piece
 
 
@@ -131,9 +163,10 @@ def _lists_of_text(texts: pa.Array, decimal_comma: bool) -> pa.Array:
     filled = pc.binary_length(texts).to_numpy() > 0
     if filled.any() and (matches(texts, _BASE64) & matches(texts, "[A-Za-z+/]"))[filled].all():
         return _lists_of_base64(texts)
-    if matches(texts, r"[\])]\s*,?\s*\[").any():
+    if matches(texts, r"[\])]\s*,?\s*\[|\d: ?-?\d").any():
         raise InputError(
-            "Its cells hold matrices or sparse vectors as text. Export one dense vector for each item."
+            "Its cells hold matrices or sparse vectors as text. Export one dense vector for each item "
+            "(in Postgres, as embedding::vector)."
         )
     if matches(texts, "[a-df-z]").any():
         texts = pc.replace_substring_regex(texts, _WRAPPERS, "")
@@ -147,7 +180,7 @@ def _lists_of_text(texts: pa.Array, decimal_comma: bool) -> pa.Array:
             texts = pc.replace_substring(texts, old, new)
     texts = pc.ascii_trim_whitespace(texts)
     lists = pc.ascii_split_whitespace(pc.if_else(pc.equal(texts, ""), None, texts))
-    return _list_array(_lengths(lists), pa.array(_values(lists)))
+    return list_array(list_lengths(lists), pa.array(_values(lists)))
 
 
 def _lists_of_base64(texts: pa.Array) -> pa.Array:
@@ -157,7 +190,7 @@ def _lists_of_base64(texts: pa.Array) -> pa.Array:
         raise InputError(
             "Its vectors look like base64, but not of float32 values. Export them as lists."
         ) from None
-    return _list_array(np.array([len(cell) for cell in cells]), pa.array(np.concatenate(cells)))
+    return list_array(np.array([len(cell) for cell in cells]), pa.array(np.concatenate(cells)))
 
 
 def _lists_of_spark(structs: pa.Array) -> pa.Array:
@@ -171,16 +204,16 @@ def _lists_of_spark(structs: pa.Array) -> pa.Array:
         return fields["values"]
     if "size" not in fields or "indices" not in fields or not is_list(fields["indices"].type):
         raise broken
-    counts, indices = _lengths(fields["values"]), fields["indices"].filter(sparse)
+    counts, indices = list_lengths(fields["values"]), fields["indices"].filter(sparse)
     lengths = np.where(sparse, fields["size"].cast(pa.int64()).fill_null(0).to_numpy(), counts)
     limits.require_matrix(len(lengths), int(lengths.max()))
     rows = np.repeat(np.arange(len(counts)), counts)
     places = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
-    if (_lengths(indices) != counts[sparse]).any() or lengths.min() < 0:
+    if (list_lengths(indices) != counts[sparse]).any() or lengths.min() < 0:
         raise broken
     places[sparse[rows]] = indices.flatten().cast(pa.int64()).fill_null(-1).to_numpy()
     if ((places < 0) | (places >= lengths[rows])).any():
         raise broken
     values = np.zeros(lengths.sum(), np.float32)
     values[(np.cumsum(lengths) - lengths)[rows] + places] = _values(fields["values"])
-    return _list_array(lengths, pa.array(values))
+    return list_array(lengths, pa.array(values))

@@ -7,14 +7,28 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from evalcore.domain import InputError
 from evalcore.readers import Question
 from evalcore.readers.cells import as_text
-from evalcore.readers.options import LABEL_RULES, NO_COLUMN, ROLES
-from evalcore.readers.sorting import USES, Batch, Entry
-from evalcore.readers.table import RawTable
+from evalcore.readers.options import DATE_ORDERS, LABEL_RULES, NO_COLUMN, ROLES
+from evalcore.readers.sorting import ID_LIST, SKIPPED, USES, Batch, Entry
+from evalcore.readers.table import INDEX, RawTable, Remarks
 from evalcore.ui.text import literal, plain, show_error
 
 _GUESS = "(guess)"
+_ENCODINGS = (
+    "utf-8",
+    "utf-16-le",
+    "utf-16-be",
+    "cp1252",
+    "iso8859-1",
+    "cp1250",
+    "cp1251",
+    "shift_jis",
+    "gbk",
+)
+_DELIMITERS = {",": ",", ";": ";", "\t": "tab", "|": "|", " ": "space"}
+_BYTES = {None: _GUESS, True: "packed bits", False: "numbers"}
 _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_LETTERS = 5, 30, 80
 _SWITCHES = {
     "drop_bad": "Leave out the bad rows",
@@ -48,13 +62,19 @@ def file_card(batch: Batch, entry: Entry) -> None:
         if entry.reading and (notes := entry.reading.remarks.notes):
             # Here the controls below stand in for the flags that a note names.
             about.caption(plain(" ".join(re.sub(r" \(--[^()]*\)(?=\.$)", "", note) for note in notes)))
-        if entry.table is not None and entry.kind:
+        if entry.reading and entry.reading.remarks.events:
+            _events(batch, entry, entry.reading.remarks)
+        if entry.gives_ids:
+            st.caption("It also gives its ids, in row order, to the vectors that have none.")
+        if entry.use not in (ID_LIST, SKIPPED):
             details = st.expander(
                 "Columns and first rows", key=f"details-{entry.number}", on_change="rerun", type="compact"
             )
             if details.open:
                 with details:
-                    _details(batch, entry, entry.table)
+                    if entry.table is not None:
+                        _details(batch, entry, entry.table)
+                    _text_form(batch, entry)
 
 
 def _ask(batch: Batch, entry: Entry, question: Question) -> None:
@@ -69,6 +89,10 @@ def _ask(batch: Batch, entry: Entry, question: Question) -> None:
             args=(entry,),
             kwargs={option: True},
         )
+    elif option == "packed_bits":
+        _bytes_choice(batch, entry)
+    elif option == "encoding":
+        st.caption("If it is text, set its encoding under *Columns and first rows*.")
     elif "." in option:
         _choice(
             entry,
@@ -95,13 +119,21 @@ def _details(batch: Batch, entry: Entry, table: RawTable) -> None:
             key = f"{entry.kind}.{role}"
             shown = options.columns.get(key) or found.get(role) or (_GUESS if role == "vector" else NO_COLUMN)
             choices = [_GUESS, NO_COLUMN, *table.columns]
-            _choice(entry, role.capitalize(), choices, shown, _column_setter(batch, entry, key))
+            _choice(
+                entry,
+                role.capitalize(),
+                choices,
+                _GUESS if ".." in shown else shown,
+                _column_setter(batch, entry, key),
+            )
+    if entry.kind == "embeddings" and "vector" not in found and len(table.columns) > 2:
+        _dimensions(batch, entry, list(table.columns))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _switch(entry, "The first row names the columns", table.has_header, _setter(batch, entry, "header"))
         for option in _SWITCHES if entry.kind == "embeddings" else ["drop_bad"]:
             _switch(entry, _SWITCHES[option], getattr(options, option), _setter(batch, entry, option))
         if entry.kind == "catalogue":
-            rules = [*LABEL_RULES, "1", "2", "3"]
+            rules = [*LABEL_RULES, *"123456789"]
             _choice(
                 entry,
                 "Part or level of labels like A > B",
@@ -109,8 +141,95 @@ def _details(batch: Batch, entry: Entry, table: RawTable) -> None:
                 options.labels or "whole",
                 _setter(batch, entry, "labels"),
             )
-        if entry.kind == "embeddings" and "item" not in found:
+        if entry.kind == "log":
+            kinds = [kind for kind in options.events if kind != "all"]
+            _switch(
+                entry,
+                "Keep returns and non-clicks",
+                "all" in options.events,
+                lambda keep: batch.change(entry, events=[*kinds, "all"] if keep else kinds),
+            )
+            _guessed_choice(entry, "Dates", DATE_ORDERS, options.dates, _setter(batch, entry, "dates"))
+        if entry.kind == "embeddings":
+            _bytes_choice(batch, entry, "Whole numbers are")
+        if entry.kind == "embeddings" and found.get("item", INDEX) == INDEX:
             _id_list_choice(batch, entry, "Id list")
+
+
+def _text_form(batch: Batch, entry: Entry) -> None:
+    """How the file is opened, which matters most when it could not be."""
+    options = entry.options
+
+    def setter(option: str) -> Callable[[str | None], None]:
+        def take(value: str | None) -> None:
+            try:
+                batch.change(entry, **{option: value})
+            except InputError as error:
+                st.toast(plain(error))
+
+        return take
+
+    with st.container(horizontal=True):
+        _guessed_choice(entry, "Encoding", _ENCODINGS, options.encoding, setter("encoding"), is_open=True)
+        delimiter = _DELIMITERS.get(options.delimiter or "", options.delimiter)
+        _guessed_choice(
+            entry, "Delimiter", list(_DELIMITERS.values()), delimiter, setter("delimiter"), is_open=True
+        )
+        _guessed_choice(entry, "Sheet, array or file inside", (), options.part, setter("part"), is_open=True)
+
+
+def _events(batch: Batch, entry: Entry, remarks: Remarks) -> None:
+    key, keeps_all = f"events-{entry.number}", "all" in entry.options.events
+    st.session_state[key] = [kind for kind in remarks.kept_events if kind in remarks.events]
+    st.multiselect(
+        "Events that count",
+        list(remarks.events),
+        format_func=lambda kind: f"{kind} ({remarks.events[kind]:,})",
+        key=key,
+        on_change=lambda: batch.change(entry, events=st.session_state[key] + (["all"] if keeps_all else [])),
+    )
+
+
+def _dimensions(batch: Batch, entry: Entry, headings: list[str]) -> None:
+    """The others are listed, since the dimensions may be thousands."""
+    key = f"not-dimensions-{entry.number}"
+    dimensions = entry.reading.remarks.dimensions if entry.reading else []
+    if entry.reading:
+        st.session_state[key] = sorted(set(headings) - set(dimensions), key=headings.index)
+
+    def choose() -> None:
+        left_out = set(st.session_state[key])
+        chosen = [name for name in dict.fromkeys(dimensions + headings) if name not in left_out]
+        spans = ",".join(f"{name}..{name}" for name in chosen)
+        _column_setter(batch, entry, "embeddings.vector")(spans or _GUESS)
+
+    st.multiselect("Columns that are no dimensions", headings, key=key, on_change=choose)
+
+
+def _bytes_choice(batch: Batch, entry: Entry, label: str = "Read as") -> None:
+    values = {word: value for value, word in _BYTES.items()}
+    shown = _BYTES[entry.options.packed_bits]
+    _choice(entry, label, list(values), shown, lambda word: batch.change(entry, packed_bits=values[word]))
+
+
+def _guessed_choice(
+    entry: Entry,
+    label: str,
+    choices: Sequence[str],
+    value: str | None,
+    take: Callable[[Any], None],
+    is_open: bool = False,
+) -> None:
+    """A choice that may be left to the reader. If ``is_open``, another can be typed."""
+    offered = list(dict.fromkeys([_GUESS, *choices, value or _GUESS]))
+    _choice(
+        entry,
+        label,
+        offered,
+        value or _GUESS,
+        lambda chosen: take(None if chosen == _GUESS else chosen),
+        is_open,
+    )
 
 
 def _id_list_choice(batch: Batch, entry: Entry, label: str) -> None:
@@ -137,7 +256,12 @@ def _column_setter(batch: Batch, entry: Entry, key: str) -> Callable[[str], None
 
 
 def _choice(
-    entry: Entry, label: str, choices: Sequence[str], value: str | None, take: Callable[[Any], None]
+    entry: Entry,
+    label: str,
+    choices: Sequence[str],
+    value: str | None,
+    take: Callable[[Any], None],
+    is_open: bool = False,
 ) -> None:
     # The entry is the truth, and one answer can change other guesses, so the widget is set from it each time.
     key = f"{label}-{entry.number}"
@@ -148,6 +272,7 @@ def _choice(
         0 if value in choices else None,
         key=key,
         width=190,
+        accept_new_options=is_open,
         on_change=lambda: take(st.session_state[key]) if st.session_state[key] else None,
     )
 

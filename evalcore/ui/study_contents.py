@@ -58,14 +58,14 @@ def tables_tab(study: Study) -> None:
                 f"**Log.** {log.n_events:,} events by {log.n_users:,} users on {log.n_items:,} items."
             )
             st.dataframe(_first_events(study.load(log)), hide_index=True)
-            _remove_button(study, "log")
+            _remove_button(study, "log", counted(log.n_events, "event"))
         else:
             st.info("Add a **log** (user, item, time) to score candidates on recommending the next item.")
     with right:
         if catalogue:
             st.markdown(f"**Catalogue.** {catalogue.n_items:,} items.")
             st.dataframe(study.load(catalogue).table.head().rename_axis("item"))
-            _remove_button(study, "catalogue")
+            _remove_button(study, "catalogue", counted(catalogue.n_items, "item"))
         if not catalogue or not catalogue.has("label"):
             st.info("Add a **catalogue** with a label column to score candidates on classifying items.")
 
@@ -81,8 +81,9 @@ def _first_events(log: Interactions) -> pd.DataFrame:
     return events.assign(timestamp=pd.to_datetime(seconds, unit="s")) if seconds.min() > 10**8 else events
 
 
-def _remove_button(study: Study, name: Literal["log", "catalogue"]) -> None:
+def _remove_button(study: Study, name: Literal["log", "catalogue"], size: str) -> None:
     with st.popover(f"Remove the {name}", disabled=study.read_only):
+        st.markdown(f"This deletes the study's {name} of {size}. Your own file stays as it is.")
         if st.button("Remove it from this study", key=f"remove-{name}"):
             study.remove(name)
             st.rerun()

@@ -1,7 +1,9 @@
 """Adding files to a study: the drop zone, and the preview in which the user confirms how they were sorted."""
 
 from datetime import datetime
+from pathlib import PurePosixPath
 
+import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -10,7 +12,7 @@ from evalcore.domain import Candidate, Embeddings, InputError
 from evalcore.domain.wording import counted, joined, percent
 from evalcore.health.matching import count_matches, describe_misses, near_misses
 from evalcore.readers import Source, unused_name
-from evalcore.readers.sorting import Batch, in_file_order
+from evalcore.readers.sorting import RUN_MARK, Batch, in_file_order
 from evalcore.ui.file_card import file_card
 from evalcore.ui.session import is_visitor, switch_to
 from evalcore.ui.text import answer, explained, literal, plain, show_error
@@ -19,7 +21,8 @@ from evalcore.workflows.studies.library import create_study
 
 _FORMS = (
     "CSV, Parquet, Excel, JSON, `.npy`, safetensors or word2vec; zip and gzip too. Drop vectors that have no ids "
-    "together with their id list. Files named like `model-run1`, `model-run2` become runs of one candidate."
+    "together with their id list. Files named like `model-run1`, `model-run2` become runs of one candidate, "
+    "and shards one table."
 )
 _KEEP_BOTH, _JOIN, _REPLACE = "Keep both", "Add as further runs", "Replace it"
 
@@ -44,7 +47,9 @@ def drop_zone(study: Study) -> None:
             sources.append(Source.at(path))
         if sources:
             with st.spinner("Reading"):
-                waiting_batch(study).add(sources)
+                batch = waiting_batch(study)
+                batch.study_ids = _item_ids(study)
+                batch.add(sources)
             st.session_state["upload-round"] += 1
             st.rerun()
 
@@ -90,6 +95,11 @@ def preview(study: Study, batch: Batch) -> None:
         file_card(batch, entry)
 
 
+def _item_ids(study: Study) -> pd.Index | None:
+    held = [*(candidate.runs[0] for candidate in study.candidates.values()), study.catalogue, study.log]
+    return next((study.load(each).item_ids for each in held if each), None)
+
+
 def _path_form(place: DeltaGenerator, round_number: int) -> str:
     with (
         place.form(f"path-{round_number}", border=False),
@@ -114,7 +124,7 @@ def _store(study: Study, batch: Batch, choices: dict[str, str]) -> None:
 
 
 def _ask(study: Study, batch: Batch, candidate: Candidate) -> str:
-    """What to do with a candidate whose name the study has. The default loses and mixes nothing."""
+    """What to do with a namesake. By default nothing is lost, and only a file named as a run joins it."""
     held = study.candidates[candidate.name]
     old = _size(len(held.runs), held.runs[0].n_items, held.dim)
     new = _size(len(candidate.runs), len(candidate.runs[0]), candidate.dim)
@@ -126,10 +136,12 @@ def _ask(study: Study, batch: Batch, candidate: Candidate) -> str:
     }
     if candidate.dim != held.dim or not n_unheld:
         del outcomes[_JOIN]
+    is_named_as_run = all(RUN_MARK.search(PurePosixPath(run.file_name).name) for run in candidate.runs)
     return st.radio(
         f"The study has a {literal(held.name)} already, with {old}. These files hold {new}."
         + ("" if n_unheld else " The study has these very vectors."),
         list(outcomes),
+        index=list(outcomes).index(_JOIN if is_named_as_run and _JOIN in outcomes else _KEEP_BOTH),
         captions=list(outcomes.values()),
         horizontal=True,
         key=f"namesake-{st.session_state['upload-round']}-{candidate.name}",

@@ -30,6 +30,7 @@ READABLE_SAMPLES = {
     "safetensors": written("safetensors"),
     "xlsx": written("xlsx"),
     "npz": written("npz"),
+    "fvecs or fbin": np.array([3, 3], "<i4").tobytes() + VECTORS.tobytes(),
     "word2vec binary": written("word2vec binary"),
     "json": written("json, records").encode(),
     "word2vec text": written("word2vec text").encode(),
@@ -44,6 +45,16 @@ REFUSED_SAMPLES = {
     "hdf5": (b"\x89HDF\r\n\x1a\n" + bytes(60), "np.save"),
     "lfs pointer": (b"version https://git-lfs.github.com/spec/v1\nsize 12\n", "git lfs pull"),
     "web page": (b"\n<!DOCTYPE html><html></html>", "raw file"),
+    "python records": (b"{'asin': 'B0', 'price': 1.5}\n", "not JSON"),
+    "other archive": (b"a.csv".ljust(257, b"\0") + b"ustar\0" + bytes(249), "Unpack it"),
+    "an Avro file": (b"Obj\x01\x04\x14avro.codec", "Avro"),
+    "an ORC file": (b"ORC\x11\0\0", "ORC"),
+    "a SQLite database": (b"SQLite format 3\0\x10", "SQLite"),
+    "a DuckDB database": (b"\x8b\x1c\x07\xf5\x99\x10\x03\x11DUCK@\0\0", "DuckDB"),
+    "a FAISS index": (b"IxF2\x04\0\0\0" + bytes(30), "FAISS"),
+    "a GGUF model": (b"GGUF\x03\0\0\0", "GGUF"),
+    "a MATLAB file": (b"MATLAB 5.0 MAT-file", "MATLAB"),
+    "a PDF document": (b"%PDF-1.7\n", "PDF"),
 }
 SAMPLES = READABLE_SAMPLES | {name: data for name, (data, _) in REFUSED_SAMPLES.items()}
 READABLE = [each.name for each in FORMATS if each not in REFUSED]

@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import io
 import json
@@ -63,6 +64,17 @@ def test_too_many_dimensions_are_refused(refusal):
 def test_a_file_past_a_limit_is_refused_with_that_limit(limit, data, monkeypatch, refusal):
     monkeypatch.setattr(limits, limit, 1000)
     assert "the limit is 1,000" in refusal(data, row_numbers=True)
+
+
+def test_a_bomb_is_refused_by_its_ratio_long_before_the_limit_of_size(refusal):
+    assert "over 1,100 times its size" in refusal(bz2.compress(bytes(1 << 22)) * 2000)
+
+
+def test_a_far_cell_that_is_only_formatted_takes_no_room(reading):
+    far = b'<row r="999999"><c r="XFD999999" s="0"/></row><row r="1048576" ht="9"></row></sheetData>'
+    with zipfile.ZipFile(io.BytesIO(xlsx(pd.DataFrame({"item": ["a"], "title": ["b"]})))) as book:
+        data = zipped({name: book.read(name).replace(b"</sheetData>", far) for name in book.namelist()})
+    assert list(reading(data).catalogue.item_ids) == ["a"]
 
 
 def test_deep_nesting_is_refused(refusal):

@@ -82,3 +82,22 @@ def test_a_name_in_an_archive_never_becomes_a_path(tmp_path, monkeypatch):
     batch = batch_of({"../up.zip": zipped({"../../evil.csv": VECTORS, "/abs.txt": NARROW})})
     assert sum(runs_of(batch).values()) == 2
     assert list(tmp_path.rglob("*")) == [tmp_path / "inner"]
+
+
+def test_a_copy_counts_once_even_while_it_has_a_question():
+    batch = batch_of({"e.npy": npy(np.eye(2)), "m-run1.csv": VECTORS, "m-run1 (1).csv": VECTORS})
+    batch.add([Source("e.npy", npy(np.eye(2))), Source("ids.txt", b"a\nb\n")])
+    assert runs_of(batch) == {"m": 1, "e": 1}
+
+
+def test_metadata_beside_an_array_gives_its_ids_and_is_the_catalogue_unless_there_is_one():
+    files = {"e.npy": npy(np.eye(2)), "metadata.csv": b"item,label\nb,p\na,q\n"}
+    for others, labels in (({}, ["p", "q"]), ({"items.csv": CATALOGUE}, ["x", "y"])):
+        batch = batch_of(files | others)
+        assert list(batch.candidates[0].runs[0].item_ids) == ["b", "a"]
+        assert batch.catalogue.table["label"].tolist() == labels
+
+
+def test_the_vectors_ids_tell_which_column_of_the_log_is_the_item():
+    batch = batch_of({"log.csv": b"user,item,style,time\nu,x,a,1\nu,y,b,2\n", "e.csv": VECTORS})
+    assert list(batch.log.item_ids) == ["a", "b"]

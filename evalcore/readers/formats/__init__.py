@@ -11,11 +11,13 @@ import pandas as pd
 import pyarrow as pa
 
 from evalcore.domain import InputError
-from evalcore.readers.formats.archives import are_parts, members
+from evalcore.readers.formats.archives import members
 from evalcore.readers.formats.arrow import table_of_arrow
 from evalcore.readers.formats.delimited import id_lines
 from evalcore.readers.formats.json_records import table_of_value
+from evalcore.readers.formats.nesting import unnested
 from evalcore.readers.formats.npy import table_of_array
+from evalcore.readers.formats.shards import are_slices, joined, with_partitions, without_descriptions
 from evalcore.readers.formats.table import binary_format, text_format
 from evalcore.readers.options import Kind, ReadOptions, choose_part
 from evalcore.readers.source import Source, errors_named
@@ -50,43 +52,56 @@ def decode(given: Any, kind: Kind | None, options: ReadOptions) -> RawTable:
     """One table from a file, an archive, a folder of parts or Python data. ``kind`` settles look-alikes."""
     with errors_named(name_of(given)):
         if not isinstance(given, Source):
-            return _decode_object(given, options)
+            return unnested(_decode_object(given, options))
         inside = members(given)
         if inside == [given]:
-            return _decode_file(given, kind, options)
-        if len(inside) > 1 and are_parts(inside):
-            return _joined([decode(part, kind, options) for part in inside if part.size])
-        chosen = choose_part([member.name for member in inside], "files", options)
-        return decode(next(member for member in inside if member.name == chosen), kind, options)
+            return unnested(_decode_file(given, kind, options))
+        files = without_descriptions(inside)
+        if (
+            options.part not in [file.name for file in inside]
+            and (table := _one_table(files, given, kind, options)) is not None
+        ):
+            return table
+        chosen = choose_part([file.name for file in inside], "files", options)
+        return decode(next(file for file in inside if file.name == chosen), kind, options)
 
 
-def decode_id_list(source: Source, count: int, remarks: Remarks) -> Column | RawTable:
+def _one_table(
+    files: list[Source], folder: Source, kind: Kind | None, options: ReadOptions
+) -> RawTable | None:
+    """The files as one table, unless they are different tables. A ``Source`` with parts is known to be one."""
+    files = [file for file in files if file.size] or files
+    if len(files) == 1:
+        return decode(files[0], kind, options)
+    if (
+        not folder.parts
+        and len({file.base_name.rpartition(".")[2] for file in files if "." in file.base_name}) > 1
+    ):
+        return None
+    tables = [with_partitions(decode(file, kind, options), file) for file in files]
+    tables = [table for table in tables if len(table) or table.flaws] or tables[:1]
+    if len(tables) == 1:
+        return tables[0]
+    return joined(tables) if folder.parts or are_slices(tables) else None
+
+
+def decode_id_list(source: Source, count: int, encoding: str | None, remarks: Remarks) -> Column | RawTable:
     """The ids of a file with one a line, or else the table that holds them. ``count`` ids are expected."""
     inside = members(source)
     is_text = len(inside) == 1 and not binary_format(inside[0])
-    if is_text and (lines := id_lines(inside[0], count, remarks)) is not None:
+    if is_text and (lines := id_lines(inside[0], count, encoding, remarks)) is not None:
         return lines
     # TensorBoard's metadata has a header exactly when it has several columns.
     header = True if is_text and "meta" in inside[0].name.lower() else None
-    return decode(source, "catalogue", ReadOptions(header=header))
+    return decode(source, "catalogue", ReadOptions(header=header, encoding=encoding))
 
 
 def _decode_file(source: Source, kind: Kind | None, options: ReadOptions) -> RawTable:
     if binary := binary_format(source):
         return binary.decode(source, options, kind)
-    text, notes = as_utf8(source)
-    table = text_format(text, kind).decode(text, options, kind)
+    text, notes = as_utf8(source, options.encoding)
+    table = text_format(text, kind, options.delimiter).decode(text, options, kind)
     return replace(table, notes=notes + table.notes)
-
-
-def _joined(parts: list[RawTable]) -> RawTable:
-    parts = [part for part in parts if len(part) or part.flaws]
-    if len({tuple(part.columns) for part in parts}) != 1:
-        raise InputError("Its parts are empty or have different columns. Export the table again, in one go.")
-    joined = pa.concat_tables([pa.table(part.columns) for part in parts], promote_options="permissive")
-    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
-    flaws = tuple(flaw for part in parts for flaw in part.flaws)
-    return replace(parts[0], columns=named(joined.column_names, joined.columns), notes=notes, flaws=flaws)
 
 
 def _decode_object(given: Any, options: ReadOptions) -> RawTable:

@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.domain import Origin
 from evalcore.readers import limits
 from evalcore.readers.cells import is_list
-from evalcore.readers.export import ORIGIN_KEY
+from evalcore.readers.export import ORIGIN_KEY, origin_of, unpacked
 from evalcore.readers.formats.format import Format
 from evalcore.readers.source import Source, damaged
 from evalcore.readers.table import INDEX, Column, RawTable, named
@@ -28,6 +27,7 @@ def _decode(source: Source, *_: object) -> RawTable:
 
 
 def table_of_arrow(table: pa.Table) -> RawTable:
+    table = unpacked(table)
     columns = named(table.column_names, [_plain(column) for column in table.columns])
     index = _json_metadata(table.schema, b"pandas").get("index_columns")
     match index:
@@ -35,7 +35,7 @@ def table_of_arrow(table: pa.Table) -> RawTable:
         case [{"name": name, "start": int(start), "step": int(step)}] if name or (start, step) != (0, 1):
             if max(abs(start), abs(step)) < 1 << 40:
                 columns = {str(name or INDEX): pa.array(start + step * np.arange(len(table))), **columns}
-    return RawTable(columns, origin=_origin(_json_metadata(table.schema, ORIGIN_KEY)))
+    return RawTable(columns, origin=origin_of(_json_metadata(table.schema, ORIGIN_KEY)))
 
 
 class _VectorSink:
@@ -98,14 +98,6 @@ def _json_metadata(schema: pa.Schema, key: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
-
-
-def _origin(fields: dict[str, Any]) -> Origin | None:
-    keys = ("method", "settings", "seed", "log_key", "label_key")
-    match [fields.get(key, ...) for key in keys]:
-        case [str(method), dict(settings), int(seed), str() | None as log_key, str() | None as label_key]:
-            return Origin(method, settings, seed, log_key, label_key)
-    return None
 
 
 ARROW = Format("arrow", lambda clues: clues.starts(rb"ARROW1|\xff\xff\xff\xff"), _decode)

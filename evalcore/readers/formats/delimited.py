@@ -17,13 +17,14 @@ from evalcore.readers.formats.header import (
     Row,
     find_layout,
     is_blank,
+    table_of_columns,
     table_of_rows,
     usual_width,
 )
 from evalcore.readers.formats.json_records import is_json
 from evalcore.readers.options import Kind, ReadOptions, quoted
 from evalcore.readers.source import Source
-from evalcore.readers.table import RawTable, Remarks, named, whole
+from evalcore.readers.table import RawTable, Remarks, whole
 from evalcore.readers.text import as_utf8, contains, first_lines, line_blocks
 
 # Where several fit equally well the earlier wins: a semicolon file may have a comma in every number.
@@ -44,6 +45,8 @@ def _decode(source: Source, options: ReadOptions, kind: Kind | None) -> RawTable
     if declared := re.match(r'"?sep=([^\w\s"]|\t)"?\n', head):
         source, head = Source(source.name, source.read().partition(b"\n")[2]), head[declared.end() :]
     delimiter = declared[1] if declared else find_delimiter(head)
+    if options.delimiter and options.delimiter in head:
+        delimiter = options.delimiter
     rows = list(islice(split_rows(head, delimiter), HEAD_ROWS))
     layout = find_layout(rows, options)
     if _are_sequences(rows, layout, kind):
@@ -146,8 +149,7 @@ def _read_regular(source: Source, delimiter: str, rows: list[Row], layout: Layou
     except pa.ArrowInvalid:
         return None
     limits.require_at_most(len(table), limits.MAX_ROWS, "rows")
-    columns = named(layout.names, _without_blank_rows(table).columns)
-    return RawTable(columns, layout.has_header, notes=layout.notes)
+    return table_of_columns(table.columns, layout)
 
 
 def _quotes_are_regular(data: bytes, delimiter: str) -> bool:
@@ -165,17 +167,6 @@ def _fraction_columns(rows: list[Row], width: int) -> list[int]:
     fraction = re.compile(r"-?\d\.0*[1-9]\d*(e-\d+)?")
     places = [place for place in range(1, width) if any(fraction.fullmatch(row[place]) for row in rows)]
     return places if len(places) >= _WIDE else []
-
-
-def _without_blank_rows(table: pa.Table) -> pa.Table:
-    blank = None
-    for column in table.columns:
-        is_float = column.type == pa.float32()
-        empty = pc.is_null(column) if is_float else pc.equal(pc.utf8_trim_whitespace(column), "")
-        blank = empty if blank is None else pc.and_(blank, empty)
-        if not pc.any(blank).as_py():
-            return table
-    return table.filter(pc.invert(blank))
 
 
 def _are_sequences(rows: list[Row], layout: Layout, kind: Kind | None) -> bool:
@@ -199,9 +190,9 @@ def _sequences(rows: list[Row], layout: Layout) -> RawTable:
     return RawTable({"user": users, "items": items}, notes=layout.notes)
 
 
-def id_lines(source: Source, count: int, remarks: Remarks) -> pa.Array | None:
+def id_lines(source: Source, count: int, encoding: str | None, remarks: Remarks) -> pa.Array | None:
     """A list of about ``count`` ids, one a line, without its header; None if the text is a table or JSON."""
-    text, notes = as_utf8(source)
+    text, notes = as_utf8(source, encoding)
     first = "".join(first_lines(text, 1))
     is_csv = text.name.lower().endswith(".csv")
     headings = re.split(r"[,;]", first)
@@ -216,8 +207,8 @@ def id_lines(source: Source, count: int, remarks: Remarks) -> pa.Array | None:
         remarks.note(note)
     while len(lines) and not lines[-1].as_py().strip():
         lines = lines[:-1]
-    is_heading = names.is_known(first, "item", "key") or (is_csv and first == "0")
-    if is_heading and (len(lines) == count + 1 or re.fullmatch(r"\w+_id", first)):
+    is_heading = len(lines) == count + 1 and (names.is_known(first) or (is_csv and first == "0"))
+    if is_heading or (names.is_known(first, "item", "key") and re.fullmatch(r"\w+_id", first)):
         remarks.note(f"Took the first line of the id list, {quoted(first)}, for a header.")
         return lines[1:]
     return lines

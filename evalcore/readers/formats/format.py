@@ -17,6 +17,7 @@ class Clues:
     entries: Sequence[str] = ()
     lines: Sequence[str] = ()
     kind: Kind | None = None
+    size: int = 0
 
     def starts(self, pattern: bytes) -> bool:
         return bool(re.match(pattern, self.head))

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalcore.domain import InputError
 from evalcore.readers import names
 from evalcore.readers.options import ReadOptions, quoted
-from evalcore.readers.table import RawTable, named
+from evalcore.readers.table import Column, RawTable, named
 
 Row = list[str]
 HEAD_ROWS = 60
@@ -47,7 +48,7 @@ def find_layout(rows: list[Row], options: ReadOptions) -> Layout:
     top = _top_row([row for _, row in filled], width)
     notes = (f"Skipped {top} line(s) above the table, from {quoted(filled[0][1][0])}.",) if top else ()
     place, first = filled[top]
-    below = [row for _, row in filled[top + 1 :]]
+    below = [row for _, row in filled[top + 1 :] if row != first]
     if not (_is_header(first, below) if options.header is None else options.header):
         return Layout([str(number + 1) for number in range(width)], place, False, notes)
     if len(first) == width - 1 and any(row[-1].strip() for row in below if len(row) == width):
@@ -77,7 +78,35 @@ def table_of_rows(rows: list[Row], layout: Layout) -> RawTable:
         )
     cells = zip(*kept, strict=True) if kept else [() for _ in layout.names]
     columns = [pa.array(column, pa.large_string()) for column in cells]
-    return RawTable(named(layout.names, columns), layout.has_header, notes=layout.notes, flaws=flaws)
+    return replace(table_of_columns(columns, layout), flaws=flaws, ragged=[row for _, row in ragged])
+
+
+def table_of_columns(columns: list[Column], layout: Layout) -> RawTable:
+    """Without blank rows, and without the header where files that were joined repeat it."""
+    notes = layout.notes
+    if (blank := _rows_equal_to([""] * len(columns), columns)) is not None:
+        columns = [column.filter(pc.invert(blank)) for column in columns]
+    if (
+        layout.has_header
+        and len(columns) > 1
+        and (again := _rows_equal_to(layout.names, columns)) is not None
+    ):
+        columns = [column.filter(pc.invert(again)) for column in columns]
+        notes += (f"Skipped {pc.sum(again).as_py():,} row(s) that repeat the header.",)
+    return RawTable(named(layout.names, columns), layout.has_header, notes=notes)
+
+
+def _rows_equal_to(row: Row, columns: list[Column]) -> Column | None:
+    found = None
+    for cell, column in zip(row, columns, strict=True):
+        if pa.types.is_floating(column.type):
+            same = pc.equal(column, float(cell)).fill_null(False) if cell.isdecimal() else pc.is_null(column)
+        else:
+            same = pc.equal(pc.utf8_trim_whitespace(column), cell.strip())
+        found = same if found is None else pc.and_(found, same)
+        if not pc.any(found).as_py():
+            return None
+    return found
 
 
 def _top_row(rows: list[Row], width: int) -> int:

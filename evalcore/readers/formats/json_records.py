@@ -10,11 +10,14 @@ import pyarrow as pa
 
 from evalcore.domain import InputError
 from evalcore.readers import limits, names
+from evalcore.readers.cells import list_array
 from evalcore.readers.formats.format import Format
+from evalcore.readers.formats.nesting import field_name
 from evalcore.readers.options import ReadOptions, choose_part
 from evalcore.readers.source import Source
-from evalcore.readers.table import INDEX, RawTable, named, python_column
+from evalcore.readers.table import INDEX, RawTable, named, python_column, whole
 
+_ENVELOPE_FIELDS = 4  # With more nested fields, an object is a map from ids and no response.
 _SEQUENCES = (list, tuple, np.ndarray)
 # Between values there may be comment lines, or the fences of text that was pasted from Markdown.
 _GAP = re.compile(r"(?:\s|(?://|#|```).*)*+")
@@ -94,6 +97,8 @@ def _table_of_mapping(mapping: Mapping[Any, Any], options: ReadOptions, depth: i
     if has_key and len(nested) > 1 and not all(_is_fractions(value) for value in nested.values()):
         return _table_of_columns(nested)
     wrapped = [key for key, value in nested.items() if _holds_rows(value)]
+    if not wrapped and len(nested) <= _ENVELOPE_FIELDS:
+        wrapped = [key for key, value in nested.items() if _hides_records(value, depth)]
     is_map = len(nested) > len(mapping) / 2 and len(wrapped) != 1 and not (set(wrapped) & {"data", *known})
     if wrapped and not is_map:
         wrapped = [key for key in wrapped if key == "data" or names.is_known(key, "vector")] or wrapped
@@ -108,6 +113,12 @@ def _is_fractions(value: Any) -> bool:
 def _holds_rows(value: Any) -> bool:
     rows = value.values() if isinstance(value, Mapping) else value
     return len(value) > 0 and all(isinstance(row, (*_SEQUENCES, Mapping)) for row in rows)
+
+
+def _hides_records(value: Any, depth: int) -> bool:
+    if isinstance(value, Mapping):
+        return depth < limits.MAX_NESTING and any(_hides_records(each, depth + 1) for each in value.values())
+    return isinstance(value, list) and len(value) > 0 and _holds_rows(value)
 
 
 def _table_of_columns(columns: dict[str, Any]) -> RawTable:
@@ -131,11 +142,13 @@ def _table_of_pairs(pairs: Any) -> RawTable:
     )
 
 
-def _table_of_records(records: Iterable[Mapping[Any, Any]]) -> RawTable:
-    flat = [_flattened(record, 1) for record in records]
+def _table_of_records(records: Iterable[Mapping[Any, Any]], depth: int = 1) -> RawTable:
+    flat = [_flattened(record, depth) for record in records]
     headings = list(dict.fromkeys(key for record in flat for key in record))
     limits.require_memory(16 * len(headings) * len(flat))
-    return RawTable(named(headings, [_column([record.get(key) for record in flat]) for key in headings]))
+    return RawTable(
+        named(headings, [_column([record.get(key) for record in flat], depth) for key in headings])
+    )
 
 
 def _flattened(record: Mapping[Any, Any], depth: int) -> dict[str, Any]:
@@ -144,16 +157,20 @@ def _flattened(record: Mapping[Any, Any], depth: int) -> dict[str, Any]:
     outer: dict[str, Any] = {}
     inner: dict[str, Any] = {}
     for key, value in record.items():
-        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], Mapping):
-            value = value[0]
-        if isinstance(value, Mapping) and not {"type", "values"} <= value.keys():
-            inner |= _flattened(value, depth + 1)
+        if isinstance(value, Mapping) and not {"type", "values"} <= value.keys() and value.keys() != {"list"}:
+            inner |= {field_name(str(key), name): cell for name, cell in _flattened(value, depth + 1).items()}
         else:
             outer[str(key)] = value
     return outer | {key: value for key, value in inner.items() if key not in outer}
 
 
-def _column(values: list[Any]) -> pa.Array:
+def _column(values: list[Any], outer_depth: int = 0) -> pa.Array:
+    lists = [value if isinstance(value, list) else [] for value in values]
+    if any(lists) and all(isinstance(record, Mapping) for each in lists for record in each):
+        fields = _table_of_records((record for each in lists for record in each), outer_depth + 1).columns
+        if fields:
+            records = pa.StructArray.from_arrays(list(map(whole, fields.values())), list(fields))
+            return list_array(np.array(list(map(len, lists))), records)
     for value in values:
         depth = 0
         while isinstance(value, list) and value:

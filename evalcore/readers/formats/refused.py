@@ -6,6 +6,17 @@ from typing import NoReturn
 from evalcore.domain import InputError
 from evalcore.readers.formats.format import Clues, Format
 
+_OTHERS = {
+    "an Avro file": rb"Obj\x01",
+    "an ORC file": rb"ORC[\0-\x08\x0a\x11]",
+    "a SQLite database": rb"SQLite format 3\0",
+    "a DuckDB database": rb"(?s).{8}DUCK.\0",
+    "a FAISS index": rb"(?s)I[xwHB]\w\w..\0\0",
+    "a GGUF model": rb"GGUF.\0",
+    "a MATLAB file": rb"MATLAB \d\.\d MAT",
+    "a PDF document": rb"%PDF-",
+}
+
 
 def _refused(name: str, signature: bytes, remedy: str, entry: str = "") -> Format:
     """``signature`` is a pattern for the first bytes, and ``entry`` one for any entry of a zip."""
@@ -54,5 +65,22 @@ REFUSED = (
         "web page",
         rb"(?i)\s*<(!doctype|html|\?xml)",
         "It is a web page or XML, not a table. Download the raw file, or export it as CSV.",
+    ),
+    _refused(
+        "python records",
+        rb"\s*\[?\s*\{\s*u?'[^'\n]*':",
+        "It holds Python's printed dictionaries, which are not JSON. Convert each line with "
+        "json.dumps(ast.literal_eval(line)).",
+    ),
+    _refused(
+        "other archive",
+        rb"(?s)7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]",
+        "It is a tar, 7z or RAR archive. Unpack it.",
+    ),
+    *(
+        _refused(
+            name, signature, f"It is {name}, which cannot be read here. Export it as Parquet, CSV or .npy."
+        )
+        for name, signature in _OTHERS.items()
     ),
 )

@@ -1,5 +1,6 @@
 """Every file format, and which of them a file is in."""
 
+from evalcore.readers.formats.ann import ANN
 from evalcore.readers.formats.arrow import ARROW
 from evalcore.readers.formats.delimited import DELIMITED
 from evalcore.readers.formats.format import Clues, Format
@@ -17,20 +18,26 @@ from evalcore.readers.source import Source, open_zip
 from evalcore.readers.text import HEAD_LINES, first_lines
 
 # The first that recognises a file has it: the length that starts a safetensors file can look like a pickle.
-_BINARY = (PARQUET, ARROW, NPY, SAFETENSORS, XLSX, NPZ, *REFUSED, WORD2VEC_BINARY)
+_BINARY = (PARQUET, ARROW, NPY, SAFETENSORS, XLSX, NPZ, ANN, *REFUSED, WORD2VEC_BINARY)
 _TEXT = (JSON, WORD2VEC_TEXT, DELIMITED)  # These are given UTF-8.
 FORMATS = (*_BINARY, *_TEXT)
 
 
 def binary_format(source: Source) -> Format | None:
     """The format that the file's bytes give away; None for text, and for an archive of other files."""
-    clues = Clues(source.head(4096))
+    clues = Clues(source.head(4096), size=source.size)
     if clues.starts(rb"PK\x03\x04"):
         with open_zip(source) as archive:
             clues = Clues(clues.head, archive.namelist())
     return next((each for each in _BINARY if each.recognises(clues)), None)
 
 
-def text_format(text: Source, kind: Kind | None) -> Format:
+def text_format(text: Source, kind: Kind | None, delimiter: str | None = None) -> Format:
     clues = Clues(lines=first_lines(text, HEAD_LINES), kind=kind)
-    return next(each for each in _TEXT if each.recognises(clues))
+    # One command may name a delimiter for its log and read word vectors too.
+    is_divided = delimiter is not None and all(delimiter in line for line in clues.lines[-2:])
+    return (
+        DELIMITED
+        if is_divided and not JSON.recognises(clues)
+        else next(each for each in _TEXT if each.recognises(clues))
+    )

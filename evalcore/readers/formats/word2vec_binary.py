@@ -9,6 +9,7 @@ from evalcore.domain import InputError
 from evalcore.readers import limits
 from evalcore.readers.formats.format import Clues, Format
 from evalcore.readers.formats.word2vec_text import HEADER, require_count
+from evalcore.readers.options import ReadOptions
 from evalcore.readers.source import Source
 from evalcore.readers.table import RawTable, vector_column
 from evalcore.readers.text import decode_text
@@ -25,7 +26,7 @@ def _recognises(clues: Clues) -> bool:
     return bool(_CONTROL.search(rest)) or not (vector.isascii() or re.search(rb"\d\.\d+ ?\r?\n", rest))
 
 
-def _decode(source: Source, *_: object) -> RawTable:
+def _decode(source: Source, options: ReadOptions, *_: object) -> RawTable:
     count, dim = map(int, source.head(4096).partition(b"\n")[0].split())
     limits.require_held(count * (4 * dim + 1), source.size, f"{count:,} vectors of {dim:,} dimensions")
     limits.require_matrix(count, dim)
@@ -42,7 +43,7 @@ def _decode(source: Source, *_: object) -> RawTable:
             f"Its content does not fit its header of {count:,} vectors of {dim:,} dimensions. "
             "Export it again; if the ids hold spaces, as text."
         )
-    text, notes = decode_text(b"\n".join(words))
+    text, notes = decode_text(b"\n".join(words), options.encoding)
     column = vector_column(np.frombuffer(values, "<f4").reshape(count, dim))
     return RawTable({"item": pa.array(text.split("\n")), "embedding": column}, exact_ids=True, notes=notes)
 

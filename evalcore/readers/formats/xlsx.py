@@ -11,6 +11,8 @@ from evalcore.readers.source import Source, damaged, open_zip
 from evalcore.readers.table import RawTable, cell_text
 
 _BYTES_PER_CELL = 150
+# A cell that has content, or a row whose cells do not give their places. One that is only formatted takes no room.
+_FILLED_PLACE = re.compile(rb"""\br=["']([A-Za-z]{0,9})(\d{1,18})[^<>]*+(?<!/)>(?!\s*(?:</|<[^<>]*\br=))""")
 
 
 def _decode(source: Source, options: ReadOptions, *_: object) -> RawTable:
@@ -36,7 +38,7 @@ def _require_room_for_cells(source: Source) -> None:
     """The library allocates a sheet's whole rectangle, which one far cell can make enormous."""
     with open_zip(source) as archive:
         for name in archive.namelist():
-            places = re.findall(rb"""\br=["']([A-Za-z]{0,9})(\d{1,18})""", archive.read(name))
+            places = _FILLED_PLACE.findall(archive.read(name))
             columns = {letters.upper() for letters, _ in places}
             letters = max(columns, key=lambda text: (len(text), text), default=b"")
             width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))

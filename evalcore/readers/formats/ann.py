@@ -1,0 +1,40 @@
+"""The .fvecs and .fbin files of nearest-neighbour benchmarks. They have no signature, but their size must fit."""
+
+import numpy as np
+
+from evalcore.domain import InputError
+from evalcore.readers import limits
+from evalcore.readers.formats.format import Clues, Format
+from evalcore.readers.source import Source, damaged
+from evalcore.readers.table import RawTable, vector_column
+
+
+def _is_fbin(head: bytes, size: int) -> bool:
+    """The counts of vectors and dimensions, then the values."""
+    return size > 8 and size == 8 + 4 * int.from_bytes(head[:4], "little") * int.from_bytes(
+        head[4:8], "little"
+    )
+
+
+def _recognises(clues: Clues) -> bool:
+    dim = int.from_bytes(clues.head[:4], "little")
+    is_fvecs = 0 < dim <= limits.MAX_DIMENSIONS and clues.size % (4 + 4 * dim) == 0
+    return _is_fbin(clues.head, clues.size) or (is_fvecs and not clues.starts(rb"\xff\xfe"))
+
+
+def _decode(source: Source, *_: object) -> RawTable:
+    words = np.frombuffer(source.read(), "<i4")
+    if _is_fbin(source.head(8), source.size):
+        matrix = words[2:].reshape(words[0], words[1])
+    else:
+        rows = words.reshape(-1, words[0] + 1)
+        if (rows[:, 0] != words[0]).any():
+            raise damaged("its vectors differ in length")
+        matrix = rows[:, 1:]
+    # Only whole numbers have so small a pattern of bits.
+    if matrix.min() >= -1 and 0 < matrix.max() < 1 << 29:
+        raise InputError("It is an .ivecs or .ibin list of neighbours. Give the .fvecs or .fbin beside it.")
+    return RawTable({"embedding": vector_column(matrix.view("<f4"))})
+
+
+ANN = Format("fvecs or fbin", _recognises, _decode)

@@ -1,0 +1,93 @@
+"""Records inside records, as one flat table."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from evalcore.readers import names
+from evalcore.readers.cells import is_list, list_array, list_lengths
+from evalcore.readers.options import quoted
+from evalcore.readers.table import Column, RawTable, whole
+
+
+def unnested(table: RawTable) -> RawTable:
+    """A record's fields become columns. A list of records becomes rows, if it has the items or vectors."""
+    columns = _flat(table.columns)
+    lists = [
+        name for name, column in columns.items() if is_list(column.type) and _holds_the_data(column, columns)
+    ]
+    if not lists:
+        return replace(table, columns=columns)
+    name = max(lists, key=lambda name: _has(columns[name].type, "item"))
+    records = whole(columns.pop(name))
+    lengths, inner = list_lengths(records), _fields(records.flatten())
+    rows = np.repeat(np.arange(len(records)), lengths)
+    outer = {f"outer {key}" if key in inner else key: column.take(rows) for key, column in columns.items()}
+    empty = f", and left out {(lengths == 0).sum():,} rows that have none" if not lengths.all() else ""
+    notes = (*table.notes, f"Read each record in {quoted(name)} as a row{empty}.")
+    return unnested(replace(table, columns=outer | inner, notes=notes))
+
+
+def field_name(record: str, field: str) -> str:
+    """A bare ``id`` says too little once it has left its record, such as ``customer``."""
+    return f"{record}.{field}" if field == "id" and names.is_known(record, "user", "item") else field
+
+
+def _holds_the_data(column: Column, outer: dict[str, Column]) -> bool:
+    def outside(*roles: str) -> bool:
+        return any(
+            names.is_known(name, *roles) and not _is_records(each.type) for name, each in outer.items()
+        )
+
+    if not _is_records(column.type) or outside("item") or outside("vector"):
+        return False
+    # A product with an id has variants, but an order with an id has items.
+    is_container = outside("user") or not outside("key", "title")
+    return _has(column.type, "vector") or (is_container and _has(column.type, "item", "key"))
+
+
+def _is_records(data_type: pa.DataType) -> bool:
+    return is_list(data_type) and pa.types.is_struct(data_type.value_type)
+
+
+def _has(data_type: pa.DataType, *roles: str) -> bool:
+    fields = [data_type.field(place) for place in range(data_type.num_fields)]
+    is_record = pa.types.is_struct(data_type)
+    return any(
+        (is_record and names.is_known(each.name, *roles)) or _has(each.type, *roles) for each in fields
+    )
+
+
+def _fields(records: Column) -> dict[str, Column]:
+    return dict(zip([field.name for field in records.type], records.flatten(), strict=True))
+
+
+def _flat(columns: dict[str, Column]) -> dict[str, Column]:
+    """Of two fields with one name the outer stays. Spark's vectors are records too, but they are kept whole."""
+    outer: dict[str, Column] = {}
+    inner: dict[str, Column] = {}
+    for name, wrapped in columns.items():
+        column = _unwrapped(wrapped)
+        fields = _fields(column) if pa.types.is_struct(column.type) else {}
+        if fields and not {"type", "values"} <= fields.keys():
+            inner |= _flat({field_name(name, key): field for key, field in fields.items()})
+        else:
+            outer[name] = column
+    return outer | {name: column for name, column in inner.items() if name not in outer}
+
+
+def _unwrapped(column: Column) -> Column:
+    """Plain lists from Arrow's views, from BigQuery's {list: [{element}]}, and a lone vector's record from its list."""
+    if isinstance(column.type, pa.ListViewType | pa.LargeListViewType):
+        return _unwrapped(list_array(list_lengths(whole(column)), whole(column).flatten()))
+    if pa.types.is_struct(column.type) and [field.name for field in column.type] in (["list"], ["bag"]):
+        return _unwrapped(column.flatten()[0])
+    if not _is_records(column.type):
+        return column
+    lengths, records = list_lengths(whole(column)), whole(column).flatten()
+    if [field.name for field in records.type] in (["element"], ["item"], ["array_element"], ["array"], ["v"]):
+        return _unwrapped(list_array(lengths, records.flatten()[0]))
+    if lengths.max(initial=0) == 1 and _has(column.type, "vector"):
+        return records.take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0))
+    return column
