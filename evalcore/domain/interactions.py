@@ -16,6 +16,8 @@ from evalcore.domain.ordering import order_by
 
 # As seconds this is the year 5138, so a larger epoch time must be in a finer unit.
 _LARGEST_SECONDS = 10**11
+TRAIN, VALIDATION, TEST, UNUSED = range(4)
+PART_NAMES = ("train", "validation", "test")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,7 @@ class Interactions:
 
     ``users`` and ``items`` are rows of the sorted ``user_ids`` and ``item_ids``. ``timestamps`` count
     seconds, or a finer unit, since 1970; without them each user's events keep the order of the file.
+    ``marks`` gives each event's part, if the user has split the log; ``TEST`` and above are test events.
     """
 
     user_ids: pd.Index
@@ -34,29 +37,40 @@ class Interactions:
     ratings: NDArray[np.float32] | None = None
     prices: NDArray[np.float32] | None = None
     n_collapsed: int = 0
+    marks: NDArray[np.int8] | None = None
 
     @classmethod
     def from_events(
-        cls, users: Any, items: Any, timestamps: Any = None, *, ratings: Any = None, prices: Any = None
+        cls,
+        users: Any,
+        items: Any,
+        timestamps: Any = None,
+        *,
+        ratings: Any = None,
+        prices: Any = None,
+        marks: Any = None,
     ) -> Self:
         """Sort one-event-a-row columns, and collapse rows that repeat a user, item and time."""
         if not len(users):
             raise InputError("The log has no events. Give one row for each user and item.")
         if any(
             column is not None and len(column) != len(users)
-            for column in (items, timestamps, ratings, prices)
+            for column in (items, timestamps, ratings, prices, marks)
         ):
             raise InputError("The log's columns differ in length. Give one value for each event in each.")
         user_rows, user_ids = _encode(users, "user ids")
         item_rows, item_ids = _encode(items, "item ids")
         values = [None if column is None else np.asarray(column, np.float32) for column in (ratings, prices)]
         times = None if timestamps is None else np.asarray(timestamps, np.int64)
+        marks = None if marks is None else np.asarray(marks, np.int8)
         if times is None:
             order = order_by(user_rows, np.arange(len(user_rows)))
         else:
             # Ratings and prices sort too, so which repeated row survives does not depend on file order.
             bits = [column.view(np.int32) for column in values if column is not None]
-            order = order_by(user_rows, times, item_rows, *bits)
+            # An event that is listed for both training and test survives as the test.
+            test_first = [] if marks is None else [-marks]
+            order = order_by(user_rows, times, item_rows, *test_first, *bits)
             repeats = np.ones(len(order) - 1, bool)
             for column in (user_rows, item_rows, times):
                 repeats &= np.diff(column[order]) == 0
@@ -71,6 +85,7 @@ class Interactions:
             rating_values,
             price_values,
             n_collapsed=len(user_rows) - len(order),
+            marks=None if marks is None else marks[order],
         )
 
     def __len__(self) -> int:
@@ -100,8 +115,16 @@ class Interactions:
             None if column is None else np.nan_to_num(column, nan=np.inf)
             for column in (self.ratings, self.prices)
         ]
+        marks = [] if self.marks is None else [self.marks]
         return digest_of(
-            "log", self.user_ids, self.item_ids, self.users, self.items, self.coarsest_times(), *values
+            "log",
+            self.user_ids,
+            self.item_ids,
+            self.users,
+            self.items,
+            self.coarsest_times(),
+            *values,
+            *marks,
         )
 
     def to_frame(self, events: NDArray[np.integer] | None = None) -> pd.DataFrame:

@@ -1,4 +1,7 @@
-"""The recommend protocol: each user's last event tests, the one before validates, the rest train."""
+"""The recommend protocol: one event of a user tests, the one before validates, the rest train.
+
+The test is the user's last event, the first after a cutoff, or the first that the analyst has held out.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,13 +14,26 @@ from evalcore.domain.catalogue import Catalogue
 from evalcore.domain.digest import digest_of
 from evalcore.domain.errors import InputError
 from evalcore.domain.ids import as_ids, rows_of
-from evalcore.domain.interactions import Interactions
+from evalcore.domain.interactions import PART_NAMES, TEST, TRAIN, UNUSED, VALIDATION, Interactions
 from evalcore.domain.ordering import order_by
 from evalcore.domain.protocol import Protocol
+from evalcore.domain.wording import counted
+
+__all__ = [
+    "HISTORY",
+    "TEST",
+    "TRAIN",
+    "UNUSED",
+    "VALIDATION",
+    "Cases",
+    "LogSplit",
+    "cutoff_ticks",
+    "split_log",
+]
 
 HISTORY = 10
 MAX_VALIDATION_USERS = 4_000
-TRAIN, VALIDATION, TEST, UNUSED = range(4)
+_DIGIT_DATES = {8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +59,8 @@ class LogSplit:
     """A log in protocol order. Item rows refer to ``item_ids``: all items of the log and the catalogue.
 
     ``order`` lists the log's events user by user; ``sequence`` and ``parts`` give the item row and the
-    part of each. User ``u`` owns ``offsets[u]:offsets[u + 1]``.
+    part of each. User ``u`` owns ``offsets[u]:offsets[u + 1]``. ``own_words`` describes a split that the
+    analyst gave, and what it left out.
     """
 
     log: Interactions
@@ -53,6 +70,11 @@ class LogSplit:
     sequence: NDArray[np.int32]
     offsets: NDArray[np.int64]
     parts: NDArray[np.int8]
+    own_words: str = ""
+
+    @property
+    def is_own(self) -> bool:
+        return bool(self.own_words)
 
     @property
     def n_items(self) -> int:
@@ -60,7 +82,9 @@ class LogSplit:
 
     @property
     def words(self) -> str:
-        """What is held out, in a plain sentence."""
+        """What is held out, in plain words."""
+        if self.is_own:
+            return self.own_words
         if cutoff := self.protocol.cutoff:
             return f"Each user's first event from {cutoff} on is held out as the test."
         return "Each user's last event is held out as the test."
@@ -125,6 +149,11 @@ class LogSplit:
 
     def require_cases(self) -> None:
         """Raise unless there is something to test on. Training alone needs no cases."""
+        if self.is_own and not (self.n_testable_users and len(self.validation)):
+            raise InputError(
+                f"No user has a test event and two events before it. {self.words} "
+                "Check that the test events name users and items as the log does, and come after its events."
+            )
         if not self.n_testable_users:
             needs = (
                 "two events before the cutoff and one after it" if self.protocol.cutoff else "three events"
@@ -135,7 +164,9 @@ class LogSplit:
             )
 
     def _sampled_cases(self, part: int, most: int) -> Cases:
-        positions = np.flatnonzero(self.parts == part)
+        has_history = self.parts == part
+        has_history[self.offsets[:-1]] = False
+        positions = np.flatnonzero(has_history)
         if len(positions) > most:
             positions = np.sort(
                 np.random.default_rng([self.protocol.seed, part]).choice(positions, most, replace=False)
@@ -152,11 +183,15 @@ def split_log(log: Interactions, catalogue: Catalogue | None, protocol: Protocol
     order = _protocol_order(log, protocol.seed)
     sizes = np.bincount(log.users, minlength=len(log.user_ids))
     offsets = np.append(0, np.cumsum(sizes))
+    if (marks := _own_marks(log, catalogue, protocol)) is not None:
+        order, parts = _own_parts(log, marks, order, offsets)
+        words = _own_words(log, marks[order], parts, offsets)
+        return LogSplit(log, protocol, item_ids, order, log.items[order], offsets, parts, words)
     parts = np.full(len(log), TRAIN, np.int8)
     if protocol.cutoff is None:
         n_before = sizes - 1
     else:
-        cutoff = _cutoff_ticks(log, protocol.cutoff)
+        cutoff = cutoff_ticks(log, protocol.cutoff)
         late = np.asarray(log.timestamps) >= cutoff
         parts[late] = UNUSED
         n_before = np.bincount(log.users[~late], minlength=len(sizes))
@@ -164,6 +199,81 @@ def split_log(log: Interactions, catalogue: Catalogue | None, protocol: Protocol
     parts[tested] = TEST
     parts[tested - 1] = VALIDATION
     return LogSplit(log, protocol, item_ids, order, log.items[order], offsets, parts)
+
+
+def _own_marks(log: Interactions, catalogue: Catalogue | None, protocol: Protocol) -> NDArray[np.int8] | None:
+    """Each event's part as the analyst gave it: in the log, or else by its item in the catalogue."""
+    if log.marks is not None:
+        marks, remedy = np.minimum(log.marks, TEST), "the test events (--test '', --column log.split=none)"
+    elif catalogue is not None and catalogue.has("split"):
+        parts = pd.Index(PART_NAMES).get_indexer(catalogue.column("split", log.item_ids))
+        marks = np.maximum(parts, TRAIN).astype(np.int8)[log.items]
+        remedy = "the catalogue's split column (--column catalogue.split=none)"
+    else:
+        return None
+    if not (marks == TEST).any():
+        return None
+    if protocol.cutoff:
+        raise InputError(
+            f"Your own split and the cutoff {protocol.cutoff} both say what to hold out. "
+            f"Drop the cutoff (--cutoff '') or {remedy}."
+        )
+    return marks
+
+
+def _own_parts(
+    log: Interactions, marks: NDArray[np.int8], order: NDArray[np.int64], offsets: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
+    """The order and the parts. A user's first test event that has a history tests; the others are not used."""
+    users, places = log.users, np.arange(len(log))
+
+    def so_far(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """How many of the user's events up to and including each are flagged."""
+        sums = np.append(0, np.cumsum(flags))
+        return sums[1:] - sums[offsets[users]]
+
+    # Where times cannot tell, the test comes last. Held-out items come at any time, and leave the order alone.
+    if log.marks is not None:
+        times = [] if log.timestamps is None else [log.timestamps]
+        order = order[order_by(users, *times, marks[order], places)]
+    # No history may hold a test event, so those that come before all else go to the end.
+    too_early = so_far(marks[order] != TEST) == 0
+    moved = order_by(users, too_early.astype(np.int8), places)
+    order, too_early = order[moved], too_early[moved]
+    parts = marks[order]
+    is_test = parts == TEST
+    n_tests = so_far(is_test)
+    tested = np.flatnonzero(is_test & (n_tests == 1) & ~too_early)
+    parts[(n_tests > 0) & (parts != TRAIN)] = UNUSED
+    parts[tested] = TEST
+    if not (parts == VALIDATION).any():
+        parts[tested[tested - offsets[users[tested]] >= 2] - 1] = VALIDATION
+    return order, parts
+
+
+def _own_words(
+    log: Interactions, marks: NDArray[np.int8], parts: NDArray[np.int8], offsets: NDArray[np.int64]
+) -> str:
+    tested = np.flatnonzero(parts == TEST)
+    held = np.bincount(log.users[marks == TEST], minlength=len(log.user_ids))
+    n_further = int(held[log.users[tested]].sum()) - len(tested)
+    n_strangers = np.count_nonzero(held) - len(tested)
+    trained = np.append(0, np.cumsum(parts == TRAIN))
+    n_later = int((trained[offsets[log.users[tested] + 1]] - trained[tested]).sum())
+    if log.marks is None:
+        words = [
+            "Every event on the catalogue's test items is held out, so those items are new to all methods.",
+            f"The test is the first such event of each of {counted(len(tested), 'user')}.",
+        ]
+    else:
+        words = [f"Your own test events are held out: one for each of {counted(len(tested), 'user')}."]
+    if n_further:
+        words.append(f"Neither tested nor trained on: {counted(n_further, 'further test event')} of theirs.")
+    if n_strangers:
+        words.append(f"Left out: {counted(n_strangers, 'test user')} with no earlier event.")
+    if n_later and log.marks is not None:
+        words.append(f"The training part has {counted(n_later, 'event')} later than the same user's test.")
+    return " ".join(words)
 
 
 def _protocol_order(log: Interactions, seed: int) -> NDArray[np.int64]:
@@ -187,14 +297,19 @@ def _protocol_order(log: Interactions, seed: int) -> NDArray[np.int64]:
     return order
 
 
-def _cutoff_ticks(log: Interactions, cutoff: str) -> int:
+def cutoff_ticks(log: Interactions, cutoff: str) -> int:
+    """A cutoff in the log's unit. Digits such as 20140101 are a date, unless the log's times reach around them."""
     if log.timestamps is None:
         raise InputError(
             "A time cutoff needs times, and the log has none. Add a time column or drop the cutoff."
         )
-    if cutoff.removeprefix("-").isdecimal():
-        return int(cutoff)
-    moment = pd.to_datetime(cutoff, format="ISO8601", utc=True, errors="coerce")
+    is_number = cutoff.removeprefix("-").isdecimal()
+    layout = _DIGIT_DATES.get(len(cutoff), "%Y") if is_number else "ISO8601"
+    moment = pd.to_datetime(cutoff, format=layout, utc=True, errors="coerce")
+    if is_number:
+        is_date = not pd.isna(moment) and 1970 <= moment.year < 2100
+        if not is_date or int(log.timestamps.min()) <= int(cutoff) <= int(log.timestamps.max()):
+            return int(cutoff)
     if pd.isna(moment):
         raise InputError(
             f"The cutoff {cutoff!r} is not a time. Write a date such as 2014-01-31, or a number in the log's unit."

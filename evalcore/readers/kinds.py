@@ -1,5 +1,7 @@
 """Whether a table holds embeddings, a log or a catalogue."""
 
+import re
+
 import pyarrow as pa
 
 from evalcore.readers import names
@@ -23,6 +25,14 @@ def guess_kind(table: RawTable, options: ReadOptions) -> Kind:
             return kind
     if has("user") and has("item"):
         return "log"
+    people, items = (
+        [name for name in headings if names.is_like(name, *roles)]
+        for roles in (("person", "visit"), ("item",))
+    )
+    # A catalogue may name who added an item, and when; it has no quantity sold.
+    is_sold = any(re.search("quantity|qty", names.plain(name)) for name in headings) and has("time")
+    if people and items and (is_sold or not (has("label", "title", "vector") or numbered_columns(table))):
+        return "log"
     cells = [name for name in headings[:50] if is_vector(table, name)]
     if cells and has("user") and not has("vector"):
         return "log"
@@ -44,6 +54,7 @@ def guess_kind(table: RawTable, options: ReadOptions) -> Kind:
             return "embeddings"
     elif len(headings) > 1 and len(table) > 1 and not pa.types.is_nested(table.columns[headings[1]].type):
         is_timed = any(looks_like_times(table.sample(name)) for name in headings[2:])
+        is_timed |= looks_like_times(table.sample(headings[0]), or_numbers=False)
         if is_timed or distinct_share(table, headings[0]) < 1:
             return "log"
         if not is_numbers:

@@ -11,16 +11,27 @@ def _with_ids(nouns: str) -> list[str]:
 
 
 _words = str.split
-_ITEMS = _with_ids(
-    "item product sku asin parentasin article stock movie book track song game business listing"
-)
-_BASKETS = _with_ids("basket session visit order invoice transaction cart receipt")
-_USERS = [*_with_ids("user customer household visitor reviewer client member shopper buyer account"), "uid"]
+_ITEMS = "item product sku asin article stock movie book track song game business listing"
+_PEOPLE = "user customer household visitor reviewer client member shopper buyer account"
+_VISITS = "basket session visit order invoice transaction cart receipt"
+
+
+def _within(nouns: str) -> str:
+    """Longer names that end in one of these, such as ``user_pseudo_id`` or ``line_item_product_id``."""
+    return rf"(?:{nouns.replace(' ', '|')})(?:pseudo|unique|hashed)?(?:id|uuid|hash|key|code|email)$"
+
+
+LIKE = {
+    "item": rf"{_within(_ITEMS + ' variant content video')}|(?:sku|asin)$",
+    "person": rf"{_within(_PEOPLE + ' anonymous distinct device cookie')}|^email$",
+    "visit": rf"{_within(_VISITS)}|session$",
+}
 
 NAMES: dict[str, list[str]] = {
-    "item": [*_ITEMS, "iid", "isbn", "upc", "ean", "gtin"],
+    "item": [*_with_ids(_ITEMS), "iid", "parentasin", "isbn", "upc", "ean", "gtin"],
     "key": _words("customid id ids key keys word words token vocab node nodeid entid"),
-    "user": _USERS + _BASKETS,
+    "person": [*_with_ids(_PEOPLE), "uid"],
+    "visit": _with_ids(_VISITS),
     "time": _words(
         "timestamp datetime eventtime eventtimestamp transactiontimestamp unixreviewtime unixtime ts "
         "createdat invoicedate orderdate eventdate purchasedate transactiondate date tdat time day"
@@ -41,6 +52,7 @@ NAMES: dict[str, list[str]] = {
     "candidate": _words("candidate model modelname method"),
     "other": _words("index count frequency freq popularity quantity qty year norm weight split fold"),
 }
+NAMES["user"] = NAMES["person"] + NAMES["visit"]
 _KNOWN = {name for names in NAMES.values() for name in names}
 
 
@@ -49,6 +61,11 @@ def plain(name: str) -> str:
     """A name without case, spacing, punctuation, a RecBole type or a unit in brackets."""
     name = re.sub(r":(token|float)(_seq)?$|(?<=\w) ?[(\[][^()\[\]]*[)\]]$", "", name.strip()[:200])
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def is_like(name: str, *roles: str) -> bool:
+    """Whether this is, or ends like, a name of one of the roles in ``LIKE``."""
+    return is_known(name, *roles) or any(re.search(LIKE[role], plain(name)) for role in roles)
 
 
 def is_known(name: str, *roles: str) -> bool:

@@ -1,16 +1,24 @@
-"""Which column plays which role: the user's word first, then the column's name, then its content."""
+"""Which column plays which role: the user's word first, then what joins the other files, its name, its content."""
 
+import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalcore.domain.ids import as_arrow
 from evalcore.readers import names
-from evalcore.readers.cells import MISSING, as_text, is_number, matches, parse_numbers
+from evalcore.readers.cells import MISSING, as_text, is_list, is_number, is_text, mask, matches, parse_numbers
 from evalcore.readers.options import NO_COLUMN, ROLES, Kind, Question, ReadOptions, listed, quoted
-from evalcore.readers.table import INDEX, RawTable, Remarks
+from evalcore.readers.table import INDEX, Column, RawTable, Remarks
 from evalcore.readers.vector_cells import holds_vectors
+
+_PARTS = {
+    "train": "tr|train(?:ing)?|warm",
+    "validation": "va|val|valid(?:ation|ate)?|dev",
+    "test": "te|test(?:ing)?|h[eo]ld.?out|cold",
+}
 
 
 class Roles:
@@ -20,6 +28,8 @@ class Roles:
         self.table, self.kind, self.remarks = table, kind, remarks
         self.found = remarks.columns
         self.settled: set[str] = set()
+        self.guessed: set[str] = set()
+        self.known = None if options.known_ids is None else as_arrow(options.known_ids)
         for role in ROLES[kind]:
             wanted = options.column(kind, role)
             if wanted is None or (role == "vector" and ".." in wanted and wanted not in table.columns):
@@ -49,10 +59,84 @@ class Roles:
         alike = [name for name in self.free if names.plain(name) in ranked and (test is None or test(name))]
         if alike:
             self.found[role] = min(alike, key=lambda name: ranked.index(names.plain(name)))
+            if role == "item":
+                self._prefer_joining(self.found[role])
+
+    def by_join(self, role: str, among: Iterable[str] | None = None) -> None:
+        """Take the column whose values are the other files' item ids."""
+        if self.is_open(role) and self.known is not None:
+            shares = {name: self.joined_share(name) for name in (self.free if among is None else among)}
+            joining = [name for name, share in shares.items() if share >= 0.5 and self._is_no_accident(name)]
+            if joining:
+                self._take_joining(role, max(joining, key=shares.__getitem__))
+
+    def joined_share(self, name: str) -> float:
+        """Of a sample of the rows, those whose value is an item id of the other files."""
+        sample = self.table.sample(name)
+        if self.known is None or pa.types.is_nested(sample.type) or has_fractions(self.table, name):
+            return 0.0
+        texts = pc.replace_substring_regex(as_text(sample), r"^(\d+)\.0$", r"\1")
+        # The few are hashed, not the many.
+        joining = self.known.filter(pc.is_in(self.known, texts))
+        return float(mask(pc.is_in(texts, joining)).mean())
+
+    def _is_no_accident(self, name: str) -> bool:
+        """Counts, row numbers and users' numbers fall among numeric ids by chance, but they are not the same set."""
+        if not is_numeric(self.table, name) or self.known is None:
+            return True
+        values = pc.unique(as_text(self.table.columns[name]))
+        shared = mask(pc.is_in(values, self.known)).sum()
+        are_long = np.median(pc.utf8_length(values.drop_null())) > len(str(len(self.known))) + 1
+        return bool(are_long or shared > 0.8 * max(len(values), len(self.known)))
+
+    def _prefer_joining(self, named: str) -> None:
+        """A name stands unless it joins next to nothing, or another name of an item joins better."""
+        if self.known is None or (share := self.joined_share(named)) > 0.95:
+            return
+        rivals = [name for name in self.free[:50] if not names.is_like(name, "person", "visit")]
+        rivals = [name for name in rivals if share < 0.05 or names.is_like(name, "item")]
+        del self.found["item"]
+        self.by_join("item", (name for name in rivals if self.joined_share(name) > share + 0.05))
+        self.found.setdefault("item", named)
+
+    def _take_joining(self, role: str, name: str) -> None:
+        self.found[role] = name
+        self.remarks.note(
+            f"Took column {quoted(name)} for the {role}, since its values are ids of the other files "
+            f"(--column {self.kind}.{role}=NAME)."
+        )
+
+    def find_split(self) -> None:
+        """A column of nothing but train, validation and test is the user's own split, whatever its name."""
+
+        def is_split(name: str) -> bool:
+            if not (values := values_of(self.table, name, 9)) or part_names(pa.array(values)).null_count:
+                return False
+            parts = set(pc.unique(part_names(self.table.columns[name])).to_pylist())
+            # An experiment's arm or a temperature may be called test or cold, but none is called train.
+            is_sure = names.plain(name).endswith("split") or any("train" in each.lower() for each in values)
+            return is_sure and ("test" in parts or {"train", "validation"} <= parts)
+
+        if self.is_open("split"):
+            self.by_guess("split", filter(is_split, self.free))
+            if self.is_open("split") and (
+                named := [name for name in self.free if names.plain(name) == "split"]
+            ):
+                self.remarks.note(
+                    f"Column {quoted(named[0])} is not used as the split: that takes the values train, validation "
+                    "and test, and no others."
+                )
+        elif name := self.found.get("split"):
+            column = self.table.columns[name]
+            if part_names(column).null_count > as_text(column).null_count:
+                raise self.question(
+                    "split", f"Column {quoted(name)} holds more than train, validation and test."
+                )
 
     def by_guess(self, role: str, candidates: Iterable[str]) -> None:
         if self.is_open(role) and (name := next(iter(candidates), None)) is not None:
             self.found[role] = name
+            self.guessed.add(role)
             self.remarks.note(
                 f"Took column {quoted(name)} for the {role} (--column {self.kind}.{role}=NAME)."
             )
@@ -73,13 +157,36 @@ class Roles:
             self.remarks.note(f"Columns not used: {listed(unused)}.")
 
 
+def part_names(column: Column) -> pa.Array:
+    """The usual spellings of a split as train, validation and test; null for anything else."""
+    encoded = pc.dictionary_encode(as_text(column))
+    parts = [
+        next((part for part, words in _PARTS.items() if re.fullmatch(f"(?i)({words})(.?set)?", text)), None)
+        for text in encoded.dictionary.to_pylist()
+    ]
+    return pa.array(parts, pa.large_string()).take(encoded.indices)
+
+
+def values_of(table: RawTable, name: str, most: int) -> list[str]:
+    """The distinct values in a sample, if they are few."""
+    sample = table.sample(name)
+    values = pc.unique(as_text(sample.flatten()[:1000] if is_list(sample.type) else sample)).drop_null()
+    return values.to_pylist() if len(values) <= most else []
+
+
 def is_empty(table: RawTable, name: str) -> bool:
     sample = table.sample(name)
     return not pa.types.is_nested(sample.type) and as_text(sample).null_count == len(sample)
 
 
 def is_vector(table: RawTable, name: str) -> bool:
-    return holds_vectors(table.sample(name), names.is_known(name, "vector") and not is_numeric(table, name))
+    sample = table.sample(name)
+    if is_list(sample.type) and is_text(sample.type.value_type):
+        # A product's list of "features" is words.
+        return names.is_known(name, "vector") and bool(
+            np.isfinite(parse_numbers(sample.flatten()[:20])).any()
+        )
+    return holds_vectors(sample, names.is_known(name, "vector") and not is_numeric(table, name))
 
 
 def is_numeric(table: RawTable, name: str) -> bool:

@@ -30,13 +30,13 @@ _SERIAL_OF_1970 = 25_569
 _SERIALS = (32_874, 54_789)  # 1990 to 2050
 
 
-def looks_like_times(sample: pa.Array) -> bool:
-    """Dates, or numbers as large as epoch seconds are since 1990."""
+def looks_like_times(sample: pa.Array, or_numbers: bool = True) -> bool:
+    """Dates or, with ``or_numbers``, numbers as large as epoch seconds are since 1990."""
     if pa.types.is_timestamp(sample.type) or pa.types.is_date(sample.type):
         return True
     texts = as_text(sample).drop_null()
     epochs = r"^(?:[6-9]\d{8}|[12]\d{9})(?:\d{3}){0,3}(?:\.\d+)?$"
-    return bool(len(texts) and matches(texts, f"{epochs}|{_DATE}").mean() > 0.9)
+    return bool(len(texts) and matches(texts, f"{epochs}|{_DATE}" if or_numbers else _DATE).mean() > 0.9)
 
 
 def parse_times(column: Column, options: ReadOptions, remarks: Remarks) -> Times:

@@ -66,12 +66,12 @@ class LogRef(Ref[Interactions]):
     n_users: int
     n_items: int
     columns: tuple[str, ...]
-    """Which of ``timestamps``, ``ratings`` and ``prices`` the log has."""
+    """Which of ``timestamps``, ``ratings``, ``prices`` and ``marks`` the log has."""
 
     @classmethod
     def of(cls, log: Interactions) -> Self:
         columns = tuple(
-            name for name in ("timestamps", "ratings", "prices") if getattr(log, name) is not None
+            name for name in ("timestamps", "ratings", "prices", "marks") if getattr(log, name) is not None
         )
         return cls(log.digest, len(log), len(log.user_ids), len(log.item_ids), columns)
 

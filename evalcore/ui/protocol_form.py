@@ -1,31 +1,38 @@
 """The settings that decide which cases every candidate meets, and the training part for download."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
 from evalcore import Study
+from evalcore.domain import InputError
 from evalcore.readers import Source
-from evalcore.ui.text import explained
-from evalcore.workflows.inputs import store_inputs
+from evalcore.ui.text import explained, plain
+from evalcore.workflows.inputs import has_test_file, store_inputs
 from evalcore.workflows.split import part_parquet
 
 
 def protocol_form(study: Study, task: str) -> None:
     protocol = study.protocol
     with st.form("protocol", border=False):
-        recall_file = None
+        recall_file = test_file = None
         if task == "recommend":
             st.caption(
-                "Each user's last event tests, the one before validates and the rest train. The target is ranked "
-                "among all items. Results under other settings are kept, and come back with those settings."
+                plain(_split_words(study)) + " The target is ranked among all items. "
+                "Results under other settings are kept, and come back with those settings."
             )
             cutoff = st.text_input(
                 "Time cutoff",
                 protocol.cutoff or "",
                 placeholder="None, or a date such as 2014-01-31",
                 help="Hold out all events from this time on, and test on each user's first event after it.",
+            )
+            test_file = st.file_uploader(
+                "Your own test events",
+                help="A table of user and item, and time if you have it. The log is then what came before. "
+                "A column of train, validation and test in the log or the catalogue does the same.",
             )
             max_users = st.number_input(
                 "Test users, at most",
@@ -43,18 +50,43 @@ def protocol_form(study: Study, task: str) -> None:
                 protocol, cutoff=cutoff.strip() or None, max_users=max_users, exclude_seen=exclude_seen
             )
         else:
-            st.caption("The labelled items are split 80/10/10 within each class, several times over.")
-            protocol = replace(protocol, repeats=st.number_input("Splits", 1, 50, protocol.repeats))
+            is_own = bool(study.catalogue and study.catalogue.has("split"))
+            st.caption(
+                "The catalogue's split column says which items are held out."
+                if is_own
+                else "The labelled items are split 80/10/10 within each class, several times over."
+            )
+            protocol = replace(
+                protocol, repeats=st.number_input("Splits", 1, 50, protocol.repeats, disabled=is_own)
+            )
         applied = st.form_submit_button("Apply", disabled=study.read_only)
     if applied:
         with explained():
-            recall_set = Source(recall_file.name, recall_file.getvalue()) if recall_file else None
-            store_inputs(study, protocol=protocol, recall_set=recall_set, to_score=task == "recommend")
+            recall_set, test = (
+                Source(file.name, file.getvalue()) if file else None for file in (recall_file, test_file)
+            )
+            stored = store_inputs(
+                study, protocol=protocol, recall_set=recall_set, test=test, to_score=task == "recommend"
+            )
+            st.session_state[f"test-notes:{study.digest}"] = stored.notes
+            st.rerun()
+    if task == "recommend" and has_test_file(study):
+        for note in st.session_state.get(f"test-notes:{study.digest}", ()):
+            st.info(plain(note))
+        if st.button("Remove your test events", disabled=study.read_only):
+            store_inputs(study, test="")
             st.rerun()
     if task == "recommend" and study.recall_set:
         label = f"Remove the recall set ({study.recall_set.n_events:,} pairs)"
         st.button(label, on_click=study.remove, args=("recall_set",), disabled=study.read_only)
     _offer_training_part(study, task)
+
+
+def _split_words(study: Study) -> str:
+    if (study.log and "marks" in study.log.columns) or (study.catalogue and study.catalogue.has("split")):
+        with suppress(InputError):
+            return study.load(study.log_split()).words  # type: ignore[arg-type]
+    return "Each user's last event tests, the one before validates and the rest train."
 
 
 def _offer_training_part(study: Study, task: str) -> None:

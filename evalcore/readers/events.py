@@ -1,0 +1,152 @@
+"""Which rows of a log count: the chosen kinds of event, less returns, cancellations and non-clicks."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from evalcore.domain.wording import comma_list
+from evalcore.readers import names
+from evalcore.readers.cells import MISSING, as_text, mask, matches, parse_numbers
+from evalcore.readers.options import Question, ReadOptions, listed, quoted
+from evalcore.readers.roles import Roles, is_numeric, values_of
+from evalcore.readers.table import Column, Remarks
+
+ALL, _BLANK = "all", "(blank)"
+_MOST_KINDS = 60
+# What shops call the same step, so that --events purchase finds "transaction". The first that fits decides.
+_STEPS = {
+    "undone": "^(?!partial|no|.*returning).*(?:remov|delet|return|refund|cancel|void|dislike)|^un(?:like|fav|click)"
+    "|impression|^(?:no|not|non)click|^skip",
+    "view": "(?<!re)view|^pv$|^detail",
+    "cart": "cart|basket|tobag",
+    "purchase": "purchas|^buy|bought|transaction|^(?:placed?)?order(?:s|ed|completed|placed)?$|^sale$",
+    "click": "click",
+    "other": "^fav|wish|^(?:like|play|watch|share|search|rate)d?$|checkout",
+}
+_KIND_COLUMN = r"(?:event|action|behaviou?r|interaction|activity)(?:type|name|kind)?"
+_UNDONE_COLUMN = (
+    r"(?:is|was|has|order|item)*(?:cancel+(?:ed|ation)?|return(?:ed)?|refund(?:ed)?)(?:at|on|date|flag)?"
+)
+
+
+def find_kinds(roles: Roles, options: ReadOptions) -> None:
+    """The column of kinds has few values. They are the ones asked for, or steps of a shop, or its name says so."""
+
+    def evidence(name: str) -> tuple[bool, bool, bool]:
+        kinds = values_of(roles.table, name, _MOST_KINDS)
+        is_named = bool(kinds and re.fullmatch(_KIND_COLUMN, names.plain(name)))
+        steps = [step for step in map(_step, kinds) if step]
+        # Baskets and removers may be categories; views and purchases are not.
+        are_steps = len(steps) >= max(2, len(kinds) / 2) and bool({"view", "purchase", "click"} & {*steps})
+        is_asked = any(kind in kinds and not kind.isdigit() for kind in comma_list(options.events))
+        return is_asked, is_named, are_steps and "status" not in names.plain(name)
+
+    found = {name: evidence(name) for name in roles.free if roles.is_open("event")}
+    if found and any(found[best := max(found, key=found.__getitem__)]):
+        roles.found["event"] = best
+
+
+def of_chosen_kinds(
+    column: Column, has_item: NDArray[np.bool_], options: ReadOptions, remarks: Remarks
+) -> NDArray[np.bool_]:
+    """Unless the user chose, every kind counts that undoes nothing and ever has an item."""
+    encoded = pc.dictionary_encode(as_text(column).fill_null(_BLANK))
+    kinds, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    counts = dict(zip(kinds, np.bincount(codes).tolist(), strict=True))
+    remarks.events = {kind: counts[kind] for kind in sorted(kinds, key=lambda kind: (-counts[kind], kind))}
+
+    def with_counts(some: list[str]) -> str:
+        return ", ".join(f"{quoted(kind)} ({counts[kind]:,})" for kind in some[:12]) + (
+            ", ..." if some[12:] else ""
+        )
+
+    wanted, every = comma_list(options.events), list(remarks.events)
+    usable = [kinds[code] for code in np.flatnonzero(np.bincount(codes, has_item))]
+    chosen = usable if ALL in wanted else [kind for kind in usable if _step(kind) != "undone"]
+    if wanted := [word for word in wanted if word != ALL]:
+        chosen = []
+        for word in wanted:
+            same = [kind for kind in kinds if names.plain(kind) == names.plain(word)]
+            if not (meant := same or [kind for kind in kinds if _step(kind) == word.casefold()]):
+                text = f"It has no events of the kind {quoted(word)}. Its kinds are {with_counts(every)}."
+                raise Question(text, "Choose from them with --events KIND,KIND.", "events", every)
+            chosen += meant
+    remarks.kept_events = tuple(kind for kind in every if kind in (chosen or kinds))
+    if len(kinds) > 1:
+        others = [kind for kind in every if kind not in remarks.kept_events]
+        text = f"Kinds of event that count: {with_counts([*remarks.kept_events])}"
+        text += f". Left out: {with_counts(others)}" if others else ""
+        if not wanted and len(remarks.kept_events) > 1:
+            text += ". Which should be predicted? Steps towards one purchase repeat its item, so choose one"
+        remarks.note(text + (" (--events KIND)." if not wanted else "."))
+    return np.isin(kinds, remarks.kept_events)[codes]
+
+
+def undone_rows(roles: Roles, options: ReadOptions) -> dict[str, NDArray[np.bool_]]:
+    """By column, the rows that it marks as returned, cancelled or not clicked."""
+    undone: dict[str, NDArray[np.bool_]] = {}
+    if ALL in comma_list(options.events):
+        return undone
+    for name, what, rows in _signs(roles):
+        if rows.any() and not rows.all():
+            rows = _with_whole_orders(rows, roles, name)
+            roles.remarks.note(
+                f"Left out {rows.sum():,} of {len(rows):,} rows that {quoted(name)} marks as {what} (--events all)."
+            )
+            undone[name] = rows
+    return undone
+
+
+def note_no_kinds(roles: Roles, options: ReadOptions) -> None:
+    if "event" not in roles.found and (
+        wanted := [word for word in comma_list(options.events) if word != ALL]
+    ):
+        roles.remarks.note(
+            f"No column holds kinds of event such as {listed(wanted)}, so all rows count (--column log.event=NAME)."
+        )
+
+
+def _step(kind: str) -> str | None:
+    return next((step for step, words in _STEPS.items() if re.search(words, names.plain(kind))), None)
+
+
+def _signs(roles: Roles) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
+    table = roles.table
+    for name in roles.free:
+        plain, column = names.plain(name), table.columns[name]
+        if re.search("quantity|qty|^units$", plain) and "stock" not in plain and is_numeric(table, name):
+            yield name, "returns", parse_numbers(column, table.decimal_comma) < 0
+        elif plain.endswith(("status", "state")) and not re.match(
+            "user|customer|account|member|subscr", plain
+        ):
+            states = [
+                state
+                for state in pc.unique(as_text(column)).drop_null().to_pylist()
+                if _step(state) == "undone"
+            ]
+            yield name, listed(states), mask(pc.is_in(as_text(column), pa.array(states, pa.large_string())))
+        elif re.fullmatch(_UNDONE_COLUMN, plain):
+            unset = matches(as_text(column).fill_null(""), rf"{MISSING}|^(?:0[-0.: ]*|false|f|no|n)$")
+            yield name, "cancelled or returned", ~unset
+        elif re.fullmatch(r"(?:is|was|has)?(?:click|clicked|clk|label|target)", plain):
+            is_no = matches(as_text(column), r"(?i)^(?:0|0\.0|-1|false|no)$")
+            if (is_no | matches(as_text(column).fill_null("1"), r"(?i)^(?:1|1\.0|true|yes)$")).all():
+                yield name, "not clicked", is_no
+
+
+def _with_whole_orders(rows: NDArray[np.bool_], roles: Roles, name: str) -> NDArray[np.bool_]:
+    """Some shops write what concerns an order on its first line alone, which the blanks below give away."""
+    if "time" not in roles.found:
+        return rows
+    columns, is_first = roles.table.columns, np.arange(len(rows)) == 0
+    for role in ("user", "time"):
+        texts = as_text(columns[roles.found[role]])
+        is_first[1:] |= mask(pc.not_equal(texts[1:], texts[:-1]))
+    filled = {other: mask(as_text(columns[other]).is_valid()) for other in roles.free}
+    if filled[name][~is_first].any() or not any(np.array_equal(each, is_first) for each in filled.values()):
+        return rows
+    return rows[is_first][np.cumsum(is_first) - 1]
