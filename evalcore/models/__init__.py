@@ -16,6 +16,25 @@ def _towers(name: str, title: str, summary: str, history: str, version: int = 1,
     return Method(name, title, "recommend", version, fit, summary, seeded=True, **usual | more)
 
 
+def _sasrec(name: str, title: str, summary: str, use: str, ids: bool) -> Method:
+    return Method(
+        name,
+        title,
+        "recommend",
+        1,
+        "evalcore.models.sasrec:fit",
+        summary,
+        settings={"ids": ids},
+        reads=("progress",),
+        seeded=True,
+        swappable=True,
+        seconds=20,
+        use=use,
+        learns_ids=ids,
+        without_vectors="sasrec-ids",
+    )
+
+
 MODELS = MethodTable(
     "model",
     [
@@ -40,6 +59,20 @@ MODELS = MethodTable(
             reads=("progress", "catalogue", "recall_set"),
             swappable=False,
             seconds=9,
+        ),
+        _sasrec(
+            "sasrec",
+            "Transformer",
+            "SASRec, which reads the frozen vectors through an adapter.",
+            "transformer",
+            ids=False,
+        ),
+        _sasrec(
+            "sasrec-ids",
+            "Transformer with ids",
+            "The same SASRec, which also learns its own vector for each item.",
+            "with-ids",
+            ids=True,
         ),
         Method(
             "lr",
