@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, InputError, Origin
-from evalcore.domain.embeddings import BITS, Derived, Parent, precision_of
+from evalcore.domain.embeddings import BITS, Derived, Parent, bytes_per_item, precision_of
 from evalcore.domain.ids import as_arrow
 from evalcore.readers import limits
 from evalcore.readers.table import vector_column, whole
@@ -45,19 +45,18 @@ def unpacked(table: pa.Table) -> pa.Table:
     kind = getattr(column.type, "value_type", None)
     if kind not in (pa.int8(), pa.uint8()):
         return table
+    misfit = InputError("Its compact vectors do not fit their description. Derive them again.")
     try:
         fields = json.loads(packing)
+        dim, scale = int(fields["dim"]), np.float32(fields["scale"])
         codes = column.flatten().to_numpy().reshape(len(table), -1)
-        limits.require_matrix(len(table), dim := int(fields["dim"]))
-        if kind == pa.int8():
-            vectors = codes.reshape(len(table), dim) * np.float32(fields["scale"])
-        else:
-            bits = np.unpackbits(codes, axis=1)[:, :dim].reshape(len(table), dim)
-            vectors = bits * np.float32(2) - 1
-    except InputError:
-        raise
     except (ValueError, TypeError, LookupError, OverflowError):
-        raise InputError("Its compact vectors do not fit their description. Derive them again.") from None
+        raise misfit from None
+    precision = "int8" if kind == pa.int8() else "binary"
+    if codes.shape[1] != bytes_per_item(dim, precision):
+        raise misfit
+    limits.require_matrix(len(table), dim)
+    vectors = codes * scale if precision == "int8" else np.unpackbits(codes, 1, dim) * np.float32(2) - 1
     return table.set_column(place, "embedding", vector_column(vectors))
 
 

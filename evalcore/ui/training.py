@@ -84,15 +84,7 @@ def settings_controls(
 
 def trained_tab(study: Study) -> None:
     """While any job runs, whoever started it, the list is read again every few seconds."""
-    busy = bool(study.active())
-
-    @st.fragment(run_every=_POLL_SECONDS if busy else None)
-    def listing() -> None:
-        if study.deleted or (busy and not study.active()):
-            st.rerun()
-        _trained_list(study)
-
-    listing()
+    st.fragment(_trained_list, run_every=_POLL_SECONDS if study.active() else None)(study)
 
 
 def pretrainers_tab(lacking: Mapping[str, list[str]]) -> None:
@@ -104,6 +96,8 @@ def pretrainers_tab(lacking: Mapping[str, list[str]]) -> None:
 
 
 def _trained_list(study: Study) -> None:
+    if study.deleted:
+        st.rerun()
     own = {name: ref for name, ref in study.candidates.items() if ref.runs[0].origin}
     if not own:
         st.caption(

@@ -85,7 +85,7 @@ def test_damaged_metadata_ends_in_a_message_or_in_no_origin():
         pq.write_table(changed, sink := io.BytesIO())
         return read_runs(Source("a.parquet", sink.getvalue()))[0]
 
-    for packing in ({"dim": 99}, {"dim": -3}, [], {"dim": "x"}):
+    for packing in ([], *({"dim": dim, "scale": 1} for dim in (99, 8, -3, "x"))):
         with pytest.raises(InputError, match="Derive them again"):
             read_with(b"evalcore.packing", packing)
     origin = json.loads(table.schema.metadata[ORIGIN_KEY])

@@ -27,6 +27,8 @@ def test_the_smallest_size_that_will_do_is_the_planted_rank(comparison):
     sizes = sizes_of(comparison, margin=0.2)
     assert sizes.smallest == {"wide": "wide pca-5"}
     assert "20 bytes an item in place of 128" in str(sizes)
+    parent, baseline = sizes.verdict.row("wide").score.value, sizes.verdict.baseline.score.value
+    assert f"margin is {0.2 * parent / (parent - baseline):.0%} of the lead" in str(sizes)
     answers = sizes.to_frame().set_index("candidate")["within_margin"]
     assert answers["wide truncate-4"] == "no"
     assert json.loads(json.dumps(sizes.to_json()))["parents"][0]["smallest"] == "wide pca-5"

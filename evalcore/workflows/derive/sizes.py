@@ -11,7 +11,7 @@ from evalcore.domain.wording import counted, listed, percent, quoted
 from evalcore.jobs import CandidateRef
 from evalcore.metrics.intervals import Estimate, Measurement, Noise
 from evalcore.metrics.table import metric_named
-from evalcore.tasks import TASKS
+from evalcore.tasks import TASKS, baseline_title
 from evalcore.verdict.decision import require_margin
 from evalcore.verdict.scoreboard import Grade, Scoreboard
 from evalcore.verdict.verdict import Verdict
@@ -161,8 +161,14 @@ class Sizes:
         yield from self._doubts(family, size, row.error)
         if family.unjudged:
             yield f"Not judged, for want of a fair score by {verdict.how}: {listed(family.unjudged)}."
-        if verdict.baseline and not row.above_baselines:
-            yield f"{parent} itself does not clearly beat the baselines."
+        if baseline := verdict.row(row.baseline or ""):
+            # Some metrics give much for nothing, and a small share of the score is then a large share of its worth.
+            rival = f"{baseline_title(baseline.candidate)} ({baseline.score.value:.3f})"
+            if row.above_baselines:
+                share = self.margin * row.score.value / (row.score.value - baseline.score.value)
+                yield f"That margin is {percent(share)} of the lead of {parent} ({row.score.value:.3f}) over {rival}."
+            else:
+                yield f"{parent} itself ({row.score.value:.3f}) does not clearly beat {rival}."
 
     def _doubts(self, family: Family, chosen: Size | None, error: float | None) -> Iterator[str]:
         """The smallest that looks good enough without being shown to be, and what would settle it."""
