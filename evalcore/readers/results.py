@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from evalcore.readers.cells import (
     repeated,
 )
 from evalcore.readers.formats import as_source, decode, name_of
-from evalcore.readers.options import Kind, ReadOptions, listed, quoted
+from evalcore.readers.options import ReadOptions, listed, quoted
 from evalcore.readers.roles import has_fractions, is_empty, is_numeric
 from evalcore.readers.source import errors_named
 from evalcore.readers.table import INDEX, Column, RawTable, Remarks, python_column, whole
@@ -49,7 +50,7 @@ def read_scores(given: Any, options: ReadOptions, remarks: Remarks) -> dict[str,
         if isinstance(source, Mapping | pd.Series):
             scores = {str(name): score for name, score in source.items()}
             source = pa.table({"candidate": list(scores), "score": python_column(list(scores.values()))})
-        table = _decoded(source, "catalogue", options, remarks)
+        table = _sound(decode(source, "catalogue", options), options, remarks)
         filled = [name for name in table.columns if not is_empty(table, name)]
         if not filled:
             raise InputError("It has no scores. Give one row for each candidate, with its name and score.")
@@ -78,8 +79,14 @@ def read_rankings(given: Any, options: ReadOptions, remarks: Remarks) -> Interac
     """Each user's items, best first, as a log with no times. A rating is the item's place; equal places tie."""
     source = as_source(given)
     with errors_named(name_of(source)):
-        table = _decoded(source, "log", options, remarks)
-        columns = [name for name in table.columns if not is_empty(table, name)]
+        table = _sound(_with_short_lists(decode(source, "log", options)), options, remarks)
+        # An empty column of ranks or scores stays, to be refused: the order of the rows may mean nothing.
+        columns = [
+            name
+            for name, column in table.columns.items()
+            if not (is_empty(table, name) and as_text(column).null_count == len(table))
+            or _matching([name], f"{_RANK}|{_SCORE}")
+        ]
         if len(columns) < 2:
             raise InputError("It needs a column of users and one of items. Check the file's delimiter.")
         user = _chosen(table, options, "user") or _known(columns, "user", "key") or columns[0]
@@ -104,8 +111,19 @@ def read_rankings(given: Any, options: ReadOptions, remarks: Remarks) -> Interac
         return Interactions.from_events(rows["user"], rows["item"], ratings=rows["place"])
 
 
-def _decoded(source: Any, kind: Kind, options: ReadOptions, remarks: Remarks) -> RawTable:
-    table = decode(source, kind, options)
+def _with_short_lists(table: RawTable) -> RawTable:
+    """With a column for each place, a row of another length is a list of another length, and no flaw."""
+    if not table.ragged or len(_place_columns(list(table.columns))) < 2:
+        return table
+    if table.has_header and max(map(len, table.ragged)) > len(table.columns):
+        return table
+    rows = [*zip(*(column.to_pylist() for column in table.columns.values()), strict=True), *table.ragged]
+    columns = [pa.array(cells, pa.large_string()) for cells in zip_longest(*rows)]
+    headings = list(table.columns) if table.has_header else range(1, len(columns) + 1)
+    return replace(table, columns=dict(zip(map(str, headings), columns, strict=False)), flaws=())
+
+
+def _sound(table: RawTable, options: ReadOptions, remarks: Remarks) -> RawTable:
     remarks.notes += table.notes
     remarks.drop_or_ask(table.flaws, options)
     if not len(table):

@@ -54,6 +54,12 @@ def test_every_shape_gives_the_same_lists(given):
     assert lists_of(given) == LISTS
 
 
+@pytest.mark.parametrize(("header", "odd"), [("user,r1,r2,r3\n", ["x1"]), ("", ["x1"]), ("", [*"abcde"])])
+def test_a_row_of_another_length_is_a_list_of_that_length(header, odd):
+    lists = {f"u{number}": ["b7", "a7", "c7"] for number in range(9)} | {"u9": odd}
+    assert lists_of(header + "".join(f"{user},{','.join(items)}\n" for user, items in lists.items())) == lists
+
+
 def test_equal_scores_tie_whatever_the_order_of_the_rows():
     rankings = read(read_rankings, "user,item,score\nu,z,1\nu,a,1\nu,m,5\n")
     assert rankings.ratings.tolist() == [1, 2, 2]
@@ -71,6 +77,7 @@ def test_an_id_from_the_downloaded_cases_loses_its_guard():
         ("user,item,rank\nu1,a,537\nu2,b,3\n", "not the rank of the answer"),
         ("user,item,rank\nu1,a,1\nu1,b,x\n", "1 of 2 rows have no rank"),
         ("user,item_1,item_2\nu1,0.5,0.1\nu2,0.2,0.3\n", "fractions where items"),
+        ("user,item,score\nu1,a,\nu1,b,\n", "2 of 2 rows have no rank"),
         ("user,item,rank\n", "no rows"),
         ("user\nu1\n", "column of users and one of items"),
     ],

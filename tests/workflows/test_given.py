@@ -98,7 +98,9 @@ def test_length_wins_nothing_for_a_candidate_or_a_baseline(stocked):
 def test_doubtful_rankings_are_flagged(stocked):
     store_given(stocked, None, {"a": ranked(150), "b": ranked(150)})
     notes = " ".join(evalcore.compare(study=stocked).snapshot.given.notes)
-    assert "answer in 100%" in notes and "very same rankings" in notes and "another split" not in notes
+    assert "answer in 100%" in notes
+    assert "very same rankings" in notes
+    assert "another split" not in notes
     assert "another split" in evalcore.compare(study=stocked, cutoff="2020-09-17").snapshot.given.notes[0]
 
 
@@ -128,6 +130,12 @@ def test_results_that_do_not_fit_store_nothing(stocked, scores, rankings, messag
     assert not stocked.own_results
 
 
+def test_a_name_is_found_however_its_accents_are_stored(stocked):
+    stocked.rename_candidate("a", "cafe\u0301")
+    store_given(stocked, {"caf\u00e9": 1}, {})
+    assert list(stocked.own_results) == ["cafe\u0301"]
+
+
 def test_results_travel_with_the_study_and_leave_no_trace(stocked, tmp_path):
     before = stocked.digest, stocked.n_bytes
     store_given(stocked, {"a": 1}, {"a": ranked(30)})
@@ -135,7 +143,8 @@ def test_results_travel_with_the_study_and_leave_no_trace(stocked, tmp_path):
     export_study(stocked, archive := io.BytesIO())
     copy = import_study(archive, tmp_path / "copy")
     assert copy.own_results == stocked.own_results
-    assert len(copy.load(ref := copy.own_results["a"].rankings)) == 1500
+    ref = copy.own_results["a"].rankings
+    assert len(copy.load(ref)) == 1500
     next(copy.folder.rglob(f"{ref.digest}*")).unlink()
     assert "your rankings for 'a'" in copy.check()[0]
     remove_scores(stocked)
@@ -212,9 +221,10 @@ def test_the_panel_takes_explains_and_removes_results(stocked):
     assert "Choose the candidate" in page.info[0].value
     page.selectbox[0].select("b").run()
     text = " ".join(each.value for each in page.markdown)
-    assert (
-        "too few" in text and "1 of 150 test users have no list" in text and "149 lists of 10 items" in text
-    )
+    assert "too few" in text
+    assert "1 of 150 test users have no list" in text
+    assert "149 lists of 10 items" in text
     page.button("own-remove-b").click().run()
     page.button("own-remove").click().run()
-    assert not page.exception and not stocked.own_results
+    assert not page.exception
+    assert not stocked.own_results

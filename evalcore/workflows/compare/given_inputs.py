@@ -1,8 +1,9 @@
 """Putting the results of the user's own model into a study, and taking them out."""
 
 import logging
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -35,10 +36,9 @@ def store_given(
         raise InputError("Give the rankings by candidate, as in rankings={'item2vec': 'ranked.csv'}.")
     notes: list[str] = []
     changes: dict[str, dict[str, Any]] = {}
-    _require_known(study, rankings, "rankings")
+    rankings = _by_candidate(study, rankings, "rankings")
     if scores is not None:
-        values = _read(read_scores, scores, options, notes)
-        _require_known(study, values, "scores")
+        values = _by_candidate(study, _read(read_scores, scores, options, notes), "scores")
         earlier = {name: () for name, result in study.own_results.items() if result.score}
         changes = {name: {"score": score} for name, score in (earlier | values).items()}
     for name, given in rankings.items():
@@ -69,12 +69,15 @@ def _read(
     return content
 
 
-def _require_known(study: Study, names: Collection[str], what: str) -> None:
-    if unknown := [name for name in names if name not in study.candidates]:
+def _by_candidate(study: Study, given: Mapping[str, T], what: str) -> dict[str, T]:
+    """Under the study's own names, whose accents a file system may have stored in another form."""
+    known = {normalize("NFC", name): name for name in study.candidates}
+    if unknown := [name for name in map(str, given) if normalize("NFC", name) not in known]:
         raise InputError(
             f"Your {what} name {listed(unknown)}, and there is no such candidate. Use the candidates' own names: "
-            f"{listed(list(study.candidates), 20) or 'there are none yet'}."
+            f"{listed(list(known), 20) or 'there are none yet'}."
         )
+    return {known[normalize("NFC", str(name))]: value for name, value in given.items()}
 
 
 def _depth(name: str, lists: Interactions, split: LogSplit) -> int:
