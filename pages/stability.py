@@ -11,7 +11,7 @@ from evalcore.ui.item_picker import pick_items
 from evalcore.ui.kept_results import kept_result
 from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.session import current_study
-from evalcore.ui.stability_runs import choose_candidate, offer_ten_runs, show_measures
+from evalcore.ui.stability_runs import choose_candidate, offer_ten_runs, show_measures, show_sketch
 from evalcore.ui.stability_ship import ship_tab
 from evalcore.ui.stability_tabs import catalogue_tab, item_tab, swap_tab
 from evalcore.ui.text import answer
@@ -39,6 +39,7 @@ with candidate_column:
     name = choose_candidate(study)
 found = kept_result(study, MeasureRuns(name), "stability")
 if found is None:
+    show_sketch(study, name, item_column)
     st.stop()
 with headline:
     answer(sentences.headline(found.summary))

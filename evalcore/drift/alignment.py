@@ -1,26 +1,24 @@
 """Orthogonal Procrustes alignment: turn or mirror a run, which changes none of its inner products."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings
+from evalcore.domain.coverage import lengths_of
 from evalcore.drift.moments import Matrix, Moments
+from evalcore.drift.rotation import Table, Turn, best_rotation, few_rows_rotation
 from evalcore.drift.shared import SAMPLE_SEED, SharedItems
+from evalcore.drift.wide import aligned_tables
 
 _MOST_SWEEPS = 30
 _SETTLED = 1e-7
 _REFITS = 2
 _STRAY = 3
 _FOLDS = 5
+_ROWS_A_BLOCK = 4096
 ITEMS_PER_DIMENSION = 4
-
-
-def best_rotation(product: Matrix) -> Matrix:
-    """The R that brings X @ R closest to Y, given XᵀY. Between dimensions it embeds or projects."""
-    left, _, right = np.linalg.svd(product, full_matrices=False)
-    return left @ right
 
 
 def joint_rotations(moments: Moments) -> Matrix:
@@ -44,16 +42,16 @@ def joint_rotations(moments: Moments) -> Matrix:
     return np.array(rotations) @ rotations[0].T
 
 
-def fit_mapping(pair: SharedItems) -> Matrix:
-    """The rotation, times one scale factor, that takes the second of two runs onto the first."""
-    return _steady_fit(pair)[0]
-
-
 def align_to(new: Embeddings, old: Embeddings) -> Embeddings:
     """All of ``new``, added items too, in the coordinates, scale and dimension of ``old``."""
-    mapping = fit_mapping(SharedItems.of([old, new]))
-    whole = SharedItems((new,), new.item_ids, np.arange(len(new))[None])
-    return Embeddings(new.item_ids, _mapped(whole, 0, mapping), new.origin)
+    fits = _Fits(SharedItems.of([old, new]))
+    return Embeddings(new.item_ids, fits.mapped(fits.steady()[0], np.arange(len(new))), new.origin)
+
+
+def align_on_all(pair: SharedItems) -> Embeddings:
+    """The second run's shared items, aligned to the first run by the one mapping that ``align_to`` uses."""
+    fits = _Fits(pair)
+    return Embeddings(pair.item_ids, fits.mapped(fits.steady()[0], pair.rows[1]))
 
 
 def align_held_out(pair: SharedItems) -> Embeddings:
@@ -61,69 +59,126 @@ def align_held_out(pair: SharedItems) -> Embeddings:
 
     This is the alignment to test on: with few items for the dimension, a rotation memorises those that it sees.
     """
-    steady = _steady_fit(pair)[1]
+    fits = _Fits(pair)
+    steady = fits.steady()[1] if len(pair) > fits.fewest_steady else np.ones(len(pair), bool)
     folds = np.random.default_rng(SAMPLE_SEED).permutation(len(pair)) % _FOLDS
-    parts = [pair.subset(np.flatnonzero(steady & (folds == fold))) for fold in range(_FOLDS)]
-    moments = [Moments.of(part) for part in parts]
+    products = []
+    if not fits.are_few(len(pair)):
+        products = [fits.product(np.flatnonzero(steady & (folds == fold))) for fold in range(_FOLDS)]
     aligned = np.empty((len(pair), pair.runs[0].dim), np.float32)
     for fold in range(_FOLDS):
-        others = Moments.pooled(moments, [0 if at == fold else len(part) for at, part in enumerate(parts)])
-        places = np.flatnonzero(folds == fold)
-        aligned[places] = _mapped(pair.subset(places), 1, _scaled_rotation(others))
+        others = products[:fold] + products[fold + 1 :]
+        mapping = fits.fit(np.flatnonzero(steady & (folds != fold)), others)
+        aligned[folds == fold] = fits.mapped(mapping, pair.rows[1, folds == fold])
     return Embeddings(pair.item_ids, aligned)
 
 
 def consensus(runs: Sequence[Embeddings]) -> Embeddings:
     """Each item's mean over the aligned runs that have it, in the first run's frame."""
-    rotations = joint_rotations(Moments.of(SharedItems.of(runs)))
     item_ids = runs[0].item_ids.append([run.item_ids for run in runs[1:]]).unique()
     total = Embeddings(item_ids, np.zeros((len(item_ids), runs[0].dim), np.float32))
     counts = np.zeros((len(item_ids), 1), np.float32)
-    for run, rotation in zip(runs, rotations, strict=True):
+    for run, aligned in zip(runs, _in_first_frame(SharedItems.of(runs)), strict=True):
         rows = total.rows_for(run.item_ids)
-        total.vectors[rows] += run.vectors @ rotation.astype(np.float32)
+        total.vectors[rows] += aligned
         counts[rows] += 1
     return Embeddings(item_ids, total.vectors / counts, runs[0].origin)
 
 
-def instability(shared: SharedItems, mappings: Matrix | Sequence[Matrix]) -> NDArray[np.float32]:
-    """Each item's standard deviation across mapped runs, over its length: 0 is no movement, 1 unrelated."""
+def _in_first_frame(shared: SharedItems) -> Iterator[Table]:
+    """Every run whole, with the items that others lack."""
+    if not shared.is_wide:
+        for run, rotation in zip(shared.runs, joint_rotations(Moments.of(shared)), strict=True):
+            yield run.vectors @ rotation.astype(np.float32)
+        return
+    tables = aligned_tables(shared)
+    to_first = best_rotation(tables[0].T @ shared.table(0))
+    yield shared.runs[0].vectors
+    for number, run in enumerate(shared.runs[1:], 1):
+        if len(run) == len(shared):
+            yield (tables[number] @ to_first)[np.argsort(shared.rows[number])]
+        else:
+            yield run.vectors @ best_rotation(shared.table(number).T @ tables[number]) @ to_first
+
+
+def instability(shared: SharedItems, rotations: Matrix | None = None) -> NDArray[np.float32]:
+    """``instability_of`` the runs, as they are or once rotated."""
     result = np.zeros(len(shared), np.float32)
     for block in shared.blocks():
-        mapped = np.array([shared.vectors(run, block) @ mapping for run, mapping in enumerate(mappings)])
-        variance = mapped.var(axis=0, ddof=1).sum(axis=1)
-        length = np.einsum("rid,rid->i", mapped, mapped) / len(mapped)
-        result[block] = np.sqrt(variance / np.where(length > 0, length, 1))
+        vectors = np.array([shared.vectors(run, block) for run in range(len(shared.runs))])
+        result[block] = instability_of(vectors if rotations is None else vectors @ rotations)
     return result
 
 
-def _steady_fit(pair: SharedItems) -> tuple[Matrix, NDArray[np.bool_]]:
-    """The mapping, and the items that it rests on.
+def instability_of(runs: Matrix | Sequence[Table]) -> NDArray[np.float32]:
+    """Each item's standard deviation across runs, over its length: 0 is no movement, 1 unrelated."""
+    stacked = np.asarray(runs)
+    variance = stacked.var(axis=0, ddof=1).sum(axis=1)
+    length = np.einsum("rid,rid->i", stacked, stacked) / len(stacked)
+    return np.sqrt(variance / np.where(length > 0, length, 1)).astype(np.float32)
 
-    It is fitted again without the items that it fits far worse than the rest, so that a few items which
-    really moved do not drag all the others along.
-    """
-    mapping, used = _scaled_rotation(Moments.of(pair)), np.ones(len(pair), bool)
-    for _ in range(_REFITS):
-        misses = np.concatenate(
-            [
-                np.linalg.norm(pair.vectors(1, part) @ mapping - pair.vectors(0, part), axis=1)
-                for part in pair.blocks()
-            ]
+
+class _Fits:
+    """Mappings from the second of two runs onto the first: a rotation, times one scale factor."""
+
+    def __init__(self, pair: SharedItems) -> None:
+        self.pair, self.dims = pair, [run.dim for run in pair.runs]
+        self.fewest_steady = ITEMS_PER_DIMENSION * max(self.dims)
+        self.squares = [
+            lengths_of(run.vectors)[rows] ** 2 for run, rows in zip(pair.runs, pair.rows, strict=True)
+        ]
+
+    def steady(self) -> tuple[Turn, NDArray[np.bool_]]:
+        """The mapping, and the items that it rests on.
+
+        It is fitted again without the items that it fits far worse than the rest, so that a few items which
+        really moved do not drag all the others along.
+        """
+        pair, places = self.pair, np.arange(len(self.pair))
+        mapping, used = self.fit(places), np.ones(len(pair), bool)
+        for _ in range(_REFITS if len(pair) > self.fewest_steady else 0):
+            misses = np.concatenate(
+                [
+                    np.linalg.norm(mapping(pair.table(1, part)) - pair.table(0, part), axis=1)
+                    for part in _blocks(places)
+                ]
+            )
+            steady = misses <= _STRAY * np.median(misses)
+            if steady.all() or steady.sum() < self.fewest_steady or (steady == used).all():
+                break
+            mapping, used = self.fit(places[steady]), steady
+        return mapping, used
+
+    def are_few(self, n_items: int) -> bool:
+        return self.pair.is_wide and n_items < min(self.dims)
+
+    def product(self, places: NDArray[np.int64]) -> Table:
+        total = np.zeros(self.dims[::-1], self.pair.precision)
+        for part in _blocks(places):
+            total += self.pair.table(1, part).T @ self.pair.table(0, part)
+        return total
+
+    def fit(self, places: NDArray[np.int64], products: Sequence[Table] = ()) -> Turn:
+        """``products`` are those of these items, in parts, if they are known."""
+        if self.are_few(len(places)):
+            turn = few_rows_rotation(self.pair.table(1, places), self.pair.table(0, places))
+        else:
+            turn = best_rotation(np.sum(products, axis=0) if products else self.product(places)).__rmatmul__
+        length = self.squares[1][places].sum()
+        if self.dims[1] > self.dims[0]:
+            length = sum(
+                np.square(turn(self.pair.table(1, part)), dtype=float).sum() for part in _blocks(places)
+            )
+        scale = float(np.sqrt(self.squares[0][places].sum() / length)) if length > 0 else 1.0
+        return lambda vectors: turn(vectors) * scale
+
+    def mapped(self, mapping: Turn, rows: NDArray[np.int64]) -> NDArray[np.float32]:
+        """These rows of the second run. The factor between two versions' units may need float64."""
+        vectors, precision = self.pair.runs[1].vectors, self.pair.precision
+        return np.vstack(
+            [mapping(vectors[part].astype(precision)).astype(np.float32) for part in _blocks(rows)]
         )
-        steady = misses <= _STRAY * np.median(misses)
-        if steady.all() or steady.sum() < ITEMS_PER_DIMENSION * max(mapping.shape):
-            break
-        mapping, used = _scaled_rotation(Moments.of(pair.subset(np.flatnonzero(steady)))), steady
-    return mapping, used
 
 
-def _mapped(shared: SharedItems, run: int, mapping: Matrix) -> NDArray[np.float32]:
-    """The product is in float64, since the factor between two versions' units may not fit float32."""
-    return np.vstack([(shared.vectors(run, block) @ mapping).astype(np.float32) for block in shared.blocks()])
-
-
-def _scaled_rotation(pair: Moments) -> Matrix:
-    rotation = best_rotation(pair.product(1, 0))
-    length = np.vdot(rotation, pair.product(1, 1) @ rotation)
-    return rotation * np.sqrt(pair.square_length(0) / length) if length > 0 else rotation
+def _blocks(places: NDArray[np.int64]) -> Iterator[NDArray[np.int64]]:
+    return (places[start : start + _ROWS_A_BLOCK] for start in range(0, len(places), _ROWS_A_BLOCK))

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, Progress, silent
-from evalcore.drift.alignment import ITEMS_PER_DIMENSION, align_held_out, fit_mapping, instability
-from evalcore.drift.moments import Moments
+from evalcore.drift.alignment import ITEMS_PER_DIMENSION, align_held_out, align_on_all, instability
+from evalcore.drift.geometry import cka_and_chance
 from evalcore.drift.neighbours import chance_overlap, nearest_in_each, overlap, pairwise_overlap, query_places
 from evalcore.drift.shared import SharedItems
 from evalcore.drift.summary import pairs_of
@@ -128,6 +128,7 @@ def measure_change(
         )
         noise = _run_noise([*known, *found], reruns, len(shared))
         usual = _usual_movement(pair, repeated, further)
+    cka, chance_cka = cka_and_chance(pair)
     return Change(
         item_ids=pair.item_ids,
         added=new[0].item_ids[old[0].rows_for(new[0].item_ids) < 0].sort_values(),
@@ -135,8 +136,8 @@ def measure_change(
         old_dim=old[0].dim,
         new_dim=new[0].dim,
         overlap=score_interval(measure_mean(item_overlap)),
-        cka=float(Moments.of(pair).cka()[0, 1]),
-        chance_cka=float(Moments.of(pair.shuffled()).cka()[0, 1]),
+        cka=cka,
+        chance_cka=chance_cka,
         noise=noise,
         movement=movement,
         usual=usual,
@@ -146,13 +147,15 @@ def measure_change(
 
 
 def _movement(pair: SharedItems, same_neighbours: bool = False) -> NDArray[np.float32]:
-    as_it_is = np.eye(pair.runs[0].dim)
+    def to(aligned: Embeddings) -> NDArray[np.float32]:
+        return instability(SharedItems.at([pair.runs[0], aligned], pair.item_ids))
+
     if same_neighbours:
         # No rotation can fake equal neighbours, and a pure turn of few items is only undone by fitting on all.
-        movement = instability(pair, [as_it_is, fit_mapping(pair)])
+        movement = to(align_on_all(pair))
         if movement.max() < SMALLEST_MOVE:
             return movement
-    return instability(SharedItems.at([pair.runs[0], align_held_out(pair)], pair.item_ids), [as_it_is] * 2)
+    return to(align_held_out(pair))
 
 
 def _usual_movement(pair: SharedItems, side: int, further: Sequence[Embeddings]) -> NDArray[np.float32]:

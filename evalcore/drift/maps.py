@@ -8,9 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, Progress, silent
-from evalcore.drift.alignment import best_rotation
-from evalcore.drift.moments import Moments, principal_plane
+from evalcore.drift.moments import Moments, principal_plane, with_fixed_signs
+from evalcore.drift.rotation import best_rotation
 from evalcore.drift.shared import SAMPLE_SEED, SharedItems, sample_places
+from evalcore.drift.wide import centre, principal_axes
 
 MOST_MAP_ITEMS = 100_000
 
@@ -26,7 +27,16 @@ class ItemMap:
 
 def pca_map(run: Embeddings) -> ItemMap:
     drawn = _drawn(run)
-    basis, variance_kept = principal_plane(Moments.of(drawn).covariance(0, 0))
+    if drawn.is_wide and len(drawn) > 2:
+        centre([table := drawn.table(0)])
+        variances, axes = principal_axes(table, 2)
+        total = np.einsum("id,id->", table, table, dtype=np.float64) / len(table)
+        basis, variance_kept = (
+            with_fixed_signs(axes),
+            min(1.0, float(variances.sum() / total)) if total else 1.0,
+        )
+    else:
+        basis, variance_kept = principal_plane(Moments.of(drawn).covariance(0, 0))
     points = np.vstack([drawn.vectors(0, block) @ basis for block in drawn.blocks()])
     return ItemMap(drawn.item_ids, points.astype(np.float32), variance_kept)
 

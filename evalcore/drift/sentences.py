@@ -3,6 +3,7 @@
 import numpy as np
 
 from evalcore.domain.wording import percent
+from evalcore.drift import sketch
 from evalcore.drift.neighbours import NEIGHBOURS
 from evalcore.drift.shared import SAMPLE_SEED
 from evalcore.drift.summary import Stability, pairs_of
@@ -105,6 +106,10 @@ def notes(found: Stability) -> list[str]:
             f"In {found.dim} dimensions {n_items:,} items crowd so closely that a tiny shift reorders their nearest "
             "neighbours, so overlap is low even where the layout barely changes."
         )
+    if found.points is not None:
+        words.append(
+            f"At this width, rotation share by chance comes from a scale model of the runs (seed {SAMPLE_SEED})."
+        )
     if found.n_runs == 2:
         words.append("Two runs make one pair, which gives no interval. A third run would.")
     return words + sample_notes(len(found.queries), n_items)
@@ -125,6 +130,12 @@ def picture_note(found: Stability) -> str:
         f"One projection, shared by all runs, keeps {percent(found.variance_kept)} of the variance between items "
         f"in {found.dim:,} dimensions. Every figure is measured before projecting."
     )
+
+
+SKETCH_NOTE = (
+    f"A first sketch: the runs are aligned on their {sketch.MOST_AXES} strongest directions at most, over up to "
+    f"{sketch.MOST_ITEMS:,} items (seed {SAMPLE_SEED}). The full alignment and its figures follow."
+)
 
 
 def _only_rotated(found: Stability) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,15 +10,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, InputError
+from evalcore.domain.coverage import lengths_of
 
 FEWEST_ITEMS = 20
 SAMPLE_SEED = 0
+WIDEST_NARROW = 128
 _BLOCK_VALUES = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
 class SharedItems:
-    """``rows[r, i]`` is where run ``r`` keeps ``item_ids[i]``. Runs are read in blocks, never copied whole."""
+    """``rows[r, i]`` is where run ``r`` keeps ``item_ids[i]``. Narrow runs are only read in blocks."""
 
     runs: tuple[Embeddings, ...]
     item_ids: pd.Index
@@ -49,6 +52,21 @@ class SharedItems:
     def vectors(self, run: int, places: slice | NDArray[np.integer]) -> NDArray[np.float64]:
         return self.runs[run].vectors[self.rows[run, places]].astype(np.float64)
 
+    @property
+    def is_wide(self) -> bool:
+        return max(run.dim for run in self.runs) > WIDEST_NARROW
+
+    @cached_property
+    def precision(self) -> type[np.floating]:
+        """float32 for wide runs, unless products would leave its range, or a few long rows drown the others."""
+        if self.is_wide and all(_suits_float32(lengths_of(run.vectors)) for run in self.runs):
+            return np.float32
+        return np.float64
+
+    def table(self, run: int, places: slice | NDArray[np.integer] = slice(None)) -> NDArray[np.floating]:
+        """A copy of the vectors in the working ``precision``."""
+        return self.runs[run].vectors[self.rows[run, places]].astype(self.precision, copy=False)
+
     def blocks(self) -> Iterator[slice]:
         """Stretches of items whose vectors, from all runs together, fit in a few megabytes."""
         step = max(256, _BLOCK_VALUES // sum(run.dim for run in self.runs))
@@ -63,6 +81,11 @@ class SharedItems:
     def shuffled(self) -> Self:
         """The same vectors with each run's ids mixed up: what any figure would be by chance."""
         return replace(self, rows=np.random.default_rng(SAMPLE_SEED).permuted(self.rows, axis=1))
+
+
+def _suits_float32(lengths: NDArray[np.float64]) -> bool:
+    usual = np.median(lengths)
+    return bool(1e-4 < usual < 1e4 and lengths.max() < 100 * usual)
 
 
 def sample_places(item_ids: pd.Index, most: int) -> NDArray[np.int64]:

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, InputError, Progress, silent
-from evalcore.drift.alignment import instability, joint_rotations
-from evalcore.drift.moments import Matrix, Moments, principal_plane
+from evalcore.drift.geometry import Likeness, measure_geometry
+from evalcore.drift.moments import Matrix
 from evalcore.drift.neighbours import (
     chance_overlap,
     nearest_in_each,
@@ -46,6 +46,7 @@ class Stability:
     ``instability`` is given for every item and ``item_overlap`` for the places in ``queries``. Distances are
     root mean squares, as a share of the distance between unrelated vectors of the same length;
     ``item_spacing`` is that between two items of one run. ``basis`` (d × 2) is the one projection that all runs share.
+    Wide runs keep their aligned ``points`` in it (runs × items × 2), and their ``rotations`` are runs × 0 × 0.
     """
 
     item_ids: pd.Index
@@ -64,6 +65,7 @@ class Stability:
     rotations: NDArray[np.float32]
     basis: Matrix
     variance_kept: float
+    points: NDArray[np.float32] | None = None
 
     @property
     def n_runs(self) -> int:
@@ -76,6 +78,21 @@ class Stability:
     @property
     def identical(self) -> bool:
         return not self.raw_distances.any()
+
+    @property
+    def typical_place(self) -> int:
+        """The item of median instability: an opening picture that neither flatters nor alarms."""
+        middle = len(self.instability) // 2
+        return int(np.argpartition(self.instability, middle)[middle])
+
+    def aligned_points(self, vectors: Matrix, places: NDArray[np.int64]) -> Matrix:
+        """Where the items at ``places``, whose vectors these are in each run, lie in the projection once aligned."""
+        if self.points is None:
+            return vectors @ (self.rotations @ self.basis)
+        return self.points[:, places].astype(np.float64)
+
+    def instability_at(self, places: NDArray[np.int64]) -> NDArray[np.floating]:
+        return self.instability[places]
 
     @cached_property
     def outlying_runs(self) -> list[int]:
@@ -98,53 +115,44 @@ def measure_stability(runs: Sequence[Embeddings], progress: Progress = silent) -
         raise InputError(ONE_RUN)
     shared = SharedItems.of(runs)
     queries = query_places(shared)
+    searching = 0.15 if shared.is_wide else 0.7
     overlaps, item_overlap = pairwise_overlap(
-        nearest_in_each(shared, queries, lambda share, step: progress(0.7 * share, step))
+        nearest_in_each(shared, queries, lambda share, step: progress(searching * share, step))
     )
-
-    progress(0.7, "what chance would give")
-    chance_share, chance_cka = _by_chance(shared)
-
-    progress(0.85, "aligning the runs")
-    moments = Moments.of(shared)
-    rotations = joint_rotations(moments)
-    before, after, cka = moments.square_distances(), moments.square_distances(rotations), moments.cka()
-    covariance = np.mean(
-        [turn.T @ moments.covariance(run, run) @ turn for run, turn in enumerate(rotations)], 0
+    geometry = measure_geometry(
+        shared, lambda share, step: progress(searching + (1 - searching) * share, step)
     )
-    basis, variance_kept = principal_plane(covariance)
-    unrelated = 2 * np.mean([moments.square_length(run) for run in range(len(runs))]) or 1.0
+    found, by_chance, every_run = geometry.found, geometry.by_chance, np.arange(len(runs))
+    unrelated = 2 * geometry.square_length or 1.0
     return Stability(
         item_ids=shared.item_ids,
         n_left_out=runs[0].item_ids.append([run.item_ids for run in runs[1:]]).nunique() - len(shared),
-        rotation_share=_over_runs(lambda kept: _rotation_share(before, after, kept), len(runs), chance_share),
+        rotation_share=_over_runs(
+            lambda kept: _rotation_share(found, kept), len(runs), _rotation_share(by_chance, every_run)
+        ),
         neighbour_overlap=_over_runs(
             lambda kept: pairs_of(overlaps, kept).mean(),
             len(runs),
             chance_overlap(len(shared)),
             sampling_variance(item_overlap, len(shared)),
         ),
-        cka=_over_runs(lambda kept: pairs_of(cka, kept).mean(), len(runs), chance_cka),
+        cka=_over_runs(
+            lambda kept: pairs_of(found.cka, kept).mean(),
+            len(runs),
+            float(pairs_of(by_chance.cka, every_run).mean()),
+        ),
         overlap_matrix=overlaps,
-        cka_matrix=cka,
-        raw_distances=np.sqrt(before / unrelated),
-        aligned_distances=np.sqrt(after / unrelated),
-        item_spacing=float(np.sqrt(max(0, 2 * np.trace(covariance)) / unrelated)),
-        instability=instability(shared, rotations),
+        cka_matrix=found.cka,
+        raw_distances=np.sqrt(found.before / unrelated),
+        aligned_distances=np.sqrt(found.after / unrelated),
+        item_spacing=float(np.sqrt(max(0, 2 * geometry.variance) / unrelated)),
+        instability=geometry.instability,
         queries=queries,
         item_overlap=item_overlap.astype(np.float32),
-        rotations=rotations.astype(np.float32),
-        basis=basis,
-        variance_kept=variance_kept,
-    )
-
-
-def _by_chance(shared: SharedItems) -> tuple[float, float]:
-    """Rotation share and CKA with ids shuffled. Alignment alone explains much when vectors share a direction."""
-    moments, runs = Moments.of(shared.shuffled()), np.arange(len(shared.runs))
-    after = moments.square_distances(joint_rotations(moments))
-    return _rotation_share(moments.square_distances(), after, runs), float(
-        pairs_of(moments.cka(), runs).mean()
+        rotations=geometry.rotations,
+        basis=geometry.basis,
+        variance_kept=geometry.variance_kept,
+        points=geometry.points,
     )
 
 
@@ -152,10 +160,10 @@ def pairs_of(matrix: Matrix, runs: NDArray[np.int64]) -> Matrix:
     return matrix[np.ix_(runs, runs)][np.triu_indices(len(runs), 1)]
 
 
-def _rotation_share(before: Matrix, after: Matrix, runs: NDArray[np.int64]) -> float:
+def _rotation_share(likeness: Likeness, runs: NDArray[np.int64]) -> float:
     # The variance across runs is half the mean squared distance between two of them.
-    total = pairs_of(before, runs).sum()
-    return max(0.0, float(1 - pairs_of(after, runs).sum() / total)) if total else 1.0
+    total = pairs_of(likeness.before, runs).sum()
+    return max(0.0, float(1 - pairs_of(likeness.after, runs).sum() / total)) if total else 1.0
 
 
 def _over_runs(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from evalcore.drift.moments import Matrix
 from evalcore.drift.neighbours import nearest, unit_length
 from evalcore.drift.shared import SAMPLE_SEED, SharedItems
+from evalcore.drift.sketch import Sketch
 from evalcore.drift.summary import Stability
 
 _COMPANIONS = 4
@@ -26,7 +27,7 @@ class Positions:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """One item. Its variances are in the original space, and ``neighbours`` is runs × 10 places."""
+    """One item. Its variances are in the original space (NaN if unknown), and ``neighbours`` is runs × 10 places."""
 
     item: Positions
     companions: Positions
@@ -35,24 +36,25 @@ class Track:
     aligned_variance: float
 
 
-def positions(shared: SharedItems, found: Stability, places: NDArray[np.int64]) -> Positions:
+def positions(shared: SharedItems, found: Stability | Sketch, places: NDArray[np.int64]) -> Positions:
     vectors = _vectors(shared, places)
-    return Positions(places, vectors @ found.basis, vectors @ (found.rotations @ found.basis))
+    return Positions(places, vectors @ found.basis, found.aligned_points(vectors, places))
 
 
-def backdrop(shared: SharedItems, found: Stability) -> Positions:
+def backdrop(shared: SharedItems, found: Stability | Sketch) -> Positions:
     """A seeded sample of the catalogue, to show each run's whole cloud."""
-    size = min(len(shared), max(20, _BACKDROP_POINTS // found.n_runs))
+    size = min(len(shared), max(20, _BACKDROP_POINTS // len(shared.runs)))
     return positions(
         shared, found, np.random.default_rng(SAMPLE_SEED).choice(len(shared), size, replace=False)
     )
 
 
-def follow(shared: SharedItems, found: Stability, places: Sequence[int]) -> list[Track]:
+def follow(shared: SharedItems, found: Stability | Sketch, places: Sequence[int]) -> list[Track]:
     asked = np.array(places)
-    lists = np.array([nearest(shared, run, asked) for run in range(found.n_runs)])
+    lists = np.array([nearest(shared, run, asked) for run in range(len(shared.runs))])
     vectors = _vectors(shared, asked)
-    raw, aligned = (each.var(axis=0, ddof=1).sum(axis=1) for each in (vectors, vectors @ found.rotations))
+    raw = vectors.var(axis=0, ddof=1).sum(axis=1)
+    aligned = np.square(found.instability_at(asked) * np.linalg.norm(vectors, axis=2)).mean(axis=0)
     return [
         Track(
             positions(shared, found, asked[[number]]),
@@ -76,12 +78,6 @@ def kernel_values(shared: SharedItems, place: int, other: int) -> tuple[Matrix, 
     """The inner product and the cosine of two items, in each run."""
     vectors = _vectors(shared, np.array([place, other]))
     return vectors.prod(axis=1).sum(axis=1), unit_length(vectors).prod(axis=1).sum(axis=1)
-
-
-def typical_place(found: Stability) -> int:
-    """The item of median instability: an opening picture that neither flatters nor alarms."""
-    middle = len(found.instability) // 2
-    return int(np.argpartition(found.instability, middle)[middle])
 
 
 def _vectors(shared: SharedItems, places: NDArray[np.int64]) -> Matrix:

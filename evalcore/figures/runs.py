@@ -122,7 +122,8 @@ def _scene(tracks: Sequence[Track], cloud: Positions, done: float, reach: float)
     if done in (0, 1):
         variance = np.mean([track.aligned_variance if done else track.raw_variance for track in tracks])
         what = "variance" if len(tracks) == 1 else "mean variance"
-        title = f"<b>{'After alignment' if done else 'As trained'}</b><br>{what} across runs: {variance:.3g}"
+        figure = "a first sketch" if np.isnan(variance) else f"{what} across runs: {variance:.3g}"
+        title = f"<b>{'After alignment' if done else 'As trained'}</b><br>{figure}"
     return [*under, *over, _xy(np.array([1.04j * reach])) | {"text": [title]}]
 
 

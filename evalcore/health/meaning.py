@@ -15,6 +15,7 @@ RELATEDNESS_COLUMNS = ["pairs", "n", "closer", "shuffled", "spread", "shifted"]
 _SHUFFLES = 20
 _FEWEST_PAIRS = 20
 _SIGMAS = 3.5
+_VALUES_A_BLOCK = 1 << 15
 _BY_LOG, _BY_LABEL, _BY_TITLE = "follow each other in the log", "share a label", "have similar titles"
 
 Pairs = tuple[NDArray[np.int64], NDArray[np.int64]]
@@ -140,8 +141,13 @@ def _relatedness(name: str, embeddings: Embeddings, pairs: Pairs, rng: np.random
         return unit_length(units - units.mean(axis=0)).astype(np.float32)
 
     def closer(units: NDArray[np.float32], order: NDArray[np.int64]) -> float:
-        anchor, related, unrelated = (units.take(order[part], axis=0) for part in (first, second, other))
-        return float(np.sign(np.einsum("nd,nd->n", anchor, related - unrelated)).mean() / 2 + 0.5)
+        anchor, related, unrelated = order[first], order[second], order[other]
+        # In blocks that stay in the processor's cache.
+        step, signs = max(16, _VALUES_A_BLOCK // units.shape[1]), 0.0
+        for part in (slice(start, start + step) for start in range(0, len(anchor), step)):
+            gaps = units.take(related[part], axis=0) - units.take(unrelated[part], axis=0)
+            signs += float(np.sign(np.einsum("nd,nd->n", units.take(anchor[part], axis=0), gaps)).sum())
+        return signs / len(anchor) / 2 + 0.5
 
     units, as_given = units_at(0), np.arange(len(rows))
     # Pairs share items, so only whole shuffles show how far chance can go.

@@ -4,14 +4,19 @@ import math
 from collections.abc import Callable
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Study
 from evalcore.domain.wording import percent
+from evalcore.drift.sentences import SKETCH_NOTE
 from evalcore.drift.swap import Swap
+from evalcore.ui.display import cached, show_chart
+from evalcore.ui.item_picker import pick_items
 from evalcore.ui.jobs import start_button
+from evalcore.ui.kept_results import kept
 from evalcore.workflows.stability.choices import featured_candidate, swap_models
-from evalcore.workflows.stability.runs import RunStability
-from evalcore.workflows.stability.workflow import SwapTests
+from evalcore.workflows.stability.runs import MOST_ITEMS, RunStability
+from evalcore.workflows.stability.workflow import MeasureRuns, SwapTests
 from evalcore.workflows.train.workflow import Train
 
 _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
@@ -40,6 +45,18 @@ def choose_candidate(study: Study) -> str:
     return st.selectbox(
         "Candidate", names, names.index(featured), key="candidate", bind="query-params", help=hint
     )
+
+
+def show_sketch(study: Study, name: str, picker: DeltaGenerator) -> None:
+    """The picture, while the runs are still being measured. Its items are chosen in ``picker``."""
+    measuring = MeasureRuns(name)
+    if not measuring.on(study).active:
+        return
+    picture = kept(study, measuring.preview, "sketch", name)
+    with picker:
+        items = pick_items(picture.items, "item", "Items", MOST_ITEMS)
+    show_chart(cached(("sketch", study.digest, name, *items), lambda: picture.plot(items)), "runs")
+    st.caption(SKETCH_NOTE)
 
 
 def show_measures(found: RunStability) -> None:

@@ -28,17 +28,26 @@ _QUICK_SECONDS = 5
 
 def _neighbour_seconds(runs: Sequence[RunRef]) -> float:
     products = sum(
-        query_count(run.n_items) * run.n_items * (run.dim + _SELECTION_AS_DIMENSIONS) for run in runs
+        query_count(run.n_items, run.dim) * run.n_items * (run.dim + _SELECTION_AS_DIMENSIONS) for run in runs
     )
     return 0.2 + products / _PRODUCTS_A_SECOND
 
 
+def _rotation_seconds(runs: Sequence[RunRef], fits_a_run: int) -> float:
+    """A fit is two products with the table, and a decomposition in the smaller of items and dimensions."""
+    sides = [(run.n_items, min(run.n_items, run.dim)) for run in runs]
+    return (
+        fits_a_run * sum(side**2 * (n_items + 4 * side) for n_items, side in sides) / 2 / _PRODUCTS_A_SECOND
+    )
+
+
 def _stability_seconds(arguments: Arguments) -> float:
-    return _neighbour_seconds(arguments["runs"])
+    return _neighbour_seconds(arguments["runs"]) + _rotation_seconds(arguments["runs"], 3)
 
 
 def _change_seconds(arguments: Arguments) -> float:
-    return _neighbour_seconds([*arguments["old"], *arguments["new"]])
+    runs = [*arguments["old"], *arguments["new"]]
+    return _neighbour_seconds(runs) + _rotation_seconds(runs[1:], 5)
 
 
 def _recommender_seconds(arguments: Arguments) -> float:

@@ -14,6 +14,7 @@ from evalcore.drift import sentences, tracks
 from evalcore.drift.alignment import consensus
 from evalcore.drift.neighbours import nearest
 from evalcore.drift.shared import SharedItems
+from evalcore.drift.sketch import Sketch
 from evalcore.drift.summary import RunEstimate, Stability
 from evalcore.drift.swap import Swap
 from evalcore.figures.runs import ITEM_COLOURS, runs_figure
@@ -22,6 +23,28 @@ from evalcore.workflows.notebook import as_html
 
 MOST_ITEMS = len(ITEM_COLOURS)
 _LISTED_ITEMS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """The ten-run picture, from the full alignment or from a sketch of it."""
+
+    alignment: Stability | Sketch
+    shared: SharedItems
+    items: Items
+
+    def plot(self, items: str | Sequence[str] = ()) -> go.Figure:
+        chosen = [items] if isinstance(items, str) else list(items)
+        if len(chosen) > MOST_ITEMS:
+            raise InputError(f"The picture has room for {MOST_ITEMS} items, not {len(chosen)}. Choose fewer.")
+        places = self.items.places(chosen) if chosen else [self.alignment.typical_place]
+        return runs_figure(
+            tracks.follow(self.shared, self.alignment, places), self._backdrop, self.items.name
+        )
+
+    @cached_property
+    def _backdrop(self) -> tracks.Positions:
+        return tracks.backdrop(self.shared, self.alignment)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +84,7 @@ class RunStability:
 
     @cached_property
     def typical_item(self) -> str:
-        return str(self.summary.item_ids[tracks.typical_place(self.summary)])
+        return str(self.summary.item_ids[self.summary.typical_place])
 
     def to_frame(self) -> pd.DataFrame:
         """Each figure with its 95% interval and its baseline: chance, or for a model the trivial answer."""
@@ -93,7 +116,7 @@ class RunStability:
 
     def plot(self, items: str | Sequence[str] = ()) -> go.Figure:
         """The ten-run picture for up to five items, or else for the item of median instability."""
-        return runs_figure(self._follow(items), self._backdrop, self.items.name)
+        return self._picture.plot(items)
 
     @cached_property
     def by_item(self) -> pd.DataFrame:
@@ -141,14 +164,8 @@ class RunStability:
         return consensus(self.shared.runs)
 
     @cached_property
-    def _backdrop(self) -> tracks.Positions:
-        return tracks.backdrop(self.shared, self.summary)
-
-    def _follow(self, items: str | Sequence[str]) -> list[tracks.Track]:
-        chosen = [items] if isinstance(items, str) else list(items) or [self.typical_item]
-        if len(chosen) > MOST_ITEMS:
-            raise InputError(f"The picture has room for {MOST_ITEMS} items, not {len(chosen)}. Choose fewer.")
-        return tracks.follow(self.shared, self.summary, self.items.places(chosen))
+    def _picture(self) -> Picture:
+        return Picture(self.summary, self.shared, self.items)
 
 
 def swap_json(swap: Swap) -> dict[str, Any]:

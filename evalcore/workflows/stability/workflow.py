@@ -7,6 +7,7 @@ from typing import Any
 from evalcore.domain import InputError, Progress, silent
 from evalcore.drift.shared import SharedItems
 from evalcore.drift.ship import DEFAULT_MAX_LOST, require_thresholds
+from evalcore.drift.sketch import Sketch
 from evalcore.drift.swap import Swap
 from evalcore.jobs import Job, Study
 from evalcore.tasks import CLASSIFY
@@ -22,7 +23,7 @@ from evalcore.workflows.stability.plan import (
     umap_jobs,
     versions,
 )
-from evalcore.workflows.stability.runs import RunStability
+from evalcore.workflows.stability.runs import Picture, RunStability
 from evalcore.workflows.stability.ship import ShipCheck
 from evalcore.workflows.workflow import Work, Workflow, part_of
 
@@ -68,6 +69,11 @@ class MeasureRuns(Workflow[RunStability]):
             return None
         shared = SharedItems.at(study.load_candidate(self.name).runs, summary.item_ids)
         return RunStability(summary, shared, Items.of(study, summary.item_ids), self._swaps.result(study))
+
+    def preview(self, study: Study) -> Picture:
+        """A sketch of the picture, which needs no job."""
+        shared = SharedItems.of(study.load_candidate(self.name).runs)
+        return Picture(Sketch.of(shared), shared, Items.of(study, shared.item_ids))
 
     def run(self, study: Study, progress: Progress = silent) -> RunStability:
         remarks = _finish(study, self.jobs(study), len(self.models), self.strict, progress)
