@@ -1,4 +1,5 @@
 from .api.compare import compare as compare
+from .api.derive import derive as derive
 from .api.experiments import experiments as experiments
 from .api.explore import explore as explore
 from .api.inspect import inspect as inspect

@@ -15,6 +15,7 @@ from evalcore.ui.navigation import study_with_candidates
 from evalcore.ui.own_results import own_results_panel
 from evalcore.ui.protocol_form import protocol_form
 from evalcore.ui.retraining import retrain_panel
+from evalcore.ui.sizes import sizes_panel
 from evalcore.ui.text import answer, plain
 
 st.title("Compare")
@@ -90,8 +91,6 @@ with tab:
     elif label == "Uncertainty":
         tabs.uncertainty_tab(comparison, comparison.verdict_by(task, method))
     elif label == "Size":
-        from evalcore.ui.sizes import sizes_panel
-
         sizes_panel(study, comparison, task)
     elif label == "Your model":
         own_results_panel(study, comparison)

@@ -203,6 +203,8 @@ def compare(
         if not comparison.conditions.current:
             raise InputError(_NO_CURRENT)
         decision = comparison.decision()
+        for note in comparison.snapshot.given.notes if as_json else ():
+            warn(note)
         warn(
             decision.gate_sentence()
             if decision

@@ -23,10 +23,14 @@ def print_comparison(comparison: Comparison, details: bool) -> None:
         print_table(comparison.summary(task) if details else comparison.at_a_glance(task))
         if not details:
             say("* could be the best")
+        if sizes := comparison.sizes(task):
+            say(f"\n{textwrap.fill(str(sizes), 100)}\n")
+            print_table(sizes.to_frame())
         leaks = [f"{name}: {cause}" for name, cause in TASKS[task].leaks(comparison.conditions)[0].items()]
         urgent = [
             *grave_caveats(comparison, verdict),
             *leaks,
+            *(comparison.snapshot.given.notes if task == comparison.tasks[0] else ()),
             *(each.sentence for each in comparison.best_uses(task)),
         ]
         for note in [verdict.margin(), verdict.advice(), *comparison.details(task)] if details else urgent:

@@ -63,6 +63,8 @@ class Brief:
         name = (verdict.decision and verdict.decision.challenger) or verdict.fair[0].candidate
         hits = rows[name].score
         said = task.plain_result.format(f"{_of_100(hits.value)} of 100")
+        if verdict.given:
+            said += f", by {self.results.method(task.name, verdict.method).title}"
         rivals = [
             f"{baseline_title(rival) or f'the current {quoted(rival)}'} {_of_100(row.score.value)}"
             for rival, row in rows.items()

@@ -26,6 +26,8 @@ class Decision:
     margin: float = DEFAULT_MARGIN
     flattered: bool = False
     untested: int = 0
+    incomplete: ResultRow | None = None
+    """The current candidate's row, if its rankings lack users: those misses may be the export's and not its own."""
 
     @property
     def action(self) -> str:
@@ -48,7 +50,7 @@ class Decision:
     @property
     def passes(self) -> bool:
         """The gate: whether a challenger is shown to be no worse than the current one, within the margin."""
-        return any(row.sure_lifts[self.current].low >= -self.margin for row in self.challengers)
+        return bool(self._surely_above(-self.margin - 1e-12))
 
     def lift(self, name: str) -> Estimate:
         return next(row.lifts[self.current] for row in self.challengers if row.candidate == name)
@@ -66,6 +68,8 @@ class Decision:
         if self.action == STAY:
             return f"Stay with {current}: no challenger gains more than {percent(self.margin)}. {best}"
         cause = ", which saw the test events and so scores too well" if self.flattered else ""
+        if self.incomplete:
+            cause = f", which has no list for {percent(1 - self.incomplete.coverage)} of the users"
         return f"Cannot tell whether to replace {current}{cause}. {best}"
 
     def gate_sentence(self) -> str:
@@ -87,7 +91,10 @@ class Decision:
         }
 
     def _surely_above(self, share: float) -> list[ResultRow]:
-        return [row for row in self.challengers if row.sure_lifts[self.current].low > share]
+        rows = [row for row in self.challengers if row.sure_lifts[self.current].low > share]
+        if current := self.incomplete:
+            return [row for row in rows if row.common.low > (1 + share) * current.common.value]
+        return rows
 
 
 def require_margin(margin: float) -> None:

@@ -171,6 +171,7 @@ class Results:
             objection=TASKS[task].objection(self.conditions),
             current=self.conditions.current,
             current_margin=self.margin,
+            given=not method.fit,
         )
 
     @property
@@ -230,7 +231,7 @@ class Results:
     def _is_firm(self, verdict: Verdict) -> bool:
         method = self.method(verdict.task, verdict.method)
         if not method.fit:  # The user cannot be asked to rank more: two candidates make a comparison.
-            return len(verdict.candidates) > 1 or not verdict.untested
+            return len(verdict.candidates) > 1 or not verdict.untested or bool(verdict.decision)
         scored = {
             row.candidate for row in self.table(verdict.task, self.screening_score(verdict.task, method.use))
         }

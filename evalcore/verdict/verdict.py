@@ -32,6 +32,8 @@ class Verdict:
     aside: str = ""
     current: str | None = None
     current_margin: float = DEFAULT_MARGIN
+    given: bool = False
+    """Whether the rows come from the user's own rankings."""
 
     def __str__(self) -> str:
         return self.sentence()
@@ -89,7 +91,14 @@ class Verdict:
         if not self.current or not (row := self.row(self.current)):
             return None
         challengers = () if self.objection else tuple(each for each in self.fair if each is not row)
-        return Decision(self.current, challengers, self.current_margin, row.leaked, len(self.untested))
+        return Decision(
+            self.current,
+            challengers,
+            self.current_margin,
+            row.leaked,
+            len(self.untested),
+            row if self.given and row.coverage < 1 else None,
+        )
 
     @property
     def baseline(self) -> ResultRow | None:

@@ -4,7 +4,8 @@ import pytest
 from evalcore.metrics.intervals import measure_mean
 from evalcore.verdict.brief import Brief
 from evalcore.verdict.scoreboard import Grade, Scoreboard
-from tests.verdict.boards import results_of, rows_of
+from evalcore.verdict.verdict import Verdict
+from tests.verdict.boards import graded, outcome, results_of, rows_of
 
 
 def decided(rates, method="dense", error=0.0, leaked=(), users=4_000, margin=0.02):
@@ -89,3 +90,13 @@ def test_a_leaked_candidate_stays_visible_but_neither_wins_nor_rules_out():
 @pytest.mark.parametrize(("plain", "words"), [(0.4, "No candidate clearly adds"), (0.2, "“a” adds 100.0%")])
 def test_with_ids_says_what_the_winner_adds(plain, words):
     assert words in str(brief_of({"a": 0.4, "b": 0.2, "baseline:no-vectors": plain}, "sasrec-ids").verdict)
+
+
+def test_users_missing_from_the_current_rankings_do_not_hand_a_worse_challenger_the_gate():
+    listed = np.arange(4_000) < 2_000
+    outcomes = {"now": [[outcome(0.4, covered=listed)]], "new": [[outcome(0.3, 1)]]}
+    rows = tuple(graded("your-rankings", outcomes, current="now"))
+    assert Verdict(rows, False, current="now").decision.action == "switch"
+    decision = Verdict(rows, False, current="now", given=True).decision
+    assert (decision.action, decision.passes) == ("cannot tell", False)
+    assert "no list for 50%" in decision.sentence()

@@ -26,6 +26,7 @@ from evalcore.verdict.slices import class_scores, confusions, slice_scores
 from evalcore.verdict.verdict import Verdict
 from evalcore.workflows.compare.given import test_cases
 from evalcore.workflows.compare.snapshot import Snapshot
+from evalcore.workflows.derive.sizes import Sizes, candidate_bytes, sizes_of
 from evalcore.workflows.health.checkup import serious_findings
 from evalcore.workflows.notebook import as_html
 from evalcore.workflows.outputs import require_output, write_file
@@ -119,7 +120,9 @@ class Comparison(Results):
 
     def brief(self, task: str | None = None, metric: str | None = None) -> Brief:
         """The verdict in plain words."""
-        sizes = {name: 4 * candidate.dim for name, candidate in self.snapshot.plan.candidates.items()}
+        sizes = {
+            name: candidate_bytes(candidate) for name, candidate in self.snapshot.plan.candidates.items()
+        }
         return Brief(self, self.verdict(task, metric), sizes)
 
     def at_a_glance(self, task: str | None = None, metric: str | None = None) -> pd.DataFrame:
@@ -211,6 +214,16 @@ class Comparison(Results):
             if self.uses(task) and not self.is_builtin(name)
         ]
 
+    def sizes(
+        self,
+        task: str | None = None,
+        metric: str | None = None,
+        margin: float | None = None,
+        method: str | None = None,
+    ) -> Sizes:
+        """Derived candidates against their parents: the smallest that is shown to lose less than the margin."""
+        return sizes_of(self, task, metric, margin, method)
+
     def split_words(self, task: str | None = None) -> str:
         """What was held out, in a plain sentence."""
         return TASKS[self.task_for(task)].split_words(self.conditions)
@@ -241,6 +254,7 @@ class Comparison(Results):
                 "low": row.score.low,
                 "high": row.score.high,
                 "common": row.common.value,
+                "coverage": row.coverage,
             }
         shown = [*columns, *(["common"] if any(row.coverage < 1 for row in verdict.rows) else [])]
         return pd.DataFrame([{"candidate": name, **record} for name, record in records.items()])[
@@ -267,6 +281,7 @@ class Comparison(Results):
             "decision": decision and decision.to_json(),
             "cold_start": cold and {**cold.to_json(), "n": cold.rows[0].score.n},
             "best_uses": [asdict(found) for found in self.best_uses()],
+            "sizes": [found.to_json() for task in self.tasks if (found := self.sizes(task))],
             "agreements": agreements,
             "diagnostics": self.diagnostics().to_dict("records"),
             "caveats": {task: self.caveats(task) for task in self.tasks},
