@@ -17,12 +17,12 @@ USES = {
     for use in (
         Use("neighbours", "Similar items", "A vector index shows the items nearest to the latest one."),
         Use(
-            "small-model", "A small model", "A small network reads the vectors, and nothing else of an item."
+            "small-model", "Small model", "A small network reads the vectors, and nothing else of an item."
         ),
-        Use("transformer", "A transformer", "A sequence model reads the frozen vectors through an adapter."),
+        Use("transformer", "Transformer", "A sequence model reads the frozen vectors through an adapter."),
         Use(
             "with-ids",
-            "A transformer with ids",
+            "With ids",
             "The sequence model also learns its own vector for each item.",
         ),
     )

@@ -28,7 +28,7 @@ def test_lacking_the_unsold_items_is_no_advantage():
     whole = Embeddings([*GOOD.item_ids, *unsold], np.vstack([GOOD.vectors, twins]))
     catalogue = pd.DataFrame({"item": whole.item_ids, "title": "thing"})
     found = compare({"whole": whole, "cut": SHOP.vectors(1.5)}, log=SHOP.log, catalogue=catalogue)
-    assert {verdict.rows[0].candidate for verdict in found.use_verdicts("recommend").values()} == {"whole"}
+    assert found.verdict().winner == "whole"
     assert "ranks only the log's items" in " ".join(found.caveats())
 
 
