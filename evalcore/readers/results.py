@@ -193,9 +193,6 @@ def _one_item_a_row(table: RawTable, user: str, rest: list[str], item: str | Non
     if not is_list(items.type):
         return replace(table, columns={"user": users, "item": items, **others})
     users, entries = users.take(pc.list_parent_indices(items)), items.flatten()
-    if pa.types.is_struct(entries.type):
-        fields = dict(zip((each.name for each in entries.type), entries.flatten(), strict=True))
-        return _one_item_a_row(RawTable({**fields, user: users}), user, list(fields), None)
     lists = {name: _as_lists(column) for name, column in others.items() if _matching([name], _SCORE)}
     lengths = pc.list_value_length(items).to_pylist()
     scores = {

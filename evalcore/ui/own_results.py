@@ -15,9 +15,8 @@ from evalcore.workflows.compare.given_inputs import remove_rankings, remove_scor
 
 def own_results_panel(study: Study, comparison: Comparison) -> None:
     """After a change it reruns the page, whose scoring then grades new rankings."""
-    if RECOMMEND.name in comparison.tasks:
-        for found in comparison.best_uses():
-            st.markdown(f"**{plain(found.sentence)}**")
+    for found in comparison.best_uses():
+        st.markdown(f"**{plain(found.sentence)}**")
     notes = [*comparison.snapshot.given.notes, *st.session_state.get(f"own-read:{study.digest}", ())]
     if notes:
         st.markdown("\n".join(f"- {plain(note)}" for note in notes))
