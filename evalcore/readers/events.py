@@ -19,8 +19,8 @@ ALL, _BLANK = "all", "(blank)"
 _MOST_KINDS = 60
 # What shops call the same step, so that --events purchase finds "transaction". The first that fits decides.
 _STEPS = {
-    "undone": "^(?!partial|no|.*returning).*(?:remov|delet|return|refund|cancel|void|dislike)|^un(?:like|fav|click)"
-    "|impression|^(?:no|not|non)click|^skip",
+    "undone": "^(?!partial|no|.*returning).*(?:remov|delet|return|refund|cancel|void|failed|dislike)"
+    "|^un(?:like|fav|click)|impression|^(?:no|not|non)click|^skip",
     "view": "(?<!re)view|^pv$|^detail",
     "cart": "cart|basket|tobag",
     "purchase": "purchas|^buy|bought|transaction|^(?:placed?)?order(?:s|ed|completed|placed)?$|^sale$",

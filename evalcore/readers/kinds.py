@@ -25,13 +25,7 @@ def guess_kind(table: RawTable, options: ReadOptions) -> Kind:
             return kind
     if has("user") and has("item"):
         return "log"
-    people, items = (
-        [name for name in headings if names.is_like(name, *roles)]
-        for roles in (("person", "visit"), ("item",))
-    )
-    # A catalogue may name who added an item, and when; it has no quantity sold.
-    is_sold = any(re.search("quantity|qty", names.plain(name)) for name in headings) and has("time")
-    if people and items and (is_sold or not (has("label", "title", "vector") or numbered_columns(table))):
+    if _is_log_by_longer_names(table):
         return "log"
     cells = [name for name in headings[:50] if is_vector(table, name)]
     if cells and has("user") and not has("vector"):
@@ -66,4 +60,21 @@ def guess_kind(table: RawTable, options: ReadOptions) -> Kind:
         "Say which with --as embeddings, --as catalogue or --as log.",
         "kind",
         tuple(ROLES),
+    )
+
+
+def _is_log_by_longer_names(table: RawTable) -> bool:
+    def named(*roles: str) -> list[str]:
+        return [name for name in table.columns if names.is_known(name, *roles)]
+
+    items = [name for name in table.columns if names.is_like(name, "item")]
+    if not items or not any(names.is_like(name, "person", "visit") for name in table.columns):
+        return False
+    if not named("label", "title"):
+        return not (named("vector") or numbered_columns(table))
+    # A catalogue may say who added an item and when, but it lists each item and title once.
+    return (
+        bool(named("time"))
+        and any(distinct_share(table, name) < 0.9 for name in items[:1] + named("title"))
+        and any(re.search("quantity|qty|event", names.plain(name)) for name in table.columns)
     )

@@ -155,9 +155,10 @@ def _ids(roles: Roles) -> list[str]:
 def _user_columns(roles: Roles) -> list[str]:
     """Free columns that may name who acted: people before visits, and exact names before longer ones."""
 
-    def rank(name: str) -> tuple[bool, int]:
+    def rank(name: str) -> tuple[bool, bool, int]:
         exact = [*names.NAMES["user"], names.plain(name)]
-        return not names.is_like(name, "person"), exact.index(names.plain(name))
+        # Beside a customer_unique_id, the customer_id is new for each order.
+        return not names.is_like(name, "person"), "unique" not in name.lower(), exact.index(names.plain(name))
 
     table = roles.table
     alike = [name for name in roles.free if names.is_like(name, "person", "visit")]

@@ -13,6 +13,7 @@ def _with_ids(nouns: str) -> list[str]:
 _words = str.split
 _ITEMS = "item product sku asin article stock movie book track song game business listing"
 _PEOPLE = "user customer household visitor reviewer client member shopper buyer account"
+_STAFF = "vendor|seller|supplier|merchant|staff|employee|sales|agent|store|edby"
 _VISITS = "basket session visit order invoice transaction cart receipt"
 
 
@@ -23,7 +24,7 @@ def _within(nouns: str) -> str:
 
 LIKE = {
     "item": rf"{_within(_ITEMS + ' variant content video')}|(?:sku|asin)$",
-    "person": rf"{_within(_PEOPLE + ' anonymous distinct device cookie')}|^email$",
+    "person": rf"^(?!.*(?:{_STAFF})).*{_within(_PEOPLE + ' anonymous distinct device cookie')}|^(?:billing)?email$",
     "visit": rf"{_within(_VISITS)}|session$",
 }
 

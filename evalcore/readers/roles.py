@@ -9,7 +9,17 @@ import pyarrow.compute as pc
 
 from evalcore.domain.ids import as_arrow
 from evalcore.readers import names
-from evalcore.readers.cells import MISSING, as_text, is_list, is_number, is_text, mask, matches, parse_numbers
+from evalcore.readers.cells import (
+    MISSING,
+    as_text,
+    flaw,
+    is_list,
+    is_number,
+    is_text,
+    mask,
+    matches,
+    parse_numbers,
+)
 from evalcore.readers.options import NO_COLUMN, ROLES, Kind, Question, ReadOptions, listed, quoted
 from evalcore.readers.table import INDEX, Column, RawTable, Remarks
 from evalcore.readers.vector_cells import holds_vectors
@@ -17,7 +27,7 @@ from evalcore.readers.vector_cells import holds_vectors
 _PARTS = {
     "train": "tr|train(?:ing)?|warm",
     "validation": "va|val|valid(?:ation|ate)?|dev",
-    "test": "te|test(?:ing)?|h[eo]ld.?out|cold",
+    "test": "te|test(?:ing)?|h[eo]ldout|cold",
 }
 
 
@@ -107,31 +117,25 @@ class Roles:
         )
 
     def find_split(self) -> None:
-        """A column of nothing but train, validation and test is the user's own split, whatever its name."""
+        """A column of train, validation and test is the user's own split, whatever its name."""
 
         def is_split(name: str) -> bool:
-            if not (values := values_of(self.table, name, 9)) or part_names(pa.array(values)).null_count:
+            values, is_named = values_of(self.table, name, 9), names.plain(name).endswith("split")
+            if not is_named and not (values and part_names(pa.array(values)).null_count == 0):
                 return False
             parts = set(pc.unique(part_names(self.table.columns[name])).to_pylist())
-            # An experiment's arm or a temperature may be called test or cold, but none is called train.
-            is_sure = names.plain(name).endswith("split") or any("train" in each.lower() for each in values)
-            return is_sure and ("test" in parts or {"train", "validation"} <= parts)
+            # An experiment's arm may be called test, but its other arm is not called train.
+            is_sure = "train" in parts if is_named else any("train" in each.lower() for each in values)
+            return is_sure and bool(parts & {"test", "validation"})
 
-        if self.is_open("split"):
-            self.by_guess("split", filter(is_split, self.free))
-            if self.is_open("split") and (
-                named := [name for name in self.free if names.plain(name) == "split"]
-            ):
-                self.remarks.note(
-                    f"Column {quoted(named[0])} is not used as the split: that takes the values train, validation "
-                    "and test, and no others."
-                )
-        elif name := self.found.get("split"):
-            column = self.table.columns[name]
-            if part_names(column).null_count > as_text(column).null_count:
-                raise self.question(
-                    "split", f"Column {quoted(name)} holds more than train, validation and test."
-                )
+        self.by_guess("split", filter(is_split, self.free))
+        if name := self.found.get("split"):
+            texts = as_text(self.table.columns[name])
+            odd = mask(part_names(texts).is_null()) & ~matches(texts.fill_null(""), MISSING)
+            if doubt := flaw(odd, f"values of {quoted(name)} are not train, validation or test", texts):
+                key = f"{self.kind}.split"
+                hint = f"Mend them, or ignore the column with --column {key}=none."
+                raise Question(doubt[0], hint, key, [NO_COLUMN, *self.table.columns])
 
     def by_guess(self, role: str, candidates: Iterable[str]) -> None:
         if self.is_open(role) and (name := next(iter(candidates), None)) is not None:
@@ -161,7 +165,10 @@ def part_names(column: Column) -> pa.Array:
     """The usual spellings of a split as train, validation and test; null for anything else."""
     encoded = pc.dictionary_encode(as_text(column))
     parts = [
-        next((part for part, words in _PARTS.items() if re.fullmatch(f"(?i)({words})(.?set)?", text)), None)
+        next(
+            (part for part, words in _PARTS.items() if re.fullmatch(f"({words})(set)?", names.plain(text))),
+            None,
+        )
         for text in encoded.dictionary.to_pylist()
     ]
     return pa.array(parts, pa.large_string()).take(encoded.indices)

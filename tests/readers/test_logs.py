@@ -138,6 +138,8 @@ def test_zero_is_a_user_unless_it_dwarfs_the_others(reading, refusal):
         ("user_id,user_pseudo_id,item_id", ",1.17,a", "user_pseudo_id", "item_id"),
         ("fullVisitorId,visitId,productSKU", "1,2,a", "fullVisitorId", "productSKU"),
         ("order_id,customer_email,line_product_id", "1,x@example.com,a", "customer_email", "line_product_id"),
+        ("customer_id,customer_unique_id,sku", "1,2,a", "customer_unique_id", "sku"),
+        ("vendor_account_id,order_id,sku", "1,2,a", "order_id", "sku"),
         ("ga_session_id,is_new_user,sku", "1,0,a", "ga_session_id", "sku"),
         ("customer_order_id,customer_id,item_id,sku", "1,2,,a", "customer_id", "sku"),
     ],
@@ -199,11 +201,17 @@ def test_two_plausible_readings_are_a_question_that_does_not_advise_dropping(ref
 
 
 def test_a_catalogue_is_taken_for_neither_a_log_nor_vectors(reading):
-    assert reading(table("sku,title,created_by_user_id,created_at", "a,Jug,1,2024-01-01")).kind == "catalogue"
+    assert (
+        reading(table("sku,title,owner_user_id,qty,created_at", "a,Jug,1,5,2024-01-01")).kind == "catalogue"
+    )
     assert (
         reading('{"title": "Jug", "features": ["red", "tall"], "parent_asin": "a"}\n', name="m.jsonl").kind
         == "catalogue"
     )
+
+
+def test_a_stray_value_in_a_split_column_is_named(refusal):
+    assert "(first: row 3, 'tset')" in refusal(funnel("split", ["train", "test", "tset", "Test."]))
 
 
 def test_users_with_no_items_are_counted(reading):
