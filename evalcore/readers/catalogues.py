@@ -47,7 +47,7 @@ def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> 
     # A shop's export gives each further variant or image a row, with the item's id and none of its texts.
     continued = repeats & frame.filter(TEXT_COLUMNS).isna().all(axis=1).to_numpy() & ("title" in frame)
     if continued.any():
-        remarks.note(f"Left out {continued.sum():,} rows that only continue an item above them.")
+        remarks.note(f"Left out {continued.sum():,} row(s) that only continue an item above them.")
     bad = no_id | (repeats & ~continued)
     rivals = (name for name in roles.free if names.is_known(name, "item", "key"))
     has_rival = bad.any() and any(distinct_share(table, name) == 1 for name in rivals)

@@ -25,14 +25,16 @@ def as_utf8(source: Source, encoding: str | None) -> tuple[Source, tuple[str, ..
     for old, new in (("\ufeff", ""), ("\r\r\n", "\n"), ("\r\n", "\n"), ("\r", "\n")):
         text = text.replace(old, new)
     text = text.rstrip("\x1a\0")
-    is_unchanged = text.isascii() and len(text) == len(data)
+    is_unchanged = text.isascii() and len(text) == len(data) and b"\r" not in data
     return source if is_unchanged else Source(source.name, text.encode()), notes
 
 
 def decode_text(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
     """The text, in the user's ``encoding`` if there is one, and a note if it took a guess."""
     allowed = [encoding] if encoding else _ENCODINGS
-    match = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=1.0).best()
+    fitting = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=np.inf)
+    # Valid UTF-8 is no accident, however odd its symbols look.
+    match = min(fitting, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None or "\0" in (text := str(match))[:4096].rstrip("\0"):
         raise Question(
             f"It is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}, nor a format that can be read here.",

@@ -136,7 +136,11 @@ def _ask(study: Study, batch: Batch, candidate: Candidate) -> str:
     }
     if candidate.dim != held.dim or not n_unheld:
         del outcomes[_JOIN]
-    is_named_as_run = all(RUN_MARK.search(PurePosixPath(run.file_name).name) for run in candidate.runs)
+    # A run under a name that the candidate has already is another version, and no further run.
+    new_names = {PurePosixPath(run.file_name).name for run in _unheld_runs(study, candidate)}
+    is_named_as_run = all(map(RUN_MARK.search, new_names)) and not new_names & {
+        run.file_name for run in held.runs
+    }
     return st.radio(
         f"The study has a {literal(held.name)} already, with {old}. These files hold {new}."
         + ("" if n_unheld else " The study has these very vectors."),

@@ -97,12 +97,12 @@ def files_held(study):
 @pytest.mark.parametrize(
     ("choice", "expected"),
     [
-        (None, {"model": [1, 10], "model (2)": [2, 10]}),
-        ("Add as further runs", {"model": [1, 2, 10]}),
+        ("Keep both", {"model": [1, 10], "model (2)": [2, 10]}),
+        (None, {"model": [1, 2, 10]}),
         ("Replace it", {"model": [2, 10]}),
     ],
 )
-def test_files_with_a_candidates_name_join_or_replace_it_only_when_asked(study, open_page, choice, expected):
+def test_further_runs_join_their_candidate_unless_the_user_says_otherwise(study, open_page, choice, expected):
     page = open_page("data", study)
     drop(page, run_files(1, 10))
     press(page, "Add to study")
@@ -125,6 +125,21 @@ def test_removing_a_run_names_its_file_and_deletes_that_one(study, open_page):
     press(page, "Remove from this study")
     assert files_held(study) == {"model": list(run_files(1, 2))}
     assert study.candidates["model"].runs[1].digest == SHOP.vectors(seed=2).digest
+
+
+def test_a_column_can_be_left_out_of_the_dimensions_and_events_can_be_chosen(study, open_page):
+    page = open_page("data", study)
+    log = "user,item,event\n" + "u,a,view\nu,b,view\nu,b,purchase\n"
+    drop(page, {"e.csv": "id,x,mass,y\na,0.5,9.5,1.5\nb,1.5,8.5,0.5\n", "log.csv": log})
+    events = labelled(page.multiselect, "Events that count")
+    assert events.options == ["view (2)", "purchase (1)"]
+    events.set_value(["purchase"]).run()
+    details = f"details-{page.session_state[f'batch:{study.folder}'].entries[0].number}"
+    page.session_state[details] = True
+    labelled(page.run().multiselect, "Columns that are no dimensions").set_value(["id", "mass"])
+    page.session_state[details] = True
+    press(page.run(), "Add to study")
+    assert (study.log.n_events, study.candidates["e"].dim) == (1, 2)
 
 
 def test_only_the_owner_can_give_a_path(study, open_page, tmp_path):
@@ -157,6 +172,8 @@ def test_candidates_can_be_renamed_regrouped_and_removed(filled, open_page):
         if runs:
             page.multiselect[0].set_value(runs).run()
         press(page, button)
+        if target == "best" and name == "good":
+            assert labelled(page.selectbox, "Change a candidate").value == "best"
         return list(runs_of(filled).items())
 
     assert edit("good", "Rename or regroup", "best") == [("best", 2), ("mixed", 2)]

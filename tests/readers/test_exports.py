@@ -200,6 +200,18 @@ def test_the_user_overrules_the_encoding_the_delimiter_and_the_dimensions(readin
         ReadOptions(encoding="klingon")
 
 
+def test_utf_8_stays_utf_8_however_odd_and_other_text_is_asked_about(reading, refusal):
+    assert reading("item,title\n0,°C \u200b★\n").catalogue.table["title"].tolist() == ["°C \u200b★"]
+    unmarked = "item,title\n0,Café\n".encode("utf-16-le")
+    assert "--encoding" in refusal(unmarked)
+    assert reading(unmarked, encoding="utf-16le").catalogue.table["title"].tolist() == ["Café"]
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n", "\r\r\n"])
+def test_any_line_end_ends_a_line(end, reading):
+    assert list(reading(f"item,label{end}a,x{end}b,y{end}").catalogue.item_ids) == ["a", "b"]
+
+
 def test_a_message_calls_a_named_array_by_its_name():
     with pytest.raises(InputError, match=r"^mine: It has 3 vectors but no ids"):
         read_candidates({"mine": np.array(VECTORS)})

@@ -24,7 +24,7 @@ def unnested(table: RawTable) -> RawTable:
     lengths, inner = list_lengths(records), _fields(records.flatten())
     rows = np.repeat(np.arange(len(records)), lengths)
     outer = {f"outer {key}" if key in inner else key: column.take(rows) for key, column in columns.items()}
-    empty = f", and left out {(lengths == 0).sum():,} rows that have none" if not lengths.all() else ""
+    empty = "" if lengths.all() else f", and left out {(lengths == 0).sum():,} row(s) with none"
     notes = (*table.notes, f"Read each record in {quoted(name)} as a row{empty}.")
     return unnested(replace(table, columns=outer | inner, notes=notes))
 
@@ -44,7 +44,7 @@ def _holds_the_data(column: Column, outer: dict[str, Column]) -> bool:
         return False
     # A product with an id has variants, but an order with an id has items.
     is_container = outside("user") or not outside("key", "title")
-    return _has(column.type, "vector") or (is_container and _has(column.type, "item", "key"))
+    return _has(column.type, "vector") or (is_container and _has(column.type, "item", "key", "time"))
 
 
 def _is_records(data_type: pa.DataType) -> bool:
