@@ -31,6 +31,7 @@ def protocol_form(study: Study, task: str) -> None:
             )
             test_file = st.file_uploader(
                 "Your own test events",
+                key=f"test-file:{study.log and study.log.digest}",
                 help="A table of user and item, and time if you have it. The log is then what came before. "
                 "A column of train, validation and test in the log or the catalogue does the same.",
             )
@@ -71,8 +72,8 @@ def protocol_form(study: Study, task: str) -> None:
             st.session_state[f"test-notes:{study.digest}"] = stored.notes
             st.rerun()
     if task == "recommend" and has_test_file(study):
-        for note in st.session_state.get(f"test-notes:{study.digest}", ()):
-            st.info(plain(note))
+        if notes := st.session_state.get(f"test-notes:{study.digest}"):
+            st.info(plain(" ".join(notes)))
         if st.button("Remove your test events", disabled=study.read_only):
             store_inputs(study, test="")
             st.rerun()

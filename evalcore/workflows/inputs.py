@@ -93,6 +93,7 @@ def store_inputs(
     runs, log, catalogue, options = _read_together(study, candidates, log, catalogue, options)
     recall_set = None if recall_set is None else read_log(recall_set, replace(options, columns={}, events=()))
     check(log is not None or study.log is not None, study.catalogue if catalogue is None else catalogue)
+    given_log = log is not None
     log, notes = _with_own_test(study, log, test, options)
     is_own = (log is not None and log.marks is not None) or (catalogue is not None and catalogue.has("split"))
     is_new = log is not None or catalogue is not None or protocol.cutoff != study.protocol.cutoff
@@ -107,6 +108,13 @@ def store_inputs(
         if candidates is not None:
             runs = _matching(runs, events, items, to_score)
     before = held_by(study)
+    if (
+        test is not None
+        and log
+        and study.log
+        and (not given_log or without_test(log).digest == study.log.digest)
+    ):
+        del before["the log"]  # Only its test events change.
     added = study.update(
         log=log, catalogue=catalogue, recall_set=recall_set, protocol=protocol, candidates=runs
     )

@@ -114,7 +114,7 @@ def test_the_catalogues_split_is_the_label_split():
 def test_a_study_keeps_its_test_events_until_they_or_the_log_go(study):
     store_inputs(study, log=frame(LOG))
     bare = study.log
-    store_inputs(study, test=frame("ua9"))
+    assert not store_inputs(study, test=frame("ua9")).replaced
     store_inputs(study, test=frame("ud9"))
     store_inputs(study, log=frame(LOG))
     assert pairs(study.load(study.log_split()), TEST) == "ud"
