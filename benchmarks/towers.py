@@ -16,6 +16,7 @@ from evalcore.domain.threads import thread_budget
 from evalcore.models.networks import HIDDEN, OUTPUT, initial_weights
 from evalcore.models.tower_steps import L2, OPTIMISER, Batches, Tables, train_epoch
 from evalcore.models.towers import BatchSampler
+from evalcore.tasks.events import TrainingEvents
 
 DIM = 32
 
@@ -70,7 +71,7 @@ def main() -> None:
     covered = np.arange(split.n_items + 1) < split.n_items
     vectors = rng.standard_normal((len(covered), DIM), np.float32) * covered[:, None]
     tables = Tables(jnp.asarray(vectors), jnp.zeros((len(covered), 0)), jnp.asarray(covered))
-    batches = BatchSampler(split, covered[:-1]).epoch(rng)
+    batches = BatchSampler(TrainingEvents.of(split), covered[:-1]).epoch(rng)
     tensors, rows = [torch.from_numpy(part) for part in batches], []
     for summary in ("dense", "gru", "attention"):
         model = TorchTowers(summary)
