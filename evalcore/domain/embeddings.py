@@ -4,7 +4,7 @@ import copy
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,9 @@ from evalcore.domain.digest import digest_of
 from evalcore.domain.errors import InputError
 from evalcore.domain.ids import as_ids, require_unique, rows_of
 
+if TYPE_CHECKING:
+    from evalcore.domain.log_split import LogSplit
+
 BITS = {"float32": 32, "int8": 8, "binary": 1}
 _CHECK_BLOCK = 1 << 20
 
@@ -22,7 +25,7 @@ _CHECK_BLOCK = 1 << 20
 class Origin:
     """How this product trained a run, and so which held-out data it is known not to have seen.
 
-    ``log_key`` is the ``LogSplit.training_key`` that it read and ``label_key`` the
+    ``log_key`` is the ``log_key_of`` the split that it read and ``label_key`` the
     ``LabelSplit.training_key``; each is None when the method did not read that input.
     """
 
@@ -42,8 +45,8 @@ class Origin:
 class Parent:
     """A run that another was derived from, and what was known of it at the time.
 
-    ``trained_on`` is the user's declaration, if there was one. ``leak`` says why it counted as having seen the test
-    events of the split whose ``LogSplit.training_key`` is ``leak_key``.
+    ``trained_on`` is the user's declaration, and ``leak`` says why it counted as having seen the test events; either
+    may be empty. Both refer to the study's split, whose ``log_key_of`` is ``leak_key``.
     """
 
     name: str
@@ -69,6 +72,11 @@ class Derived(Origin):
     @property
     def known(self) -> bool:
         return all(parent.origin is not None and parent.origin.known for parent in self.parents)
+
+
+def log_key_of(split: "LogSplit") -> str:
+    """Its ``training_key``, then a space and the cutoff if it has one, so that another protocol can judge a run."""
+    return f"{split.training_key} {split.protocol.cutoff or ''}".strip()
 
 
 def precision_of(origin: Origin | None) -> str:

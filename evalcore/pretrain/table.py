@@ -19,6 +19,7 @@ from evalcore.domain import (
     TrainingError,
     silent,
 )
+from evalcore.domain.embeddings import log_key_of
 from evalcore.pretrain.baselines import RANDOM_STREAM
 from evalcore.pretrain.model_folder import checksum_of
 
@@ -237,7 +238,7 @@ def train_run(
         method,
         settings,
         seed,
-        log_key=log_split.training_key if log_split is not None and pretrainer.learns else None,
+        log_key=log_key_of(log_split) if log_split is not None and pretrainer.learns else None,
         label_key=None if label_split is None else label_split.training_key,
     )
     return Embeddings(corpus.item_ids[learned], np.asarray(vectors[learned], np.float32), origin)

@@ -69,7 +69,7 @@ def _make(study: Study, workflow: Derive) -> None:
     if (made := workflow.result(study)) is None:
         if st.button(f"Make {counted(len(children), 'candidate')}", key="make", disabled=study.read_only):
             _run(study, workflow)
-        st.caption(plain(f"With the bytes of one item: {joined(sizes)}."))
+        st.caption(plain(f"Makes {joined(sizes)}. Sizes are those of one item."))
         return
     st.success(plain(f"The study has {joined(sizes)}."), icon=":material/check_circle:")
     for note in made.notes:

@@ -121,7 +121,8 @@ def test_bits_that_tell_no_items_apart_are_pointed_out():
 
 
 def test_a_child_has_seen_what_its_parents_saw():
-    (trained,) = train("svd", log=SHOP.events, dim=4).candidates
+    (trained,) = train("svd", log=SHOP.events, dim=4, cutoff="2020-09-20").candidates
+    assert trained.runs[0].origin.log_key.endswith(" 2020-09-20")
     own = derive([trained], int8=True).candidates[0].runs[0].origin
     mixed = derive({"svd": trained, "upload": RUNS[0]}, concat=True).candidates[0].runs[0].origin
     assert own.log_key == mixed.log_key == trained.runs[0].origin.log_key is not None

@@ -6,7 +6,7 @@ import pytest
 from evalcore import Study, compare, derive
 from evalcore.domain import Embeddings
 from evalcore.metrics.intervals import measure_mean
-from evalcore.workflows.derive.sizes import paired_changes, sizes_of, smaller_sizes
+from evalcore.workflows.derive.sizes import paired_changes, smaller_sizes
 from evalcore.workflows.health.leaks import declare
 from tests.planted import make_shop
 
@@ -24,7 +24,7 @@ def comparison():
 
 
 def test_the_smallest_size_that_will_do_is_the_planted_rank(comparison):
-    sizes = sizes_of(comparison, margin=0.2)
+    sizes = comparison.sizes(margin=0.2)
     assert sizes.smallest == {"wide": "wide pca-5"}
     assert "20 bytes an item in place of 128" in str(sizes)
     parent, baseline = sizes.verdict.row("wide").score.value, sizes.verdict.baseline.score.value
@@ -36,21 +36,21 @@ def test_the_smallest_size_that_will_do_is_the_planted_rank(comparison):
 
 
 def test_nothing_is_shown_to_be_within_a_margin_that_is_under_the_scores_error(comparison):
-    sizes = sizes_of(comparison, margin=0.005)
+    sizes = comparison.sizes(margin=0.005)
     assert sizes.smallest == {"wide": None}
     assert str(sizes).startswith("No smaller size of “wide” is shown to lose less than 0.5%")
 
 
 def test_with_one_run_the_intervals_are_those_of_the_gate(comparison):
     gate = compare(study=comparison.snapshot.study, current="wide").verdict()
-    for size in sizes_of(comparison).families[0].sizes:
+    for size in comparison.sizes().families[0].sizes:
         assert vars(size.sure) == pytest.approx(vars(gate.row(size.candidate).sure_lifts["wide"]))
 
 
 def test_sizes_of_a_leaked_parent_are_not_judged(study):
     derive({"wide": WIDE}, int8=True, study=study)
     declare(study, {"wide": "all"})
-    sizes = sizes_of(compare(log=SHOP.events[:4000], study=study), margin=0.9)
+    sizes = compare(log=SHOP.events[:4000], study=study).sizes(margin=0.9)
     assert sizes.smallest == {"wide": None}
     assert "saw the test events" in str(sizes)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evalcore.compact.recipe import Recipe
 from evalcore.domain.digest import digest_of
-from evalcore.domain.embeddings import Derived, Parent
+from evalcore.domain.embeddings import Derived, Parent, log_key_of
 from evalcore.jobs import CandidateRef, Study
 from evalcore.readers import unused_name
 from evalcore.workflows.health.leaks import leak_states
@@ -60,12 +60,10 @@ def _is_among(candidate: CandidateRef, made: Sequence[str]) -> bool:
 def _parent_runs(study: Study, names: Sequence[str]) -> list[tuple[Parent, ...]]:
     """First runs go with first runs, and so on. A lone run goes with each; other runs without a partner are left."""
     held, leaks, declared = study.candidates, leak_states(study, names), study.note("trained on") or {}
+    key = log_key_of(study.load(split)) if (split := study.log_split()) else ""
     columns = []
     for name in names:
-        leak, key = "", ""
-        if leaks[name].state == "leaked" and (split := study.log_split()):
-            leak, key = leaks[name].reason, study.load(split).training_key
-        seen = str(declared.get(name, "")), leak, key
+        seen = declared.get(name, ""), leaks[name].reason if leaks[name].state == "leaked" else "", key
         columns.append(
             [Parent(name, run.digest, run.n_items, run.dim, run.origin, *seen) for run in held[name].runs]
         )

@@ -166,7 +166,7 @@ class Sizes:
             rival = f"{baseline_title(baseline.candidate)} ({baseline.score.value:.3f})"
             if row.above_baselines:
                 share = self.margin * row.score.value / (row.score.value - baseline.score.value)
-                yield f"That margin is {percent(share)} of the lead of {parent} ({row.score.value:.3f}) over {rival}."
+                yield f"The margin is {percent(share)} of the lead of {parent} ({row.score.value:.3f}) over {rival}."
             else:
                 yield f"{parent} itself ({row.score.value:.3f}) does not clearly beat {rival}."
 
