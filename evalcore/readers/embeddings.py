@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -32,6 +32,7 @@ from evalcore.readers.vector_cells import Vectors, looks_like_bits, parse_vector
 
 Groups = dict[tuple[str, str], NDArray[np.int64] | slice]
 """The rows of each candidate and run."""
+SHARD_OVERLAP = 0.2  # An export by pages may repeat a few rows.
 
 
 def build_candidates(
@@ -67,36 +68,28 @@ def build_candidates(
     return [Candidate(key, tuple(found)) for key, found in candidates.items()]
 
 
-def join_shards(runs: Iterable[Embeddings]) -> list[Embeddings]:
-    """Runs of one width that share no ids are slices of one run. Each joins the first that lacks its ids."""
+def join_shards(runs: Sequence[Embeddings], overlap: float = 0.0) -> list[Embeddings]:
+    """Runs of one width that share no ids, or the share ``overlap``, are slices of one. The first repeat stays."""
+    if len(runs) == 1:
+        return list(runs)
     groups: list[tuple[list[Embeddings], set[str]]] = []
     for run in runs:
-        first = run.item_ids[:1000].tolist()
+        ids = set(run.item_ids.tolist())
         for slices, held in groups:
-            if slices[0].dim == run.dim and not (held or first[0] in slices[0].item_ids):
-                held.update(slices[0].item_ids.tolist())
-            if (
-                held
-                and slices[0].dim == run.dim
-                and held.isdisjoint(first)
-                and held.isdisjoint(ids := run.item_ids.tolist())
-            ):
+            if slices[0].dim == run.dim and len(ids & held) <= overlap * min(len(ids), len(held)):
                 slices.append(run)
-                held.update(ids)
+                held |= ids
                 break
         else:
-            groups.append(([run], set()))
-    return [_concatenated(slices) for slices, _ in groups]
+            groups.append(([run], ids))
+    return [_concatenated(*slices) if len(slices) > 1 else slices[0] for slices, _ in groups]
 
 
-def _concatenated(slices: list[Embeddings]) -> Embeddings:
-    first, *rest = slices
-    if not rest:
-        return first
-    ids, vectors = (
-        first.item_ids.append([run.item_ids for run in rest]),
-        np.concatenate([run.vectors for run in slices]),
-    )
+def _concatenated(first: Embeddings, *rest: Embeddings) -> Embeddings:
+    ids = first.item_ids.append([run.item_ids for run in rest])
+    vectors = np.concatenate([run.vectors for run in (first, *rest)])
+    if (again := ids.duplicated()).any():
+        ids, vectors = ids[~again], vectors[~again]
     return Embeddings(ids, vectors, first.origin).named(f"{first.file_name} and {len(rest):,} more")
 
 
@@ -218,6 +211,10 @@ def _sifted_runs(
         repeats[rows] = repeated(ids.take(places[rows]), keep[rows])
     problems["repeated id"] = (repeats, "ids are duplicates of an earlier one")
     flaws = [text for bad, what in problems.values() for text in flaw(bad, what, ids)]
+    if not keep.any():
+        empty = [name for name in remarks.dimensions if is_empty(table, name)]
+        cause = f" These columns are empty: {listed(empty)}." if empty else ""
+        raise InputError(f"{' '.join(flaws)}{cause} No sound vector is left. Export the vectors again.")
     remarks.drop_or_ask([*table.flaws, *flaws], options)
     remarks.dropped.update({key: int(bad.sum()) for key, (bad, _) in problems.items() if bad.any()})
     keep &= ~repeats

@@ -59,7 +59,7 @@ def _one_part(labels: pa.Array, name: str, rule: str | None, remarks: Remarks) -
 
 
 def _one_spelling(labels: pa.Array, remarks: Remarks) -> pa.Array:
-    """Labels that differ only in case, spacing or Unicode form take the commonest of their spellings."""
+    """Labels that differ only in case, spacing, a final stop or Unicode form take the commonest of their spellings."""
     spellings = (
         pd.Series(labels, dtype="str")
         .value_counts()
@@ -67,7 +67,7 @@ def _one_spelling(labels: pa.Array, remarks: Remarks) -> pa.Array:
         .sort_values(ascending=False, kind="stable")
         .index
     )
-    keys = spellings.str.normalize("NFKC").str.casefold().str.replace(r"\s+", "", regex=True)
+    keys = spellings.str.normalize("NFKC").str.casefold().str.replace(r"\s+|\.$", "", regex=True)
     usual = spellings.to_series().groupby(keys).transform("first")
     if (odd := usual[usual != spellings]).empty:
         return labels

@@ -9,7 +9,7 @@ import numpy as np
 
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
 from evalcore.readers.catalogues import build_catalogue
-from evalcore.readers.embeddings import build_candidates, join_shards
+from evalcore.readers.embeddings import SHARD_OVERLAP, build_candidates, join_shards
 from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.formats.archives import members
 from evalcore.readers.formats.shards import by_shard_names, without_descriptions
@@ -167,6 +167,10 @@ def _read_folder_of_runs(
         remarks.dropped += reading.remarks.dropped
         for note in reading.remarks.notes:
             remarks.note(f"{file.name}: {note}" if "(first: " in note else note)
-    if len(whole_runs := join_shards(runs)) < len(runs):
-        remarks.note(f"Files that share no ids were joined, {len(runs):,} into {len(whole_runs):,} run(s).")
+    if len(whole_runs := join_shards(runs, SHARD_OVERLAP)) < len(runs):
+        if n_again := sum(map(len, runs)) - sum(map(len, whole_runs)):
+            remarks.drop_or_ask(
+                [f"Its files are shards of one table, but {n_again:,} id(s) are in two."], options
+            )
+        remarks.note(f"Files with different ids were joined, {len(runs):,} into {len(whole_runs):,} run(s).")
     return Reading("embeddings", folder.name, remarks, (Candidate(folder.stem, tuple(whole_runs)),))

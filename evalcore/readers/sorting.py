@@ -10,7 +10,7 @@ import pandas as pd
 
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
 from evalcore.readers import limits, unused_name
-from evalcore.readers.embeddings import join_shards
+from evalcore.readers.embeddings import SHARD_OVERLAP, join_shards
 from evalcore.readers.formats import decode
 from evalcore.readers.formats.archives import is_clutter, members
 from evalcore.readers.formats.shards import are_slices, as_one, by_shard_names
@@ -187,7 +187,7 @@ class Batch:
             for candidate in found:
                 name = entry.candidate.strip() if len(found) == 1 else candidate.name
                 runs.setdefault(name, []).extend(candidate.runs)
-        return [Candidate(name, tuple(join_shards(in_file_order(group)))) for name, group in runs.items()]
+        return [Candidate(name, _whole_runs(in_file_order(group))) for name, group in runs.items()]
 
     def _only(self, kind: Kind) -> Reading | None:
         readings = [entry.reading for entry in self.entries if entry.reading and entry.use == kind]
@@ -197,6 +197,11 @@ class Batch:
                 f"A study has one {kind}, and these all look like one: {files}. Leave out all but one."
             )
         return readings[0] if readings else None
+
+
+def _whole_runs(runs: tuple[Embeddings, ...]) -> tuple[Embeddings, ...]:
+    """The page asks at every click, so runs with the same first item, as most have, are not searched."""
+    return runs if len({run.item_ids[0] for run in runs}) == 1 else tuple(join_shards(runs))
 
 
 def in_file_order(runs: Iterable[Embeddings]) -> tuple[Embeddings, ...]:
@@ -239,7 +244,8 @@ def _are_shards(group: list[Entry]) -> bool:
     if not readings:
         return are_slices([entry.table for entry in group if entry.table is not None])
     have_ids = all("item" in reading.remarks.columns for reading in readings)
-    return have_ids and len(join_shards(run for reading in readings for run in reading.runs)) == 1
+    runs = [run for reading in readings for run in reading.runs]
+    return have_ids and len(join_shards(runs, SHARD_OVERLAP)) == 1
 
 
 def _candidate_names(entries: list[Entry]) -> list[str]:

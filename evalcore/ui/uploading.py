@@ -119,7 +119,7 @@ def _store(study: Study, batch: Batch, choices: dict[str, str]) -> None:
     candidates = [_as_chosen(study, batch, each, choices.get(each.name)) for each in batch.candidates]
     with st.spinner("Storing"):
         stored = store_inputs(study, log=batch.log, catalogue=batch.catalogue, candidates=candidates or None)
-    st.session_state[f"replaced:{study.digest}"] = stored.replaced
+    st.session_state[f"replaced:{study.digest}"] = [*stored.replaced, *stored.notes]
     batch.entries.clear()
 
 

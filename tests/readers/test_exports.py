@@ -89,6 +89,11 @@ def test_events_inside_records_are_rows(records, reading):
     assert events(read(pa.Table.from_pylist(records))) == ["ua", "ub", "vc"]
 
 
+def test_a_map_from_users_to_their_events_is_a_log(reading):
+    sessions = {"u": [{"item": "a", "ts": 1}, {"item": "b", "ts": 2}], "v": [{"item": "c", "ts": 3}]}
+    assert events(reading(json.dumps(sessions))) == ["ua", "ub", "vc"]
+
+
 def test_a_products_variants_are_no_rows(reading):
     products = [
         {"id": key, "title": "Jug", "variants": [{"id": 1, "sku": "s"}, {"id": 2, "sku": "t"}]}
@@ -103,6 +108,7 @@ def test_fvecs_is_read_and_its_lists_of_neighbours_are_refused(reading, refusal)
 
     assert content(reading(written(np.float32(VECTORS)), ids=list("abc"))) == (list("abc"), VECTORS)
     assert ".ivecs" in refusal(written(np.int32([[4, 7], [0, 9]])))
+    assert ".bvecs" in refusal((np.int32(8).tobytes() + bytes(range(100, 108))) * 3)
     assert "sparse" in refusal('id,embedding\na,"{1:0.5,3:0.25}/5"\nb,"{2:1.5}/5"\n')
 
 
@@ -148,8 +154,9 @@ def test_labels_that_differ_only_in_spelling_are_one_class(reading):
         "item\tgenres\na\tComedy, Drama\nb\tWar\n",
         "item\tgenres\na\tComedy/Drama\nb\tWar\n",
         parquet(item=["a", "b"], genres=[["Comedy", "Drama"], ["War"]]),
+        parquet(item=["a", "b"], genres=[[{"name": "Comedy"}, {"name": "Drama"}], [{"name": "War"}]]),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_rule_picks_from_any_list_of_labels(data, reading):
     for rule, expected in (("first", "Comedy"), ("last", "Drama")):
@@ -210,6 +217,12 @@ def test_utf_8_stays_utf_8_however_odd_and_other_text_is_asked_about(reading, re
 @pytest.mark.parametrize("end", ["\r", "\r\n", "\r\r\n"])
 def test_any_line_end_ends_a_line(end, reading):
     assert list(reading(f"item,label{end}a,x{end}b,y{end}").catalogue.item_ids) == ["a", "b"]
+
+
+def test_leaving_out_rows_is_not_advised_when_none_would_be_left(refusal):
+    message = refusal("id,d0,d1,d2\na,0.5,,1.5\nb,1.5,,0.5\n")
+    assert "empty: 'd1'" in message
+    assert "--drop-bad" not in message
 
 
 def test_a_message_calls_a_named_array_by_its_name():

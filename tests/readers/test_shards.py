@@ -118,6 +118,20 @@ def test_a_partition_gives_back_its_column():
     assert found.table["label"][IDS].tolist() == list("xyz") * 4
 
 
+def test_a_partition_is_no_dimension():
+    frame = pd.DataFrame(VECTORS, IDS, list("wxyz"))
+    files = {f"b={row // 6}/part-{row}.parquet": frame[row : row + 3].to_parquet() for row in range(0, 12, 3)}
+    source = Source("e.zip", zipped(files))
+    assert digest(read(source)) == digest(dropped(source)) == digest(read((IDS, VECTORS)))
+
+
+def test_shards_that_repeat_a_row_get_a_question_and_are_no_runs(reading, refusal):
+    vectors = TABLES["embeddings"]
+    data = zipped({"a.parquet": parquet(vectors[:7]), "b.parquet": parquet(vectors[6:])})
+    assert "1 id(s) are in two" in refusal(data)
+    assert digest(reading(data, drop_bad=True)) == digest(read(vectors))
+
+
 def test_only_the_first_piece_need_have_the_header():
     log = TABLES["log"]
     files = {"xaa": csv(log[:6]), "xab": csv(log[6:], header=False)}

@@ -78,7 +78,10 @@ def _one_table(
         and len({file.base_name.rpartition(".")[2] for file in files if "." in file.base_name}) > 1
     ):
         return None
-    tables = [with_partitions(decode(file, kind, options), file) for file in files]
+    tables = [decode(file, kind, options) for file in files]
+    # Among vectors, a partition's number would pass for a dimension.
+    if kind != "embeddings" and len({file.name.removesuffix(file.base_name) for file in files}) > 1:
+        tables = list(map(with_partitions, tables, files))
     tables = [table for table in tables if len(table) or table.flaws] or tables[:1]
     if len(tables) == 1:
         return tables[0]

@@ -9,20 +9,29 @@ from evalcore.readers.source import Source, damaged
 from evalcore.readers.table import RawTable, vector_column
 
 
-def _is_fbin(head: bytes, size: int) -> bool:
+def _is_fbin(head: bytes, size: int, width: int = 4) -> bool:
     """The counts of vectors and dimensions, then the values."""
-    return size > 8 and size == 8 + 4 * int.from_bytes(head[:4], "little") * int.from_bytes(
-        head[4:8], "little"
-    )
+    count, dim = int.from_bytes(head[:4], "little"), int.from_bytes(head[4:8], "little")
+    return size > 8 and size == 8 + width * count * dim
+
+
+def _holds_bytes(head: bytes, size: int) -> bool:
+    dim = int.from_bytes(head[:4], "little")
+    return _is_fbin(head, size, 1) or (dim > 0 and head[4 + dim : 8 + dim] == head[:4])
 
 
 def _recognises(clues: Clues) -> bool:
     dim = int.from_bytes(clues.head[:4], "little")
     is_fvecs = 0 < dim <= limits.MAX_DIMENSIONS and clues.size % (4 + 4 * dim) == 0
-    return _is_fbin(clues.head, clues.size) or (is_fvecs and not clues.starts(rb"\xff\xfe"))
+    fits = is_fvecs or _is_fbin(clues.head, clues.size) or _holds_bytes(clues.head, clues.size)
+    return fits and not clues.starts(rb"\xff\xfe\0\0")  # UTF-32 starts like 65,279 dimensions.
 
 
 def _decode(source: Source, *_: object) -> RawTable:
+    if _holds_bytes(source.head(4096), source.size):
+        raise InputError(
+            "It is a .bvecs, .u8bin, .i8bin or .ivecs file of whole numbers. Save it with np.save."
+        )
     words = np.frombuffer(source.read(), "<i4")
     if _is_fbin(source.head(8), source.size):
         matrix = words[2:].reshape(words[0], words[1])

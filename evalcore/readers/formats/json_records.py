@@ -12,7 +12,7 @@ from evalcore.domain import InputError
 from evalcore.readers import limits, names
 from evalcore.readers.cells import list_array
 from evalcore.readers.formats.format import Format
-from evalcore.readers.formats.nesting import field_name
+from evalcore.readers.formats.nesting import field_name, is_records
 from evalcore.readers.options import ReadOptions, choose_part
 from evalcore.readers.source import Source
 from evalcore.readers.table import INDEX, RawTable, named, python_column, whole
@@ -137,9 +137,8 @@ def _table_of_columns(columns: dict[str, Any]) -> RawTable:
 def _table_of_pairs(pairs: Any) -> RawTable:
     if pairs and all(isinstance(value, Mapping) for _, value in pairs):
         return _table_of_records({INDEX: key, **value} for key, value in pairs)
-    return RawTable(
-        {"id": _column([key for key, _ in pairs]), "values": _column([value for _, value in pairs])}
-    )
+    keys, values = _column([key for key, _ in pairs]), _column([value for _, value in pairs])
+    return RawTable({"user" if is_records(values.type) else "id": keys, "values": values})
 
 
 def _table_of_records(records: Iterable[Mapping[Any, Any]], depth: int = 1) -> RawTable:

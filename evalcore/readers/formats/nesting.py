@@ -36,18 +36,16 @@ def field_name(record: str, field: str) -> str:
 
 def _holds_the_data(column: Column, outer: dict[str, Column]) -> bool:
     def outside(*roles: str) -> bool:
-        return any(
-            names.is_known(name, *roles) and not _is_records(each.type) for name, each in outer.items()
-        )
+        return any(names.is_known(name, *roles) and not is_records(each.type) for name, each in outer.items())
 
-    if not _is_records(column.type) or outside("item") or outside("vector"):
+    if not is_records(column.type) or outside("item") or outside("vector"):
         return False
     # A product with an id has variants, but an order with an id has items.
     is_container = outside("user") or not outside("key", "title")
     return _has(column.type, "vector") or (is_container and _has(column.type, "item", "key", "time"))
 
 
-def _is_records(data_type: pa.DataType) -> bool:
+def is_records(data_type: pa.DataType) -> bool:
     return is_list(data_type) and pa.types.is_struct(data_type.value_type)
 
 
@@ -83,11 +81,13 @@ def _unwrapped(column: Column) -> Column:
         return _unwrapped(list_array(list_lengths(whole(column)), whole(column).flatten()))
     if pa.types.is_struct(column.type) and [field.name for field in column.type] in (["list"], ["bag"]):
         return _unwrapped(column.flatten()[0])
-    if not _is_records(column.type):
+    if not is_records(column.type):
         return column
     lengths, records = list_lengths(whole(column)), whole(column).flatten()
     if [field.name for field in records.type] in (["element"], ["item"], ["array_element"], ["array"], ["v"]):
         return _unwrapped(list_array(lengths, records.flatten()[0]))
+    if {"name"} <= set(fields := _fields(records)) <= {"name", "id", "slug"}:
+        return list_array(lengths, fields["name"])  # Tags or categories.
     if lengths.max(initial=0) == 1 and _has(column.type, "vector"):
         return records.take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0))
     return column

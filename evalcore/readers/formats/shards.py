@@ -41,11 +41,13 @@ def as_one(files: Sequence[Source], fallback: str) -> Source:
 
 
 def without_descriptions(files: Sequence[Source]) -> list[Source]:
-    """Beside data in another format, a small JSON object with no list of numbers or records only describes it."""
+    """Beside data in another format, a small JSON object with no list of fractions or records only describes it."""
 
     def describes(file: Source) -> bool:
-        is_small_json = re.fullmatch(r"\D*\.json", file.base_name) and file.size < 1 << 16
-        return bool(is_small_json and re.fullmatch(rb"(?s)\s*\{(?!.*(\[\s*[-\d\[{]|\}\s*\{)).*", file.read()))
+        is_small_json = re.fullmatch(r"\D*\.json", file.base_name) and file.size < 1 << 12
+        return bool(
+            is_small_json and re.fullmatch(rb"(?s)\s*\{(?!.*(\[\s*(-?\d*\.|[\[{])|\}\s*\{)).*", file.read())
+        )
 
     return [file for file in files if not describes(file)] or list(files)
 
