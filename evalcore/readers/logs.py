@@ -131,9 +131,12 @@ def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
     if not table.has_header or len(table.columns) == 2:
         _guess_user_and_item(roles)
     roles.require("user")
-    roles.require("item")
     # Only now, since what is called "event" may be the item: a concert.
     find_kinds(roles, options)
+    left = [name for name in _ids(roles) if name != INDEX and not names.is_known(name)]
+    if len(left) == 1 and not has_fractions(table, left[0]) and not looks_like_times(table.sample(left[0])):
+        roles.by_guess("item", left)
+    roles.require("item")
     rest = [
         name for name in roles.free if not re.search("(id|code|no)$|cancel|return|refund", names.plain(name))
     ]
@@ -215,12 +218,15 @@ def _ask_between_variants(roles: Roles) -> None:
 
 def _is_nobody(users: pa.Array) -> NDArray[np.bool_]:
     """Missing, however it is spelled. 0 and -1 are nobody only where they dwarf every other user."""
-    tally = pc.value_counts(users)
-    ids, counts = tally.field("values"), tally.field("counts").to_numpy()
-    is_filler = matches(ids, r"^(?:0|-1)$")
-    is_filler &= counts > 10 * counts[~is_filler].max(initial=0) if (~is_filler).sum() >= 10 else False
-    nobodies = ids.filter(is_filler | matches(ids, _NOBODY))
-    return mask(users.is_null()) | (mask(pc.is_in(users, nobodies)) if len(nobodies) else False)
+    # No spelling has another digit, which spares nearly every id the pattern.
+    suspects = pc.unique(users.filter(~matches(users, "[2-9]")))
+    is_nobody = mask(users.is_null()) | mask(pc.is_in(users, suspects.filter(matches(suspects, _NOBODY))))
+    is_filler = mask(pc.is_in(users, pa.array(["0", "-1"], users.type)))
+    if is_filler.sum() > max(10, 0.001 * len(users)):
+        others = pc.value_counts(users.filter(~is_filler & ~is_nobody)).field("counts").to_numpy()
+        if len(others) >= 10 and is_filler.sum() > 10 * others.max():
+            return is_nobody | is_filler
+    return is_nobody
 
 
 def _ask_for_better_columns(gaps: dict[str, list[str]], roles: Roles) -> None:

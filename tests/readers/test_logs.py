@@ -61,6 +61,10 @@ def test_a_kind_that_the_log_lacks_is_a_question_with_the_counts(reading):
     assert "No column holds kinds" in said(reading("user,item\nu,a\n", events="buy"))
 
 
+def test_the_one_column_that_is_left_is_the_item(reading):
+    assert items(reading(table("session,aid,ts,type", "1,a,1,clicks", "1,b,2,carts"))) == "ab"
+
+
 def test_a_column_called_event_may_be_the_item(reading):
     assert items(reading("user,event\nu,a\nu,b\n")) == "ab"
 
