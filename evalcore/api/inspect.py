@@ -17,6 +17,8 @@ def inspect(
     kind: Kind | None = None,
     log: Any = None,
     catalogue: Any = None,
+    cutoff: str | None = None,
+    trained_on: str | None = None,
     study: str | Path | Study | None = None,
     options: ReadOptions = DEFAULTS,
 ) -> Inspection:
@@ -27,6 +29,8 @@ def inspect(
         kind: ``"embeddings"``, ``"log"`` or ``"catalogue"``, if the guess is wrong.
         log: Events, as a path or a table, to check the vectors against.
         catalogue: Items, as a path or a table, to check the vectors against.
+        cutoff: Check for a leak of the events from this time on, in place of each user's last.
+        trained_on: What the vectors have seen: ``content``, ``train``, ``all`` or a date. It overrules that check.
         study: A folder that keeps what was read and the findings, and supplies a log or catalogue that is left out.
         options: Answers to a reader's questions.
     """
@@ -41,5 +45,5 @@ def inspect(
             f"Only embeddings are checked against a log or a catalogue. Inspect the {kind} alone."
         )
     if study is None:
-        return inspect_alone(reading, log, catalogue, options)
-    return inspect_in(opened(study), reading, log, catalogue, options)
+        return inspect_alone(reading, log, catalogue, options, cutoff, trained_on)
+    return inspect_in(opened(study), reading, log, catalogue, options, cutoff, trained_on)

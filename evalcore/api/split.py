@@ -42,7 +42,8 @@ def split(
         events = kept.load(kept.log)
     else:
         raise InputError("There is no log to split. Give one with --log, or a study that holds one.")
-    divided = split_log(events, None, Protocol(cutoff=protocol.cutoff))
+    items = kept.load(kept.catalogue) if kept and kept.catalogue and kept.catalogue.has("split") else None
+    divided = split_log(events, items, Protocol(cutoff=protocol.cutoff))
     divided.require_cases()
     files.require_free(divided)
     if kept:

@@ -27,6 +27,13 @@ def inspect(
     catalogue: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Check the vectors against this catalogue.")
     ] = None,
+    cutoff: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Check for a leak of the events from this date on.")
+    ] = None,
+    trained_on: Annotated[
+        str | None,
+        typer.Option(metavar="WHAT", help="What the vectors saw: content, train, all or a date."),
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a serious finding.")] = False,
     study: StudyFlag = None,
     as_json: JsonFlag = False,
@@ -34,7 +41,18 @@ def inspect(
     """Say what a file holds, and check the health of its vectors."""
     from evalcore.api.inspect import inspect as inspect_file
 
-    result = inspect_file(file, kind=kind, log=log, catalogue=catalogue, study=study, options=options)
+    # As compare spells it, NAME=WHAT, serves too.
+    seen = trained_on and trained_on.rpartition("=")[2]
+    result = inspect_file(
+        file,
+        kind=kind,
+        log=log,
+        catalogue=catalogue,
+        cutoff=cutoff,
+        trained_on=seen,
+        study=study,
+        options=options,
+    )
     if as_json:
         print_json(result.to_json())
     else:

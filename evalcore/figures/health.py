@@ -5,6 +5,7 @@ import textwrap
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from numpy.typing import NDArray
 
 from evalcore.figures.theme import BLUE, GREY, ORANGE, RED, escape, themed
 from evalcore.health import LEVELS, Health
@@ -12,6 +13,7 @@ from evalcore.health import LEVELS, Health
 CHECK_NAMES = {
     "coverage": "Ids match",
     "shuffled": "Rows fit ids",
+    "leak": "Test events",
     "not_finite": "NaN",
     "zero_vectors": "Zero vectors",
     "duplicate_vectors": "Duplicates",
@@ -41,6 +43,8 @@ def check_figure(health: Health, check: str) -> go.Figure:
     if check == "shuffled":
         return _relatedness(health.relatedness)
     values = health.series[check]
+    if check == "leak":
+        return leak_figure(values)
     if check == "norms":
         line = go.Scatter(x=np.linspace(0, 1, len(values)), y=values, line_color=BLUE, name="")
         is_wide = values[-1] > 30 * values[0]
@@ -58,6 +62,29 @@ def check_figure(health: Health, check: str) -> go.Figure:
     across, up = _BARS[check]
     bars = go.Bar(x=np.arange(1, len(values) + 1), y=values, marker={"color": BLUE, "line_width": 0}, name="")
     return _framed(bars, {"title": across, "tickformat": "d"}, {"title": up, "tickformat": ".1~%"})
+
+
+def leak_figure(curve: NDArray[np.float32]) -> go.Figure:
+    """How well the vectors match users' events, step by step. For honest vectors it drops at the test event."""
+    steps, leans, errors = curve
+    bars = [
+        go.Bar(
+            x=steps[side],
+            y=leans[side],
+            error_y={"array": 2 * errors[side], "color": GREY},
+            marker={"color": colour, "line_width": 0},
+            name=name,
+        )
+        for name, colour, side in (("Before the test", BLUE, steps < 0), ("Held out", ORANGE, steps >= 0))
+    ]
+    return themed(
+        go.Figure(bars),
+        height=_HEIGHT,
+        barmode="overlay",
+        xaxis={"title": "Steps from each user's test event", "dtick": 1},
+        yaxis={"title": "Match (95% interval)"},
+        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
+    )
 
 
 def checks_figure(levels: pd.DataFrame, titles: pd.DataFrame) -> go.Figure:

@@ -1,6 +1,6 @@
 """What a health check says, and the numbers behind its plots."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,12 @@ class Health:
             return f"None of {len(self.findings)} checks raised an alarm."
         titles = "; ".join(finding.title[0].lower() + finding.title[1:] for finding in self.alarms)
         return f"{self.level.capitalize()}: {titles}."
+
+    def with_finding(self, finding: Finding, series: NDArray[np.float32]) -> "Health":
+        """An empty ``series`` gives it no plot."""
+        findings = sorted((*self.findings, finding), key=lambda each: -LEVELS.index(each.level))
+        plotted = {finding.check: series} if series.size else {}
+        return replace(self, findings=tuple(findings), series=self.series | plotted)
 
     def finding(self, check: str) -> Finding | None:
         return next((finding for finding in self.findings if finding.check == check), None)

@@ -8,6 +8,7 @@ from evalcore.figures.health import CHECK_NAMES, check_figure, checks_figure, pl
 from evalcore.health import Finding, Health
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.jobs import job_panel
+from evalcore.ui.leaks import declaration_controls, leak_panel
 from evalcore.ui.text import literal, plain
 from evalcore.workflows.health.checkup import Checkup
 from evalcore.workflows.health.workflow import HealthCheck
@@ -31,13 +32,15 @@ def checked_up(study: Study) -> Checkup | None:
 
 
 def show_checks(study: Study, checkup: Checkup) -> None:
-    show_chart(_checks_figure(checkup, study.digest), "checks")
+    show_chart(_checks_figure(checkup, repr(checkup.worst)), "checks")
     st.caption(
         "Each candidate's worst run. A note is a trait that sound vectors often have; the findings are below."
     )
 
 
 def health_tab(study: Study, checkup: Checkup) -> None:
+    leak_panel(study)
+    declaration_controls(study)
     names = list(study.candidates)
     with st.container(horizontal=True):
         name = st.selectbox(
@@ -96,7 +99,7 @@ def _described(finding: Finding) -> str:
 
 
 @st.cache_resource(show_spinner=False, max_entries=16)
-def _checks_figure(_checkup: Checkup, digest: str) -> Figure:
+def _checks_figure(_checkup: Checkup, findings: str) -> Figure:
     return checks_figure(_checkup.by_check("levels"), _checkup.by_check("titles"))
 
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evalcore.domain import LogSplit
+from evalcore.domain import InputError, LogSplit
 from evalcore.domain.log_split import TEST, TRAIN, UNUSED, VALIDATION
+from evalcore.jobs import Study
 from evalcore.workflows.notebook import as_html
 from evalcore.workflows.outputs import input_paths, marked, recipe_of, require_output, write_file
 
@@ -17,29 +18,37 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 PARTS = {"train": TRAIN, "validation": VALIDATION, "test": TEST}
+_UNITS = {1: "s", 10**3: "ms", 10**6: "us", 10**9: "ns"}
+# Seconds since 1970, in 1973. Smaller times are counts of days or steps, and would read as dates that are false.
+_EARLIEST_DATE = 10**8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Split:
-    """``train``, ``validation`` and ``test`` are tables of user, item and timestamp, in the protocol's order."""
+    """``train``, ``validation`` and ``test`` are tables of user, item and timestamp, in the protocol's order.
+
+    A fourth column, ``time``, has the timestamp as a date and time in UTC, if the log has dates.
+    """
 
     _split: LogSplit
     _files: dict[str, Path] = field(default_factory=dict)
 
     @property
     def train(self) -> pd.DataFrame:
-        return self._split.events(TRAIN)
+        return part_table(self._split, TRAIN)
 
     @property
     def validation(self) -> pd.DataFrame:
-        return self._split.events(VALIDATION)
+        return part_table(self._split, VALIDATION)
 
     @property
     def test(self) -> pd.DataFrame:
-        return self._split.events(TEST)
+        return part_table(self._split, TEST)
 
     def __repr__(self) -> str:
         split, cutoff = self._split, self._split.protocol.cutoff
+        if split.is_own:
+            return f"{len(split.train_items):,} of {len(split.log):,} events train. {split.words}"
         tested = f"first event from {cutoff} on" if cutoff else "last event"
         unused = (
             f" The other {self._unused:,} events from the cutoff on are not used." if self._unused else ""
@@ -114,5 +123,20 @@ class PartFiles:
         return recipe_of(path) == self._recipe or pd.read_parquet(path).equals(divided.events(PARTS[name]))
 
 
+def part_table(divided: LogSplit, part: int) -> pd.DataFrame:
+    table, log = divided.events(part), divided.log
+    if log.timestamps is None or log.timestamps.max() // log.ticks_per_second < _EARLIEST_DATE:
+        return table
+    unit = _UNITS[log.ticks_per_second]
+    return table.assign(time=table["timestamp"].to_numpy().astype(f"datetime64[{unit}]"))
+
+
 def part_parquet(divided: LogSplit, name: str) -> bytes:
-    return bytes(divided.events(PARTS[name]).to_parquet(index=False))
+    return bytes(part_table(divided, PARTS[name]).to_parquet(index=False))
+
+
+def training_part(study: Study) -> bytes:
+    """As a Parquet file, under the study's protocol."""
+    if (split := study.log_split()) is None:
+        raise InputError("The study has no log, so there is no training part. Add a log.")
+    return part_parquet(study.load(split), "train")

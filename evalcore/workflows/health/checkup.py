@@ -6,12 +6,14 @@ from typing import Any, Self
 
 import pandas as pd
 
+from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import counted, joined, listed
 from evalcore.health import LEVELS, Health
 from evalcore.health.findings import SERIOUS
 from evalcore.health.matching import count_matches, describe_misses, near_misses
 from evalcore.jobs import Job, Study
 from evalcore.workflows.health.jobs import health, health_jobs
+from evalcore.workflows.health.leaks import leak_checks, leak_of_run, leak_states
 
 HealthJobs = Mapping[str, Sequence[Job[Health]]]
 
@@ -28,8 +30,11 @@ class Checkup:
     @classmethod
     def of(cls, study: Study, jobs: HealthJobs) -> Self:
         """Once the jobs are done."""
-        key = f"worst runs {health.version} {study.digest}"
-        return cls(study.remember(key, lambda: {name: _worst(study, runs) for name, runs in jobs.items()}))
+        leaks = [(leak.state, leak.cause) for leak in leak_states(study, jobs).values()]
+        key = digest_of("worst runs", health.version, study.digest, leaks)
+        return cls(
+            study.remember(key, lambda: {name: _worst(study, name, runs) for name, runs in jobs.items()})
+        )
 
     @property
     def most_worrying(self) -> str:
@@ -52,14 +57,23 @@ class Checkup:
         return pd.DataFrame([run[field] for run in self.worst.values()], index=list(self.worst))
 
 
-def health_checks(study: Study, names: Collection[str]) -> list[Job[Health]]:
-    """The checks of these candidates' runs, as far as this study can make them."""
-    jobs = health_jobs(study)
-    return [job for name in names for job in jobs.get(name, ()) if job.quick or not study.read_only]
+def health_checks(study: Study, names: Collection[str]) -> list[Job[Any]]:
+    """The checks of these candidates' runs, those for leaks included, as far as this study can make them."""
+    by_name = health_jobs(study)
+    jobs: list[Job[Any]] = [
+        *(job for name in names for job in by_name.get(name, ())),
+        *leak_checks(study, names),
+    ]
+    return [job for job in jobs if job.quick or not study.read_only]
+
+
+def with_leak(study: Study, name: str, run: int, found: Health) -> Health:
+    """The findings on a run, counted from 1, and what is known of a leak. Without a log there is none to speak of."""
+    return leak_of_run(study, name, run).added_to(found) if study.log else found
 
 
 def serious_findings(study: Study, names: Collection[str]) -> dict[str, str]:
-    """By candidate, what its finished checks found that is serious, or why one failed. It starts nothing."""
+    """By candidate, what its finished checks found that is serious, leaks apart, or why one failed."""
     found = {}
     for name, jobs in health_jobs(study).items():
         if name in names and (text := _serious(study, jobs)):
@@ -105,8 +119,8 @@ def _serious(study: Study, jobs: Sequence[Job[Health]]) -> str:
     return f"the health check found a serious problem{where}, so its scores may mislead. {details}"
 
 
-def _worst(study: Study, jobs: Sequence[Job[Health]]) -> dict[str, Any]:
-    results = [study.compute(job) for job in jobs]
+def _worst(study: Study, name: str, jobs: Sequence[Job[Health]]) -> dict[str, Any]:
+    results = [with_leak(study, name, run, study.compute(job)) for run, job in enumerate(jobs, 1)]
     worst = max(results, key=lambda result: result.gravity)
     return {
         "run": results.index(worst) + 1,

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evalcore.domain import Embeddings, InputError
+from evalcore.domain import Embeddings, InputError, Protocol, split_log
 from evalcore.domain.digest import digest_of
 from evalcore.health import Finding, Health, check_health
 from evalcore.jobs import Study
 from evalcore.readers import Reading, ReadOptions, read_catalogue, read_log
+from evalcore.workflows.health.declarations import Declaration, declare
+from evalcore.workflows.health.leaks import leak_alone
 from evalcore.workflows.health.workflow import HealthCheck
-from evalcore.workflows.inputs import store_inputs
+from evalcore.workflows.inputs import changed_protocol, store_inputs
 from evalcore.workflows.notebook import as_html
 
 if TYPE_CHECKING:
@@ -88,29 +90,59 @@ class Inspection:
         return check_figure(self.health, check or checks[0])
 
 
-def inspect_alone(reading: Reading, log: Any, catalogue: Any, options: ReadOptions) -> Inspection:
+def inspect_alone(
+    reading: Reading,
+    log: Any,
+    catalogue: Any,
+    options: ReadOptions,
+    cutoff: str | None,
+    trained_on: str | None,
+) -> Inspection:
     """Without a study, since a copy of the vectors on disk would cost more than the check."""
     events = None if log is None else read_log(log, options)
     items = None if catalogue is None else read_catalogue(catalogue, options)
-    n_not_finite = reading.remarks.dropped["not finite"]
-    return _worst(reading, [check_health(run, events, items, n_not_finite) for run in reading.runs])
+    if events is None and (cutoff or trained_on):
+        raise InputError("--cutoff and --trained-on are about a log, and there is none. Give one with --log.")
+    split = (
+        None if events is None else split_log(events, items, Protocol(cutoff=str(cutoff) if cutoff else None))
+    )
+    if split and cutoff:
+        split.require_cases()
+    declaration = Declaration.of(trained_on, split) if trained_on else None
+    healths = [
+        check_health(run, events, items, reading.remarks.dropped["not finite"]) for run in reading.runs
+    ]
+    if split:
+        leaks = (leak_alone(run, split, declaration) for run in reading.runs)
+        healths = [leak.added_to(health) for leak, health in zip(leaks, healths, strict=True)]
+    return _worst(reading, healths)
 
 
-def inspect_in(study: Study, reading: Reading, log: Any, catalogue: Any, options: ReadOptions) -> Inspection:
-    """Store what was read, and check its runs against the study's log and catalogue."""
+def inspect_in(
+    study: Study,
+    reading: Reading,
+    log: Any,
+    catalogue: Any,
+    options: ReadOptions,
+    cutoff: str | None,
+    trained_on: str | None,
+) -> Inspection:
+    """Store what was read, and check its runs against the study's log, catalogue and protocol."""
     stored = store_inputs(
         study,
         log=reading.log if log is None else log,
         catalogue=reading.catalogue if catalogue is None else catalogue,
         candidates=list(reading.candidates) or None,
+        protocol=changed_protocol(study, cutoff=cutoff),
         options=options,
     )
+    if trained_on is not None:
+        declare(study, dict.fromkeys(stored.names or (), trained_on))
     if reading.remarks.dropped["not finite"]:
         # A study does not know of the rows that were left out, so its checks would miss them.
         events = study.load(study.log) if study.log else None
-        return inspect_alone(
-            reading, events, study.load(study.catalogue) if study.catalogue else None, options
-        )
+        items = study.load(study.catalogue) if study.catalogue else None
+        return inspect_alone(reading, events, items, options, study.protocol.cutoff, trained_on)
     runs = [(name, n + 1) for name in stored.names or () for n in range(len(study.candidates[name].runs))]
     return _worst(reading, [HealthCheck().of_run(study, name, run) for name, run in runs])
 

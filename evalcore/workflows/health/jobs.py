@@ -1,10 +1,13 @@
-"""The health check as a job."""
+"""The health check and the check for leaks, as jobs."""
 
+from dataclasses import replace
 from functools import lru_cache
 
-from evalcore.domain import Catalogue, Embeddings, Interactions
+from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit, Protocol
 from evalcore.health import Health, check_health
+from evalcore.health.leaks import LeakCheck, check_leak
 from evalcore.jobs import CandidateRef, CatalogueRef, Job, LogRef, Study, job_kind
+from evalcore.store.refs import LogSplitRef, RunRef
 
 
 @job_kind(
@@ -14,6 +17,24 @@ from evalcore.jobs import CandidateRef, CatalogueRef, Job, LogRef, Study, job_ki
 )
 def health(run: Embeddings, log: Interactions | None, catalogue: Catalogue | None) -> Health:
     return check_health(run, log, catalogue)
+
+
+@job_kind(
+    version=1,
+    quick=lambda given: (
+        health.job(given["run"], None, None).quick and given["split"].log.n_events < 2_000_000
+    ),
+    seconds=lambda given: 0.05 + given["split"].log.n_events * 2e-6,
+)
+def leak_check(run: Embeddings, split: LogSplit) -> LeakCheck:
+    return check_leak(run, split)
+
+
+@lru_cache(maxsize=256)
+def leak_job(run: RunRef, split: LogSplitRef, name: str) -> Job[LeakCheck]:
+    """Of the protocol, only what divides the log is in its key."""
+    protocol = Protocol(seed=split.protocol.seed, cutoff=split.protocol.cutoff)
+    return leak_check.job(run, replace(split, protocol=protocol)).labelled(f"check for leaks of {name}")
 
 
 def health_jobs(study: Study) -> dict[str, list[Job[Health]]]:

@@ -1,26 +1,249 @@
-"""Which candidates saw the test events."""
+"""Which candidates saw the test events, and the way to a fair test.
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Literal
+A declaration comes first, then a run's origin, then the check.
+"""
 
-from evalcore.jobs import Study
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalcore.domain import Embeddings, InputError, LogSplit, Origin
+from evalcore.domain.digest import digest_of
+from evalcore.domain.embeddings import Derived, Parent
+from evalcore.domain.log_split import cutoff_ticks
+from evalcore.domain.wording import quoted
+from evalcore.health.findings import NOTE, OK, SERIOUS, Finding, Health
+from evalcore.health.leaks import LeakCheck, State, check_leak
+from evalcore.jobs import Job, Study
+from evalcore.store.refs import LogSplitRef, RunRef, to_json
+from evalcore.workflows.health.declarations import (
+    ALL,
+    CONTENT,
+    TRAINING_PART,
+    Declaration,
+    declarations,
+    declare,
+)
+from evalcore.workflows.health.jobs import leak_job
+from evalcore.workflows.health.seen import tests_among, tests_before
+from evalcore.workflows.inputs import store_inputs
+
+__all__ = ["Leak", "declare", "fair_cutoff", "leak_checks", "leak_states", "set_cutoff"]
+
+_RETRAIN = "Train it again on the training part, which evalcore split writes"
+_OVERRULE = "If you know what it saw, say so with --trained-on."
+_WORST_FIRST = ("leaked", "unknown", "clear")
+_FINDINGS = {
+    "leaked": (SERIOUS, "Saw the test events"),
+    "clear": (OK, "No sign of the test events"),
+    "unknown": (NOTE, "Cannot tell whether it saw the test events"),
+}
+
+Count = Callable[[Callable[[LogSplit, str], int | None], str], int | None]
 
 
 @dataclass(frozen=True)
 class Leak:
-    """``reason`` follows the candidate's name and a colon. ``declared`` says that the user stated what it saw."""
+    """``cause`` follows the candidate's name and a colon. ``declared`` says that the user stated what it saw.
 
-    state: Literal["leaked", "clear", "unknown"]
-    reason: str = ""
+    ``until`` is a cutoff that would make it fair, and ``check`` the check, if the state rests on that.
+    """
+
+    state: State
+    cause: str = ""
     declared: bool = False
+    until: str | None = None
+    check: LeakCheck | None = None
+
+    @property
+    def remedy(self) -> str:
+        if self.state != "leaked":
+            return _OVERRULE if self.state == "unknown" else ""
+        if self.until:
+            return f"{_RETRAIN}, or test from {self.until} on (--cutoff)."
+        return f"{_RETRAIN}. {_OVERRULE}" if self.check else f"{_RETRAIN}."
+
+    @property
+    def reason(self) -> str:
+        return f"{self.cause} {self.remedy}".strip()
+
+    def added_to(self, health: Health) -> Health:
+        """With this as one more finding, and the check's curve as its plot."""
+        level, title = _FINDINGS[self.state]
+        title = "Likely saw the test events" if self.state == "leaked" and self.check else title
+        finding = Finding("leak", level, title, self.cause[:1].upper() + self.cause[1:], self.remedy)
+        return health.with_finding(finding, self.check.curve if self.check else np.zeros(0, np.float32))
 
 
 def leak_states(study: Study, names: Collection[str]) -> dict[str, Leak]:
-    """From declarations, origins and finished checks. It starts nothing."""
-    return {name: Leak("unknown", declared=name in (study.note("trained on") or {})) for name in names}
+    """From declarations, origins and finished checks; a candidate is as its worst run. It starts nothing."""
+    judge = _Judge.of(study)
+    return {name: judge.candidate(name) for name in names}
 
 
-def declare(study: Study, trained_on: Mapping[str, str]) -> None:
-    if trained_on:
-        study.set_note("trained on", (study.note("trained on") or {}) | dict(trained_on))
+def leak_of_run(study: Study, name: str, run: int) -> Leak:
+    """``run`` counts from 1."""
+    return _Judge.of(study).run(name, study.candidates[name].runs[run - 1])
+
+
+def leak_alone(run: Embeddings, split: LogSplit, declaration: Declaration | None) -> Leak:
+    """Without a study. The check runs now, if it is needed."""
+    judge = _Judge(lambda count, given: count(split, given), {}, {})
+    return judge.known(declaration, run.origin) or _as_leak(check_leak(run, split))
+
+
+def leak_checks(study: Study, names: Collection[str]) -> list[Job[LeakCheck]]:
+    """For the runs of which nothing else tells."""
+    judge, split = _Judge.of(study), study.log_split()
+    return [
+        leak_job(run, split, name)
+        for name in names
+        for run in judge.runs.get(name, ())
+        if split and not judge.known(judge.declared.get(name), run.origin)
+    ]
+
+
+def fair_cutoff(study: Study) -> str | None:
+    """The earliest cutoff that clears every leaked candidate, leaks into no other and leaves users to test."""
+    leaks, ref = leak_states(study, study.candidates), study.log_split()
+    dates = [leak.until or "" for leak in leaks.values() if leak.state == "leaked"]
+    if ref is None or not dates or not all(dates):
+        return None
+
+    def latest() -> str | None:
+        split = study.load(ref)
+        cutoff = max(dates, key=lambda date: cutoff_ticks(split.log, date))
+        try:
+            study.load(replace(ref, protocol=replace(ref.protocol, cutoff=cutoff))).require_cases()
+        except InputError:
+            return None
+        return cutoff
+
+    if not (cutoff := study.remember(digest_of("fair cutoff 1", to_json(ref), dates), latest)):
+        return None
+    later = _Judge.of(study, replace(ref, protocol=replace(ref.protocol, cutoff=cutoff)))
+    for name, now in leaks.items():
+        # What the check cleared of the last events may well have seen others after the cutoff.
+        stays_clear = now.state == "clear" and now.check and (now.check.foreign or ref.protocol.cutoff)
+        if (then := later.candidate(name).state) == "leaked" or (then == "unknown" and not stays_clear):
+            return None
+    return cutoff
+
+
+def set_cutoff(study: Study, cutoff: str) -> None:
+    store_inputs(study, protocol=replace(study.protocol, cutoff=cutoff), to_score=True)
+
+
+@dataclass(frozen=True)
+class _Judge:
+    """``count`` applies a function of ``seen`` to the split; ``checked`` gives a run's finished check."""
+
+    count: Count
+    runs: dict[str, Sequence[RunRef]]
+    declared: dict[str, Declaration]
+    checked: Callable[[RunRef, str], LeakCheck | None] = lambda run, name: None
+
+    @classmethod
+    def of(cls, study: Study, split: LogSplitRef | None = None) -> "_Judge":
+        ref = split or study.log_split()
+
+        def count(function: Any, given: str) -> int | None:
+            if ref is None:
+                return None
+            key = digest_of(function.__name__, 1, to_json(ref), given)
+            return study.remember(key, lambda: function(study.load(ref), given))
+
+        def checked(run: RunRef, name: str) -> LeakCheck | None:
+            return study.result(leak_job(run, ref, name)) if ref else None
+
+        return cls(
+            count, {name: each.runs for name, each in study.candidates.items()}, declarations(study), checked
+        )
+
+    def candidate(self, name: str) -> Leak:
+        return _worst([self.run(name, run) for run in self.runs[name]])
+
+    def run(self, name: str, run: RunRef) -> Leak:
+        if known := self.known(self.declared.get(name), run.origin):
+            return known
+        if check := self.checked(run, name):
+            return _as_leak(check)
+        return Leak("unknown", "it has not been checked against a log.", name in self.declared)
+
+    def known(self, declaration: Declaration | None, origin: Origin | None) -> Leak | None:
+        """None where neither tells."""
+        if declaration and (leak := self._declared(declaration)):
+            return replace(leak, declared=True)
+        if isinstance(origin, Derived):
+            return self._derived(origin)
+        if origin is None:
+            return None
+        if origin.log_key is None:
+            return Leak("clear", "it was trained here, and read no events.")
+        return self._trained(origin.log_key, "it was trained")
+
+    def _declared(self, declaration: Declaration) -> Leak | None:
+        text = declaration.text
+        if text == CONTENT:
+            return Leak("clear", "you said that it was made from content alone.")
+        if text == ALL:
+            return Leak("leaked", "you said that it was trained on the whole log, test events included.")
+        if text == TRAINING_PART and declaration.log_key:
+            return self._trained(declaration.log_key, "you said that it was trained")
+        if text == TRAINING_PART:
+            return Leak("clear", "you said that it was trained on the training part.")
+        if (seen := self.count(tests_before, text)) is None:
+            return None
+        said = f"you said that it was trained on the events before {text}"
+        if seen:
+            return Leak("leaked", f"{said}, which include {seen:,} of the test events.", until=text)
+        return Leak("clear", f"{said}, and no test event is that early.")
+
+    def _trained(self, log_key: str, start: str) -> Leak | None:
+        if (seen := self.count(tests_among, log_key)) is None:
+            return None
+        if not seen:
+            return Leak("clear", f"{start} on a training part that holds no test event.")
+        cutoff = log_key.partition(" ")[2] or None
+        split = f"the cutoff {cutoff}" if cutoff else "the last-event split"
+        cause = f"{start} on the training part of {split}, which holds {seen:,} of the present test events."
+        return Leak("leaked", cause, until=cutoff)
+
+    def _derived(self, origin: Derived) -> Leak | None:
+        leaks = [
+            replace(leak, cause=f"it was derived from {quoted(parent.name)}: {leak.cause}")
+            for parent in origin.parents
+            for leak in [self._parent(parent) or Leak("unknown")]
+        ]
+        return worst if leaks and (worst := _worst(leaks)).state != "unknown" else None
+
+    def _parent(self, parent: Parent) -> Leak | None:
+        """As it stands in the study now, or else as it stood when the child was made."""
+        for name in sorted(self.runs, key=lambda name: name != parent.name):
+            for run in self.runs[name]:
+                # A step that changes nothing gives a child its parent's digest.
+                if run.digest == parent.digest and run.origin == parent.origin:
+                    return self.run(name, run)
+        declaration = Declaration(parent.trained_on, parent.leak_key) if parent.trained_on else None
+        if known := self.known(declaration, parent.origin):
+            return known
+        if parent.leak and self.count(_is_same_split, parent.leak_key):
+            return Leak("leaked", "the vectors likely saw the test events.")
+        return None
+
+
+def _is_same_split(split: LogSplit, log_key: str) -> int:
+    return int(log_key.partition(" ")[0] == split.training_key)
+
+
+def _as_leak(check: LeakCheck) -> Leak:
+    return Leak(check.state, check.reason, check=check)
+
+
+def _worst(leaks: Sequence[Leak]) -> Leak:
+    """One that no cutoff cures comes first. It counts as declared if no part rests on the check."""
+    worst = min(leaks, key=lambda leak: (_WORST_FIRST.index(leak.state), leak.until is not None))
+    declared = any(leak.declared for leak in leaks) and not any(leak.check for leak in leaks)
+    return replace(worst, declared=declared)

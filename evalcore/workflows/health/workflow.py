@@ -4,8 +4,9 @@ from typing import Any
 
 from evalcore.health import Health
 from evalcore.jobs import Job, Study
-from evalcore.workflows.health.checkup import Checkup
+from evalcore.workflows.health.checkup import Checkup, with_leak
 from evalcore.workflows.health.jobs import health_jobs
+from evalcore.workflows.health.leaks import leak_checks
 from evalcore.workflows.workflow import Work, Workflow
 
 # Up to this much work is over before a worker process would have started.
@@ -14,7 +15,8 @@ _INLINE_SECONDS = 2.0
 
 class HealthCheck(Workflow[Checkup]):
     def jobs(self, study: Study) -> list[Job[Any]]:
-        return [job for runs in health_jobs(study).values() for job in runs]
+        checks = [job for runs in health_jobs(study).values() for job in runs]
+        return [*checks, *leak_checks(study, study.candidates)]
 
     def result(self, study: Study) -> Checkup | None:
         work = self.on(study)
@@ -29,4 +31,5 @@ class HealthCheck(Workflow[Checkup]):
 
     def of_run(self, study: Study, name: str, run: int) -> Health:
         """All findings about one run, counted from 1. They are computed now if need be."""
-        return study.compute(health_jobs(study)[name][run - 1])
+        study.run(leak_checks(study, [name]))
+        return with_leak(study, name, run, study.compute(health_jobs(study)[name][run - 1]))
