@@ -46,7 +46,7 @@ class Parent:
     """A run that another was derived from, and what was known of it at the time.
 
     ``trained_on`` is the user's declaration, and ``leak`` says why it counted as having seen the test events; either
-    may be empty. Both refer to the study's split, whose ``log_key_of`` is ``leak_key``.
+    may be empty. ``leak_key`` is the ``log_key_of`` the split that they refer to, where that matters.
     """
 
     name: str

@@ -120,7 +120,7 @@ def _trained_list(study: Study) -> None:
     columns = ["candidate", "method", "runs", "items", "dimension", "bytes per item", "settings"]
     show_table(pd.DataFrame(rows, columns=columns), "trained")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Candidate to download", list(own), len(own) - 1, width=340)
+        name = st.selectbox("Candidate to download", list(own), len(own) - 1, key="download", width=340)
         st.download_button(
             "Download its runs",
             lambda: zipped_runs(study, name),

@@ -27,7 +27,7 @@ def test_the_smallest_size_that_will_do_is_the_planted_rank(comparison):
     sizes = comparison.sizes(margin=0.2)
     assert sizes.smallest == {"wide": "wide pca-5"}
     assert "20 bytes an item in place of 128" in str(sizes)
-    parent, baseline = sizes.verdict.row("wide").score.value, sizes.verdict.baseline.score.value
+    parent, baseline = (sizes.verdict.row(name).score.value for name in ("wide", "baseline:random"))
     assert f"margin is {0.2 * parent / (parent - baseline):.0%} of the lead" in str(sizes)
     answers = sizes.to_frame().set_index("candidate")["within_margin"]
     assert answers["wide truncate-4"] == "no"
@@ -89,3 +89,11 @@ def test_of_many_sizes_at_the_margin_one_is_seldom_shown_to_be_within_it():
             lows = [paired_changes(child, [[measure_mean(parent)]], 0.0, among)[1].low for child in children]
             wrong[among] += max(lows) > -0.05
     assert wrong[8] <= 0.05 * 150 < wrong[1]
+
+
+def test_retraining_settles_what_the_score_cannot(study):
+    derive({"a": [SHOP.vectors(1.0, seed=seed) for seed in range(2)]}, int8=True, study=study)
+    retrained = compare(catalogue=SHOP.items, retrain="lr", study=study, margin=0.1)
+    assert retrained.sizes(method="kernel").smallest == {"a": None}
+    (found,) = retrained.to_json()["sizes"]
+    assert (found["method"], found["parents"][0]["smallest"]) == ("lr", "a int8")

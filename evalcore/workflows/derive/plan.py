@@ -8,6 +8,7 @@ from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import Derived, Parent, log_key_of
 from evalcore.jobs import CandidateRef, Study
 from evalcore.readers import unused_name
+from evalcore.workflows.health.declarations import declarations
 from evalcore.workflows.health.leaks import leak_states
 
 
@@ -59,11 +60,14 @@ def _is_among(candidate: CandidateRef, made: Sequence[str]) -> bool:
 
 def _parent_runs(study: Study, names: Sequence[str]) -> list[tuple[Parent, ...]]:
     """First runs go with first runs, and so on. A lone run goes with each; other runs without a partner are left."""
-    held, leaks, declared = study.candidates, leak_states(study, names), study.note("trained on") or {}
-    key = log_key_of(study.load(split)) if (split := study.log_split()) else ""
+    held, leaks, declared = study.candidates, leak_states(study, names), declarations(study)
     columns = []
     for name in names:
-        seen = declared.get(name, ""), leaks[name].reason if leaks[name].state == "leaked" else "", key
+        leak = leaks[name].cause if leaks[name].state == "leaked" else ""
+        text, key = (said.text, said.log_key or "") if (said := declared.get(name)) else ("", "")
+        if leak and not key and (split := study.log_split()):
+            key = log_key_of(study.load(split))
+        seen = text, leak, key
         columns.append(
             [Parent(name, run.digest, run.n_items, run.dim, run.origin, *seen) for run in held[name].runs]
         )

@@ -16,7 +16,7 @@ from evalcore.jobs import Job, Study
 from evalcore.workflows.derive.files import candidate_files
 from evalcore.workflows.derive.jobs import transform_job
 from evalcore.workflows.derive.plan import Child, children_of
-from evalcore.workflows.health.checkup import health_checks
+from evalcore.workflows.health.leaks import leak_checks
 from evalcore.workflows.notebook import as_html
 from evalcore.workflows.outputs import write_file
 from evalcore.workflows.workflow import Workflow, part_of
@@ -147,8 +147,8 @@ class Derive(Workflow[Derivation]):
         """All the candidates join the study, or none."""
         study.require_writable()
         self.on(study).finish(part_of(progress, 0, 0.6))
-        if study.log:  # The children's files pass on what the check for leaks finds.
-            study.run(health_checks(study, self.names), part_of(progress, 0.6, 0.9))
+        # The children's files pass on what the check for leaks finds.
+        study.run(leak_checks(study, self.names), part_of(progress, 0.6, 0.9))
         progress(0.9, "making the candidates")
         children = self.children(study)
         study.update(
