@@ -8,6 +8,7 @@ from evalcore.domain.embeddings import Embeddings
 from evalcore.domain.errors import InputError
 
 _LENGTH_GAP = 8  # The health check warns from the same gap on.
+_VALUES_A_BLOCK = 1 << 16
 
 
 def covering_vectors(
@@ -51,6 +52,8 @@ def runaway_rows(lengths: NDArray[np.float64]) -> NDArray[np.int64]:
 def spread_of(vectors: NDArray[np.float32], rows: NDArray[np.bool_]) -> tuple[NDArray[np.float32], float]:
     """The mean of the chosen rows and their root mean square about it, or 1 where they are all equal."""
     centre = vectors.mean(axis=0, where=rows[:, None], dtype=np.float64).astype(np.float32)
-    blocks = (slice(start, start + 4096) for start in range(0, len(vectors), 4096))
-    squares = sum(np.square(vectors[block][rows[block]] - centre, dtype=np.float64).sum() for block in blocks)
+    step, squares = max(1, _VALUES_A_BLOCK // vectors.shape[1]), 0.0
+    for block in (slice(start, start + step) for start in range(0, len(vectors), step)):
+        centred = (vectors[block][rows[block]] - centre).astype(np.float64)
+        squares += float(np.vdot(centred, centred))
     return centre, float(np.sqrt(squares / (rows.sum() * vectors.shape[1]))) or 1.0

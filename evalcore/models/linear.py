@@ -9,7 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import linalg
 from scipy.optimize import minimize
+
+_WIDEST_NARROW = 128
 
 Loss = Callable[[NDArray[np.float32], NDArray[np.int32]], tuple[float, NDArray[np.float32]]]
 """From classes × items scores, which it may overwrite, to the summed loss and its slope in each score."""
@@ -43,8 +46,8 @@ def fit_path(
     loss: Loss, vectors: NDArray[np.float32], labels: NDArray[np.int32], n_classes: int, path: Iterable[float]
 ) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
     """For each C, the d × classes weights and the free intercepts that minimise C·loss + ½‖weights‖²."""
-    n_items, dim = vectors.shape
-    energies, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
+    energies, axes = _principal_axes(vectors)
+    n_items, dim = len(vectors), len(energies)
     features = np.vstack([axes.T.astype(np.float32) @ vectors.T, np.ones((1, n_items), np.float32)])
     energies, penalised = np.append(np.maximum(energies, 0), n_items), np.append(np.ones(dim), 0)
     # A class's loss curves about in proportion to its share of the items.
@@ -71,3 +74,18 @@ def fit_path(
         )
         weights = found.x.reshape(scales.shape) * scales
         yield axes @ weights[:, :-1].T, weights[:, -1]
+        if loss is softmax_loss and vectors.shape[1] > _WIDEST_NARROW:
+            # Wide vectors come to separate the classes, and the loss flattens far below that first guess.
+            misses = np.abs(loss(weights.astype(np.float32) @ features, labels)[1])
+            curvature = np.outer((misses * (1 - misses)).mean(axis=1) + 1e-6, energies)
+
+
+def _principal_axes(vectors: NDArray[np.float32]) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+    """The summed squares along orthonormal axes, and those axes as columns. They span the vectors."""
+    n_items, dim = vectors.shape
+    if dim <= _WIDEST_NARROW:
+        return np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
+    if 2 * n_items > dim:
+        return linalg.eigh(vectors.T @ vectors, driver="evd")
+    axes, lengths, _ = linalg.svd(vectors.T, full_matrices=False)
+    return np.square(lengths), axes

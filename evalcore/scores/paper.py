@@ -4,12 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from evalcore.domain.coverage import spread_of
 from evalcore.domain.log_split import HISTORY
 from evalcore.metrics.cases import f1_metric
 from evalcore.metrics.table import metrics_of
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.examples import Examples, LabelledVectors, Predictor
 from evalcore.tasks.ranker import Ranker
+
+_SCORES_A_BLOCK = 1 << 17
 
 
 def weighted_history(events: TrainingEvents, vectors: ItemVectors, seed: int, alpha: float) -> Ranker:
@@ -38,13 +41,28 @@ def history_sums(
 
 
 def class_sums(
-    vectors: NDArray[np.floating], labels: NDArray[np.int32], n_classes: int
-) -> NDArray[np.float64]:
+    vectors: NDArray[np.floating],
+    labels: NDArray[np.int32],
+    n_classes: int,
+    precision: type[np.floating] = np.float64,
+) -> NDArray[np.floating]:
     """Classes × d."""
-    members = sparse.csr_array(
-        (np.ones(len(labels)), (labels, np.arange(len(labels)))), (n_classes, len(labels))
-    )
-    return members @ vectors
+    ones = np.ones(len(labels), precision)
+    return sparse.csr_array((ones, (labels, np.arange(len(labels)))), (n_classes, len(labels))) @ vectors
+
+
+def best_classes(
+    vectors: NDArray[np.floating], weights: NDArray[np.floating], offsets: NDArray[np.floating]
+) -> NDArray[np.int64]:
+    """For each row of ``offsets``, the argmax of ``vectors @ weights + row``, in blocks that stay in the cache."""
+    found = np.empty((len(offsets), len(vectors)), np.int64)
+    step = max(64, _SCORES_A_BLOCK // weights.shape[1])
+    for start in range(0, len(vectors), step):
+        scores = vectors[start : start + step] @ weights
+        shifted = np.empty_like(scores)
+        for row, offset in enumerate(offsets):
+            found[row, start : start + step] = np.add(scores, offset, out=shifted).argmax(axis=1)
+    return found
 
 
 def vote(examples: Examples, *, by_mean: bool = False) -> Predictor:
@@ -55,7 +73,7 @@ def vote(examples: Examples, *, by_mean: bool = False) -> Predictor:
     voices = class_sums(examples.train, examples.train_labels, examples.n_classes)[classes]
     if by_mean:
         voices /= sizes[classes, None]
-    return lambda vectors: classes[(vectors @ voices.T).argmax(axis=1)]
+    return lambda vectors: classes[best_classes(vectors, voices.T, np.zeros((1, 1)))[0]]
 
 
 def diagnostics(labelled: LabelledVectors) -> dict[str, float]:
@@ -73,18 +91,22 @@ def diagnostics(labelled: LabelledVectors) -> dict[str, float]:
     return figures | alignments(examples.train, examples.train_labels, split.n_classes)
 
 
-def alignments(vectors: NDArray[np.floating], labels: NDArray[np.int32], n_classes: int) -> dict[str, float]:
+def alignments(vectors: NDArray[np.float32], labels: NDArray[np.int32], n_classes: int) -> dict[str, float]:
     """E[y y' K] / sqrt(E[K²]) over all pairs, and the centred alignment, both without an n × n matrix."""
-    vectors = vectors.astype(np.float64)
-    sums, sizes = class_sums(vectors, labels, n_classes), np.bincount(labels, minlength=n_classes)
+    n_items, sizes = len(labels), np.bincount(labels, minlength=n_classes).astype(np.float64)
+    # Both are the same in any units, and in these no product leaves float32.
+    centre, spread = spread_of(vectors, np.ones(n_items, bool))
+    centred, mean = (vectors - centre) / np.float32(spread), centre.astype(np.float64) / spread
+    centred_sums = class_sums(centred, labels, n_classes)
+    sums = centred_sums + np.outer(sizes, mean)
     agreement = 2 * np.square(sums).sum() - np.square(sums.sum(axis=0)).sum()
-    kernel_norm = np.linalg.norm(vectors.T @ vectors)
-    vectors -= vectors.mean(axis=0)
-    label_norm = np.linalg.norm(np.diag(sizes) - np.outer(sizes, sizes) / len(labels))
-    centred_norm = np.linalg.norm(vectors.T @ vectors) * label_norm
+    gram = centred.T @ centred if n_items >= len(mean) else centred @ centred.T
+    centred_squares = np.einsum("ij,ij", gram, gram, dtype=np.float64)
+    along_mean = np.square(centred @ mean).sum()
+    kernel_norm = np.sqrt(centred_squares + 2 * n_items * along_mean + (n_items * mean @ mean) ** 2)
+    label_squares = sizes @ sizes - 2 * (sizes**3).sum() / n_items + (sizes @ sizes / n_items) ** 2
+    centred_norm = np.sqrt(centred_squares * max(0, label_squares))
     return {
-        "alignment": float(agreement / (len(labels) * kernel_norm)) if kernel_norm else 0.0,
-        "centred_alignment": float(np.square(class_sums(vectors, labels, n_classes)).sum() / centred_norm)
-        if centred_norm
-        else 0.0,
+        "alignment": float(agreement / (n_items * kernel_norm)) if kernel_norm else 0.0,
+        "centred_alignment": float(np.square(centred_sums).sum() / centred_norm) if centred_norm else 0.0,
     }

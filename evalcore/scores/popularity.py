@@ -43,11 +43,13 @@ def predicted_popularity(
     weights[_FITTED_HEAD:] *= stride
     roots = np.sqrt(weights / weights.sum())
     fitted_features = features(fitted)
-    design = fitted_features * roots[:, None]
-    moments = design.T @ design + _RIDGE * np.eye(design.shape[1])
-    coefficients = linalg.cho_solve(
-        linalg.cho_factor(moments), (roots * np.log1p(counts[fitted])) @ design
-    ).astype(np.float32)
+    moments, pull = _RIDGE * np.eye(fitted_features.shape[1]), np.zeros(fitted_features.shape[1])
+    for rows in row_blocks(fitted_features):
+        design = fitted_features[rows] * roots[rows, None]
+        moments += design.T @ design
+        pull += (roots[rows] * np.log1p(counts[fitted[rows]])) @ design
+    factor = linalg.cho_factor(moments.T, overwrite_a=True, check_finite=False)
+    coefficients = linalg.cho_solve(factor, pull, check_finite=False).astype(np.float32)
     if stride > 1:
         return np.concatenate([features(rows) @ coefficients for rows in row_blocks(vectors)])
     predicted = np.zeros(len(vectors), np.float32)

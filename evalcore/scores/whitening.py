@@ -11,6 +11,7 @@ from scipy import linalg
 from evalcore.domain.coverage import spread_of
 
 _ROWS_A_BLOCK, _VALUES_A_BLOCK = 8192, 1 << 23
+_CHEAP_IN_FLOAT64 = 256
 
 
 def row_blocks(vectors: NDArray[np.floating]) -> Iterator[slice]:
@@ -19,25 +20,30 @@ def row_blocks(vectors: NDArray[np.floating]) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, len(vectors), step))
 
 
-def whitener(covariance: NDArray[np.floating], ridge: float, dim: int | None = None) -> NDArray[np.floating]:
+def whitener(covariance: NDArray[np.floating], ridge: float, dim: int | None = None) -> NDArray[np.float32]:
     """The upper triangle W with Wᵀ (covariance + ridge × its mean variance) W = I, so weak directions stay weak.
 
     The mean is over ``dim`` dimensions, if the covariance leaves out some in which nothing varies.
     """
     floor = ridge * (float(np.trace(covariance)) / (dim or len(covariance)) or 1.0)
     upper = ridged_root(covariance, floor)
-    return linalg.get_lapack_funcs("trtri", [upper])(upper, overwrite_c=True)[0]
+    return linalg.get_lapack_funcs("trtri", [upper])(upper, overwrite_c=True)[0].astype(
+        np.float32, copy=False
+    )
 
 
 def ridged_root(covariance: NDArray[np.floating], floor: float) -> NDArray[np.floating]:
     """The upper triangle R with RᵀR = covariance + floor × I."""
-    ridged = covariance.copy().T  # Symmetric, and in the order that LAPACK works in.
+    precision = np.float64 if len(covariance) <= _CHEAP_IN_FLOAT64 else covariance.dtype
+    ridged = covariance.astype(precision).T  # Symmetric, and in the order that LAPACK works in.
     ridged[np.diag_indices(len(ridged))] += floor
     return linalg.cholesky(ridged, overwrite_a=True, check_finite=False)
 
 
 def times_triangle(rows: NDArray[np.float32], upper: NDArray[np.float32]) -> NDArray[np.float32]:
     """``rows @ upper`` in half the time. It overwrites ``rows``."""
+    if not len(rows):
+        return rows
     return linalg.blas.strmm(1.0, upper, rows.T, trans_a=True, overwrite_b=True).T
 
 
@@ -56,6 +62,8 @@ class Whitening:
     spread: float
     axes: NDArray[np.float32] | None
     upper: NDArray[np.float32]
+    gain_beyond: float
+    """What whitening would multiply a squared length by in the directions that ``axes`` leave out."""
 
     @classmethod
     def fit_apply(
@@ -71,14 +79,26 @@ class Whitening:
         upper = whitener(covariance, ridge, dim)
         # trace(WᵀCW), from Wᵀ(C + floor × I)W = I.
         floor = ridge * float(np.trace(covariance)) / dim
-        if floor:
-            upper /= np.float32(np.sqrt(len(upper) - floor * np.einsum("ij,ij", upper, upper, dtype=float)))
-        return cls(centre, spread, axes, upper), times_triangle(vectors, upper)
+        square_length = len(upper) - floor * np.einsum("ij,ij", upper, upper, dtype=float) if floor else 1.0
+        upper /= np.float32(np.sqrt(square_length))
+        whitening = cls(centre, spread, axes, upper, float(1 / ((floor or ridge) * square_length)))
+        return whitening, times_triangle(vectors, upper)
 
     def apply(self, vectors: NDArray[np.float32], covered: NDArray[np.bool_]) -> NDArray[np.float32]:
         """It overwrites ``vectors``."""
         _standardise(vectors, covered, self.centre, self.spread)
         return times_triangle(vectors if self.axes is None else vectors @ self.axes, self.upper)
+
+    def apply_to_new(self, vectors: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """For vectors that it was not fitted on. Also each one's whitened squared length beyond the ``axes``."""
+        vectors, beyond = (
+            (vectors - self.centre) / np.float32(self.spread),
+            np.zeros(len(vectors), np.float32),
+        )
+        if self.axes is not None:
+            whole, vectors = vectors, vectors @ self.axes
+            beyond = np.square(whole - vectors @ self.axes.T).sum(axis=1) * np.float32(self.gain_beyond)
+        return times_triangle(vectors, self.upper), beyond
 
     @property
     def nbytes(self) -> int:

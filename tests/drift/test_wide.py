@@ -42,7 +42,8 @@ def plainly(monkeypatch):
 def test_stability_equals_the_plain_version(n, plainly):
     runs = text_like(n, 3)
     found, plain = measure_stability(runs), plainly(measure_stability, runs)
-    assert found.points is not None and plain.points is None
+    assert found.points is not None
+    assert plain.points is None
     assert_array_equal(found.item_overlap, plain.item_overlap)
     for name in ("cka_matrix", "raw_distances", "aligned_distances", "item_spacing", "variance_kept"):
         assert_allclose(getattr(found, name), getattr(plain, name), atol=1e-3)
@@ -76,7 +77,8 @@ def test_a_pure_turn_is_no_change_in_any_units(n, units):
 def test_degenerate_runs_are_called_identical(vectors):
     runs = [Embeddings(ids(len(vectors)), vectors)] * 3
     found = measure_stability(runs)
-    assert found.identical and np.isnan(found.cka.value)
+    assert found.identical
+    assert np.isnan(found.cka.value)
     assert np.isfinite(Sketch.of(SharedItems.of(runs)).planes).all()
 
 

@@ -6,6 +6,7 @@ from evalcore.domain import Candidate, Embeddings
 from evalcore.jobs import Study
 from evalcore.ui import item_picker
 from evalcore.workflows.stability.plan import opening_jobs
+from evalcore.workflows.workflow import Work
 from tests.drift.runs import with_moved_items
 from tests.planted import make_shop
 
@@ -47,6 +48,19 @@ def test_the_url_restores_the_candidate_and_the_items_and_drops_unknown_ones(ope
     assert pictured(page) == ["i0003", "i0004"]
     assert "of the variance between items in 8 dimensions" in words(page)
     assert set(page.dataframe[0].value["label"]) == {"group 4"}
+
+
+def test_a_sketch_of_the_picture_is_drawn_while_the_runs_are_measured(open_page, tmp_path, monkeypatch):
+    study = Study(tmp_path, durable=False)
+    study.update(
+        candidates=[Candidate("wide", [SHOP.vectors(0.1, 200, seed, rotated=True) for seed in range(3)])]
+    )
+    monkeypatch.setattr(Work, "start", lambda work: work)
+    monkeypatch.setattr(Work, "active", True)
+    page = open_page("stability", study, item="i0003")
+    assert "i0003" in page.get("plotly_chart")[0].proto.spec
+    assert "A first sketch" in words(page)
+    assert not page.metric
 
 
 def test_a_random_item_replaces_the_choice(open_page, ready):
