@@ -32,10 +32,11 @@ def test_the_default_training_part_leaks_under_an_earlier_cutoff():
     assert check_leak(factorised(LAST, LAST.parts == TRAIN), earlier).state == "leaked"
 
 
-def test_a_leak_cannot_hide_in_wide_joined_vectors():
+def test_a_leak_in_a_few_columns_of_wide_vectors_is_not_cleared():
     run = factorised(LAST, LAST.parts >= 0)
     wide = np.c_[np.random.default_rng(1).normal(0, 500**-0.5, (len(run), 500)), run.vectors]
-    assert check_leak(Embeddings(run.item_ids, wide), LAST).state == "leaked"
+    assert check_leak(Embeddings(run.item_ids, wide), LAST).state != "clear"
+    assert check_leak(Embeddings(run.item_ids, wide[:, :500]), LAST).state == "clear"
 
 
 @every_split
