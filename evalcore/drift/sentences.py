@@ -11,6 +11,9 @@ from evalcore.drift.swap import Swap
 
 _ITEMS_PER_DIMENSION = 10
 _CROWDED_DIM = 3
+_OUT_OF_PLANE = (
+    "As trained, runs that are turned out of this plane fall near its centre, however far apart they are."
+)
 
 
 def score(value: float) -> str:
@@ -128,13 +131,13 @@ def picture_note(found: Stability) -> str:
         return f"The vectors have {found.dim} dimension{'s' * (found.dim > 1)}, so the picture hides nothing."
     return (
         f"One projection, shared by all runs, keeps {percent(found.variance_kept)} of the variance between items "
-        f"in {found.dim:,} dimensions. Every figure is measured before projecting."
+        f"in {found.dim:,} dimensions. Every figure is measured before projecting. {_OUT_OF_PLANE}"
     )
 
 
 SKETCH_NOTE = (
     f"A first sketch: the runs are aligned on their {sketch.MOST_AXES} strongest directions at most, over up to "
-    f"{sketch.MOST_ITEMS:,} items (seed {SAMPLE_SEED}). The full alignment and its figures follow."
+    f"{sketch.MOST_ITEMS:,} items (seed {SAMPLE_SEED}). The full alignment and its figures follow. {_OUT_OF_PLANE}"
 )
 
 
