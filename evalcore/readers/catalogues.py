@@ -62,16 +62,15 @@ def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> 
 
 
 def _find_columns(table: RawTable, roles: Roles) -> None:
-    roles.by_name(
-        "label", test=lambda name: not (has_fractions(table, name) or _is_link_or_price(table, name))
-    )
+    def may_be_label(name: str) -> bool:
+        return not (has_fractions(table, name) or _is_link_or_price(table, name))
+
+    roles.by_name("label", test=may_be_label)
     for role in ("title", "brand", "description", *NUMBER_COLUMNS):
         roles.by_name(role)
     _find_item(table, roles)
     roles.find_split()
-    usable = [
-        name for name in roles.free if not (has_fractions(table, name) or _is_link_or_price(table, name))
-    ]
+    usable = list(filter(may_be_label, roles.free))
     if table.has_header:
         alike = [name for name in usable if re.search("category|label|genre", names.plain(name))]
         spelled_out = [
@@ -89,16 +88,14 @@ def _find_columns(table: RawTable, roles: Roles) -> None:
 
 def _find_item(table: RawTable, roles: Roles) -> None:
     """A column that tells the rows apart beats one that only has the name for it."""
-    if (
-        "title" in roles.found
-        and (titled := as_text(table.columns[roles.found["title"]]).is_valid()).true_count
-    ):
+    title = roles.found.get("title")
+    if title and (titled := as_text(table.columns[title]).is_valid()).true_count:
         table = replace(table, columns={name: table.columns[name].filter(titled) for name in roles.free})
     plain = [name for name in roles.free if not is_vector(table, name) and not has_fractions(table, name)]
     shares = {name: distinct_share(table, name) for name in plain}
     roles.by_name("item", test=lambda name: shares.get(name, 1) > 0.9)
     roles.by_name("item", "item", "key")
-    roles.by_join("item")
+    roles.item_by_join()
     if table.has_header:
         named_so = [name for name in plain if names.plain(name).endswith("id") or name == INDEX]
         unique = sorted(

@@ -13,7 +13,7 @@ from evalcore.readers.options import quoted
 from evalcore.readers.table import Column, Remarks, whole
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-MISSING = r"(?i)^(?:|na|n/a|#n/a|nan|nat|null|none|<na>|\\n|-|–|—|\?)$"
+MISSING = r"(?i)^(?:|na|n/a|#n/a|nan|nat|null|[(\[<]null[)\]>]|none|<na>|\\+n|-|–|—|\?)$"
 
 
 def is_text(data_type: pa.DataType) -> bool:
@@ -36,6 +36,10 @@ def is_bytes(data_type: pa.DataType) -> bool:
 
 def list_lengths(lists: pa.Array) -> NDArray[np.int64]:
     return pc.list_value_length(lists).fill_null(0).to_numpy().astype(np.int64)
+
+
+def fields_of(records: Column) -> dict[str, Column]:
+    return dict(zip([field.name for field in records.type], records.flatten(), strict=True))
 
 
 def list_array(lengths: NDArray[np.integer], values: pa.Array) -> pa.Array:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from os.path import commonprefix
 
 import numpy as np
 import pyarrow as pa
@@ -75,13 +76,19 @@ def join_shards(runs: Sequence[Embeddings], overlap: float = 0.0) -> list[Embedd
     groups: list[tuple[list[Embeddings], set[str]]] = []
     for run in runs:
         ids = set(run.item_ids.tolist())
-        for slices, held in groups:
-            if slices[0].dim == run.dim and len(ids & held) <= overlap * min(len(ids), len(held)):
-                slices.append(run)
-                held |= ids
-                break
-        else:
+        fitting = [
+            (slices, held)
+            for slices, held in groups
+            if slices[0].dim == run.dim and len(ids & held) <= overlap * min(len(ids), len(held))
+        ]
+        if not fitting:
             groups.append(([run], ids))
+            continue
+        # Items that only one run knows would fit any run, so the likest path decides.
+        shared = [len(commonprefix([slices[-1].file_name, run.file_name])) for slices, _ in fitting]  # noqa: RUF071
+        slices, held = fitting[np.argmax(shared)]
+        slices.append(run)
+        held |= ids
     return [_concatenated(*slices) if len(slices) > 1 else slices[0] for slices, _ in groups]
 
 
@@ -105,10 +112,11 @@ def _bits_settled(table: RawTable, roles: Roles, vectors: Vectors, options: Read
             "packed_bits",
         )
     if options.packed_bits is None and table.origin is None and looks_like_bits(vectors.matrix):
-        doubt = "Its values look like packed bits, eight dimensions to a byte."
-        if vectors.matrix.min() >= 0:
-            raise Question(doubt, "Say which they are with --packed-bits or --no-packed-bits.", "packed_bits")
-        roles.remarks.note(f"{doubt} They were read as numbers, which is wrong for bits (--packed-bits).")
+        raise Question(
+            "Its values look like packed bits, eight dimensions to a byte.",
+            "Say which they are with --packed-bits or --no-packed-bits.",
+            "packed_bits",
+        )
     return vectors
 
 
@@ -137,6 +145,11 @@ def _groups(table: RawTable, roles: Roles, ids: pa.Array | None) -> Groups:
             del roles.found[role]
         present = []
     if not present:
+        lengths = table.file_lengths
+        # Files that each hold most of the ids are runs, even if they are named as shards.
+        if ids is not None and lengths and min(lengths) > (1 - SHARD_OVERLAP) * len(pc.unique(ids)):
+            pieces = np.split(np.arange(len(table)), np.cumsum(lengths)[:-1])
+            return {("", str(number)): rows for number, rows in enumerate(pieces)}
         return {("", ""): slice(None)}
     keys: dict[str, pa.Array] = {
         role: as_text(table.columns[roles.found[role]]).fill_null("") for role in present
@@ -215,6 +228,13 @@ def _sifted_runs(
         empty = [name for name in remarks.dimensions if is_empty(table, name)]
         cause = f" These columns are empty: {listed(empty)}." if empty else ""
         raise InputError(f"{' '.join(flaws)}{cause} No sound vector is left. Export the vectors again.")
+    if repeats.sum() >= max(3, 0.4 * len(ids)) and not options.drop_bad:
+        raise Question(
+            f"{' '.join(flaws)} So many suggest that it holds several runs or exports.",
+            "Give each on its own, or name the column that tells them apart with --column embeddings.run=NAME.",
+            "embeddings.run",
+            list(table.columns),
+        )
     remarks.drop_or_ask([*table.flaws, *flaws], options)
     remarks.dropped.update({key: int(bad.sum()) for key, (bad, _) in problems.items() if bad.any()})
     keep &= ~repeats
@@ -332,7 +352,7 @@ def _unnumbered_dimensions(table: RawTable, roles: Roles) -> list[str]:
     numeric = [name for name in unknown if is_numeric(table, name)]
     if numeric and not table.has_header:
         # A column of damaged numbers amid the others is still a dimension, and must be reported.
-        numeric = [name for name in roles.free if int(numeric[0]) <= int(name) <= int(numeric[-1])]
+        numeric = roles.free[roles.free.index(numeric[0]) : roles.free.index(numeric[-1]) + 1]
     for edge in dict.fromkeys(numeric[:1] + numeric[-1:]) if len(numeric) > 2 else ():
         # A few distinct whole numbers at the edge of a block of fractions are class labels.
         is_few = 1.5 < distinct_share(table, edge) * len(table) <= len(table) / 2

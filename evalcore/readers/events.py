@@ -17,19 +17,11 @@ from evalcore.readers.table import Column, Remarks
 
 ALL, _BLANK = "all", "(blank)"
 _MOST_KINDS = 60
-# What shops call the same step, so that --events purchase finds "transaction". The first that fits decides.
-_STEPS = {
-    "undone": "^(?!partial|no|.*returning).*(?:remov|delet|return|refund|cancel|void|failed|dislike)"
-    "|^un(?:like|fav|click)|impression|^(?:no|not|non)click|^skip",
-    "view": "(?<!re)view|^pv$|^detail",
-    "cart": "cart|basket|tobag",
-    "purchase": "purchas|^buy|bought|transaction|^(?:placed?)?order(?:s|ed|completed|placed)?$|^sale$",
-    "click": "click",
-    "other": "^fav|wish|^(?:like|play|watch|share|search|rate)d?$|checkout",
-}
 _KIND_COLUMN = r"(?:event|action|behaviou?r|interaction|activity)(?:type|name|kind)?"
+_TYPE_COLUMN = r"(?:transaction|txn|order|line|record|entry|document|feedback)?(?:type|kind)|feedback"
 _UNDONE_COLUMN = (
-    r"(?:is|was|has|order|item)*(?:cancel+(?:ed|ation)?|return(?:ed)?|refund(?:ed)?)(?:at|on|date|flag)?"
+    r"(?:is|was|has|order|item|fivetran)*(?:cancel+(?:ed|ation)?|return(?:ed)?|refund(?:ed)?|deleted|voided)"
+    r"(?:at|on|date|flag)?"
 )
 
 
@@ -39,9 +31,11 @@ def find_kinds(roles: Roles, options: ReadOptions) -> None:
     def evidence(name: str) -> tuple[bool, bool, bool]:
         kinds = values_of(roles.table, name, _MOST_KINDS)
         is_named = bool(kinds and re.fullmatch(_KIND_COLUMN, names.plain(name)))
-        steps = [step for step in map(_step, kinds) if step]
-        # Baskets and removers may be categories; views and purchases are not.
-        are_steps = len(steps) >= max(2, len(kinds) / 2) and bool({"view", "purchase", "click"} & {*steps})
+        steps = [step for step in map(names.step, kinds) if step]
+        # Baskets and watches may be categories; views, purchases and removals are not.
+        are_steps = len(steps) >= max(2, len(kinds) / 2) and not {*steps} <= {"cart", "other"}
+        is_type = len(kinds) > 1 and bool(re.fullmatch(_TYPE_COLUMN, names.plain(name)))
+        are_steps = (are_steps and {*steps} != {"undone"}) or (is_type and "undone" in steps)
         is_asked = any(kind in kinds and not kind.isdigit() for kind in comma_list(options.events))
         return is_asked, is_named, are_steps and "status" not in names.plain(name)
 
@@ -60,18 +54,17 @@ def of_chosen_kinds(
     remarks.events = {kind: counts[kind] for kind in sorted(kinds, key=lambda kind: (-counts[kind], kind))}
 
     def with_counts(some: list[str]) -> str:
-        return ", ".join(f"{quoted(kind)} ({counts[kind]:,})" for kind in some[:12]) + (
-            ", ..." if some[12:] else ""
-        )
+        shown = ", ".join(f"{quoted(kind)} ({counts[kind]:,})" for kind in some[:12])
+        return f"{shown}, ..." if some[12:] else shown
 
     wanted, every = comma_list(options.events), list(remarks.events)
     usable = [kinds[code] for code in np.flatnonzero(np.bincount(codes, has_item))]
-    chosen = usable if ALL in wanted else [kind for kind in usable if _step(kind) != "undone"]
+    chosen = usable if ALL in wanted else [kind for kind in usable if names.step(kind) != "undone"]
     if wanted := [word for word in wanted if word != ALL]:
         chosen = []
         for word in wanted:
             same = [kind for kind in kinds if names.plain(kind) == names.plain(word)]
-            if not (meant := same or [kind for kind in kinds if _step(kind) == word.casefold()]):
+            if not (meant := same or [kind for kind in kinds if names.step(kind) == word.casefold()]):
                 text = f"It has no events of the kind {quoted(word)}. Its kinds are {with_counts(every)}."
                 raise Question(text, "Choose from them with --events KIND,KIND.", "events", every)
             chosen += meant
@@ -102,39 +95,41 @@ def undone_rows(roles: Roles, options: ReadOptions) -> dict[str, NDArray[np.bool
 
 
 def note_no_kinds(roles: Roles, options: ReadOptions) -> None:
-    if "event" not in roles.found and (
-        wanted := [word for word in comma_list(options.events) if word != ALL]
-    ):
+    wanted = [word for word in comma_list(options.events) if word != ALL]
+    if wanted and "event" not in roles.found:
         roles.remarks.note(
             f"No column holds kinds of event such as {listed(wanted)}, so all rows count (--column log.event=NAME)."
         )
 
 
-def _step(kind: str) -> str | None:
-    return next((step for step, words in _STEPS.items() if re.search(words, names.plain(kind))), None)
-
-
 def _signs(roles: Roles) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
     table = roles.table
-    for name in roles.free:
+    for name in table.columns:
         plain, column = names.plain(name), table.columns[name]
+        if name in roles.found.values() and name != roles.found.get("price"):
+            continue
         if re.search("quantity|qty|^units$", plain) and "stock" not in plain and is_numeric(table, name):
             yield name, "returns", parse_numbers(column, table.decimal_comma) < 0
-        elif plain.endswith(("status", "state")) and not re.match(
-            "user|customer|account|member|subscr", plain
+        elif re.fullmatch("(?:line|net|order|sales)?(?:amount|total|revenue)", plain) and is_numeric(
+            table, name
         ):
+            # In a ledger it is the purchases that are negative.
+            if (is_negative := parse_numbers(column, table.decimal_comma) < 0).mean() < 0.5:
+                yield name, "refunds", is_negative
+        elif re.fullmatch("(?!user|customer|account|member|subscr).*(?:status|state)", plain):
+            texts = as_text(column)
             states = [
-                state
-                for state in pc.unique(as_text(column)).drop_null().to_pylist()
-                if _step(state) == "undone"
+                state for state in pc.unique(texts).drop_null().to_pylist() if names.step(state) == "undone"
             ]
-            yield name, listed(states), mask(pc.is_in(as_text(column), pa.array(states, pa.large_string())))
+            yield name, listed(states), mask(pc.is_in(texts, pa.array(states, texts.type)))
         elif re.fullmatch(_UNDONE_COLUMN, plain):
-            unset = matches(as_text(column).fill_null(""), rf"{MISSING}|^(?:0[-0.: ]*|false|f|no|n)$")
+            unset = matches(as_text(column).fill_null(""), rf"{MISSING}|^(?:0[-0.: ]*|false|f|no|n|not .*)$")
             yield name, "cancelled or returned", ~unset
+        elif plain == "clicks" and any("impression" in other.lower() for other in table.columns):
+            yield name, "not clicked", parse_numbers(column, table.decimal_comma) == 0
         elif re.fullmatch(r"(?:is|was|has)?(?:click|clicked|clk|label|target)", plain):
-            is_no = matches(as_text(column), r"(?i)^(?:0|0\.0|-1|false|no)$")
-            if (is_no | matches(as_text(column).fill_null("1"), r"(?i)^(?:1|1\.0|true|yes)$")).all():
+            is_no = matches(as_text(column), r"(?i)^(?:0|0\.0|-1|false|f|no|n)$")
+            if (is_no | matches(as_text(column).fill_null("1"), r"(?i)^(?:1|1\.0|true|t|yes|y)$")).all():
                 yield name, "not clicked", is_no
 
 
@@ -146,7 +141,12 @@ def _with_whole_orders(rows: NDArray[np.bool_], roles: Roles, name: str) -> NDAr
     for role in ("user", "time"):
         texts = as_text(columns[roles.found[role]])
         is_first[1:] |= mask(pc.not_equal(texts[1:], texts[:-1]))
-    filled = {other: mask(as_text(columns[other]).is_valid()) for other in roles.free}
-    if filled[name][~is_first].any() or not any(np.array_equal(each, is_first) for each in filled.values()):
+
+    def filled(column: str) -> NDArray[np.bool_]:
+        return mask(as_text(columns[column]).is_valid())
+
+    if filled(name)[~is_first].any() or not any(
+        np.array_equal(filled(each), is_first) for each in roles.free
+    ):
         return rows
     return rows[is_first][np.cumsum(is_first) - 1]

@@ -23,9 +23,7 @@ def guess_kind(table: RawTable, options: ReadOptions) -> Kind:
     for kind in ROLES:
         if {key.partition(".")[0] for key in options.columns} == {kind}:
             return kind
-    if has("user") and has("item"):
-        return "log"
-    if _is_log_by_longer_names(table):
+    if (has("user") and has("item")) or _is_log_by_longer_names(table):
         return "log"
     cells = [name for name in headings[:50] if is_vector(table, name)]
     if cells and has("user") and not has("vector"):

@@ -16,7 +16,7 @@ def parse_labels(column: Column, name: str, rule: str | None, remarks: Remarks) 
     labels = as_text(column)
     if not is_list(column.type) and matches(labels, r"^\d+\.0$").any():
         labels = parse_ids(labels, "labels", remarks)
-    if (unknown := matches(labels, r"^(?:#?N/A|NULL|NaN|nan|<NA>|\\N|\[\]|\{\})$")).any():
+    if (unknown := matches(labels, r"^(?:#?N/A|NULL|null|NaN|nan|<NA>|\\+N|\[\]|\{\})$")).any():
         remarks.note(
             f"{unknown.sum():,} labels such as {quoted(labels[int(unknown.argmax())])} count as unknown."
         )
@@ -33,14 +33,9 @@ def _one_part(labels: pa.Array, name: str, rule: str | None, remarks: Remarks) -
         divider = r"""['"]\]*,\s*\[*['"]""" if matches(labels, r"^\[").any() else '"?,"?'
     elif name.endswith(":token_seq"):
         divider = r"\s+"
-    elif rule:
+    elif rule and not matches(labels, _DIVIDER).any():
         # These marks also occur inside one name, so they divide only when a rule asks for parts.
-        marks = (_DIVIDER, r"\s*;\s*", r"\s*/\s*", r"\s*,\s*")
-        divider = (
-            _DIVIDER
-            if matches(labels, _DIVIDER).any()
-            else max(marks, key=lambda mark: matches(labels, mark).sum())
-        )
+        divider = max((rf"\s*{mark}\s*" for mark in ";/,"), key=lambda mark: matches(labels, mark).sum())
     if rule is None:
         if (several := matches(cells, divider)).any():
             remarks.note(
@@ -60,13 +55,8 @@ def _one_part(labels: pa.Array, name: str, rule: str | None, remarks: Remarks) -
 
 def _one_spelling(labels: pa.Array, remarks: Remarks) -> pa.Array:
     """Labels that differ only in case, spacing, a final stop or Unicode form take the commonest of their spellings."""
-    spellings = (
-        pd.Series(labels, dtype="str")
-        .value_counts()
-        .sort_index()
-        .sort_values(ascending=False, kind="stable")
-        .index
-    )
+    counts = pd.Series(labels, dtype="str").value_counts().sort_index()
+    spellings = counts.sort_values(ascending=False, kind="stable").index
     keys = spellings.str.normalize("NFKC").str.casefold().str.replace(r"\s+|\.$", "", regex=True)
     usual = spellings.to_series().groupby(keys).transform("first")
     if (odd := usual[usual != spellings]).empty:
@@ -75,6 +65,5 @@ def _one_spelling(labels: pa.Array, remarks: Remarks) -> pa.Array:
         f"{len(odd):,} labels differ from another only in spelling and were joined to it, such as "
         f"{quoted(odd.index[0])} to {quoted(odd.iloc[0])}."
     )
-    return pa.array(usual.tolist(), pa.large_string()).take(
-        pc.index_in(labels, pa.array(spellings.tolist(), labels.type))
-    )
+    places = pc.index_in(labels, pa.array(spellings.tolist(), labels.type))
+    return pa.array(usual.tolist(), pa.large_string()).take(places)

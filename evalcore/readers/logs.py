@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evalcore.domain import Interactions
+from evalcore.domain import InputError, Interactions
 from evalcore.domain.ids import as_ids
 from evalcore.domain.interactions import PART_NAMES, TRAIN
 from evalcore.readers import limits, names
@@ -29,11 +29,12 @@ from evalcore.readers.cells import (
 from evalcore.readers.events import find_kinds, note_no_kinds, of_chosen_kinds, undone_rows
 from evalcore.readers.options import Question, ReadOptions, quoted
 from evalcore.readers.roles import Roles, distinct_share, has_fractions, is_empty, is_numeric, part_names
-from evalcore.readers.table import INDEX, Column, RawTable, Remarks, whole
+from evalcore.readers.table import INDEX, SAMPLE_ROWS, Column, RawTable, Remarks, whole
 from evalcore.readers.times import CLOCK, looks_like_times, parse_times
 
 _BYTES_PER_EVENT = 80
 _NOBODY = rf"{MISSING}|^\(?(?:not set|anonymous|guest|unknown|undefined|nil)\)?$|^0{{8}}-[-0]+$"
+_NO_ITEM = ("\\N", "\\\\N", "(not set)")  # Unlike NA or null, these are nobody's id.
 _PRODUCT_CODE = r"^(?:B0[0-9A-Z]{8}|\d{9}X)$"  # Amazon's, and a book's.
 
 
@@ -60,7 +61,10 @@ def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Intera
     limits.require_memory(_BYTES_PER_EVENT * len(columns["item"]))
 
     users, items = (parse_ids(columns[role], f"{role} ids", remarks) for role in ("user", "item"))
-    no_user, no_item = _is_nobody(users), mask(items.is_null())
+    no_user, no_item = (
+        _is_nobody(users),
+        mask(items.is_null()) | mask(pc.is_in(items, pa.array(_NO_ITEM, items.type))),
+    )
     counts = ~mask(columns["undone"])
     if "event" in columns:
         counts &= of_chosen_kinds(columns["event"], ~no_item, options, remarks)
@@ -126,7 +130,7 @@ def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
     if is_wide and not any(has_fractions(table, name) for name in roles.free):
         raise roles.question("item", "It has no header, and too many columns to guess from.")
     if table.has_header:
-        roles.by_join("item")
+        roles.item_by_join()
         roles.by_guess("item", (name for name in _ids(roles) if names.is_like(name, "item")))
     if not table.has_header or len(table.columns) == 2:
         _guess_user_and_item(roles)
@@ -137,16 +141,48 @@ def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
     if len(left) == 1 and not has_fractions(table, left[0]) and not looks_like_times(table.sample(left[0])):
         roles.by_guess("item", left)
     roles.require("item")
-    rest = [
-        name for name in roles.free if not re.search("(id|code|no)$|cancel|return|refund", names.plain(name))
-    ]
-    roles.by_guess("time", (name for name in rest if name != INDEX and looks_like_times(table.sample(name))))
+    rest = (
+        name
+        for name in roles.free
+        if not re.search("(id|code|no)$|cancel|return|refund|delet", names.plain(name))
+    )
+    times = [name for name in rest if name != INDEX and looks_like_times(table.sample(name))]
+    if "time" not in roles.settled:
+        _find_time(roles, times, options)
     if not table.has_header:
         numeric = [name for name in roles.free if is_numeric(table, name)]
-        if len(numeric) > 1 or (numeric and distinct_share(table, numeric[-1]) * len(table.sample("1")) > 20):
+        if len(numeric) > 1 or (
+            numeric and distinct_share(table, numeric[-1]) * min(len(table), SAMPLE_ROWS) > 20
+        ):
             roles.by_guess("time", numeric[::-1])
         if "event" not in roles.found:
             roles.by_guess("rating", (name for name in roles.free if _may_be_rating(table, name)))
+
+
+def _find_time(roles: Roles, others: list[str], options: ReadOptions) -> None:
+    """A day, a session's start or a sign-up date yields to a time that keeps each user's order and breaks its ties."""
+
+    def is_finer(name: str, than: str) -> bool:
+        users, *columns = (roles.table.columns[each][:100_000] for each in (roles.found["user"], name, than))
+        try:
+            (fine, known), (coarse, _) = (parse_times(column, options, Remarks()) for column in columns)
+        except InputError:
+            return False
+        codes = pc.dictionary_encode(as_text(users), null_encoding="encode").indices.to_numpy()
+        order = np.lexsort((coarse, fine, codes))
+        is_same_user = np.diff(codes[order]) == 0
+        fine_steps, coarse_steps = (np.diff(each[order])[is_same_user] for each in (fine, coarse))
+        keeps_order = (coarse_steps >= 0).all() and not coarse_steps[fine_steps == 0].any()
+        return bool(known.all() and keeps_order and fine_steps[coarse_steps == 0].any())
+
+    first = time = roles.found.get("time") or next(iter(others), None)
+    if time and others and not _clock_column(roles.table, roles):
+        for name in others:
+            if name != time and is_finer(name, time):
+                time = name
+    if time and time != first:
+        roles.take("time", time, f", since it is finer than {quoted(first)}")
+    roles.by_guess("time", others)
 
 
 def _ids(roles: Roles) -> list[str]:
@@ -179,9 +215,9 @@ def _guess_user_and_item(roles: Roles) -> None:
     if roles.is_open("user") and roles.is_open("item") and len(ids) > 1:
         first, second = (matches(as_text(table.sample(name)), _PRODUCT_CODE).mean() for name in ids[:2])
         if roles.joined_share(ids[1]) < 0.05:
-            roles.by_join("item", [name for name in ids if name != ids[0] or not is_numeric(table, name)])
-        if first > 0.05 and not second and roles.joined_share(ids[1]) < 0.05:
-            roles.by_guess("item", ids)
+            roles.item_by_join([name for name in ids if name != ids[0] or not is_numeric(table, name)])
+            if first > 0.05 and not second:
+                roles.by_guess("item", ids)
     for role in ("user", "item"):
         roles.by_guess(role, (name for name in ids if name in roles.free))
     if "user" in roles.guessed:
@@ -206,13 +242,10 @@ def _ask_between_variants(roles: Roles) -> None:
     item = roles.found.get("item")
     if item is None or "item" in roles.settled or roles.joined_share(item):
         return
+    table = roles.table
     for name in roles.free:
         is_parent = names.plain(name) == f"parent{names.plain(item)}"
-        if (
-            is_parent
-            and not is_empty(roles.table, name)
-            and roles.table.sample(name) != roles.table.sample(item)
-        ):
+        if is_parent and not is_empty(table, name) and table.sample(name) != table.sample(item):
             raise roles.question("item", f"Both {quoted(item)} and {quoted(name)} may hold the item.")
 
 
@@ -269,6 +302,10 @@ def _clock_column(table: RawTable, roles: Roles) -> str | None:
 def _one_event_a_row(columns: dict[str, Column], roles: Roles, remarks: Remarks) -> dict[str, Column]:
     """Spread out rows that hold a user's whole sequence, as a list or as text."""
     items, name = columns["item"], roles.found["item"]
+    if is_text(items.type) and matches(items[:1000], r"""^\s*(?:\[\s*[\[({]|\{\s*["'])""").mean() > 0.5:
+        raise roles.question(
+            "item", f"Column {quoted(name)} holds pairs or records as text. Export one row for each event."
+        )
     is_plural = names.plain(name).endswith(("s", "list", "sequence", "history")) or name.endswith("_seq")
     if is_text(items.type) and (is_plural or not roles.table.has_header):
         is_once_a_user = distinct_share(roles.table, roles.found["user"]) == 1

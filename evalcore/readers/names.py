@@ -1,7 +1,8 @@
-"""What people call their columns. Within a role, an earlier name beats a later one."""
+"""What people call their columns and kinds of event. Within a role, an earlier name beats a later one."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 
@@ -55,6 +56,17 @@ NAMES: dict[str, list[str]] = {
 }
 NAMES["user"] = NAMES["person"] + NAMES["visit"]
 _KNOWN = {name for names in NAMES.values() for name in names}
+# What shops call the same step, so that --events purchase finds "transaction". The first that fits decides.
+_STEPS = {
+    "undone": "^(?!partial|no|.*returning).*(?:remov(?!er)|delet|return|refund|cancel|void|failed|dislike|declined"
+    "|rejected|chargeback|thumbsdown)|^un(?:like|fav|click|wish|sav|follow)|impression|^expos|^shown$|^skip"
+    "|^(?:no|not|non)(?:click|interested)",
+    "view": "(?<!re)view|^pv$|^pdp|^detail",
+    "cart": "cart|basket|tobag",
+    "purchase": "purchas|^buy|bought|transaction|^(?:placed?)?order(?:s|ed|completed|placed)?$|^sales?$|^sold$",
+    "click": "click",
+    "other": "^fav|wish|^(?:like|play|watch|share|search|rate)d?$|checkout",
+}
 
 
 @lru_cache(maxsize=4096)
@@ -62,6 +74,18 @@ def plain(name: str) -> str:
     """A name without case, spacing, punctuation, a RecBole type or a unit in brackets."""
     name = re.sub(r":(token|float)(_seq)?$|(?<=\w) ?[(\[][^()\[\]]*[)\]]$", "", name.strip()[:200])
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def best(columns: Iterable[str], *roles: str) -> str | None:
+    """The column with the earliest name of these roles, if any has one."""
+    ranked = [name for role in roles for name in NAMES[role]]
+    known = (name for name in columns if plain(name) in ranked)
+    return min(known, key=lambda name: ranked.index(plain(name)), default=None)
+
+
+def step(kind: str) -> str | None:
+    """The common word for a kind of event, if it has one."""
+    return next((common for common, words in _STEPS.items() if re.search(words, plain(kind))), None)
 
 
 def is_like(name: str, *roles: str) -> bool:

@@ -12,7 +12,7 @@ from evalcore.readers.catalogues import build_catalogue
 from evalcore.readers.embeddings import SHARD_OVERLAP, build_candidates, join_shards
 from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.formats.archives import members
-from evalcore.readers.formats.shards import by_shard_names, without_descriptions
+from evalcore.readers.formats.shards import as_one, by_shard_names, partitions, without_descriptions
 from evalcore.readers.id_lists import id_list_for, ids_by_position, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.limits import release_freed_memory
@@ -155,13 +155,20 @@ def _read_folder_of_runs(
         remarks.note(f"Passed over {listed(passed_over)}.")
     # Shards that have an id list each can be joined only once they have their ids.
     data = by_shard_names(data, folder.name) if len(id_lists) < len(data) else data
+    if len(data) > 1 and not id_lists and all(partitions(file.name, "candidate") for file in files):
+        data = [as_one(data, folder.name)]
     for file in data:
         table = decode(file, "embeddings", options)
         if not (len(table) or table.flaws) and (runs or file != data[-1]):
             remarks.note(f"Passed over {listed([file.name])}, which has no rows.")
             continue
         reading = interpret(table, file, "embeddings", options, id_lists, ids_matter)
-        if len(data) == 1 and len(reading.candidates) > 1:
+        if len(reading.candidates) > 1:
+            if len(data) > 1:  # Slices of a long table, whose rows say where they belong.
+                file = as_one(data, folder.name)
+                reading = interpret(
+                    decode(file, "embeddings", options), file, "embeddings", options, id_lists
+                )
             return replace(reading, name=folder.name)
         runs += reading.runs
         remarks.dropped += reading.remarks.dropped

@@ -55,7 +55,11 @@ def read_scores(given: Any, options: ReadOptions, remarks: Remarks) -> dict[str,
         if not filled:
             raise InputError("It has no scores. Give one row for each candidate, with its name and score.")
         texts = [name for name in filled if not is_numeric(table, name)]
-        key = _known(filled, "candidate") or _known(texts, "title", "vector", "key") or (texts or filled)[0]
+        key = (
+            names.best(filled, "candidate")
+            or names.best(texts, "title", "vector", "key")
+            or (texts or filled)[0]
+        )
         columns = _score_columns(table, [name for name in filled if name not in (key, INDEX)])
         candidates = as_text(table.columns[key])
         numbers = np.column_stack([_numbers(table.columns[name], table.decimal_comma) for name in columns])
@@ -89,7 +93,7 @@ def read_rankings(given: Any, options: ReadOptions, remarks: Remarks) -> Interac
         ]
         if len(columns) < 2:
             raise InputError("It needs a column of users and one of items. Check the file's delimiter.")
-        user = _chosen(table, options, "user") or _known(columns, "user", "key") or columns[0]
+        user = _chosen(table, options, "user") or names.best(columns, "user", "key") or columns[0]
         rest = [name for name in columns if name not in (user, INDEX)]
         table = _one_item_a_row(table, user, rest, _chosen(table, options, "item"))
         users, items = (_ids(table.columns[role], f"{role} ids", remarks) for role in ("user", "item"))
@@ -180,7 +184,9 @@ def _one_item_a_row(table: RawTable, user: str, rest: list[str], item: str | Non
         spread = {"user": pa.concat_arrays([users] * len(places)), "item": _without_padding(cells)}
         return RawTable(spread)
     able = [name for name in rest if not has_fractions(table, name)]
-    item = item or _known(rest, "item") or _matching(able, _ITEMS) or (able[0] if len(able) == 1 else None)
+    item = (
+        item or names.best(rest, "item") or _matching(able, _ITEMS) or (able[0] if len(able) == 1 else None)
+    )
     if item is None:
         raise InputError(
             f"It is not clear which column holds the items. Its columns are {listed(list(table.columns))}. "
@@ -205,7 +211,7 @@ def _one_item_a_row(table: RawTable, user: str, rest: list[str], item: str | Non
 
 def _place_columns(columns: list[str]) -> list[str]:
     """Those named like ``item_1``, ``item_2`` or ``1``, ``2``, in the order of their numbers."""
-    if _known(columns, "item"):
+    if names.best(columns, "item"):
         return []
     families: dict[str, dict[int, str]] = {}
     for name in columns:
@@ -270,12 +276,6 @@ def _chosen(table: RawTable, options: ReadOptions, role: str) -> str | None:
     """The log's column for this role, if the user named one and this table has it too."""
     name = options.column("log", role)
     return name if table.has_header and name in table.columns else None
-
-
-def _known(columns: Collection[str], *roles: str) -> str | None:
-    ranked = [name for role in roles for name in names.NAMES[role]]
-    known = (name for name in columns if names.plain(name) in ranked)
-    return min(known, key=lambda name: ranked.index(names.plain(name)), default=None)
 
 
 def _matching(columns: Collection[str], pattern: str) -> str | None:

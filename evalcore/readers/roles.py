@@ -63,22 +63,24 @@ class Roles:
         return role not in self.found and role not in self.settled
 
     def by_name(self, role: str, *lists: str, test: Callable[[str], bool] | None = None) -> None:
-        if not self.is_open(role):
-            return
-        ranked = [name for key in lists or (role,) for name in names.NAMES[key]]
-        alike = [name for name in self.free if names.plain(name) in ranked and (test is None or test(name))]
-        if alike:
-            self.found[role] = min(alike, key=lambda name: ranked.index(names.plain(name)))
+        keys = lists or (role,)
+        alike = (name for name in self.free if names.is_known(name, *keys))
+        if self.is_open(role) and (name := names.best(filter(test, alike), *keys)):
+            self.found[role] = name
             if role == "item":
-                self._prefer_joining(self.found[role])
+                self._prefer_joining(name)
 
-    def by_join(self, role: str, among: Iterable[str] | None = None) -> None:
+    def item_by_join(self, among: Iterable[str] | None = None) -> None:
         """Take the column whose values are the other files' item ids."""
-        if self.is_open(role) and self.known is not None:
+        if self.is_open("item") and self.known is not None:
             shares = {name: self.joined_share(name) for name in (self.free if among is None else among)}
             joining = [name for name, share in shares.items() if share >= 0.5 and self._is_no_accident(name)]
             if joining:
-                self._take_joining(role, max(joining, key=shares.__getitem__))
+                self.take(
+                    "item",
+                    max(joining, key=shares.__getitem__),
+                    ", since its values are ids of the other files",
+                )
 
     def joined_share(self, name: str) -> float:
         """Of a sample of the rows, those whose value is an item id of the other files."""
@@ -106,14 +108,13 @@ class Roles:
         rivals = [name for name in self.free[:50] if not names.is_like(name, "person", "visit")]
         rivals = [name for name in rivals if share < 0.05 or names.is_like(name, "item")]
         del self.found["item"]
-        self.by_join("item", (name for name in rivals if self.joined_share(name) > share + 0.05))
+        self.item_by_join(name for name in rivals if self.joined_share(name) > share + 0.05)
         self.found.setdefault("item", named)
 
-    def _take_joining(self, role: str, name: str) -> None:
+    def take(self, role: str, name: str, reason: str = "") -> None:
         self.found[role] = name
         self.remarks.note(
-            f"Took column {quoted(name)} for the {role}, since its values are ids of the other files "
-            f"(--column {self.kind}.{role}=NAME)."
+            f"Took column {quoted(name)} for the {role}{reason} (--column {self.kind}.{role}=NAME)."
         )
 
     def find_split(self) -> None:
@@ -139,11 +140,8 @@ class Roles:
 
     def by_guess(self, role: str, candidates: Iterable[str]) -> None:
         if self.is_open(role) and (name := next(iter(candidates), None)) is not None:
-            self.found[role] = name
+            self.take(role, name)
             self.guessed.add(role)
-            self.remarks.note(
-                f"Took column {quoted(name)} for the {role} (--column {self.kind}.{role}=NAME)."
-            )
 
     def require(self, role: str) -> str:
         if role not in self.found:

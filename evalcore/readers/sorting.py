@@ -13,7 +13,7 @@ from evalcore.readers import limits, unused_name
 from evalcore.readers.embeddings import SHARD_OVERLAP, join_shards
 from evalcore.readers.formats import decode
 from evalcore.readers.formats.archives import is_clutter, members
-from evalcore.readers.formats.shards import are_slices, as_one, by_shard_names
+from evalcore.readers.formats.shards import are_slices, as_one, by_shard_names, partitions
 from evalcore.readers.id_lists import id_list_for, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.options import DEFAULTS, ROLES, Kind, ReadOptions, listed
@@ -142,12 +142,8 @@ class Batch:
     def _join_shards(self) -> None:
         alike: dict[object, list[Entry]] = {}
         for entry in self.entries:
-            if (
-                entry.table is None
-                or entry.gives_ids
-                or entry.use in (ID_LIST, SKIPPED)
-                or (entry.use == "embeddings" and not entry.reading)
-            ):
+            is_unread = entry.use == "embeddings" and not entry.reading
+            if entry.table is None or is_unread or entry.gives_ids or entry.use in (ID_LIST, SKIPPED):
                 continue
             # Vectors in another file may be those of users, or of another model with other ids.
             family = entry.dropped_as or re.sub(r"\d+", "", entry.source.stem)
@@ -217,6 +213,7 @@ def _entries(sources: Sequence[Source], dropped_as: str = "", depth: int = 0) ->
         data = by_shard_names(data, dropped_as or "parts")
     for source in data:
         steps = [step for step in PurePosixPath(source.name).parent.parts if "=" not in step]
+        steps += filter(None, partitions(source.name, "candidate").values())
         entry = Entry(source, steps[-1] if steps else dropped_as, dropped_as=dropped_as)
         try:
             with errors_named(source.name):

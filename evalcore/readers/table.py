@@ -36,6 +36,7 @@ class RawTable:
     notes: tuple[str, ...] = ()
     flaws: tuple[str, ...] = ()
     ragged: Sequence[list[str]] = ()  # The rows that ``flaws`` describe, where they are text.
+    file_lengths: Sequence[int] = ()  # The rows that each gave, if it was joined from several files.
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

@@ -1,5 +1,6 @@
 """Text in whatever encoding, as UTF-8 with plain line ends."""
 
+import re
 from collections.abc import Iterator
 
 import charset_normalizer
@@ -13,7 +14,7 @@ from evalcore.readers.source import Source
 BLOCK_BYTES = 1 << 20
 HEAD_LINES = 30
 # Left to choose among all that it knows, the library errs on short files.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le", "utf_16_be"]
 
 
 def as_utf8(source: Source, encoding: str | None) -> tuple[Source, tuple[str, ...]]:
@@ -34,15 +35,25 @@ def decode_text(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]
     allowed = [encoding] if encoding else _ENCODINGS
     fitting = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=np.inf)
     # Valid UTF-8 is no accident, however odd its symbols look.
-    match = min(fitting, key=lambda each: each.encoding != "utf_8", default=None)
-    if match is None or "\0" in (text := str(match))[:4096].rstrip("\0"):
+    match = min(
+        filter(_is_text, fitting), key=lambda each: each.encoding not in ("ascii", "utf_8"), default=None
+    )
+    if match is None:
         raise Question(
             f"It is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}, nor a format that can be read here.",
             "Export it as CSV, Parquet or .npy, or name its encoding with --encoding NAME.",
             "encoding",
         )
     is_guess = match.encoding == "cp1252" and not encoding
-    return text, ("It is not UTF-8, so it was read as Windows-1252 (--encoding NAME).",) if is_guess else ()
+    return str(match), (
+        "It is not UTF-8, so it was read as Windows-1252 (--encoding NAME).",
+    ) if is_guess else ()
+
+
+def _is_text(match: charset_normalizer.CharsetMatch) -> bool:
+    """UTF-16 also decodes as UTF-8, with NULs; and most bytes decode as UTF-16, with no lines or cells."""
+    head = match.raw[:4096].decode(match.encoding, "ignore").rstrip("\0")
+    return "\0" not in head and bool(re.search("[\n\t, ]", head) or not match.encoding.startswith("utf_16_"))
 
 
 def first_lines(source: Source, count: int) -> list[str]:

@@ -15,6 +15,7 @@ from evalcore.readers import limits
 from evalcore.readers.cells import (
     MISSING,
     NUMBER,
+    fields_of,
     flaw,
     is_bytes,
     is_list,
@@ -111,7 +112,10 @@ def unpacked_bits(vectors: Vectors) -> Vectors:
 
 
 def _as_bytes(matrix: NDArray[np.float32]) -> NDArray[np.uint8] | None:
-    """Signed bytes are unsigned ones less 128, as sentence-transformers writes them."""
+    """Signed bytes are unsigned ones less 128, as sentence-transformers writes them.
+
+    A plain cast to int8 differs only by the sign of every eighth dimension, which changes no similarity.
+    """
     shifted = matrix + 128 if matrix.min() < 0 else matrix
     fits = shifted.min() >= 0 and shifted.max() <= 255 and not (matrix % 1).any()
     return shifted.astype(np.uint8) if fits else None
@@ -195,7 +199,7 @@ def _lists_of_base64(texts: pa.Array) -> pa.Array:
 
 def _lists_of_spark(structs: pa.Array) -> pa.Array:
     """Spark's vectors: type 1 is dense, and type 0 has ``values`` at ``indices`` among ``size`` zeros."""
-    fields = dict(zip([field.name for field in structs.type], structs.flatten(), strict=True))
+    fields = fields_of(structs)
     broken = InputError("Its sparse vectors do not fit their sizes. Export them with vector_to_array.")
     sparse = fields["type"].cast(pa.int64()).fill_null(1).to_numpy() == 0
     if not is_list(fields["values"].type):

@@ -94,6 +94,34 @@ def test_a_map_from_users_to_their_events_is_a_log(reading):
     assert events(reading(json.dumps(sessions))) == ["ua", "ub", "vc"]
 
 
+def test_two_lists_of_items_are_a_question_and_one_further_down_is_no_rival(reading, refusal):
+    record = {"user": "u", "views": [{"sku": "a", "n": 1}], "purchases": [{"sku": "b", "n": 1}]}
+    data = lines([json.dumps(record), json.dumps(record | {"user": "v"})])
+    assert "'views', 'purchases'" in refusal(data)
+    assert events(reading(data, part="purchases")) == ["ub", "vb"]
+    order = {"user": "u", "shipments": [{"n": 1, "lines": record["views"]}], "lines": record["purchases"]}
+    assert events(reading(json.dumps([order]))) == ["ub"]
+
+
+def test_a_sessions_start_is_not_the_time_of_its_events(reading):
+    seen = [
+        {"sku": item, "ts": 1_700_000_000 + second} for item, second in zip("dbca", (4, 2, 3, 1), strict=True)
+    ]
+    found = reading(json.dumps([{"session": "u", "timestamp": 1_700_000_000, "events": seen}]))
+    assert (found.remarks.columns["time"], events(found)) == ("ts", ["ua", "ub", "uc", "ud"])
+
+
+@pytest.mark.parametrize("name", ["_COL_{}", "_c{}", "column{}", "int64_field_{}", "f{}_"])
+def test_names_that_a_warehouse_made_up_are_no_header(name, reading):
+    def export(*columns):
+        return parquet(**{name.format(place): column for place, column in enumerate(columns)})
+
+    assert content(reading(export([7, 8, 9], *zip(*VECTORS, strict=True)))) == (list("789"), VECTORS)
+    log = export(list("uuv"), list("bac"), [1_700_000_002, 1_700_000_001, 1_700_000_003])
+    assert events(reading(log)) == ["ua", "ub", "vc"]
+    assert events(reading(log, "log", columns={"user": name.format(1), "item": name.format(0)}))[0] == "au"
+
+
 def test_a_products_variants_are_no_rows(reading):
     products = [
         {"id": key, "title": "Jug", "variants": [{"id": 1, "sku": "s"}, {"id": 2, "sku": "t"}]}
@@ -190,7 +218,8 @@ def test_packed_bits_are_asked_about_and_quantised_numbers_are_not(reading, refu
     assert "--packed-bits" in refusal(npy(packed), row_numbers=True)
     assert reading(npy(packed), row_numbers=True, packed_bits=False).runs[0].dim == 8
     signed = (packed.astype(int) - 128).astype(np.int8)
-    assert "--packed-bits" in notes(reading(npy(signed), row_numbers=True))
+    assert "--packed-bits" in refusal(npy(signed), row_numbers=True)
+    assert reading(npy(np.int8(30 * floats)), row_numbers=True).runs[0].dim == 64
     for data in (npy(packed), npy(signed), parquet(embedding=[row.tobytes() for row in packed])):
         assert np.array_equal(reading(data, row_numbers=True, packed_bits=True).runs[0].vectors, signs)
     quantised = (255 * (floats - floats.min()) / np.ptp(floats)).astype(np.uint8)
@@ -209,9 +238,17 @@ def test_the_user_overrules_the_encoding_the_delimiter_and_the_dimensions(readin
 
 def test_utf_8_stays_utf_8_however_odd_and_other_text_is_asked_about(reading, refusal):
     assert reading("item,title\n0,°C \u200b★\n").catalogue.table["title"].tolist() == ["°C \u200b★"]
-    unmarked = "item,title\n0,Café\n".encode("utf-16-le")
-    assert "--encoding" in refusal(unmarked)
-    assert reading(unmarked, encoding="utf-16le").catalogue.table["title"].tolist() == ["Café"]
+    japanese = "item,title\n0,、。あ\n".encode("shift_jis")
+    assert "--encoding" in refusal(japanese + b"\n" * (len(japanese) % 2))
+    assert reading(japanese, encoding="shift_jis").catalogue.table["title"].tolist() == ["、。あ"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("title", ["Jug", "Café", "Crème", "ØÜß"])
+@pytest.mark.parametrize("rows", [1, 400])
+def test_text_needs_no_byte_order_mark(encoding, title, rows, reading):
+    text = "item,title\n" + lines(f"{row},{title}" for row in range(rows))
+    assert reading(text.encode(encoding)).catalogue.digest == reading(text).catalogue.digest
 
 
 @pytest.mark.parametrize("end", ["\r", "\r\n", "\r\r\n"])

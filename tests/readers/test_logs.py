@@ -83,6 +83,18 @@ def test_kinds_that_have_no_item_are_no_bad_rows(reading):
         ("state", ["complete", "voided", "not returned", "complete"], "acd"),
         ("returned_at", ["", "2024-01-01", "NULL", ""], "acd"),
         ("is_cancelled", ["False", "False", "True", "False"], "abd"),
+        ("amount", ["9.5", "-9.5", "4", "0"], "acd"),
+        ("amount", ["-9.5", "-2", "-4", "8"], "abcd"),
+        ("discount_amount", ["0", "-2", "0", "0"], "abcd"),
+        ("_fivetran_deleted", ["false", "true", "false", "false"], "acd"),
+        ("payment_status", ["paid", "declined", "chargeback", "paid"], "ad"),
+        ("transaction_type", ["Rental", "Return", "Rental", "Rental"], "acd"),
+        ("feedback", ["like", "dislike", "like", "skip"], "ac"),
+        ("type", ["Lamp", "Stain remover", "Lamp", "Mug"], "abcd"),
+        ("verb", ["pdp_open", "add_to_bag", "bag_remove", "checkout"], "abd"),
+        ("what", ["play", "skip", "like", "play"], "acd"),
+        ("clicks,impressions", ["0,5", "2,5", "1,5", "0,5"], "bc"),
+        ("clicked", "tfft", "ad"),
         ("label", "1001", "ad"),
         ("is_click", ["true", "false", "true", "true"], "acd"),
         ("label", "0123", "abcd"),
@@ -119,13 +131,34 @@ def test_one_returned_line_does_not_take_its_order_along(reading):
     )
 
 
-@pytest.mark.parametrize("nobody", ["", "NA", r"\N", "NULL", "nan", "(not set)", "Guest"])
+@pytest.mark.parametrize("nobody", ["", "NA", r"\N", r"\\N", "NULL", "[NULL]", "nan", "(not set)", "Guest"])
 def test_a_missing_user_is_no_user_and_the_session_is_offered(nobody, reading, refusal):
     text = table("order_id,user_session,user_id,item", f"o1,s1,{nobody},NA", f"o2,s2,{nobody},b", "o3,s3,7,c")
     assert "2 of 3 events have no user" in refusal(text)
     assert "--column log.user=user_session" in refusal(text)
     assert list(reading(text, drop_bad=True).log.user_ids) == ["7"]
     assert list(reading(text, columns={"log.user": "user_session"}).log.item_ids) == ["NA", "b", "c"]
+
+
+@pytest.mark.parametrize("nothing", [r"\N", r"\\N", "(not set)"])
+def test_a_warehouses_mark_for_no_value_is_no_item(nothing, reading, refusal):
+    text = table("user,item,event", "u,a,view", f"u,{nothing},login", "u,b,view")
+    assert items(reading(text)) == "ab"
+    assert "1 of 3 events have no item" in refusal(text.replace("login", "view"))
+
+
+@pytest.mark.parametrize(
+    ("header", "other", "time"),
+    [
+        ("date,seen", ["2024-01-01 09:00", "2024-01-01 08:00", "2024-01-02 07:00"], "seen"),
+        ("joined,seen", ["2024-01-01 09:00", "2024-01-01 08:00", "2024-01-02 07:00"], "seen"),
+        ("date,shipped", ["2024-01-05 09:00", "2024-01-03 08:00", "2024-01-04 07:00"], "date"),
+        ("date,loaded", ["2024-02-01 09:00"] * 3, "date"),
+    ],
+)
+def test_a_day_yields_only_to_a_time_that_keeps_its_order(header, other, time, reading):
+    rows = (f"u,{item},2024-01-0{day},{each}" for item, day, each in zip("abc", "112", other, strict=True))
+    assert reading(table(f"user,item,{header}", *rows)).remarks.columns["time"] == time
 
 
 def test_zero_is_a_user_unless_it_dwarfs_the_others(reading, refusal):
@@ -195,6 +228,8 @@ def test_numbers_that_fall_among_the_ids_by_chance_do_not_overrule_a_name(readin
 def test_two_plausible_readings_are_a_question_that_does_not_advise_dropping(refusal):
     for text, flag in [
         (table("user,asin,parent_asin", "u,c1,p", "u,c2,p"), "log.item"),
+        ('[{"user": "u", "events": [["a", 1700000001], ["b", 1700000002]]}]', "log.item"),
+        (table("user,payload", 'u,"{""item"": 1}"', 'u,"{""item"": 2}"'), "log.item"),
         (table("query,item", "jug,a", "jug,b"), "log.user"),
         (table("", "red jug,a", "red jug,b", "oak tray,c"), "log.user"),
         (table("user,item,shipped", "u,a,2024-01-01", "u,b,", "u,c,"), "log.time"),

@@ -118,6 +118,21 @@ def test_a_partition_gives_back_its_column():
     assert found.table["label"][IDS].tolist() == list("xyz") * 4
 
 
+def test_files_named_for_kinds_of_event_are_those_kinds(reading):
+    log = TABLES["log"]
+    data = zipped(
+        {"views.csv": csv(log[:6]), "orders_2024.csv": csv(log[6:10]), "returns.csv": csv(log[10:])}
+    )
+    assert reading(data).remarks.events == {"views": 6, "orders": 4, "returns": 2}
+    assert digest(reading(data)) == digest(dropped(Source("l.zip", data))) == digest(read(log[:10]))
+    assert digest(reading(data, "log", events="purchase")) == digest(read(log[6:10]))
+
+
+def test_a_label_in_the_first_row_of_a_shard_is_no_heading(reading):
+    files = {"part-0.csv": "p1,Jug,Home\np2,Mug,Home\n", "part-1.csv": "p3,Dune,Book\np4,Emma,Book\n"}
+    assert list(reading(zipped(files), "catalogue").catalogue.item_ids) == ["p1", "p2", "p3", "p4"]
+
+
 def test_a_partition_is_no_dimension():
     frame = pd.DataFrame(VECTORS, IDS, list("wxyz"))
     files = {f"b={row // 6}/part-{row}.parquet": frame[row : row + 3].to_parquet() for row in range(0, 12, 3)}
@@ -130,6 +145,46 @@ def test_shards_that_repeat_a_row_get_a_question_and_are_no_runs(reading, refusa
     data = zipped({"a.parquet": parquet(vectors[:7]), "b.parquet": parquet(vectors[6:])})
     assert "1 id(s) are in two" in refusal(data)
     assert digest(reading(data, drop_bad=True)) == digest(read(vectors))
+
+
+def test_parts_that_hold_the_same_ids_are_runs(refusal):
+    frames = [TABLES["embeddings"].assign(embedding=(seed * VECTORS).tolist()) for seed in (1, 2)]
+    source = Source("e.zip", zipped({f"part-{n}.parquet": parquet(frame) for n, frame in enumerate(frames)}))
+    for found in (read(source), dropped(source)):
+        assert [run.digest for run in found.candidates[0].runs] == [digest(read(frame)) for frame in frames]
+    assert "--drop-bad" not in refusal(parquet(pd.concat(frames)))
+
+
+def test_a_shard_that_only_one_run_has_stays_with_that_run():
+    vectors = TABLES["embeddings"]
+    files = {
+        f"{run}/{start}.parquet": parquet(vectors[start : start + 4]) for run in "ab" for start in (0, 4, 8)
+    }
+    del files["a/8.parquet"]
+    assert [len(run) for run in read(Source("e.zip", zipped(files))).runs] == [8, 12]
+
+
+def test_the_models_of_a_partitioned_or_sharded_table_stay_candidates():
+    def sizes(found):
+        return {each.name: [len(run) for run in each.runs] for each in found.candidates}
+
+    vectors = TABLES["embeddings"]
+    source = Source("e.zip", zipped({f"model={name}/data_0.parquet": parquet(vectors) for name in "ab"}))
+    assert sizes(read(source)) == sizes(dropped(source)) == {"a": [12], "b": [12]}
+    long = pd.concat([vectors.assign(model=name) for name in "ab"])
+    files = {"data_0.parquet": parquet(long[:5]), "data_1.parquet": parquet(long[5:])}
+    assert sizes(read(Source("e.zip", zipped(files)))) == {"a": [12], "b": [12]}
+
+
+@pytest.mark.parametrize("kind", TABLES)
+def test_prose_beside_the_shards_is_passed_over_and_a_table_is_not(kind, reading, refusal):
+    files = shards(kind, "duckdb")
+    found = reading(
+        zipped(files | {"notes.txt": "Exported on Monday, by hand.\nSee ticket 12\nThanks\n"}), kind
+    )
+    assert digest(found) == digest(read(TABLES[kind], kind))
+    assert "Passed over 'notes.txt'." in found.remarks.notes
+    assert "more.txt" in refusal(zipped(files | {"more.txt": "item,title\nx,Jug\n"}), kind)
 
 
 def test_only_the_first_piece_need_have_the_header():

@@ -1,6 +1,7 @@
 """Any file, archive, folder of parts or Python data, decoded into one table."""
 
 import io
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +18,15 @@ from evalcore.readers.formats.delimited import id_lines
 from evalcore.readers.formats.json_records import table_of_value
 from evalcore.readers.formats.nesting import unnested
 from evalcore.readers.formats.npy import table_of_array
-from evalcore.readers.formats.shards import are_slices, joined, with_partitions, without_descriptions
+from evalcore.readers.formats.shards import (
+    are_slices,
+    joined,
+    with_kinds,
+    with_partitions,
+    without_descriptions,
+)
 from evalcore.readers.formats.table import binary_format, text_format
-from evalcore.readers.options import Kind, ReadOptions, choose_part
+from evalcore.readers.options import Kind, ReadOptions, choose_part, listed
 from evalcore.readers.source import Source, errors_named
 from evalcore.readers.table import (
     INDEX,
@@ -32,6 +39,9 @@ from evalcore.readers.table import (
     whole,
 )
 from evalcore.readers.text import as_utf8
+
+# What Snowflake, Spark, DuckDB and BigQuery call columns that came with no names.
+_MADE_UP_NAME = re.compile(r"(?:_COL_|_c|column|[a-z0-9]+_field_)\d+|f\d+_")
 
 
 def as_source(given: Any) -> Any:
@@ -52,16 +62,17 @@ def decode(given: Any, kind: Kind | None, options: ReadOptions) -> RawTable:
     """One table from a file, an archive, a folder of parts or Python data. ``kind`` settles look-alikes."""
     with errors_named(name_of(given)):
         if not isinstance(given, Source):
-            return unnested(_decode_object(given, options))
+            return unnested(_decode_object(given, options), options)
         inside = members(given)
         if inside == [given]:
-            return unnested(_decode_file(given, kind, options))
+            table = unnested(_decode_file(given, kind, options), options)
+            is_unnamed = options.header is None and all(map(_MADE_UP_NAME.fullmatch, table.columns))
+            return replace(table, has_header=False) if is_unnamed else table
         files = without_descriptions(inside)
-        if (
-            options.part not in [file.name for file in inside]
-            and (table := _one_table(files, given, kind, options)) is not None
-        ):
-            return table
+        is_chosen = options.part in [file.name for file in inside]
+        if not is_chosen and (one := _one_table(files, given, kind, options)) is not None:
+            others = [file.name for file in inside if file not in files]
+            return replace(one, notes=(*one.notes, f"Passed over {listed(others)}.")) if others else one
         chosen = choose_part([file.name for file in inside], "files", options)
         return decode(next(file for file in inside if file.name == chosen), kind, options)
 
@@ -73,15 +84,16 @@ def _one_table(
     files = [file for file in files if file.size] or files
     if len(files) == 1:
         return decode(files[0], kind, options)
-    if (
-        not folder.parts
-        and len({file.base_name.rpartition(".")[2] for file in files if "." in file.base_name}) > 1
-    ):
+    endings = {file.base_name.rpartition(".")[2] for file in files if "." in file.base_name}
+    if len(endings) > 1 and not folder.parts:
         return None
     tables = [decode(file, kind, options) for file in files]
-    # Among vectors, a partition's number would pass for a dimension.
-    if kind != "embeddings" and len({file.name.removesuffix(file.base_name) for file in files}) > 1:
-        tables = list(map(with_partitions, tables, files))
+    if len({file.name.removesuffix(file.base_name) for file in files}) > 1:
+        # Among vectors, any other partition's number would pass for a dimension.
+        roles = ("run", "candidate") if kind == "embeddings" else ()
+        tables = [with_partitions(table, file, *roles) for table, file in zip(tables, files, strict=True)]
+    if kind in (None, "log"):
+        tables = with_kinds(tables, files)
     tables = [table for table in tables if len(table) or table.flaws] or tables[:1]
     if len(tables) == 1:
         return tables[0]

@@ -25,7 +25,7 @@ _STREAMS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 _MARKERS = re.compile(
     r"_(SUCCESS|(common_)?metadata|(started|committed)_\d+)|Thumbs\.db|(README|LICENSE)(\.\w+)?|.*\.(md|crc|sql|ya?ml|transform\.npz)|"
-    r"(dataset_(infos?|dict)|state)\.json|(.*[-_.])?(?i:manifest|schema)(\.json)?|"
+    r"(dataset_(infos?|dict)|state)\.json|cache-[0-9a-f]{16}\w*\.arrow|(.*[-_.])?(?i:manifest|schema)(\.json)?|"
 )
 
 

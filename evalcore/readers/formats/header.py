@@ -147,7 +147,9 @@ def _is_header(first: Row, below: list[Row]) -> bool:
         return fractions or not cells[0] or any(names.is_known(cell) for cell in cells)
     if any(values):
         return sum(names.is_known(cell) for cell in cells) > sum(values) or cells == ["", "0"]
-    if any(names.is_known(cell) for cell in cells):
+    # "Book" may be a heading, but not where it comes again further down.
+    known = [(place, cell) for place, cell in enumerate(first) if names.is_known(cell)]
+    if any(all(row[place : place + 1] != [cell] for row in below) for place, cell in known):
         return True
     shifted = [row[len(row) - len(first) :] for row in below if len(row) >= len(first)]
     return any(

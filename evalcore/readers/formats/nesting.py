@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from evalcore.readers import names
-from evalcore.readers.cells import is_list, list_array, list_lengths
-from evalcore.readers.options import quoted
+from evalcore.readers.cells import fields_of, is_list, list_array, list_lengths
+from evalcore.readers.options import ReadOptions, choose_part, quoted
 from evalcore.readers.table import Column, RawTable, whole
 
 
-def unnested(table: RawTable) -> RawTable:
+def unnested(table: RawTable, options: ReadOptions) -> RawTable:
     """A record's fields become columns. A list of records becomes rows, if it has the items or vectors."""
     columns = _flat(table.columns)
     lists = [
@@ -19,14 +19,23 @@ def unnested(table: RawTable) -> RawTable:
     ]
     if not lists:
         return replace(table, columns=columns)
-    name = max(lists, key=lambda name: _has(columns[name].type, "item"))
+    # An order has lines, and shipments with lines further down. Views beside purchases are the user's choice.
+    with_items = [name for name in lists if _has(columns[name].type, "item")]
+    nearest = [
+        name for name in with_items if names.best(_flat(fields_of(whole(columns[name]).flatten())), "item")
+    ]
+    name = choose_part(nearest or with_items[:1] or lists[:1], "lists of items", options)
     records = whole(columns.pop(name))
-    lengths, inner = list_lengths(records), _fields(records.flatten())
+    lengths, inner = list_lengths(records), fields_of(records.flatten())
     rows = np.repeat(np.arange(len(records)), lengths)
     outer = {f"outer {key}" if key in inner else key: column.take(rows) for key, column in columns.items()}
     empty = "" if lengths.all() else f", and left out {(lengths == 0).sum():,} row(s) with none"
     notes = (*table.notes, f"Read each record in {quoted(name)} as a row{empty}.")
-    return unnested(replace(table, columns=outer | inner, notes=notes))
+    return unnested(replace(table, columns=outer | inner, notes=notes), options)
+
+
+def is_records(data_type: pa.DataType) -> bool:
+    return is_list(data_type) and pa.types.is_struct(data_type.value_type)
 
 
 def field_name(record: str, field: str) -> str:
@@ -45,10 +54,6 @@ def _holds_the_data(column: Column, outer: dict[str, Column]) -> bool:
     return _has(column.type, "vector") or (is_container and _has(column.type, "item", "key", "time"))
 
 
-def is_records(data_type: pa.DataType) -> bool:
-    return is_list(data_type) and pa.types.is_struct(data_type.value_type)
-
-
 def _has(data_type: pa.DataType, *roles: str) -> bool:
     fields = [data_type.field(place) for place in range(data_type.num_fields)]
     is_record = pa.types.is_struct(data_type)
@@ -57,17 +62,13 @@ def _has(data_type: pa.DataType, *roles: str) -> bool:
     )
 
 
-def _fields(records: Column) -> dict[str, Column]:
-    return dict(zip([field.name for field in records.type], records.flatten(), strict=True))
-
-
 def _flat(columns: dict[str, Column]) -> dict[str, Column]:
     """Of two fields with one name the outer stays. Spark's vectors are records too, but they are kept whole."""
     outer: dict[str, Column] = {}
     inner: dict[str, Column] = {}
     for name, wrapped in columns.items():
         column = _unwrapped(wrapped)
-        fields = _fields(column) if pa.types.is_struct(column.type) else {}
+        fields = fields_of(column) if pa.types.is_struct(column.type) else {}
         if fields and not {"type", "values"} <= fields.keys():
             inner |= _flat({field_name(name, key): field for key, field in fields.items()})
         else:
@@ -86,7 +87,7 @@ def _unwrapped(column: Column) -> Column:
     lengths, records = list_lengths(whole(column)), whole(column).flatten()
     if [field.name for field in records.type] in (["element"], ["item"], ["array_element"], ["array"], ["v"]):
         return _unwrapped(list_array(lengths, records.flatten()[0]))
-    if {"name"} <= set(fields := _fields(records)) <= {"name", "id", "slug"}:
+    if {"name"} <= set(fields := fields_of(records)) <= {"name", "id", "slug"}:
         return list_array(lengths, fields["name"])  # Tags or categories.
     if lengths.max(initial=0) == 1 and _has(column.type, "vector"):
         return records.take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0))

@@ -15,7 +15,8 @@ from evalcore.readers.table import RawTable, named
 
 # As Spark and Dask, Hugging Face, BigQuery and Snowflake number their files.
 _SHARD_MARK = re.compile(
-    r"(?:^|(?<=/))part[-.]\d[^/]*$|[-_.]?(?:\d+-of-\d+|000\d{9}|_\d+_\d+_\d+(?=\.csv\.gz|\.snappy)|shard[-_]?\d+)"
+    r"(?:^|(?<=/))part[-.]\d[^/]*$|"
+    r"[-_.]?(?:\d+-of-\d+(?:-[0-9a-f]{16})?|000\d{9}|_\d+_\d+_\d+(?=\.csv\.gz|\.snappy)|shard[-_]?\d+)"
 )
 
 
@@ -41,30 +42,47 @@ def as_one(files: Sequence[Source], fallback: str) -> Source:
 
 
 def without_descriptions(files: Sequence[Source]) -> list[Source]:
-    """Beside data in another format, a small JSON object with no list of fractions or records only describes it."""
+    """Beside data, a small JSON object with no list of fractions or records only describes it, as prose does."""
 
     def describes(file: Source) -> bool:
-        is_small_json = re.fullmatch(r"\D*\.json", file.base_name) and file.size < 1 << 12
-        return bool(
-            is_small_json and re.fullmatch(rb"(?s)\s*\{(?!.*(\[\s*(-?\d*\.|[\[{])|\}\s*\{)).*", file.read())
-        )
+        if not re.fullmatch(r"\D*\.(json|txt|log)", file.base_name) or file.size >= 1 << 12:
+            return False
+        if file.name.endswith(".json"):
+            return bool(re.fullmatch(rb"(?s)\s*\{(?!.*(\[\s*(-?\d*\.|[\[{])|\}\s*\{)).*", file.read()))
+        lines = file.read().strip().splitlines()[-3:]
+        is_table = len(lines) > 1 and all(re.search(rb"\t|\S[,;|]\S|::|\S \S*\d\s*$", line) for line in lines)
+        return not is_table and sum(other.name[-4:] != file.name[-4:] for other in files) > 1
 
     return [file for file in files if not describes(file)] or list(files)
 
 
-def with_partitions(table: RawTable, file: Source) -> RawTable:
-    """A folder named like ``category=Garden`` holds a column that its files leave out."""
+def partitions(path: str, *roles: str) -> dict[str, str | None]:
+    """A folder named like ``category=Garden`` holds a column that its files leave out. ``roles`` picks by name."""
+    return {
+        name: None if value in ("__HIVE_DEFAULT_PARTITION__", "NULL") else unquote(value)
+        for name, value in re.findall(r"([^/=]+)=([^/]*)/", path)
+        if not roles or names.is_known(name, *roles)
+    }
+
+
+def with_partitions(table: RawTable, file: Source, *roles: str) -> RawTable:
     added = {
-        name: pa.repeat(
-            pa.scalar(
-                None if value in ("__HIVE_DEFAULT_PARTITION__", "NULL") else unquote(value), pa.large_string()
-            ),
-            len(table),
-        )
-        for name, value in re.findall(r"([^/=]+)=([^/]*)/", file.name)
+        name: pa.repeat(pa.scalar(value, pa.large_string()), len(table))
+        for name, value in partitions(file.name, *roles).items()
         if name not in table.columns and table.has_header
     }
     return replace(table, columns=table.columns | added)
+
+
+def with_kinds(tables: list[RawTable], files: Sequence[Source]) -> list[RawTable]:
+    """Files called views.csv and returns.csv hold a kind of event each, which becomes a column."""
+    kinds = [re.sub(r"[-_. ]*\d+", "", file.stem) for file in files]
+    if len(set(map(names.step, kinds)) - {None}) < 2 or not tables[0].has_header:
+        return tables
+    return [
+        replace(table, columns={**table.columns, "(file)": pa.repeat(kind, len(table))})
+        for table, kind in zip(tables, kinds, strict=True)
+    ]
 
 
 def are_slices(tables: Sequence[RawTable]) -> bool:
@@ -99,10 +117,14 @@ def joined(tables: Sequence[RawTable]) -> RawTable:
         ]
         whole = pa.concat_tables(map(pa.table, texts), promote_options="permissive")
     notes = (f"Read {len(tables):,} files as one table.", *(note for table in tables for note in table.notes))
-    flaws = tuple(flaw for table in tables for flaw in table.flaws)
-    ragged = [row for table in tables for row in table.ragged]
-    columns = named(whole.column_names, whole.columns)
-    return replace(tables[0], columns=columns, notes=tuple(dict.fromkeys(notes)), flaws=flaws, ragged=ragged)
+    return replace(
+        tables[0],
+        columns=named(whole.column_names, whole.columns),
+        notes=tuple(dict.fromkeys(notes)),
+        flaws=tuple(flaw for table in tables for flaw in table.flaws),
+        ragged=[row for table in tables for row in table.ragged],
+        file_lengths=[len(table) for table in tables],
+    )
 
 
 def _under_one_header(tables: Sequence[RawTable]) -> list[RawTable]:
