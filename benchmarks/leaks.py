@@ -66,8 +66,8 @@ def _twins(
 
 
 def _joined(text: Embeddings, run: Embeddings) -> Embeddings:
-    parts = text.arranged(run.item_ids)[0], run.vectors
-    return Embeddings(run.item_ids, np.hstack([unit_length(part) for part in parts]))
+    parts: tuple[Any, Any] = text.arranged(run.item_ids)[0], run.vectors
+    return Embeddings(run.item_ids, np.hstack([unit_length(part) for part in parts]).astype(np.float32))
 
 
 def _size(lift: float) -> str:

@@ -7,6 +7,7 @@ windows: padded to one a row, as is usual, and packed into the very rows that we
 import argparse
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -127,7 +128,7 @@ def main() -> None:
     noise, batches = next(sampler.epochs(IDS_DROPOUT, rng))
     batches = Batches(*(part[:STEPS] for part in batches))
     packed_steps = list(zip(*batches[:3], strict=True))
-    padded_steps = [(*padded(items, later), negatives) for items, later, negatives in packed_steps]
+    padded_steps: Any = [(*padded(items, later), negatives) for items, later, negatives in packed_steps]
     rows = []
     for name, (dim, ids) in SHAPES.items():
         vectors, n_ids = (
@@ -138,7 +139,7 @@ def main() -> None:
         weights = initial_weights(dim, n_ids, rng)
         training = Training(weights, weights, OPTIMISER.init(weights))
         ours = best_seconds(partial(jax_epoch, training, tables, noise, batches), 4)
-        theirs = [torch_seconds(tables, n_ids, steps) for steps in (padded_steps, packed_steps)]
+        theirs = [torch_seconds(tables, n_ids, steps) for steps in (padded_steps, list[Any](packed_steps))]
         rows.append([name, f"{ours:.2f} s", *(f"{each:.2f} s ({each / ours:.1f}×)" for each in theirs)])
     print(f"{thread_budget()} threads, an epoch of {len(packed_steps)} steps, compilation left out.\n")
     print_table(["Model", "Ours", "PyTorch, padded", "PyTorch, packed"], rows)

@@ -38,13 +38,17 @@ def breakages(old: Sequence[Embeddings], new: Embeddings, rng: np.random.Generat
     yield "60 zeroed", old, Embeddings(ids, zeroed)
     added = [*ids, *(f"added {number}" for number in range(60))]
     yield "60 added as zeros", old, Embeddings(added, np.pad(vectors, ((0, 60), (0, 0))))
-    noise = rng.normal(0, vectors.std(), vectors.shape)
-    yield "Noise added, half their spread", old, Embeddings(ids, vectors + noise / 2)
+    noise = rng.normal(0, vectors.std(), vectors.shape).astype(np.float32)
+    yield "Noise added, half their spread", old, Embeddings(ids, vectors + noise / np.float32(2))
     yield "Pure noise", old, Embeddings(ids, noise)
     few = ids[rng.choice(len(new), FEW_ITEMS, replace=False)]
-    widening = rng.standard_normal((new.dim, WIDE))
+    widening = rng.standard_normal((new.dim, WIDE)).astype(np.float32)
     wide = [Embeddings(few, run.vectors[run.rows_for(few)] @ widening) for run in old]
-    yield f"Pure noise, {FEW_ITEMS} × {WIDE}", wide, Embeddings(few, rng.standard_normal((FEW_ITEMS, WIDE)))
+    yield (
+        f"Pure noise, {FEW_ITEMS} × {WIDE}",
+        wide,
+        Embeddings(few, rng.standard_normal((FEW_ITEMS, WIDE)).astype(np.float32)),
+    )
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 from time import process_time
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,6 @@ from numpy.typing import NDArray
 
 from benchmarks.agreement.candidates import CANDIDATES, candidate, candidate_path
 from benchmarks.data_set import DataSet
-from evalcore.domain import Embeddings
 from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
 from evalcore.metrics.table import metric_named, metrics_of
@@ -82,7 +82,7 @@ def better_half(truth: pd.DataFrame) -> list[str]:
     return best_first(truth)[: len(CANDIDATES) // 2]
 
 
-def outcome_of(method: Method, run: Embeddings | None, data: DataSet, seed: int = 0) -> Outcome:
+def outcome_of(method: Method, run: Any, data: DataSet, seed: int = 0) -> Outcome:
     split = data.label_split if method.task == "classify" else data.log_split
     outcome: Outcome = TASKS[method.task].evaluate(method, run, split, seed, alpha=DEFAULT_ALPHA)
     return outcome

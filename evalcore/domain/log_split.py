@@ -270,7 +270,7 @@ def _own_words(
     if n_further:
         words.append(f"Neither tested nor trained on: {counted(n_further, 'further test event')} of theirs.")
     if n_strangers:
-        words.append(f"Left out: {counted(n_strangers, 'test user')} with no earlier event.")
+        words.append(f"Left out: {counted(int(n_strangers), 'test user')} with no earlier event.")
     if n_later and log.marks is not None:
         words.append(f"The training part has {counted(n_later, 'event')} later than the same user's test.")
     return " ".join(words)

@@ -167,4 +167,7 @@ class BatchSampler:
             # Fresh random bits for every dropout would cost as much as the network, so masks are cut from these.
             noise = (rng.random(2 * mask_size) >= dropout) / np.float32(1 - dropout)
             cuts = rng.integers(mask_size, size=(self._steps, N_DROPOUTS), dtype=np.int32)
-            yield noise, Batches(*rows, negatives.astype(np.int32), cuts)
+            yield (
+                noise.astype(np.float32, copy=False),
+                Batches(rows[0], rows[1], negatives.astype(np.int32), cuts),
+            )

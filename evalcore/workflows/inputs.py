@@ -157,8 +157,8 @@ def _read_together(
         return options if ids is None else replace(options, known_ids=ids)
 
     if log is None and catalogue is None:
-        held = study.log or study.catalogue
-        ids = study.load(held).item_ids if held else None  # type: ignore[arg-type]
+        held: Any = study.log or study.catalogue
+        ids = study.load(held).item_ids if held else None
         return (
             () if candidates is None else _read_candidates(candidates, knowing(ids)),
             None,
@@ -181,8 +181,8 @@ def _read_together(
 
 def _held_ids(study: Study) -> pd.Index | None:
     """The item ids of the study's first run, or else of its catalogue."""
-    held = next((candidate.runs[0] for candidate in study.candidates.values()), study.catalogue)
-    return study.load(held).item_ids if held else None  # type: ignore[arg-type]
+    held: Any = next((candidate.runs[0] for candidate in study.candidates.values()), study.catalogue)
+    return study.load(held).item_ids if held else None
 
 
 def _shared(ids: pd.Index, among: pd.Index) -> int:

@@ -25,7 +25,8 @@ def uneven_pair(study: Study, candidates: Mapping[str, CandidateRef]) -> tuple[s
     def unsold(name: str) -> int:
         def count() -> int:
             ids = study.load(run).item_ids
-            in_log, listed = (rows_of(ids, study.load(ref).item_ids) >= 0 for ref in (log, catalogue))
+            known = study.load(log).item_ids, study.load(catalogue).item_ids
+            in_log, listed = (rows_of(ids, among) >= 0 for among in known)
             return int(np.sum(listed & ~in_log))
 
         run = candidates[name].runs[0]

@@ -83,7 +83,7 @@ def popularity_baseline(split: LogSplit, recall_set: Interactions | None) -> Rec
     return replace(RECOMMEND.test(ranker, split, recall_set), seconds=outcome.seconds)
 
 
-@job_kind(version=COUNTING.version, quick=True)
+@job_kind(version=lambda arguments: COUNTING.version, quick=True)
 def counts_baseline(split: LogSplit, recall_set: Interactions | None) -> RecommendOutcome:
     return RECOMMEND.evaluate(COUNTING, None, split, recall_set=recall_set)
 
