@@ -77,7 +77,7 @@ def test_the_worst_run_of_a_folder_is_reported(tmp_path, cli):
 
 
 def test_each_question_is_answered_by_the_flag_that_it_names(tmp_path, cli):
-    path = write_files(tmp_path, {"x.csv": "who,what,on\nu,a,01/02/2024\nu,b,03/04/2024\n"})
+    path = write_files(tmp_path, {"x.csv": "who,what,hue,on\nu,a,red,01/02/2024\nu,b,tan,03/04/2024\n"})
     given = []
     for flag, value in (
         ("--as", "log"),
