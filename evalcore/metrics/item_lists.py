@@ -72,6 +72,8 @@ def recalled_items(recall_set: Interactions, split: LogSplit, cases: Cases) -> I
 
 def entries(table: "sparse.csr_array", columns: NDArray[np.integer]) -> NDArray[np.floating]:
     """Each row's values at its own row of ``columns``."""
+    if not columns.size:  # SciPy would answer with a sparse array.
+        return np.zeros(columns.shape, table.dtype)
     rows = np.repeat(np.arange(len(columns)), columns.shape[1])
     # flatten() copies, since SciPy cannot index by an array that came from a pickle.
     return table[rows, columns.flatten()].reshape(columns.shape)

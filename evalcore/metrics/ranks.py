@@ -49,8 +49,8 @@ def full_ranks(
 
         def tally(cases: NDArray[np.integer], found: NDArray[np.float32]) -> NDArray[np.int32]:
             own = bars[cases]
-            return np.int32(
-                [np.bincount(cases[hit], minlength=n_cases) for hit in (found > own, found == own)]
+            return np.array(
+                [np.bincount(cases[hit], minlength=n_cases) for hit in (found > own, found == own)], np.int32
             )
 
         if recall_set is not None:

@@ -44,7 +44,7 @@ SCORES = MethodTable(
             "kernel-transformer",
             "Transformer score",
             "recommend",
-            1,
+            2,
             "evalcore.scores.transformer:fit",
             "Works out in closed form what a transformer would learn from the frozen vectors.",
             use="transformer",
@@ -53,7 +53,7 @@ SCORES = MethodTable(
             "kernel-ids",
             "Score with ids",
             "recommend",
-            1,
+            2,
             "evalcore.scores.with_ids:fit",
             "Works out what the vectors add to a model that also learns each item from the log.",
             use="with-ids",
@@ -74,7 +74,7 @@ SCORES = MethodTable(
 )
 
 COUNTING = Method(
-    "counts", "Simple counting", "recommend", 1, "evalcore.scores.counts:fit", reads=("recall_set",)
+    "counts", "Simple counting", "recommend", 2, "evalcore.scores.counts:fit", reads=("recall_set",)
 )
 """The baseline that counts what follows what. It reads no vectors, so it is no score."""
 

@@ -1,29 +1,59 @@
-"""`kernel-ids`: what the vectors add to a model that also learns each item from the log."""
+"""`kernel-ids`: what the vectors add to a model that also learns each item from the log.
+
+score(x) = a · log popularity + b · how much likelier counting makes x + c · affinity with the history, with the
+strengths from validation. Handed vectors of no dimensions it lacks the last term, and is its own baseline.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from evalcore.domain.log_split import HISTORY
+from evalcore.metrics.item_lists import entries
+from evalcore.scores.affinity import Affinity
+from evalcore.scores.canonical import RECENCY
 from evalcore.scores.closed_form import closed_form
 from evalcore.scores.counts import follow_shares, recent
-from evalcore.scores.next_item import gaussian_ranker
+from evalcore.scores.strengths import draw_contest, likeliest_strengths
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.ranker import Ranker
 
+_MOST_FOLLOWERS = 30
+_PRIOR = 1.0, 0.5, 3.0
+
 
 def fit(events: TrainingEvents, given: ItemVectors, seed: int) -> Ranker:
-    follows, everyone = follow_shares(events, 30), np.ones(events.n_items, bool)
-    popularity = ((events.counts + 1) / (events.counts + 1).sum()).astype(np.float32)
+    n_items, follows = events.n_items, follow_shares(events, _MOST_FOLLOWERS)
+    shares = ((events.counts + 1) / (events.counts + 1).sum()).astype(np.float32)
+    popularity = np.log(shares)
 
-    def bonus(histories: Histories) -> sparse.csr_array:
-        lifts = recent(histories, events.n_items, 0.7, HISTORY) @ follows
-        lifts.data = np.log1p(lifts.data / popularity[lifts.indices]) / 2
-        return lifts
+    def lifts(histories: Histories) -> sparse.csr_array:
+        found = recent(histories, n_items, RECENCY, HISTORY) @ follows
+        found.data = np.log1p(found.data / shares[found.indices])
+        return found
 
-    items = np.log(popularity)[:, None]
-    if not given.values.shape[1]:
-        return Ranker(lambda histories: np.ones((len(histories), 1)), items, everyone, bonus=bonus)
-    dense = gaussian_ranker(closed_form(events, given), given.covered, 32)
-    assert dense.items is not None
-    items = np.hstack([dense.items[:, :-1] / 2, items])
-    return Ranker(dense.queries, items, everyone, bonus=bonus)
+    own = recent(events.validation, n_items, RECENCY, HISTORY)
+    rivals, offsets = draw_contest(events, own @ follows + own / 5)
+    terms = [popularity[rivals], entries(lifts(events.validation), rivals)]
+    strengths = np.append(likeliest_strengths(terms, offsets, _PRIOR[:2]), np.float32(0))
+    affinity = Affinity(np.zeros((n_items, 0), np.float32))
+    if given.values.shape[1]:
+        affinity = Affinity.of(closed_form(events, given), given.covered)
+        terms.append(affinity.among(events.validation, rivals))
+        # Half-way from the fit without vectors. The full fit lets vectors from the log displace the counts that they
+        # merely smooth, which is likelier but ranks worse, and which a model that keeps its ids does not do.
+        strengths = (strengths + likeliest_strengths(terms, offsets, _PRIOR)) / 2
+    of_popularity, of_counts, of_affinity = strengths
+
+    def queries(histories: Histories) -> NDArray[np.float32]:
+        return np.column_stack(
+            [of_affinity * affinity.means(histories), np.full(len(histories), of_popularity)]
+        )
+
+    return Ranker(
+        queries,
+        np.column_stack([affinity.units, popularity]),
+        np.ones(n_items, bool),
+        {"affinity": float(of_affinity), "popularity": float(of_popularity), "counts": float(of_counts)},
+        bonus=lambda histories: of_counts * lifts(histories),
+    )
