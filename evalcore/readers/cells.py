@@ -29,9 +29,8 @@ def is_number(data_type: pa.DataType) -> bool:
 
 
 def is_bytes(data_type: pa.DataType) -> bool:
-    return data_type in (pa.binary(), pa.large_binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(
-        data_type
-    )
+    is_fixed = bool(pa.types.is_fixed_size_binary(data_type))
+    return is_fixed or data_type in (pa.binary(), pa.large_binary(), pa.binary_view())
 
 
 def list_lengths(lists: pa.Array) -> NDArray[np.int64]:

@@ -49,9 +49,8 @@ class ReadOptions:
     known_ids: Any = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(
-            self, "events", (self.events,) if isinstance(self.events, str) else (*self.events,)
-        )
+        events = (self.events,) if isinstance(self.events, str) else tuple(self.events)
+        object.__setattr__(self, "events", events)
         if self.delimiter in _DELIMITER_NAMES:
             object.__setattr__(self, "delimiter", _DELIMITER_NAMES[self.delimiter])
         if self.delimiter is not None and not re.fullmatch(r'[^"\r\n]+', self.delimiter):

@@ -161,14 +161,12 @@ class Roles:
 
 def part_names(column: Column) -> pa.Array:
     """The usual spellings of a split as train, validation and test; null for anything else."""
+
+    def part(text: str) -> str | None:
+        return next((key for key, words in _PARTS.items() if re.fullmatch(f"({words})(set)?", text)), None)
+
     encoded = pc.dictionary_encode(as_text(column))
-    parts = [
-        next(
-            (part for part, words in _PARTS.items() if re.fullmatch(f"({words})(set)?", names.plain(text))),
-            None,
-        )
-        for text in encoded.dictionary.to_pylist()
-    ]
+    parts = [part(names.plain(text)) for text in encoded.dictionary.to_pylist()]
     return pa.array(parts, pa.large_string()).take(encoded.indices)
 
 
@@ -188,9 +186,8 @@ def is_vector(table: RawTable, name: str) -> bool:
     sample = table.sample(name)
     if is_list(sample.type) and is_text(sample.type.value_type):
         # A product's list of "features" is words.
-        return names.is_known(name, "vector") and bool(
-            np.isfinite(parse_numbers(sample.flatten()[:20])).any()
-        )
+        has_numbers = np.isfinite(parse_numbers(sample.flatten()[:20])).any()
+        return names.is_known(name, "vector") and bool(has_numbers)
     return holds_vectors(sample, names.is_known(name, "vector") and not is_numeric(table, name))
 
 

@@ -73,8 +73,3 @@ def line_blocks(source: Source) -> Iterator[pa.Array]:
             yield pa.LargeStringArray.from_buffers(
                 len(ends), offsets, pa.py_buffer(block.replace(b"\n", b""))
             )
-
-
-def contains(source: Source, byte: bytes) -> bool:
-    with source.open() as stream:
-        return any(byte in block for block in iter(lambda: stream.read(BLOCK_BYTES), b""))

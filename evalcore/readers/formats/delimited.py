@@ -25,7 +25,7 @@ from evalcore.readers.formats.json_records import is_json
 from evalcore.readers.options import Kind, ReadOptions, quoted
 from evalcore.readers.source import Source
 from evalcore.readers.table import RawTable, Remarks, whole
-from evalcore.readers.text import as_utf8, contains, first_lines, line_blocks
+from evalcore.readers.text import as_utf8, first_lines, line_blocks
 
 # Where several fit equally well the earlier wins: a semicolon file may have a comma in every number.
 _DELIMITERS = ("::", "\t", ";", ",", "|", " ")
@@ -120,11 +120,11 @@ def _swallows_rows(record: str, delimiter: str) -> bool:
 
 def _read_regular(source: Source, delimiter: str, rows: list[Row], layout: Layout) -> RawTable | None:
     """The fast way, for files whose quotes are in order and whose rows are all as wide."""
-    if delimiter == "::" and not contains(source, b"\x1f"):
+    if delimiter == "::" and b"\x1f" not in source.read():
         source, delimiter = Source(source.name, source.read().replace(b"::", b"\x1f")), "\x1f"
     if len(delimiter.encode()) > 1 or any("\n" in cell for row in rows[: layout.start] for cell in row):
         return None
-    if (has_quotes := contains(source, b'"')) and not _quotes_are_regular(source.read(), delimiter):
+    if (has_quotes := b'"' in source.read()) and not _quotes_are_regular(source.read(), delimiter):
         return None
     limits.require_at_most(len(layout.names), limits.MAX_COLUMNS, "columns")
     keys = [str(place) for place in range(len(layout.names))]

@@ -86,11 +86,8 @@ def table_of_columns(columns: list[Column], layout: Layout) -> RawTable:
     notes = layout.notes
     if (blank := _rows_equal_to([""] * len(columns), columns)) is not None:
         columns = [column.filter(pc.invert(blank)) for column in columns]
-    if (
-        layout.has_header
-        and len(columns) > 1
-        and (again := _rows_equal_to(layout.names, columns)) is not None
-    ):
+    may_repeat = layout.has_header and len(columns) > 1
+    if may_repeat and (again := _rows_equal_to(layout.names, columns)) is not None:
         columns = [column.filter(pc.invert(again)) for column in columns]
         notes += (f"Skipped {pc.sum(again).as_py():,} row(s) that repeat the header.",)
     return RawTable(named(layout.names, columns), layout.has_header, notes=notes)

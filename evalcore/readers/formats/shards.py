@@ -11,7 +11,7 @@ import pyarrow as pa
 from evalcore.readers import names
 from evalcore.readers.cells import as_text
 from evalcore.readers.source import Source
-from evalcore.readers.table import RawTable, named
+from evalcore.readers.table import Column, RawTable, named
 
 # As Spark and Dask, Hugging Face, BigQuery and Snowflake number their files.
 _SHARD_MARK = re.compile(
@@ -109,13 +109,9 @@ def joined(tables: Sequence[RawTable]) -> RawTable:
     except (pa.ArrowTypeError, pa.ArrowInvalid):
         # A column may be text in one file and numbers in the next.
         texts = [
-            {
-                name: column if pa.types.is_nested(column.type) else as_text(column)
-                for name, column in zip(part.column_names, part.columns, strict=True)
-            }
-            for part in parts
+            pa.table([_as_plain(column) for column in part.columns], part.column_names) for part in parts
         ]
-        whole = pa.concat_tables(map(pa.table, texts), promote_options="permissive")
+        whole = pa.concat_tables(texts, promote_options="permissive")
     notes = (f"Read {len(tables):,} files as one table.", *(note for table in tables for note in table.notes))
     return replace(
         tables[0],
@@ -125,6 +121,10 @@ def joined(tables: Sequence[RawTable]) -> RawTable:
         ragged=[row for table in tables for row in table.ragged],
         file_lengths=[len(table) for table in tables],
     )
+
+
+def _as_plain(column: Column) -> Column:
+    return column if pa.types.is_nested(column.type) else as_text(column)
 
 
 def _under_one_header(tables: Sequence[RawTable]) -> list[RawTable]:

@@ -36,8 +36,6 @@ def text_format(text: Source, kind: Kind | None, delimiter: str | None = None) -
     clues = Clues(lines=first_lines(text, HEAD_LINES), kind=kind)
     # One command may name a delimiter for its log and read word vectors too.
     is_divided = delimiter is not None and all(delimiter in line for line in clues.lines[-2:])
-    return (
-        DELIMITED
-        if is_divided and not JSON.recognises(clues)
-        else next(each for each in _TEXT if each.recognises(clues))
-    )
+    if is_divided and not JSON.recognises(clues):
+        return DELIMITED
+    return next(each for each in _TEXT if each.recognises(clues))
