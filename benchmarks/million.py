@@ -1,4 +1,4 @@
-"""A whole kernel comparison, from files, of a million items: python -m benchmarks.million [--items N]
+"""A whole comparison by scores, from files, of a million items: python -m benchmarks.million [--items N]
 
 Needs Linux, about 4 GB of disk and some minutes.
 """
@@ -18,8 +18,7 @@ import evalcore
 from benchmarks import synthetic
 from benchmarks.timing import print_table, product_rate
 from evalcore.domain import Protocol
-from evalcore.scores.next_item import RANK
-from evalcore.workflows.compare.jobs import RANDOM_DIM
+from evalcore.scores import affinity, next_item
 
 DIM = 128
 
@@ -65,8 +64,8 @@ def main() -> None:
         seconds, peak = fresh.submit(measure, Path(root), chosen.users).result()
     n_events = chosen.items * synthetic.EVENTS_AN_ITEM
     users = min(chosen.users, n_events // synthetic.EVENTS_A_USER)
-    # Both kernel scores rank the catalogue for every candidate and for the random baseline.
-    widths = chosen.candidates * (DIM + RANK + 1) + RANDOM_DIM + RANK + 1
+    # All five scores rank the catalogue for every candidate and for the random baseline.
+    widths = (chosen.candidates + 1) * (2 * DIM + next_item.RANK + 1 + 2 * (affinity.RANK + 1))
     products = 2 * users * chosen.items * widths / product_rate()
     vectors, log = 4 * chosen.items * DIM, 24 * n_events
     print(
