@@ -86,7 +86,7 @@ def join_shards(runs: Sequence[Embeddings], overlap: float = 0.0) -> list[Embedd
             continue
         # Items that only one run knows would fit any run, so the likest path decides.
         shared = [len(commonprefix([slices[-1].file_name, run.file_name])) for slices, _ in fitting]  # noqa: RUF071
-        slices, held = fitting[np.argmax(shared)]
+        slices, held = fitting[shared.index(max(shared))]
         slices.append(run)
         held |= ids
     return [_concatenated(*slices) if len(slices) > 1 else slices[0] for slices, _ in groups]

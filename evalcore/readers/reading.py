@@ -150,7 +150,8 @@ def _read_folder_of_runs(
     files, id_lists = split_off_id_lists(inside)
     if not files:
         raise InputError("It holds id lists but no vectors. Put one file for each run in it.")
-    remarks, data, runs = Remarks(), without_descriptions(files), []
+    remarks, data = Remarks(), without_descriptions(files)
+    runs: list[Embeddings] = []
     if passed_over := [file.name for file in files if file not in data]:
         remarks.note(f"Passed over {listed(passed_over)}.")
     # Shards that have an id list each can be joined only once they have their ids.

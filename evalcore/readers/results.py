@@ -68,7 +68,7 @@ def read_scores(given: Any, options: ReadOptions, remarks: Remarks) -> dict[str,
             cause = flaw(twice, "rows repeat a candidate", candidates)[0]
             raise InputError(f"{cause} Give one score for each, such as the mean over its runs.")
         if len(columns) > 1 and (outside := (np.diff(numbers[:, [1, 0, 2]]) < 0).any(axis=1)).any():
-            cause = flaw(outside, "scores lie outside their interval", candidates)[0]
+            cause = flaw(np.asarray(outside), "scores lie outside their interval", candidates)[0]
             raise InputError(f"{cause} Give the interval's two ends, or remove those columns.")
         flaws = flaw(no_name, "rows have no name") + flaw(no_score, "scores are no numbers", candidates)
         remarks.drop_or_ask(flaws, options)
