@@ -113,7 +113,7 @@ class Agreement:
             )
         if self.measurable and self.spearman.value < POOR_AGREEMENT:
             found.append(
-                f"Agreement is poor here (below {POOR_AGREEMENT}): do not choose by {self.kernel} alone on this data."
+                f"Agreement is poor here (below {POOR_AGREEMENT}): do not choose by the estimate alone on this data."
             )
         if self.n_not_retrained:
             found.append(

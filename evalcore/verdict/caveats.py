@@ -22,10 +22,10 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     if unsure := [name for name in task.leaks(conditions)[1] if name in best]:
         yield _on_unsure(unsure, task.held_out)
     if verdict.untested:
-        yield f"{listed(verdict.untested)}: no {verdict.method} score, so no part in this verdict."
+        yield f"{listed(verdict.untested)}: no result from this judge, so no part in this verdict."
     for other in results.verdicts_for(verdict.task, verdict.metric):
         if best and not best & set(other.contenders):
-            yield f"The choice depends on the model: {other.method} favours {listed(other.contenders)}."
+            yield f"The choice depends on the model: {quoted(results.method(other.task, other.method).title)} favours {listed(other.contenders)}."
     if conditions.uneven:
         yield conditions.uneven
     if (note := _on_coverage(results, verdict)) and max(

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from evalcore.domain import Embeddings
-from evalcore.models.classifiers import fit_classifier
+from evalcore.models.classifiers import logistic_regression
 from evalcore.readers import read_embeddings
 from evalcore.readers.export import embeddings_parquet
+from evalcore.tasks.examples import LabelledVectors
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -59,9 +60,9 @@ def test_the_exported_aligned_vectors_restore_the_old_model(cli):
     finished = cli("ship", "runs", "new.parquet", "--catalogue", "items.csv", "--aligned", "out.parquet")
     assert (finished.status, finished.out[:3]) == (0, "Yes")
     split = SHOP.label_split
-    model = fit_classifier("lr", read_embeddings("runs/run-0.parquet"), split, 0)
+    model = logistic_regression(LabelledVectors.of(read_embeddings("runs/run-0.parquet"), split).examples(0))
     raw, aligned = (
-        (model.predict(read_embeddings(name), np.arange(180)) == split.labels).mean()
+        (model(read_embeddings(name).arranged(split.item_ids)[0]) == split.labels).mean()
         for name in ("new.parquet", "out.parquet")
     )
     assert raw < 0.5

@@ -105,7 +105,9 @@ def test_models_that_disagree_each_get_a_verdict_and_a_caveat():
         ("dense", "a"),
         ("gru", "b"),
     ]
-    assert "The choice depends on the model: gru favours “b”." in caveats(results, results.verdict())
+    assert "The choice depends on the model: “Small recurrent network” favours “b”." in caveats(
+        results, results.verdict()
+    )
 
 
 @pytest.mark.parametrize(

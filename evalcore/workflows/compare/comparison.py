@@ -281,7 +281,7 @@ class Comparison(Results):
             "decision": decision and decision.to_json(),
             "cold_start": cold and {**cold.to_json(), "n": cold.rows[0].score.n},
             "best_uses": [asdict(found) for found in self.best_uses()],
-            "sizes": [found.to_json() for task in self.tasks if (found := self.sizes(task))],
+            "sizes": [sizes.to_json() for task in self.tasks if (sizes := self.sizes(task))],
             "agreements": agreements,
             "diagnostics": self.diagnostics().to_dict("records"),
             "caveats": {task: self.caveats(task) for task in self.tasks},
