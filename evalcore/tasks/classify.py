@@ -140,14 +140,16 @@ class Classify(Task):
             )
         ]
 
-    def caveats(self, conditions: Conditions, method: Method) -> Iterator[str]:
-        cases = conditions.cases[self.name]
-        if cases.title_lookup_accuracy >= GIVEN_AWAY:
+    def confounds(self, conditions: Conditions) -> Iterator[str]:
+        if (cases := conditions.cases.get(self.name)) and cases.title_lookup_accuracy >= GIVEN_AWAY:
             yield (
-                f"The titles give the label away: looking up one phrase of the title labels "
+                f"The titles give the label away, which favours text vectors. Looking up one phrase of the title labels "
                 f"{cases.title_lookup_accuracy:.0%} of the test items rightly. Embeddings made from text classify "
                 "well for that reason alone, which says little about other labels."
             )
+
+    def caveats(self, conditions: Conditions, method: Method) -> Iterator[str]:
+        cases = conditions.cases[self.name]
         if cases.n_classes_set_aside:
             yield (
                 f"Set aside: {counted(cases.n_classes_set_aside, 'label')} with fewer than {SMALLEST_CLASS} items "

@@ -164,6 +164,10 @@ class Recommend(Task):
     def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
         return conditions.leaked, conditions.unsure
 
+    def confounds(self, conditions: Conditions) -> Iterator[str]:
+        if conditions.uneven:
+            yield conditions.uneven
+
     def objection(self, conditions: Conditions) -> str:
         if not (cases := conditions.cases.get(self.name)) or cases.repeat_share <= 0.5:
             return ""

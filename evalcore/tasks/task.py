@@ -119,6 +119,10 @@ class Task(ABC):
     def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
         """The candidates that saw the test cases, each with the cause; and those that may have."""
 
+    @abstractmethod
+    def confounds(self, conditions: Conditions) -> Iterator[str]:
+        """What favours some candidates for a reason other than their quality."""
+
     def objection(self, conditions: Conditions) -> str:
         """Why these test cases cannot name a winner, and the remedy; empty if they can."""
         return ""

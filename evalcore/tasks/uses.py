@@ -16,9 +16,7 @@ USES = {
     use.name: use
     for use in (
         Use("neighbours", "Similar items", "A vector index shows the items nearest to the latest one."),
-        Use(
-            "small-model", "Small model", "A small network reads the vectors, and nothing else of an item."
-        ),
+        Use("small-model", "Small model", "A small network reads the vectors, and nothing else of an item."),
         Use("transformer", "Transformer", "A sequence model reads the frozen vectors through an adapter."),
         Use(
             "with-ids",

@@ -25,9 +25,9 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
         yield f"{listed(verdict.untested)}: no result from this judge, so no part in this verdict."
     for other in results.verdicts_for(verdict.task, verdict.metric):
         if best and not best & set(other.contenders):
-            yield f"The choice depends on the model: {quoted(results.method(other.task, other.method).title)} favours {listed(other.contenders)}."
-    if conditions.uneven:
-        yield conditions.uneven
+            title = quoted(results.method(other.task, other.method).title)
+            yield f"The choice depends on the model: {title} favours {listed(other.contenders)}."
+    yield from task.confounds(conditions)
     if (note := _on_coverage(results, verdict)) and max(
         verdict.candidates, key=_on_common
     ).candidate not in best:
