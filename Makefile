@@ -45,5 +45,5 @@ $(RUN_STAMP): pyproject.toml constraints.txt | $(PIP)
 	@touch $@
 
 $(DEV_STAMP): pyproject.toml constraints.txt | $(PIP)
-	$(INSTALL) ".[cluster,dev$(EXTRAS:%=,%)]"
+	$(INSTALL) ".[cluster,notebook,dev$(EXTRAS:%=,%)]"
 	@touch $@ $(RUN_STAMP)

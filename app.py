@@ -3,6 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from evalcore.ui.display import image_format_control
 from evalcore.ui.gate import Gate
 from evalcore.ui.look import set_look
 from evalcore.ui.navigation import all_pages
@@ -16,6 +17,8 @@ def main() -> None:
     page = st.navigation(all_pages())
     with explained():
         study_picker()
+        with st.sidebar:
+            image_format_control()
         note_page(page.title)
         page.run()
 

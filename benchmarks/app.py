@@ -117,7 +117,9 @@ def go_to(page: Page, title: str) -> None:
 
 def click_costs(page: Page) -> dict[str, tuple[float, float]]:
     cost = partial(rerun_seconds, page, relayed(page))
+    page.get_by_role("button", name="Options").click()
     costs = {"Overview: another metric": cost(changing(page, "Metric"))}
+    page.keyboard.press("Escape")
     go_to(page, "Compare")
     costs["Compare: another metric"] = cost(changing(page, "Metric"))
     go_to(page, "Stability")

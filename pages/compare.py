@@ -5,6 +5,7 @@ import streamlit as st
 from evalcore.domain.wording import counted, duration
 from evalcore.figures.decision import DECISION_READING
 from evalcore.metrics.table import metric_named
+from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks import RECOMMEND
 from evalcore.ui import comparison_tabs as tabs
 from evalcore.ui import url
@@ -28,10 +29,13 @@ headline = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     controls.task_control(study, view)
     controls.metric_control(view)
-    score_slot = st.container(width=240)
+    score_slot = st.container(width=200)
     model = None
     if models:
-        first = verdict.method if verdict.method in models else models[0]
+        fitting = [
+            name for name in models if not view.use or comparison.method(task, name).use in (view.use, None)
+        ]
+        first = verdict.method if verdict.method in models else next(iter(fitting), None)
         model = controls.model_control("Retrained model", comparison, task, models, first)
     else:
         url.write("model", None)
@@ -47,8 +51,13 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         controls.further_controls(study, view)
     report_button(comparison)
 
-agreement, key = comparison.agreement(task, None, model, score), (comparison.snapshot.key, view, model, score)
+key = comparison.snapshot.key, view, model, score
+agreement = (
+    cached((*key, "agreement"), lambda: comparison.agreement(task, None, model, score)) if model else None
+)
 meaning = " ".join([metric_named(view.metric).meaning, *comparison.settings_in_force()])
+if view.alpha != DEFAULT_ALPHA and task == RECOMMEND.name:
+    meaning += f" The paper's score has α = {view.alpha:g}."
 if agreement and agreement.measurable:
     with headline:
         answer(agreement.plain_sentence())
@@ -66,8 +75,11 @@ else:
     took = duration(sum(row.seconds for row in rows))
     scoring = f"{counted(len(rows), 'candidate')} scored without training in {took}."
     retrained = f"With {agreement.n} retrained, it" if agreement else "It"
+    doubt = f"{retrained} is too early to say whether retraining agrees."
+    if comparison.method(task, score).exact and not model:
+        doubt = "For this use the score is the thing itself, so nothing has to confirm it."
     with headline:
-        answer(f"{scoring} {retrained} is too early to say whether retraining agrees.")
+        answer(f"{scoring} {doubt}")
     retrain_panel(study, view.workflow, comparison, task)
     show_chart(
         cached(key, lambda: comparison.plot_decision(task, None, model if agreement else score, score)),

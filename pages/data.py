@@ -2,9 +2,11 @@
 
 import streamlit as st
 
+from evalcore.ui import url
 from evalcore.ui.health_view import checked_up, health_tab, show_checks
 from evalcore.ui.navigation import can_change, link_to
-from evalcore.ui.protocol_form import protocol_form
+from evalcore.ui.own_files import example_files_button
+from evalcore.ui.protocol_form import protocol_form, say_cutoff
 from evalcore.ui.session import current_study
 from evalcore.ui.study_contents import candidates_tab, tables_tab
 from evalcore.ui.text import answer
@@ -28,6 +30,7 @@ if not (study.candidates or study.log or study.catalogue):
         "- A **log** of user, item and time scores them on recommending the next item.\n"
         "- A **catalogue** of item, label and title scores them on classifying items."
     )
+    example_files_button()
     st.stop()
 
 headline = st.container()
@@ -37,40 +40,26 @@ if can_change(study):
 checkup = checked_up(study)
 with headline:
     answer(f"{describe_contents(study)} {checkup.sentence if checkup else ''}")
+    say_cutoff(study)
 if checkup:
     show_checks(study, checkup)
 
-health, candidates, tables, protocol = st.tabs(
-    ["Health", "Candidates", "Log and catalogue", "Protocol"],
-    key="tab",
-    bind="query-params",
-    on_change="rerun",
-)
-if health.open:
-    with health:
-        if checkup:
-            health_tab(study, checkup)
-            link_to("overview", "See which candidate to use")
-        elif study.candidates:
-            st.info("The findings appear here once every run has been checked.")
-        else:
-            candidates_tab(study, None)
-if candidates.open:
-    with candidates:
-        candidates_tab(study, checkup)
-if tables.open:
-    with tables:
-        tables_tab(study)
-if protocol.open:
-    with protocol:
-        tasks = [
-            task
-            for task, split in (("recommend", study.log_split()), ("classify", study.label_split()))
-            if split
-        ]
-        if tasks:
-            protocol_form(study, st.radio("Task", tasks, horizontal=True, format_func=str.capitalize))
+label, tab = url.tabs(["Health", "Candidates", "Log and catalogue", "Protocol"])
+with tab:
+    if label == "Protocol":
+        splits = {"recommend": study.log_split(), "classify": study.label_split()}
+        if tasks := {task: task.capitalize() for task, split in splits.items() if split}:
+            protocol_form(study, url.select("Task", "task", tasks, widget=st.radio, horizontal=True))
         else:
             st.info(
                 "The protocol says how data is split for scoring. It needs a log, or a catalogue with labels."
             )
+    elif label == "Log and catalogue":
+        tables_tab(study)
+    elif label == "Candidates" or not study.candidates:
+        candidates_tab(study, checkup)
+    elif checkup:
+        health_tab(study, checkup)
+        link_to("overview", "See which candidate to use")
+    else:
+        st.info("The findings appear here once every run has been checked.")

@@ -1,22 +1,23 @@
-"""Does the head's structure matter here, and did my online test agree?"""
+"""Which classifier holds up when the vectors change, which text vectors are best, and did my online test agree?"""
 
 import streamlit as st
 
-from evalcore.ui import experiment_tabs as tabs
+from evalcore.ui import url
+from evalcore.ui.experiment_tabs import four_models_tab, structure_tab
 from evalcore.ui.online_tab import online_tab
 from evalcore.ui.session import current_study
 
+TABS = {
+    "Which classifier holds up?": structure_tab,
+    "Which text vectors?": four_models_tab,
+    "Online results": online_tab,
+}
+EARLIER_NAMES = dict(zip(("Head structure", "CL and BERT"), TABS, strict=False))
+
 st.title("Experiments")
 study = current_study()
-structure, models, online = st.tabs(
-    ["Head structure", "CL and BERT", "Online results"], key="tab", bind="query-params"
-)
-if structure.open:
-    with structure:
-        tabs.structure_tab(study)
-elif models.open:
-    with models:
-        tabs.four_models_tab(study)
-else:
-    with online:
-        online_tab(study)
+url.carry(["cl", "bert"])
+url.chosen("tab", {label: label for label in TABS}, None, EARLIER_NAMES)
+label, tab = url.tabs(list(TABS))
+with tab:
+    TABS[label](study)

@@ -1,11 +1,12 @@
-"""Where do two candidates differ, and on which items?"""
+"""How does a candidate arrange the items, and where does another differ?"""
 
 import streamlit as st
 
+from evalcore.ui import url
 from evalcore.ui.explore_colours import colour_choices, colouring
-from evalcore.ui.explore_maps import exploration_of, show_lassoed, show_maps, show_neighbours
+from evalcore.ui.explore_maps import choose_map, exploration_of, show_lassoed, show_maps, show_neighbours
 from evalcore.ui.item_picker import pick_items, show_items
-from evalcore.ui.navigation import link_to, next_step, study_with_candidates
+from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.text import answer
 from evalcore.workflows.stability.choices import opening_pair
 
@@ -13,37 +14,34 @@ LISTED = 200
 
 st.title("Explore")
 study = study_with_candidates()
-pair = opening_pair(study)
-if pair is None:
-    next_step(
-        "Explore sets two candidates, or two runs, side by side, and this study has one.",
-        label="Upload another",
-    )
-    if study.log or study.catalogue:
-        link_to("train", "Train another from your data")
-    st.stop()
+url.carry(["item"])
 
 headline, names = st.container(), list(study.candidates)
-columns = st.columns([3, 3, 2.5, 4, 2], vertical_alignment="bottom")
-left = columns[0].selectbox("Left", names, names.index(pair[0]), key="left", bind="query-params")
-hint = "Choose the left candidate again to see its second run."
-right = columns[1].selectbox(
-    "Right", names, names.index(pair[1]), key="right", bind="query-params", help=hint
-)
-choice = columns[2].selectbox(
-    "Colour", colour_choices(study, (left, right)), key="colour", bind="query-params"
-)
-method = columns[4].selectbox("Map", ["PCA", "UMAP"], key="map", bind="query-params")
+first, second = opening_pair(study) or (names[0], None)
+with st.container(horizontal=True):
+    left = url.select("Left" if second else "Candidate", "left", names, first, width=200)
+    right = None
+    if second:
+        hint = "Choose the left candidate again to see its second run, or its map alone if it has one run."
+        right = url.select("Right", "right", names, second, help=hint, width=200)
+    if right == left and len(study.candidates[left].runs) == 1:
+        right = None
+    sides = (left, right) if right else (left,)
+    choice = url.select("Colour by", "colour", colour_choices(study, sides), width=200)
+    umap = choose_map(study, left, right)
 
-found, key = exploration_of(study, left, right, method == "UMAP")
+found, key = exploration_of(study, left, right, umap)
 with headline:
     answer(found.sentence)
-with columns[3]:
-    item = next(iter(pick_items(found.items, "item", "Item", 1)), None)
-colours = colouring(study, found, (left, right), choice)
-
-lassoed = show_maps(found, key, colours, item)
-st.caption(" ".join(["Drag on either map to lasso items in both.", colours.note, *found.notes]))
+colours = colouring(study, found, sides, choice)
+picture = st.container()
+st.caption(
+    "Each dot is an item, and items that a candidate finds alike lie close together. "
+    f"{colours.note} Drag around dots to list them."
+)
+item = next(iter(pick_items(found.items, "item", "Find an item", 1)), None)
+with picture:
+    lassoed = show_maps(found, key, colours, item)
 if lassoed:
     show_lassoed(found, lassoed)
 if item:
@@ -55,3 +53,7 @@ if found.change:
         "Choose a row to see that item's neighbours."
     )
     show_items(found.to_frame().head(LISTED), "most-different", height=320)
+with st.expander("How far to trust the map"):
+    st.markdown("\n".join(f"- {note}" for note in found.notes))
+if second is None:
+    link_to("data", "Add another candidate to set beside this one")

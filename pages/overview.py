@@ -4,30 +4,36 @@ import streamlit as st
 
 from evalcore.figures.decision import DECISION_READING, doubt_figure, lifts_figure
 from evalcore.metrics.table import metric_named
+from evalcore.tasks import RECOMMEND
 from evalcore.ui import url
 from evalcore.ui import view as controls
-from evalcore.ui.comparing import offer_other_task, report_button, scored, show_notes
+from evalcore.ui.comparing import caveat_panel, offer_other_task, report_button, scored, show_notes
 from evalcore.ui.comparison_tabs import summary_table
 from evalcore.ui.display import cached, show_chart
+from evalcore.ui.leaks import leak_panel
 from evalcore.ui.navigation import study_with_candidates
 from evalcore.ui.retraining import confirm_button
-from evalcore.ui.story import three_steps
+from evalcore.ui.shoppers import shopper_tab
+from evalcore.ui.story import measured_runs, three_steps
 from evalcore.ui.text import answer, plain
-from evalcore.verdict.caveats import grave_caveats
 
 st.title("Overview")
 study = study_with_candidates()
 view = controls.View.of(study)
 comparison = scored(study, view)
-verdict, brief = comparison.verdict(view.task), comparison.brief(view.task)
+key, recommends = (comparison.snapshot.key, view), view.task == RECOMMEND.name
+brief = comparison.brief(view.task)
+verdict = brief.verdict
 
 answer(brief.headline)
-st.write(plain(f"{brief.in_people} {brief.set_aside}"))
-how_sure = " ".join([brief.how_sure, *comparison.settings_in_force()])
-st.markdown(f"**How sure?** {plain(how_sure or 'Not at all.')} **Next:** {plain(brief.next_step)}")
-if grave := list(grave_caveats(comparison, verdict)):
-    more = f" And {len(grave) - 1} more, under “How sure is that?”." if len(grave) > 1 else ""
-    st.warning(plain(grave[0] + more), icon=":material/warning:")
+how_sure = " ".join([brief.how_sure, *comparison.settings_in_force()]).strip()
+lines = [
+    plain(f"{brief.in_people} {brief.set_aside}"),
+    how_sure and f"**How sure?** {plain(how_sure)}",
+    f"**Next:** {plain(brief.next_step)}",
+]
+st.markdown("  \n".join(filter(None, lines)))
+caveat_panel(study, comparison, verdict)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     controls.use_control(study, view, comparison)
@@ -40,22 +46,44 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     report_button(comparison)
 confirm_button(study, view.workflow, comparison, verdict)
 
-show_chart(cached((comparison.snapshot.key, view), lambda: comparison.plot_decision(view.task)), "field")
-if verdict.decision:
-    show_chart(lifts_figure(verdict, comparison.colours), "lifts")
+# The way out of a leak goes before the chart only where the leak blocks the decision.
+above, chart, below = st.container(), st.container(), st.container()
+if recommends and verdict.leaked:
+    with above if not verdict.fair or view.current in verdict.leaked else below:
+        leak_panel(study)
+with chart:
+    show_chart(cached(key, lambda: comparison.plot_decision(view.task)), "field")
+    if verdict.screened or verdict.untested:
+        st.caption("A cross is an estimate: not retrained.")
+if verdict.decision and verdict.decision.challengers:
+    show_chart(cached((*key, "lifts"), lambda: lifts_figure(verdict, comparison.colours)), "lifts")
 
-story = three_steps(study, comparison, verdict)
+details, steps = st.container(), st.container()
+with steps:
+    story = measured_runs(study)
+    three_steps(study, story, comparison, view)
+offer_other_task(study)
 
-label, tab = url.tabs(["How sure is that?", "All scores", *(["One item in every run"] if story else [])])
+offered = {
+    "How sure is that?": True,
+    "One shopper": recommends,
+    "All scores": True,
+    "One item in every run": story,
+}
+with details:
+    label, tab = url.tabs([label for label, possible in offered.items() if possible])
 with tab:
     if label == "How sure is that?":
-        st.write(plain(f"{verdict.margin()} {brief.what_would_settle_it}"))
-        show_chart(cached((comparison.snapshot.key, view, "doubt"), lambda: doubt_figure(verdict)), "doubt")
+        show_chart(cached((*key, "doubt"), lambda: doubt_figure(verdict)), "doubt")
+        st.write(plain(f"{brief.what_would_settle_it} {verdict.margin()}"))
         st.caption(f"{DECISION_READING} {metric_named(view.metric).meaning}")
-        show_notes(comparison.details(view.task))
+        with st.expander("All that stands behind it"):
+            show_notes(cached((*key, "details"), lambda: comparison.details(view.task)))
+    elif label == "One shopper":
+        shopper_tab(study, comparison, verdict)
     elif label == "All scores":
         summary_table(comparison, view)
     elif story:
+        st.write(plain(f"{story.runs_differ} {story.what_matters}"))
         show_chart(story.picture, "runs")
         st.caption(plain(story.caption))
-offer_other_task(study)

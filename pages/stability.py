@@ -6,9 +6,11 @@ from functools import partial
 import streamlit as st
 
 from evalcore.drift import sentences
-from evalcore.ui.display import cached, show_chart
+from evalcore.ui import url
+from evalcore.ui.display import cached
 from evalcore.ui.item_picker import pick_items
 from evalcore.ui.kept_results import kept_result
+from evalcore.ui.narrow import show_paired_chart
 from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.session import current_study
 from evalcore.ui.stability_runs import choose_candidate, offer_ten_runs, show_measures, show_sketch
@@ -21,6 +23,7 @@ from evalcore.workflows.stability.workflow import MeasureRuns
 
 st.title("Stability")
 study = current_study() if current_study().log else study_with_candidates()
+url.carry(["item"])
 
 featured = featured_candidate(study)
 if featured is None:
@@ -34,7 +37,7 @@ if featured is None:
     st.stop()
 
 headline = st.container()
-candidate_column, item_column, random_column = st.columns([3, 6, 2], vertical_alignment="bottom")
+candidate_column, item_column, random_column = st.columns([3, 5, 2.2], vertical_alignment="bottom")
 with candidate_column:
     name = choose_candidate(study)
 found = kept_result(study, MeasureRuns(name), "stability")
@@ -43,40 +46,35 @@ if found is None:
     st.stop()
 with headline:
     answer(sentences.headline(found.summary))
-if random_column.button("Random item", icon=":material/casino:", width="stretch"):
-    st.query_params["item"] = random.choice(found.summary.item_ids)
+item_ids = found.summary.item_ids
+random_column.button(
+    "Random item",
+    icon=":material/casino:",
+    width="stretch",
+    on_click=lambda: url.write("item", random.choice(item_ids)),
+)
 with item_column:
     picked = pick_items(found.items, "item", "Items", MOST_ITEMS)
 items, key = picked or [found.typical_item], (study.digest, name)
 
-show_chart(cached((*key, *items), partial(found.plot, items)), "runs")
+show_paired_chart(cached((*key, *items), partial(found.plot, items)), "runs")
 st.caption(
-    "A numbered dot is the item in one run, the diamonds are its nearest neighbours, and grey dots are other items. "
-    "The dotted ellipse spans two standard deviations. Aligning turns or mirrors each run as a whole. "
-    + sentences.picture_note(found.summary)
-    + ("" if picked else " This item has the median instability.")
+    "A run is one training of the same method on the same data. A numbered dot is the item in one run, diamonds "
+    "are the items most like it, and grey dots are the rest. Aligning turns or mirrors each run as a whole."
+    + ("" if picked else " This item moves as much as a typical one.")
 )
 show_measures(found)
-if found.notes:
-    (st.warning if found.summary.outlying_runs else st.caption)(" ".join(found.notes))
 
-swap, item, catalogue, ship = st.tabs(
-    ["Does it break a model?", "This item", "The catalogue", "Ship a new version"],
-    key="tab",
-    bind="query-params",
-)
-if swap.open:
-    with swap:
-        swap_tab(study, name, found)
-elif item.open:
-    with item:
+label, tab = url.tabs(["Does it break a model?", "This item", "The catalogue", "Ship a new version"])
+with tab:
+    if label == "This item":
         item_tab(found, items)
-elif catalogue.open:
-    with catalogue:
+    elif label == "The catalogue":
         catalogue_tab(found, key)
-else:
-    with ship:
+    elif label == "Ship a new version":
         ship_tab(study)
+    else:
+        swap_tab(study, name, found)
 
 pictured = study.candidates[featured]
 if study.log and not study.read_only and (pictured.dim != 2 or len(pictured.runs) < 10):

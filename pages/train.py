@@ -4,11 +4,11 @@ import streamlit as st
 
 from evalcore.domain.wording import counted, listed
 from evalcore.pretrain import PRETRAINERS
-from evalcore.ui import training
+from evalcore.ui import training, url
 from evalcore.ui.deriving import deriving_tab
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import can_change, link_to, next_step
-from evalcore.ui.protocol_form import protocol_form
+from evalcore.ui.protocol_form import protocol_form, say_cutoff
 from evalcore.ui.session import current_study
 from evalcore.ui.text import answer, explained, plain
 from evalcore.workflows.train.workflow import Train
@@ -28,17 +28,16 @@ lacking = training.what_pretrainers_lack(study)
 answer(training.opening_sentence(study, lacking))
 can_change(study)
 
+say_cutoff(study)
+
 controls = st.container(horizontal=True)
-method = controls.selectbox(
-    "Method",
-    list(PRETRAINERS),
-    list(PRETRAINERS).index(next(name for name in PRETRAINERS if not lacking[name])),
-    key="method",
-    bind="query-params",
-    width=170,
-)
+with controls:
+    titles = {name: training.title_of(name) for name in PRETRAINERS}
+    method = url.select(
+        "Method", "method", titles, next(name for name in titles if not lacking[name]), width=190
+    )
 st.caption(PRETRAINERS[method].summary)
-settings, runs, seed, name = training.settings_controls(method, controls, st.expander("Advanced"))
+settings, runs, seed, name = training.settings_controls(method, controls, st.expander("More settings"))
 
 with explained():
     workflow = Train(method, settings, runs, seed, name)
@@ -54,20 +53,15 @@ with explained():
 if lacking[method]:
     link_to("data", "Add data")
 
-trained, smaller, methods, protocol = st.tabs(
-    ["Trained here", "Smaller and joined", "Methods", "Protocol"], key="tab", bind="query-params"
-)
-if trained.open:
-    with trained:
+label, tab = url.tabs(["Trained here", "Smaller and joined", "Methods", "Protocol"])
+with tab:
+    if label == "Trained here":
         training.trained_tab(study)
-elif smaller.open:
-    with smaller:
+    elif label == "Smaller and joined":
         deriving_tab(study)
-elif methods.open:
-    with methods:
+    elif label == "Methods":
         training.pretrainers_tab(lacking)
-elif study.log or study.label_split():
-    with protocol:
+    elif study.log or study.label_split():
         protocol_form(study, "recommend" if study.log else "classify")
-else:
-    protocol.caption("With neither a log nor labels, nothing is held out.")
+    else:
+        st.caption("With neither a log nor labels, nothing is held out.")

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
+from data.build_demo import LEAKED, demo_jobs
 from evalcore.domain import silent
 from evalcore.drift.neighbours import unit_length
 from evalcore.jobs import Study
@@ -13,9 +14,7 @@ from evalcore.pretrain import PRETRAINERS
 from evalcore.scores import SCORES
 from evalcore.tasks.method import MethodTable
 from evalcore.workflows.compare.plan import Plan
-from evalcore.workflows.experiments.structure import Structure
-from evalcore.workflows.health.jobs import health_jobs
-from evalcore.workflows.stability.plan import opening_jobs
+from evalcore.workflows.compare.workflow import Compare
 from evalcore.workflows.studies import library as shelf
 from evalcore.workflows.train.workflow import Train
 from tests.planted import mean_metric
@@ -28,27 +27,28 @@ def demo(tmp_path_factory):
 
 def test_the_demo_is_undamaged_and_small(demo):
     assert demo.check() == []
-    assert sum(path.stat().st_size for path in shelf.DEMO.parent.rglob("*") if path.is_file()) < 15e6
+    assert sum(path.stat().st_size for path in shelf.DEMO.parent.rglob("*") if path.is_file()) < 20e6
 
 
 def test_it_holds_a_candidate_of_every_family(demo):
-    methods = {candidate.runs[0].origin.method for candidate in demo.candidates.values()}
+    methods = {
+        origin.method for candidate in demo.candidates.values() if (origin := candidate.runs[0].origin)
+    }
     assert methods == set(PRETRAINERS) - {"random"}
 
 
 def test_nothing_that_the_pages_open_on_is_missing(demo):
-    plan = Plan(demo)
-    jobs = [
-        *plan.score_jobs(),
-        *plan.retrain_jobs(map(MODELS.named, ["lr", "svm", "dense"])),
-        *opening_jobs(demo),
-        *Structure().jobs(demo),
-    ]
-    jobs += [job for runs in health_jobs(demo).values() for job in runs]
+    jobs = demo_jobs(demo)
     missing = [
         job.label for job, status in zip(jobs, demo.status(jobs), strict=True) if status.state != "done"
     ]
     assert not missing, "A version changed: rebuild the demo, as data/README.md says."
+
+
+def test_it_shows_a_leak_and_all_four_uses(demo):
+    found = Compare().result(demo)
+    assert found.leaks == [LEAKED]
+    assert list(found.use_verdicts("recommend")) == ["neighbours", "small-model", "transformer", "with-ids"]
 
 
 # Another processor rounds differently, so these compare within a tolerance, not bit for bit.

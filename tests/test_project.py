@@ -37,7 +37,7 @@ def test_declared_and_imported_dependencies_agree():
     modules = {module.partition(".")[0] for path in sources for module in modules_imported(path)}
     outside = modules - sys.stdlib_module_names - {"evalcore"}
     imported = {DISTRIBUTIONS.get(module, module.replace("_", "-")) for module in outside}
-    declared = names([*PROJECT["dependencies"], *EXTRAS["text"], *EXTRAS["cluster"]])
+    declared = names([*PROJECT["dependencies"], *EXTRAS["text"], *EXTRAS["cluster"], *EXTRAS["notebook"]])
     assert imported - declared == set()
     assert declared - imported == set()
 

@@ -1,6 +1,7 @@
 """Numbers, names and lists as they stand in sentences, and lists as people type them."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -49,3 +50,8 @@ def duration(seconds: float) -> str:
     if seconds >= 90:
         return f"{seconds / 60:.1f} min"
     return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.2g} s"
+
+
+def first_sentence(text: str) -> str:
+    """A full stop inside a quoted name ends no sentence."""
+    return str(re.findall(r"(?:“[^”]*”|[^“])*?\.(?= )|.*", text, re.DOTALL)[0])

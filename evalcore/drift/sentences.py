@@ -8,6 +8,7 @@ from evalcore.drift.neighbours import NEIGHBOURS
 from evalcore.drift.shared import SAMPLE_SEED
 from evalcore.drift.summary import Stability, pairs_of
 from evalcore.drift.swap import Swap
+from evalcore.models import MODELS
 
 _ITEMS_PER_DIMENSION = 10
 _CROWDED_DIM = 3
@@ -22,9 +23,10 @@ def score(value: float) -> str:
 
 def model_words(swap: Swap) -> tuple[str, str, str]:
     """What to call the model, its metric and its baseline."""
+    title = next((model.title.lower() for model in MODELS if model.name == swap.model), swap.model)
     if swap.classifies:
-        return f"classifier ({swap.model})", "accuracy", "the majority class"
-    return f"recommender ({swap.model})", "NDCG", "plain popularity"
+        return f"classifier ({title})", "accuracy", "the majority class"
+    return f"recommender ({title})", "NDCG", "plain popularity"
 
 
 def headline(found: Stability) -> str:

@@ -5,17 +5,25 @@ from collections.abc import Mapping, Sequence
 import plotly.graph_objects as go
 
 from evalcore.figures.scores import Colours, described, field_figure, label_of, name_axis
-from evalcore.figures.theme import BLUE, GREY, ORANGE, escape, themed
+from evalcore.figures.theme import BLUE, GREEN, GREY, ORANGE, escape, themed
 from evalcore.tasks.task import is_baseline, is_random
 from evalcore.tasks.uses import USES
 from evalcore.verdict.rows import ResultRow
-from evalcore.verdict.verdict import Verdict
+from evalcore.verdict.verdict import RUN, RUN_AND_SEED, SAMPLE, SEED, Verdict
 
 DECISION_READING = (
-    "Bars are 95% intervals, and filled points could still be the best. A cross was not retrained and stands at its "
-    "estimate. On the right, a star could be the best for that use, and a larger dot is nearer to it."
+    "Lines are 95% intervals, and filled points could still be the best. A cross was not retrained and stands at its "
+    "estimate. Where uses are shown, a bar is a share of that use's best score, and a blue one could be the best."
 )
 _HOVER = "%{customdata}<extra></extra>"
+_LEAST_HEIGHT = 440
+_PALE = "rgba(138,143,152,0.4)"
+_DOUBTS = {
+    SAMPLE: "which cases were tested",
+    RUN: "luck in making the vectors",
+    SEED: "luck in retraining",
+    RUN_AND_SEED: "luck in both trainings",
+}
 
 
 def decision_figure(
@@ -29,33 +37,43 @@ def decision_figure(
     absent = [row for row in estimates if not is_baseline(row.candidate) and not verdict.row(row.candidate)]
     baselines = [row for row in verdict.rows if is_baseline(row.candidate)]
     weaker = [row for row in baselines if is_random(row.candidate)][1:]
-    rows = [*verdict.candidates, *absent, *(row for row in baselines if row not in weaker)]
+    judged = sorted([*verdict.candidates, *absent], key=lambda row: row.leaked)
+    rows = [*judged, *(row for row in baselines if row not in weaker)]
     figure = field_figure(rows, colours, how, absent)
-    if len(uses) > 1:
-        names = [row.candidate for row in rows if not is_baseline(row.candidate)]
-        figure.add_traces([_use_column(place, names, each) for place, each in enumerate(uses.values())])
-        figure.update_layout(
-            showlegend=False,
-            height=figure.layout.height + 45,
-            xaxis={"domain": [0, 0.66]},
-            xaxis2={
-                "domain": [0.7, 1],
-                "side": "top",
-                "range": [-0.5, len(uses) - 0.5],
-                "tickvals": list(range(len(uses))),
-                "ticktext": [USES[use].title.replace(" ", "<br>", 1) for use in uses],
-                "tickfont": {"size": 12},
-                "showgrid": False,
-                "zeroline": False,
-                "fixedrange": True,
+    height = max(_LEAST_HEIGHT, figure.layout.height + 40)
+    if len(uses) < 2:
+        return figure.update_layout(height=height)
+    names = [row.candidate for row in rows if not is_baseline(row.candidate)]
+    figure.add_traces([_use_column(place, names, each) for place, each in enumerate(uses.values())])
+    return figure.update_layout(
+        showlegend=False,
+        barmode="overlay",
+        height=height,
+        xaxis={"domain": [0, 0.54]},
+        xaxis2={
+            "domain": [0.58, 1],
+            "side": "top",
+            "title": {
+                "text": f'<span style="color:{BLUE}">■</span> could be best',
+                "font": {"size": 13},
+                "standoff": 6,
             },
-        )
-    return figure
+            "range": [-0.5, len(uses) - 0.5],
+            "tickvals": list(range(len(uses))),
+            "ticktext": [USES[use].title for use in uses],
+            "tickfont": {"size": 12},
+            "autotickangles": [0, -90],
+            "automargin": True,
+            "showgrid": False,
+            "zeroline": False,
+            "fixedrange": True,
+        },
+    )
 
 
 def lifts_figure(verdict: Verdict, colours: Colours) -> go.Figure:
     """Every other candidate as a percentage over the current one."""
-    rows = [row for row in verdict.candidates if verdict.current in row.lifts]
+    rows = [row for row in verdict.fair if verdict.current in row.lifts]
     lifts = [row.lifts[str(verdict.current)] for row in rows]
     points = go.Scatter(
         x=[lift.value for lift in lifts],
@@ -87,35 +105,34 @@ def doubt_figure(verdict: Verdict) -> go.Figure:
     parts = verdict.uncertainty()
     total = sum(parts.values()) or 1.0
     bars = [
-        go.Bar(x=[part / total], name=source, orientation="h", marker_color=colour, hovertemplate="%{x:.0%}")
-        for (source, part), colour in zip(parts.items(), (BLUE, ORANGE, GREY, "#009E73"), strict=False)
+        go.Bar(
+            x=[part / total],
+            name=_DOUBTS[source],
+            orientation="h",
+            marker_color=colour,
+            hovertemplate="%{x:.0%}",
+        )
+        for (source, part), colour in zip(parts.items(), (BLUE, ORANGE, GREY, GREEN), strict=False)
     ]
     legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
-    axis = {"tickformat": ".0%", "range": [0, 1]}
+    axis = {"title": "Share of the doubt", "tickformat": ".0%", "range": [0, 1]}
     layout = {"barmode": "stack", "showlegend": True, "legend": legend, "yaxis": {"visible": False}}
-    return themed(go.Figure(bars), height=120, xaxis=axis, **layout)
+    return themed(go.Figure(bars), height=150, xaxis=axis, **layout)
 
 
-def _use_column(place: int, names: Sequence[str], verdict: Verdict) -> go.Scatter:
-    rows = [verdict.row(name) for name in names]
-    values = [row.score.value for row in verdict.fair] or [0.0]
-    low, span = min(values), (max(values) - min(values)) or 1.0
-    stars = [name in verdict.contenders for name in names]
-    nearness = [(row.score.value - low) / span if row and not row.leaked else 0.0 for row in rows]
-    return go.Scatter(
-        x=[place] * len(names),
-        y=list(range(len(names))),
+def _use_column(place: int, names: Sequence[str], verdict: Verdict) -> go.Bar:
+    """A leaked candidate has no bar, since its score means nothing."""
+    fair = {row.candidate: row for row in verdict.fair}
+    rows = {line: fair[name] for line, name in enumerate(names) if name in fair}
+    best = max((row.score.value for row in rows.values()), default=0.0) or 1.0
+    return go.Bar(
+        x=[0.86 * row.score.value / best for row in rows.values()],
+        y=list(rows),
+        base=place - 0.43,
+        width=0.55,
+        orientation="h",
         xaxis="x2",
-        mode="markers",
-        marker={
-            "symbol": ["star" if star else "circle" for star in stars],
-            "size": [
-                11 + 6 * near if star else 3 + 8 * near for star, near in zip(stars, nearness, strict=True)
-            ],
-            "color": [ORANGE if star else GREY for star in stars],
-        },
-        customdata=[
-            f"<b>{label_of(row)}</b><br>{described(row)}" if row else "Not retrained" for row in rows
-        ],
+        marker={"color": [BLUE if row.contender else _PALE for row in rows.values()]},
+        customdata=[f"<b>{label_of(row)}</b><br>{described(row)}" for row in rows.values()],
         hovertemplate=_HOVER,
     )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from evalcore.figures.theme import BLUE, FAINT, GREEN, GREY, ORANGE, escape, themed
+from evalcore.figures.theme import BLUE, FAINT, GREEN, GREY, ORANGE, RED, escape, themed
 from evalcore.tasks import baseline_title
 from evalcore.tasks.task import is_baseline
 
@@ -18,9 +18,46 @@ _USES = {
     "aligned": "Kept, and the run aligned",
 }
 _HEADS = {"inner-product": (BLUE, "circle"), "linear": (ORANGE, "square"), "mlp": (GREEN, "diamond")}
+_HEAD_WORDS = {
+    "inner-product": "<b>Compares<br>items</b><br>inner product",
+    "linear": "<b>Reads<br>coordinates</b><br>linear",
+    "mlp": "<b>Reads<br>coordinates</b><br>small network",
+}
+_BARS = {
+    "refitted": ("On the vectors it learned from", BLUE),
+    "kept": ("On retrained vectors", RED),
+    "aligned": ("On those, aligned to the old", GREEN),
+}
 _HEAD_STEP, _JITTER, _GUTTER = 0.27, 0.06, 0.04
 _LONGEST_NAME = 30
 _HOVER = "%{customdata}<extra></extra>"
+
+
+def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:
+    """Each head's score on one pre-training, before and after its vectors are trained again."""
+    bars = []
+    for use, (name, colour) in _BARS.items():
+        own = [cell for cell in cells if cell["use"] == use]
+        value, low, high = (np.array([cell[key] for cell in own]) for key in ("value", "low", "high"))
+        bars.append(
+            go.Bar(
+                x=[_HEAD_WORDS[cell["head"]] for cell in own],
+                y=value,
+                name=name,
+                marker_color=colour,
+                error_y={"array": high - value, "arrayminus": value - low, "color": GREY},
+                hovertemplate="%{y:.3f}<extra></extra>",
+            )
+        )
+    rule = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": baseline, "y1": baseline}
+    return themed(
+        go.Figure(bars),
+        height=400,
+        shapes=[rule | {"line": {"color": GREY, "dash": "dash", "width": 1.5}}],
+        legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        xaxis={"tickangle": 0},
+        yaxis={"title": f"Score ({metric})", "rangemode": "tozero"},
+    )
 
 
 def spreads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:

@@ -14,12 +14,12 @@ CHECK_NAMES = {
     "coverage": "Ids match",
     "shuffled": "Rows fit ids",
     "leak": "Test events",
-    "not_finite": "NaN",
+    "not_finite": "Missing values",
     "zero_vectors": "Zero vectors",
     "duplicate_vectors": "Duplicates",
-    "norms": "Norms",
+    "norms": "Vector lengths",
     "dead_dimensions": "Dead dimensions",
-    "effective_rank": "Effective rank",
+    "effective_rank": "Directions used",
     "common_direction": "Common direction",
     "hubs": "Hubs",
     "popularity": "Popularity",
@@ -52,13 +52,17 @@ def check_figure(health: Health, check: str) -> go.Figure:
         return _framed(
             line,
             {"title": "Share of vectors that are shorter", "tickformat": ".0%"},
-            {"title": "Norm", **scale},
+            {"title": "Length of the vector", **scale},
         )
     if check == "popularity":
         dots = go.Scatter(
             x=values[0], y=values[1], mode="markers", marker={"color": BLUE, "opacity": 0.5}, name=""
         )
-        return _framed(dots, {"title": "Events of the item", "type": "log", "dtick": "D2"}, {"title": "Norm"})
+        return _framed(
+            dots,
+            {"title": "Events of the item", "type": "log", "dtick": "D2"},
+            {"title": "Length of its vector"},
+        )
     across, up = _BARS[check]
     bars = go.Bar(x=np.arange(1, len(values) + 1), y=values, marker={"color": BLUE, "line_width": 0}, name="")
     return _framed(bars, {"title": across, "tickformat": "d"}, {"title": up, "tickformat": ".1~%"})

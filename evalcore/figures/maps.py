@@ -1,4 +1,4 @@
-"""Two maps side by side, which zoom together and mark the same items."""
+"""One map, or two side by side which zoom together and mark the same items."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 from plotly.colors import get_colorscale
 
+from evalcore.drift.clusters import Cluster
 from evalcore.figures.theme import BLUE, FAINT, GREY, PALETTE, RED, SEQUENTIAL, escape, themed
 
 Trace = dict[str, Any]
@@ -23,6 +24,7 @@ class Panel:
     points: NDArray[np.float32]
     values: pd.Series | None
     neighbours: NDArray[np.int64]
+    clusters: Sequence[Cluster] = ()
 
 
 def maps_figure(
@@ -37,6 +39,7 @@ def maps_figure(
     size = float(np.clip(330 / np.sqrt(len(hover)), 2, 9))
     opacity = np.full(len(hover), 0.08 if len(selected) else 0.3 if focus is not None else 0.75, np.float32)
     opacity[selected] = 0.95
+    lassoing = {"selected": {"marker": {"opacity": 0.95}}, "unselected": {"marker": {"opacity": 0.1}}}
     data: list[Trace] = []
     for number, panel in enumerate(panels):
         axes = {"type": "scattergl", "mode": "markers", "xaxis": f"x{number + 1}", "yaxis": f"y{number + 1}"}
@@ -45,7 +48,7 @@ def maps_figure(
             marker = paint | {"size": size, "opacity": opacity[rows] if len(selected) else float(opacity[0])}
             legend = {"name": name, "legendgroup": name, "showlegend": bool(name) and number == 0}
             texts = {"hovertext": hover[rows], "hoverinfo": "text", "customdata": rows.astype(np.int32)}
-            data.append(axes | _xy(panel.points[rows]) | legend | texts | {"marker": marker})
+            data.append(axes | _xy(panel.points[rows]) | legend | texts | lassoing | {"marker": marker})
         if focus is not None:
             for rows, marker in (
                 (panel.neighbours, {"size": 10, "color": BLUE, "symbol": "diamond"}),
@@ -55,19 +58,23 @@ def maps_figure(
                 outlined = marker | {"line": {"color": "white", "width": 1}}
                 data.append(axes | _xy(panel.points[rows]) | texts | {"marker": outlined})
     bare = {"visible": False}
-    layout = {
-        "xaxis": bare | {"domain": [0, 0.49]},
+    domains = [(0, 0.49), (0.51, 1)] if len(panels) == 2 else [(0, 1)]
+    titles = [_title(panel.title, sum(domain) / 2) for panel, domain in zip(panels, domains, strict=True)]
+    names = [_name(cluster, number) for number, panel in enumerate(panels) for cluster in panel.clusters]
+    layout: Trace = {
+        "xaxis": bare | {"domain": domains[0]},
         "yaxis": bare | {"scaleanchor": "x"},
-        "xaxis2": bare | {"domain": [0.51, 1], "matches": "x", "anchor": "y2"},
-        "yaxis2": bare | {"matches": "y", "anchor": "x2"},
-        "annotations": [_title(panel.title, x) for panel, x in zip(panels, (0.245, 0.755), strict=True)],
-        "shapes": [_frame(left) for left in (0, 0.51)],
+        "annotations": titles + names,
+        "shapes": [_frame(*domain) for domain in domains],
         "coloraxis": _colour_axis(panels, colour, logarithmic),
         "legend": {"orientation": "h", "y": -0.02, "yanchor": "top", "itemsizing": "constant"},
         "dragmode": "lasso",
         "height": 540,
         "margin": {"l": 1, "r": 1, "t": 56, "b": 10},
     }
+    if len(panels) == 2:
+        layout["xaxis2"] = bare | {"domain": domains[1], "matches": "x", "anchor": "y2"}
+        layout["yaxis2"] = bare | {"matches": "y", "anchor": "x2"}
     # Validation would copy every array of 100,000 points; a test validates instead.
     return themed(go.Figure({"data": data, "layout": layout}, _validate=False))
 
@@ -134,6 +141,14 @@ def _title(text: str, x: float) -> Trace:
     return place | {"text": f"<b>{escape(text)}</b>", "showarrow": False, "font": {"size": 16}}
 
 
-def _frame(left: float) -> Trace:
-    corners = {"x0": left, "x1": left + 0.49, "y0": 0, "y1": 1, "xref": "paper", "yref": "paper"}
+def _name(cluster: Cluster, panel: int) -> Trace:
+    """Dark on a light patch, so that it reads over any dots on either page."""
+    axis = "2" if panel else ""
+    place = {"x": cluster.x, "y": cluster.y, "xref": f"x{axis}", "yref": f"y{axis}", "yshift": 11}
+    look = {"bgcolor": "rgba(255,255,255,0.8)", "font": {"size": 12, "color": "#262730"}, "borderpad": 0}
+    return place | look | {"text": escape(cluster.name), "showarrow": False}
+
+
+def _frame(left: float, right: float) -> Trace:
+    corners = {"x0": left, "x1": right, "y0": 0, "y1": 1, "xref": "paper", "yref": "paper"}
     return corners | {"type": "rect", "line": {"color": FAINT, "width": 1}, "layer": "below"}

@@ -12,7 +12,7 @@ from plotly.offline import get_plotlyjs
 
 from evalcore.domain.file_names import file_name
 from evalcore.figures.spreadsheet import csv_bytes
-from evalcore.figures.theme import PLOTLY_CONFIG
+from evalcore.figures.theme import IMAGE_FORMATS, chart_config
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,12 @@ def report_html(title: str, subtitle: str, slide: Section, sections: Sequence[Se
     }
     template = environment.from_string((files(__package__) / "report.html.j2").read_text("utf-8"))
     return template.render(
-        title=title, subtitle=subtitle, slide=slide, sections=sections, plotly=get_plotlyjs()
+        title=title,
+        subtitle=subtitle,
+        slide=slide,
+        sections=sections,
+        formats=IMAGE_FORMATS,
+        plotly=get_plotlyjs(),
     )
 
 
@@ -62,7 +67,7 @@ def _cell(value: object) -> str:
 
 def _chart(figure: go.Figure, number: int) -> str:
     """Plotly writes ``<`` inside its JSON as an escape, so no text in a figure can close the script."""
-    config = PLOTLY_CONFIG | {"displayModeBar": False}
+    config = chart_config() | {"displayModeBar": False}
     return figure.to_html(
         config, auto_play=False, include_plotlyjs=False, full_html=False, div_id=f"figure-{number}"
     )

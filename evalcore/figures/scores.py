@@ -72,7 +72,8 @@ def agreement_figure(
 
     Close rivals leave no room for names, so a point carries its place by the retrain score, as in the legend.
     """
-    cheap = {row.candidate: row for row in kernel_rows}
+    # A leaked score would squeeze the fair ones into a corner, and the agreement leaves it out too.
+    cheap = {row.candidate: row for row in kernel_rows if not row.leaked}
     trivial = [row for row in retrain_rows if is_baseline(row.candidate) and not is_random(row.candidate)]
     # Random vectors of every width would crowd the picture.
     retrain_rows = [row for row in retrain_rows if not is_random(row.candidate) or row.candidate == RANDOM]
@@ -101,7 +102,9 @@ def agreement_figure(
             text=[number],
             textfont={"size": 11, "color": "white", "weight": "bold"},
             marker={"color": colours.get(y.candidate, GREY), **shape},
-            customdata=[f"<b>{label_of(y)}</b><br>{described(x)}<br>{described(y)}"],
+            customdata=[
+                f"<b>{label_of(y)}</b><br>{escape(score)}: {described(x)}<br>{escape(model)}: {described(y)}"
+            ],
             hovertemplate=_HOVER,
             legendrank=place,
         )
@@ -232,11 +235,7 @@ def name_axis(rows: Sequence[ResultRow]) -> dict[str, Any]:
 
 
 def described(row: ResultRow) -> str:
-    return f"{escape(row.method)}: {row.score:.4f}, {counted(row.runs, 'run')}, {duration(row.seconds)}"
-
-
-def _colours(rows: Sequence[ResultRow], colours: Colours) -> list[str]:
-    return [colours.get(row.candidate, GREY) for row in rows]
+    return f"{row.score:.4f}, {counted(row.runs, 'run')}, {duration(row.seconds)}"
 
 
 def _whiskers(rows: Sequence[ResultRow], thickness: float = 2) -> dict[str, Any]:

@@ -43,7 +43,8 @@ def swap_figure(swap: Swap, own: str = "Its own run", other: str = "Another run"
         annotation_position="top",
     )
     widest = max(swap.baseline.high, *(found.high for _, found, _ in bars if found))
-    x_axis = {"title": f"{metric[0].upper()}{metric[1:]}, with 95% intervals", "range": [0, 1.15 * widest]}
+    measure = "Share labelled rightly" if swap.classifies else f"Ranking score ({metric})"
+    x_axis = {"title": f"{measure}, with 95% intervals", "range": [0, 1.25 * widest]}
     return themed(figure, height=260, showlegend=False, xaxis=x_axis, yaxis={"autorange": "reversed"})
 
 

@@ -39,7 +39,15 @@ TEMPLATE = go.layout.Template(
         "yaxis": _AXIS,
     }
 )
-PLOTLY_CONFIG = {"displaylogo": False}
+IMAGE_FORMATS = ("png", "svg")
+
+
+def chart_config(name: str = "chart", image_format: str = IMAGE_FORMATS[0]) -> dict[str, Any]:
+    """The camera in a chart's corner saves it under this name, at twice its size on screen."""
+    return {
+        "displaylogo": False,
+        "toImageButtonOptions": {"filename": name, "format": image_format, "scale": 2},
+    }
 
 
 def themed(figure: go.Figure, **layout: Any) -> go.Figure:

@@ -123,9 +123,8 @@ class Classify(Task):
 
     def split_words(self, conditions: Conditions) -> str:
         cases = conditions.cases[self.name]
-        drawn = (
-            f"A tenth of each class's items is held out as the test, drawn {counted(cases.repeats, 'time')}."
-        )
+        again = f", drawn {cases.repeats} times" if cases.repeats > 1 else ""
+        drawn = f"A tenth of each class's items is held out as the test{again}."
         return cases.own_split_words or drawn
 
     def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
@@ -143,9 +142,9 @@ class Classify(Task):
     def confounds(self, conditions: Conditions) -> Iterator[str]:
         if (cases := conditions.cases.get(self.name)) and cases.title_lookup_accuracy >= GIVEN_AWAY:
             yield (
-                f"The titles give the label away, which favours text vectors. Looking up one phrase of the title labels "
-                f"{cases.title_lookup_accuracy:.0%} of the test items rightly. Embeddings made from text classify "
-                "well for that reason alone, which says little about other labels."
+                "The titles give the label away, which favours text vectors. Looking up one phrase of the title "
+                f"labels {cases.title_lookup_accuracy:.0%} of the test items rightly. Embeddings made from text "
+                "classify well for that reason alone, which says little about other labels."
             )
 
     def caveats(self, conditions: Conditions, method: Method) -> Iterator[str]:

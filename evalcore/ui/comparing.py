@@ -1,13 +1,23 @@
 """What the Overview and Compare pages share: scoring without being asked, caveats and the report."""
 
+from dataclasses import replace
+from functools import lru_cache
+
 import streamlit as st
 
 from evalcore import Comparison, Study
+from evalcore.domain.wording import first_sentence
 from evalcore.ui.jobs import job_panel
+from evalcore.ui.leaks import declaration_controls
 from evalcore.ui.navigation import link_to, stop_at
 from evalcore.ui.text import plain
 from evalcore.ui.view import View
+from evalcore.verdict.caveats import grave_caveats
+from evalcore.verdict.verdict import Verdict
+from evalcore.workflows.compare.views import viewed
 from evalcore.workflows.compare.workflow import Compare
+from evalcore.workflows.studies.revision import revision
+from evalcore.workflows.workflow import Work
 
 _UNLOCKS = {
     "recommend": "Add a log to compare at recommending too",
@@ -17,7 +27,12 @@ _UNLOCKS = {
 
 def scored(study: Study, view: View) -> Comparison:
     """Start the scores that are missing. The page ends here, on their progress, until there are some."""
-    workflow, task = view.workflow, view.task
+    workflow, task, now = view.workflow, view.task, revision(study)
+    unasked = _unasked(study, now, view.alpha)
+    # A read-only study holds some results in memory alone, where they come and go unrecorded.
+    done = (unasked.refreshed() if study.read_only else unasked).done
+    if done and task in (comparison := _viewed(study, now, view)).tasks:
+        return comparison
     work = workflow.scoring(study, sorted(workflow.tasks(study), key=lambda other: other != task))
     # The checks go first: a candidate that saw the test events must not be named the winner meanwhile.
     if not (checks := workflow.checking(study)).done:
@@ -38,13 +53,41 @@ def scored(study: Study, view: View) -> Comparison:
     return comparison
 
 
+@lru_cache(maxsize=8)
+def _unasked(study: Study, revision: object, alpha: float) -> Work:
+    return Compare(alpha=alpha).on(study)
+
+
+@lru_cache(maxsize=8)
+def _compared(study: Study, revision: object, alpha: float, clip: float | None, current: str) -> Comparison:
+    return Compare(alpha=alpha, clip=clip, current=current).result(study)
+
+
+@lru_cache(maxsize=16)
+def _viewed(study: Study, revision: object, view: View) -> Comparison:
+    """Most clicks only read the same tables in another way."""
+    whole = _compared(study, revision, view.alpha, view.clip, view.current or "")
+    return viewed(replace(whole, margin=view.margin), view.task, view.metric, view.use, view.model)
+
+
+def caveat_panel(study: Study, comparison: Comparison, verdict: Verdict) -> None:
+    """Only what could change the decision, and of that only the gravest one's first sentence unasked."""
+    if grave := list(grave_caveats(comparison, verdict)):
+        label = first_sentence(grave[0]) + (f" And {len(grave) - 1} more." if grave[1:] else "")
+        with st.expander(plain(label), icon=":material/warning:"):
+            show_notes(grave)
+            if set(comparison.conditions.unsure) & set(verdict.contenders):
+                declaration_controls(study)
+
+
 def show_notes(notes: list[str]) -> None:
     st.markdown("\n".join(f"- {plain(note)}" for note in notes))
 
 
 def offer_other_task(study: Study) -> None:
+    tasks = Compare().tasks(study)
     for task, label in _UNLOCKS.items():
-        if task not in Compare().tasks(study):
+        if task not in tasks:
             link_to("data", label)
 
 

@@ -1,5 +1,7 @@
 """The tabs of the Compare page. Only the open one is worked out."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -7,7 +9,7 @@ from evalcore import Comparison
 from evalcore.domain.wording import percent, quoted
 from evalcore.figures.scores import curves_figure, slices_figure, uncertainty_figure
 from evalcore.metrics.table import metric_named
-from evalcore.tasks import TASKS
+from evalcore.tasks import TASKS, baseline_title
 from evalcore.tasks.task import is_baseline
 from evalcore.ui import url
 from evalcore.ui.comparing import show_notes
@@ -31,14 +33,14 @@ def scores_tab(comparison: Comparison, view: View, method: str) -> None:
         st.caption("Means over runs and seeds, with 95% intervals. The seconds are for all of them together.")
         frame = comparison.to_frame()
         frame = frame[(frame["task"] == view.task) & (frame["metric"] == view.metric)]
-        _show_scores(frame.drop(columns=["task", "metric"]), "scores", {})
+        _show_scores(frame.drop(columns=["task", "metric"]), "scores", comparison, view.task)
     else:
         st.caption("What each method tuned on validation, or measured on the way.")
         found = comparison.diagnostics()
         found = found[found["task"] == view.task].pivot_table(
             "value", ["method", "candidate"], "name", sort=False
         )
-        show_table(found.reset_index(), "diagnostics")
+        show_table(found.reset_index(), "diagnostics", column_config=_plain_names(comparison, view.task))
 
 
 def summary_table(comparison: Comparison, view: View, method: str | None = None) -> None:
@@ -49,8 +51,7 @@ def summary_table(comparison: Comparison, view: View, method: str | None = None)
         (comparison.snapshot.key, view, method, "summary"),
         lambda: comparison.summary(view.task, None, method),
     )
-    titles = {name: comparison.method(view.task, name).title for name in comparison.methods(view.task)}
-    _show_scores(frame, "summary", titles)
+    _show_scores(frame, "summary", comparison, view.task)
 
 
 def slices_tab(comparison: Comparison, view: View, method: str) -> None:
@@ -71,23 +72,22 @@ def slices_tab(comparison: Comparison, view: View, method: str) -> None:
     title = f"{comparison.method(view.task, method).title} ({measure})"
     drawn = table[table["candidate"].isin(shown) & table["slice"].isin(labels[:_MOST_SLICES])]
     show_chart(slices_figure(drawn, title, comparison.colours), "slices")
-    show_table(table, "slices")
+    show_table(table, "slices", column_config=_plain_names(comparison, view.task))
 
 
 def confusions_tab(comparison: Comparison, view: View, method: str) -> None:
-    name = url.select(
-        "Candidate", "confused", [row.candidate for row in comparison.table(view.task, method)], width=320
-    )
+    names = {row.candidate: _name_of(row.candidate) for row in comparison.table(view.task, method)}
+    name = url.select("Candidate", "confused", names, width=320)
     table = cached((comparison.snapshot.key, "confusions", method), lambda: comparison.confusions(method))
     table = table[table["candidate"] == name].drop(columns="candidate")
     if table.empty:
-        st.write(plain(f"{quoted(name)} makes no mistake."))
+        st.write(plain(f"{quoted(names[name])} makes no mistake."))
         return
     worst = table.iloc[0]
     mistake = f"to take {quoted(worst['actual'])} for {quoted(worst['predicted'])}"
     st.write(
         plain(
-            f"The commonest mistake of {quoted(name)} is {mistake}: {percent(worst['share'])} of that class."
+            f"The commonest mistake of {quoted(names[name])} is {mistake}: {percent(worst['share'])} of that class."
         )
     )
     share = st.column_config.ProgressColumn(
@@ -121,10 +121,29 @@ def uncertainty_tab(comparison: Comparison, verdict: Verdict) -> None:
     show_notes(caveats(comparison, verdict))
 
 
-def _show_scores(frame: pd.DataFrame, name: str, titles: dict[str, str]) -> None:
-    number = st.column_config.NumberColumn
+def _titles(comparison: Comparison, task: str) -> dict[str, str]:
+    return {name: comparison.method(task, name).title for name in comparison.methods(task)}
+
+
+def _plain_names(comparison: Comparison, task: str) -> dict[str, Any]:
+    """Columns that show titles on screen, and keep the codes for the download."""
+    methods = _titles(comparison, task)
+    rows = {row.candidate: row for method in methods for row in comparison.table(task, method)}
+    names = {name: _name_of(name) + (" (leaked)" if row.leaked else "") for name, row in rows.items()}
+    return {
+        column: st.column_config.SelectboxColumn(options=list(titles), format_func=titles.__getitem__)
+        for column, titles in (("candidate", names), ("method", methods))
+    }
+
+
+def _name_of(candidate: str) -> str:
+    return baseline_title(candidate) or candidate
+
+
+def _show_scores(frame: pd.DataFrame, name: str, comparison: Comparison, task: str) -> None:
+    number, titles = st.column_config.NumberColumn, _titles(comparison, task)
     common = "The score on the test cases for which every candidate has a vector."
-    formats = {
+    formats = _plain_names(comparison, task) | {
         column: number(
             titles.get(column), format="%.4f", help=common if column.startswith("common") else None
         )
@@ -141,4 +160,4 @@ def _chosen(comparison: Comparison, view: View, method: str, name: str) -> list[
     """The best three and the best baseline, unless the user picks others."""
     names = [row.candidate for row in comparison.table(view.task, method)]
     first = [each for each in names if not is_baseline(each)][:3] + list(filter(is_baseline, names))[:1]
-    return url.select_several("Candidates", name, names, first)
+    return url.select_several("Candidates", name, {each: _name_of(each) for each in names}, first)

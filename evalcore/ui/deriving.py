@@ -4,6 +4,7 @@ import streamlit as st
 
 from evalcore import Study
 from evalcore.domain.wording import counted, joined, quoted
+from evalcore.ui import url
 from evalcore.ui.navigation import link_to
 from evalcore.ui.text import explained, plain
 from evalcore.workflows.derive.workflow import Derive, originals
@@ -17,15 +18,19 @@ def deriving_tab(study: Study) -> None:
     if not (held := study.candidates):
         st.caption("Once the study has a candidate, you can make it smaller here, or join it to another.")
         return
-    way = st.radio(
-        "What to make", [_USUAL, _CHOSEN, _JOIN], horizontal=True, key="derive", bind="query-params"
+    st.caption(
+        "Smaller vectors cost less to store and serve. Joined ones hold what each of their parts knows."
+    )
+    ways = [_USUAL, _CHOSEN, _JOIN]
+    way = url.select(
+        "What to make", "derive", ways, widget=st.radio, horizontal=True, label_visibility="collapsed"
     )
     choices = list(dict.fromkeys([*originals(study), *held]))
     with st.container(horizontal=True):
         if way == _JOIN:
-            names = st.multiselect("Candidates", choices, key="join", bind="query-params", width=420)
+            names = url.select_several("Candidates", "join", choices, [], width=420)
         else:
-            names = [st.selectbox("Candidate", choices, key="parent", bind="query-params", width=340)]
+            names = [url.select("Candidate", "parent", choices, width=240)]
         width = sum(held[name].dim for name in names)
         steps = Derive() if way == _USUAL else _steps_controls(width)
     if way == _JOIN and len(names) < 2:
@@ -51,14 +56,8 @@ def _steps_controls(width: int) -> Derive:
             "How many", 1, value=None, placeholder="A quarter", key="keep-dim", bind="query-params", width=150
         )
         dim = given or max(1, width // 4)
-    precision = st.selectbox(
-        "Stored as",
-        list(_PRECISIONS),
-        key="precision",
-        bind="query-params",
-        help="; ".join(f"{name}: {size}" for name, size in _PRECISIONS.items()),
-        width=150,
-    )
+    titles = {name: f"{size} ({name})" for name, size in _PRECISIONS.items()}
+    precision = url.select("Stored as", "precision", titles, width=230)
     truncate, pca = (dim, None) if kept == _FIRST else (None, dim)
     return Derive((), truncate, pca, precision == "int8", precision == "binary")
 

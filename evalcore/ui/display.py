@@ -10,9 +10,11 @@ import streamlit as st
 
 from evalcore.domain.file_names import file_name
 from evalcore.figures.spreadsheet import csv_bytes
-from evalcore.figures.theme import PLOTLY_CONFIG
+from evalcore.figures.theme import IMAGE_FORMATS, chart_config
 
 T = TypeVar("T")
+
+_IMAGE_FORMAT = "image-format"
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)
@@ -27,7 +29,21 @@ def cached(view: tuple[object, ...], _make: Callable[[], T]) -> T:
 
 def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:
     """``options`` go to ``st.plotly_chart``, whose selection is returned."""
-    return st.plotly_chart(figure, key=key, config=PLOTLY_CONFIG, **options)
+    config = chart_config(key, st.session_state.get(_IMAGE_FORMAT, IMAGE_FORMATS[0]))
+    return st.plotly_chart(figure, key=key, config=config, **options)
+
+
+def image_format_control() -> None:
+    """One for all charts, since Plotly gives each a single camera button."""
+    st.segmented_control(
+        "Save charts as",
+        IMAGE_FORMATS,
+        default=IMAGE_FORMATS[0],
+        required=True,
+        format_func=str.upper,
+        key=_IMAGE_FORMAT,
+        help="Point at a chart, and press the camera in its corner.",
+    )
 
 
 def show_table(frame: pd.DataFrame, name: str, **options: Any) -> Any:

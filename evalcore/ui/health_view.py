@@ -6,9 +6,11 @@ from plotly.graph_objects import Figure
 from evalcore import Study
 from evalcore.figures.health import CHECK_NAMES, check_figure, checks_figure, plotted_checks
 from evalcore.health import Finding, Health
+from evalcore.ui import url
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.leaks import declaration_controls, leak_panel
+from evalcore.ui.narrow import show_wide_chart
 from evalcore.ui.text import literal, plain
 from evalcore.workflows.health.checkup import Checkup
 from evalcore.workflows.health.workflow import HealthCheck
@@ -19,6 +21,7 @@ _BADGES = {
     "warning": ":orange-badge[warning]",
     "serious": ":red-badge[serious]",
 }
+_EARLIER_NAMES = {"Norms": "norms", "Effective rank": "effective_rank"}
 _CHECK = HealthCheck()
 
 
@@ -32,31 +35,24 @@ def checked_up(study: Study) -> Checkup | None:
 
 
 def show_checks(study: Study, checkup: Checkup) -> None:
-    show_chart(_checks_figure(checkup, repr(checkup.worst)), "checks")
+    show_wide_chart(_checks_figure(checkup, repr(checkup.worst)), "checks")
     st.caption(
-        "Each candidate's worst run. A note is a trait that sound vectors often have; the findings are below."
+        "A candidate is one way of turning items into vectors, and each column is a check on its worst run. "
+        "A note is a trait that sound vectors often have."
     )
 
 
 def health_tab(study: Study, checkup: Checkup) -> None:
     leak_panel(study)
-    declaration_controls(study)
-    names = list(study.candidates)
     with st.container(horizontal=True):
-        name = st.selectbox(
-            "Candidate",
-            names,
-            names.index(checkup.most_worrying),
-            key="candidate",
-            bind="query-params",
-            width=280,
-        )
-        runs = study.candidates[name].runs
-        run = checkup.worst[name]["run"]
+        names = list(study.candidates)
+        name = url.select("Candidate", "candidate", names, checkup.most_worrying, resets=("run",), width=280)
+        runs, run = study.candidates[name].runs, 1
         if len(runs) > 1:
-            run = st.selectbox(
-                "Run", range(1, len(runs) + 1), run - 1, key="run", bind="query-params", width=110
-            )
+            numbers = [str(number + 1) for number in range(len(runs))]
+            run = int(url.select("Run", "run", numbers, str(checkup.worst[name]["run"]), width=110))
+        else:
+            url.write("run", None)
     if file_name := runs[run - 1].file_name:
         st.caption(f"From {literal(file_name)}.")
     health = _CHECK.of_run(study, name, run)
@@ -71,24 +67,20 @@ def health_tab(study: Study, checkup: Checkup) -> None:
     with pictures:
         _plot(health, f"{study.digest} {name} {run}")
     if len(health.neighbours):
-        st.markdown(
-            "**Sample neighbours.** A few random items and their nearest by cosine: do they look related?"
-        )
-        show_table(
-            health.neighbours,
-            "neighbours",
-            height=250,
-            column_config={
+        with st.expander("Do similar items look related?"):
+            st.caption("A few random items, and their nearest by cosine.")
+            columns = {
                 "item title": st.column_config.TextColumn(width="medium"),
                 "cosine": st.column_config.NumberColumn(format="%.2f"),
-            },
-        )
+            }
+            show_table(health.neighbours, "neighbours", height=250, column_config=columns)
+    declaration_controls(study)
 
 
 def _plot(health: Health, run_key: str) -> None:
     if checks := plotted_checks(health):
-        check = st.selectbox(
-            "Plot", checks, format_func=CHECK_NAMES.__getitem__, key="check", bind="query-params"
+        check = url.select(
+            "Plot", "check", {each: CHECK_NAMES[each] for each in checks}, aliases=_EARLIER_NAMES
         )
         show_chart(_check_figure(health, run_key, check), "check-figure")
 

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from evalcore.ui import url
 from evalcore.ui.display import show_table
 from evalcore.ui.text import literal
 from evalcore.workflows.items import Items
@@ -31,7 +32,7 @@ def pick_items(items: Items, parameter: str, label: str, most: int, placeholder:
     chosen = chosen_items(items, parameter, most)
     if unknown := [item for item in st.query_params.get_all(parameter) if not items.has(item)]:
         st.toast(f"Not every run here has the item {literal(unknown[0])}.")
-        st.query_params[parameter] = chosen
+    url.write(parameter, chosen)
     names = [str(items.names[item]) for item in chosen]
     # Each choice gets a new box, whose list is closed and so leaves the picture in view.
     key = "-".join([f"pick-{parameter}", *chosen])

@@ -7,6 +7,7 @@ from typing import NoReturn
 import streamlit as st
 
 from evalcore import Study
+from evalcore.ui import url
 from evalcore.ui.session import current_study
 from evalcore.workflows.studies.library import APP_ROOT
 
@@ -37,7 +38,14 @@ def all_pages() -> list[st.Page]:
 
 
 def link_to(name: str, label: str, **query: str) -> None:
-    st.page_link(page(name), label=label, icon=":material/arrow_forward:", query_params=query)
+    """The address holds the study and the shared choices, so it also works in a new tab."""
+    whole: dict[str, str | list[str]] = {
+        **url.kept(url.VIEW if name in ("overview", "compare") else ()),
+        **query,
+    }
+    if study := url.given("study"):
+        whole["study"] = study
+    st.page_link(page(name), label=label, icon=":material/arrow_forward:", query_params=whole)
 
 
 def next_step(message: str, name: str = "data", label: str = "Add data") -> None:

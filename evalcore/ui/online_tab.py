@@ -6,9 +6,11 @@ import streamlit as st
 
 from evalcore import Study
 from evalcore.readers import Source
+from evalcore.ui import url
 from evalcore.ui.display import show_chart, show_table
-from evalcore.ui.experiment_tabs import show_notes
+from evalcore.ui.experiment_tabs import show_figures, show_notes
 from evalcore.ui.jobs import start_button
+from evalcore.ui.narrow import show_wide_chart
 from evalcore.ui.navigation import can_change
 from evalcore.ui.text import answer, explained, literal
 from evalcore.workflows.online import workflow as online
@@ -30,25 +32,24 @@ def online_tab(study: Study) -> None:
         return
     headline, names = st.container(), [arm.name for arm in arms]
     with st.container(horizontal=True):
-        first = names.index(online.control_of(arms).name)
-        control = st.selectbox("Control", names, first, key="control", bind="query-params", width=220)
-        metric = st.selectbox(
-            "Online metric",
-            metrics_of(arms),
-            format_func=METRIC_WORDS.__getitem__,
-            key="online",
-            bind="query-params",
-            width=220,
-        )
+        control = url.select("Control", "control", names, online.control_of(arms).name, width=220)
+        metrics = {name: METRIC_WORDS[name] for name in metrics_of(arms)}
+        metric = url.select("Online metric", "online", metrics, width=220)
     workflow = online.Online(arms, control, metric)
     result = workflow.result(study)
     with headline:
         answer(result.sentence)
-    show_chart(result.plot(), "lifts")
+    (show_wide_chart if "rankings" in result.tables else show_chart)(result.plot(), "lifts")
     if work := workflow.on(study):
-        start_button(work, "Rank the arms offline", "offline", help="By the kernel score and by wide-deep.")
-    for name, table in result.tables.items():
-        show_table(table, name)
+        start_button(
+            work,
+            "Rank the arms offline",
+            "offline",
+            help="By the kernel score, and by training a small network.",
+        )
+    show_figures(result.tables["online"], result.to_frame(), "online")
+    if "rankings" in result.tables:
+        show_table(result.tables["rankings"], "rankings")
     show_notes(result)
     if study.read_only:
         return

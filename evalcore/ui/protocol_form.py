@@ -28,24 +28,28 @@ def protocol_form(study: Study, task: str) -> None:
                 protocol.cutoff or "",
                 placeholder="None, or a date such as 2014-01-31",
                 help="Hold out all events from this time on, and test on each user's first event after it.",
+                width=320,
             )
-            test_file = st.file_uploader(
+            exclude_seen = st.checkbox("Do not rank items that the user has seen", protocol.exclude_seen)
+            more = st.expander("Your own test events, and more")
+            test_file = more.file_uploader(
                 "Your own test events",
                 key=f"test-file:{study.log and study.log.digest}",
                 help="A table of user and item, and time if you have it. The log is then what came before. "
                 "A column of train, validation and test in the log or the catalogue does the same.",
             )
-            max_users = st.number_input(
+            max_users = more.number_input(
                 "Test users, at most",
                 1,
                 value=protocol.max_users,
                 step=1_000,
                 help="A larger log is sampled.",
+                width=260,
             )
-            exclude_seen = st.checkbox("Do not rank items that the user has seen", protocol.exclude_seen)
-            recall_file = st.file_uploader(
-                "Recall set for wide-deep",
-                help="A table of user and item: the only items that wide-deep ranks.",
+            recall_file = more.file_uploader(
+                "Recall set",
+                help="A table of user and item: the only items that the small network with item facts "
+                "(wide-deep) ranks.",
             )
             protocol = replace(
                 protocol, cutoff=cutoff.strip() or None, max_users=max_users, exclude_seen=exclude_seen
@@ -83,10 +87,18 @@ def protocol_form(study: Study, task: str) -> None:
     _offer_training_part(study, task)
 
 
+def say_cutoff(study: Study) -> None:
+    """A cutoff changes every figure that comes from the log, so pages that show one say so."""
+    if study.log and (cutoff := study.protocol.cutoff):
+        st.caption(plain(f"A time cutoff is set: events from {cutoff} on are held out for testing."))
+
+
 def _split_words(study: Study) -> str:
     if (study.log and "marks" in study.log.columns) or (study.catalogue and study.catalogue.has("split")):
         with suppress(InputError):
             return study.load(study.log_split()).words  # type: ignore[arg-type]
+    if cutoff := study.protocol.cutoff:
+        return f"Each user's first event from {cutoff} on tests, and nothing from then on trains."
     return "Each user's last event tests, the one before validates and the rest train."
 
 

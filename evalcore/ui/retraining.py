@@ -28,7 +28,11 @@ def retrain_panel(study: Study, workflow: Compare, comparison: Comparison, task:
         buttons = st.container(horizontal=True, width="content")
         usual = comparison.confirming_model(task)
         workflow = _with_choices(workflow, study, task, usual)
-    own = [model for model in workflow.models if model.task == task] or [usual or MODELS.of(task)[0]]
+    if not (own := [model for model in workflow.models if model.task == task] or list(filter(None, [usual]))):
+        st.caption(
+            "This use has no model to retrain. Choose one under **Models and seeds** to try it anyway."
+        )
+        return
     contenders = (
         f"the {counted(len(comparison.shortlist(task, use=own[0].use)), 'candidate')} that could still win"
     )

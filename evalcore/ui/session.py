@@ -53,6 +53,11 @@ def current_choice() -> str:
     return SHARED if is_visitor() else _DEFAULT
 
 
+def is_demo(choice: str) -> bool:
+    demo = studies_folder() / "demo"
+    return not is_visitor() and (named_folder() == demo if choice == _DEFAULT else choice == demo.name)
+
+
 def _owners_folder(choice: str) -> Path:
     """No other study ever stands in for a missing one, since uploads would go there."""
     if folder := owners_studies().get(choice):

@@ -10,6 +10,7 @@ from evalcore.domain import InputError
 from evalcore.domain.file_names import file_name
 from evalcore.ui import session
 from evalcore.ui.navigation import page
+from evalcore.ui.own_files import try_own_files_button
 from evalcore.ui.text import explained, literal, plain, show_error
 from evalcore.workflows.studies.archive import SUFFIX, export_study, import_study
 from evalcore.workflows.studies.library import (
@@ -21,6 +22,8 @@ from evalcore.workflows.studies.library import (
     free_folder,
     study_name,
 )
+
+_MANAGING = "_managing_studies"
 
 
 def study_picker() -> None:
@@ -44,8 +47,14 @@ def study_picker() -> None:
             _visitor_note(choice)
         if choice == session.OWN or not session.is_visitor():
             if st.button("Manage studies", icon=":material/folder_open:", width="stretch"):
+                st.session_state[_MANAGING] = True
+            # Kept in the session, since a job that ends reruns the app, which would close it.
+            if st.session_state.get(_MANAGING):
                 _manage()
             _activity()
+        if choice == session.SHARED or (choice in titles and session.is_demo(choice)):
+            with explained():
+                try_own_files_button()
         if choice not in titles and not session.is_visitor() and st.button("Open the demo", width="stretch"):
             session.switch_to(demo_folder().name)
             st.rerun()
@@ -68,7 +77,7 @@ def _titles() -> dict[str, str]:
 def _visitor_note(choice: str) -> None:
     quotas = session.visitor_studies().quotas
     if choice == session.SHARED:
-        st.caption("This study is read-only. Choose **My study** to try your own files.")
+        st.caption("This study is read-only.")
     elif choice == session.OWN:
         st.caption(
             f"No other visitor can see this study. It holds up to {quotas.megabytes:,} MB, and is deleted "
@@ -96,7 +105,11 @@ def _follow(study: Study) -> None:
             st.rerun()
 
 
-@st.dialog("Studies")
+def _close() -> None:
+    st.session_state.pop(_MANAGING, None)
+
+
+@st.dialog("Studies", on_dismiss=_close)
 def _manage() -> None:
     if session.is_visitor():
         with explained():
@@ -137,6 +150,7 @@ def _this_study(study: Study) -> None:
             name = st.text_input("Name", study.name, max_chars=80)
             if st.form_submit_button("Rename"):
                 study.rename(name)
+                _close()
                 st.rerun()
     with st.container(horizontal=True):
         st.download_button(

@@ -5,6 +5,7 @@ import streamlit as st
 from evalcore import Comparison, Study
 from evalcore.domain.wording import percent
 from evalcore.figures.sizes import SIZES_READING
+from evalcore.ui import url
 from evalcore.ui.deriving import usual_sizes_button
 from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.text import plain
@@ -19,12 +20,11 @@ def sizes_panel(study: Study, comparison: Comparison, task: str, metric: str | N
     verdict, top = comparison.verdict(task, metric), st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         margins = sorted({*_MARGINS, comparison.margin})
-        chosen = st.selectbox(
+        chosen = url.select(
             "A loss that you can accept",
+            "loss",
             [percent(margin) for margin in margins],
-            margins.index(comparison.margin),
-            key="loss",
-            bind="query-params",
+            percent(comparison.margin),
             help="As a share of the parent's score.",
             width=200,
         )

@@ -8,12 +8,15 @@ from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Study
 from evalcore.domain.wording import percent
-from evalcore.drift.sentences import SKETCH_NOTE
+from evalcore.drift.sentences import SKETCH_NOTE, picture_note
 from evalcore.drift.swap import Swap
-from evalcore.ui.display import cached, show_chart
+from evalcore.ui import url
+from evalcore.ui.display import cached
 from evalcore.ui.item_picker import pick_items
 from evalcore.ui.jobs import start_button
 from evalcore.ui.kept_results import kept
+from evalcore.ui.narrow import show_paired_chart
+from evalcore.ui.protocol_form import say_cutoff
 from evalcore.workflows.stability.choices import featured_candidate, swap_models
 from evalcore.workflows.stability.runs import MOST_ITEMS, RunStability
 from evalcore.workflows.stability.workflow import MeasureRuns, SwapTests
@@ -21,16 +24,20 @@ from evalcore.workflows.train.workflow import Train
 
 _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
     "rotation_share": (
-        "Rotation share",
+        "Scatter that is only rotation",
         percent,
-        "The share of the scatter that goes when each run is turned to match the others.",
+        "Rotation share is the share of the scatter that goes when each run is turned to match the others.",
     ),
     "neighbour_overlap": (
-        "Neighbour overlap",
+        "Neighbours that stay",
         percent,
-        "The share of an item's 10 nearest neighbours that two runs have in common.",
+        "Neighbour overlap is the share of an item's 10 nearest neighbours that two runs have in common.",
     ),
-    "cka": ("CKA", "{:.3f}".format, "How alike two runs' similarities between all items are; 1 is the same."),
+    "cka": (
+        "Overall likeness (1 is the same)",
+        "{:.3f}".format,
+        "Centred kernel alignment (CKA) is how alike two runs' similarities between all items are.",
+    ),
 }
 
 
@@ -39,12 +46,10 @@ def choose_candidate(study: Study) -> str:
     featured = featured_candidate(study) or names[0]
     # Runs that were trained from this page are what the user came to see.
     if st.session_state.get("featured", featured) != featured:
-        st.session_state["candidate"] = featured
+        url.write("candidate", None)
     st.session_state["featured"] = featured
     hint = "Candidates with one run are not listed: stability needs at least two."
-    return st.selectbox(
-        "Candidate", names, names.index(featured), key="candidate", bind="query-params", help=hint
-    )
+    return url.select("Candidate", "candidate", names, featured, help=hint)
 
 
 def show_sketch(study: Study, name: str, picker: DeltaGenerator) -> None:
@@ -55,7 +60,7 @@ def show_sketch(study: Study, name: str, picker: DeltaGenerator) -> None:
     picture = kept(study, measuring.preview, "sketch", name)
     with picker:
         items = pick_items(picture.items, "item", "Items", MOST_ITEMS)
-    show_chart(cached(("sketch", study.digest, name, *items), lambda: picture.plot(items)), "runs")
+    show_paired_chart(cached(("sketch", study.digest, name, *items), lambda: picture.plot(items)), "runs")
     st.caption(SKETCH_NOTE)
 
 
@@ -63,21 +68,27 @@ def show_measures(found: RunStability) -> None:
     for column, (name, reading) in zip(st.columns(3, border=True), found.readings.items(), strict=True):
         label, words, meaning = _MEASURES[name]
         if math.isnan(reading.value) or (name == "rotation_share" and found.summary.identical):
-            column.metric(label, None)
-            column.caption(f"Undefined here, since nothing varies. {meaning}")
+            column.metric(label, None, help=meaning)
+            column.caption("Undefined here, since nothing varies.")
             continue
         interval = (
             ""
             if math.isnan(reading.low)
-            else f"95% interval {words(reading.low)} to {words(reading.high)} · "
+            else f"95% interval {words(reading.low)} to {words(reading.high)}  \n"
         )
-        column.metric(label, words(reading.value))
-        column.caption(f"{meaning}  \n{interval}by chance {words(reading.chance)}")
+        column.metric(label, words(reading.value), help=meaning)
+        column.caption(f"{interval}By chance: {words(reading.chance)}")
+    if found.notes:
+        (st.warning if found.summary.outlying_runs else st.caption)(" ".join(found.notes))
+    with st.expander("How this is measured"):
+        notes = [meaning for _, _, meaning in _MEASURES.values()]
+        notes += ["The dotted ellipse spans two standard deviations.", picture_note(found.summary)]
+        st.markdown("\n".join(f"- {note}" for note in notes))
 
 
 def offer_ten_runs(study: Study) -> None:
     st.write(
-        "Ten runs of Item2vec in two dimensions (window 3, 3 negatives) can be drawn with nothing hidden."
+        "Vectors of two numbers can be drawn with nothing hidden. Train ten such runs of Item2vec to see it."
     )
     training = Train("item2vec", {"dim": 2, "window": 3, "negatives": 3}, runs=10)
     start_button(training.on(study), "Train ten 2-D runs", "ten-runs")
@@ -86,15 +97,13 @@ def offer_ten_runs(study: Study) -> None:
 def choose_swap(study: Study, key: str, old: str, new: str | None = None) -> Swap | None:
     """The chosen model's swap test; until there is one, its button or progress. A short test starts unasked."""
     models = {model.name: model for model in swap_models(study)}
-    name = st.segmented_control(
-        "Model",
-        list(models),
-        default=next(iter(models)),
-        required=True,
-        key=key,
-        bind="query-params",
-        help="  \n".join(f"{name}: {model.title}, to {model.task}." for name, model in models.items()),
+    titles = {name: model.title for name, model in models.items()}
+    meanings = "  \n".join(
+        f"**{model.title}**, to {model.task}. {model.summary}" for model in models.values()
     )
+    name = url.select("Model", key, titles, help=meanings, width=260)
+    if models[name].task == "recommend":
+        say_cutoff(study)
     test = SwapTests(old, new, [models[name]])
     if not test.result(study):
         work = test.on(study).start() if test.starts_unasked(study) else test.on(study)

@@ -8,6 +8,7 @@ from evalcore.drift.ship import DEFAULT_MAX_LOST
 from evalcore.figures.spreadsheet import csv_bytes
 from evalcore.figures.stability import swap_figure
 from evalcore.readers.export import embeddings_parquet
+from evalcore.ui import url
 from evalcore.ui.display import cached, show_chart
 from evalcore.ui.item_picker import show_items
 from evalcore.ui.kept_results import kept_result
@@ -34,11 +35,11 @@ def ship_tab(study: Study) -> None:
         return
     names = list(study.candidates)
     left, right, limits = st.columns([2, 2, 1], vertical_alignment="bottom")
-    old = left.selectbox("Old version", names, names.index(pair[0]), key="old", bind="query-params")
     hint = "Choose the old version again to try its second run as the new one."
-    new = right.selectbox(
-        "New version", names, names.index(pair[1]), key="new", bind="query-params", help=hint
-    )
+    with left:
+        old = url.select("Old version", "old", names, pair[0])
+    with right:
+        new = url.select("New version", "new", names, pair[1], help=hint)
     with limits.popover("Thresholds", width="stretch"):
         min_overlap = st.number_input(
             "Least neighbour overlap",

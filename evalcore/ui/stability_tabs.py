@@ -7,6 +7,7 @@ from evalcore.domain.file_names import file_name
 from evalcore.drift import sentences
 from evalcore.figures import stability as figures
 from evalcore.readers.export import embeddings_parquet
+from evalcore.ui import url
 from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.item_picker import pick_items, show_items
 from evalcore.ui.navigation import next_step
@@ -17,9 +18,9 @@ from evalcore.workflows.stability.runs import RunStability
 
 _LISTED = 50
 _MATRICES = {
-    "Neighbour overlap": "overlap_matrix",
-    "CKA": "cka_matrix",
-    "Distance once aligned": "aligned_distances",
+    "Neighbour overlap": ("Neighbours that stay", "overlap_matrix"),
+    "CKA": ("Overall likeness (CKA)", "cka_matrix"),
+    "Distance once aligned": ("Distance once aligned", "aligned_distances"),
 }
 
 
@@ -52,7 +53,9 @@ def swap_tab(study: Study, name: str, found: RunStability) -> None:
 def item_tab(found: RunStability, chosen: list[str]) -> None:
     item = chosen[-1]
     if len(chosen) > 1:
-        item = st.selectbox("Item to examine", chosen, len(chosen) - 1, found.items.names.get)
+        item = url.select(
+            "Item to examine", "examined", {each: found.items.names[each] for each in chosen}, item
+        )
     neighbours, n_runs = found.neighbours(item), found.summary.n_runs
     instability = found.by_item["instability"]
     st.markdown(
@@ -67,7 +70,7 @@ def item_tab(found: RunStability, chosen: list[str]) -> None:
 
     left, right = st.columns([1, 2])
     with left:
-        picked = pick_items(found.items, "against", "Its kernel value against", 1, "Its steadiest neighbour")
+        picked = pick_items(found.items, "against", "Its similarity to", 1, "Its steadiest neighbour")
         other = picked[0] if picked else str(neighbours.index[0])
         kernel = found.kernel(item, other)
         values, cosines = kernel["inner_product"], kernel["cosine"]
@@ -75,7 +78,9 @@ def item_tab(found: RunStability, chosen: list[str]) -> None:
             f"Against {literal(found.items.names[other])} it is **{values.mean():.3g} ± {values.std():.2g}** "
             f"(mean and standard deviation; cosine {cosines.mean():.3f} ± {cosines.std():.3f})."
         )
-        st.caption("The kernel value is the inner product of two items' vectors. No rotation changes it.")
+        st.caption(
+            "Similarity here is the kernel value: the inner product of two items' vectors. No rotation changes it."
+        )
     with right:
         show_chart(figures.kernel_figure(values.to_numpy(), cosines.to_numpy()), "kernel")
 
@@ -103,15 +108,9 @@ def catalogue_tab(found: RunStability, key: tuple[str, ...]) -> None:
         else:
             next_step("A log shows whether rare items are the unstable ones.")
         st.markdown("**Run against run**")
-        measure = st.segmented_control(
-            "Measure",
-            list(_MATRICES),
-            default="Neighbour overlap",
-            required=True,
-            key="matrix",
-            bind="query-params",
-        )
-        matrix = getattr(summary, _MATRICES[measure])
+        titles = {code: title for code, (title, _) in _MATRICES.items()}
+        measure, field = _MATRICES[url.select("Measure", "matrix", titles)]
+        matrix = getattr(summary, field)
         show_chart(figures.matrix_figure(matrix, measure, summary.outlying_runs), "matrix-chart")
         if not summary.outlying_runs:
             st.caption(

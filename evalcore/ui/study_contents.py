@@ -31,18 +31,32 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
             "runs": len(candidate.runs),
             "items": candidate.runs[0].n_items,
             "dimensions": candidate.dim,
-            "made by": origin.method if (origin := candidate.runs[0].origin) else "upload",
-            **{what: percent(share) for what, share in worst.get(name, {}).get("coverage", {}).items()},
+            "covers": _least_coverage(worst[name]["coverage"]) if name in worst else "",
             "alarms": worst[name]["alarms"] or "none" if name in worst else "not checked yet",
-            "files": _abridged([run.file_name for run in candidate.runs if run.file_name]),
+            "from": _source(study, name),
         }
         for name, candidate in candidates.items()
     ]
-    show_table(pd.DataFrame(rows), "candidates")
+    # Together these fit beside the sidebar on a 1280 px screen.
+    widths = {
+        "candidate": 160,
+        "runs": 50,
+        "items": 70,
+        "dimensions": 90,
+        "covers": 70,
+        "alarms": 210,
+        "from": 150,
+    }
+    columns = {name: st.column_config.Column(width=width) for name, width in widths.items()}
+    table = pd.DataFrame(rows)
     if study.log or study.catalogue:
         st.caption(
-            "Percentages are the shares that have a vector. An item with none ranks last in every score."
+            "“Covers” is the lowest of the shares of events, logged items and catalogue items that have a vector. "
+            "An item with none ranks last in every score."
         )
+    else:
+        table = table.drop(columns="covers")
+    show_table(table, "candidates", column_config=columns, height="content")
     if not study.read_only:
         _editor(study)
 
@@ -70,8 +84,16 @@ def tables_tab(study: Study) -> None:
             st.info("Add a **catalogue** with a label column to score candidates on classifying items.")
 
 
-def _abridged(names: list[str]) -> str:
-    return f"{names[0]} … {names[-1]}" if len(names) > 2 else ", ".join(names)
+def _least_coverage(shares: dict[str, float]) -> str:
+    return percent(min(shares.values())) if shares else ""
+
+
+def _source(study: Study, name: str) -> str:
+    """Its files, or else the method that made it here."""
+    candidate = study.candidates[name]
+    if names := [run.file_name for run in candidate.runs if run.file_name]:
+        return f"{names[0]} … {names[-1]}" if len(names) > 2 else ", ".join(names)
+    return origin.method if (origin := candidate.runs[0].origin) else "upload"
 
 
 def _first_events(log: Interactions) -> pd.DataFrame:

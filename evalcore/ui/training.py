@@ -14,6 +14,7 @@ from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import counted, joined
 from evalcore.pretrain import PRETRAINERS
 from evalcore.pretrain.table import SETTINGS, needs_of
+from evalcore.ui import url
 from evalcore.ui.display import show_table
 from evalcore.ui.session import is_visitor
 from evalcore.workflows.derive.files import zipped_runs
@@ -24,7 +25,12 @@ _INPUT_WORDS = {"log": "a log", "title": "a title column", "label": "a label col
 _POLL_SECONDS = 2.0
 _SWEPT = ("window", "negatives")
 _SWEEP_CHOICES = [str(value) for value in (1, 2, 3, 5, 8, 10, 15, 20)]
-_ADVANCED = ("epochs", "rate", "target")
+_ADVANCED = ("window", "negatives", "epochs", "rate", "target", "head", "prefix")
+_TITLES = {"encoder": "Text encoder", "svd": "SVD"}
+
+
+def title_of(method: str) -> str:
+    return _TITLES.get(method, method.capitalize())
 
 
 def what_pretrainers_lack(study: Study) -> dict[str, list[str]]:
@@ -48,7 +54,7 @@ def opening_sentence(study: Study, lacking: Mapping[str, list[str]]) -> str:
     parts += [counted(study.catalogue.n_items, "catalogue item")] if study.catalogue else []
     ready = [name for name in lacking if not lacking[name]]
     if len(ready) == len(lacking):
-        return f"All {len(ready)} methods can train on your {joined(parts)}, and none sees any test data."
+        return f"You can make candidates from your {joined(parts)} in {len(ready)} ways, and none sees test data."
     wanted = list(dict.fromkeys(need for needs in lacking.values() for need in needs))
     return f"On your {joined(parts)} you can train {joined(ready)}. The rest would need {joined(wanted)}."
 
@@ -89,7 +95,7 @@ def trained_tab(study: Study) -> None:
 
 def pretrainers_tab(lacking: Mapping[str, list[str]]) -> None:
     rows = [
-        (name, f"needs {joined(lacking[name])}" if lacking[name] else "ready", pretrainer.summary)
+        (title_of(name), f"needs {joined(lacking[name])}" if lacking[name] else "ready", pretrainer.summary)
         for name, pretrainer in PRETRAINERS.items()
     ]
     st.table(pd.DataFrame(rows, columns=["method", "here", "what it does"]).set_index("method"))
@@ -120,7 +126,7 @@ def _trained_list(study: Study) -> None:
     columns = ["candidate", "method", "runs", "items", "dimension", "bytes per item", "settings"]
     show_table(pd.DataFrame(rows, columns=columns), "trained")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Candidate to download", list(own), len(own) - 1, key="download", width=340)
+        name = url.select("Candidate to download", "download", list(own), list(own)[-1], width=340)
         st.download_button(
             "Download its runs",
             lambda: zipped_runs(study, name),

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from pathlib import PurePosixPath
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -96,7 +97,11 @@ def preview(study: Study, batch: Batch) -> None:
 
 
 def _item_ids(study: Study) -> pd.Index | None:
-    held = [*(candidate.runs[0] for candidate in study.candidates.values()), study.catalogue, study.log]
+    held: list[Any] = [
+        *(candidate.runs[0] for candidate in study.candidates.values()),
+        study.catalogue,
+        study.log,
+    ]
     return next((study.load(each).item_ids for each in held if each), None)
 
 

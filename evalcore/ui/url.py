@@ -9,6 +9,8 @@ from typing import Any
 
 import streamlit as st
 
+VIEW = ("task", "metric", "use", "model", "correction", "current", "margin", "alpha")
+"""The parameters that Overview and Compare share."""
 _KEPT, _PAGE = "_url_kept", "_url_page"
 
 
@@ -32,13 +34,19 @@ def note_page(page: str) -> None:
     st.session_state[_PAGE] = page, st.session_state.get(_PAGE, (page,))[0] != page
 
 
+def kept(names: Sequence[str]) -> dict[str, list[str]]:
+    """These parameters as they last were on a page that carries them, for a link to another such page."""
+    held = st.session_state.get(_KEPT, {})
+    return {name: held[name] for name in names if held.get(name)}
+
+
 def carry(names: Sequence[str]) -> None:
     """Bring these parameters along from the last page that had them, since Streamlit clears the URL on the way."""
-    kept = st.session_state.setdefault(_KEPT, {})
+    held = st.session_state.setdefault(_KEPT, {})
     for name in names:
         if st.session_state.get(_PAGE, ("", False))[1] and given(name) is None:
-            write(name, kept.get(name))
-        kept[name] = given(name)
+            write(name, held.get(name))
+        held[name] = st.query_params.get_all(name)
 
 
 def chosen(
@@ -97,18 +105,11 @@ def select(
 
 
 def select_several(
-    label: str, name: str, options: Sequence[str], default: Sequence[str], **settings: Any
+    label: str, name: str, options: Mapping[str, str], default: Sequence[str], **settings: Any
 ) -> list[str]:
     picked = [value for value in dict.fromkeys(st.query_params.get_all(name)) if value in options]
     write(name, picked)
-    control(
-        st.multiselect,
-        label,
-        name,
-        {option: option for option in options},
-        picked or list(default),
-        **settings,
-    )
+    control(st.multiselect, label, name, options, picked or list(default), **settings)
     return picked or list(default)
 
 

@@ -1,23 +1,23 @@
 """The view of a comparison: the choices behind every figure on Overview and Compare, their report and downloads."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from evalcore import Comparison, InputError, Study
+from evalcore import Comparison, Study
 from evalcore.domain.wording import percent
 from evalcore.metrics.correction import DEFAULT_CLIP
-from evalcore.metrics.table import metric_named, metrics_of
+from evalcore.metrics.table import metric_named
+from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks import TASKS
 from evalcore.tasks.uses import USES
 from evalcore.ui import url
 from evalcore.ui.navigation import link_to, next_step
 from evalcore.verdict.decision import DEFAULT_MARGIN
+from evalcore.workflows.compare.views import offered_metrics
 from evalcore.workflows.compare.workflow import Compare
 
-_SHARED = ("task", "metric", "use", "model", "correction", "current", "margin")
 _ALPHAS = {f"{alpha:g}": f"{alpha:g}" for alpha in (1e-6, 1e-5, DEFAULT_ALPHA, 1e-3, 1e-2, 1e-1, 1.0)}
 _CLIPS = {
     "off": "Off",
@@ -25,10 +25,9 @@ _CLIPS = {
     "100": "Unclipped",
 }
 _MARGINS = {f"{margin:g}": percent(margin) for margin in (0.005, 0.01, DEFAULT_MARGIN, 0.05, 0.1)}
-_OTHER_CUTOFFS = [f"{family}@{k}" for family in ("recall", "ndcg") for k in (5, 20, 50, 100)]
 _NONE = "baseline:none"  # No candidate can have this name.
 # These follow from the candidates' order, so an earlier choice could leave the new winner out.
-_BY_ORDER = ("sliced", "curves", "confused")
+_BY_ORDER = ("sliced", "curves", "confused", "first", "second")
 
 
 @dataclass(frozen=True)
@@ -48,16 +47,21 @@ class View:
     def of(cls, study: Study) -> "View":
         """Or else the end of the page, with the next step."""
         tasks = _tasks(study)
-        url.carry(_SHARED)
+        url.carry(url.VIEW)
         task = str(url.chosen("task", tasks, next(iter(tasks))))
         clip = url.chosen("correction", _CLIPS, "off")
         use, current = Compare.remembered(study)
         current = url.chosen("current", _currents(study), current if current in study.candidates else None)
+        use = url.chosen("use", {name: each.title for name, each in USES.items()}, use)
+        # Written out, so that a link keeps its meaning when the study's own choices change.
+        url.write("use", use)
+        url.write("current", current)
+        model = url.given("model")
         return cls(
             task,
             str(url.chosen("metric", _metrics(task), TASKS[task].default_metric)),
-            url.chosen("use", {name: each.title for name, each in USES.items()}, use),
-            url.given("model"),
+            use,
+            next((each.name for each in MODELS.of(task) if each.title == model), model),
             float(url.chosen("alpha", _ALPHAS, None) or DEFAULT_ALPHA),
             None if clip == "off" else float(str(clip)),
             None if current == _NONE else current,
@@ -103,21 +107,25 @@ def use_control(study: Study, view: View, comparison: Comparison) -> None:
 def metric_control(view: View) -> None:
     metrics, meaning = _metrics(view.task), metric_named(view.metric).meaning
     url.control(
-        st.selectbox, "Metric", "metric", metrics, view.metric, resets=_BY_ORDER, help=meaning, width=150
+        st.selectbox, "Metric", "metric", metrics, view.metric, resets=_BY_ORDER, help=meaning, width=135
     )
 
 
-def model_control(label: str, comparison: Comparison, task: str, names: list[str], default: str) -> str:
-    """Among the scores or models of these names."""
+def model_control(
+    label: str, comparison: Comparison, task: str, names: list[str], default: str | None
+) -> str | None:
+    """Among the scores or models of these names. Without a default, none of them is a choice too."""
     titles = {name: comparison.method(task, name).title for name in names}
     meanings = "\n\n".join(
         f"**{title}.** {comparison.method(task, name).summary}"
         for name, title in titles.items()
         if comparison.is_builtin(name)
     )
-    return url.select(
-        label, "model", titles, default, resets=("kernel", *_BY_ORDER), help=meanings or None, width=240
+    options = titles if default else {_NONE: "None for this use", **titles}
+    chosen = url.select(
+        label, "model", options, default, resets=("kernel", *_BY_ORDER), help=meanings or None, width=210
     )
+    return None if chosen == _NONE else chosen
 
 
 def alpha_control(view: View) -> None:
@@ -164,13 +172,7 @@ def _tasks(study: Study) -> dict[str, str]:
 
 
 def _metrics(task: str) -> dict[str, str]:
-    """The usual ones, some other cutoffs, and any cutoff that the URL names."""
-    metrics = {}
-    for name in (TASKS[task].default_metric, *metrics_of(task), *_OTHER_CUTOFFS, url.given("metric") or ""):
-        with suppress(InputError):
-            metric = metric_named(name.lower(), task)
-            metrics[metric.name] = metric.title
-    return metrics
+    return offered_metrics(task, url.given("metric"))
 
 
 def _currents(study: Study) -> dict[str, str]:

@@ -5,14 +5,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evalcore.domain.wording import counted, listed, percent, quoted
+from evalcore.metrics.table import metric_named
 from evalcore.tasks import TASKS, baseline_title
+from evalcore.tasks.method import Method
 from evalcore.tasks.task import COUNTS, NO_VECTORS, is_baseline, is_random
 from evalcore.verdict.decision import STAY, SWITCH, Decision
 from evalcore.verdict.results import Results
+from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import SAMPLE, Verdict
 
 # "Either will do" needs the gap to be known as small, which is more than not being told apart.
 _SMALL_GAP = 0.05
+_FOR_USE = {
+    "neighbours": "For similar items",
+    "small-model": "For a small model",
+    "transformer": "For a transformer",
+    "with-ids": "For a model with ids",
+}
 
 
 @dataclass(frozen=True)
@@ -30,26 +39,17 @@ class Brief:
 
     @cached_property
     def headline(self) -> str:
-        verdict, best = self.verdict, self.verdict.contenders
+        """It names the use wherever another use would choose otherwise."""
+        verdict = self.verdict
         if verdict.objection:
             return "No winner: these test cases cannot tell good vectors from bad."
         if not verdict.fair:
-            return "No winner: every candidate has seen the test's answers."
-        if decision := verdict.decision:
-            return self._against_current(decision)
-        if verdict.row(NO_VECTORS) and not verdict.beating(NO_VECTORS):
-            return "No candidate clearly adds anything to a model that learns its own vectors."
-        if not verdict.beats_baselines and verdict.baseline:
-            return f"No candidate clearly beats {baseline_title(verdict.baseline.candidate)}{self._so_far}."
-        if len(best) > 1:
-            return self._tie()
-        if len(verdict.fair) + len(verdict.screened) == 1:
-            return f"{quoted(best[0])} is the only candidate{' with a fair test' if verdict.leaked else ''}."
-        if verdict.provisional or not verdict.fair[0].above_baselines:
-            return f"{quoted(best[0])} looks best{self._so_far}."
-        if self._outdone:
-            return f"{quoted(best[0])} is the best candidate, but simple counting does better."
-        return f"Use {quoted(best[0])}."
+            which = "every scored candidate" if verdict.untested or verdict.screened else "every candidate"
+            return f"No winner: {which} {self._saw} the test's answers."
+        choice = self._choice()
+        if self._method.use and self.results.disagreement(verdict.task, verdict.metric):
+            return f"{_FOR_USE[self._method.use]}, {choice[0].lower()}{choice[1:]}"
+        return choice
 
     @cached_property
     def in_people(self) -> str:
@@ -62,43 +62,44 @@ class Brief:
         }
         name = (verdict.decision and verdict.decision.challenger) or verdict.fair[0].candidate
         hits = rows[name].score
-        said = task.plain_result.format(f"{_of_100(hits.value)} of 100")
-        if verdict.given:
-            said += f", by {self.results.method(task.name, verdict.method).title}"
         rivals = [
-            f"{baseline_title(rival) or f'the current {quoted(rival)}'} {_of_100(row.score.value)}"
+            row
             for rival, row in rows.items()
             if (is_baseline(rival) and not is_random(rival)) or (rival == verdict.current != name)
         ]
-        against = f" Against that: {', '.join(rivals)}." if rivals else ""
-        return f"{quoted(name)} {said} ({_of_100(hits.low)}–{_of_100(hits.high)}).{against}{self._on_added(name)}"
+        # Rounding must not make a lead look like a draw.
+        fine = _of_100(hits.value) in [_of_100(row.score.value) for row in rivals]
+        said = task.plain_result.format(f"{_of_100(hits.value, fine)} of 100")
+        said += f" ({_of_100(hits.low, fine)}–{_of_100(hits.high, fine)})"
+        if task.can_weigh and self.results.conditions.clip is not None:
+            said += ", if those who chose rare items count for more"
+        if verdict.given:
+            said += f", by {self._method.title}"
+        sentences = [f"{quoted(name)} {said}.", _against(rivals, fine), self._on_added(name)]
+        return " ".join(filter(None, [*sentences, self._on_metric(rows[name], rivals)]))
 
     @property
     def set_aside(self) -> str:
         names = self.verdict.leaked
-        return (
-            f"{listed(names, 3)} saw the test's answers, so cannot win."
-            if names and self.verdict.fair
-            else ""
-        )
+        if not (names and self.verdict.fair):
+            return ""
+        return f"{listed(names, 3)} {self._saw} the test's answers, so cannot win."
 
     @cached_property
     def how_sure(self) -> str:
-        verdict = self.verdict
+        verdict, method = self.verdict, self._method
         if verdict.objection or not verdict.fair:
             return ""
-        method, leader = self.results.method(verdict.task, verdict.method), verdict.fair[0]
+        leader = verdict.fair[0]
         cases = counted(leader.score.n, TASKS[verdict.task].plain_case)
         if verdict.provisional:
             doubt = ", whose error is unknown for this metric" if leader.error is None else ""
             return f"An estimate without training{doubt}, on {cases}."
-        how = (
-            f"Tested with {method.title[0].lower()}{method.title[1:]}"
-            if method.use
-            else f"Tested with {method.title}"
-        )
-        single = ", one run" if leader.runs == 1 else ""
-        return f"{'Measured directly' if method.exact else how} on {cases}{single}."
+        title = f"a {method.title.lower()}" if self.results.is_builtin(method.name) else method.title
+        how = "measured directly" if method.exact else f"tested with {title}"
+        single = ", one run" if leader.runs == 1 and not verdict.given else ""
+        said = f"{self._standing}{how} on {cases}{single}."
+        return said[0].upper() + said[1:]
 
     @cached_property
     def next_step(self) -> str:
@@ -106,22 +107,28 @@ class Brief:
         if verdict.objection:
             return "Choose the events again."
         if not verdict.fair:
-            return "Train them on the training part, or set a later cutoff."
+            return "Train them again on the training part alone."
         if verdict.aside:
             return "The best depends on the use: choose yours."
+        if decision and decision.flattered and decision.action != SWITCH:
+            return "Train the current one on the training part."
+        if decision and not decision.challengers and not verdict.screened and not verdict.untested:
+            return "Add a candidate that can be tested fairly."
         if verdict.provisional:
             return "Confirm the shortlist by retraining."
         if self._outdone:
             return "Try simple counting before any of these."
-        if decision and decision.flattered and decision.action != SWITCH:
-            return "Train the current one on the training part."
-        if (decision and decision.action not in (SWITCH, STAY)) or (
-            not decision and verdict.tied and not self._close
-        ):
-            return self.what_would_settle_it
-        if decision and decision.action == STAY:
+        if not verdict.beats_baselines or self._useless:
+            return "Look for better candidates."
+        if verdict.untested:
+            return "Test the other candidates too."
+        if decision and decision.incomplete and decision.action not in (SWITCH, STAY):
+            return "Give the current one's rankings for every user."
+        if decision and (decision.action == STAY or not decision.challengers):
             return "Nothing to change."
-        return "Check it in an online test." if verdict.beats_baselines else "Look for better candidates."
+        if (decision and decision.action != SWITCH) or (not decision and verdict.tied and not self._close):
+            return self.what_would_settle_it
+        return f"Check it in an online test{', against simple counting too' if verdict.beats_counts is False else ''}."
 
     @property
     def what_would_settle_it(self) -> str:
@@ -132,9 +139,25 @@ class Brief:
             return f"More {case}s would narrow it; with one run, the luck of training is unknown."
         return f"More {case}s would narrow it more than more training runs."
 
+    @cached_property
+    def _method(self) -> Method:
+        return self.results.method(self.verdict.task, self.verdict.method)
+
     @property
     def _so_far(self) -> str:
         return " so far" if self.verdict.provisional else ""
+
+    @property
+    def _saw(self) -> str:
+        """The check for leaks can err; the user's word and the record of a training cannot."""
+        conditions = self.results.conditions
+        checked = (
+            name in conditions.leaked
+            and name not in conditions.declared
+            and not all(conditions.origins[name])
+            for name in self.verdict.leaked
+        )
+        return "likely saw" if any(checked) else "saw"
 
     @property
     def _outdone(self) -> bool:
@@ -142,46 +165,103 @@ class Brief:
         return bool(lifts) and all(lift.high < 0 for lift in lifts)
 
     @property
+    def _useless(self) -> bool:
+        return bool(self.verdict.row(NO_VECTORS)) and not self.verdict.beating(NO_VECTORS)
+
+    @property
     def _close(self) -> bool:
         rows, top = [row for row in self.verdict.fair if row.contender], self.verdict.fair[0].score.value
         return all(row.above_baselines and row.behind and row.behind.high <= _SMALL_GAP * top for row in rows)
+
+    @property
+    def _standing(self) -> str:
+        """Of the lead among candidates, where the headline is about that."""
+        verdict = self.verdict
+        if verdict.decision or len(verdict.fair) < 2 or not verdict.beats_baselines or self._useless:
+            return ""
+        if not verdict.tied:
+            return "a clear lead, "
+        return f"within {percent(_SMALL_GAP)} of the best, " if self._close else "too close to call, "
+
+    def _choice(self) -> str:
+        verdict, best = self.verdict, self.verdict.contenders
+        if decision := verdict.decision:
+            return self._against_current(decision)
+        if self._useless:
+            does = "adds anything to" if self._method.learns_ids else "beats"
+            return f"No candidate clearly {does} a model that learns its own vectors{self._so_far}."
+        if not verdict.beats_baselines and verdict.baseline:
+            return f"No candidate clearly beats {baseline_title(verdict.baseline.candidate)}{self._so_far}."
+        outdone = " Simple counting does better." if self._outdone else ""
+        if len(best) > 1:
+            return self._tie() + outdone
+        name = quoted(best[0])
+        if len(verdict.fair) + len(verdict.screened) == 1:
+            fair = " with a fair test" if verdict.leaked or verdict.untested else ""
+            return f"{name} is the only candidate{fair}.{outdone}"
+        if verdict.provisional or verdict.untested or not verdict.fair[0].above_baselines:
+            return f"{name} looks best{self._so_far}.{outdone}"
+        return (
+            f"{name} is the best candidate, but simple counting does better." if outdone else f"Use {name}."
+        )
 
     def _tie(self) -> str:
         best = self.verdict.tied
         names = " or ".join(map(quoted, best)) if len(best) == 2 else f"{len(best)} candidates"
         if self.verdict.provisional or not self._close:
-            return f"Cannot tell yet: {names} could be the best."
+            if len(best) == 2:
+                return f"Cannot tell yet: {names} could be the best."
+            return f"Cannot tell yet: {quoted(best[0])} leads, but {len(best) - 1} others could be the best."
         smallest, *others = sorted(best, key=self.sizes.__getitem__)
         share = self.sizes[smallest] / self.sizes[others[0]]
-        size = (
-            "the smallest"
-            if len(best) > 2
-            else "half the size"
-            if share == 0.5
-            else f"{percent(share, 0)} of the size"
-        )
-        cheaper = f"; {quoted(smallest)} is {size}" if share < 1 else ""
-        choice = f"{'Either' if len(best) == 2 else 'Any of'} {names} will do{cheaper}"
-        return f"{choice}. But simple counting does better." if self._outdone else f"{choice}."
+        size = "half the size" if share == 0.5 else f"{percent(share)} of the size"
+        cheaper = f"; {quoted(smallest)} is {'the smallest' if len(best) > 2 else size}" if share < 1 else ""
+        return f"{'Either' if len(best) == 2 else 'Any of'} {names} will do{cheaper}."
 
     def _against_current(self, decision: Decision) -> str:
         maybe = "Provisionally: " if self.verdict.provisional else ""
         current, name = quoted(decision.current), decision.challenger
         if decision.action == SWITCH and name:
             lift = decision.lift(name)
-            gain = f"{lift.value:+.0%} ({lift.low:+.0%} to {lift.high:+.0%})"
+            form = "+.0%" if lift.low >= 0.01 else "+.1%"
+            gain = f"{lift.value:{form}} ({lift.low:{form}} to {lift.high:{form}})"
             return f"{maybe}Switch from {current} to {quoted(name)}: {gain}."
         if decision.action == STAY:
             return f"{maybe}Stay with {current}."
+        if name is None and self.verdict.screened and not self.verdict.untested:
+            return f"Stay with {current}: the estimate rules the others out."
         return f"Cannot tell yet whether to replace {current}."
 
     def _on_added(self, name: str) -> str:
         for row in self.verdict.beating(NO_VECTORS):
-            if row.candidate == name:
+            if row.candidate == name and self._method.learns_ids:
                 lift = row.lifts[NO_VECTORS]
-                return f" It adds {lift.value:.1%} ({lift.low:.1%} to {lift.high:.1%})."
+                return f"The vectors add {lift.value:.1%} ({lift.low:.1%} to {lift.high:.1%})."
+        return ""
+
+    def _on_metric(self, shown: ResultRow, rivals: list[ResultRow]) -> str:
+        """The verdict goes by its own metric, and so can seem to contradict the count of people."""
+        judged = {row.candidate: row.score.value for row in self.verdict.rows}
+        if any(
+            (shown.score.value - row.score.value) * (judged[shown.candidate] - judged[row.candidate]) < 0
+            for row in rivals
+        ):
+            return f"The chart's {metric_named(self.verdict.metric).title} orders these differently."
         return ""
 
 
-def _of_100(share: float) -> str:
-    return f"{100 * share:.{1 if share < 0.0995 or 0.99 < share < 1 else 0}f}"
+def _against(rivals: list[ResultRow], fine: bool) -> str:
+    parts = []
+    for row in rivals:
+        who = baseline_title(row.candidate) or f"the current {quoted(row.candidate)}"
+        leaked = ", flattered by its leak," if row.leaked else ""
+        parts.append(f"{who}{leaked}{'' if parts else ' manages'} {_of_100(row.score.value, fine)}")
+    said = "; ".join(parts)
+    return said and f"{said[0].upper()}{said[1:]}."
+
+
+def _of_100(share: float, fine: bool = False) -> str:
+    """It never rounds to nobody or everybody what is neither."""
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return "under 0.1" if share < 0.5 else "over 99.9"
+    return f"{100 * share:.{1 if fine or share < 0.0995 or 0.99 < share < 1 else 0}f}"

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 from html import escape
+from types import ModuleType
 
 import pandas as pd
+
+from evalcore.domain import InputError
 
 
 def as_html(sentence: object, *tables: pd.DataFrame, notes: Iterable[str] = (), digits: int = 4) -> str:
@@ -15,3 +18,13 @@ def as_html(sentence: object, *tables: pd.DataFrame, notes: Iterable[str] = (), 
         ]
     points = "".join(f"<li>{escape(note)}</li>" for note in notes)
     return f"<p><b>{escape(str(sentence))}</b></p>{''.join(shown)}<ul>{points}</ul>"
+
+
+def import_widgets() -> ModuleType:
+    try:
+        from evalcore.workflows import widgets
+    except ModuleNotFoundError:
+        raise InputError(
+            "Widgets need the extra 'notebook'. In the project's folder, run: pip install '.[notebook]'"
+        ) from None
+    return widgets

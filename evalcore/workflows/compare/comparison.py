@@ -28,10 +28,11 @@ from evalcore.workflows.compare.given import test_cases
 from evalcore.workflows.compare.snapshot import Snapshot
 from evalcore.workflows.derive.sizes import Sizes, candidate_bytes, sizes_of
 from evalcore.workflows.health.checkup import serious_findings
-from evalcore.workflows.notebook import as_html
+from evalcore.workflows.notebook import as_html, import_widgets
 from evalcore.workflows.outputs import require_output, write_file
 
 if TYPE_CHECKING:
+    from ipywidgets import Widget
     from plotly.graph_objects import Figure
 
 _FEWEST_COLD_CASES = 20
@@ -389,6 +390,10 @@ class Comparison(Results):
 
     def plot_curves(self, model: str | None = None) -> "Figure":
         return figures.curves_figure(self.curves(model), self.colours)
+
+    def widget(self) -> "Widget":
+        """For Jupyter: the verdict and its chart, with controls for task, use, metric and model. Needs `notebook`."""
+        return import_widgets().comparison_widget(self)
 
     def report(self, path: str | Path, *, force: bool = False) -> Path:
         """Write one HTML file that works offline. It replaces an earlier report, and another file only by force."""

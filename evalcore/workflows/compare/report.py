@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from evalcore.domain.wording import counted, listed, quoted
+from evalcore.domain.wording import counted, first_sentence, listed, quoted
 from evalcore.figures.decision import DECISION_READING, lifts_figure
 from evalcore.figures.report import Section, Table, report_html
 from evalcore.health.findings import OK
@@ -20,11 +20,12 @@ from evalcore.tasks import TASKS
 from evalcore.verdict.caveats import failure_notes, grave_caveats
 from evalcore.workflows.compare.comparison import Comparison
 from evalcore.workflows.compare.plan import Plan
-from evalcore.workflows.health.checkup import health_checks, serious_findings
+from evalcore.workflows.health.checkup import health_checks, serious_findings, with_leak
 from evalcore.workflows.health.jobs import health_jobs
 from evalcore.workflows.stability.story import RunStory
 
 _TITLE = "Which embedding to use"
+_SLIDE_FIGURE_HEIGHT = 510
 _PACKAGES = ("evalcore-workbench", "numpy", "scipy", "pandas", "scikit-learn", "numba", "jax", "optax")
 
 
@@ -56,8 +57,8 @@ def _slide(comparison: Comparison, task: str) -> Section:
         how_sure and f"How sure? {how_sure}",
         f"Next: {brief.next_step}",
     ]
-    grave = list(grave_caveats(comparison, brief.verdict))[:2]
-    figure = comparison.plot_decision(task)
+    grave = list(map(first_sentence, grave_caveats(comparison, brief.verdict)))[:3]
+    figure = comparison.plot_decision(task).update_layout(height=_SLIDE_FIGURE_HEIGHT)
     return Section(TASKS[task].title, brief.headline, figure, list(filter(None, paragraphs)), grave)
 
 
@@ -121,7 +122,14 @@ def _runs_section(study: Study) -> Section:
 
 def _health_section(study: Study, plan: Plan) -> Section:
     jobs = {name: runs for name, runs in health_jobs(study).items() if name in plan.candidates}
-    results = {name: list(filter(None, map(study.result, runs))) for name, runs in jobs.items()}
+    results = {
+        name: [
+            with_leak(study, name, run, found)
+            for run, found in enumerate(map(study.result, runs), 1)
+            if found
+        ]
+        for name, runs in jobs.items()
+    }
     checked = {name: max(runs, key=lambda run: run.gravity) for name, runs in results.items() if runs}
     records = [
         (name, finding.level, f"{finding.title}. {finding.explanation}", finding.remedy)

@@ -71,11 +71,28 @@ def structure_summary(
     ]
     findings = list(_findings(measured, metric_named(metric).title))
     return {
-        "sentence": _sentence(measured, metric_named(metric).title),
         "cells": cells,
         "findings": findings,
         "majority": asdict(score_interval(resamples.measure(metric, majority_outcome(split).predicted[0]))),
     }
+
+
+def main_finding(summary: Mapping[str, Any]) -> str:
+    """What a new contrastive run costs each kind of head, in plain words. The other findings go in a table."""
+
+    def scores(heads: Sequence[str]) -> str:
+        cells = [c for c in summary["cells"] if c["pretraining"] == CONTRASTIVE and c["head"] in heads]
+        own, kept = (np.mean([c["value"] for c in cells if c["use"] == use]) for use in USES[:2])
+        return f"{own:.2f} to {kept:.2f}"
+
+    inner, others = "a classifier that compares items", "those that read coordinates"
+    finding = {
+        "supports": f"{inner} holds up better than {others}",
+        "cannot tell": f"we cannot tell whether {inner} holds up better than {others}",
+        "contradicts": f"{inner} holds up worse than {others}",
+    }[summary["findings"][1]["paper"]]
+    change = f"its score goes from {scores([_INNER])}, theirs from {scores(_COORDINATES)}"
+    return f"On retrained vectors, {finding}: {change}."
 
 
 def mean_gap(first: Cells, second: Cells) -> Estimate:
@@ -185,23 +202,3 @@ def _findings(measured: Measured, metric: str) -> Iterator[dict[str, Any]]:
     for question, measure, estimate, neutral in asked:
         outcome = _OUTCOMES[side_of(estimate, neutral)]
         yield {"question": question, "measure": measure, **asdict(estimate), "paper": outcome}
-
-
-def _sentence(measured: Measured, metric: str) -> str:
-    inner, others = (
-        mean_gap(_contrastive(measured, heads, "refitted"), _contrastive(measured, heads, "kept")).value
-        for heads in ((_INNER,), _COORDINATES)
-    )
-    losses = f"its {metric} moves by {-inner:+.3f} and theirs by {-others:+.3f}"
-    kept = {
-        1: f"the inner-product head holds up better than heads that read coordinates, as the paper claims: {losses}",
-        0: f"we cannot tell whether the inner-product head holds up better than heads that read coordinates: {losses}",
-        -1: f"the inner-product head holds up worse than heads that read coordinates, against the paper: {losses}",
-    }[side_of(_extra_loss(measured, [(CONTRASTIVE, head) for head in _COORDINATES], "kept"), 0)]
-    ratio = _refitted_ratio(measured)
-    refitted = {
-        1: f"it is steadier, as the paper claims: they spread {ratio.value:.1f} times as much",
-        0: f"{ratio.n} runs cannot tell whether it is steadier",
-        -1: f"it spreads {1 / ratio.value:.1f} times as much as they do, against the paper",
-    }[side_of(ratio, 1)]
-    return f"Kept from another contrastive run, {kept}. Refitted on each run, {refitted}."

@@ -1,5 +1,6 @@
 """The structure test: runs × pre-trainings × heads, refitted and kept."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from evalcore.workflows.experiments.findings import (
     MOST_RUNS,
     PRETRAININGS,
     USES,
+    main_finding,
     structure_summary,
 )
 from evalcore.workflows.experiments.jobs import structure_heads
@@ -88,6 +90,7 @@ def _experiment(study: Study, summary: dict[str, Any], runs: int, metric: str) -
         else "the titles (contrastive is word2vec)"
     )
     notes = [
+        tally(summary["findings"]),
         f"Scores are {metric_named(metric).title} on the {majority['n']:,} test items of one split, as the mean "
         f"± standard deviation of {runs} runs. The majority class scores {with_interval(majority)}.",
         f"Every pre-training reads {source}. The supervised ones learn from a related label: the training items' "
@@ -96,19 +99,17 @@ def _experiment(study: Study, summary: dict[str, Any], runs: int, metric: str) -
     ]
     tables = {"findings": _findings_table(summary["findings"]), "scores": _scores_table(cells)}
     rows = [cell | {"metric": metric} for cell in cells]
-    sentence = summary["sentence"] + _on_matching(summary["findings"])
+    sentence = main_finding(summary)
     more = {"findings": summary["findings"], "majority": majority}
     return Experiment("Does the structure match?", sentence, tables, notes, rows, draw, more)
 
 
-def _on_matching(findings: list[dict[str, Any]]) -> str:
-    """A result against the paper belongs in the answer, even where it is about the supervised runs."""
-    outcomes = [row["paper"] for row in findings if row["question"].startswith("Supervised")]
-    if not (against := outcomes.count("contradicts")):
-        return ""
+def tally(findings: list[dict[str, Any]]) -> str:
+    """The headline is one finding, so this says how all of them came out, those against the paper too."""
+    count = Counter(row["paper"] for row in findings)
     return (
-        f" Against the paper, the head that matches supervised training does worse in {against} of "
-        f"{len(outcomes)} tests."
+        f"Of {len(findings)} tests of the paper's claim, {count['supports']} came out for it, "
+        f"{count['contradicts']} against it, and {count['cannot tell']} cannot tell."
     )
 
 

@@ -20,6 +20,7 @@ from evalcore.workflows.workflow import Workflow
 
 _SCORE, _MODEL = "kernel", "wide-deep"
 """The two that the paper sets beside its online test."""
+_TITLES = {_SCORE: "the kernel score", _MODEL: "the small network"}
 _NOTE = "online arms"
 _SPECS = {"conversions": ".2%", "orders": ".4f", "gmv": ",.2f"}
 
@@ -89,7 +90,7 @@ def _experiment(study: Study, arms: Sequence[Arm], base: Arm, metric: str) -> Ex
         by = "per_visitor" if "per_visitor" in row else "value"
         row["rank"] = 1 + sum(other[by] > row[by] for other in known)
     panels = {metric: f"Online: lift in {lifts.METRIC_WORDS[metric]}"} | {
-        each: f"NDCG by {each}" for each in scores
+        each: f"Offline: {_TITLES[each]}" for each in scores
     }
 
     def draw() -> Any:
@@ -105,9 +106,8 @@ def _experiment(study: Study, arms: Sequence[Arm], base: Arm, metric: str) -> Ex
         ]
         return panels_figure(points, lift_panel=panels[metric])
 
-    sentence = (
-        f"{lifts.online_sentence(arms, base, metric)} {lifts.offline_sentence(arms, metric, scores)}".strip()
-    )
+    offline = lifts.offline_sentence(arms, metric, {_TITLES[each]: score for each, score in scores.items()})
+    sentence = f"{lifts.online_sentence(arms, base, metric)} {offline}".strip()
     tables = {
         "online": _lift_table(rows, arms, base),
         "rankings": _rankings_table(rows, arms, metric, scores),
@@ -201,6 +201,11 @@ def _notes(study: Study, arms: Sequence[Arm]) -> list[str]:
         notes.append(
             f"{listed([arm.name for arm in unmatched])}: no offline score. Name the embeddings that an arm "
             f"served{example} in the column candidate."
+        )
+    if study.log and len(unmatched) < len(arms):
+        notes.append(
+            f"Offline scores are NDCG, a ranking score from 0 to 1, by the kernel score ({_SCORE}) and by "
+            f"training a small network with item facts ({_MODEL})."
         )
     if study.log is None and len(unmatched) < len(arms):
         notes.append("The offline rankings need a log.")

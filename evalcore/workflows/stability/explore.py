@@ -1,4 +1,4 @@
-"""Two candidates side by side: their maps, an item's neighbours in each, and where they differ most."""
+"""One candidate, or two side by side: their maps, an item's neighbours in each, and where they differ most."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,16 +13,17 @@ from evalcore.domain import InputError
 from evalcore.domain.ids import as_ids, rows_of
 from evalcore.domain.wording import percent, quoted
 from evalcore.drift.change import Change
+from evalcore.drift.clusters import Cluster, named_clusters
 from evalcore.drift.maps import ItemMap, align_maps, pca_map
 from evalcore.drift.neighbours import NEIGHBOURS, chance_overlap, nearest
 from evalcore.drift.sentences import sample_notes
-from evalcore.drift.shared import SAMPLE_SEED, SharedItems
+from evalcore.drift.shared import FEWEST_ITEMS, SAMPLE_SEED, SharedItems
 from evalcore.figures.maps import Panel, maps_figure
 from evalcore.figures.theme import escape
 from evalcore.jobs import Study
 from evalcore.workflows.items import Items
 from evalcore.workflows.notebook import as_html
-from evalcore.workflows.stability.plan import versions
+from evalcore.workflows.stability.plan import mapped_runs
 from evalcore.workflows.stability.ship import change_table
 
 
@@ -30,19 +31,26 @@ from evalcore.workflows.stability.ship import change_table
 class Exploration:
     """The first run of each candidate, on the items that both have. ``change`` is None until it is measured."""
 
-    names: tuple[str, str]
+    names: tuple[str, ...]
     shared: SharedItems
     items: Items
-    maps: tuple[ItemMap, ItemMap]
+    maps: tuple[ItemMap, ...]
     change: Change | None = None
 
     @classmethod
-    def of(cls, study: Study, left: str, right: str, change: Change | None) -> Self:
-        """With PCA maps. A candidate against itself shows its first two runs."""
-        runs = [study.load(side[0]) for side in versions(study, left, right)]
+    def of(
+        cls, study: Study, left: str, right: str | None, change: Change | None, maps: Sequence[ItemMap] = ()
+    ) -> Self:
+        """With PCA maps, unless others are given. A candidate against itself shows its first two runs."""
+        runs = [study.load(run) for _, run in mapped_runs(study, left, right)]
+        if right is None and len(runs[0]) < FEWEST_ITEMS:
+            raise InputError(f"A map needs {FEWEST_ITEMS} items, and {quoted(left)} has {len(runs[0])}.")
         shared = SharedItems.of(runs)
+        items, maps = Items.of(study, shared.item_ids), maps or [pca_map(run) for run in runs]
+        if right is None:
+            return cls((left,), shared, items, tuple(maps))
         names = (left, right) if left != right else (f"{left}, run 1", f"{left}, run 2")
-        return cls(names, shared, Items.of(study, shared.item_ids), align_maps(*map(pca_map, runs)), change)
+        return cls(names, shared, items, align_maps(*maps), change)
 
     def with_maps(self, left: ItemMap, right: ItemMap) -> Self:
         return replace(self, maps=align_maps(left, right))
@@ -56,25 +64,31 @@ class Exploration:
     @property
     def sentence(self) -> str:
         both = " and ".join(map(quoted, self.names))
+        if len(self.names) == 1:
+            return f"This is how {both} arranges your {len(self.shared):,} items."
         if self.change is None:
             return f"{both} have {len(self.shared):,} items in common."
         return f"{both} agree on {percent(self.change.overlap.value)} of an item's {NEIGHBOURS} nearest neighbours."
 
     @property
     def notes(self) -> list[str]:
-        n_items, (left, right), notes = len(self.shared), self.maps, []
-        if left.variance_kept is None or right.variance_kept is None:
-            notes.append(
-                "UMAP keeps neighbourhoods, not distances, and some of the difference is its own randomness."
-            )
+        n_items, drawn, notes = len(self.shared), self.maps[0], []
+        kept = [percent(each.variance_kept) for each in self.maps if each.variance_kept is not None]
+        if len(kept) < len(self.maps):
+            notes.append("UMAP keeps neighbourhoods, not distances, and its layout is partly random.")
         else:
+            notes.append(f"PCA keeps {' and '.join(kept)} of the variance.")
+        if len(self.maps) == 2:
             notes.append(
-                f"PCA keeps {percent(left.variance_kept)} and {percent(right.variance_kept)} of the variance."
+                "The right map is turned to match the left. All figures are measured before projecting."
             )
-        notes.append("The right map is turned to match the left. All figures are measured before projecting.")
-        if len(left.item_ids) < n_items:
+        if any(self.clusters):
             notes.append(
-                f"The maps draw a random {len(left.item_ids):,} of {n_items:,} items (seed {SAMPLE_SEED})."
+                "A name stands where most of the nearest dots have that label, or that word in their title."
+            )
+        if len(drawn.item_ids) < n_items:
+            notes.append(
+                f"The maps draw a random {len(drawn.item_ids):,} of {n_items:,} items (seed {SAMPLE_SEED})."
             )
         if alone := sum(len(run) - n_items for run in self.shared.runs):
             notes.append(f"Items that only one side has ({alone:,}) are left out.")
@@ -92,6 +106,12 @@ class Exploration:
         return change_table(self.change, self.items) if self.change else self.items.table
 
     @cached_property
+    def clusters(self) -> list[list[Cluster]]:
+        """Those of each map."""
+        items = self.items.table.iloc[rows_of(self.maps[0].item_ids, self.shared.item_ids)]
+        return [named_clusters(drawn.points, items) for drawn in self.maps]
+
+    @cached_property
     def _ranked(self) -> pd.DataFrame:
         if self.change is None:
             return self.table
@@ -103,6 +123,9 @@ class Exploration:
 
     def neighbours(self, item: str) -> pd.DataFrame:
         """The item's ten nearest on each side, with their ranks, and which the right side kept, lost or gained."""
+        if len(self.names) == 1:
+            table = self.items.table.iloc[self._nearest(item)[0]].filter(["title", "label"])
+            return table.assign(rank=range(1, NEIGHBOURS + 1))
         left, right = (pd.Series(range(1, NEIGHBOURS + 1), each, "Int64") for each in self._nearest(item))
         ranks = pd.concat({"left_rank": left, "right_rank": right}, axis=1, sort=False)
         status = np.select(
@@ -123,20 +146,24 @@ class Exploration:
         values: Sequence[pd.Series | None] | None = None,
     ) -> go.Figure:
         """``colour`` is a column of ``to_frame()``, or names ``values``: one series by item id for each side."""
-        item_ids = self.maps[0].item_ids
+        item_ids, n_maps = self.maps[0].item_ids, len(self.maps)
         if values is None:
             colour = colour or ("label" if "label" in self.table else None)
             if colour and colour not in self.table:
                 raise InputError(
                     f"There is nothing called {colour!r} to colour by. Choose among {', '.join(self.table)}."
                 )
-            values = [self.table[colour] if colour else None] * 2
-        marks = [self.shared.item_ids[each] for each in self._nearest(item)] if item else [as_ids([])] * 2
+            values = [self.table[colour] if colour else None] * n_maps
+        marks = (
+            [self.shared.item_ids[each] for each in self._nearest(item)] if item else [as_ids([])] * n_maps
+        )
         panels = [
             Panel(
-                name, drawn.points, None if each is None else each.reindex(item_ids), self._rows(neighbours)
+                name, drawn.points, None if each is None else each.reindex(item_ids), self._rows(near), named
             )
-            for name, drawn, each, neighbours in zip(self.names, self.maps, values, marks, strict=True)
+            for name, drawn, each, near, named in zip(
+                self.names, self.maps, values, marks, self.clusters, strict=True
+            )
         ]
         focus = next(iter(self._rows([item] if item else [])), None)
         words = (colour or "").replace("_", " ").capitalize()
@@ -152,7 +179,10 @@ class Exploration:
         return np.array(texts, object)
 
     def _nearest(self, item: str) -> list[np.ndarray]:
-        return [nearest(self.shared, side, np.array(self.items.places([item])))[0] for side in (0, 1)]
+        return [
+            nearest(self.shared, side, np.array(self.items.places([item])))[0]
+            for side in range(len(self.maps))
+        ]
 
     def _rows(self, item_ids: Any) -> np.ndarray:
         rows = self.maps[0].item_ids.get_indexer(as_ids(item_ids))

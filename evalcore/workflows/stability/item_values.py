@@ -1,4 +1,4 @@
-"""Figures for each item on each of two sides, to colour the maps with."""
+"""Figures for each item on each side, to colour the maps with."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +26,7 @@ class Colouring:
 
 @dataclass(frozen=True)
 class ItemInstability(Workflow[Colouring]):
-    sides: tuple[str, str]
+    sides: tuple[str, ...]
 
     def jobs(self, study: Study) -> list[Job[Any]]:
         return [stability_job(study, name) for name in self._repeated(study)]
@@ -48,7 +48,7 @@ class ItemInstability(Workflow[Colouring]):
 class ItemErrors(Workflow[Colouring]):
     """By the task's default model where both sides have been retrained, and otherwise by its default score."""
 
-    sides: tuple[str, str]
+    sides: tuple[str, ...]
     task: str
 
     def jobs(self, study: Study) -> list[Job[Any]]:
@@ -61,7 +61,7 @@ class ItemErrors(Workflow[Colouring]):
             return None
         split: Any = plan_of(study).tasks[self.task].split
         per_item, meaning = ITEM_ERRORS[self.task]
-        who = f"the {judge.title.lower()}" if judge in SCORES else f"the retrained {judge.name}"
+        who = f"the {judge.title.lower()}" if judge in SCORES else f"the retrained {judge.title.lower()}"
         values = [per_item(outcome, study.load(split)) for outcome in outcomes]
         return Colouring("error", f"Colour is {meaning.format(who)}; grey items were not tested.", [*values])
 
@@ -70,5 +70,6 @@ class ItemErrors(Workflow[Colouring]):
         return model if Work(study, self._jobs_of(study, model)).done else SCORES.of(self.task)[0]
 
     def _jobs_of(self, study: Study, method: Method) -> list[Job[Any]]:
-        plan, (left, right) = plan_of(study), self.sides
-        return [plan.job(method, left), plan.job(method, right, int(left == right))]
+        plan = plan_of(study)
+        # A candidate on both sides shows its second run on the right.
+        return [plan.job(method, name, self.sides[:side].count(name)) for side, name in enumerate(self.sides)]

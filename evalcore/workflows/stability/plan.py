@@ -76,9 +76,17 @@ def swap_job(study: Inputs, model: Method, name: str, new: str | None = None) ->
     return job.labelled(f"Swap test of {model.name} on {name}")
 
 
-def umap_jobs(study: Inputs, left: str, right: str) -> list[Job[ItemMap]]:
-    sides = zip((left, right), versions(study, left, right), strict=True)
-    return [kinds.umap_map.job(runs[0]).labelled(f"UMAP of {name}") for name, runs in sides]
+def mapped_runs(study: Inputs, left: str, right: str | None) -> list[tuple[str, RunRef]]:
+    """The run that each map draws, with its candidate's name. Without ``right`` there is one map."""
+    if right is None:
+        return [(left, study.candidates[left].runs[0])]
+    return [(name, runs[0]) for name, runs in zip((left, right), versions(study, left, right), strict=True)]
+
+
+def umap_jobs(study: Inputs, left: str, right: str | None) -> list[Job[ItemMap]]:
+    return [
+        kinds.umap_map.job(run).labelled(f"UMAP of {name}") for name, run in mapped_runs(study, left, right)
+    ]
 
 
 def opening_jobs(study: Inputs) -> list[Job[Any]]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,10 @@ from evalcore.drift.summary import RunEstimate, Stability
 from evalcore.drift.swap import Swap
 from evalcore.figures.runs import ITEM_COLOURS, runs_figure
 from evalcore.workflows.items import Items
-from evalcore.workflows.notebook import as_html
+from evalcore.workflows.notebook import as_html, import_widgets
+
+if TYPE_CHECKING:
+    from ipywidgets import Widget
 
 MOST_ITEMS = len(ITEM_COLOURS)
 _LISTED_ITEMS = 10
@@ -117,6 +120,10 @@ class RunStability:
     def plot(self, items: str | Sequence[str] = ()) -> go.Figure:
         """The ten-run picture for up to five items, or else for the item of median instability."""
         return self._picture.plot(items)
+
+    def widget(self) -> "Widget":
+        """For Jupyter: find an item, and the ten-run picture is drawn for it. Needs the extra `notebook`."""
+        return import_widgets().runs_widget(self)
 
     @cached_property
     def by_item(self) -> pd.DataFrame:

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import plotly.graph_objects as go
 
 from evalcore.domain import Progress, silent
-from evalcore.domain.wording import quoted
-from evalcore.drift import sentences
+from evalcore.domain.wording import percent, quoted
+from evalcore.drift import sentences, tracks
+from evalcore.drift.summary import RunEstimate
+from evalcore.figures.story import landing_figures
 from evalcore.jobs import Job, Study
 from evalcore.workflows.stability.choices import featured_candidate, working_candidate
 from evalcore.workflows.stability.plan import stability_job
@@ -27,10 +30,35 @@ class RunStory:
     runs: RunStability
     caption: str
     what_matters: str
+    overlap: RunEstimate
 
     @cached_property
     def picture(self) -> go.Figure:
         return self.runs.plot()
+
+    @cached_property
+    def landings(self) -> tuple[go.Figure, go.Figure]:
+        """The small pictures of the two steps."""
+        shared, found = self.runs.shared, self.runs.summary
+        item = tracks.positions(shared, found, np.array([found.typical_place]))
+        return landing_figures(item, tracks.backdrop(shared, found))
+
+    @property
+    def first_step(self) -> str:
+        found = self.runs.summary
+        if found.identical:
+            return self.runs_differ
+        return f"Train {quoted(self.pictured)} {found.n_runs} times, and one item lands in {found.n_runs} places."
+
+    @property
+    def second_step(self) -> str:
+        if self.runs.summary.identical:
+            return sentences.what_matters(self.runs.summary)
+        return (
+            f"Turn the runs to match, and {percent(self.runs.summary.rotation_share.value)} of the scatter goes. "
+            f"Two runs of {quoted(self.measured)} share {percent(self.overlap.value)} of an item's nearest "
+            f"neighbours (chance: {percent(self.overlap.chance)})."
+        )
 
     @classmethod
     def of(cls, study: Study) -> Self | None:
@@ -52,6 +80,7 @@ class RunStory:
             f"Each numbered dot is the same item in one run of {quoted(pictured)}; grey dots are other items. "
             + sentences.picture_note(shown.summary),
             f"For {quoted(measured)}: {' '.join(matters)}",
+            summary.neighbour_overlap,
         )
 
     @classmethod

@@ -128,14 +128,16 @@ class CheckVersion(Workflow[ShipCheck]):
 
 @dataclass(frozen=True)
 class Explore(Workflow[Exploration]):
-    """Two candidates side by side, on PCA maps or UMAP's."""
+    """Two candidates side by side, or ``left`` alone, on PCA maps or UMAP's."""
 
     left: str
-    right: str
+    right: str | None
     umap: bool = False
 
     def jobs(self, study: Study) -> list[Job[Any]]:
         maps = umap_jobs(study, self.left, self.right) if self.umap else []
+        if self.right is None:
+            return [*maps]
         return [change_job(study, self.left, self.right, with_noise=False), *maps]
 
     def mapping(self, study: Study) -> Work:
@@ -143,11 +145,11 @@ class Explore(Workflow[Exploration]):
         return Work(study, umap_jobs(study, self.left, self.right))
 
     def result(self, study: Study) -> Exploration | None:
-        change, *maps = map(study.result, self.jobs(study))
-        if change is None or None in maps:
+        results: list[Any] = [study.result(job) for job in self.jobs(study)]
+        if None in results:
             return None
-        found = Exploration.of(study, self.left, self.right, change)
-        return found.with_maps(*filter(None, maps)) if maps else found
+        change = None if self.right is None else results.pop(0)
+        return Exploration.of(study, self.left, self.right, change, results)
 
     def preview(self, study: Study) -> Exploration:
         """The PCA maps, which need no job."""
@@ -163,7 +165,7 @@ def _finish(
 ) -> tuple[str, ...]:
     """The swap tests come last. Returns why any could not be made, unless ``strict`` makes that an error."""
     n_main = len(jobs) - n_swaps
-    step = (0.3 if n_swaps else 1.0) / n_main
+    step = (0.3 if n_swaps else 1.0) / max(1, n_main)
     for number, job in enumerate(jobs[:n_main]):
         study.compute(job, part_of(progress, number * step, (number + 1) * step))
     failures = study.run(jobs[n_main:], part_of(progress, n_main * step, 1))

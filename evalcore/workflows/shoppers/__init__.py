@@ -1,0 +1,1 @@
+"""What candidates recommend to single test users."""

@@ -1,0 +1,50 @@
+"""The job that keeps what a score ranks first, where a comparison keeps only the rank of the answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalcore.domain import Embeddings, LogSplit, Progress
+from evalcore.jobs.job import job_kind
+from evalcore.scores import SCORES
+from evalcore.tasks import RECOMMEND
+from evalcore.tasks.events import Histories
+
+TOP = 10
+MOST_SHOPPERS = 5_000
+_SCORES_A_BLOCK = 1 << 22
+
+
+@dataclass(frozen=True, eq=False)
+class TopTens:
+    """``cases`` are places in the test, and ``items`` is cases × 10 item rows, best first, padded with -1."""
+
+    cases: NDArray[np.int64]
+    items: NDArray[np.int32]
+
+
+@job_kind(
+    version=lambda arguments: [1, SCORES.named(arguments["method"], RECOMMEND.name).version], quick=True
+)
+def top_tens(method: str, run: Embeddings, split: LogSplit, progress: Progress) -> TopTens:
+    """For every test user, or a sample that is the same for all candidates."""
+    ranker = RECOMMEND.fit(SCORES.named(method, RECOMMEND.name), run, split)
+    cases = np.sort(np.random.default_rng(0).permutation(len(split.test))[:MOST_SHOPPERS])
+    histories, step = Histories.before(split.test, split), max(1, _SCORES_A_BLOCK // split.n_items)
+    blocks = []
+    for start in range(0, len(cases), step):
+        progress(start / len(cases), "ranking")
+        asked = histories.part(cases[start : start + step])
+        scores = ranker.scores(asked)
+        if split.protocol.exclude_seen:
+            seen = asked.seen()
+            scores[seen.cases, seen.items] = -np.inf
+        blocks.append(_best_first(scores))
+    return TopTens(cases, np.vstack(blocks))
+
+
+def _best_first(scores: NDArray[np.floating]) -> NDArray[np.int32]:
+    best = np.argpartition(-scores, min(TOP, scores.shape[1]) - 1, axis=1)[:, :TOP]
+    best = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), axis=1), 1)
+    return np.where(np.take_along_axis(scores, best, 1) > -np.inf, best, -1).astype(np.int32)
