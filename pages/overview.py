@@ -65,8 +65,8 @@ with steps:
 offer_other_task(study)
 
 offered = {
-    "How sure is that?": True,
     "One shopper": recommends,
+    "How sure is that?": True,
     "All scores": True,
     "One item in every run": story,
 }

@@ -109,14 +109,14 @@ def agreement_figure(
             legendrank=place,
         )
         points.append(point)
-    corner = {"xref": "paper", "x": 1, "xanchor": "right", "yanchor": "bottom", "showarrow": False}
+    corner = {"xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
     return themed(
         go.Figure([whiskers, *reversed(points)]),
         height=440,
         margin={"t": 10},
         shapes=[_rule("y", row.score.value) for row in trivial],
         annotations=[
-            corner | {"y": row.score.value, "text": _label(row.candidate), "x": 1 - 0.3 * place}
+            corner | {"y": row.score.value, "text": _label(row.candidate), "x": 0.25 * place}
             for place, row in enumerate(trivial)
         ],
         xaxis={

@@ -41,7 +41,7 @@ def test_from_files_to_a_confirmed_verdict_and_its_report(serve, visit, tmp_path
     expect(page).to_have_url(re.compile("item=i0042"))
 
     go_to(page, "Compare")
-    expect(headline).to_contain_text("3 candidates scored by kernel")
+    expect(headline).to_contain_text("3 candidates scored without training")
     page.get_by_role("button", name="Retrain all").click()
     page.get_by_role("button", name="Cancel").click()
     expect(main).to_contain_text("Finished results were kept")
@@ -52,18 +52,17 @@ def test_from_files_to_a_confirmed_verdict_and_its_report(serve, visit, tmp_path
     choose(page, "Metric", "MRR")
     page.reload()
     expect(page.get_by_role("button", name="Retrain all")).to_be_disabled(timeout=300_000)
-    expect(headline).to_contain_text("with retraining dense")
-    expect(main.locator(".xtitle").first).to_contain_text("MRR by kernel")
+    expect(headline).to_contain_text("Both pick “good”")
+    expect(main.locator(".xtitle").first).to_contain_text("Kernel score (MRR)")
     expect(main.locator(".legend").first).to_contain_text("random vectors")
 
     page.get_by_role("radio", name="Classify").click()
-    expect(headline).to_contain_text(
-        "rank correlation of 1.00 with retraining lr, and picks the same best, “good”"
-    )
+    expect(main.locator(".xtitle").first).to_contain_text("macro-F1")
+    page.get_by_role("button", name="Retrain all").click()
+    expect(main.locator(".ytitle").first).to_contain_text("Logistic regression")
 
     go_to(page, "Overview")
-    page.get_by_role("radio", name="Classify").click()
-    expect(headline).to_contain_text("Use “good” (macro-F1")
+    expect(headline).to_have_text("Use “good”.")
     settle(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Report").click()
@@ -72,7 +71,7 @@ def test_from_files_to_a_confirmed_verdict_and_its_report(serve, visit, tmp_path
 
     report = visit("about:blank")
     report.goto((tmp_path / "report.html").as_uri(), timeout=300_000)
-    expect(report.locator(".verdict").last).to_contain_text("Use “good” (macro-F1")
+    expect(report.locator("h1")).to_have_text("Use “good”.")
     expect(report.locator("figure .scatterlayer").first.locator(".point")).to_have_count(5)
     with report.expect_download() as table:
         report.get_by_role("link", name="Download CSV").first.click()

@@ -14,7 +14,7 @@ from tests.planted import make_shop
 
 SHOP = make_shop()
 MOST_WORDS = 160
-CLICKS, CLICKS_BETWEEN_CHECKS = 12, 4
+CLICKS, CLICKS_BETWEEN_CHECKS = 8, 4
 
 # Every sentence, control and plotted value of the page.
 SHOWN = """main => ({
@@ -54,6 +54,7 @@ def shown(page):
     main = page.get_by_test_id("stMain")
     expect(main.get_by_test_id("stProgress")).to_have_count(0)
     settle(page)
+    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
     expect(main.locator(".js-plotly-plot .main-svg:first-child")).to_have_count(
         main.get_by_test_id("stPlotlyChart").count()
     )

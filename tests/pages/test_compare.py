@@ -96,7 +96,7 @@ def test_a_bad_cutoff_is_refused_and_a_good_one_applied(open_page, study, at_onc
     compare(RUNS, log=SHOP.log, study=study)
     page = open_page("compare", study, tab="Protocol")
     for cutoff, expected in (("soon", None), ("2020-09-20", "2020-09-20")):
-        page.text_input[0].set_value(cutoff)
+        next(box for box in page.text_input if box.label == "Time cutoff").set_value(cutoff)
         next(button for button in page.button if button.label == "Apply").click().run()
         assert study.protocol.cutoff == expected
         assert bool(page.error) == (expected is None)
@@ -123,7 +123,7 @@ def test_changing_the_task_leaves_no_stale_choice_on_screen_or_in_the_url(open_p
     for task in ("classify", "recommend"):
         page.button_group(key="task").set_value(task).run()
     assert page.selectbox(key="metric").value == "ndcg"
-    assert dict(page.query_params) == {"task": ["recommend"]}
+    assert dict(page.query_params) == {"task": "recommend"}
 
 
 def test_alpha_is_offered_only_beside_the_score_that_reads_it(open_page, retrained):

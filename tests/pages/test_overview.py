@@ -32,20 +32,21 @@ def test_it_opens_on_a_provisional_verdict_that_can_be_confirmed(open_page, fini
 def test_the_url_picks_the_task_metric_and_model(open_page, finished):
     page = open_page("overview", finished, task="Classify", metric="micro-F1", model="svm")
     assert page.subheader[0].value == "Use “good”."
-    assert "Tested with support vector machine" in text_of(page).lower().replace("tested", "Tested")
-    assert (page.query_params["task"], page.query_params["metric"]) == (["classify"], ["micro_f1"])
+    assert "tested with a support vector machine" in text_of(page)
+    assert (page.query_params["task"], page.query_params["metric"]) == ("classify", "micro_f1")
     assert "confirm" not in {button.key for button in page.button}
 
 
 def test_the_three_steps_hold_this_studys_own_figures(open_page, finished):
     text = text_of(open_page("overview", finished, task="Classify", visitor=True))
     assert "lands in 3 places" in text
-    assert "of the scatter is rotation" in text
-    assert "On 2 candidates the kernel score picks the same best as lr, “good”" in text
+    assert "of the scatter goes" in text
+    assert "cannot tell whether the estimate follows retraining. Both pick “good”." in text
 
 
 def test_the_picture_of_the_runs_opens_from_its_link(open_page, finished):
-    assert len(open_page("overview", finished, tab="One item in every run").get("plotly_chart")) == 2
+    charts = open_page("overview", finished, tab="One item in every run").get("plotly_chart")
+    assert [chart.key for chart in charts] == ["field", "runs", "as-trained", "aligned", "choosing"]
 
 
 def test_single_runs_and_a_name_with_markup_still_get_a_plain_verdict(open_page, study):

@@ -72,9 +72,8 @@ def test_either_will_do_only_where_the_gap_is_known_to_be_small():
 def test_the_brief_counts_people_and_admits_that_counting_wins():
     brief = brief_of({"a": 0.3, "b": 0.2, "baseline:counts": 0.4})
     assert brief.headline == "“a” is the best candidate, but simple counting does better."
-    assert (
-        "top ten for 30 of 100 shoppers (29–31). Against that: simple counting 40, plain popularity 10."
-        in str(brief)
+    assert "top ten for 30 of 100 shoppers (29–31). Simple counting manages 40; plain popularity 10." in str(
+        brief
     )
     assert (brief.verdict.beats_baselines, brief.verdict.beats_counts) == (True, False)
     assert "No candidate beats simple counting" in str(brief.verdict)
@@ -83,7 +82,10 @@ def test_the_brief_counts_people_and_admits_that_counting_wins():
 def test_a_leaked_candidate_stays_visible_but_neither_wins_nor_rules_out():
     brief = brief_of({"cheat": 0.9, "a": 0.4, "b": 0.2}, leaked=["cheat"])
     assert [row.candidate for row in brief.verdict.candidates] == ["a", "b", "cheat"]
-    assert (brief.verdict.winner, brief.set_aside) == ("a", "“cheat” saw the test's answers, so cannot win.")
+    assert (brief.verdict.winner, brief.set_aside) == (
+        "a",
+        "“cheat” likely saw the test's answers, so cannot win.",
+    )
     assert brief_of({"cheat": 0.9}, leaked=["cheat"]).verdict.winner is None
 
 
@@ -95,7 +97,7 @@ def test_with_ids_says_what_the_winner_adds(plain, words):
 def test_users_missing_from_the_current_rankings_do_not_hand_a_worse_challenger_the_gate():
     listed = np.arange(4_000) < 2_000
     outcomes = {"now": [[outcome(0.4, covered=listed)]], "new": [[outcome(0.3, 1)]]}
-    rows = tuple(graded("your-rankings", outcomes, current="now"))
+    rows = tuple(row for row in graded("your-rankings", outcomes, current="now") if row.metric == "recall@10")
     assert Verdict(rows, False, current="now").decision.action == "switch"
     decision = Verdict(rows, False, current="now", given=True).decision
     assert (decision.action, decision.passes) == ("cannot tell", False)

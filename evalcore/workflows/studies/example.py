@@ -16,7 +16,7 @@ _AISLES = {
     "Running": ("trainers", "socks", "vest", "cap", "water bottle"),
 }
 _COLOURS = ("Black", "Blue", "Green", "Grey", "Orange", "Red", "White", "Yellow")
-_NOISE = {"sharp-run1": 0.2, "sharp-run2": 0.2, "sharp-run3": 0.2, "blurred": 1.5, "noisy": 4.0}
+_NOISE = {"sharp-run1": 0.2, "sharp-run2": 0.2, "sharp-run3": 0.2, "blurred": 1.2, "noisy": 2.2}
 _USERS, _EVENTS, _DIM, _LOYALTY = 600, 8, 12, 0.85
 
 
