@@ -1,7 +1,7 @@
 """`kernel-ids`: what the vectors add to a model that also learns each item from the log.
 
-score(x) = a · log popularity + b · how much likelier counting makes x + c · affinity with the history, with the
-strengths from validation. Handed vectors of no dimensions it lacks the last term, and is its own baseline.
+score(x) = a · log popularity + b · how much likelier counting makes x + the affinities of `kernel-transformer`,
+with the strengths from validation. Handed vectors of no dimensions it lacks the affinities, and is its own baseline.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import sparse
 
 from evalcore.domain.log_split import HISTORY
 from evalcore.metrics.item_lists import entries
-from evalcore.scores.affinity import Affinity
+from evalcore.scores.affinity import PRIOR, Affinity
 from evalcore.scores.canonical import RECENCY
 from evalcore.scores.closed_form import closed_form
 from evalcore.scores.counts import follow_shares, recent
@@ -19,7 +19,7 @@ from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.ranker import Ranker
 
 _MOST_FOLLOWERS = 30
-_PRIOR = 1.0, 0.5, 3.0
+_PRIOR = 1.0, 0.5
 
 
 def fit(events: TrainingEvents, given: ItemVectors, seed: int) -> Ranker:
@@ -35,25 +35,24 @@ def fit(events: TrainingEvents, given: ItemVectors, seed: int) -> Ranker:
     own = recent(events.validation, n_items, RECENCY, HISTORY)
     rivals, offsets = draw_contest(events, own @ follows + own / 5)
     terms = [popularity[rivals], entries(lifts(events.validation), rivals)]
-    strengths = np.append(likeliest_strengths(terms, offsets, _PRIOR[:2]), np.float32(0))
+    strengths = np.pad(likeliest_strengths(terms, offsets, _PRIOR), (0, len(PRIOR)))
     affinity = Affinity(np.zeros((n_items, 0), np.float32))
     if given.values.shape[1]:
         affinity = Affinity.of(closed_form(events, given), given.covered)
-        terms.append(affinity.among(events.validation, rivals))
+        terms += affinity.among(events.validation, rivals)
         # Half-way from the fit without vectors. The full fit lets vectors from the log displace the counts that they
         # merely smooth, which is likelier but ranks worse, and which a model that keeps its ids does not do.
-        strengths = (strengths + likeliest_strengths(terms, offsets, _PRIOR)) / 2
-    of_popularity, of_counts, of_affinity = strengths
+        strengths = (strengths + likeliest_strengths(terms, offsets, _PRIOR + PRIOR)) / 2
 
     def queries(histories: Histories) -> NDArray[np.float32]:
         return np.column_stack(
-            [of_affinity * affinity.means(histories), np.full(len(histories), of_popularity)]
+            [affinity.queries(histories, strengths[2:]), np.full(len(histories), strengths[0])]
         )
 
     return Ranker(
         queries,
         np.column_stack([affinity.units, popularity]),
         np.ones(n_items, bool),
-        {"affinity": float(of_affinity), "popularity": float(of_popularity), "counts": float(of_counts)},
-        bonus=lambda histories: of_counts * lifts(histories),
+        dict(zip(("popularity", "counts", "affinity", "long affinity"), strengths.tolist(), strict=True)),
+        bonus=lambda histories: strengths[1] * lifts(histories),
     )
