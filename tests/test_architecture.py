@@ -33,8 +33,8 @@ def test_the_pages_new_score_and_model_reach_the_verdict_and_the_app(study, open
         assert values[(*added, "sharp")] > 1.3 * values[(*added, "noise")]
     assert result.verdict("classify").winner == "sharp"
     assert not result.verdict("classify").provisional
-    page = open_page("compare", study)
-    assert any("neighbours" in group.options for group in page.button_group)
+    page = open_page("compare", study, task="classify")
+    assert page.selectbox(key="model").options == ["Nearest neighbours"]
 
 
 def test_the_page_names_every_layer_and_only_files_that_exist():

@@ -17,11 +17,12 @@ from evalcore.figures.theme import IMAGE_FORMATS, chart_config
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A table that is not ``shown`` is only offered as a download."""
+    """A table that is not ``shown`` is only offered as a download. Where cells are words, ``numbers`` download."""
 
     name: str
     frame: pd.DataFrame
     shown: bool = True
+    numbers: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,8 @@ def report_html(title: str, subtitle: str, slide: Section, sections: Sequence[Se
     )
 
 
-def _csv_address(frame: pd.DataFrame) -> str:
+def _csv_address(table: Table) -> str:
+    frame = table.frame if table.numbers is None else table.numbers
     return f"data:text/csv;base64,{base64.b64encode(csv_bytes(frame)).decode()}"
 
 

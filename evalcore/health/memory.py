@@ -99,12 +99,12 @@ class Memory:
         """Each event with the few before it, where the two items differ and both have vectors."""
         later = np.tile(places.astype(np.int32), _WINDOW)
         earlier = later - np.repeat(np.arange(1, _WINDOW + 1, dtype=np.int32), len(places))
-        one, other = self._items[later], self._items[earlier]
+        one, other = self._items[later], self._items[np.maximum(earlier, 0)]
         kept = (
             (earlier >= self._split.offsets[self.users[later]]) & (one != other) & (one >= 0) & (other >= 0)
         )
         if only_trained:
-            kept &= self._split.parts[earlier] == TRAIN
+            kept[kept] = self._split.parts[earlier[kept]] == TRAIN
         return later[kept], earlier[kept]
 
     def _new(self, later: Rows, earlier: Rows) -> tuple[Rows, Rows]:

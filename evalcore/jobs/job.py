@@ -43,6 +43,9 @@ class JobKind(Generic[T]):
     def returns(self) -> Any:
         return get_type_hints(self.function)["return"]
 
+    def version_for(self, arguments: Arguments) -> object:
+        return self.version(arguments) if callable(self.version) else self.version
+
     def job(self, *positional: Any, **named: Any) -> "Job[T]":
         """Takes the function's own arguments, less ``progress``, with a reference in place of each input."""
         if "progress" in self.signature.parameters:
@@ -64,7 +67,7 @@ class Job(Generic[T]):
 
     @cached_property
     def key(self) -> str:
-        version = self.kind.version(self.arguments) if callable(self.kind.version) else self.kind.version
+        version = self.kind.version_for(self.arguments)
         return digest_of("job", self.kind.name, version, to_json(dict(self.arguments)))
 
     @property

@@ -28,7 +28,7 @@ def deriving_tab(study: Study) -> None:
     choices = list(dict.fromkeys([*originals(study), *held]))
     with st.container(horizontal=True):
         if way == _JOIN:
-            names = url.select_several("Candidates", "join", choices, [], width=420)
+            names = url.select_several("Candidates", "join", {name: name for name in choices}, [], width=420)
         else:
             names = [url.select("Candidate", "parent", choices, width=240)]
         width = sum(held[name].dim for name in names)

@@ -120,7 +120,9 @@ class PartFiles:
     def _is_part(self, divided: LogSplit | None, name: str, path: Path) -> bool:
         if divided is None:
             return recipe_of(path) in (self._recipe, "")
-        return recipe_of(path) == self._recipe or pd.read_parquet(path).equals(divided.events(PARTS[name]))
+        if recipe_of(path) == self._recipe:
+            return True
+        return pd.read_parquet(path).drop(columns="time", errors="ignore").equals(divided.events(PARTS[name]))
 
 
 def part_table(divided: LogSplit, part: int) -> pd.DataFrame:

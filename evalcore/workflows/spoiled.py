@@ -46,7 +46,9 @@ def spoiled_by_0_1(inputs: Inputs) -> dict[str, str]:
                 doubtful.append(key)
             elif kind in _RANKING and _lacks_a_rank(inputs, key, arguments["split"]):
                 misranked.append(key)
-            for run in filter(None, arguments.get("runs") or [arguments.get("run")]):
+            # Random vectors are given by their width.
+            runs = arguments.get("runs") or [arguments.get("run")]
+            for run in (run for run in runs if isinstance(run, RunRef)):
                 has_runaways, has_odd_units = extremes(run, arguments["split"])
                 if has_runaways or (has_odd_units and kind == "kernel_recommend"):
                     collapsed.append(key)

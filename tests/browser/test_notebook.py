@@ -65,7 +65,7 @@ def notebook_url(tmp_path):
 
 def test_the_widgets_redraw_for_an_item_a_task_a_use_a_metric_and_a_model(visit, notebook_url):
     page = visit(notebook_url, wait=False, viewport={"width": 1440, "height": 2000})
-    page.locator('.jp-Notebook-ExecutionIndicator[data-status="idle"]').wait_for()
+    page.get_by_text("(ipykernel) | Idle").wait_for()
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
     runs, verdict = (page.locator(".jp-Cell").nth(place).locator(".widget-vbox") for place in (0, 1))

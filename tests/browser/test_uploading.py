@@ -46,6 +46,7 @@ def test_files_are_uploaded_corrected_and_checked_and_their_text_stays_text(serv
     assert foreign.count() == 0
     assert study.load(study.catalogue).table["label"].nunique() == 3
 
+    page.get_by_text("Do similar items look related?").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
     neighbours = pd.read_csv(download.value.path())

@@ -72,8 +72,8 @@ def click_something(page, rng):
         main = page.get_by_test_id("stPopoverBody")
         expect(main.get_by_test_id("stSelectbox").first).to_be_visible()
     controls = {
-        "button": main.get_by_test_id("stButtonGroup").get_by_role("radio"),
-        "tab": main.get_by_role("tab"),
+        "button": main.get_by_test_id("stButtonGroup").get_by_role("radio", checked=False),
+        "tab": main.get_by_role("tab", selected=False),
     }.get(kind, main.get_by_test_id("stSelectbox").locator("input:visible"))
     if count := controls.count():
         control = controls.nth(rng.randrange(count))
@@ -100,9 +100,9 @@ def test_after_random_clicks_a_second_browser_finds_the_same_figures_at_the_url(
             first, second = shown(page), visit(page.url)
             assert first["charts"]
             assert shown(second) == first, page.url
-            addresses.add(page.url)
             second.close()
-    assert len(addresses) > 1
+        addresses.add(page.url)
+    assert len(addresses) > CLICKS / 3
 
 
 def saved(page, button):

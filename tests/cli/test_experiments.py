@@ -89,5 +89,5 @@ def test_online_lifts_stand_beside_both_offline_rankings(cli, folder):
     rows = pd.DataFrame(answer["results"]).set_index(["arm", "metric"])
     assert rows.loc["new", "rank"].to_dict() == {"conversions": 1, "kernel": 1, "wide-deep": 1}
     assert rows.loc[("new", "conversions"), "value"] == pytest.approx(1.0)
-    assert "wide-deep orders 1 of 1 pair" in answer["sentence"]
+    assert "the retrained network orders 1 of 1 pair" in answer["sentence"]
     assert "no arm 'B'" in cli("online", files[0], "--control", "B").err

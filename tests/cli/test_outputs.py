@@ -153,4 +153,4 @@ def test_a_serious_health_finding_in_any_run_leads_the_caveats(cli, here):
     first = cli(*COMPARE, "--json").json["caveats"]["recommend"][0]
     assert first.startswith("“runs”: the health check found a serious problem in run 2")
     assert "i0007" in first
-    assert first in cli(*COMPARE).out
+    assert first in " ".join(cli(*COMPARE).out.split())

@@ -24,6 +24,8 @@ def test_split_writes_three_parts_that_make_up_the_log(cli, data, tmp_path):
         pd.read_parquet(tmp_path / "parts" / f"{name}.parquet") for name in ("train", "validation", "test")
     ]
     assert [part["events"] for part in answer["parts"]] == list(map(len, parts)) == [3200, 400, 400]
+    for part in parts:
+        assert (part.pop("time") == pd.to_datetime(part["timestamp"], unit="s")).all()
     pd.testing.assert_frame_equal(parts[0], SHOP.log_split.events(TRAIN))
     whole = pd.concat(parts).sort_values(["user", "timestamp"], ignore_index=True)
     pd.testing.assert_frame_equal(whole, SHOP.events)

@@ -6,7 +6,7 @@ from evalcore.domain import Embeddings
 from evalcore.models import MODELS
 from evalcore.pretrain.table import HEADS
 from evalcore.tasks import CLASSIFY
-from evalcore.workflows.experiments.findings import PRETRAININGS, structure_summary
+from evalcore.workflows.experiments.findings import PRETRAININGS, main_finding, structure_summary
 from evalcore.workflows.experiments.served_heads import fit_served_head
 from tests.planted import make_shop, rotation
 
@@ -67,12 +67,12 @@ def summary_of(accuracy):
 def test_equal_heads_get_cannot_tell_throughout():
     summary, outcomes = summary_of(lambda pretraining, head, use, run: 0.6 + 0.01 * run)
     assert outcomes == ["cannot tell"] * 6
-    assert summary["sentence"].count("cannot tell") == 2
+    assert "we cannot tell whether" in main_finding(summary)
 
 
 @pytest.mark.parametrize(
     ("steady", "outcome", "words"),
-    [(True, "supports", "as the paper claims"), (False, "contradicts", "against the paper")],
+    [(True, "supports", "holds up better"), (False, "contradicts", "holds up worse")],
 )
 def test_the_answer_follows_the_planted_result_for_or_against_the_paper(steady, outcome, words):
     def accuracy(pretraining, head, use, run):
@@ -86,7 +86,7 @@ def test_the_answer_follows_the_planted_result_for_or_against_the_paper(steady, 
 
     summary, outcomes = summary_of(accuracy)
     assert outcomes == [outcome] * 6
-    assert summary["sentence"].count(words) == 2
+    assert words in main_finding(summary)
     assert summary["findings"][1]["value"] == pytest.approx(0.3 if steady else -0.3, abs=0.005)
 
 

@@ -57,11 +57,12 @@ def test_a_cluster_gives_the_local_results_through_faults(study, tmp_path, monke
 
 
 def _gives_the_local_results(local, remote):
+    from evalcore.models import MODELS
     from evalcore.workflows.compare.plan import Plan
 
     for study in (local, remote):
         study.update(log=toys.log(), catalogue=toys.catalogue(), candidates=[toys.candidate("a", 0, 1)])
-        jobs = [job for job in Plan(study).retrain_jobs(["lr"]) if not job.quick]
+        jobs = [job for job in Plan(study).retrain_jobs([MODELS.named("lr")]) if not job.quick]
         failures = study.run([*jobs, toy_train.job(5).into("trained"), toy_fault.job("diverged")])
         assert [failure.error for failure in failures] == ["The loss diverged."]
     assert len(jobs) >= 2

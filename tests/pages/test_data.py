@@ -59,7 +59,9 @@ def test_dropped_files_are_previewed_and_join_the_study_only_when_confirmed(stud
 
 def test_questions_hold_the_files_back_until_they_are_answered(study, open_page):
     page = open_page("data", study)
-    drop(page, {"e.npy": npy(VECTORS), "log.csv": "user,what,date\nu,1,01/02/2024\nu,2,02/01/2024\n"})
+    drop(
+        page, {"e.npy": npy(VECTORS), "log.csv": "user,what,where,date\nu,1,x,01/02/2024\nu,2,y,02/01/2024\n"}
+    )
     assert "2 files need your attention" in page.subheader[0].value
     assert labelled(page.button, "Add to study").disabled
     press(page, "Use row numbers, from 0, as ids")
@@ -158,7 +160,7 @@ def test_the_page_opens_on_the_worst_run(filled, open_page):
     assert "a serious problem in “mixed”" in page.subheader[0].value
     assert (labelled(page.selectbox, "Candidate").value, labelled(page.selectbox, "Run").value) == (
         "mixed",
-        2,
+        "2",
     )
     assert any("No better than shuffled vectors" in text.value for text in page.markdown)
     assert not any("serious" in text.value for text in open_page("data", filled, candidate="good").markdown)

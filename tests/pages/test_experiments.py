@@ -26,8 +26,10 @@ def test_the_structure_test_waits_to_be_asked_and_then_opens_on_its_answer(open_
     assert not study.active()
     Structure(4).on(study).finish()
     page = open_page("experiments", study, visitor=True, metric="micro-F1", **FOUR_RUNS)
-    assert page.subheader[0].value.startswith("Kept from another contrastive run")
-    assert "micro-F1" in page.subheader[0].value
+    assert page.subheader[0].value.startswith(
+        "On retrained vectors, a classifier that compares items holds up better"
+    )
+    assert page.selectbox(key="metric").value == "micro_f1"
     assert len(page.get("plotly_chart")) == 1
 
 
@@ -44,8 +46,8 @@ def test_any_candidates_can_stand_in_the_papers_table(open_page, study):
         "CL-IP",
         "BERT-LR",
         "BERT-IP",
-        "baseline:random",
-        "baseline:majority",
+        "random vectors",
+        "the majority class",
     ]
     assert list(table)[1:] == ["micro-F1", "macro-F1"]
     assert "cannot tell BERT-IP and BERT-LR apart" in page.subheader[0].value

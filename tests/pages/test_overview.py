@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from evalcore import compare
@@ -26,7 +28,7 @@ def test_it_opens_on_a_provisional_verdict_that_can_be_confirmed(open_page, fini
     assert page.subheader[0].value == "“good” looks best so far."
     assert "in the top ten for" in text_of(page)
     assert page.button(key="confirm").label == "Confirm the shortlist"
-    assert "run noise is unknown" in text_of(page)
+    assert "run noise is unknown" in text_of(open_page("overview", finished, tab="How sure is that?"))
 
 
 def test_the_url_picks_the_task_metric_and_model(open_page, finished):
@@ -58,3 +60,11 @@ def test_single_runs_and_a_name_with_markup_still_get_a_plain_verdict(open_page,
 
 def test_an_empty_study_offers_the_next_step(open_page, study):
     assert "no embeddings yet" in open_page("overview", study).info[0].value
+
+
+def test_a_candidate_that_the_shortlist_dropped_stays_on_the_chart(open_page, study):
+    found = compare(RUNS, catalogue=SHOP.catalogue, retrain="lr", shortlist=True, study=study)
+    assert found.verdict().screened == ("poor",)
+    chart = json.loads(open_page("overview", study, visitor=True).get("plotly_chart")[0].proto.spec)
+    assert chart["layout"]["yaxis"]["ticktext"][:2] == ["good", "poor"]
+    assert chart["data"][0]["marker"]["symbol"][:2] == ["circle", "x-thin"]

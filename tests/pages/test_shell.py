@@ -99,3 +99,9 @@ def test_the_demos_first_page_has_a_chart_and_loads_no_heavy_library():
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=library.APP_ROOT, capture_output=True, text=True)
     assert done.stdout == "True set()\n", done.stderr
+
+
+def test_the_studies_dialog_outlasts_a_rerun(open_page, study):
+    page = open_page("data", study)
+    next(button for button in page.button if button.label == "Manage studies").click().run()
+    assert "Name of the new study" in [box.label for box in page.run().text_input]

@@ -39,8 +39,8 @@ def test_the_page_opens_on_the_ten_flat_runs_with_their_figures_and_the_swap_tes
     page = open_page("stability", ready, visitor=True)
     assert page.selectbox("candidate").value == "flat"
     assert page.subheader[0].value.startswith("10 runs put an item in 10 places, but 9")
-    assert [metric.label for metric in page.metric] == ["Rotation share", "Neighbour overlap", "CKA"]
-    assert "Served another run, a classifier (lr) falls" in words(page)
+    assert [metric.label.split()[0] for metric in page.metric] == ["Scatter", "Neighbours", "Overall"]
+    assert "Served another run, a classifier (logistic regression) falls" in words(page)
 
 
 def test_the_url_restores_the_candidate_and_the_items_and_drops_unknown_ones(open_page, ready):
@@ -111,7 +111,6 @@ def test_a_log_alone_offers_ten_runs_and_then_draws_them(open_page, study):
 def test_one_run_gets_an_explanation(open_page, study):
     study.update(candidates=[Candidate("only", [SHOP.vectors()])])
     assert "no candidate here has more than one" in words(open_page("stability", study))
-    assert "this study has one" in words(open_page("explore", study))
 
 
 @pytest.mark.parametrize("name", ["stability", "explore"])
@@ -144,6 +143,14 @@ def test_explore_draws_every_item_on_both_maps_in_each_colour(open_page, ready, 
 def test_explore_marks_an_items_lost_and_gained_neighbours_and_offers_umap(open_page, ready):
     item = open_page("explore", ready).dataframe[0].value.index[0]
     page = open_page("explore", ready, item=item, map="UMAP")
-    assert [set(frame.value["status"]) for frame in page.dataframe[:2]] == [{"▼ lost"}, {"▲ gained"}]
+    assert [set(frame.value["status"]) for frame in page.dataframe[:2]] == [{"lost"}, {"gained"}]
     assert page.button("umap").label == "Make the UMAP maps"
     assert "PCA keeps" in words(page)
+
+
+def test_explore_maps_a_lone_run_and_names_its_clusters(open_page, study):
+    study.update(catalogue=SHOP.catalogue, candidates=[Candidate("alone", [SHOP.vectors(0.1)])])
+    page = open_page("explore", study, item="i0007")
+    chart = json.loads(page.get("plotly_chart")[0].proto.spec)
+    assert len({note["text"] for note in chart["layout"]["annotations"]} & set(SHOP.items["label"])) >= 4
+    assert set(page.dataframe[0].value["label"]) == {SHOP.items["label"][7]}

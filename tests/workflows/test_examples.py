@@ -32,6 +32,7 @@ def test_the_notebook_shows_tables_figures_and_a_verdict(tmp_path, monkeypatch):
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("application/vnd.plotly.v1+json" in data for data in shown) == 3
     assert any(
-        "Provisionally" in data.get("text/html", "") and "<table" in data["text/html"] for data in shown
+        "An estimate without training" in data.get("text/html", "") and "<table" in data["text/html"]
+        for data in shown
     )
     assert (tmp_path / "report.html").exists()

@@ -81,7 +81,7 @@ def test_own_models_get_a_verdict_and_agreement_and_stay_in_the_study(study, ope
         )
     for visitor in (False, True):
         page = open_page("compare", study, visitor=visitor)
-        assert any("averager" in each.value for each in [*page.markdown, *page.caption, *page.success])
+        assert page.selectbox(key="model").value == "averager"
         assert ("own-model" in [each.key for each in page.text_input]) != visitor
 
 

@@ -66,6 +66,12 @@ def test_every_table_downloads_with_the_values_of_the_comparison(comparison, bod
     )
 
 
+def test_no_download_holds_a_figure_as_words(body):
+    for name, table in downloads(body).items():
+        cells = table.astype(str).stack().dropna()
+        assert not cells.str.match(r"'[+-]\d|0\.\d+( to |\*)").any(), name
+
+
 def test_a_hostile_name_stays_text_in_the_page_its_charts_and_its_spreadsheets(body):
     assert "<img" not in body
     assert body.count("</script>") == body.count("<script")

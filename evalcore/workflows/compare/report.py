@@ -70,6 +70,7 @@ def is_report(path: Path) -> bool:
 
 def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
     verdict = comparison.verdict(task)
+    scores = comparison.to_frame().query("task == @task")
     reading = f"{DECISION_READING} {metric_named(verdict.metric).meaning}"
     yield Section(
         TASKS[task].title,
@@ -78,13 +79,13 @@ def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
         paragraphs=[reading, f"{verdict.margin()} {verdict.advice()}"],
         notes=[note for note in comparison.details(task) if note != str(verdict)],
         tables=[
-            Table("At a glance; a star could be the best", comparison.at_a_glance(task)),
-            Table(f"{metric_named(verdict.metric).title} under each method", comparison.summary(task)),
             Table(
-                f"All {task} scores, with coverage and times",
-                comparison.to_frame().query("task == @task"),
-                False,
+                "At a glance; a star could be the best",
+                comparison.at_a_glance(task),
+                numbers=scores[scores["metric"] == verdict.metric],
             ),
+            Table(f"{metric_named(verdict.metric).title} under each method", comparison.summary(task)),
+            Table(f"All {task} scores, with coverage and times", scores, shown=False),
         ],
     )
     if decision := verdict.decision:

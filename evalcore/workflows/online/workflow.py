@@ -20,7 +20,7 @@ from evalcore.workflows.workflow import Workflow
 
 _SCORE, _MODEL = "kernel", "wide-deep"
 """The two that the paper sets beside its online test."""
-_TITLES = {_SCORE: "the kernel score", _MODEL: "the small network"}
+_TITLES = {_SCORE: "the kernel score", _MODEL: "the retrained network"}
 _NOTE = "online arms"
 _SPECS = {"conversions": ".2%", "orders": ".4f", "gmv": ",.2f"}
 

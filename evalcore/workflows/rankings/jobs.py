@@ -63,7 +63,7 @@ def grade_rankings(rankings: Interactions, split: LogSplit, depth: int) -> Recom
     )
 
 
-@job_kind(version=lambda arguments: _BASELINES[arguments["name"]].version, quick=True)
+@job_kind(version=lambda arguments: _BASELINES[arguments["name"]].version_for(arguments), quick=True)
 def baseline_to_depth(name: str, split: LogSplit, depth: int) -> RecommendOutcome:
     """A baseline ranks every item, and would otherwise earn points where a list has ended."""
     return replace(_BASELINES[name].function(split, None), depth=depth)
