@@ -1,112 +1,156 @@
 """How well each cheap score predicts retraining: python -m benchmarks.agreement.report FOLDER... --cache DIR
 
-Reads the retrain scores that `benchmarks.agreement.truth` left in truth/. Costs are CPU seconds for all candidates.
+Scores the candidates, holds that against the retraining that `benchmarks.agreement.truth` left in truth/, and
+writes the errors that the product reads to evalcore/scores/errors.json.
 """
 
 import argparse
-from functools import partial
-from itertools import combinations
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from time import process_time
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.agreement.candidates import CANDIDATES, candidate
+from benchmarks.agreement.judging import STAND_INS, Judge, measured_errors, scored_truth
 from benchmarks.agreement.rivals import RIVALS
-from benchmarks.agreement.truth import better_half, outcome_of, read_truth, scores_of
+from benchmarks.agreement.scoring import read_scores, score_all, timed_outcome
+from benchmarks.agreement.shortlists import SUBSET, grades_of, shortlists
+from benchmarks.agreement.truth import MAIN_METRICS
 from benchmarks.data_set import DataSet
 from benchmarks.timing import print_table
-from evalcore.domain import Embeddings
-from evalcore.metrics.correlation import kendall, regret, spearman
+from evalcore.metrics.correlation import regret, spearman
+from evalcore.metrics.table import metrics_of
 from evalcore.scores import SCORES
+from evalcore.scores.errors import ERRORS_FILE
+from evalcore.tasks.method import Method
 
-HEADER = [
-    "Score",
-    "Spearman",
-    "Kendall",
-    "Spearman, better half",
-    "Regret",
-    "Error",
-    "CPU seconds",
-    "Cheaper than retraining",
-]
+LEADING = [score for score in STAND_INS if score.name != "kernel-paper"]
+"""One score for each use."""
 
 
-def cheap_scores(
-    method: str, runs: dict[str, Embeddings], data: DataSet, task: str
-) -> tuple[pd.Series, float]:
-    if method in RIVALS:
-        started = process_time()
-        return pd.Series(
-            {name: RIVALS[method](run, data, task) for name, run in runs.items()}
-        ), process_time() - started
-
-    outcome = partial(outcome_of, SCORES.named(method, task), data=data)
-    outcome(runs["random-32"])  # Loads the compiled code.
-    started = process_time()
-    outcomes = {name: outcome(run) for name, run in runs.items()}
-    seconds = process_time() - started
-    return pd.Series({name: scores_of(each, data)[0] for name, each in outcomes.items()}), seconds
+def judged(score: Method, sets: Sequence[DataSet], metric: str) -> Iterator[tuple[DataSet, Judge]]:
+    for data in sets:
+        if judge := Judge.of(score, scored_truth(data.name), metric):
+            yield data, judge
 
 
-def ceiling(by_model: pd.DataFrame) -> float:
-    """The square root of the Spearman–Brown reliability of the mean over the models."""
-    agreement = np.mean([spearman(by_model[a], by_model[b]).value for a, b in combinations(by_model, 2)])
-    n_models = by_model.shape[1]
-    return float(np.sqrt(max(0, n_models * agreement / (1 + (n_models - 1) * agreement))))
+def stored_values(data: DataSet, task: str, name: str, key: str, judge: Judge) -> pd.Series:
+    return pd.Series(read_scores()[data.name][task][name][key])[judge.truth.index]
 
 
-def paired_error(truth: pd.DataFrame, first: str, second: str) -> float:
-    """The standard error, over test cases, of the gap between two candidates' retrain scores."""
-    first_scores, second_scores = (
-        np.mean(list(truth[truth["candidate"] == name]["resampled"]), axis=0) for name in (first, second)
-    )
-    return float(np.std(first_scores - second_scores, ddof=1))
+def label(score: Method) -> str:
+    return f"{score.use or score.task}, `{score.name}`"
 
 
-def stray(scores: pd.Series, retrained: pd.Series, better: list[str]) -> float:
-    """How far scores lie from their line on the retrain scores, as a share, where it matters: near the top."""
-    residuals = scores - np.polyval(np.polyfit(retrained, scores, 1), retrained)
-    return float(np.sqrt(np.square(residuals[better]).sum() / np.square(scores[better]).sum()))
-
-
-def report(data: DataSet, runs: dict[str, Embeddings], task: str, truth: pd.DataFrame) -> None:
-    by_model = truth.pivot_table("score", "candidate", "model").loc[list(CANDIDATES)]
-    retrained, better = by_model.mean(axis=1), better_half(truth)
-    cost = truth[truth["seed"] == 0]["cpu_seconds"].sum()
-    print(
-        f"**{data.name}, {task}.** Ceiling {ceiling(by_model):.2f}, or {ceiling(by_model.loc[better]):.2f} for the "
-        f"better half. Retraining every model once took {cost:,.0f} CPU seconds.\n"
-    )
+def print_agreement(sets: Sequence[DataSet]) -> None:
     rows = []
-    for method in (*SCORES.names(task), *RIVALS):
-        scores, seconds = cheap_scores(method, runs, data, task)
-        lost = f"{regret(scores, retrained):.1%}"
-        if scores.idxmax() != retrained.idxmax():
-            lost += f" ± {paired_error(truth, scores.idxmax(), retrained.idxmax()) / retrained.max():.1%}"
-        agreements = (
-            spearman(scores, retrained),
-            kendall(scores, retrained),
-            spearman(scores[better], retrained[better]),
-        )
-        error = f"{stray(scores, retrained, better):.1%}" if method in SCORES.names(task) else ""
-        costs = ["", ""] if method == "largest dimension" else [f"{seconds:.2f}", f"{cost / seconds:,.0f}×"]
-        rows.append(
-            [f"`{method}`" if error else method, *(f"{each:.2f}" for each in agreements), lost, error, *costs]
-        )
-    print_table(HEADER, rows)
+    for score in LEADING:
+        metric, other = MAIN_METRICS[score.task], metrics_of(score.task)[0]
+        others = dict(judged(score, sets, other))
+        for data, judge in judged(score, sets, metric):
+            truth, better = judge.truth, judge.better_half
+            scores = stored_values(data, score.task, score.name, metric, judge)
+            rho, lost = spearman(scores, truth), f"{regret(scores, truth):.1%}"
+            if scores.idxmax() != truth.idxmax():
+                lost += f" ± {judge.gap_error(scores.idxmax(), truth.idxmax()) / truth.max():.1%}"
+            second = np.nan
+            if also := others.get(data):
+                second = spearman(stored_values(data, score.task, score.name, other, also), also.truth).value
+            seconds = stored_values(data, score.task, score.name, "cpu_seconds", judge).mean()
+            retraining = judge.fits.pivot_table("cpu_seconds", "candidate", "model", "min").mean(axis=None)
+            figures = judge.ceiling, spearman(scores[better], truth[better]).value, second
+            rows.append(
+                [
+                    *(
+                        label(score),
+                        data.name,
+                        len(truth),
+                        f"{rho.value:.2f} ({rho.low:.2f} to {rho.high:.2f})",
+                    ),
+                    *("–" if np.isnan(figure) else f"{figure:.2f}" for figure in figures),
+                    *(lost, f"{seconds:.2f}", f"{retraining / seconds:.0f}×"),
+                ]
+            )
+    header = [
+        "Use and score",
+        "Data set",
+        "Candidates",
+        "Spearman",
+        "Ceiling",
+        "Better half",
+        "Recall@10 or micro-F1",
+    ]
+    print_table([*header, "Regret", "CPU seconds", "Cheaper"], rows)
+
+
+def print_rivals(sets: Sequence[DataSet]) -> None:
+    """Every score and rival against every use's judge."""
+    rows, names = [], [*SCORES.names(), *RIVALS]
+    for score in LEADING:
+        metric = MAIN_METRICS[score.task]
+        for data, judge in judged(score, sets, metric):
+            keys = dict.fromkeys(SCORES.names(score.task), metric) | dict.fromkeys(RIVALS, "value")
+            found = {
+                name: f"{spearman(stored_values(data, score.task, name, key, judge), judge.truth).value:.2f}"
+                for name, key in keys.items()
+            }
+            rows.append([score.use or score.task, data.name, *(found.get(name, "") for name in names)])
+    print_table(["Use", "Data set", *(name if name in RIVALS else f"`{name}`" for name in names)], rows)
+
+
+def print_shortlists(sets: Sequence[DataSet], cache: Path) -> None:
+    errors, elsewhere = measured_errors(), {data: measured_errors(without=data.name) for data in sets}
+    rows = []
+    for score in LEADING:
+        for metric, error in errors.get(score.task, {}).get(score.name, {}).items():
+            tables, unseen = [], []
+            for data, judge in judged(score, sets, metric):
+                outcomes = {name: timed_outcome(score, name, data, cache)[0] for name in judge.truth.index}
+                grades = grades_of(outcomes, data, score.task, metric)
+                tables.append(shortlists(grades, judge, error))
+                unseen.append(
+                    shortlists(
+                        grades, judge, elsewhere[data].get(score.task, {}).get(score.name, {}).get(metric)
+                    )
+                )
+            table = pd.concat(tables)
+            whole, small = table[table["field"] > SUBSET], table[table["field"] == SUBSET]
+            rows.append(
+                [
+                    *(label(score), metric, f"{error:.1%}", f"{whole['near'].sum()} of {len(whole)}"),
+                    *(
+                        ", ".join(map(str, whole["size"])),
+                        f"{small['near'].mean():.1%}",
+                        f"{small['best'].mean():.1%}",
+                    ),
+                    *(f"{small['size'].mean():.1f}", f"{pd.concat(unseen)['near'].mean():.1%}"),
+                ]
+            )
+    header = [
+        "Use and score",
+        "Metric",
+        "Error",
+        "Whole field: kept",
+        "Its sizes",
+        "Of four: kept",
+        "The very best",
+    ]
+    print_table([*header, "Mean size", "Kept, error from the other data sets"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--cache", type=Path, required=True, help="where the candidates' vectors are kept")
+    parser.add_argument("--cache", type=Path, required=True, help="keeps the candidates and their outcomes")
     arguments = parser.parse_args()
-    for data in map(DataSet.read, arguments.folders):
-        runs = {name: candidate(name, data, arguments.cache) for name in CANDIDATES}
-        for task, truth in read_truth(data.name).groupby("task", sort=False):
-            report(data, runs, task, truth)
+    sets = [DataSet.read(folder) for folder in arguments.folders]
+    for data in sets:
+        score_all(data, arguments.cache)
+    ERRORS_FILE.write_text(json.dumps(measured_errors(), indent=2) + "\n", encoding="utf-8")
+    print_agreement(sets)
+    print_rivals(sets)
+    print_shortlists(sets, arguments.cache)
 
 
 if __name__ == "__main__":

@@ -75,4 +75,4 @@ def test_from_files_to_a_confirmed_verdict_and_its_report(serve, visit, tmp_path
     expect(report.locator("figure .scatterlayer").first.locator(".point")).to_have_count(5)
     with report.expect_download() as table:
         report.get_by_role("link", name="Download CSV").first.click()
-    assert "baseline:popularity" in table.value.path().read_text("utf-8")
+    assert "baseline:majority" in table.value.path().read_text("utf-8")

@@ -97,9 +97,13 @@ def test_after_random_clicks_a_second_browser_finds_the_same_figures_at_the_url(
         shown(page)
         click_something(page, rng)
         if click % CLICKS_BETWEEN_CHECKS == 0:
-            first, second = shown(page), visit(page.url)
+            shown(page)
+            second = visit(page.url)
+            for _ in range(10):  # A chart redraws a moment after its page has settled.
+                if (first := shown(page)) == (copy := shown(second)):
+                    break
             assert first["charts"]
-            assert shown(second) == first, page.url
+            assert copy == first, page.url
             second.close()
         addresses.add(page.url)
     assert len(addresses) > CLICKS / 3
