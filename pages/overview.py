@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evalcore.figures.decision import DECISION_READING, doubt_figure, lifts_figure
+from evalcore.figures.decision import CROSS_READING, DECISION_READING, doubt_figure, lifts_figure
 from evalcore.metrics.table import metric_named
 from evalcore.tasks import RECOMMEND
 from evalcore.ui import url
@@ -46,15 +46,15 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     report_button(comparison)
 confirm_button(study, view.workflow, comparison, verdict)
 
-# The way out of a leak goes before the chart only where the leak blocks the decision.
+# The way out of a leak goes before the chart only where no candidate is left.
 above, chart, below = st.container(), st.container(), st.container()
 if recommends and verdict.leaked:
-    with above if not verdict.fair or view.current in verdict.leaked else below:
+    with below if verdict.fair else above:
         leak_panel(study)
 with chart:
     show_chart(cached(key, lambda: comparison.plot_decision(view.task)), "field")
     if verdict.screened or verdict.untested:
-        st.caption("A cross is an estimate: not retrained.")
+        st.caption(CROSS_READING)
 if verdict.decision and verdict.decision.challengers:
     show_chart(cached((*key, "lifts"), lambda: lifts_figure(verdict, comparison.colours)), "lifts")
 

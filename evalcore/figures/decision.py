@@ -15,6 +15,7 @@ DECISION_READING = (
     "Lines are 95% intervals, and filled points could still be the best. A cross was not retrained and stands at its "
     "estimate. Where uses are shown, a bar is a share of that use's best score, and a blue one could be the best."
 )
+CROSS_READING = "A cross is an estimate: not retrained."
 _HOVER = "%{customdata}<extra></extra>"
 _LEAST_HEIGHT = 440
 _PALE = "rgba(138,143,152,0.4)"
@@ -90,7 +91,8 @@ def lifts_figure(verdict: Verdict, colours: Colours) -> go.Figure:
         hovertemplate=_HOVER,
     )
     axis = {
-        "title": f"Over {escape(verdict.current)}",
+        "title": f"Over {escape(verdict.current)}"
+        + (", before the estimate's own error" if verdict.provisional else ""),
         "tickformat": "+.0%",
         "rangemode": "tozero",
         "zerolinecolor": GREY,

@@ -5,13 +5,15 @@ code or by any name that the screen has shown for it.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import streamlit as st
 
 VIEW = ("task", "metric", "use", "model", "correction", "current", "margin", "alpha")
 """The parameters that Overview and Compare share."""
-_KEPT, _PAGE = "_url_kept", "_url_page"
+_KEPT, _PAGE, _KEYS = "_url_kept", "_url_page", "_url_keys"
+_SERIALS = count()
 
 
 def given(name: str) -> str | None:
@@ -75,16 +77,21 @@ def control(
     **settings: Any,
 ) -> None:
     """Show ``value`` in a selection widget. A change goes to the URL, and drops the parameters that it ``resets``."""
+    keys = st.session_state.setdefault(_KEYS, {})
+    key = keys.setdefault(name, name)
+    if st.session_state.get(key, value) != value:
+        # In a closed popover the old widget would never learn of this, and would send its old value as a change.
+        key = keys[name] = f"{name}-{next(_SERIALS)}"
 
     def changed() -> None:
         for other in resets:
             write(other, None)
-        write(name, st.session_state[name])
+        write(name, st.session_state[key])
         if then:
-            then(st.session_state[name])
+            then(st.session_state[key])
 
-    st.session_state[name] = value
-    widget(label, list(options), format_func=options.__getitem__, key=name, on_change=changed, **settings)
+    st.session_state[key] = value
+    widget(label, list(options), format_func=options.__getitem__, key=key, on_change=changed, **settings)
 
 
 def select(

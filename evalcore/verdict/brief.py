@@ -81,7 +81,8 @@ class Brief:
     @property
     def set_aside(self) -> str:
         names = self.verdict.leaked
-        if not (names and self.verdict.fair):
+        # Of the current candidate, the count of people has said so.
+        if not (names and self.verdict.fair) or (self.verdict.decision and names == (self.verdict.current,)):
             return ""
         return f"{listed(names, 3)} {self._saw} the test's answers, so cannot win."
 
@@ -134,10 +135,10 @@ class Brief:
     def what_would_settle_it(self) -> str:
         parts, case = self.verdict.uncertainty(), TASKS[self.verdict.task].plain_case
         if max(parts, key=parts.__getitem__) != SAMPLE:
-            return f"More training runs would narrow it more than more {case}s."
+            return "More training runs would do most to settle it."
         if len(parts) == 1:
-            return f"More {case}s would narrow it; with one run, the luck of training is unknown."
-        return f"More {case}s would narrow it more than more training runs."
+            return f"More {case}s would help; with one run, the luck of training is unknown."
+        return f"More {case}s would do most to settle it."
 
     @cached_property
     def _method(self) -> Method:

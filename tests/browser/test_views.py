@@ -2,6 +2,7 @@
 
 import random
 import re
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -107,6 +108,22 @@ def test_after_random_clicks_a_second_browser_finds_the_same_figures_at_the_url(
             second.close()
         addresses.add(page.url)
     assert len(addresses) > CLICKS / 3
+
+
+def test_a_control_in_a_closed_popover_does_not_undo_a_later_choice(visit, url):
+    page = visit(f"{url}/?task=classify&model=svm")
+    page.get_by_role("button", name="Options").click()
+    page.get_by_role("radio", name="Recommend").click()
+    choose(page, "Metric", "MRR")
+    page.get_by_test_id("stMain").locator("h1").click(position={"x": 5, "y": 5})
+    for use in ("With ids", "Transformer"):
+        page.get_by_role("radio", name=use).click()
+        shown(page)
+    assert dict(parse_qsl(urlsplit(page.url).query)) == {
+        "task": "recommend",
+        "metric": "mrr",
+        "use": "transformer",
+    }
 
 
 def saved(page, button):

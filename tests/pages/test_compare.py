@@ -122,7 +122,7 @@ def test_changing_the_task_leaves_no_stale_choice_on_screen_or_in_the_url(open_p
     page = open_page("compare", retrained, metric="Recall@10", tab="Training curves")
     for task in ("classify", "recommend"):
         page.button_group(key="task").set_value(task).run()
-    assert page.selectbox(key="metric").value == "ndcg"
+    assert next(box for box in page.selectbox if box.label == "Metric").value == "ndcg"
     assert dict(page.query_params) == {"task": "recommend"}
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from evalcore.domain.wording import counted, first_sentence, listed, quoted
-from evalcore.figures.decision import DECISION_READING, lifts_figure
+from evalcore.figures.decision import CROSS_READING, DECISION_READING, lifts_figure
 from evalcore.figures.report import Section, Table, report_html
 from evalcore.health.findings import OK
 from evalcore.jobs import Study
@@ -57,9 +57,10 @@ def _slide(comparison: Comparison, task: str) -> Section:
         how_sure and f"How sure? {how_sure}",
         f"Next: {brief.next_step}",
     ]
-    grave = list(map(first_sentence, grave_caveats(comparison, brief.verdict)))[:3]
+    notes = list(map(first_sentence, grave_caveats(comparison, brief.verdict)))[:3]
+    notes += [CROSS_READING] if brief.verdict.screened or brief.verdict.untested else []
     figure = comparison.plot_decision(task).update_layout(height=_SLIDE_FIGURE_HEIGHT)
-    return Section(TASKS[task].title, brief.headline, figure, list(filter(None, paragraphs)), grave)
+    return Section(TASKS[task].title, brief.headline, figure, list(filter(None, paragraphs)), notes)
 
 
 def is_report(path: Path) -> bool:

@@ -16,8 +16,8 @@ _AISLES = {
     "Running": ("trainers", "socks", "vest", "cap", "water bottle"),
 }
 _COLOURS = ("Black", "Blue", "Green", "Grey", "Orange", "Red", "White", "Yellow")
-_NOISE = {"sharp-run1": 0.2, "sharp-run2": 0.2, "sharp-run3": 0.2, "blurred": 1.2, "noisy": 2.2}
-_USERS, _EVENTS, _DIM, _LOYALTY = 600, 8, 12, 0.85
+_NOISE = {"sharp-run1": 0.2, "sharp-run2": 0.2, "sharp-run3": 0.2, "blurred": 1.6, "noisy": 2.4}
+_USERS, _EVENTS, _DIM, _LOYALTY = 2_000, 8, 12, 0.85
 
 
 def example_files() -> dict[str, pd.DataFrame]:
@@ -39,7 +39,7 @@ def example_files() -> dict[str, pd.DataFrame]:
     days = np.cumsum(rng.integers(1, 20, shape), axis=1)
     log = pd.DataFrame(
         {
-            "user": np.repeat([f"u{user:03}" for user in range(_USERS)], _EVENTS),
+            "user": np.repeat([f"u{user:04}" for user in range(_USERS)], _EVENTS),
             "item": catalogue["item"].to_numpy()[rows.ravel()],
             "timestamp": np.datetime64("2024-01-01") + days.ravel(),
         }
