@@ -29,7 +29,7 @@ headline = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     controls.task_control(study, view)
     controls.metric_control(view)
-    score_slot = st.container(width=200)
+    score_slot = st.container(width=175)
     model = None
     if models:
         fitting = [

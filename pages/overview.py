@@ -53,10 +53,10 @@ if recommends and verdict.leaked:
         leak_panel(study)
 with chart:
     show_chart(cached(key, lambda: comparison.plot_decision(view.task)), "field")
-    if verdict.screened or verdict.untested:
+    if verdict.leaves_some_out:
         st.caption(CROSS_READING)
-if verdict.decision and verdict.decision.challengers:
-    show_chart(cached((*key, "lifts"), lambda: lifts_figure(verdict, comparison.colours)), "lifts")
+    if verdict.decision and verdict.decision.challengers:
+        show_chart(cached((*key, "lifts"), lambda: lifts_figure(verdict, comparison.colours)), "lifts")
 
 details, steps = st.container(), st.container()
 with steps:

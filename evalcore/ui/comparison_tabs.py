@@ -129,7 +129,9 @@ def _plain_names(comparison: Comparison, task: str) -> dict[str, Any]:
     """Columns that show titles on screen, and keep the codes for the download."""
     methods = _titles(comparison, task)
     rows = {row.candidate: row for method in methods for row in comparison.table(task, method)}
-    names = {name: _name_of(name) + (" (leaked)" if row.leaked else "") for name, row in rows.items()}
+    names: dict[Any, str] = {
+        name: _name_of(name) + (" (leaked)" if row.leaked else "") for name, row in rows.items()
+    }
     return {
         column: st.column_config.SelectboxColumn(options=list(titles), format_func=titles.__getitem__)
         for column, titles in (("candidate", names), ("method", methods))

@@ -107,7 +107,7 @@ def use_control(study: Study, view: View, comparison: Comparison) -> None:
 def metric_control(view: View) -> None:
     metrics, meaning = _metrics(view.task), metric_named(view.metric).meaning
     url.control(
-        st.selectbox, "Metric", "metric", metrics, view.metric, resets=_BY_ORDER, help=meaning, width=135
+        st.selectbox, "Metric", "metric", metrics, view.metric, resets=_BY_ORDER, help=meaning, width=125
     )
 
 
@@ -123,7 +123,7 @@ def model_control(
     )
     options = titles if default else {_NONE: "None for this use", **titles}
     chosen = url.select(
-        label, "model", options, default, resets=("kernel", *_BY_ORDER), help=meanings or None, width=210
+        label, "model", options, default, resets=("kernel", *_BY_ORDER), help=meanings or None, width=190
     )
     return None if chosen == _NONE else chosen
 

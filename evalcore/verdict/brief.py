@@ -252,7 +252,7 @@ class Brief:
 
 
 def _against(rivals: list[ResultRow], fine: bool) -> str:
-    parts = []
+    parts: list[str] = []
     for row in rivals:
         who = baseline_title(row.candidate) or f"the current {quoted(row.candidate)}"
         leaked = ", flattered by its leak," if row.leaked else ""

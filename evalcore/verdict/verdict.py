@@ -67,6 +67,11 @@ class Verdict:
         return [row.candidate for row in self.fair if row.contender or self.objection]
 
     @property
+    def leaves_some_out(self) -> bool:
+        """Whether a candidate has no row, having been screened out, set aside or not yet tested."""
+        return not all(map(self.row, (*self.screened, *self.untested, *self.leaked)))
+
+    @property
     def winner(self) -> str | None:
         """None when the best cannot be told apart, or no candidate had a fair test."""
         return self.contenders[0] if len(self.contenders) == 1 and not self.objection else None

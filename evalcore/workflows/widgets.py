@@ -27,10 +27,8 @@ def runs_widget(found: RunStability) -> widgets.VBox:
     items = found.items
 
     def offer(_: object = None) -> None:
-        matches = items.search(search.value)
-        if not search.value:
-            matches = [*items.places([found.typical_item]), *matches[:_LISTED_ITEMS]]
-        names = dict(items.names.iloc[matches[:_LISTED_ITEMS]])
+        first = [] if search.value else items.places([found.typical_item])
+        names = dict(items.names.iloc[[*first, *items.search(search.value)[:_LISTED_ITEMS]]])
         words.value = as_html(headline(found.summary) if names else f"No item matches “{search.value}”.")
         if names:
             item.unobserve(draw, "value")

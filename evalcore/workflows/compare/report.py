@@ -58,7 +58,7 @@ def _slide(comparison: Comparison, task: str) -> Section:
         f"Next: {brief.next_step}",
     ]
     notes = list(map(first_sentence, grave_caveats(comparison, brief.verdict)))[:3]
-    notes += [CROSS_READING] if brief.verdict.screened or brief.verdict.untested else []
+    notes += [CROSS_READING] if brief.verdict.leaves_some_out else []
     figure = comparison.plot_decision(task).update_layout(height=_SLIDE_FIGURE_HEIGHT)
     return Section(TASKS[task].title, brief.headline, figure, list(filter(None, paragraphs)), notes)
 

@@ -98,7 +98,7 @@ class Shoppers:
     def _titles(self, rows: NDArray[np.int32]) -> list[str]:
         ids = self.split.item_ids[rows[rows >= 0]]
         titles = self.catalogue.column("title", ids) if self.catalogue else [None] * len(ids)
-        return [item if pd.isna(title) else title for item, title in zip(ids, titles, strict=True)]
+        return [item if pd.isna(title) else str(title) for item, title in zip(ids, titles, strict=True)]
 
 
 @dataclass(frozen=True)

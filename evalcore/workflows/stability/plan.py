@@ -10,7 +10,7 @@ from evalcore.drift.maps import ItemMap
 from evalcore.drift.soundness import Soundness
 from evalcore.drift.summary import ONE_RUN, Stability
 from evalcore.drift.swap import Swap
-from evalcore.jobs.job import Job
+from evalcore.jobs import Job, Study
 from evalcore.store.inputs import Inputs
 from evalcore.store.refs import RunRef
 from evalcore.tasks import CLASSIFY, TASKS
@@ -57,7 +57,7 @@ def soundness_job(study: Inputs, old: str, new: str) -> Job[Soundness]:
     return job.labelled(f"Lost items and health of {new}")
 
 
-def swap_job(study: Inputs, model: Method, name: str, new: str | None = None) -> Job[Swap]:
+def swap_job(study: Study, model: Method, name: str, new: str | None = None) -> Job[Swap]:
     """Fit on the first run of ``name``; serve its other runs, or else the version ``new``."""
     if model not in swap_models(study):
         needs = TASKS[model.task].needs
@@ -89,7 +89,7 @@ def umap_jobs(study: Inputs, left: str, right: str | None) -> list[Job[ItemMap]]
     ]
 
 
-def opening_jobs(study: Inputs) -> list[Job[Any]]:
+def opening_jobs(study: Study) -> list[Job[Any]]:
     """All that the Overview, Stability and Explore pages show before anyone changes a control."""
     models = [next(of_task) for _, of_task in groupby(swap_models(study), lambda model: model.task)]
     jobs: list[Job[Any]] = [kinds.item_popularity.job(study.log_split())] if study.log else []
