@@ -50,7 +50,7 @@ confirm_button(study, view.workflow, comparison, verdict)
 above, chart, below = st.container(), st.container(), st.container()
 if recommends and verdict.leaked:
     with below if verdict.fair else above:
-        leak_panel(study)
+        leak_panel(study, comparison.snapshot.key)
 with chart:
     show_chart(cached(key, lambda: comparison.plot_decision(view.task)), "field")
     if verdict.leaves_some_out:

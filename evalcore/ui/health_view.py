@@ -43,7 +43,7 @@ def show_checks(study: Study, checkup: Checkup) -> None:
 
 
 def health_tab(study: Study, checkup: Checkup) -> None:
-    leak_panel(study)
+    leak_panel(study, repr(checkup.worst))
     with st.container(horizontal=True):
         names = list(study.candidates)
         name = url.select("Candidate", "candidate", names, checkup.most_worrying, resets=("run",), width=280)

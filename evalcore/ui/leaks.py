@@ -6,10 +6,12 @@ import streamlit as st
 
 from evalcore import Study
 from evalcore.domain.wording import listed, quoted
+from evalcore.ui.display import cached
 from evalcore.ui.text import explained, plain
 from evalcore.workflows.health.declarations import ALL, CONTENT, TRAINING_PART, declarations, declare
 from evalcore.workflows.health.leaks import fair_cutoff, leak_states, set_cutoff
 from evalcore.workflows.split import training_part
+from evalcore.workflows.studies.revision import revision
 
 _DATE = "date"
 _CHOICES = {
@@ -21,11 +23,13 @@ _CHOICES = {
 }
 
 
-def leak_panel(study: Study) -> None:
-    """Shows nothing unless a candidate is set aside."""
-    leaked = {
-        name: leak for name, leak in leak_states(study, study.candidates).items() if leak.state == "leaked"
-    }
+def leak_panel(study: Study, checked: object) -> None:
+    """Shows nothing unless a candidate is set aside. ``checked`` must change when a check's finding does."""
+    states, cutoff = cached(
+        (str(study.folder), revision(study), checked, "leaks"),
+        lambda: (leak_states(study, study.candidates), fair_cutoff(study)),
+    )
+    leaked = {name: leak for name, leak in states.items() if leak.state == "leaked"}
     if not leaked or not study.log:
         return
     with st.container(border=True):
@@ -35,7 +39,6 @@ def leak_panel(study: Study) -> None:
         )
         st.caption("  \n".join(plain(f"{quoted(name)}: {leak.cause}") for name, leak in leaked.items()))
         with st.container(horizontal=True, vertical_alignment="center"):
-            cutoff = fair_cutoff(study)
             if cutoff and st.button(
                 plain(f"Test on the events from {cutoff} on"),
                 "fair-cutoff",

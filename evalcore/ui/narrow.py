@@ -10,10 +10,12 @@ _WIDE = """<style>@media (max-width: 640px) {
 [class*="st-key-wide-"] > * { min-width: 760px }
 }</style>"""
 # Two panels share the width, so their words shrink, and of a map's words only the bold title stays.
+# The runs' legend would cover their titles, so it goes below them.
 _PAIRED = """<style>@media (max-width: 640px) {
 [class*="st-key-paired-"] :is(.stElementContainer, .stPlotlyChart) { height: 340px !important; flex: none }
 [class*="st-key-paired-"] :is(.textpoint text, .legendtext, .annotation-text) { font-size: 11px !important }
 [class*="st-key-paired-"] .annotation:not(:has([style*="bold"])) { display: none }
+.st-key-paired-runs .legend { translate: 0 250px }
 }</style>"""
 
 

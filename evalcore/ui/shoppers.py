@@ -6,10 +6,12 @@ from evalcore import Comparison, Study
 from evalcore.domain.wording import counted, quoted
 from evalcore.ui import url
 from evalcore.ui.display import cached
-from evalcore.ui.jobs import in_background
+from evalcore.ui.kept_results import kept_result
 from evalcore.ui.text import plain
 from evalcore.verdict.verdict import Verdict
-from evalcore.workflows.shoppers.workflow import Shoppers, ShowShoppers
+from evalcore.workflows.shoppers.workflow import Shopper, ShowShoppers
+
+_LISTED = 50
 
 
 def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
@@ -33,15 +35,18 @@ def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
         )
         finder = st.container(width=240)
     workflow = ShowShoppers(score.name, (first, second))
-    if (found := in_background(study, workflow, "top-tens")) is None:
+    if (shoppers := kept_result(study, workflow, "top-tens")) is None:
         return
-    shoppers = cached((study.digest, workflow), lambda: found)
     with finder:
-        user = url.select("Shopper", "shopper", shoppers.users, shoppers.at_random[0])
+        # A list of thousands would be sent again at every click.
+        asked = [user for user in [url.given("shopper") or ""] if user in shoppers.users]
+        listed = [*shoppers.at_random, *shoppers.most_different, *asked, *shoppers.users[:_LISTED]]
+        hint = "Or type any test shopper's id."
+        user = url.select("Shopper", "shopper", listed, accept_new_options=True, help=hint)
     with st.container(horizontal=True, gap="large"):
         _shortcuts("Drawn at random", "at-random", shoppers.at_random, user)
         _shortcuts("Where the two differ most", "most-different", shoppers.most_different, user)
-    _show(shoppers, user, names)
+    _show(cached((study.digest, workflow, user), lambda: shoppers.shopper(user)), user, names)
     alone = " and ".join(f"{quoted(name)} alone for {count:,}" for name, count in shoppers.hits_alone.items())
     other = "" if judge == score else f" The verdict above comes from another method: {judge.title}."
     st.caption(
@@ -64,8 +69,7 @@ def _shortcuts(label: str, key: str, users: list[str], shown: str) -> None:
         )
 
 
-def _show(shoppers: Shoppers, user: str, titles: dict[str, str]) -> None:
-    shopper = shoppers.shopper(user)
+def _show(shopper: Shopper, user: str, titles: dict[str, str]) -> None:
     st.markdown(f"Shopper {plain(user)} bought next: **{plain(shopper.bought)}**")
     before, *columns = st.columns(3, border=True)
     before.markdown("**Bought before**")

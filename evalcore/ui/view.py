@@ -100,6 +100,7 @@ def use_control(study: Study, view: View, comparison: Comparison) -> None:
             resets=("model", "kernel", *_BY_ORDER),
             then=lambda use: Compare(use=use).remember(study),
             required=view.use is not None,
+            wrap=True,
             help="\n\n".join(f"**{USES[name].title}.** {USES[name].meaning}" for name in uses),
         )
 

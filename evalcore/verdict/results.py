@@ -138,8 +138,11 @@ class Results:
         )
 
     def use_verdicts(self, task: str, metric: str | None = None) -> dict[str, Verdict]:
-        scored = [use for use in self.uses(task) if self.table(task, self.screening_score(task, use))]
-        return {use: self.use_verdict(task, metric, use, own=False) for use in scored}
+        key = task, self.metric_of(task, metric)
+        if key not in self._by_use:
+            scored = [use for use in self.uses(task) if self.table(task, self.screening_score(task, use))]
+            self._by_use[key] = {use: self.use_verdict(task, metric, use, own=False) for use in scored}
+        return self._by_use[key]
 
     def disagreement(self, task: str, metric: str | None = None) -> str:
         """Says so if no candidate could be the best for every use; otherwise empty."""
@@ -240,6 +243,10 @@ class Results:
 
     @cached_property
     def _firm(self) -> dict[tuple[str, str], list[Verdict]]:
+        return {}
+
+    @cached_property
+    def _by_use(self) -> dict[tuple[str, str], dict[str, Verdict]]:
         return {}
 
     @cached_property
