@@ -127,7 +127,7 @@ def _titles(comparison: Comparison, task: str) -> dict[str, str]:
 
 def _plain_names(comparison: Comparison, task: str) -> dict[str, Any]:
     """Columns that show titles on screen, and keep the codes for the download."""
-    methods = _titles(comparison, task)
+    methods: dict[Any, str] = _titles(comparison, task)
     rows = {row.candidate: row for method in methods for row in comparison.table(task, method)}
     names: dict[Any, str] = {
         name: _name_of(name) + (" (leaked)" if row.leaked else "") for name, row in rows.items()

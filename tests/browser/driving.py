@@ -56,6 +56,7 @@ def settle(page):
 
 def choose(page, label, option):
     """Pick an option in the select box with this label."""
+    settle(page)  # A box whose value the last click resets is replaced.
     box = page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True)).locator("input")
     box.scroll_into_view_if_needed()
     settle(page)  # A scroll or a rerun that ends after the click would close the list.
