@@ -81,7 +81,7 @@ def test_the_widgets_redraw_for_an_item_a_task_a_use_a_metric_and_a_model(visit,
     expect(axis).to_have_text("Kernel score (Recall@20)")
     verdict.get_by_label("Use", exact=True).select_option("Similar items")
     expect(axis).to_have_text("Nearest neighbours (Recall@20)")
-    verdict.get_by_label("Task").select_option("Classify")
+    verdict.get_by_label("Task").select_option(index=1)
     expect(axis).to_have_text("Logistic regression (macro-F1)")
     verdict.get_by_label("Model").select_option("Support vector machine")
     expect(axis).to_have_text("Support vector machine (macro-F1)")
