@@ -15,6 +15,7 @@ from tests.planted import make_shop
 
 SHOP = make_shop()
 MOST_WORDS = 160
+BLANK_SPOT = 150, 880  # In the sidebar; a click there closes a popover.
 CLICKS, CLICKS_BETWEEN_CHECKS = 8, 4
 
 # Every sentence, control and plotted value of the page.
@@ -87,7 +88,7 @@ def click_something(page, rng):
             options.nth(rng.randrange(min(5, options.count()))).click()
         settle(page)
     if kind == "option":
-        page.get_by_test_id("stMain").locator("h1").click(position={"x": 5, "y": 5})
+        page.mouse.click(*BLANK_SPOT)
         expect(main).to_be_hidden()
 
 
@@ -110,20 +111,17 @@ def test_after_random_clicks_a_second_browser_finds_the_same_figures_at_the_url(
     assert len(addresses) > CLICKS / 3
 
 
-def test_a_control_in_a_closed_popover_does_not_undo_a_later_choice(visit, url):
-    page = visit(f"{url}/?task=classify&model=svm")
+def test_a_control_in_a_closed_popover_does_not_undo_a_later_choice(visit, serve, study):
+    compare({"good": SHOP.vectors()}, log=SHOP.log, retrain="dense", study=study)
+    page = visit(f"{serve(study)}/?use=small-model&tab=All+scores")
     page.get_by_role("button", name="Options").click()
-    page.get_by_role("radio", name="Recommend").click()
-    choose(page, "Metric", "MRR")
-    page.get_by_test_id("stMain").locator("h1").click(position={"x": 5, "y": 5})
-    for use in ("With ids", "Transformer"):
-        page.get_by_role("radio", name=use).click()
+    expect(page.get_by_role("combobox", name="Judged by")).to_have_value("Small network")
+    page.mouse.click(*BLANK_SPOT)
+    expect(page.get_by_test_id("stPopoverBody")).to_be_hidden()
+    for role, name in (("radio", "Transformer"), ("tab", "How sure is that?")):
+        page.get_by_role(role, name=name).click()
         shown(page)
-    assert dict(parse_qsl(urlsplit(page.url).query)) == {
-        "task": "recommend",
-        "metric": "mrr",
-        "use": "transformer",
-    }
+    assert dict(parse_qsl(urlsplit(page.url).query)) == {"use": "transformer", "tab": "How sure is that?"}
 
 
 def saved(page, button):
