@@ -1,8 +1,10 @@
 # make run                     open the app on the demo
 # make run ARGS="my-study"     pass arguments to `evalcore app`
 # make run EXTRAS=text,cluster install those extras too
-# make test, make lint
-# make dev                     only install what those two need
+# make test                    the quick tests
+# make test-all                every test; installs the extra `text`
+# make lint
+# make dev                     only install what test and lint need
 ifeq ($(OS),Windows_NT)
 PYTHON ?= python
 BIN := .venv/Scripts
@@ -14,12 +16,13 @@ PIP := $(BIN)/pip
 endif
 EXTRAS ?=
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Each stamp names what was installed, so that nothing is installed twice.
 RUN_STAMP := .venv/installed-run-$(EXTRAS)
 DEV_STAMP := .venv/installed-dev-$(EXTRAS)
 
-.PHONY: run dev test lint
+.PHONY: run dev test test-all lint
 
 run: $(RUN_STAMP)
 	$(BIN)/evalcore app $(ARGS)
@@ -27,7 +30,11 @@ run: $(RUN_STAMP)
 dev: $(DEV_STAMP)
 
 test: dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(PYTEST) -m "smoke or not (slow or browser or text)" $(ARGS)
+
+test-all:
+	$(MAKE) dev EXTRAS=text
+	$(PYTEST) $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check

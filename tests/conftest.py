@@ -1,13 +1,35 @@
 """Fixtures for all tests: a study, the command line, and pages without a browser."""
 
 import json
+import os
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
 from evalcore.jobs import Study, StudyError
 from evalcore.workflows.studies.library import APP_ROOT
+
+SLOWEST_FOLDERS = ("browser", "release", "workflows", "pages", "cli")
+
+
+def pytest_configure():
+    """Set in the environment, so that it reaches xdist's processes, servers and workers too."""
+    # Test processes share the cores, and idle BLAS threads spin.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(Path.home() / ".cache" / "evalcore-tests" / "jax"))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests that use Chromium, and put slow files first so that no process is left to finish alone."""
+    for item in items:
+        if "chromium" in item.fixturenames:
+            item.add_marker("browser")
+    places = {folder: place for place, folder in enumerate(SLOWEST_FOLDERS)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -27,6 +49,13 @@ def study(tmp_path):
     yield study
     with suppress(StudyError):
         study.cancel()
+
+
+@pytest.fixture
+def two_epochs(monkeypatch):
+    """Stops the networks of this process early, for a test that does not need them to learn."""
+    for module in ("towers", "sasrec"):
+        monkeypatch.setattr(f"evalcore.models.{module}.MOST_EPOCHS", 2)
 
 
 @dataclass(frozen=True)
@@ -59,6 +88,10 @@ def cli(capsys):
 def open_page(monkeypatch):
     """Runs one page on a study and returns its ``AppTest``. Keywords are the URL's parameters."""
     from streamlit.testing.v1 import AppTest
+
+    # The app has no components, and each run would search every installed package for them.
+    search = "streamlit.testing.v1.app_test.BidiComponentManager.discover_and_register_components"
+    monkeypatch.setattr(search, lambda *arguments, **keywords: None)
 
     def run(name, study, /, *, visitor=False, **query):
         monkeypatch.setenv("EVALCORE_STUDY", str(study.folder))

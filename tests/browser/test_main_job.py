@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from evalcore.jobs import Study
@@ -20,6 +21,7 @@ def write_files(folder):
     return sorted(folder.glob("*.*"))
 
 
+@pytest.mark.smoke
 def test_from_files_to_a_confirmed_verdict_and_its_report(serve, visit, tmp_path):
     page = visit(serve(Study(tmp_path / "study")) + "/data")
     main = page.get_by_test_id("stMain")

@@ -10,7 +10,9 @@ from tests.browser.driving import choose, go_to, running_app, settle
 from tests.jobs import toys
 
 
-@pytest.mark.parametrize("name", ICONS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=pytest.mark.smoke if name == "compare" else ()) for name in ICONS]
+)
 def test_a_page_of_the_demo_opens_from_a_cold_deep_link(visit, name):
     """Each has a server of its own, since only a server's first request can bypass the navigation."""
     with running_app() as url:

@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from evalcore.jobs import Study
@@ -9,6 +10,7 @@ from tests.readers.forms import lines, npy, wide_csv
 HOSTILE = "=![x](http://img.invalid/x.png) <b>bold</b> ../"
 
 
+@pytest.mark.smoke
 def test_files_are_uploaded_corrected_and_checked_and_their_text_stays_text(serve, visit, tmp_path):
     shop, study = make_shop(), Study(tmp_path / "study")
     ids, vectors = list(HOSTILE + shop.item_ids), shop.vectors().vectors

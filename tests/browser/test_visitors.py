@@ -31,6 +31,7 @@ def upload(page, name, seed):
     settle(page)
 
 
+@pytest.mark.smoke
 def test_two_visitors_share_the_named_study_and_nothing_else(visit, url, shared):
     before = toys.contents(shared.folder)
     ann, bob = visit(f"{url}/data"), visit(f"{url}/data")

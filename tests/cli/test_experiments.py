@@ -22,6 +22,7 @@ def folder(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.slow
 def test_one_command_runs_every_experiment_and_a_second_repeats_no_work(cli, folder, tmp_path, monkeypatch):
     command = "experiments", folder, "--runs", 4, "--study", tmp_path / "study"
     answer = cli(*command, "--json").json

@@ -30,6 +30,7 @@ def test_a_large_map_draws_the_same_spread_out_sample_on_both_sides(monkeypatch)
     assert_allclose(left.points, right.points, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_umap_keeps_planted_groups_together_and_equal_vectors_in_one_place():
     vectors = SHOP.vectors(noise=0.2).vectors
     vectors[6] = vectors[0]

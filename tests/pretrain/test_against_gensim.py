@@ -8,6 +8,7 @@ from tests.planted import make_shop
 SEEDS = range(5)
 
 
+@pytest.mark.slow
 def test_item2vec_is_within_run_noise_of_gensim():
     models = pytest.importorskip("gensim.models", reason="gensim has no build for this Python")
     # Enough items that both thin the same frequent ones, and disloyal enough that neither is near perfect.

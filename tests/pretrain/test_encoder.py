@@ -43,6 +43,7 @@ def albert():
         skip_outside_ci(error)
 
 
+@pytest.mark.text
 def test_albert_puts_each_title_nearest_to_its_own_kind(albert):
     vectors = albert.vectors[albert.rows_for(["shampoo", "conditioner", "drill", "saw"])]
     distances = np.linalg.norm(vectors[:, None] - vectors, axis=2) + np.diag([np.inf] * 4)
@@ -50,11 +51,13 @@ def test_albert_puts_each_title_nearest_to_its_own_kind(albert):
     assert distances.argmin(axis=1).tolist() == [1, 0, 3, 2]
 
 
+@pytest.mark.text
 def test_equal_titles_tie_and_an_item_without_text_has_no_vector(albert):
     assert_array_equal(*albert.vectors[albert.rows_for(["shampoo", "twin"])])
     assert "untitled" not in albert.item_ids
 
 
+@pytest.mark.text
 def test_neither_seed_nor_labels_change_the_vectors(albert):
     assert encoded(catalogue("bababa"), seed=1).digest == albert.digest
 
@@ -65,6 +68,7 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
         encoded(catalogue())
 
 
+@pytest.mark.text
 def test_a_model_that_does_not_load_gets_the_folder_as_remedy(tmp_path):
     with pytest.raises(InputError) as raised:
         encoded(catalogue(), model=str(tmp_path))
@@ -91,6 +95,7 @@ def save_model(folder, seed=0, n_words=None):
     return folder
 
 
+@pytest.mark.text
 def test_a_replaced_model_is_run_again_and_an_untouched_one_is_not(tmp_path, study):
     def trained():
         (candidate,) = train(
@@ -108,6 +113,7 @@ def test_a_replaced_model_is_run_again_and_an_untouched_one_is_not(tmp_path, stu
         encoded(catalogue(), **asked_for)
 
 
+@pytest.mark.text
 def test_a_prefix_goes_before_each_text_as_it_was_typed(tmp_path):
     model = save_model(tmp_path)
     plain, prefixed = train("encoder", catalogue=catalogue(), model=model, prefix=["", "query, query: "]).runs
@@ -132,6 +138,7 @@ def test_a_named_model_without_a_prefix_keeps_the_settings_that_key_its_stored_r
         (["model.safetensors"], lambda _: b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
     ],
 )
+@pytest.mark.text
 def test_a_damaged_folder_is_refused_with_its_cause(tmp_path, files, change, words):
     for path in map(save_model(tmp_path).joinpath, files):
         if change:
@@ -142,6 +149,7 @@ def test_a_damaged_folder_is_refused_with_its_cause(tmp_path, files, change, wor
         encoded(catalogue(), model=tmp_path)
 
 
+@pytest.mark.text
 def test_a_tokenizer_of_a_larger_model_is_refused(tmp_path):
     with pytest.raises(InputError, match="from one model"):
         encoded(catalogue(), model=save_model(tmp_path, n_words=9))
