@@ -34,8 +34,6 @@ def worker_environment() -> dict[str, str]:
     """Libraries size their thread pools on import, so a worker's share is set before it starts."""
     share = str(max(1, thread_budget() // worker_count()))
     return {
-        # Workers on one GPU must not each reserve most of its memory.
-        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
         **os.environ,
         **dict.fromkeys([*THREAD_VARIABLES, "NUMBA_NUM_THREADS"], share),
         "PYTHONPATH": os.pathsep.join(path or os.getcwd() for path in sys.path),

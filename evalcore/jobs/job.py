@@ -2,11 +2,11 @@
 
 import importlib
 import inspect
+import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, get_type_hints
 
 from evalcore.domain import InputError, Progress
@@ -19,6 +19,17 @@ T = TypeVar("T")
 Arguments = Mapping[str, Any]
 Audit = Callable[[Inputs], dict[str, str]]
 
+# Every module that declares a kind of job. A study forgets an unfinished job whose kind is in none of them.
+KIND_MODULES = (
+    "evalcore.workflows.compare.jobs",
+    "evalcore.workflows.derive.jobs",
+    "evalcore.workflows.experiments.jobs",
+    "evalcore.workflows.health.jobs",
+    "evalcore.workflows.rankings.jobs",
+    "evalcore.workflows.shoppers.jobs",
+    "evalcore.workflows.stability.jobs",
+    "evalcore.workflows.train.jobs",
+)
 _KINDS: dict[str, "JobKind[Any]"] = {}
 
 
@@ -109,6 +120,8 @@ class Job(Generic[T]):
         return job
 
     def call(self, source: ValueSource, progress: Progress) -> T:
+        # Wherever jobs run, processes on one GPU must not each reserve most of its memory.
+        os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
         arguments = {name: _loaded(value, source) for name, value in self.arguments.items()}
         arguments |= {name: self.unstored.get(name) for name in self.kind.unstored}
         if "progress" in self.kind.signature.parameters:
@@ -145,7 +158,8 @@ def job_kind(
     unstored: tuple[str, ...] = (),
     audit: Audit | None = None,
 ) -> Callable[[Callable[..., T]], JobKind[T]]:
-    """Declare a kind of job. Its function's name is stored in studies, so it must be unique and must not change.
+    """Declare a kind of job, in one of ``KIND_MODULES``. Studies store the function's name, which must be unique, and
+    the names of its arguments and of its result's fields, so none of those may change. Its module may.
 
     Raise ``version`` when the result would differ. A ``quick`` job is not worth a process of its own when
     the caller waits for it. ``seconds`` guesses a job's time on one core; a study corrects the guess. The
@@ -168,6 +182,6 @@ def job_kind(
 def kind_named(name: str) -> JobKind[Any] | None:
     """Look among this product's own kinds only: a name in a study's index never decides what is imported."""
     if name not in _KINDS:
-        for path in sorted(Path(__file__).parents[1].glob("workflows/*/jobs.py")):
-            importlib.import_module(f"evalcore.workflows.{path.parent.name}.jobs")
+        for module in KIND_MODULES:
+            importlib.import_module(module)
     return _KINDS.get(name)

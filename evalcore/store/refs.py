@@ -149,26 +149,38 @@ def _read(source: ValueSource, digest: str, kind: type[T]) -> T:
     return value
 
 
-_KINDS: dict[str, type] = {
-    "run": RunRef,
-    "log": LogRef,
-    "catalogue": CatalogueRef,
-    "log_split": LogSplitRef,
-    "label_split": LabelSplitRef,
-    "candidate": CandidateRef,
-    "origin": Origin,
-    "derived": Derived,
-    "parent": Parent,
-    "protocol": Protocol,
+# Each class's stored name, and the fields that are written whatever their value. Never change a row: stored keys
+# follow from it. To add a field to a class, just give it a default, at which it is left out and changes no key.
+_ORIGIN = "method settings seed log_key label_key"
+_STORED: dict[type, tuple[str, str]] = {
+    RunRef: ("run", "digest n_items dim origin"),
+    LogRef: ("log", "digest n_events n_users n_items columns"),
+    CatalogueRef: ("catalogue", "digest n_items columns"),
+    LogSplitRef: ("log_split", "log catalogue protocol"),
+    LabelSplitRef: ("label_split", "catalogue protocol"),
+    CandidateRef: ("candidate", "name runs"),
+    Origin: ("origin", _ORIGIN),
+    Derived: ("derived", f"{_ORIGIN} parents scale"),
+    Parent: ("parent", "name digest n_items dim origin trained_on leak leak_key"),
+    Protocol: ("protocol", "seed cutoff exclude_seen max_users repeats"),
 }
-_KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
+_KINDS = {name: kind for kind, (name, _) in _STORED.items()}
 
 
 def to_json(value: Any) -> Any:
-    """Settings and references as JSON values. A reference is an object whose ``$`` key says its kind."""
-    if type(value) in _KIND_NAMES:
-        fields = {name: item for name, item in vars(value).items() if name != "file_name"}
-        return {"$": _KIND_NAMES[type(value)], **to_json(fields)}
+    """Settings and references as JSON values. A reference is an object whose ``$`` key says its kind.
+
+    A field with ``compare=False`` is never written.
+    """
+    if type(value) in _STORED:
+        name, always = _STORED[type(value)]
+        written = {"$": name}
+        for field in dataclasses.fields(value):
+            item = getattr(value, field.name)
+            default = field.default_factory() if callable(field.default_factory) else field.default
+            if field.compare and (field.name in always.split() or item != default):
+                written[field.name] = to_json(item)
+        return written
     if isinstance(value, dict):
         return {key: to_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
