@@ -1,5 +1,6 @@
 """The same jobs on a Dask cluster. Inputs and results travel as bytes, so no disk is shared."""
 
+import asyncio
 import io
 import os
 import threading
@@ -7,6 +8,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -76,11 +78,14 @@ class Cluster:
         # Inputs are sent as tasks on purpose; see _input.
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
         try:
+            # A thread of its own, since a notebook's already runs an event loop.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(asyncio.run, _greet(self._address)).result()
             client = Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
+        except Exception as error:  # noqa: BLE001 - Dask fails in many ways on another program's answer
             raise InputError(
-                f"No Dask scheduler answers at {self._address} ({error}). Check the address, which looks like "
-                "tcp://HOST:8786, and that `dask scheduler` is running there."
+                f"No Dask scheduler answers at {self._address} ({str(error) or 'timed out'}). Check that `dask "
+                "scheduler` runs there. Its address looks like tcp://HOST:8786; port 8787 is only its dashboard."
             ) from None
         client.subscribe_topic(self._topic, lambda event: self._reports.update({event[1][0]: event[1][1:]}))
         return client
@@ -184,6 +189,18 @@ class Cluster:
                 if not self._n_wanting[file]:
                     del self._n_wanting[file]
                     self._sent.pop(file, None)
+
+
+async def _greet(address: str) -> None:
+    """Raises unless a scheduler answers in time. Dask's client waits for ever on a port that accepts and is silent."""
+    from distributed import Security, rpc
+
+    settings = Security().get_connection_args("client")
+    if address.startswith(("tls://", "wss://")) and not settings["ssl_context"]:
+        raise InputError("it needs certificates: set distributed.comm.tls in Dask's configuration")
+    async with rpc(address, connection_args=settings) as node:
+        if (await asyncio.wait_for(node.identity(), CONNECT_SECONDS))["type"] != "Scheduler":
+            raise InputError("that is a worker")
 
 
 def _files(ledger: Ledger, job: Job[Any]) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import threading
 import time
+import traceback
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -244,9 +245,10 @@ class Ledger:
 
 
 def explain(error: BaseException) -> str:
-    """Why a job failed, for the person who started it."""
+    """Why a job failed, for the person who started it. A fault of the product's own is also printed in full."""
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, MemoryError):
         return "The job ran out of memory. Use fewer workers (EVALCORE_WORKERS), or smaller data."
+    traceback.print_exception(error)
     return f"The job stopped on an unexpected {type(error).__name__}: {error}"

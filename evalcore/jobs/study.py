@@ -1,5 +1,6 @@
 """A study: inputs, and the jobs and results that follow from them."""
 
+import copy
 import json
 import os
 import shutil
@@ -14,6 +15,7 @@ from typing import Any, Self, TypeVar
 
 from evalcore.domain import Embeddings, InputError, Progress, TrainingError, silent
 from evalcore.domain.digest import digest_of
+from evalcore.jobs.cluster import cluster_at
 from evalcore.jobs.estimate import estimate_seconds
 from evalcore.jobs.job import Job, throttled
 from evalcore.jobs.ledger import Ledger, explain
@@ -57,11 +59,7 @@ class Study(Inputs):
         durable: bool = True,
         create: bool = True,
     ) -> None:
-        self._pool: Any = LOCAL_POOL
-        if scheduler:
-            from evalcore.jobs.cluster import cluster_at
-
-            self._pool = cluster_at(scheduler)
+        self._pool: Any = cluster_at(scheduler) if scheduler else LOCAL_POOL
         super().__init__(folder, read_only=read_only, durable=durable, create=create)
         self._ledger = Ledger(self)
 
@@ -77,6 +75,12 @@ class Study(Inputs):
         weakref.finalize(study, shutil.rmtree, folder, ignore_errors=True)
         weakref.finalize(study, study.index.close)  # Runs first: Windows deletes no open file.
         return study
+
+    def with_scheduler(self, address: str) -> Self:
+        """The same study, but with its long jobs sent to this scheduler. This object keeps its own workers."""
+        other = copy.copy(self)
+        other._pool = cluster_at(address)
+        return other
 
     def __repr__(self) -> str:
         return f"Study({str(self.folder)!r}, {len(self.candidates)} candidates)"
@@ -236,6 +240,7 @@ class Study(Inputs):
         if not self._ledger.start(job.key):
             return
         before = share_done(self.status(among)) if progress is not silent else 0.0
+        in_callers_code = False
 
         @throttled
         def record(share: float, step: str) -> None:
@@ -244,7 +249,10 @@ class Study(Inputs):
             self._ledger.report(job.key, share, step)
 
         def report(share: float, step: str) -> None:
+            nonlocal in_callers_code
+            in_callers_code = True
             progress(before + share / max(1, len(among)), f"{job.label}: {step}".rstrip(": "))
+            in_callers_code = False
             record(share, step)
 
         report(0.0, "")
@@ -255,7 +263,10 @@ class Study(Inputs):
             self._ledger.finish(job.key, value, time.perf_counter() - started)
         except _Cancelled:
             pass
-        except (InputError, MemoryError) as error:
+        except Exception as error:
+            # As in a worker, one job's fault must not end the others. A caller may stop all from ``progress``.
+            if in_callers_code:
+                raise
             self._ledger.fail(job.key, explain(error))
 
     def _run_unstored(self, jobs: Sequence[Job[Any]]) -> list[JobStatus]:
@@ -266,8 +277,8 @@ class Study(Inputs):
                     if not job.quick or job.candidate:
                         self.require_writable()
                     RESULTS.keep((self.files.scope, job.key), job.call(self.files, silent))
-            except InputError as error:
-                self._ledger.fail(job.key, str(error))
+            except Exception as error:  # noqa: BLE001 - one job's fault must not end the others
+                self._ledger.fail(job.key, explain(error))
         return [status for status in self.status(jobs) if status.state != "done"]
 
     def _as_remembered(self, status: JobStatus) -> JobStatus:

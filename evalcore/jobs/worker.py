@@ -8,13 +8,11 @@ import os
 import queue
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from evalcore.domain import InputError
 from evalcore.jobs.job import Job, throttled
 from evalcore.jobs.ledger import Ledger, explain
 from evalcore.store.inputs import Inputs
@@ -37,8 +35,6 @@ def main() -> None:
         try:
             _work(order, answer)
         except Exception as error:  # noqa: BLE001 - one job's fault must not end the others
-            if not isinstance(error, InputError | MemoryError):
-                traceback.print_exc()
             answer(error=explain(error))
         else:
             answer(error=None)

@@ -25,7 +25,7 @@ from evalcore.store.replacing import held_by, replacements
 
 def opened(study: str | Path | Study | None, scheduler: str | None = None) -> Study:
     if isinstance(study, Study):
-        return study
+        return study.with_scheduler(scheduler) if scheduler else study
     if study is None:
         return Study.temporary(scheduler=scheduler)
     return Study(study, scheduler=scheduler, read_only=_is_read_only(Path(study)))

@@ -1,15 +1,18 @@
 """Against a real scheduler and two real workers on loopback."""
 
 import os
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 from numpy.testing import assert_array_equal
 
 from evalcore.domain import InputError
 from evalcore.jobs import Study, cluster
+from evalcore.workflows.inputs import opened
 from evalcore.workflows.studies.library import APP_ROOT
 from tests.browser.driving import await_port, free_port
 from tests.jobs import toys
@@ -120,3 +123,26 @@ def test_an_unreachable_scheduler_is_a_clear_error_and_makes_no_study(tmp_path, 
     with pytest.raises(InputError, match="No Dask scheduler answers at"):
         Study(tmp_path / "study", scheduler=address.format(port=free_port()))
     assert not (tmp_path / "study").exists()
+
+
+@pytest.mark.parametrize(
+    ("scheme", "cause"), [("tcp", "timed out.*dashboard"), ("tls", "needs certificates")]
+)
+def test_a_port_that_accepts_and_is_silent_like_a_dashboard_is_a_clear_error(monkeypatch, scheme, cause):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(InputError, match=cause):
+        Study.temporary(scheduler=f"{scheme}://127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_a_scheduler_given_with_a_study_object_gets_that_calls_long_jobs(study, monkeypatch):
+    sent = []
+
+    def submit(ledger, jobs):
+        sent.extend(jobs)
+        ledger.cancel(job.key for job in jobs)
+
+    monkeypatch.setattr("evalcore.jobs.study.cluster_at", lambda address: mock.Mock(submit=submit))
+    remote, local = toy_train.job(0), toy_train.job(1)
+    opened(study, "a mock").run([remote])
+    assert study.run([local]) == []
+    assert sent == [remote]

@@ -196,3 +196,34 @@ def test_a_read_only_study_answers_quick_jobs_and_writes_nothing(study, run):
         with pytest.raises(InputError, match="read-only"):
             change()
     assert toys.contents(study.folder) == before
+
+
+def test_an_unexpected_fault_in_this_process_fails_its_own_job_and_no_other(study, run):
+    jobs = [toy_fault.job("bug"), toy_sums.job(run)]
+    assert "unexpected KeyError" in study.run(jobs)[0].error
+    assert states(study, jobs) == ["failed", "done"]
+    quick = replace(toy_fault, quick=True).job("another bug")
+    assert "unexpected KeyError" in Study(study.folder, read_only=True).run([quick])[0].error
+
+
+def test_an_error_from_the_callers_progress_stops_all_and_fails_no_job(study, run):
+    job = toy_sums.job(run, pause=0.1)
+
+    def give_up(share, step):
+        if share:
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        study.run([job], give_up)
+    assert states(study, [job]) == ["new"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "expected"), [({}, "false"), ({"XLA_PYTHON_CLIENT_PREALLOCATE": "true"}, "true")]
+)
+def test_wherever_a_job_is_called_jax_reserves_no_memory_unless_told_to(
+    study, monkeypatch, setting, expected
+):
+    monkeypatch.setattr(os, "environ", dict(setting))
+    toy_train.job(0).call(study.files, print)
+    assert os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] == expected
