@@ -14,6 +14,8 @@ from evalcore.domain.interactions import TEST, TRAIN, Interactions
 ADDED, SHARED = 4, 5
 # Without times, a log that holds this share of the test's pairs was exported with the test events still in it.
 _CONTAINED = 0.9
+# In seconds: the units that an export may cut times to, and how time zones differ.
+_DAY, _MINUTE, _ZONE_STEP, _FARTHEST_ZONE = 86_400, 60, 900, 14 * 3600
 
 
 def with_test(log: Interactions, test: Interactions) -> tuple[Interactions, list[str]]:
@@ -33,21 +35,26 @@ def with_test(log: Interactions, test: Interactions) -> tuple[Interactions, list
         )
     log_times, test_times = _in_one_unit(log, test)
     is_timed = log.timestamps is not None and test.timestamps is not None
-    twins = _twins([log.users, log.items], [users, items], (log_times, test_times) if is_timed else None)
-    notes, n_twins = [], int((twins >= 0).sum())
+    if is_timed:
+        ours = pd.DataFrame({"user": log.users, "item": log.items, "time": log_times}, dtype=np.int64)
+        theirs = pd.DataFrame({"user": users, "item": items, "time": test_times}, dtype=np.int64)
+        shared, is_twin = _timed_twins(ours, theirs, max(log.ticks_per_second, test.ticks_per_second))
+    else:
+        shared, is_twin = _twins([log.users, log.items], [users, items])
+    notes, n_twins = [], int(is_twin.sum())
     if not is_timed and n_twins and n_twins < _CONTAINED * len(test):
         notes.append(
             f"{n_twins:,} of {len(test):,} test events repeat an item that the user has in the log. "
             "Without times in both files, they count as new events."
         )
-        twins[:] = -1
+        shared[:], is_twin[:] = False, False
     elif n_twins:
         notes.append(f"{n_twins:,} of {len(test):,} test events are in the log too. Nothing trains on them.")
     if n_unknown := int((items < 0).sum()):
         notes.append(f"{n_unknown:,} of {len(test):,} test events are on items that the log does not have.")
     marks = np.full(len(log), TRAIN, np.int8) if log.marks is None else log.marks.copy()
-    marks[twins[twins >= 0]] = SHARED
-    new = np.flatnonzero(twins < 0)
+    marks[shared] = SHARED
+    new = np.flatnonzero(~is_twin)
 
     def padded(column: Any, value: float) -> Any:
         return None if column is None else np.append(column, np.full(len(new), value))
@@ -93,11 +100,32 @@ def _in_one_unit(log: Interactions, test: Interactions) -> tuple[NDArray[np.int6
     )
 
 
-def _twins(ours: list[Any], theirs: list[Any], times: tuple[Any, Any] | None) -> NDArray[np.int64]:
-    """For each test event, the log's event with equal user, item and time, or -1. Repeats pair up from the last."""
+def _twins(ours: list[Any], theirs: list[Any]) -> tuple[Any, Any]:
+    """Which events of the log and of the test pair up by user and item. Repeats pair up from the last."""
     sides = []
-    for side, columns in enumerate((ours, theirs)):
-        keys = pd.DataFrame(dict(enumerate(columns if times is None else [*columns, times[side]])))
-        sides.append(keys.assign(repeat=keys.groupby(list(keys)).cumcount(ascending=False)))
-    paired = sides[1].merge(sides[0].reset_index(), how="left")
-    return np.array(paired["index"].fillna(-1), np.int64)
+    for columns in (ours, theirs):
+        keys = pd.DataFrame(dict(enumerate(columns)))
+        repeat = keys.groupby(list(keys)).cumcount(ascending=False)
+        sides.append(pd.MultiIndex.from_frame(keys.assign(repeat=repeat)))
+    return sides[0].isin(sides[1]), sides[1].isin(sides[0])
+
+
+def _timed_twins(ours: pd.DataFrame, theirs: pd.DataFrame, second: int) -> tuple[Any, Any]:
+    """The same, by time too: as exactly as the coarser file tells it, and in whichever zone each was written."""
+    steps = (_DAY * second, _MINUTE * second, *(unit for unit in (10**9, 10**6, 10**3, 1) if unit <= second))
+    step = next(step for step in steps if not all((each["time"] % step).any() for each in (ours, theirs)))
+    if step > second:  # Seconds may have been rounded, but minutes and dates are cut.
+        ours, theirs = (each.assign(time=each["time"] // step * step) for each in (ours, theirs))
+    gaps, zone = _gaps(theirs, ours), _ZONE_STEP * second
+    shift = int(np.round(np.median(np.nan_to_num(gaps)) / zone)) * zone
+    if abs(shift) <= _FARTHEST_ZONE * second and (np.abs(gaps - shift) < step).mean() >= _CONTAINED:
+        theirs = theirs.assign(time=theirs["time"] + shift)
+    return np.abs(_gaps(ours, theirs)) < step, np.abs(_gaps(theirs, ours)) < step
+
+
+def _gaps(events: pd.DataFrame, others: pd.DataFrame) -> NDArray[np.float64]:
+    """From each event to the nearest other of its user and item; NaN where there is none."""
+    events, others = events.sort_values("time"), others.sort_values("time")
+    others = others.assign(other=others["time"].astype("Int64"))
+    near = pd.merge_asof(events, others, on="time", by=["user", "item"], direction="nearest")
+    return (near["other"] - near["time"]).set_axis(events.index).sort_index().to_numpy(float, na_value=np.nan)

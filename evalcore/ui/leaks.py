@@ -66,7 +66,10 @@ def leak_panel(study: Study, checked: object) -> None:
 def declaration_controls(study: Study) -> None:
     if not study.candidates:
         return
-    declared = declarations(study)
+    said = declarations(study)
+    declared = {
+        name: said[ref.runs[0].digest] for name, ref in study.candidates.items() if ref.runs[0].digest in said
+    }
     with st.expander("Say what a candidate was trained on"):
         st.caption("Your word overrules the check. It holds until the candidate's vectors are replaced.")
         with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -5,6 +5,7 @@ import evalcore
 from evalcore.domain import Candidate, Embeddings, InputError, Origin, Protocol, split_log
 from evalcore.domain.embeddings import log_key_of
 from evalcore.domain.log_split import TRAIN
+from evalcore.domain.own_test import with_test
 from evalcore.readers import read_log
 from evalcore.workflows.health.checkup import serious_findings
 from evalcore.workflows.health.leaks import declare, fair_cutoff, leak_checks, leak_states, set_cutoff
@@ -89,11 +90,115 @@ def test_the_fair_cutoff_is_the_latest_date_and_must_suit_everyone(study):
     assert fair_cutoff(study) is None
 
 
-def test_a_declaration_follows_a_rename_and_ends_with_its_vectors(study):
+def test_a_declaration_follows_a_rename_and_does_not_pass_to_other_vectors(study):
     declare(holding(study, old=WHOLE), {"old": "all"})
     study.rename_candidate("old", "new")
     assert states(study) == {"new": "leaked"}
     assert states(holding(study, new=HONEST)) == {"new": "unknown"}
+
+
+@pytest.mark.parametrize(("word", "state"), [("all", "leaked"), ("train", "unknown")])
+def test_a_further_run_neither_ends_a_declaration_nor_inherits_it(study, word, state):
+    study.update(log=LOG, candidates=[Candidate("new", (planted(1), planted(2)))])
+    declare(study, {"new": word})
+    study.update(candidates=[Candidate("new", (planted(1), planted(2), planted(3)))])
+    assert states(study) == {"new": state}
+    assert not leak_states(study, ["new"])["new"].declared
+
+
+def test_vectors_that_come_back_under_another_name_have_seen_the_same(study):
+    declare(holding(study, a=HONEST, b=WHOLE), {"a": "all"})
+    study.remove_candidate("a")
+    declare(study, {"b": "content"})
+    assert states(holding(study, again=HONEST)) == {"b": "clear", "again": "leaked"}
+    with pytest.raises(InputError, match="very vectors"):
+        declare(holding(study, twin=HONEST), {"again": "all", "twin": "train"})
+
+
+@pytest.mark.parametrize("fate", ["kept", "replaced", "removed"])
+def test_sizes_of_a_leaked_parent_stay_leaked_whatever_is_said_of_them(study, fate):
+    (small,) = evalcore.derive(
+        "prod", truncate=4, study=holding(study, prod=HONEST), progress=False
+    ).candidates
+    declare(study, {small.name: "train", "prod": "all"})
+    if fate == "replaced":
+        declare(holding(study, prod=planted(1)), {"prod": "content"})
+    elif fate == "removed":
+        study.remove_candidate("prod")
+    assert states(study)[small.name] == "leaked"
+
+
+def test_a_withdrawn_word_leaves_the_sizes_too(study):
+    declare(holding(study, prod=HONEST), {"prod": "all"})
+    (small,) = evalcore.derive("prod", truncate=4, study=study, progress=False).candidates
+    declare(study, {"prod": ""})
+    study.remove_candidate("prod")
+    assert states(study) == {small.name: "unknown"}
+
+
+def test_a_size_is_not_cleared_by_showing_the_check_less_than_its_parent(study):
+    (bit,) = evalcore.derive(
+        "prod", truncate=1, binary=True, study=holding(study, prod=WHOLE), progress=False
+    ).candidates
+    study.remove_candidate("prod")
+    assert states(study) == {bit.name: "leaked"}
+    faint = Embeddings(planted(1).item_ids, planted(1).vectors, bit.runs[0].origin)
+    holding(study, "2020-09-17", faint=faint, text=planted(2)).run(leak_checks(study, ["faint", "text"]))
+    assert states(study) == {bit.name: "unknown", "faint": "unknown", "text": "clear"}
+
+
+def test_the_training_part_of_no_log_or_of_another_is_not_this_ones(study):
+    study.update(candidates=[Candidate("early", (planted(1),))])
+    declare(study, {"early": "train"})
+    assert states(study) == {"early": "clear"}
+    declare(holding(study, a=HONEST), {"a": "train"})
+    assert states(study) == {"early": "unknown", "a": "clear"}
+    study.update(log=read_log(EVENTS.groupby("user").head(6)))
+    assert states(study)["a"] == "unknown"
+
+
+def test_no_word_and_no_copy_clears_a_leak_on_record(study):
+    holding(study, "2020-09-17", ours=trained_under(None), copy=HONEST)
+    assert set(states(study).values()) == {"leaked"}
+    declare(study, {"ours": "train"})
+    assert set(states(study).values()) == {"leaked"}
+
+
+def test_declarations_that_were_stored_by_candidate_are_read(study):
+    holding(study, a=HONEST, b=WHOLE)
+    entries = {"gone": ["all", "", [HONEST.digest]], "a": ["content", "", [HONEST.digest, WHOLE.digest]]}
+    study.set_note("trained on", entries)
+    assert states(study) == {"a": "leaked", "b": "clear"}
+
+
+@pytest.mark.parametrize(
+    ("log_time", "test_time"),
+    [
+        (lambda ms: ms, lambda ms: ms // 1000),
+        (lambda ms: ms, lambda ms: (ms + 500) // 1000),
+        (lambda ms: ms // 1000, lambda ms: ms),
+        (lambda ms: ms, lambda ms: ms // 86_400_000 * 86_400),
+        (lambda ms: ms, lambda ms: ms // 1000 - 5 * 3600),
+    ],
+    ids=["cut to seconds", "rounded", "a coarser log", "dates", "another zone"],
+)
+def test_shared_test_events_are_not_trained_on_however_times_are_written(log_time, test_time):
+    events = pd.DataFrame(
+        [
+            (f"u{u}", f"i{(u + k) % 5}", 1_600_000_000_000 + k * 90_000_123 + 37 * u)
+            for u in range(30)
+            for k in range(6)
+        ],
+        columns=["user", "item", "timestamp"],
+    )
+    last = events.groupby("user").tail(1)
+    log, notes = with_test(
+        read_log(events.assign(timestamp=log_time(events["timestamp"]))),
+        read_log(last.assign(timestamp=test_time(last["timestamp"]))),
+    )
+    assert notes == ["30 of 30 test events are in the log too. Nothing trains on them."]
+    # Each user's first event has the test's item too, and is another event.
+    assert (len(log), len(split_log(log, None, Protocol()).train_items)) == (180, 120)
 
 
 @pytest.mark.parametrize(

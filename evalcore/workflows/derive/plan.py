@@ -8,8 +8,9 @@ from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import Derived, Parent, log_key_of
 from evalcore.jobs import CandidateRef, Study
 from evalcore.readers import unused_name
-from evalcore.workflows.health.declarations import declarations
-from evalcore.workflows.health.leaks import leak_states
+from evalcore.store.refs import RunRef
+from evalcore.workflows.health.declarations import Declaration, declarations
+from evalcore.workflows.health.leaks import leak_of_run
 
 
 @dataclass(frozen=True)
@@ -60,19 +61,21 @@ def _is_among(candidate: CandidateRef, made: Sequence[str]) -> bool:
 
 def _parent_runs(study: Study, names: Sequence[str]) -> list[tuple[Parent, ...]]:
     """First runs go with first runs, and so on. A lone run goes with each; other runs without a partner are left."""
-    held, leaks, declared = study.candidates, leak_states(study, names), declarations(study)
-    columns = []
-    for name in names:
-        leak = leaks[name].cause if leaks[name].state == "leaked" else ""
-        text, key = (said.text, said.log_key or "") if (said := declared.get(name)) else ("", "")
-        if leak and not key and (split := study.log_split()):
-            key = log_key_of(study.load(split))
-        seen = text, leak, key
-        columns.append(
-            [Parent(name, run.digest, run.n_items, run.dim, run.origin, *seen) for run in held[name].runs]
-        )
+    held = study.candidates
+    columns = [
+        [_parent(study, name, number, run) for number, run in enumerate(held[name].runs, 1)] for name in names
+    ]
     count = min((len(runs) for runs in columns if len(runs) > 1), default=1)
     return [tuple(runs[number % len(runs)] for runs in columns) for number in range(count)]
+
+
+def _parent(study: Study, name: str, number: int, run: RunRef) -> Parent:
+    """With what is known of it now, which a child's file takes to other studies."""
+    leak, said = leak_of_run(study, name, number), declarations(study).get(run.digest, Declaration(""))
+    cause, key = leak.cause if leak.state == "leaked" else "", said.log_key
+    if cause and not key and (split := study.log_split()):
+        key = log_key_of(study.load(split))
+    return Parent(name, run.digest, run.n_items, run.dim, run.origin, said.text, cause, key)
 
 
 def _origin(recipe: Recipe, parents: tuple[Parent, ...], number: int) -> Derived:

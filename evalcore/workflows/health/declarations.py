@@ -1,6 +1,6 @@
-"""What the user says that candidates were trained on."""
+"""What the user says that runs were trained on."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from evalcore.domain import InputError, LogSplit
@@ -15,7 +15,7 @@ _NOTE = "trained on"
 
 @dataclass(frozen=True)
 class Declaration:
-    """``text`` is one of ``WORDS`` or a date. ``log_key`` names the training part in force when it was made."""
+    """``text`` is one of ``WORDS``, a date, or empty once withdrawn. ``log_key`` names the training part it means."""
 
     text: str
     log_key: str = ""
@@ -24,7 +24,7 @@ class Declaration:
     def of(cls, text: str, split: LogSplit | None) -> "Declaration":
         """Refuses what is neither a word nor a time of this log."""
         text = str(text).strip()
-        if text.lower() in WORDS:
+        if text.lower() in ("", *WORDS):
             return cls(text.lower(), log_key_of(split) if split and text.lower() == TRAINING_PART else "")
         choices = "content (no events), train (the training part), all (the whole log)"
         if split is None or split.log.timestamps is None:
@@ -42,30 +42,37 @@ class Declaration:
 
 
 def declarations(study: Study) -> dict[str, Declaration]:
-    """By candidate. One follows its vectors to a new name, and ends when they are replaced or added to."""
-    stored, candidates, found = study.note(_NOTE) or {}, study.candidates, {}
-    orphans = [entry for name, entry in stored.items() if name not in candidates]
-    for name, candidate in candidates.items():
-        for text, log_key, digests in [stored[name], *orphans] if name in stored else orphans:
-            if all(run.digest in digests for run in candidate.runs):
-                found[name] = Declaration(text, log_key)
-                break
-    return found
+    """By the run's digest, so one holds under any name and for what was derived from a run that is gone."""
+    # Older studies have an entry for each candidate. Where two disagree on a run, a leak stands.
+    entries = sorted((study.note(_NOTE) or {}).values(), key=lambda entry: entry[0] == ALL)
+    return {digest: Declaration(text, log_key) for text, log_key, digests in entries for digest in digests}
+
+
+def checked_declarations(
+    trained_on: Mapping[str, str], names: Collection[str], split: LogSplit | None
+) -> dict[str, Declaration]:
+    """Refuses a name that is not among ``names``, and a text that does not fit the split. It stores nothing."""
+    if strangers := [name for name in trained_on if name not in names]:
+        raise InputError(
+            f"--trained-on names {strangers[0]!r}, which is no candidate. Name one of {listed(list(names), 9)}."
+        )
+    return {name: Declaration.of(text or "", split) for name, text in trained_on.items()}
 
 
 def declare(study: Study, trained_on: Mapping[str, str]) -> None:
-    """Store all of these or none. An empty text withdraws a declaration."""
+    """Store all of these or none, for the runs that each candidate has now. An empty text withdraws one."""
     if not trained_on:
         return
-    candidates, held, ref = study.candidates, declarations(study), study.log_split()
-    for name, text in trained_on.items():
-        if name not in candidates:
+    candidates, ref = study.candidates, study.log_split()
+    said: dict[str, Declaration] = {}
+    for name, new in checked_declarations(trained_on, candidates, study.load(ref) if ref else None).items():
+        if any(said.setdefault(run.digest, new) != new for run in candidates[name].runs):
             raise InputError(
-                f"--trained-on names {name!r}, which is no candidate. Name one of {listed(list(candidates), 9)}."
+                f"{name!r} has the very vectors of another candidate, which you say saw something else. "
+                "Say the same of both."
             )
-        held.pop(name, None)
-        if text:
-            held[name] = Declaration.of(text, study.load(ref) if ref else None)
-    if held != declarations(study):
-        runs = {name: [run.digest for run in candidates[name].runs] for name in held}
-        study.set_note(_NOTE, {name: [each.text, each.log_key, runs[name]] for name, each in held.items()})
+    if not said.items() <= declarations(study).items():
+        study.require_writable()
+        with study.index.transaction():
+            held = declarations(study) | said
+            study.set_note(_NOTE, {run: [each.text, each.log_key, [run]] for run, each in held.items()})

@@ -1,10 +1,10 @@
 """Which candidates saw the test events, and the way to a fair test.
 
-A declaration comes first, then a run's origin, then the check.
+A leak on record comes first, then a declaration, then a run's origin, then the check.
 """
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ from evalcore.workflows.inputs import store_inputs
 __all__ = ["Leak", "declare", "fair_cutoff", "leak_checks", "leak_states", "set_cutoff"]
 
 _RETRAIN = "Train it again on the training part, which evalcore split writes"
-_OVERRULE = "If you know what it saw, say so with --trained-on."
+_OVERRULE = "If you know what it saw, say so with --trained-on NAME=content|train|all|DATE."
 _WORST_FIRST = ("leaked", "unknown", "clear")
 _FINDINGS = {
     "leaked": (SERIOUS, "Saw the test events"),
@@ -77,6 +77,9 @@ class Leak:
         return health.with_finding(finding, self.check.curve if self.check else np.zeros(0, np.float32))
 
 
+_UNCHECKED = Leak("unknown", "it has not been checked against a log.")
+
+
 def leak_states(study: Study, names: Collection[str]) -> dict[str, Leak]:
     """From declarations, origins and finished checks; a candidate is as its worst run. It starts nothing."""
     judge = _Judge.of(study)
@@ -85,13 +88,14 @@ def leak_states(study: Study, names: Collection[str]) -> dict[str, Leak]:
 
 def leak_of_run(study: Study, name: str, run: int) -> Leak:
     """``run`` counts from 1."""
-    return _Judge.of(study).run(name, study.candidates[name].runs[run - 1])
+    return _Judge.of(study).run(study.candidates[name].runs[run - 1])
 
 
 def leak_alone(run: Embeddings, split: LogSplit, declaration: Declaration | None) -> Leak:
     """Without a study. The check runs now, if it is needed."""
-    judge = _Judge(lambda count, given: count(split, given), {}, {})
-    return judge.known(declaration, run.origin) or _as_leak(check_leak(run, split))
+    declared = {run.digest: declaration} if declaration else {}
+    judge = _Judge(lambda count, given: count(split, given), declared, lambda ref: check_leak(run, split))
+    return judge.run(RunRef.of(run))
 
 
 def leak_checks(study: Study, names: Collection[str]) -> list[Job[LeakCheck]]:
@@ -101,7 +105,7 @@ def leak_checks(study: Study, names: Collection[str]) -> list[Job[LeakCheck]]:
         leak_job(run, split, name)
         for name in names
         for run in judge.runs.get(name, ())
-        if split and not judge.known(judge.declared.get(name), run.origin)
+        if split and judge.known(run).state == "unknown"
     ]
 
 
@@ -138,12 +142,15 @@ def set_cutoff(study: Study, cutoff: str) -> None:
 
 @dataclass(frozen=True)
 class _Judge:
-    """``count`` applies a function of ``seen`` to the split; ``checked`` gives a run's finished check."""
+    """``count`` applies a function of ``seen`` to the split, and gives None without a log.
+
+    ``declared`` goes by digest, and ``checked`` gives a run's finished check.
+    """
 
     count: Count
-    runs: dict[str, Sequence[RunRef]]
     declared: dict[str, Declaration]
-    checked: Callable[[RunRef, str], LeakCheck | None] = lambda run, name: None
+    checked: Callable[[RunRef], LeakCheck | None]
+    runs: dict[str, Sequence[RunRef]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, study: Study, split: LogSplitRef | None = None) -> "_Judge":
@@ -155,34 +162,49 @@ class _Judge:
             key = digest_of(function.__name__, 1, to_json(ref), given)
             return study.remember(key, lambda: function(study.load(ref), given))
 
-        def checked(run: RunRef, name: str) -> LeakCheck | None:
-            return study.result(leak_job(run, ref, name)) if ref else None
+        def checked(run: RunRef) -> LeakCheck | None:
+            return study.result(leak_job(run, ref, "")) if ref else None
 
         return cls(
-            count, {name: each.runs for name, each in study.candidates.items()}, declarations(study), checked
+            count, declarations(study), checked, {name: each.runs for name, each in study.candidates.items()}
         )
 
     def candidate(self, name: str) -> Leak:
-        return _worst([self.run(name, run) for run in self.runs[name]])
+        return _worst([self.run(run) for run in self.runs[name]])
 
-    def run(self, name: str, run: RunRef) -> Leak:
-        if known := self.known(self.declared.get(name), run.origin):
-            return known
-        if check := self.checked(run, name):
-            return _as_leak(check)
-        return Leak("unknown", "it has not been checked against a log.", name in self.declared)
+    def run(self, run: RunRef) -> Leak:
+        return self._with_check(self.known(run), run)
 
-    def known(self, declaration: Declaration | None, origin: Origin | None) -> Leak | None:
-        """None where neither tells."""
-        if declaration and (leak := self._declared(declaration)):
-            return replace(leak, declared=True)
+    def known(self, run: RunRef) -> Leak:
+        """Without the run's own check. A copy that lost its origin on the way has that of its twin."""
+        twins = (each for runs in self.runs.values() for each in runs if each.digest == run.digest)
+        origin = run.origin or next((each.origin for each in twins if each.origin), None)
+        return self._told(self.declared.get(run.digest), origin)
+
+    def _with_check(self, known: Leak, run: RunRef) -> Leak:
+        """A smaller size shows the check less than its parent did, so it cannot lift a doubt about the parent."""
+        if known.state == "unknown" and (check := self.checked(run)):
+            return _as_leak(check) if check.state == "leaked" or not known.check else known
+        return known
+
+    def _told(self, declaration: Declaration | None, origin: Origin | None) -> Leak:
+        """The user's word overrules the check, but no leak that a training's record or a parent's word shows."""
+        made = self._made(origin)
+        if not (declaration and declaration.text) or (made.state == "leaked" and not made.check):
+            return made
+        return replace(self._declared(declaration) or made, declared=True)
+
+    def _made(self, origin: Origin | None) -> Leak:
         if isinstance(origin, Derived):
-            return self._derived(origin)
-        if origin is None:
-            return None
-        if origin.log_key is None:
+            leaks = [
+                replace(leak, cause=f"it was derived from {quoted(parent.name)}: {leak.cause}")
+                for parent in origin.parents
+                for leak in [self._parent(parent)]
+            ]
+            return _worst(leaks or [_UNCHECKED])
+        if origin and origin.log_key is None:
             return Leak("clear", "it was trained here, and read no events.")
-        return self._trained(origin.log_key, "it was trained")
+        return (origin and self._trained(origin.log_key or "", "it was trained")) or _UNCHECKED
 
     def _declared(self, declaration: Declaration) -> Leak | None:
         text = declaration.text
@@ -193,7 +215,9 @@ class _Judge:
         if text == TRAINING_PART and declaration.log_key:
             return self._trained(declaration.log_key, "you said that it was trained")
         if text == TRAINING_PART:
-            return Leak("clear", "you said that it was trained on the training part.")
+            # Said before there was a log, it is about no training part of one.
+            has_log = self.count(_is_same_split, "") is not None
+            return None if has_log else Leak("clear", "you said that it was trained on the training part.")
         if (seen := self.count(tests_before, text)) is None:
             return None
         said = f"you said that it was trained on the events before {text}"
@@ -211,27 +235,16 @@ class _Judge:
         cause = f"{start} on the training part of {split}, which holds {seen:,} of the present test events."
         return Leak("leaked", cause, until=cutoff)
 
-    def _derived(self, origin: Derived) -> Leak | None:
-        leaks = [
-            replace(leak, cause=f"it was derived from {quoted(parent.name)}: {leak.cause}")
-            for parent in origin.parents
-            for leak in [self._parent(parent) or Leak("unknown")]
-        ]
-        return worst if leaks and (worst := _worst(leaks)).state != "unknown" else None
-
-    def _parent(self, parent: Parent) -> Leak | None:
-        """As it stands in the study now, or else as it stood when the child was made."""
-        for name in sorted(self.runs, key=lambda name: name != parent.name):
-            for run in self.runs[name]:
-                # A step that changes nothing gives a child its parent's digest.
-                if run.digest == parent.digest and run.origin == parent.origin:
-                    return self.run(name, run)
-        declaration = Declaration(parent.trained_on, parent.leak_key) if parent.trained_on else None
-        if known := self.known(declaration, parent.origin):
-            return known
-        if parent.leak and self.count(_is_same_split, parent.leak_key):
-            return Leak("leaked", "the vectors likely saw the test events.")
-        return None
+    def _parent(self, parent: Parent) -> Leak:
+        """By what the study knows of its digest, or else as it stood when the child was made."""
+        said = self.declared.get(parent.digest) or Declaration(parent.trained_on, parent.leak_key)
+        run = RunRef(parent.digest, parent.n_items, parent.dim, parent.origin)
+        leak = self._with_check(self._told(said, parent.origin), run)
+        if leak.state != "unknown" or leak.check or not parent.leak or said.text != parent.trained_on:
+            return leak
+        if self.count(_is_same_split, parent.leak_key):
+            return _as_leak(LeakCheck("leaked", "the vectors likely saw the test events."))
+        return _as_leak(LeakCheck("unknown", "the vectors likely saw the test events of another split."))
 
 
 def _is_same_split(split: LogSplit, log_key: str) -> int:
@@ -243,7 +256,17 @@ def _as_leak(check: LeakCheck) -> Leak:
 
 
 def _worst(leaks: Sequence[Leak]) -> Leak:
-    """One that no cutoff cures comes first. It counts as declared if no part rests on the check."""
-    worst = min(leaks, key=lambda leak: (_WORST_FIRST.index(leak.state), leak.until is not None))
-    declared = any(leak.declared for leak in leaks) and not any(leak.check for leak in leaks)
-    return replace(worst, declared=declared)
+    """Of leaks, a sure one comes first; of doubts, one that a check raised.
+
+    It counts as declared if the user's word or a record speaks for every part.
+    """
+    worst = min(
+        leaks,
+        key=lambda leak: (_WORST_FIRST.index(leak.state), bool(leak.check) == (leak.state == "leaked")),
+    )
+    told = all(not leak.check and (leak.declared or leak.state != "unknown") for leak in leaks)
+    # No cutoff cures a candidate of which one part saw it all.
+    cured = all(leak.until for leak in leaks if leak.state == "leaked")
+    return replace(
+        worst, declared=told and any(leak.declared for leak in leaks), until=worst.until if cured else None
+    )
