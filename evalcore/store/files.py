@@ -45,7 +45,7 @@ class Files:
 
     @property
     def scope(self) -> str:
-        return str(self.folder)
+        return self.index.scope
 
     def path(self, name: str) -> Path:
         if not FILE_NAME.fullmatch(name):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.domain import InputError
+from evalcore.store.memory import forget
 
 FORMAT = 1
 INDEX_FILE = "study.db"
@@ -57,9 +58,11 @@ class Index:
     def __init__(self, folder: Path, *, read_only: bool, durable: bool) -> None:
         self.path = folder / INDEX_FILE
         self._lock = threading.RLock()
+        self.scope = str(folder)
         self._closed = False
         with self._explained():
             if not os.path.exists(self.path):
+                forget(self.scope)  # Another process may have deleted a study that was here.
                 _create(self.path, durable)
             self._db = sqlite3.connect(self.path, timeout=60, isolation_level=None, check_same_thread=False)
         self._disconnect = weakref.finalize(self, self._db.close)
@@ -79,6 +82,7 @@ class Index:
         with self._lock:
             self._closed = True
             self._disconnect()
+        forget(self.scope)
 
     def is_current(self) -> bool:
         """False once the study has been deleted or replaced, by this process or another."""

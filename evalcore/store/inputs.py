@@ -3,10 +3,10 @@
 import copy
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -16,6 +16,7 @@ from evalcore.domain.embeddings import require_candidate_name
 from evalcore.store.codec import write_value
 from evalcore.store.files import DamagedFile, Files, Staging
 from evalcore.store.index import ACTIVE, INDEX_FILE, Index, StudyError, make_folder
+from evalcore.store.memory import RESULTS, VIEWS
 from evalcore.store.own_results import OwnResult
 from evalcore.store.refs import (
     CandidateRef,
@@ -113,6 +114,14 @@ class Inputs:
     def load(self, ref: Ref[T]) -> T:
         with self.naming_damage():
             return ref.load(self.files)
+
+    def memo(self, key: Hashable, make: Callable[[], T]) -> T:
+        """``make()``, kept in memory until the inputs change. ``key`` names all else that it depends on.
+
+        The value is shared, so do not change it. None is never kept.
+        """
+        inputs = self.digest, self.index.text("file_names")
+        return VIEWS.get((self.files.scope, self.read_only, inputs, key), make)
 
     def load_candidate(self, name: str) -> Candidate:
         runs = self._candidate(name).runs
@@ -269,7 +278,7 @@ class Inputs:
     def _entry(self, name: str) -> Any:
         text = self.index.text(name)
         try:
-            return _parsed(text)
+            return text and RESULTS.get((self.files.scope, text), lambda: from_json(json.loads(text)))
         except (ValueError, TypeError, LookupError):
             raise StudyError(f"{self.index.path} is damaged in its entry {name!r}. Restore it.") from None
 
@@ -331,11 +340,6 @@ class Inputs:
 
     def input_files(self) -> set[str]:
         return files_of([self._entry(name) for name in ENTRIES_WITH_FILES])
-
-
-@lru_cache(maxsize=64)
-def _parsed(text: str | None) -> Any:
-    return from_json(json.loads(text or "null"))
 
 
 def _place(candidate: CandidateRef, number: int) -> str:

@@ -1,7 +1,6 @@
 """What the Overview and Compare pages share: scoring without being asked, caveats and the report."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import streamlit as st
 
@@ -17,7 +16,6 @@ from evalcore.verdict.verdict import Verdict
 from evalcore.workflows.compare.views import viewed
 from evalcore.workflows.compare.workflow import Compare
 from evalcore.workflows.studies.revision import revision
-from evalcore.workflows.workflow import Work
 
 _UNLOCKS = {
     "recommend": "Add a log to compare at recommending too",
@@ -28,7 +26,7 @@ _UNLOCKS = {
 def scored(study: Study, view: View) -> Comparison:
     """Start the scores that are missing. The page ends here, on their progress, until there are some."""
     workflow, task, now = view.workflow, view.task, revision(study)
-    unasked = _unasked(study, now, view.alpha)
+    unasked = study.memo(("unasked", now, view.alpha), lambda: Compare(alpha=view.alpha).on(study))
     # A read-only study holds some results in memory alone, where they come and go unrecorded.
     done = (unasked.refreshed() if study.read_only else unasked).done
     if done and task in (comparison := _viewed(study, now, view)).tasks:
@@ -53,21 +51,15 @@ def scored(study: Study, view: View) -> Comparison:
     return comparison
 
 
-@lru_cache(maxsize=8)
-def _unasked(study: Study, revision: object, alpha: float) -> Work:
-    return Compare(alpha=alpha).on(study)
-
-
-@lru_cache(maxsize=8)
-def _compared(study: Study, revision: object, alpha: float, clip: float | None, current: str) -> Comparison:
-    return Compare(alpha=alpha, clip=clip, current=current).result(study)
-
-
-@lru_cache(maxsize=16)
-def _viewed(study: Study, revision: object, view: View) -> Comparison:
+def _viewed(study: Study, revision: tuple[object, ...], view: View) -> Comparison:
     """Most clicks only read the same tables in another way."""
-    whole = _compared(study, revision, view.alpha, view.clip, view.current or "")
-    return viewed(replace(whole, margin=view.margin), view.task, view.metric, view.use, view.model)
+
+    def read() -> Comparison:
+        compare = Compare(alpha=view.alpha, clip=view.clip, current=view.current or "")
+        whole = study.memo((revision, repr(compare)), lambda: compare.result(study))
+        return viewed(replace(whole, margin=view.margin), view.task, view.metric, view.use, view.model)
+
+    return study.memo((revision, view), read)
 
 
 def caveat_panel(study: Study, comparison: Comparison, verdict: Verdict) -> None:

@@ -11,20 +11,23 @@ import streamlit as st
 from evalcore.domain.file_names import file_name
 from evalcore.figures.spreadsheet import csv_bytes
 from evalcore.figures.theme import IMAGE_FORMATS, chart_config
+from evalcore.ui.session import current_study
 
 T = TypeVar("T")
 
 _IMAGE_FORMAT = "image-format"
 
 
-@st.cache_resource(max_entries=64, show_spinner=False)
-def cached(view: tuple[object, ...], _make: Callable[[], T]) -> T:
-    """Keeps figures and tables out of a click. ``view`` must name all that the value depends on."""
-    value = _make()
-    if isinstance(value, go.Figure):
-        # Plotly would copy and encode every trace again each time that the figure is sent.
-        value.to_dict = cache(value.to_dict)
-    return value
+def cached(view: tuple[object, ...], make: Callable[[], T]) -> T:
+    """Keeps figures and tables out of a click. ``view`` names all that they depend on but the study's inputs."""
+
+    def made() -> T:
+        if isinstance(value := make(), go.Figure):
+            # Plotly would copy and encode every trace again each time that the figure is sent.
+            value.to_dict = cache(value.to_dict)
+        return value
+
+    return current_study().memo(repr(view), made)
 
 
 def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:

@@ -1,13 +1,12 @@
 """The health findings of a study's runs."""
 
 import streamlit as st
-from plotly.graph_objects import Figure
 
 from evalcore import Study
 from evalcore.figures.health import CHECK_NAMES, check_figure, checks_figure, plotted_checks
 from evalcore.health import Finding, Health
 from evalcore.ui import url
-from evalcore.ui.display import show_chart, show_table
+from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.leaks import declaration_controls, leak_panel
 from evalcore.ui.narrow import show_wide_chart
@@ -35,7 +34,11 @@ def checked_up(study: Study) -> Checkup | None:
 
 
 def show_checks(study: Study, checkup: Checkup) -> None:
-    show_wide_chart(_checks_figure(checkup, repr(checkup.worst)), "checks")
+    figure = cached(
+        ("checks", checkup.worst),
+        lambda: checks_figure(checkup.by_check("levels"), checkup.by_check("titles")),
+    )
+    show_wide_chart(figure, "checks")
     st.caption(
         "A candidate is one way of turning items into vectors, and each column is a check on its worst run. "
         "A note is a trait that sound vectors often have."
@@ -65,7 +68,7 @@ def health_tab(study: Study, checkup: Checkup) -> None:
             ):
                 st.markdown("\n\n".join(map(_described, passed)))
     with pictures:
-        _plot(health, f"{study.digest} {name} {run}")
+        _plot(health, f"{name} {run}")
     if len(health.neighbours):
         with st.expander("Do similar items look related?"):
             st.caption("A few random items, and their nearest by cosine.")
@@ -82,19 +85,9 @@ def _plot(health: Health, run_key: str) -> None:
         check = url.select(
             "Plot", "check", {each: CHECK_NAMES[each] for each in checks}, aliases=_EARLIER_NAMES
         )
-        show_chart(_check_figure(health, run_key, check), "check-figure")
+        show_chart(cached(("check", run_key, check), lambda: check_figure(health, check)), "check-figure")
 
 
 def _described(finding: Finding) -> str:
     remedy = f"  \n*What to do:* {plain(finding.remedy)}" if finding.remedy else ""
     return f"{_BADGES[finding.level]} **{plain(finding.title)}.** {plain(finding.explanation)}{remedy}"
-
-
-@st.cache_resource(show_spinner=False, max_entries=16)
-def _checks_figure(_checkup: Checkup, findings: str) -> Figure:
-    return checks_figure(_checkup.by_check("levels"), _checkup.by_check("titles"))
-
-
-@st.cache_resource(show_spinner=False, max_entries=64)
-def _check_figure(_health: Health, run_key: str, check: str) -> Figure:
-    return check_figure(_health, check)

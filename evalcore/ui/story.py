@@ -19,14 +19,14 @@ from evalcore.workflows.workflow import Work
 
 def measured_runs(study: Study) -> RunStory | None:
     """Starts the measuring if need be, and shows its progress."""
-    story, inputs = TellStory(), (str(study.folder), study.digest)
-    if not (jobs := cached((*inputs, "story jobs"), lambda: story.jobs(study))):
+    story = TellStory()
+    if not (jobs := study.memo("story jobs", lambda: story.jobs(study))):
         return None
-    read = Work(study, cached((*inputs, "story reads"), lambda: story.jobs_read(study)))
+    read = Work(study, study.memo("story reads", lambda: story.jobs_read(study)))
     done = tuple(status.state == "done" for status in read.statuses)
     if not study.read_only and not all(done[: len(jobs)]):
         job_panel(Work(study, jobs).start(), "story")
-    return cached((*inputs, done), lambda: story.result(study))
+    return study.memo(("story", done), lambda: story.result(study))
 
 
 def three_steps(study: Study, story: RunStory | None, comparison: Comparison, view: View) -> None:

@@ -117,8 +117,7 @@ def waiting_at(gate):
 
 def forget_loaded():
     """As if in a new process."""
-    for recent in (memory.RUNS, memory.RESULTS, memory.SHARED_INPUTS):
-        recent.clear()
+    memory.forget()
 
 
 def flip_a_byte(path):

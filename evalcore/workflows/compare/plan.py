@@ -9,7 +9,6 @@ from evalcore.jobs.study import Study
 from evalcore.models import MODELS
 from evalcore.models.own import OwnFit
 from evalcore.scores import DEFAULT_ALPHA, SCORES, require_alpha
-from evalcore.store.memory import Recent
 from evalcore.tasks import CLASSIFY, RECOMMEND
 from evalcore.tasks.method import Method
 from evalcore.tasks.task import RANDOM
@@ -17,7 +16,6 @@ from evalcore.workflows.compare.distractors import uneven_note, uneven_pair
 from evalcore.workflows.compare.jobs import RANDOM_DIM, ClassifyJobs, RecommendJobs, retrain_own
 
 MOST_SEEDS = 100
-_PLANS = Recent(0, at_least=8)
 
 Grid = dict[str, list[list[Job[Any]]]]
 """Under one method: each candidate's runs, and each run's job for every seed."""
@@ -150,8 +148,8 @@ class Plan:
 
 def plan_of(study: Study, alpha: float = DEFAULT_ALPHA, names: Sequence[str] | None = None) -> Plan:
     """The same plan, with the keys that it has worked out, until the study's inputs change."""
-    key = study.digest, alpha, None if names is None else tuple(names)
-    return _PLANS.get(key, lambda: Plan(study, alpha, names))
+    key = "plan", alpha, None if names is None else tuple(names)
+    return study.memo(key, lambda: Plan(study, alpha, names))
 
 
 def random_name(width: int) -> str:

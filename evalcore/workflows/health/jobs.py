@@ -6,7 +6,7 @@ from functools import lru_cache
 from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit, Protocol
 from evalcore.health import Health, check_health
 from evalcore.health.leaks import LeakCheck, check_leak
-from evalcore.jobs import CandidateRef, CatalogueRef, Job, LogRef, Study, job_kind
+from evalcore.jobs import Job, Study, job_kind
 from evalcore.store.refs import LogSplitRef, RunRef
 
 
@@ -39,17 +39,13 @@ def leak_job(run: RunRef, split: LogSplitRef, name: str) -> Job[LeakCheck]:
 
 def health_jobs(study: Study) -> dict[str, list[Job[Health]]]:
     """By candidate, one job for each run. The answer is shared, so do not change it."""
-    return _jobs(tuple(study.candidates.values()), study.log, study.catalogue)
+    log, catalogue = study.log, study.catalogue
 
+    def jobs() -> dict[str, list[Job[Health]]]:
+        return {
+            name: [health.job(run, log, catalogue).labelled(f"health check of {name}") for run in each.runs]
+            for name, each in study.candidates.items()
+        }
 
-# Jobs remember their keys, which pages ask for at every click.
-@lru_cache(maxsize=16)
-def _jobs(
-    candidates: tuple[CandidateRef, ...], log: LogRef | None, catalogue: CatalogueRef | None
-) -> dict[str, list[Job[Health]]]:
-    return {
-        each.name: [
-            health.job(run, log, catalogue).labelled(f"health check of {each.name}") for run in each.runs
-        ]
-        for each in candidates
-    }
+    # Jobs remember their keys, which pages ask for at every click.
+    return study.memo("health jobs", jobs)
