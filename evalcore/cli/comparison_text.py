@@ -1,5 +1,6 @@
 """A comparison as text for a terminal."""
 
+import shlex
 import textwrap
 
 from evalcore.cli.shell import print_table, say
@@ -42,6 +43,8 @@ def print_comparison(comparison: Comparison, details: bool) -> None:
 
 def _flags(comparison: Comparison, task: str) -> str:
     verdict, model = comparison.verdict(task), comparison.confirming_model(task)
+    if verdict.in_doubt:
+        return f" (--trained-on {shlex.quote(verdict.in_doubt[0])}=content, train, all or a date)"
     if verdict.aside:
         return f" (--use {'|'.join(comparison.uses(task))})"
     return (

@@ -10,6 +10,7 @@ from evalcore.domain import Embeddings, LogSplit
 from evalcore.domain.log_split import TEST, TRAIN, UNUSED
 
 State = Literal["leaked", "clear", "unknown"]
+QUESTION = "What were these trained on?"
 
 _STEPS = 6
 _LEAST_ITEMS, _LEAST_USERS = 60, 50

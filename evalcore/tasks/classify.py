@@ -130,10 +130,13 @@ class Classify(Task):
     def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
         """No check finds a leak of labels, so only the user's word or a run's origin clears a candidate."""
         fair = (None, cases.training_key) if (cases := conditions.cases.get(self.name)) else (None,)
-        return {}, [
+        # Without a log, "it saw all" can only be said of the labels.
+        leaked = {} if conditions.log_split else conditions.leaked
+        return leaked, [
             name
             for name, origins in conditions.origins.items()
-            if any(
+            if name not in leaked
+            and any(
                 one.label_key not in fair if one and one.known else name not in conditions.declared
                 for one in origins
             )

@@ -6,10 +6,11 @@ import streamlit as st
 
 from evalcore import Comparison, Study
 from evalcore.domain.wording import first_sentence
+from evalcore.health.leaks import QUESTION
 from evalcore.ui.jobs import job_panel
-from evalcore.ui.leaks import declaration_controls
+from evalcore.ui.leaks import question_panel
 from evalcore.ui.navigation import link_to, stop_at
-from evalcore.ui.text import plain
+from evalcore.ui.text import plain, without_flags
 from evalcore.ui.view import View
 from evalcore.verdict.caveats import grave_caveats
 from evalcore.verdict.verdict import Verdict
@@ -64,16 +65,15 @@ def _viewed(study: Study, revision: tuple[object, ...], view: View) -> Compariso
 
 def caveat_panel(study: Study, comparison: Comparison, verdict: Verdict) -> None:
     """Only what could change the decision, and of that only the gravest one's first sentence unasked."""
-    if grave := list(grave_caveats(comparison, verdict)):
+    question_panel(study, verdict.unsure, bool(verdict.in_doubt))
+    if grave := [note for note in grave_caveats(comparison, verdict) if QUESTION not in note]:
         label = first_sentence(grave[0]) + (f" And {len(grave) - 1} more." if grave[1:] else "")
         with st.expander(plain(label), icon=":material/warning:"):
             show_notes(grave)
-            if set(comparison.conditions.unsure) & set(verdict.contenders):
-                declaration_controls(study)
 
 
 def show_notes(notes: list[str]) -> None:
-    st.markdown("\n".join(f"- {plain(note)}" for note in notes))
+    st.markdown("\n".join(f"- {plain(without_flags(note))}" for note in notes))
 
 
 def offer_other_task(study: Study) -> None:

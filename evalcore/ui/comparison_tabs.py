@@ -40,7 +40,8 @@ def scores_tab(comparison: Comparison, view: View, method: str) -> None:
         found = found[found["task"] == view.task].pivot_table(
             "value", ["method", "candidate"], "name", sort=False
         )
-        show_table(found.reset_index(), "diagnostics", column_config=_plain_names(comparison, view.task))
+        found = comparison.marked(found.reset_index(), view.task)
+        show_table(found, "diagnostics", column_config=_plain_names(comparison, view.task))
 
 
 def summary_table(comparison: Comparison, view: View, method: str | None = None) -> None:
@@ -72,7 +73,9 @@ def slices_tab(comparison: Comparison, view: View, method: str) -> None:
     title = f"{comparison.method(view.task, method).title} ({measure})"
     drawn = table[table["candidate"].isin(shown) & table["slice"].isin(labels[:_MOST_SLICES])]
     show_chart(slices_figure(drawn, title, comparison.colours), "slices")
-    show_table(table, "slices", column_config=_plain_names(comparison, view.task))
+    show_table(
+        comparison.marked(table, view.task), "slices", column_config=_plain_names(comparison, view.task)
+    )
 
 
 def confusions_tab(comparison: Comparison, view: View, method: str) -> None:
@@ -108,7 +111,7 @@ def curves_tab(comparison: Comparison, view: View, method: str) -> None:
     shown = _chosen(comparison, view, method, "curves")
     st.caption("One line for each run and seed. The epoch with the best validation score is the one tested.")
     show_chart(curves_figure(table[table["candidate"].isin(shown)], comparison.colours), "training-curves")
-    show_table(table, "curves", height=200)
+    show_table(comparison.marked(table, view.task), "curves", height=200)
 
 
 def uncertainty_tab(comparison: Comparison, verdict: Verdict) -> None:

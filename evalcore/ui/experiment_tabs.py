@@ -15,7 +15,7 @@ from evalcore.ui.jobs import start_button
 from evalcore.ui.narrow import show_wide_chart
 from evalcore.ui.navigation import stop_at
 from evalcore.ui.protocol_form import say_cutoff
-from evalcore.ui.text import answer, plain
+from evalcore.ui.text import answer, plain, without_flags
 from evalcore.workflows.experiments import four_models
 from evalcore.workflows.experiments.findings import CONTRASTIVE, FEWEST_RUNS, MOST_RUNS
 from evalcore.workflows.experiments.result import Experiment
@@ -176,4 +176,4 @@ def show_figures(table: pd.DataFrame, numbers: pd.DataFrame, name: str) -> None:
 
 
 def show_notes(result: Experiment) -> None:
-    st.caption("\n".join(f"- {plain(note)}" for note in result.notes))
+    st.caption("\n".join(f"- {plain(without_flags(note))}" for note in result.notes))

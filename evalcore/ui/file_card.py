@@ -1,6 +1,5 @@
 """One waiting file: what it was taken for, the reader's question, and its columns for correction."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ from evalcore.readers.cells import as_text
 from evalcore.readers.options import DATE_ORDERS, LABEL_RULES, NO_COLUMN, ROLES
 from evalcore.readers.sorting import ID_LIST, SKIPPED, USES, Batch, Entry
 from evalcore.readers.table import INDEX, RawTable, Remarks
-from evalcore.ui.text import literal, plain, show_error
+from evalcore.ui.text import literal, plain, show_error, without_flags
 
 _GUESS = "(guess)"
 _ENCODINGS = (
@@ -60,8 +59,7 @@ def file_card(batch: Batch, entry: Entry) -> None:
         elif entry.error:
             show_error(entry.error)
         if entry.reading and (notes := entry.reading.remarks.notes):
-            # Here the controls below stand in for the flags that a note names.
-            about.caption(plain(" ".join(re.sub(r" \(--[^()]*\)(?=\.$)", "", note) for note in notes)))
+            about.caption(plain(without_flags(" ".join(notes))))
         if entry.reading and entry.reading.remarks.events:
             _events(batch, entry, entry.reading.remarks)
         if entry.gives_ids:

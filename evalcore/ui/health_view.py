@@ -8,9 +8,9 @@ from evalcore.health import Finding, Health
 from evalcore.ui import url
 from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.jobs import job_panel
-from evalcore.ui.leaks import declaration_controls, leak_panel
+from evalcore.ui.leaks import leak_panel, question_panel
 from evalcore.ui.narrow import show_wide_chart
-from evalcore.ui.text import literal, plain
+from evalcore.ui.text import literal, plain, without_flags
 from evalcore.workflows.health.checkup import Checkup
 from evalcore.workflows.health.workflow import HealthCheck
 
@@ -47,6 +47,7 @@ def show_checks(study: Study, checkup: Checkup) -> None:
 
 def health_tab(study: Study, checkup: Checkup) -> None:
     leak_panel(study, repr(checkup.worst))
+    question = st.container()
     with st.container(horizontal=True):
         names = list(study.candidates)
         name = url.select("Candidate", "candidate", names, checkup.most_worrying, resets=("run",), width=280)
@@ -56,6 +57,8 @@ def health_tab(study: Study, checkup: Checkup) -> None:
             run = int(url.select("Run", "run", numbers, str(checkup.worst[name]["run"]), width=110))
         else:
             url.write("run", None)
+    with question:
+        question_panel(study, checkup.unsure, bool(checkup.unsure), also=name)
     if file_name := runs[run - 1].file_name:
         st.caption(f"From {literal(file_name)}.")
     health = _CHECK.of_run(study, name, run)
@@ -77,7 +80,6 @@ def health_tab(study: Study, checkup: Checkup) -> None:
                 "cosine": st.column_config.NumberColumn(format="%.2f"),
             }
             show_table(health.neighbours, "neighbours", height=250, column_config=columns)
-    declaration_controls(study)
 
 
 def _plot(health: Health, run_key: str) -> None:
@@ -89,5 +91,5 @@ def _plot(health: Health, run_key: str) -> None:
 
 
 def _described(finding: Finding) -> str:
-    remedy = f"  \n*What to do:* {plain(finding.remedy)}" if finding.remedy else ""
+    remedy = f"  \n*What to do:* {plain(without_flags(finding.remedy))}" if finding.remedy else ""
     return f"{_BADGES[finding.level]} **{plain(finding.title)}.** {plain(finding.explanation)}{remedy}"

@@ -1,13 +1,16 @@
 """Candidates that saw the test events: who, the way out, and the user's own word."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
 from evalcore import Study
 from evalcore.domain.wording import listed, quoted
+from evalcore.health.leaks import QUESTION
 from evalcore.ui.display import cached
-from evalcore.ui.text import explained, plain
+from evalcore.ui.text import explained, literal, plain
+from evalcore.workflows.derive.workflow import originals
 from evalcore.workflows.health.declarations import ALL, CONTENT, TRAINING_PART, declarations, declare
 from evalcore.workflows.health.leaks import fair_cutoff, leak_states, set_cutoff
 from evalcore.workflows.split import training_part
@@ -48,14 +51,7 @@ def leak_panel(study: Study, checked: object) -> None:
                 with explained():
                     set_cutoff(study, cutoff)
                     st.rerun()
-            st.download_button(
-                "Download the training part",
-                partial(training_part, study),
-                "train.parquet",
-                key="leak-training-part",
-                on_click="ignore",
-                icon=":material/download:",
-            )
+            _training_part_button(study, "leak")
             st.caption(
                 "No candidate has seen those."
                 if cutoff
@@ -63,31 +59,51 @@ def leak_panel(study: Study, checked: object) -> None:
             )
 
 
-def declaration_controls(study: Study) -> None:
-    if not study.candidates:
+def question_panel(study: Study, unsure: Sequence[str], expanded: bool, also: str | None = None) -> None:
+    """Ask about the ``unsure`` candidates, and let the word on one more be changed.
+
+    Sizes follow their parents, so those are asked about first.
+    """
+    asked = [*([name for name in originals(study) if name in unsure] or unsure), *([also] if also else [])]
+    if not asked:
         return
-    said = declarations(study)
-    declared = {
-        name: said[ref.runs[0].digest] for name, ref in study.candidates.items() if ref.runs[0].digest in said
-    }
-    with st.expander("Say what a candidate was trained on"):
-        st.caption("Your word overrules the check. It holds until the candidate's vectors are replaced.")
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.selectbox("Vectors", list(study.candidates), key="declared-name", width=260)
-            text = declared[name].text if name in declared else ""
-            choice = st.selectbox(
-                "Trained on",
-                list(_CHOICES),
-                list(_CHOICES).index(text if text in _CHOICES else _DATE),
-                format_func=_CHOICES.__getitem__,
-                key=f"declared-{name}-{text}",
-                width=280,
-            )
-            if choice == _DATE:
-                held = "" if text in _CHOICES else text
-                choice = st.text_input("Date", held, placeholder="2014-01-31", width=160).strip() or _DATE
-            saved = st.button("Save", key="declare", disabled=study.read_only or choice == _DATE)
+    with st.expander(QUESTION, expanded, icon=":material/help:"):
+        st.caption("Vectors that saw the test's answers score too well, and the check often cannot tell.")
+        answers, said = {}, declarations(study)
+        with st.container(horizontal=True):
+            for name in dict.fromkeys(asked):
+                # What was said of another split, or of some runs only, is asked afresh.
+                word = None if name in unsure else said.get(study.candidates[name].runs[0].digest)
+                held = word.text if word else ""
+                text = trained_on(literal(name), f"declared-{name}-{held}", held)
+                if text is not None and text != held:
+                    answers[name] = text
+        with st.container(horizontal=True):
+            saved = st.button("Save", "declare", type="primary", disabled=study.read_only or not answers)
+            if study.log:
+                _training_part_button(study, "unsure")
         if saved:
             with explained():
-                declare(study, {name: choice})
+                declare(study, answers)
                 st.rerun()
+
+
+def trained_on(label: str, key: str, held: str = "") -> str | None:
+    """The text of a declaration: empty for none, and None while its date is lacking."""
+    place = list(_CHOICES).index(held if held in _CHOICES else _DATE)
+    choice = st.selectbox(label, list(_CHOICES), place, _CHOICES.__getitem__, key=key, width=280)
+    if choice != _DATE:
+        return choice
+    date = "" if held in _CHOICES else held
+    return st.text_input("Date", date, key=f"{key}-date", placeholder="2014-01-31", width=160).strip() or None
+
+
+def _training_part_button(study: Study, key: str) -> None:
+    st.download_button(
+        "Download the training part",
+        partial(training_part, study),
+        "train.parquet",
+        key=f"{key}-training-part",
+        on_click="ignore",
+        icon=":material/download:",
+    )

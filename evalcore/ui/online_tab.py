@@ -10,9 +10,11 @@ from evalcore.ui import url
 from evalcore.ui.display import show_chart, show_table
 from evalcore.ui.experiment_tabs import show_figures, show_notes
 from evalcore.ui.jobs import start_button
+from evalcore.ui.leaks import question_panel
 from evalcore.ui.narrow import show_wide_chart
 from evalcore.ui.navigation import can_change
 from evalcore.ui.text import answer, explained, literal
+from evalcore.workflows.health.leaks import leak_states
 from evalcore.workflows.online import workflow as online
 from evalcore.workflows.online.arms import TEMPLATE, Arm, read_arms
 from evalcore.workflows.online.lifts import METRIC_WORDS, metrics_of
@@ -47,6 +49,9 @@ def online_tab(study: Study) -> None:
             "offline",
             help="By the kernel score, and by training a small network.",
         )
+    if work:
+        served = leak_states(study, study.candidates.keys() & {arm.candidate for arm in arms})
+        question_panel(study, sorted(name for name in served if served[name].state == "unknown"), False)
     show_figures(result.tables["online"], result.to_frame(), "online")
     if "rankings" in result.tables:
         show_table(result.tables["rankings"], "rankings")

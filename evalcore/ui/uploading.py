@@ -1,6 +1,7 @@
 """Adding files to a study: the drop zone, and the preview in which the user confirms how they were sorted."""
 
 from datetime import datetime
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -9,16 +10,22 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Study
-from evalcore.domain import Candidate, Embeddings, InputError
+from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, split_log
 from evalcore.domain.wording import counted, joined, percent
+from evalcore.health.leaks import QUESTION
 from evalcore.health.matching import count_matches, describe_misses, near_misses
 from evalcore.readers import Source, unused_name
 from evalcore.readers.sorting import RUN_MARK, Batch, in_file_order
+from evalcore.ui.display import cached
 from evalcore.ui.file_card import file_card
+from evalcore.ui.leaks import trained_on
 from evalcore.ui.session import is_visitor, switch_to
 from evalcore.ui.text import answer, explained, literal, plain, show_error
+from evalcore.workflows.health.declarations import WORDS, Declaration, declare
+from evalcore.workflows.health.leaks import clear_on_record
 from evalcore.workflows.inputs import store_inputs
 from evalcore.workflows.studies.library import create_study
+from evalcore.workflows.studies.revision import revision
 
 _FORMS = (
     "CSV, Parquet, Excel, JSON, `.npy`, safetensors or word2vec; zip and gzip too. Drop vectors that have no ids "
@@ -58,6 +65,7 @@ def drop_zone(study: Study) -> None:
 def preview(study: Study, batch: Batch) -> None:
     """The page while files wait."""
     choices: dict[str, str] = {}
+    said: dict[str, str | None] = {}
     unread = sum(entry.error is not None for entry in batch.entries)
     try:
         log, catalogue, candidates = batch.log, batch.catalogue, batch.candidates
@@ -79,7 +87,10 @@ def preview(study: Study, batch: Batch) -> None:
         choices = {
             each.name: _ask(study, batch, each) for each in candidates if each.name in study.candidates
         }
-        is_ready = bool(found) and not unread
+        is_ready = False
+        with explained():
+            said = _ask_trained_on(study, batch)
+            is_ready = bool(found) and not unread and None not in said.values()
     with st.container(horizontal=True):
         add = st.button("Add to study", type="primary", disabled=not is_ready)
         can_start_anew = not is_visitor() and bool(study.candidates or study.log or study.catalogue)
@@ -88,7 +99,12 @@ def preview(study: Study, batch: Batch) -> None:
     if add or start_anew:
         with explained():
             target = create_study(f"Upload of {datetime.now():%d %b %H:%M}") if start_anew else study
-            _store(target, batch, {} if start_anew else choices)
+            _store(
+                target,
+                batch,
+                {} if start_anew else choices,
+                {name: text for name, text in said.items() if text},
+            )
             if start_anew:
                 switch_to(target.folder.name)
             st.rerun()
@@ -120,12 +136,31 @@ def say_what_was_replaced(study: Study) -> None:
         st.info(plain(sentence))
 
 
-def _store(study: Study, batch: Batch, choices: dict[str, str]) -> None:
+def _store(study: Study, batch: Batch, choices: dict[str, str], said: dict[str, str]) -> None:
     candidates = [_as_chosen(study, batch, each, choices.get(each.name)) for each in batch.candidates]
     with st.spinner("Storing"):
         stored = store_inputs(study, log=batch.log, catalogue=batch.catalogue, candidates=candidates or None)
     st.session_state[f"replaced:{study.digest}"] = [*stored.replaced, *stored.notes]
+    # The word is about these files, and not about the runs that they may have joined.
+    declare(study, said, {each.name: each for each in batch.candidates})
     batch.entries.clear()
+
+
+def _ask_trained_on(study: Study, batch: Batch) -> dict[str, str | None]:
+    """One question for each candidate that is not known to be clear. It refuses a date that does not fit the log."""
+    log, catalogue = _tables(study, batch)
+    inputs = (str(study.folder), revision(study), log and log.digest, catalogue and catalogue.digest)
+    said = {}
+    with st.container(horizontal=True):
+        for each in batch.candidates:
+            view = (*inputs, [run.digest for run in each.runs], "clear on record")
+            if not cached(view, partial(clear_on_record, study, each.runs, log, catalogue)):
+                key = f"trained-on-{each.name}-{each.runs[0].digest}"
+                said[each.name] = trained_on(f"{literal(each.name)}: {QUESTION}", key)
+    for text in said.values():
+        if text and text not in WORDS:
+            Declaration.of(text, split_log(log, catalogue, study.protocol) if log else None)
+    return said
 
 
 def _ask(study: Study, batch: Batch, candidate: Candidate) -> str:
@@ -179,6 +214,14 @@ def _unheld_runs(study: Study, candidate: Candidate) -> list[Embeddings]:
     return [run for run in candidate.runs if run.digest not in held]
 
 
+def _tables(study: Study, batch: Batch) -> tuple[Interactions | None, Catalogue | None]:
+    """The log and the catalogue that the study would hold."""
+    return (
+        batch.log or (study.load(study.log) if study.log else None),
+        batch.catalogue or (study.load(study.catalogue) if study.catalogue else None),
+    )
+
+
 def _say_what_changes(study: Study, batch: Batch) -> None:
     if (new_log := batch.log) and (old_log := study.log) and new_log.digest != old_log.digest:
         st.warning(
@@ -190,8 +233,7 @@ def _say_what_changes(study: Study, batch: Batch) -> None:
             f"Adding these files replaces the study's catalogue of {counted(old.n_items, 'item')} with one of "
             f"{counted(len(new), 'item')}. The two are not joined."
         )
-    log = batch.log or (study.load(study.log) if study.log else None)
-    catalogue = batch.catalogue or (study.load(study.catalogue) if study.catalogue else None)
+    log, catalogue = _tables(study, batch)
     against = log or catalogue
     for candidate in batch.candidates:
         ids, text = (

@@ -39,14 +39,14 @@ class Brief:
 
     @cached_property
     def headline(self) -> str:
-        """It names the use wherever another use would choose otherwise."""
+        """It names the use wherever another use would choose otherwise, and any leader that may have leaked."""
         verdict = self.verdict
         if verdict.objection:
             return "No winner: these test cases cannot tell good vectors from bad."
         if not verdict.fair:
             which = "every scored candidate" if verdict.untested or verdict.screened else "every candidate"
             return f"No winner: {which} {self._saw} the test's answers."
-        choice = self._choice()
+        choice = f"{self._choice()} {verdict.doubt}".strip()
         if self._method.use and self.results.disagreement(verdict.task, verdict.metric):
             return f"{_FOR_USE[self._method.use]}, {choice[0].lower()}{choice[1:]}"
         return choice
@@ -109,6 +109,8 @@ class Brief:
             return "Choose the events again."
         if not verdict.fair:
             return "Train them again on the training part alone."
+        if names := verdict.in_doubt:
+            return f"Say what {listed(names, 2)} {'was' if len(names) == 1 else 'were'} trained on."
         if verdict.aside:
             return "The best depends on the use: choose yours."
         if decision and decision.flattered and decision.action != SWITCH:
@@ -200,7 +202,7 @@ class Brief:
         if len(verdict.fair) + len(verdict.screened) == 1:
             fair = " with a fair test" if verdict.leaked or verdict.untested else ""
             return f"{name} is the only candidate{fair}.{outdone}"
-        if verdict.provisional or verdict.untested or not verdict.fair[0].above_baselines:
+        if verdict.provisional or verdict.untested or verdict.doubt or not verdict.fair[0].above_baselines:
             return f"{name} looks best{self._so_far}.{outdone}"
         return (
             f"{name} is the best candidate, but simple counting does better." if outdone else f"Use {name}."

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from evalcore.domain.wording import counted, listed, percent, quoted
+from evalcore.health.leaks import QUESTION
 from evalcore.metrics.table import metric_named
 from evalcore.tasks import TASKS
 from evalcore.verdict.results import Results
@@ -19,8 +20,8 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     """Those that could change the decision: they concern a contender, or one that could have been."""
     conditions, task, best = results.conditions, TASKS[verdict.task], set(verdict.contenders)
     yield from (f"{quoted(name)}: {news}" for name, news in results.serious.items())
-    if unsure := [name for name in task.leaks(conditions)[1] if name in best]:
-        yield _on_unsure(unsure, task.held_out)
+    if verdict.in_doubt:
+        yield _on_unsure(verdict.in_doubt, task.held_out)
     if verdict.untested:
         yield f"{listed(verdict.untested)}: no result from this judge, so no part in this verdict."
     for other in results.verdicts_for(verdict.task, verdict.metric):
@@ -53,7 +54,7 @@ def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
         yield _on_the_error(verdict, conditions.clip is not None)
     if results.use and (disagreement := results.disagreement(verdict.task, verdict.metric)):
         yield disagreement
-    if unsure := [name for name in task.leaks(conditions)[1] if name not in best]:
+    if unsure := [name for name in verdict.unsure if name not in verdict.in_doubt]:
         yield _on_unsure(unsure, task.held_out)
     yield from conditions.notes.get(verdict.method, ())
     yield from conditions.notes.get("", ())
@@ -77,7 +78,7 @@ def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
 def _on_unsure(names: list[str], held_out: str) -> str:
     return (
         f"{listed(names)}: we cannot tell whether the vectors saw the {held_out}. If they did, they score too well. "
-        "Say what they saw (--trained-on), or train them on the training part, which evalcore split writes."
+        f"{QUESTION} Say so (--trained-on), or train them again on the training part (evalcore split)."
     )
 
 

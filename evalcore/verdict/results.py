@@ -175,6 +175,7 @@ class Results:
             current=self.conditions.current,
             current_margin=self.margin,
             given=not method.fit,
+            unsure=tuple(TASKS[task].leaks(self.conditions)[1]),
         )
 
     @property

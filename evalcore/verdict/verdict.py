@@ -6,7 +6,7 @@ from evalcore.domain.wording import counted, joined, listed, percent, quoted
 from evalcore.metrics.table import metric_named
 from evalcore.tasks import TASKS, baseline_title
 from evalcore.tasks.task import COUNTS, NO_VECTORS, is_baseline
-from evalcore.verdict.decision import DEFAULT_MARGIN, Decision
+from evalcore.verdict.decision import DEFAULT_MARGIN, SWITCH, Decision
 from evalcore.verdict.rows import ResultRow
 
 RUN, SEED, SAMPLE, RUN_AND_SEED = "pre-training run", "downstream seed", "test sample", "run and seed"
@@ -34,6 +34,8 @@ class Verdict:
     current_margin: float = DEFAULT_MARGIN
     given: bool = False
     """Whether the rows come from the user's own rankings."""
+    unsure: tuple[str, ...] = ()
+    """The candidates that may have seen the test's answers."""
 
     def __str__(self) -> str:
         return self.sentence()
@@ -65,6 +67,19 @@ class Verdict:
     @property
     def contenders(self) -> list[str]:
         return [row.candidate for row in self.fair if row.contender or self.objection]
+
+    @property
+    def in_doubt(self) -> list[str]:
+        """Those that lead or could, and may owe that to a leak."""
+        decision = self.decision
+        chosen = decision.challenger if decision and decision.action == SWITCH else None
+        leaders = () if self.objection else dict.fromkeys([chosen, *self.contenders])
+        return [name for name in leaders if name and name in self.unsure]
+
+    @property
+    def doubt(self) -> str:
+        names = self.in_doubt
+        return f"{listed(names, 2)} may have seen the test's answers." if names else ""
 
     @property
     def leaves_some_out(self) -> bool:
@@ -121,7 +136,14 @@ class Verdict:
             return f"No winner can be named. {self.objection}"
         if not self.fair:
             return f"No winner can be named: {listed(self.leaked)} saw the test events, and no other has a score."
-        parts = [self._choice(), self._on_added(), self._on_counts(), self._on_leaks(), self.aside]
+        parts = [
+            self._choice(),
+            self.doubt,
+            self._on_added(),
+            self._on_counts(),
+            self._on_leaks(),
+            self.aside,
+        ]
         if decision := self.decision:
             parts.insert(0, decision.sentence())
         return " ".join(filter(None, parts))
@@ -184,6 +206,7 @@ class Verdict:
             "provisional",
             "beats_baselines",
             "beats_counts",
+            "in_doubt",
         )
         decision = self.decision
         return {key: getattr(self, key) for key in keys} | {

@@ -22,7 +22,7 @@ def test_a_declared_date_leads_to_a_fair_cutoff_in_one_click(study):
     assert not any("Set aside" in each.value for each in app.markdown)
 
     def say(date):
-        next(box for box in app.selectbox if box.label == "Trained on").set_value("date").run()
+        next(box for box in app.selectbox if "prod" in box.label).set_value("date").run()
         app.text_input[0].set_value(date).run()
         app.button(key="declare").click().run()
 

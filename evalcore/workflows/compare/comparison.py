@@ -258,9 +258,13 @@ class Comparison(Results):
                 "coverage": row.coverage,
             }
         shown = [*columns, *(["common"] if any(row.coverage < 1 for row in verdict.rows) else [])]
-        return pd.DataFrame([{"candidate": name, **record} for name, record in records.items()])[
-            ["candidate", *shown]
-        ]
+        frame = pd.DataFrame([{"candidate": name, **record} for name, record in records.items()])
+        return self.marked(frame[["candidate", *shown]], verdict.task)
+
+    def marked(self, frame: pd.DataFrame, task: str | None = None) -> pd.DataFrame:
+        """A table of candidates with the column ``leaked``, if any is."""
+        leaked = frame["candidate"].isin(self.verdict(task).leaked)
+        return frame.assign(leaked=leaked) if leaked.any() else frame
 
     def to_json(self) -> dict[str, Any]:
         agreements = [

@@ -19,8 +19,7 @@ from evalcore.metrics.table import metric_named
 from evalcore.tasks import TASKS
 from evalcore.verdict.caveats import failure_notes, grave_caveats
 from evalcore.workflows.compare.comparison import Comparison
-from evalcore.workflows.compare.plan import Plan
-from evalcore.workflows.health.checkup import health_checks, serious_findings, with_leak
+from evalcore.workflows.health.checkup import health_checks, on_doubts, serious_findings, with_leak
 from evalcore.workflows.health.jobs import health_jobs
 from evalcore.workflows.stability.story import RunStory
 
@@ -40,7 +39,7 @@ def report_of(comparison: Comparison) -> str:
         sections.append(Section("Jobs that failed", notes=failures))
     sections += [
         _runs_section(study),
-        _health_section(study, plan),
+        _health_section(comparison),
         _repeat_section(comparison),
     ]
     named = f" of the study {quoted(study.name)}" if study.files.durable else ""
@@ -122,7 +121,8 @@ def _runs_section(study: Study) -> Section:
     return Section(title, story.runs_differ, story.picture, [story.caption, story.what_matters])
 
 
-def _health_section(study: Study, plan: Plan) -> Section:
+def _health_section(comparison: Comparison) -> Section:
+    study, plan = comparison.snapshot.study, comparison.snapshot.plan
     jobs = {name: runs for name, runs in health_jobs(study).items() if name in plan.candidates}
     results = {
         name: [
@@ -139,8 +139,10 @@ def _health_section(study: Study, plan: Plan) -> Section:
         for finding in health.findings
     ]
     findings = pd.DataFrame(records, columns=["candidate", "level", "finding", "what to do"])
+    findings = comparison.marked(findings)
     alarmed = [name for name, health in checked.items() if health.alarms]
     answer = f"The check raised an alarm for {listed(alarmed)}." if alarmed else "The check raised no alarm."
+    answer += on_doubts(comparison.conditions.unsure) if study.log else ""
     scope = ["It reads every run, and shows the worst of each candidate."]
     if unchecked := [name for name in jobs if name not in checked]:
         scope.append(f"Not checked: {listed(unchecked)}.")
@@ -178,7 +180,8 @@ def _repeat_section(comparison: Comparison) -> Section:
             if origin:
                 recipe = f"{run.n_items:,} × {run.dim}, {origin.method} {json.dumps(origin.settings)}"
                 made, earlier = f"{'the same' if recipe == earlier else recipe}, seed {origin.seed}", recipe
-            inputs.append((f"{name}, {candidate.run_label(number)}", made, run.digest))
+            mark = " (leaked)" if name in comparison.leaks else ""
+            inputs.append((f"{name}{mark}, {candidate.run_label(number)}", made, run.digest))
     return Section(
         "To repeat it",
         paragraphs=[

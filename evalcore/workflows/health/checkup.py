@@ -22,18 +22,21 @@ HealthJobs = Mapping[str, Sequence[Job[Health]]]
 class Checkup:
     """By candidate, its worst run: ``run`` (from 1), ``level``, ``alarms`` and ``coverage``.
 
-    ``levels`` and ``titles`` are those of that run's findings, by check.
+    ``levels`` and ``titles`` are those of that run's findings, by check. ``unsure`` may have seen test events.
     """
 
     worst: dict[str, dict[str, Any]]
+    unsure: Sequence[str] = ()
 
     @classmethod
     def of(cls, study: Study, jobs: HealthJobs) -> Self:
         """Once the jobs are done."""
-        leaks = [(leak.state, leak.cause) for leak in leak_states(study, jobs).values()]
-        key = digest_of("worst runs", health.version, study.digest, leaks)
+        leaks = leak_states(study, jobs)
+        states = [(leak.state, leak.cause) for leak in leaks.values()]
+        key = digest_of("worst runs", health.version, study.digest, states)
         return cls(
-            study.remember(key, lambda: {name: _worst(study, name, runs) for name, runs in jobs.items()})
+            study.remember(key, lambda: {name: _worst(study, name, runs) for name, runs in jobs.items()}),
+            [name for name, leak in leaks.items() if leak.state == "unknown" and study.log],
         )
 
     @property
@@ -47,14 +50,19 @@ class Checkup:
             for level in ("serious", "warning")
         )
         if not serious and not warned:
-            return "The health check raised no alarm."
+            return f"The health check raised no alarm.{on_doubts(self.unsure)}"
         found = [f"a serious problem in {listed(serious, 3)}"] if serious else []
         found += [f"reason for a second look at {listed(warned, 3)}"] if warned else []
-        return f"The health check found {joined(found)}."
+        return f"The health check found {joined(found)}.{on_doubts(self.unsure)}"
 
     def by_check(self, field: str) -> pd.DataFrame:
         """``levels`` or ``titles``, as candidates × checks."""
         return pd.DataFrame([run[field] for run in self.worst.values()], index=list(self.worst))
+
+
+def on_doubts(unsure: Sequence[str]) -> str:
+    """A sentence to follow the check's own, since no alarm must not read as no leak."""
+    return f" It cannot tell whether {listed(unsure, 3)} saw the test events." if unsure else ""
 
 
 def health_checks(study: Study, names: Collection[str]) -> list[Job[Any]]:

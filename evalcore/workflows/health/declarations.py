@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from evalcore.domain import InputError, LogSplit
+from evalcore.domain import Candidate, InputError, LogSplit
 from evalcore.domain.embeddings import log_key_of
 from evalcore.domain.log_split import cutoff_ticks
 from evalcore.domain.wording import listed
@@ -59,11 +59,16 @@ def checked_declarations(
     return {name: Declaration.of(text or "", split) for name, text in trained_on.items()}
 
 
-def declare(study: Study, trained_on: Mapping[str, str]) -> None:
-    """Store all of these or none, for the runs that each candidate has now. An empty text withdraws one."""
+def declare(
+    study: Study, trained_on: Mapping[str, str], given: Mapping[str, Candidate] | None = None
+) -> None:
+    """Store all of these or none. An empty text withdraws one.
+
+    Each holds for the runs that its candidate has now, as ``given`` or else in the study.
+    """
     if not trained_on:
         return
-    candidates, ref = study.candidates, study.log_split()
+    candidates, ref = given or study.candidates, study.log_split()
     said: dict[str, Declaration] = {}
     for name, new in checked_declarations(trained_on, candidates, study.load(ref) if ref else None).items():
         if any(said.setdefault(run.digest, new) != new for run in candidates[name].runs):

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from evalcore.domain import Embeddings, InputError, LogSplit, Origin
+from evalcore.domain import Catalogue, Embeddings, InputError, Interactions, LogSplit, Origin, split_log
 from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import Derived, Parent
 from evalcore.domain.log_split import cutoff_ticks
 from evalcore.domain.wording import quoted
 from evalcore.health.findings import NOTE, OK, SERIOUS, Finding, Health
-from evalcore.health.leaks import LeakCheck, State, check_leak
+from evalcore.health.leaks import QUESTION, LeakCheck, State, check_leak
 from evalcore.jobs import Job, Study
 from evalcore.store.refs import LogSplitRef, RunRef, to_json
 from evalcore.workflows.health.declarations import (
@@ -32,8 +32,8 @@ from evalcore.workflows.inputs import store_inputs
 
 __all__ = ["Leak", "declare", "fair_cutoff", "leak_checks", "leak_states", "set_cutoff"]
 
-_RETRAIN = "Train it again on the training part, which evalcore split writes"
-_OVERRULE = "If you know what it saw, say so with --trained-on NAME=content|train|all|DATE."
+_RETRAIN = "Train it again on the training part (evalcore split)"
+_OVERRULE = f"{QUESTION} If you know, say so (--trained-on: content, train, all or a date)."
 _WORST_FIRST = ("leaked", "unknown", "clear")
 _FINDINGS = {
     "leaked": (SERIOUS, "Saw the test events"),
@@ -96,6 +96,21 @@ def leak_alone(run: Embeddings, split: LogSplit, declaration: Declaration | None
     declared = {run.digest: declaration} if declaration else {}
     judge = _Judge(lambda count, given: count(split, given), declared, lambda ref: check_leak(run, split))
     return judge.run(RunRef.of(run))
+
+
+def clear_on_record(
+    study: Study, runs: Sequence[Embeddings], log: Interactions | None, catalogue: Catalogue | None
+) -> bool:
+    """Whether runs that are yet to be stored, with this log, are known to be clear without a check."""
+
+    def count(function: Any, given: str) -> Any:
+        try:
+            return function(split_log(log, catalogue, study.protocol), given) if log else None
+        except InputError:  # The study's cutoff may not fit a log that is meant for a new study.
+            return None
+
+    judge = _Judge(count, declarations(study), lambda run: None)
+    return all(judge.run(RunRef.of(run)).state == "clear" for run in runs)
 
 
 def leak_checks(study: Study, names: Collection[str]) -> list[Job[LeakCheck]]:

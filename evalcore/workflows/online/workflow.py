@@ -14,6 +14,7 @@ from evalcore.models import MODELS
 from evalcore.workflows.compare.plan import plan_of
 from evalcore.workflows.compare.workflow import Compare
 from evalcore.workflows.experiments.result import Experiment, with_interval
+from evalcore.workflows.health.leaks import leak_checks, leak_states
 from evalcore.workflows.online import lifts
 from evalcore.workflows.online.arms import Arm
 from evalcore.workflows.workflow import Workflow
@@ -42,7 +43,8 @@ class Online(Workflow[Experiment]):
         names = [name for name in plan.candidates if any(arm.candidate == name for arm in self.arms)]
         if not names or "recommend" not in plan.tasks:
             return []
-        return plan.score_jobs(["recommend"]) + plan.retrain_jobs([MODELS.named(_MODEL)], names=names)
+        retraining = plan.retrain_jobs([MODELS.named(_MODEL)], names=names)
+        return [*leak_checks(study, names), *plan.score_jobs(["recommend"]), *retraining]
 
     def result(self, study: Study) -> Experiment:
         """With the offline scores that the study holds just now."""
@@ -85,10 +87,20 @@ def _experiment(study: Study, arms: Sequence[Arm], base: Arm, metric: str) -> Ex
         for arm in arms
         if arm.candidate in score
     ]
+    served = [name for name in study.candidates if any(name in score for score in scores.values())]
+    leaks = leak_states(study, served)
+    leaked, unsure = (
+        [name for name in served if leaks[name].state == state] for state in ("leaked", "unknown")
+    )
     for row in rows:
-        known = [other for other in rows if other["metric"] == row["metric"]]
+        row["leaked"] = row["candidate"] in leaked
+    for row in rows:
+        # A leak flatters an offline score only: the visitors of an online test are new to every arm.
         by = "per_visitor" if "per_visitor" in row else "value"
-        row["rank"] = 1 + sum(other[by] > row[by] for other in known)
+        fair = [
+            one for one in rows if one["metric"] == row["metric"] and not (by == "value" and one["leaked"])
+        ]
+        row["rank"] = 1 + sum(other[by] > row[by] for other in fair) if row in fair else None
     panels = {metric: f"Online: lift in {lifts.METRIC_WORDS[metric]}"} | {
         each: f"Offline: {_TITLES[each]}" for each in scores
     }
@@ -99,24 +111,35 @@ def _experiment(study: Study, arms: Sequence[Arm], base: Arm, metric: str) -> Ex
 
         colours = candidate_colours([*study.candidates, *(arm.candidate for arm in arms)])
         points = [
-            row | {"name": row["arm"], "panel": panels[row["metric"]], "colour": colours[row["candidate"]]}
+            row
+            | {
+                "name": _marked(row["arm"], row["leaked"]),
+                "panel": panels[row["metric"]],
+                "colour": colours[row["candidate"]],
+            }
             for each in panels
             for row in rows
             if row["metric"] == each
         ]
         return panels_figure(points, lift_panel=panels[metric])
 
-    offline = lifts.offline_sentence(arms, metric, {_TITLES[each]: score for each, score in scores.items()})
-    sentence = f"{lifts.online_sentence(arms, base, metric)} {offline}".strip()
+    judged = {
+        _TITLES[each]: {name: one for name, one in score.items() if name not in leaked}
+        for each, score in scores.items()
+    }
+    parts = [lifts.online_sentence(arms, base, metric), lifts.offline_sentence(arms, metric, judged)]
+    parts += [f"Not ranked offline, for having seen the test's answers: {listed(leaked)}."] if leaked else []
+    parts += [f"Offline, {listed(unsure)} may have seen the test's answers."] if unsure else []
+    sentence = " ".join(filter(None, parts))
     tables = {
         "online": _lift_table(rows, arms, base),
-        "rankings": _rankings_table(rows, arms, metric, scores),
+        "rankings": _rankings_table(rows, metric, scores),
     }
     return Experiment(
         "Online results",
         sentence,
         tables if scores else {"online": tables["online"]},
-        _notes(study, arms),
+        _notes(study, arms) + [f"{quoted(name)}: {leaks[name].reason}" for name in (*leaked, *unsure)],
         rows,
         draw,
     )
@@ -169,20 +192,23 @@ def _lift_table(rows: list[dict[str, Any]], arms: Sequence[Arm], control: Arm) -
     return pd.DataFrame(table)
 
 
-def _rankings_table(
-    rows: list[dict[str, Any]], arms: Sequence[Arm], metric: str, scores: Mapping[str, Any]
-) -> pd.DataFrame:
-    table = pd.DataFrame({"arm": [arm.name for arm in arms], "candidate": [arm.candidate for arm in arms]})
+def _rankings_table(rows: list[dict[str, Any]], metric: str, scores: Mapping[str, Any]) -> pd.DataFrame:
+    names = {row["arm"]: _marked(row["candidate"], row["leaked"]) for row in rows}
+    table = pd.DataFrame({"arm": list(names), "candidate": list(names.values())})
     for each in (metric, *scores):
         own = {row["arm"]: row for row in rows if row["metric"] == each}
         table["online rank" if each == metric else f"{each} rank"] = [
-            str(own[name]["rank"]) if name in own else "" for name in table["arm"]
+            str(own[name]["rank"] or "") if name in own else "" for name in table["arm"]
         ]
         if each != metric:
             table[f"{each} NDCG"] = [
                 with_interval(own[name], ".4f") if name in own else "" for name in table["arm"]
             ]
     return table
+
+
+def _marked(name: str, leaked: bool) -> str:
+    return f"{name} (leaked)" if leaked else name
 
 
 def _notes(study: Study, arms: Sequence[Arm]) -> list[str]:
