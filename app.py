@@ -4,6 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from evalcore.ui.display import image_format_control
+from evalcore.ui.failure import recovering
 from evalcore.ui.gate import Gate
 from evalcore.ui.look import set_look
 from evalcore.ui.navigation import all_pages
@@ -15,7 +16,7 @@ from evalcore.ui.url import note_page
 def main() -> None:
     set_look()
     page = st.navigation(all_pages())
-    with explained():
+    with recovering(), explained():
         study_picker()
         with st.sidebar:
             image_format_control()

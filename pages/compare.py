@@ -63,7 +63,8 @@ if agreement and agreement.measurable:
         answer(agreement.plain_sentence())
     show_chart(cached(key, lambda: comparison.plot_agreement(task, None, model, score)), "agreement")
     st.caption(plain(f"Points that rise from left to right agree. Bars are 95% intervals. {meaning}"))
-    for column, (label, value, detail) in zip(st.columns(3), agreement.figures(), strict=True):
+    figures = agreement.figures()
+    for column, (label, value, detail) in zip(st.columns(len(figures)), figures, strict=True):
         with column.container(gap=None):
             st.metric(label, value)
             st.caption(plain(detail))

@@ -205,11 +205,11 @@ def compare(
         decision = comparison.decision()
         for note in comparison.snapshot.given.notes if as_json else ():
             warn(note)
-        warn(
-            decision.gate_sentence()
-            if decision
-            else f"The gate fails: the current candidate has no result from {comparison.verdict().method}. Give it one."
-        )
+        if decision:
+            warn(decision.gate_sentence())
+        else:
+            lacks = comparison.verdict(comparison.deciding_task).lacking(None)
+            warn(" ".join(["The gate fails for lack of evidence.", *(lack.sentence() for lack in lacks)]))
         raise typer.Exit(0 if decision and decision.passes else 1)
 
 

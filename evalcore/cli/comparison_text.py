@@ -12,6 +12,10 @@ from evalcore.workflows.compare.comparison import Comparison
 
 def print_comparison(comparison: Comparison, details: bool) -> None:
     """The decision, one table, and the caveats that could change it; with ``details``, all the rest too."""
+    rankings = comparison.snapshot.given.rankings
+    given_notes = [note for note in comparison.snapshot.given.notes if note != rankings.stale_note]
+    if rankings.stale:
+        say(f"{textwrap.fill(rankings.stale_note, 100)}\n")
     for task in comparison.tasks:
         verdict, brief = comparison.verdict(task), comparison.brief(task)
         say(f"{TASKS[task].title}, by {metric_named(verdict.metric).title}. {comparison.split_words(task)}\n")
@@ -31,7 +35,7 @@ def print_comparison(comparison: Comparison, details: bool) -> None:
         urgent = [
             *grave_caveats(comparison, verdict),
             *leaks,
-            *(comparison.snapshot.given.notes if task == comparison.tasks[0] else ()),
+            *(given_notes if task == comparison.tasks[0] else ()),
             *(each.sentence for each in comparison.best_uses(task)),
         ]
         for note in [verdict.margin(), verdict.advice(), *comparison.details(task)] if details else urgent:

@@ -9,20 +9,18 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evalcore.domain import InputError, TrainingError
-from evalcore.models.fingerprint import fingerprint_of
+from evalcore.domain.digest import digest_of
 from evalcore.tasks import CLASSIFY, RECOMMEND
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.examples import Examples, Predictor
 from evalcore.tasks.method import Method
 from evalcore.tasks.ranker import Ranker
-
-# Fitting may change a module's globals, so a model still answers to the fingerprints that it had here before.
-_FINGERPRINTS: dict[str, set[str]] = {}
 
 
 @typing.runtime_checkable
@@ -51,10 +49,11 @@ class OwnFit:
         return fitted
 
 
-def own_model(name: str, given: Any, fingerprint: str | None = None) -> Method:
+def own_model(name: str, given: Any, key: str | None = None) -> Method:
     """``given`` is a model, a class or function that makes one, or ``package.module:name`` for either.
 
-    With the ``fingerprint`` under which a job was asked for, a path that now leads to other code is refused.
+    Nothing can see all that a model depends on, so its results get a new key each time, unless it states its
+    ``version``. With the ``key`` of a job, a path that now leads to another version is refused.
     """
     model = source = _imported(given) if isinstance(given, str) else given
     if isinstance(source, type) or (callable(source) and not hasattr(source, "fit")):
@@ -66,10 +65,10 @@ def own_model(name: str, given: Any, fingerprint: str | None = None) -> Method:
             f"{name!r} is a {type(model).__name__}, which is no model. Give a scikit-learn classifier, or an object "
             "with fit(sequences, vectors, seed) and scores(histories)."
         )
-    version = fingerprint_of(model) if fingerprint is None or isinstance(given, str) else fingerprint
-    if isinstance(given, str):
-        _FINGERPRINTS.setdefault(given, set()).add(version)
-        if fingerprint and fingerprint not in _FINGERPRINTS[given]:
+    version = uuid4().hex
+    if (stated := getattr(model, "version", None)) is not None:
+        version = digest_of(given if isinstance(given, str) else name, type(model).__qualname__, str(stated))
+        if isinstance(given, str) and key not in (None, version):
             raise InputError(
                 f"{given} has changed since it was first loaded. Restart the app or the command."
             )
@@ -80,9 +79,10 @@ def own_model(name: str, given: Any, fingerprint: str | None = None) -> Method:
     )
 
 
-def absent_model(name: str, task: str, fingerprint: str, seeded: bool) -> Method:
-    """Enough to find a model's stored results. It cannot be fitted."""
-    return Method(name, name, task, fingerprint, OwnFit(), "Your own model.", seeded=seeded)
+def absent_model(name: str, task: str, key: str, seeded: bool, day: str) -> Method:
+    """Enough to find the results that a model got on that day. It cannot be fitted."""
+    title = f"{name} as fitted on {day}" if day else name
+    return Method(name, title, task, key, OwnFit(), "Your own model.", seeded=seeded)
 
 
 def _imported(path: str) -> Any:

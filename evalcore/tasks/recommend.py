@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit
 from evalcore.domain.coverage import covering_vectors
-from evalcore.domain.wording import percent
+from evalcore.domain.wording import counted, percent
 from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.correction import effective_sample_size, popularity_weights
 from evalcore.metrics.intervals import Measurement, measure_mean
@@ -20,11 +20,22 @@ from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.method import Method
 from evalcore.tasks.ranker import Ranker
-from evalcore.tasks.task import COUNTS, NO_VECTORS, RANDOM, Conditions, Slices, Slicing, Task, count_bands
+from evalcore.tasks.task import (
+    COUNTS,
+    NO_VECTORS,
+    RANDOM,
+    Conditions,
+    Copies,
+    Slices,
+    Slicing,
+    Task,
+    count_bands,
+)
 
 POPULARITY = "baseline:popularity"
 NEW_ITEMS = "Never seen in training"
 _MOST_CATEGORIES = 12
+_FEWEST_CASES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +78,18 @@ class RecommendCases:
 
 @dataclass(frozen=True, eq=False)
 class RecommendGrader:
-    """``weights`` holds the popularity correction, if any."""
+    """``weights`` holds the popularity correction, if any. Cases in one of the ``groups`` are one draw."""
 
     keep: NDArray[np.bool_]
     weights: NDArray[np.float64] | None = None
+    groups: NDArray[np.intp] | None = None
 
     def measure(self, metric: str, outcome: RecommendOutcome) -> Measurement:
         gains = ranking_metric(metric, outcome.above[self.keep], outcome.tied[self.keep], outcome.depth)
-        return measure_mean(gains, None if self.weights is None else self.weights[self.keep])
+        mean = measure_mean(gains, None if self.weights is None else self.weights[self.keep])
+        if self.groups is None:
+            return mean
+        return replace(mean, deviations=np.bincount(self.groups[self.keep], mean.deviations))
 
     def within(self, keep: NDArray[np.bool_]) -> Self:
         return replace(self, keep=keep)
@@ -145,9 +160,9 @@ class Recommend(Task):
 
     def grader(self, conditions: Conditions) -> RecommendGrader:
         counts, clip = conditions.cases[self.name].target_counts, conditions.clip
-        return RecommendGrader(
-            np.ones(len(counts), bool), None if clip is None else popularity_weights(counts, clip)
-        )
+        weights = None if clip is None else popularity_weights(counts, clip)
+        split = conditions.log_split if conditions.copies.abound else None
+        return RecommendGrader(np.ones(len(counts), bool), weights, _groups(split()) if split else None)
 
     def slices(self, by: str, conditions: Conditions) -> Slices:
         cases = conditions.cases[self.name]
@@ -169,7 +184,17 @@ class Recommend(Task):
             yield conditions.uneven
 
     def objection(self, conditions: Conditions) -> str:
-        if not (cases := conditions.cases.get(self.name)) or cases.repeat_share <= 0.5:
+        if not (cases := conditions.cases.get(self.name)):
+            return ""
+        if (copies := conditions.copies).worth < _FEWEST_CASES:
+            same = (
+                f", and {percent(copies.share)} of them only copy another's history" if copies.share else ""
+            )
+            return (
+                f"The test has {counted(len(cases), 'user')}{same}. It takes at least {_FEWEST_CASES} whose "
+                f"histories differ. {'Remove the copies, or give' if copies.abound else 'Give'} a log with more users."
+            )
+        if cases.repeat_share <= 0.5:
             return ""
         return (
             f"{percent(cases.repeat_share)} of the test events only repeat the item of the event before, which any "
@@ -184,6 +209,9 @@ class Recommend(Task):
                 f"{cases.same_time_share:.0%} of the targets share their time with the event before, so the task is "
                 "basket completion, not the next visit."
             )
+        if conditions.copies.abound:
+            share = percent(conditions.copies.share)
+            yield f"{share} of the test users copy another's history. The intervals count copies as one case."
         if len(cases) < cases.n_testable_users:
             yield (
                 f"The scores are from a sample of {len(cases):,} of {cases.n_testable_users:,} users (seed "
@@ -200,6 +228,18 @@ class Recommend(Task):
             yield "Items that a user has seen are not ranked, so a repeated purchase counts as a miss."
         if "recall_set" in method.reads and conditions.has_recall_set:
             yield f"{method.name} and its baselines rank only the recall set, so its scores are on another scale."
+
+
+def count_copies(split: LogSplit) -> Copies:
+    """Count the test users who have another's history and target."""
+    sizes = np.bincount(_groups(split))
+    return Copies(1 - len(sizes) / len(split.test), len(split.test) ** 2 / float(np.square(sizes).sum()))
+
+
+def _groups(split: LogSplit) -> NDArray[np.intp]:
+    cases = split.test
+    questions = pd.DataFrame(np.column_stack([cases.history, cases.targets, cases.n_earlier]))
+    return pd.factorize(pd.util.hash_pandas_object(questions, index=False))[0]
 
 
 def _by_novelty(counts: NDArray[np.int64]) -> Slices:

@@ -47,6 +47,18 @@ class Slicing(NamedTuple):
     needs: str = ""
 
 
+class Copies(NamedTuple):
+    """The ``share`` of test cases that repeat another, and how many independent cases all of them are ``worth``."""
+
+    share: float = 0.0
+    worth: float = np.inf
+
+    @property
+    def abound(self) -> bool:
+        """A few users agree by chance, and each of those is evidence."""
+        return self.share > 0.1
+
+
 @dataclass(frozen=True, eq=False)
 class Conditions:
     """What candidates were tested under. The splits are loaded on demand, since few questions need them.
@@ -71,6 +83,7 @@ class Conditions:
     declared: Sequence[str] = ()
     uneven: str = ""
     notes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    copies: Copies = field(default_factory=Copies)
 
 
 class Task(ABC):

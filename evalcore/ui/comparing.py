@@ -31,7 +31,7 @@ def scored(study: Study, view: View) -> Comparison:
     # A read-only study holds some results in memory alone, where they come and go unrecorded.
     done = (unasked.refreshed() if study.read_only else unasked).done
     if done and task in (comparison := _viewed(study, now, view)).tasks:
-        return comparison
+        return _with_warning(comparison)
     work = workflow.scoring(study, sorted(workflow.tasks(study), key=lambda other: other != task))
     # The checks go first: a candidate that saw the test events must not be named the winner meanwhile.
     if not (checks := workflow.checking(study)).done:
@@ -49,6 +49,12 @@ def scored(study: Study, view: View) -> Comparison:
         st.stop()
     if task not in comparison.tasks:
         stop_at(f"No candidate has a score for the {task} task.", label="Check the data")
+    return _with_warning(comparison)
+
+
+def _with_warning(comparison: Comparison) -> Comparison:
+    if note := comparison.snapshot.given.rankings.stale_note:
+        st.warning(plain(note), icon=":material/warning:")
     return comparison
 
 

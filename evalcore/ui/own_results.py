@@ -15,6 +15,8 @@ from evalcore.workflows.compare.given_inputs import remove_rankings, remove_scor
 
 def own_results_panel(study: Study, comparison: Comparison) -> None:
     """After a change it reruns the page, whose scoring then grades new rankings."""
+    if decision := comparison.decision():
+        st.write(plain(decision.gate_sentence(on_page=True)))
     for found in comparison.best_uses():
         st.markdown(f"**{plain(found.sentence)}**")
     notes = [*comparison.snapshot.given.notes, *st.session_state.get(f"own-read:{study.digest}", ())]
@@ -27,6 +29,26 @@ def own_results_panel(study: Study, comparison: Comparison) -> None:
         _scores(study)
     with right:
         _rankings(study, comparison)
+    removal_buttons(study)
+
+
+def removal_buttons(study: Study, key: str = "own-remove") -> None:
+    """Show what the study holds of the user's results. It needs no comparison, so a page that failed can offer it."""
+    if scored := [name for name, result in study.own_results.items() if result.score]:
+        label = f"Remove the {counted(len(scored), 'score')}"
+        st.button(label, key, on_click=remove_scores, args=(study,), disabled=study.read_only)
+    for name, result in study.own_results.items():
+        if result.rankings:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                size = f"{counted(result.rankings.n_users, 'list')} of {counted(result.depth, 'item')}"
+                st.markdown(f"Rankings for {literal(name)}: {size}")
+                st.button(
+                    "Remove",
+                    f"{key}-{name}",
+                    on_click=remove_rankings,
+                    args=(study, name),
+                    disabled=study.read_only,
+                )
 
 
 def _scores(study: Study) -> None:
@@ -36,9 +58,6 @@ def _scores(study: Study) -> None:
     )
     if file := _upload(study, "A table of candidate and score", "scores"):
         _store(study, file, {})
-    if scored := [name for name, result in study.own_results.items() if result.score]:
-        label = f"Remove the {counted(len(scored), 'score')}"
-        st.button(label, "own-remove", on_click=remove_scores, args=(study,), disabled=study.read_only)
 
 
 def _rankings(study: Study, comparison: Comparison) -> None:
@@ -71,18 +90,6 @@ def _rankings(study: Study, comparison: Comparison) -> None:
             st.info("Choose the candidate that these rankings were made with.")
         else:
             _store(study, None, {name: file})
-    for held, result in study.own_results.items():
-        if result.rankings:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                size = f"{counted(result.rankings.n_users, 'list')} of {counted(result.depth, 'item')}"
-                st.markdown(f"{literal(held)}: {size}")
-                st.button(
-                    "Remove",
-                    f"own-remove-{held}",
-                    on_click=remove_rankings,
-                    args=(study, held),
-                    disabled=study.read_only,
-                )
 
 
 def _upload(study: Study, label: str, kind: str) -> Source | None:

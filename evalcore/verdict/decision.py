@@ -1,12 +1,14 @@
 """Whether to replace the candidate in production: switch, stay or cannot tell."""
 
 import math
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from evalcore.domain import InputError
 from evalcore.domain.wording import percent, quoted
 from evalcore.metrics.intervals import Estimate
+from evalcore.verdict.gate import Gate, Lack
 from evalcore.verdict.rows import ResultRow
 
 SWITCH, STAY, CANNOT_TELL = "switch", "stay", "cannot tell"
@@ -28,6 +30,10 @@ class Decision:
     untested: int = 0
     incomplete: ResultRow | None = None
     """The current candidate's row, if its rankings lack users: those misses may be the export's and not its own."""
+    lacking: Callable[[str | None], Iterable[Lack]] = field(
+        default=lambda name: (), repr=False, compare=False
+    )
+    """What a gate lacks for this challenger, or without one for any."""
 
     @property
     def action(self) -> str:
@@ -48,9 +54,14 @@ class Decision:
         return rows[0].candidate if rows else None
 
     @property
+    def gate(self) -> Gate:
+        """It speaks of ``challenger`` alone, since that is the one that a pipeline would ship."""
+        return Gate(bool(self._surely_above(-self.margin - 1e-12)), tuple(self.lacking(self.challenger)))
+
+    @property
     def passes(self) -> bool:
-        """The gate: whether a challenger is shown to be no worse than the current one, within the margin."""
-        return bool(self._surely_above(-self.margin - 1e-12))
+        """Whether the challenger is shown to be no worse than the current one, within the margin."""
+        return self.gate.passes
 
     def lift(self, name: str) -> Estimate:
         return next(row.lifts[self.current] for row in self.challengers if row.candidate == name)
@@ -72,12 +83,16 @@ class Decision:
             cause = f", which has no list for {percent(1 - self.incomplete.coverage)} of the users"
         return f"Cannot tell whether to replace {current}{cause}. {best}"
 
-    def gate_sentence(self) -> str:
-        within = f"shown to be within {percent(self.margin)} of {quoted(self.current)}, or better"
+    def gate_sentence(self, *, on_page: bool = False) -> str:
+        gate, within = (
+            self.gate,
+            f"shown to be within {percent(self.margin)} of {quoted(self.current)}, or better",
+        )
         within += "".join(f", by {row.method} and {row.metric}" for row in self.challengers[:1])
-        if self.passes:
+        if gate.passes:
             return f"The gate passes: {quoted(str(self.challenger))} is {within}."
-        return f"The gate fails: no challenger is {within}."
+        cause = " for lack of evidence." if gate.good_enough else f": no challenger is {within}."
+        return " ".join([f"The gate fails{cause}", *(lack.sentence(on_page=on_page) for lack in gate.lacks)])
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -86,6 +101,7 @@ class Decision:
             "challenger": self.challenger,
             "margin": self.margin,
             "passes": self.passes,
+            "lacks": [lack.sentence() for lack in self.gate.lacks],
             "lifts": {row.candidate: asdict(row.lifts[self.current]) for row in self.challengers},
             "sentence": self.sentence(),
         }

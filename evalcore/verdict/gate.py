@@ -52,15 +52,15 @@ class Gate:
         return self.good_enough and not self.lacks
 
 
-def lacking_evidence(judge: str, current: Side, challenger: Side) -> Iterator[Lack]:
-    """Yield what keeps the ``judge`` from speaking for the challenger.
+def lacking_evidence(judge: str, current: Side, challenger: Side, flag: str = "") -> Iterator[Lack]:
+    """Yield what keeps the ``judge`` from speaking for the challenger. ``flag`` runs that judge.
 
     A leak in the current candidate only raises the bar, so it is no lack.
     """
     for side in (current, challenger):
         if not side.complete:
             problem = f"{quoted(side.name)} has no complete result from {judge}"
-            yield Lack(problem, "Mend any job that failed, and run it again")
+            yield Lack(problem, "Mend any job that failed, and run it again", flag)
     name = quoted(challenger.name)
     if challenger.leak == "leaked":
         yield Lack(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from evalcore.domain import InputError, Origin
 from evalcore.domain.wording import listed
@@ -15,6 +15,7 @@ from evalcore.tasks.task import Conditions, is_baseline
 from evalcore.tasks.uses import DEFAULT_USE, USES, use_named
 from evalcore.verdict.agreement import Agreement, agreement_of
 from evalcore.verdict.decision import DEFAULT_MARGIN, Decision
+from evalcore.verdict.evidence import Evidence
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
 
@@ -41,6 +42,7 @@ class Results:
     margin: float = DEFAULT_MARGIN
     given: tuple[ResultRow, ...] = ()
     model: str | None = None
+    evidence: Evidence = field(default_factory=Evidence)
 
     @property
     def origins(self) -> Mapping[str, tuple[Origin | None, ...]]:
@@ -116,7 +118,8 @@ class Results:
         """
         firm = self._firm_verdicts(task, metric)
         first = self.use_verdict(task, metric, self.use or DEFAULT_USE)
-        if firm and not self.use and first.provisional:
+        asked = [verdict.method for verdict in firm if verdict.method in self.evidence.asked]
+        if firm and not self.use and (first.provisional or (asked and first.method not in asked)):
             first = firm[0]
         if chosen := [verdict for verdict in firm if verdict.method == self.model]:
             first, firm = chosen[0], [first, *(verdict for verdict in firm if verdict.method != first.method)]
@@ -163,7 +166,7 @@ class Results:
             how = name if method.exact else f"the {name} score alone"
         else:
             how = f"retraining {name}" if method.fit else method.title
-        return Verdict(
+        verdict = Verdict(
             rows,
             provisional,
             method.seeded,
@@ -177,6 +180,7 @@ class Results:
             given=not method.fit,
             unsure=tuple(TASKS[task].leaks(self.conditions)[1]),
         )
+        return replace(verdict, lacking=partial(self.evidence.lacks, self, verdict))
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -188,10 +192,15 @@ class Results:
     def decision(self, task: str | None = None, metric: str | None = None) -> Decision | None:
         """Switch, stay or cannot tell. None without a current candidate.
 
-        The default task is the only one whose metric the user chose, or else the first.
+        The default task is the only one whose metric the user chose, or whose models they named, or else the first.
         """
-        chosen = next(iter(self.metrics)) if len(self.metrics) == 1 and not metric else None
-        return self.verdict(task or chosen, metric).decision
+        return self.verdict(task or (None if metric else self.deciding_task), metric).decision
+
+    @property
+    def deciding_task(self) -> str | None:
+        asked = {judge.task for judge in self.evidence.unfinished if self.evidence.was_asked(judge)}
+        tasks = set(self.metrics) or asked.intersection(self.tasks)
+        return tasks.pop() if len(tasks) == 1 else None
 
     def agreement(
         self,
@@ -223,11 +232,10 @@ class Results:
         return task
 
     def _firm_verdicts(self, task: str, metric: str | None) -> list[Verdict]:
-        """The user's own models first, since they are what will be served."""
         key = task, self.metric_of(task, metric)
         if key not in self._firm:
             names = [name for name in self.models(task) if not self.is_given_score(name)]
-            names.sort(key=lambda name: name in MODELS.names())
+            names.sort(key=lambda name: self.evidence.precedence(self.method(task, name)))
             verdicts = [self.verdict_by(task, name, metric) for name in names]
             self._firm[key] = [verdict for verdict in verdicts if self._is_firm(verdict)]
         return self._firm[key]

@@ -1,12 +1,14 @@
 """Which candidate to use, in a sentence or two, and what would make that surer."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 
 from evalcore.domain.wording import counted, joined, listed, percent, quoted
 from evalcore.metrics.table import metric_named
 from evalcore.tasks import TASKS, baseline_title
 from evalcore.tasks.task import COUNTS, NO_VECTORS, is_baseline
 from evalcore.verdict.decision import DEFAULT_MARGIN, SWITCH, Decision
+from evalcore.verdict.gate import Lack
 from evalcore.verdict.rows import ResultRow
 
 RUN, SEED, SAMPLE, RUN_AND_SEED = "pre-training run", "downstream seed", "test sample", "run and seed"
@@ -36,6 +38,8 @@ class Verdict:
     """Whether the rows come from the user's own rankings."""
     unsure: tuple[str, ...] = ()
     """The candidates that may have seen the test's answers."""
+    lacking: Callable[[str | None], Iterable[Lack]] = field(default=lambda name: (), compare=False)
+    """What a gate lacks for this challenger, or without one for any."""
 
     def __str__(self) -> str:
         return self.sentence()
@@ -118,6 +122,7 @@ class Verdict:
             row.leaked,
             len(self.untested),
             row if self.given and row.coverage < 1 else None,
+            self.lacking,
         )
 
     @property

@@ -4,18 +4,16 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import RidgeClassifier
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import evalcore
-from evalcore.models.fingerprint import fingerprint_of
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -93,35 +91,26 @@ def test_a_changed_model_never_gets_an_old_result(study):
     assert value(defined()()) > 1.5 * value(defined(SOURCE.replace("return 1", "return -1"))())
 
 
-@pytest.mark.parametrize(
-    "change",
-    [("power=1", "power=2"), ("LAST = 5", "LAST = 4"), (".mean(", ".sum("), ("return 1", "return 2")],
-)
-def test_the_fingerprint_follows_settings_constants_code_and_helpers(change):
-    assert fingerprint_of(defined()()) != fingerprint_of(defined(SOURCE.replace(*change))())
+@pytest.mark.parametrize(("versions", "again"), [((None, None), True), ((1, 2), True), ((1, 1), False)])
+def test_a_model_is_fitted_again_unless_it_states_the_same_version(study, monkeypatch, versions, again):
+    model, values = defined(SOURCE.replace("return 1", "return int(os.environ['SIGN'])"), os=os), []
+    for sign, model.version in zip(("1", "-1"), versions, strict=True):
+        monkeypatch.setenv("SIGN", sign)
+        model.scores.__globals__["sign"].cache_clear()
+        found = evalcore.compare(CANDIDATES, log=SHOP.events, retrain={"mine": model}, study=study)
+        values.append(found.verdict().row("sharp").score.value)
+    assert values[1] < values[0] / 1.5 if again else values[1] == values[0]
+    stored = evalcore.compare(study=study)
+    assert stored.verdict().row("sharp").score.value == values[1]
+    assert f"mine as fitted on {time.strftime('%Y-%m-%d')}" in stored.brief().how_sure
 
 
-def test_the_fingerprint_ignores_comments_and_a_notebooks_other_variables():
-    assert fingerprint_of(defined()()) == fingerprint_of(
-        defined("# A note.\n" + SOURCE, vectors=np.ones(3))()
-    )
-
-
-def test_the_fingerprint_follows_a_setting_deep_in_a_pipeline():
-    one, same, other = (
-        fingerprint_of(make_pipeline(StandardScaler(), KNeighborsClassifier(k))) for k in (3, 3, 4)
-    )
-    assert one == same != other
-
-
-@pytest.mark.parametrize("line", ["from shop_tools import helper", "from .helper import K"])
-def test_the_fingerprint_follows_a_helper_that_is_imported_late(module, line):
-    (package := module.with_name("shop_tools")).mkdir()
-    model = defined(SOURCE.replace('print("fitting")', line), __package__="shop_tools")()
-    (package / "helper.py").write_text("K = 1")
-    before = fingerprint_of(model)
-    (package / "helper.py").write_text("K = 2")
-    assert fingerprint_of(model) != before
+def test_two_models_of_one_version_keep_their_own_results():
+    up, down = defined(), defined(SOURCE.replace("return 1", "return -1"))
+    up.version = down.version = 1
+    found = evalcore.compare(CANDIDATES, log=SHOP.events, retrain={"up": up, "down": down})
+    up, down = (found.verdict_by("recommend", name).row("sharp").score.value for name in ("up", "down"))
+    assert up > 1.5 * down
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,7 @@ class Comparison(Results):
             margin,
             snapshot.given.rows,
             model,
+            snapshot.evidence,
             snapshot=snapshot,
             colours=candidate_colours(snapshot.study.candidates),
         )

@@ -1,14 +1,13 @@
 """Results that the user's own model produced elsewhere: a score for each candidate, or rankings for each user."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import listed
 from evalcore.jobs import Study
 from evalcore.metrics.intervals import Estimate
-from evalcore.store.own_results import OwnResult
 from evalcore.tasks import RECOMMEND
 from evalcore.tasks.method import Method
 from evalcore.verdict.rows import ResultRow
@@ -17,7 +16,7 @@ from evalcore.workflows.compare.given_inputs import store_given
 from evalcore.workflows.compare.plan import Grid, Plan
 from evalcore.workflows.health.leaks import leak_states
 from evalcore.workflows.rankings.jobs import baseline_to_depth, grade_rankings
-from evalcore.workflows.rankings.notes import depth_notes, list_notes
+from evalcore.workflows.rankings.notes import Rankings
 
 __all__ = ["Given", "given_results", "require_cases_file", "store_given", "test_cases", "write_cases"]
 
@@ -33,6 +32,7 @@ class Given:
     rows: tuple[ResultRow, ...] = ()
     notes: list[str] = field(default_factory=list)
     key: str = ""
+    rankings: Rankings = field(default_factory=Rankings)
 
 
 def given_results(study: Study, plan: Plan) -> Given:
@@ -40,23 +40,32 @@ def given_results(study: Study, plan: Plan) -> Given:
     held = {name: result for name, result in study.own_results.items() if name in plan.candidates}
     if not held or not plan.tasks:
         return Given()
-    methods, grids, notes = [], {}, []
+    methods, grids, notes, rankings = [], {}, [], Rankings()
     rows: tuple[ResultRow, ...] = ()
     if outdated := [name for name, result in held.items() if result.outdated]:
         notes.append(
             f"{listed(outdated)}: the vectors changed, so your model's results were dropped. Give them again."
         )
     if plan.log_split and (ranked := {name: result for name, result in held.items() if result.rankings}):
-        depth = min(result.depth for result in ranked.values())
+        cases = study.result(plan.cases[RECOMMEND.name])
+        training_key = (cases or study.load(plan.log_split)).training_key
+        fresh = {name: result for name, result in ranked.items() if result.training_key == training_key}
+        depth = min(result.depth for result in (fresh or ranked).values())
         method = Method(YOUR_RANKINGS, f"your rankings, to rank {depth:,}", RECOMMEND.name, 1, fit="")
         jobs = {
-            name: grade_rankings.job(result.rankings, plan.log_split, depth)
-            for name, result in ranked.items()
+            name: grade_rankings.job(result.rankings, plan.log_split, depth) for name, result in fresh.items()
         }
+        if cases:
+            outcomes = {name: outcome for name, job in jobs.items() if (outcome := study.result(job))}
+            rankings = Rankings(
+                fresh, [name for name in ranked if name not in fresh], outcomes, cases.n_items
+            )
+            notes += rankings.notes()
         jobs |= {name: baseline_to_depth.job(name, plan.log_split, depth) for name in plan.baselines(method)}
         grids[method] = {name: [[job.labelled(f"{method.name}, {name}")]] for name, job in jobs.items()}
         methods.append(method)
-        notes += _ranking_notes(study, plan, ranked, grids[method])
+        if lacking := [name for name in plan.candidates if name not in ranked]:
+            notes.append(f"You gave no rankings for {listed(lacking)}.")
     if scores := {name: result.score for name, result in held.items() if result.score}:
         methods.append(Method(YOUR_SCORES, "your scores", next(iter(plan.tasks)), 1, fit=""))
         rows = _score_rows(study, methods[-1], scores)
@@ -65,28 +74,8 @@ def given_results(study: Study, plan: Plan) -> Given:
             "Your scores have no test cases behind them, so they show agreement but decide no verdict."
             + (f" There is none for {listed(lacking)}." if lacking else "")
         )
-    return Given(methods, grids, rows, notes, digest_of(study.digest, notes, [row.leaked for row in rows]))
-
-
-def _ranking_notes(study: Study, plan: Plan, ranked: Mapping[str, OwnResult], grid: Grid) -> Iterator[str]:
-    if (cases := study.result(plan.cases[RECOMMEND.name])) is None:
-        return
-    if stale := [name for name, result in ranked.items() if result.training_key != cases.training_key]:
-        yield (
-            f"Your rankings for {listed(stale)} were given under another split, and are graded on this one. Your "
-            "model may have seen these answers. Download the test cases and rank them again."
-        )
-    yield from depth_notes({name: result.depth for name, result in ranked.items()}, cases.n_items)
-    sharing: dict[object, list[str]] = {}
-    for name, result in ranked.items():
-        sharing.setdefault(result.rankings, []).append(name)
-        if outcome := study.result(grid[name][0][0]):
-            yield from list_notes(name, outcome, cases)
-    for names in sharing.values():
-        if len(names) > 1:
-            yield f"{listed(names)} have the very same rankings. Check that each got its own file."
-    if lacking := [name for name in plan.candidates if name not in ranked]:
-        yield f"You gave no rankings for {listed(lacking)}."
+    key = digest_of(study.digest, notes, [row.leaked for row in rows])
+    return Given(methods, grids, rows, notes, key, rankings)
 
 
 def _score_rows(

@@ -157,7 +157,10 @@ def retrain_own(
     progress: Progress,
     model: Any,
 ) -> RecommendOutcome | ClassifyOutcome:
-    """``model`` is the user's object or its import path. Only the caller supplies it, never the study."""
+    """``model`` is the user's object or its import path. Only the caller supplies it, never the study.
+
+    ``fingerprint`` is the key of its results. Stored jobs know it by this name.
+    """
     if model is None:
         raise InputError("A study does not hold your own model. Name the model again to retrain it.")
     method = own_model("your model", model, fingerprint)

@@ -1,5 +1,7 @@
-"""The user's own models in a study, which keeps only each one's name, task and fingerprint."""
+"""The user's own models in a study, which keeps only each one's name and task, and the key of its results."""
 
+import math
+import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -30,7 +32,7 @@ def models_named(given: str | Iterable[str] | Mapping[str, Any]) -> list[Method]
 
 
 def remember_models(study: Study, models: Iterable[Method]) -> None:
-    """A changed model takes the place of the earlier one of its name."""
+    """A model takes the place of the earlier one of its name."""
     held = study.note(_NOTE) or {}
     own = {m.name: [m.task, m.version, m.seeded] for m in models if isinstance(m.fit, OwnFit)}
     if held | own != held:
@@ -38,5 +40,10 @@ def remember_models(study: Study, models: Iterable[Method]) -> None:
 
 
 def known_models(study: Study) -> list[Method]:
-    """The table's, then the user's own. Their results can be shown, but a study cannot retrain them."""
-    return [*MODELS, *(absent_model(name, *facts) for name, facts in (study.note(_NOTE) or {}).items())]
+    """The table's, then the user's own, the latest first. A study can show their results, but not retrain them."""
+    own = []
+    for name, (task, key, seeded) in (study.note(_NOTE) or {}).items():
+        started = study.index.query("SELECT max(queued) FROM jobs WHERE instr(arguments, ?)", key)[0][0]
+        day = time.strftime("%Y-%m-%d", time.localtime(started)) if started else ""
+        own.append((started or math.inf, absent_model(name, task, key, seeded, day)))
+    return [*MODELS, *(model for _, model in sorted(own, key=lambda each: -each[0]))]

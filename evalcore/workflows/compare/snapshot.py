@@ -8,14 +8,18 @@ from typing import Any
 
 from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import listed
-from evalcore.jobs import Study
+from evalcore.jobs import Job, Study
 from evalcore.metrics.table import metric_named, metrics_of
+from evalcore.models import MODELS
 from evalcore.scores import SCORES
 from evalcore.scores.errors import measured_error
 from evalcore.store.memory import RESULTS
-from evalcore.tasks import TASKS
+from evalcore.store.refs import to_json
+from evalcore.tasks import RECOMMEND, TASKS
 from evalcore.tasks.method import Method, MethodTable
-from evalcore.tasks.task import RANDOM, Conditions, is_random
+from evalcore.tasks.recommend import count_copies
+from evalcore.tasks.task import RANDOM, Conditions, Copies, is_random
+from evalcore.verdict.evidence import Evidence
 from evalcore.verdict.rows import ROWS_FORMAT, Contest, ResultRow, method_rows
 from evalcore.verdict.scoreboard import Outcomes
 from evalcore.workflows.compare.given import given_results
@@ -32,7 +36,7 @@ class _Unreadable(Exception):
 
 class Snapshot:
     """``seeds`` gives the retrained models to look at and the number of seeds of each; the default is all that
-    the study was ever asked for. ``clip`` turns on the popularity correction.
+    the study was ever asked for. ``asked`` are those named just now. ``clip`` turns on the popularity correction.
     """
 
     def __init__(
@@ -42,9 +46,10 @@ class Snapshot:
         clip: float | None = None,
         seeds: Mapping[Method, int] | None = None,
         current: str | None = None,
+        asked: Sequence[Method] = (),
     ) -> None:
         self.study, self.plan, self.given = study, plan, given_results(study, plan)
-        models = {model.name: model for model in (*known_models(study), *(seeds or ()))}
+        models = {model.name: model for model in (*known_models(study), *(seeds or ()), *asked)}
         self.seeds = self._seeds_asked_for(list(models.values())) if seeds is None else seeds
         self.models = MethodTable("model", [*models.values(), *self.given.methods])
         cases = {task: study.result(job) for task, job in plan.cases.items()}
@@ -62,6 +67,13 @@ class Snapshot:
             for job in jobs
             if (status := self.statuses[job.key]).state == "failed"
         }
+        # A model of the user's own still has a say when new inputs have left it with no job.
+        judges = [*self.grids, *(model for model in self.seeds if model not in MODELS), *asked]
+        self.evidence = Evidence(
+            tuple(model.name for model in asked),
+            {judge: self._unfinished(judge) for judge in judges},
+            self.given.rankings.lacks,
+        )
 
         leaks = leak_states(study, plan.candidates)
         self.conditions = Conditions(
@@ -77,6 +89,7 @@ class Snapshot:
             unsure=[name for name, leak in leaks.items() if leak.state == "unknown"],
             declared=[name for name, leak in leaks.items() if leak.declared],
             uneven=plan.uneven,
+            copies=self._copies() if cases.get(RECOMMEND.name) else Copies(),
             notes={method.name: self._notes(method) for method in self.grids if method in self.seeds}
             | {"": self.given.notes},
         )
@@ -132,6 +145,20 @@ class Snapshot:
             ]
         return grid
 
+    def _copies(self) -> Copies:
+        ref: Any = self.plan.log_split
+        key = digest_of("copies 1", to_json(ref))
+        return Copies(*self.study.remember(key, lambda: count_copies(self.study.load(ref))))
+
+    def _unfinished(self, method: Method) -> list[str]:
+        """The candidates with a run that has no result, or with a job that was started and is not done."""
+
+        def finished(seeds: Sequence[Job[Any]]) -> bool:
+            return {self.statuses[job.key].state for job in seeds} - {"new"} == {"done"}
+
+        grid = self.grids.get(method, {})
+        return [name for name in self.plan.candidates if not all(map(finished, grid.get(name, [[]])))]
+
     def _done(self, method: Method) -> Grid:
         return _pruned(
             self.grids.get(method, {}), lambda job: job if self.statuses[job.key].state == "done" else None
@@ -159,6 +186,7 @@ class Snapshot:
             return []
         contest, jobs = self.contest(method, metrics), _pruned(finished, lambda job: job.key)
         key = digest_of("rows", ROWS_FORMAT, method.name, vars(contest), self.conditions.clip, jobs)
+        key += " copies as one" if self.conditions.copies.abound else ""
 
         def graded() -> list[ResultRow]:
             grader = TASKS[method.task].grader(self.conditions)

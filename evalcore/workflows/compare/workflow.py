@@ -105,9 +105,8 @@ class Compare(Workflow[Comparison]):
     def result(self, study: Study) -> Comparison:
         seeds = None if self.names is None else dict.fromkeys(self.models, self.seeds)
         use, current = self.remembered(study)
-        snapshot = Snapshot(
-            study, self._plan(study), self.clip, seeds, current if self.current is None else self.current
-        )
+        current = current if self.current is None else self.current
+        snapshot = Snapshot(study, self._plan(study), self.clip, seeds, current, self.models)
         return Comparison.of(snapshot, dict(self.metrics), self.use or use, self.margin, self.model)
 
     @staticmethod

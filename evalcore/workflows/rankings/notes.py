@@ -1,15 +1,81 @@
 """What was amiss in a user's own rankings, and what became of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from evalcore.domain.wording import counted, listed, percent, quoted
 from evalcore.metrics.outcomes import RecommendOutcome
-from evalcore.tasks.recommend import RecommendCases
+from evalcore.store.own_results import OwnResult
+from evalcore.verdict.gate import Lack
 
 _SUSPECT_SHARE = 0.98
+_LEAST_COVERAGE = 0.9
+_TOP = 10
 
 
-def depth_notes(depths: Mapping[str, int], n_items: int) -> Iterator[str]:
+@dataclass(frozen=True)
+class Rankings:
+    """By candidate, those given under the present split and their ``outcomes``. ``stale`` ones are set aside."""
+
+    fresh: Mapping[str, OwnResult] = field(default_factory=dict)
+    stale: Sequence[str] = ()
+    outcomes: Mapping[str, RecommendOutcome] = field(default_factory=dict)
+    n_items: int = 0
+
+    @property
+    def stale_note(self) -> str:
+        if not self.stale:
+            return ""
+        return (
+            f"Your rankings for {listed(self.stale)} were made for another split, and are set aside. Download the "
+            "test cases and rank them again."
+        )
+
+    def notes(self) -> Iterator[str]:
+        if self.stale:
+            yield self.stale_note
+        if self.fresh:
+            yield from _depth_notes({name: result.depth for name, result in self.fresh.items()}, self.n_items)
+        for name, outcome in self.outcomes.items():
+            yield from _list_notes(name, outcome, self.n_items)
+        sharing: dict[object, list[str]] = {}
+        for name, result in self.fresh.items():
+            sharing.setdefault(result.rankings, []).append(name)
+        for names in sharing.values():
+            if len(names) > 1:
+                yield f"{listed(names)} have the very same rankings. Check that each got its own file."
+
+    def lacks(self, metric: str, current: str, challenger: str) -> Iterator[Lack]:
+        """Yield what keeps these rankings from opening a gate."""
+
+        def lack(name: str, problem: str, remedy: str) -> Lack:
+            problem = f"Your rankings for {quoted(name)} {problem}"
+            return Lack(problem, remedy, f"--rankings {name}=FILE", "Compare, under Your model")
+
+        for name in (current, challenger):
+            if name in self.stale:
+                yield lack(name, "were made for another split", "Rank them again")
+            elif name not in self.outcomes:
+                yield lack(name, "are missing", "Give them")
+        longest = max((result.depth for result in self.fresh.values()), default=0)
+        needed = min(int(metric.partition("@")[2] or min(_TOP, longest)), self.n_items)
+        # All lists are cut to the shortest, so a third candidate's can spoil the metric too.
+        for name, result in self.fresh.items():
+            if result.depth < needed:
+                problem = f"end at rank {result.depth:,}, too soon for {metric}"
+                yield lack(name, problem, f"Give lists of {needed:,} items or more")
+        if outcome := self.outcomes.get(current):
+            # Its misses would be the export's, and would flatter the challenger.
+            given = outcome.details["entries"] / (len(outcome.covered) * (outcome.depth or 1))
+            if min(given, outcome.covered.mean()) < _LEAST_COVERAGE:
+                yield lack(current, "leave out many users or items", "Give a full list for every test user")
+        if (outcome := self.outcomes.get(challenger)) and _known_share(
+            outcome, self.n_items
+        ) >= _SUSPECT_SHARE:
+            yield lack(challenger, "hold nearly every answer", "Rank all items, from the test cases alone")
+
+
+def _depth_notes(depths: Mapping[str, int], n_items: int) -> Iterator[str]:
     """``depths`` has the length of each candidate's lists."""
     depth = min(depths.values())
     if depth < n_items:
@@ -26,11 +92,11 @@ def depth_notes(depths: Mapping[str, int], n_items: int) -> Iterator[str]:
         )
 
 
-def list_notes(name: str, outcome: RecommendOutcome, cases: RecommendCases) -> Iterator[str]:
+def _list_notes(name: str, outcome: RecommendOutcome, n_items: int) -> Iterator[str]:
     count = {key: int(value) for key, value in outcome.details.items()}
-    lists, entries = len(cases) - count["missing users"], count["entries"]
+    users, lists, entries = len(outcome.covered), outcome.covered.sum(), count["entries"]
     explained = {
-        "missing users": f"of {len(cases):,} test users have no list, and count as misses",
+        "missing users": f"of {users:,} test users have no list, and count as misses",
         "unknown items": f"of {entries:,} entries are unknown items, which keep their place and never hit",
         "repeats": f"of {entries:,} entries repeat an item of their list, and are skipped",
         "seen items": f"of {entries:,} entries are items that the user has seen, and are skipped",
@@ -39,9 +105,17 @@ def list_notes(name: str, outcome: RecommendOutcome, cases: RecommendCases) -> I
     }
     if found := [f"{count[key]:,} {words}" for key, words in explained.items() if count[key]]:
         yield f"Your rankings for {quoted(name)}: {'; '.join(found)}."
-    if lists and count["answers listed"] >= _SUSPECT_SHARE * lists and entries < lists * cases.n_items / 2:
+    if (share := _known_share(outcome, n_items)) >= _SUSPECT_SHARE:
         yield (
-            f"Your rankings for {quoted(name)} hold the answer in {percent(count['answers listed'] / lists)} of "
-            "their lists. If the model saw the test events, or ranked the answer among sampled items, they score "
-            "too well. Rank all items, from the test cases alone."
+            f"Your rankings for {quoted(name)} hold the answer in {percent(share)} of their lists. If the model saw "
+            "the test events, or ranked the answer among sampled items, they score too well. Rank all items, from the "
+            "test cases alone."
         )
+
+
+def _known_share(outcome: RecommendOutcome, n_items: int) -> float:
+    """The share of lists that hold their answer. Lists of most items do so anyway, so only their top counts."""
+    lists, listed_answers = max(1, int(outcome.covered.sum())), outcome.tied > 0
+    if outcome.details["entries"] >= lists * n_items / 2:
+        listed_answers &= outcome.above + outcome.tied <= min(_TOP, n_items // 10)
+    return int(listed_answers.sum()) / lists

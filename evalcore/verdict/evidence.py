@@ -1,0 +1,88 @@
+"""Which judges a comparison's gate waits for, and what they lack."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from evalcore.models import MODELS
+from evalcore.scores import SCORES
+from evalcore.tasks import TASKS
+from evalcore.tasks.method import Method
+from evalcore.verdict.gate import Lack, Side, lacking_evidence
+from evalcore.verdict.verdict import Verdict
+
+if TYPE_CHECKING:
+    from evalcore.health.leaks import State
+    from evalcore.verdict.results import Results
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """``asked`` names the models that this call was to retrain.
+
+    ``unfinished`` has every judge that was ever asked for, with the candidates that lack some of its results.
+    ``of_rankings`` says what the user's rankings lack, given the metric, the current candidate and a challenger.
+    """
+
+    asked: tuple[str, ...] = ()
+    unfinished: Mapping[Method, Collection[str]] = field(default_factory=dict)
+    of_rankings: Callable[[str, str, str], Iterable[Lack]] = lambda metric, current, challenger: ()
+
+    def was_asked(self, judge: Method) -> bool:
+        """Rankings that a study holds always count as asked for."""
+        return judge.name in self.asked or not judge.fit
+
+    def precedence(self, judge: Method) -> tuple[bool, bool, bool, bool]:
+        """A sort key. What was asked for comes first, and then the user's own, since that is what will be served."""
+        return judge in SCORES, not self.was_asked(judge), judge in MODELS, not judge.fit
+
+    def lacks(self, results: "Results", verdict: Verdict, challenger: str | None) -> list[Lack]:
+        """Return what a gate lacks for this challenger, or without one for any that could still win."""
+        current = verdict.current or ""
+        others = [name for name in results.origins if name != current and name not in verdict.screened]
+        found = [
+            lack
+            for name in ([challenger] if challenger else others)
+            for judge in self._awaited(results, verdict)
+            for lack in self._lacks_of(judge, results, verdict, name)
+        ]
+        if verdict.objection:
+            found.append(
+                Lack("These test cases cannot tell good vectors from bad", "Choose the events again")
+            )
+        asked = [
+            judge for judge in self.unfinished if judge.name in self.asked and judge.task == verdict.task
+        ]
+        if (
+            results.use
+            and asked
+            and not verdict.given
+            and all(j.use not in (None, results.use) for j in asked)
+        ):
+            problem = f"The use {results.use} is not judged by {asked[0].name}, which you asked for"
+            found.append(Lack(problem, "Choose that model's use", f"--use {asked[0].use}"))
+        return list(dict.fromkeys(found))
+
+    def _awaited(self, results: "Results", verdict: Verdict) -> list[Method]:
+        """The verdict's judge, those named in this call, and those that would have decided had they finished."""
+        deciding = results.method(verdict.task, verdict.method)
+        rivals = [
+            judge
+            for judge in self.unfinished
+            if judge.task == verdict.task
+            and judge not in SCORES
+            and (not results.use or judge.use in (None, results.use))
+        ]
+        rivals.sort(key=self.precedence)
+        ahead = rivals[: rivals.index(deciding)] if deciding in rivals else rivals
+        return [deciding, *ahead, *(judge for judge in self.unfinished if judge.name in self.asked)]
+
+    def _lacks_of(self, judge: Method, results: "Results", verdict: Verdict, name: str) -> Iterator[Lack]:
+        current, unfinished = verdict.current or "", self.unfinished.get(judge, ())
+        if not judge.fit:
+            yield from self.of_rankings(verdict.metric, current, name)
+            unfinished = ()
+        leaked, unknown = TASKS[verdict.task].leaks(results.conditions)
+        leak: State = "leaked" if name in leaked else "unknown" if name in unknown else "clear"
+        sides = Side(current, current not in unfinished), Side(name, name not in unfinished, leak)
+        yield from lacking_evidence(judge.name, *sides, "" if judge in SCORES else f"--retrain {judge.name}")
