@@ -2,7 +2,7 @@
 
 import json
 import os
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -92,6 +92,9 @@ def open_page(monkeypatch):
     # The app has no components, and each run would search every installed package for them.
     search = "streamlit.testing.v1.app_test.BidiComponentManager.discover_and_register_components"
     monkeypatch.setattr(search, lambda *arguments, **keywords: None)
+
+    # The app would hide a page's exception, and tests look for it.
+    monkeypatch.setattr("evalcore.ui.failure.recovering", nullcontext)
 
     def run(name, study, /, *, visitor=False, **query):
         monkeypatch.setenv("EVALCORE_STUDY", str(study.folder))

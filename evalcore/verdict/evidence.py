@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
-from evalcore.tasks import TASKS
 from evalcore.tasks.method import Method
 from evalcore.verdict.gate import Lack, Side, lacking_evidence
 from evalcore.verdict.verdict import Verdict
@@ -82,7 +81,6 @@ class Evidence:
         if not judge.fit:
             yield from self.of_rankings(verdict.metric, current, name)
             unfinished = ()
-        leaked, unknown = TASKS[verdict.task].leaks(results.conditions)
-        leak: State = "leaked" if name in leaked else "unknown" if name in unknown else "clear"
+        leak: State = "leaked" if name in verdict.leaked else "unknown" if name in verdict.unsure else "clear"
         sides = Side(current, current not in unfinished), Side(name, name not in unfinished, leak)
         yield from lacking_evidence(judge.name, *sides, "" if judge in SCORES else f"--retrain {judge.name}")

@@ -50,7 +50,7 @@ def settle(page):
     page.locator(
         '[data-testid="stApp"][data-test-script-state="notRunning"] [data-testid="stMain"] h1'
     ).wait_for()
-    errors = page.get_by_test_id("stException").all_inner_texts()
+    errors = page.get_by_test_id("stException").or_(page.get_by_text("This page failed")).all_inner_texts()
     assert not errors, errors
 
 

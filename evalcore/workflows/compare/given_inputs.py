@@ -44,6 +44,9 @@ def store_given(
     for name, given in rankings.items():
         split, lists = split_of(study), _read(read_rankings, given, options, notes)
         fields = {"rankings": lists, "depth": _depth(name, lists, split), "training_key": split.training_key}
+        # The same lists were made for the split under which they first came, however often they are given.
+        if (held := study.own_results.get(name)) and held.rankings and held.rankings.digest == lists.digest:
+            fields["training_key"] = held.training_key
         changes[name] = changes.get(name, {}) | fields
     if changes:
         study.change_own_results(changes)
