@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from evalcore.domain import Candidate, Embeddings
+from evalcore.workflows.health.declarations import declarations, declare
+from evalcore.workflows.health.leaks import leak_of_run
 from tests.planted import make_shop
 from tests.readers.forms import npy, wide_csv, write_files
 
@@ -55,6 +57,20 @@ def test_dropped_files_are_previewed_and_join_the_study_only_when_confirmed(stud
     press(page, "Add to study")
     assert (runs_of(study), study.log.digest) == ({"other": 1, "w2v": 1}, SHOP.log.digest)
     assert page.subheader[0].value.endswith("The health check raised no alarm.")
+
+
+def test_the_preview_asks_what_new_files_saw_and_the_answer_is_about_them_alone(filled, open_page):
+    declare(filled, {"good": "all"})
+    page = open_page("data", filled)
+    drop(page, {"good-run3.csv": wide_csv(IDS, SHOP.vectors(seed=3).vectors)})
+    question = labelled(page.selectbox, "` good `: What were these trained on?")
+    question.set_value("date").run()
+    labelled(page.text_input, "Date").set_value("soon").run()
+    assert labelled(page.button, "Add to study").disabled
+    labelled(page.selectbox, question.label).set_value("train").run()
+    press(page, "Add to study")
+    assert [leak_of_run(filled, "good", run).state for run in (1, 2, 3)].count("leaked") == 2
+    assert sorted(each.text for each in declarations(filled).values()) == ["all", "all", "train"]
 
 
 def test_questions_hold_the_files_back_until_they_are_answered(study, open_page):
