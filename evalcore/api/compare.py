@@ -15,10 +15,12 @@ from evalcore.workflows.compare.comparison import Comparison
 from evalcore.workflows.compare.given import store_given
 from evalcore.workflows.compare.own_models import models_named
 from evalcore.workflows.compare.workflow import Compare, metrics_named
+from evalcore.workflows.draft import working_in
 from evalcore.workflows.health.leaks import declare
-from evalcore.workflows.inputs import changed_protocol, opened, store_inputs
+from evalcore.workflows.inputs import changed_protocol, store_inputs
 from evalcore.workflows.outputs import input_paths
 from evalcore.workflows.progress import shown_progress
+from evalcore.workflows.settings import TESTING, remembered, require_applied, warn_idle
 
 
 def compare(
@@ -52,8 +54,8 @@ def compare(
     """Score candidates without training and by any retrained models, and say which to use.
 
     Args:
-        candidates: A list of files, folders of runs or tables, or a mapping from names to a run or a list of
-            runs. Without any, all of the study's candidates and results.
+        candidates: A list of files, folders of runs, tables or names of the study's candidates, or a mapping from
+            names to a run or a list of runs. Without any, all of the study's candidates and results.
         log: Events, as a path or a table. It turns on the recommend task.
         catalogue: Items, as a path or a table. Labels turn on the classify task.
         retrain: Names of models, such as ``"lr,dense"``; ``package.module:name`` for your own; or a mapping from
@@ -95,15 +97,42 @@ def compare(
         "recall_set": recall_set,
         "test": test,
     }
-    study = opened(study, scheduler)
-    workflow.require_candidates(study, candidates)
-    protocol = changed_protocol(study, cutoff=cutoff, exclude_seen=exclude_seen, max_users=max_users)
-    with shown_progress(progress) as report:
+    if not popularity_correction:
+        warn_idle("--popularity-correction", clip=clip != DEFAULT_CLIP)
+    if not models:
+        warn_idle("--retrain", seeds=seeds != 1, shortlist=shortlist, scheduler=scheduler)
+    with working_in(study, scheduler) as study, shown_progress(progress) as report:
+        workflow.require_candidates(study, candidates)
+        logs, own = [log, test], [recall_set, scores, rankings or None]
+        require_applied(study, options, embeddings=candidates, log=logs, catalogue=catalogue, other=own)
+        ranking = {"cutoff": cutoff, "exclude_seen": exclude_seen, "max_users": max_users}
         report(0.0, "reading the inputs")
-        stored = store_inputs(
-            study, **given, protocol=protocol, options=options, to_score=True, check=workflow.require_data
-        )
+        names = store_inputs(
+            study,
+            **given,
+            protocol=changed_protocol(study, **ranking),
+            options=options,
+            to_score=True,
+            check=workflow.require_data,
+        ).names
+        if names and current in study.candidates:
+            names = list(dict.fromkeys([*names, current]))
+        if not study.log:
+            warn_idle(
+                "a log",
+                alpha=alpha != DEFAULT_ALPHA,
+                popularity_correction=popularity_correction,
+                use=use,
+                **ranking,
+            )
+        has_current = current or (current is None and study.note("current") in (names or study.candidates))
+        if not has_current:
+            warn_idle(
+                "--current, or the study's current candidate among these", margin=margin != DEFAULT_MARGIN
+            )
+        used = (*TESTING, "use", "current") if has_current else (*TESTING, "use")
+        kept = remembered(study, used, **given, **ranking, events=log, use=use, current=current)
         declare(study, trained_on or {})
         store_given(study, scores, rankings or {}, options)
-        found = replace(workflow, names=stored.names).run(study, report)
-    return replace(found, inputs=tuple(input_paths([given, scores, rankings, options])))
+        found = replace(workflow, names=names).run(study, report)
+    return replace(found, remembered=kept, inputs=tuple(input_paths([given, scores, rankings, options])))

@@ -1,18 +1,19 @@
 """The verb ``derive``."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evalcore.domain import InputError, Progress
+from evalcore.domain import Progress
 from evalcore.jobs import Study
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.workflows.derive.files import free_folders
 from evalcore.workflows.derive.workflow import Derivation, Derive, write_candidates
-from evalcore.workflows.inputs import folder_of, opened, store_inputs
+from evalcore.workflows.draft import working_in
+from evalcore.workflows.inputs import folder_of, store_inputs
 from evalcore.workflows.progress import shown_progress
+from evalcore.workflows.settings import SPLITTING, remembered, require_applied, warn_idle
 
 
 def derive(
@@ -48,29 +49,18 @@ def derive(
         progress: Called with the share done and the current step.
     """
     workflow = Derive((), truncate, pca, int8, binary, concat)
-    folder, study = folder_of(study), opened(study)
-    with shown_progress(progress) as report:
+    if out is None:
+        warn_idle("--out", force=force)
+    folder = folder_of(study)
+    with working_in(study) as study, shown_progress(progress) as report:
+        require_applied(study, options, embeddings=candidates)
         report(0.0, "reading the inputs")
-        names = (
-            _held_names(study, candidates)
-            or store_inputs(study, candidates=candidates, options=options).names
-        )
+        names = store_inputs(study, candidates=candidates, options=options).names
         workflow = replace(workflow, names=names or ())
         children = workflow.children(study)
         folders = (
             {} if out is None else free_folders(Path(out), children, [candidates, options], force, folder)
         )
-        derivation = workflow.run(study, report)
+        kept = remembered(study, SPLITTING)
+        derivation = replace(workflow.run(study, report), remembered=kept)
     return write_candidates(derivation, folders)
-
-
-def _held_names(study: Study, given: Any) -> list[str]:
-    """The study's candidates that are named; empty if data is given. A file goes before a name."""
-    each, held = given if isinstance(given, list | tuple) else [given], study.candidates
-    names = [one for one in each if isinstance(one, str) and one in held and not os.path.exists(one)]
-    if names and len(names) < len(each):
-        raise InputError(
-            f"{names[0]!r} is a candidate of the study, but not all that is given is. Give files alone, or names "
-            f"alone from: {', '.join(held)}."
-        )
-    return names

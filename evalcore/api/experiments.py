@@ -1,6 +1,7 @@
 """The verb ``experiments``."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,13 @@ from evalcore.domain import Progress
 from evalcore.domain.wording import comma_list
 from evalcore.jobs import Study
 from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.workflows.draft import working_in
 from evalcore.workflows.experiments.result import Experiments
 from evalcore.workflows.experiments.structure import RUNS
 from evalcore.workflows.experiments.workflow import PARTS, PaperExperiments, file_named
-from evalcore.workflows.inputs import opened, store_inputs
+from evalcore.workflows.inputs import store_inputs
 from evalcore.workflows.progress import shown_progress
+from evalcore.workflows.settings import TESTING, remembered, require_applied, warn_idle
 
 
 def experiments(
@@ -44,7 +47,10 @@ def experiments(
     if folder is not None:
         log = file_named(Path(folder), "log") if log is None else log
         catalogue = file_named(Path(folder), "catalogue") if catalogue is None else catalogue
-    study = opened(study, scheduler)
-    store_inputs(study, log=log, catalogue=catalogue, options=options, check=workflow.require_data)
-    with shown_progress(progress) as report:
-        return workflow.run(study, report)
+    if "structure" not in workflow.names:
+        warn_idle("the structure test", runs=runs != RUNS)
+    with working_in(study, scheduler) as study, shown_progress(progress) as report:
+        require_applied(study, options, log=log, catalogue=catalogue)
+        store_inputs(study, log=log, catalogue=catalogue, options=options, check=workflow.require_data)
+        kept = remembered(study, TESTING, events=log)
+        return replace(workflow.run(study, report), remembered=kept)

@@ -1,5 +1,6 @@
 """The verb ``explore``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from evalcore.domain import Progress
 from evalcore.jobs import Study
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.workflows.progress import shown_progress
+from evalcore.workflows.settings import SPLITTING, remembered
 from evalcore.workflows.stability.explore import Exploration
 from evalcore.workflows.stability.sources import study_with
 from evalcore.workflows.stability.workflow import Explore
@@ -38,5 +40,9 @@ def explore(
     """
     with shown_progress(progress) as report:
         report(0.0, "reading the inputs")
-        study, (left, right) = study_with(study, {"left": left, "right": right}, log, catalogue, options)
-        return Explore(left, right, umap).run(study, report)
+        with study_with(study, {"left": left, "right": right}, log, catalogue, options) as (
+            study,
+            (left, right),
+        ):
+            kept = remembered(study, SPLITTING, events=log)
+            return replace(Explore(left, right, umap).run(study, report), remembered=kept)

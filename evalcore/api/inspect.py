@@ -1,5 +1,6 @@
 """The verb ``inspect``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +8,9 @@ from evalcore.domain import InputError
 from evalcore.jobs import Study
 from evalcore.readers import read
 from evalcore.readers.options import DEFAULTS, ROLES, Kind, ReadOptions
+from evalcore.workflows.draft import working_in
 from evalcore.workflows.health.inspection import Inspection, inspect_alone, inspect_in
-from evalcore.workflows.inputs import opened
+from evalcore.workflows.settings import SPLITTING, remembered, require_applied, warn_idle
 
 
 def inspect(
@@ -44,6 +46,15 @@ def inspect(
         raise InputError(
             f"Only embeddings are checked against a log or a catalogue. Inspect the {kind} alone."
         )
+    if not reading.runs:
+        warn_idle("vectors", trained_on=trained_on if study else None)
+    sources = {"log": log, "catalogue": catalogue, reading.kind: reading}
     if study is None:
+        require_applied(None, options, **sources)
         return inspect_alone(reading, log, catalogue, options, cutoff, trained_on)
-    return inspect_in(opened(study), reading, log, catalogue, options, cutoff, trained_on)
+    with working_in(study) as study:
+        require_applied(study, options, **sources)
+        found = inspect_in(study, reading, log, catalogue, options, cutoff, trained_on)
+        return replace(
+            found, remembered=remembered(study, SPLITTING if reading.runs else (), events=log, cutoff=cutoff)
+        )

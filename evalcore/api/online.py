@@ -1,16 +1,19 @@
 """The verb ``online``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evalcore.domain import InputError, Progress
 from evalcore.jobs import Study
 from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.workflows.draft import working_in
 from evalcore.workflows.experiments.result import Experiment
-from evalcore.workflows.inputs import opened, store_inputs
+from evalcore.workflows.inputs import store_inputs
 from evalcore.workflows.online.arms import read_arms
 from evalcore.workflows.online.workflow import Online
 from evalcore.workflows.progress import shown_progress
+from evalcore.workflows.settings import TESTING, remembered, require_applied
 
 
 def online(
@@ -41,10 +44,12 @@ def online(
         progress: Called with the share done and the current step.
     """
     workflow = Online(read_arms(results), control, metric)
-    study = opened(study, scheduler)
-    if candidates is not None and log is None and study.log is None:
-        raise InputError("The offline rankings are of the next item, which needs a log. Give one (--log).")
-    with shown_progress(progress) as report:
+    with working_in(study, scheduler) as study, shown_progress(progress) as report:
+        if candidates is not None and log is None and study.log is None:
+            raise InputError(
+                "The offline rankings are of the next item, which needs a log. Give one (--log)."
+            )
+        require_applied(study, options, embeddings=candidates, log=log, catalogue=catalogue)
         report(0.0, "reading the inputs")
         store_inputs(
             study,
@@ -54,4 +59,5 @@ def online(
             options=options,
             to_score=candidates is not None,
         )
-        return workflow.run(study, report)
+        kept = remembered(study, TESTING, events=log)
+        return replace(workflow.run(study, report), remembered=kept)

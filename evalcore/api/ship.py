@@ -1,6 +1,7 @@
 """The verb ``ship``."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from evalcore.drift.ship import DEFAULT_MAX_LOST, require_thresholds
 from evalcore.jobs import Study
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.workflows.progress import shown_progress
+from evalcore.workflows.settings import SPLITTING, TESTING, remembered, warn_idle
 from evalcore.workflows.stability.choices import swap_models, swap_models_named
 from evalcore.workflows.stability.ship import ShipCheck
 from evalcore.workflows.stability.sources import study_with
@@ -51,6 +53,12 @@ def ship(
     with shown_progress(progress) as report:
         report(0.0, "reading the inputs")
         sides = {"old version": old, "new version": new}
-        study, (old, new) = study_with(study, sides, log, catalogue, options)
-        models = swap_models(study)[:1] if named is None else named
-        return CheckVersion(old, new, models, min_overlap, max_loss, max_lost).run(study, report)
+        with study_with(study, sides, log, catalogue, options) as (study, (old, new)):
+            models = swap_models(study)[:1] if named is None else named
+            if not models:
+                warn_idle("a swap test", max_loss=max_loss is not None)
+            kept = remembered(study, TESTING if models else SPLITTING, events=log)
+            return replace(
+                CheckVersion(old, new, models, min_overlap, max_loss, max_lost).run(study, report),
+                remembered=kept,
+            )

@@ -1,5 +1,6 @@
 """The verb ``split``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,9 @@ from evalcore.domain import InputError, Protocol, split_log
 from evalcore.jobs import Study
 from evalcore.readers import read_log
 from evalcore.readers.options import DEFAULTS, ReadOptions
-from evalcore.workflows.inputs import changed_protocol, folder_of, opened, store_inputs
+from evalcore.workflows.draft import working_in
+from evalcore.workflows.inputs import changed_protocol, folder_of, store_inputs
+from evalcore.workflows.settings import SPLITTING, remembered, require_applied, warn_idle
 from evalcore.workflows.split import PartFiles, Split
 
 
@@ -30,22 +33,22 @@ def split(
         study: A folder that keeps the log and the cutoff, and supplies either if it is left out.
         options: Answers to a reader's questions.
     """
-    kept = None if study is None else opened(study)
-    protocol = (
-        changed_protocol(kept, cutoff=cutoff) if kept else Protocol(cutoff=str(cutoff) if cutoff else None)
-    )
-    files = PartFiles(out, log, protocol.cutoff, force, folder_of(study))
-    files.require_free()
-    if log is not None:
-        events = read_log(log, options)
-    elif kept and kept.log:
-        events = kept.load(kept.log)
-    else:
-        raise InputError("There is no log to split. Give one with --log, or a study that holds one.")
-    items = kept.load(kept.catalogue) if kept and kept.catalogue and kept.catalogue.has("split") else None
-    divided = split_log(events, items, Protocol(cutoff=protocol.cutoff))
-    divided.require_cases()
-    files.require_free(divided)
-    if kept:
-        store_inputs(kept, log=None if log is None else events, protocol=protocol)
-    return files.write(divided)
+    if out is None:
+        warn_idle("--out", force=force)
+    folder = folder_of(study)
+    with working_in(study) as study:
+        require_applied(study, options, log=log)
+        protocol = changed_protocol(study, cutoff=cutoff)
+        files = PartFiles(out, log, protocol.cutoff, force, folder)
+        files.require_free()
+        if log is None and not study.log:
+            raise InputError("There is no log to split. Give one with --log, or a study that holds one.")
+        events = None if log is None else read_log(log, options)
+        store_inputs(study, log=events, protocol=protocol)
+        catalogue = study.catalogue
+        items = study.load(catalogue) if catalogue and catalogue.has("split") else None
+        divided = split_log(study.load(study.log), items, Protocol(cutoff=protocol.cutoff))  # type: ignore[arg-type]
+        divided.require_cases()
+        files.require_free(divided)
+        kept = remembered(study, SPLITTING, events=log, cutoff=cutoff)
+    return replace(files.write(divided), remembered=kept)

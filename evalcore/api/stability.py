@@ -1,6 +1,7 @@
 """The verb ``stability``."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from evalcore.domain import Progress
 from evalcore.jobs import Study
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.workflows.progress import shown_progress
+from evalcore.workflows.settings import SPLITTING, TESTING, remembered
 from evalcore.workflows.stability.choices import swap_models, swap_models_named
 from evalcore.workflows.stability.runs import RunStability
 from evalcore.workflows.stability.sources import study_with
@@ -40,6 +42,9 @@ def stability(
     named = None if swap is None else swap_models_named(swap)
     with shown_progress(progress) as report:
         report(0.0, "reading the inputs")
-        study, (name,) = study_with(study, {"runs": runs}, log, catalogue, options)
-        models = swap_models(study)[:1] if named is None else named
-        return MeasureRuns(name, models, strict=swap is not None).run(study, report)
+        with study_with(study, {"runs": runs}, log, catalogue, options) as (study, (name,)):
+            models = swap_models(study)[:1] if named is None else named
+            kept = remembered(study, TESTING if models else SPLITTING, events=log)
+            return replace(
+                MeasureRuns(name, models, strict=swap is not None).run(study, report), remembered=kept
+            )

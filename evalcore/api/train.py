@@ -1,13 +1,16 @@
 """The verb ``train``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evalcore.domain import Progress
 from evalcore.jobs import Study
 from evalcore.readers.options import DEFAULTS, ReadOptions
-from evalcore.workflows.inputs import changed_protocol, folder_of, opened, store_inputs
+from evalcore.workflows.draft import working_in
+from evalcore.workflows.inputs import changed_protocol, folder_of, store_inputs
 from evalcore.workflows.progress import shown_progress
+from evalcore.workflows.settings import SPLITTING, remembered, require_applied, warn_idle
 from evalcore.workflows.train.workflow import Train, Training, write_runs
 
 
@@ -52,10 +55,13 @@ def train(
     workflow = Train(method, settings, runs, seed, name)
     given = {"log": log, "catalogue": catalogue, "options": options}
     paths = [] if out is None else workflow.paths(Path(out), [*given.values()], force, folder_of(study))
-    study = opened(study, scheduler)
-    protocol = changed_protocol(study, cutoff=cutoff)
-    with shown_progress(progress) as report:
+    if out is None:
+        warn_idle("--out", force=force)
+    with working_in(study, scheduler) as study, shown_progress(progress) as report:
+        require_applied(study, options, log=log, catalogue=catalogue)
+        protocol = changed_protocol(study, cutoff=cutoff)
         report(0.0, "reading the inputs")
         store_inputs(study, **given, protocol=protocol, check=workflow.require_data)
-        training = workflow.run(study, report)
+        kept = remembered(study, SPLITTING, events=log, cutoff=cutoff)
+        training = replace(workflow.run(study, report), remembered=kept)
     return write_runs(training, paths) if paths else training

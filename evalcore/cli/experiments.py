@@ -16,6 +16,7 @@ from evalcore.cli.shell import (
     print_json,
     progress_bar,
     say,
+    warn,
 )
 from evalcore.domain import InputError
 from evalcore.readers.options import ReadOptions
@@ -88,6 +89,8 @@ def online(
     from evalcore.workflows.online.arms import TEMPLATE
 
     if template:
+        if results or candidates or log or catalogue or control or metric or study or scheduler or as_json:
+            warn("--template only prints the empty table, so the other arguments have no effect.")
         say(TEMPLATE.strip())
         return
     if results is None:

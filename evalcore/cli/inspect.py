@@ -40,6 +40,7 @@ def inspect(
 ) -> None:
     """Say what a file holds, and check the health of its vectors."""
     from evalcore.api.inspect import inspect as inspect_file
+    from evalcore.workflows.settings import warn_idle
 
     # As compare spells it, NAME=WHAT, serves too.
     seen = trained_on and trained_on.rpartition("=")[2]
@@ -73,6 +74,8 @@ def inspect(
                 say(
                     f"  {_short(f'{item} {title}', 70)}\n      {' | '.join(_short(name, 30) for name in names[:3])}"
                 )
+    if result.health is None:
+        warn_idle("vectors", strict=strict)
     if strict and result.is_serious:
         raise typer.Exit(1)
 

@@ -27,6 +27,7 @@ class Interactions:
     ``users`` and ``items`` are rows of the sorted ``user_ids`` and ``item_ids``. ``timestamps`` count
     seconds, or a finer unit, since 1970; without them each user's events keep the order of the file.
     ``marks`` gives each event's part, if the user has split the log; ``TEST`` and above are test events.
+    ``kinds`` are the kinds of event that the reader kept, if the file had several. They are only ever shown.
     """
 
     user_ids: pd.Index
@@ -38,6 +39,7 @@ class Interactions:
     prices: NDArray[np.float32] | None = None
     n_collapsed: int = 0
     marks: NDArray[np.int8] | None = None
+    kinds: tuple[str, ...] = ()
 
     @classmethod
     def from_events(

@@ -97,7 +97,7 @@ def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Intera
     if log.n_collapsed:
         remarks.note(f"Collapsed {log.n_collapsed:,} rows that repeat a user, item and time.")
     remarks.notes += fitness_notes(log)
-    return log
+    return replace(log, kinds=remarks.kept_events) if len(remarks.events) > 1 else log
 
 
 def _is_one_row_a_user(table: RawTable, options: ReadOptions) -> bool:

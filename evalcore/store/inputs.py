@@ -210,9 +210,9 @@ class Inputs:
         with self._changing():
             renamed = replace(self._candidate(name), name=new_name)
             self._redirect_training(name, new_name)
-            results = self.own_results
+            results, is_current = self.own_results, self.note("current") == name
             self._set_candidates(renamed if each.name == name else each for each in self.candidates.values())
-            if self.note("current") == name:
+            if is_current:
                 self.set_note("current", new_name)
             if name in results:
                 self._set_own_results((results | {name: replace(results[name], candidate=new_name)}).values())
@@ -302,8 +302,11 @@ class Inputs:
                 )
             if candidate.runs:
                 kept[candidate.name] = candidate
+        before = self.candidates
+        # Other vectors that come to have a removed candidate's name are not the ones in production.
+        if self.note("current") not in {None, *(before.keys() & kept.keys())}:
+            self.set_note("current", None)
         if results := self.own_results:
-            before = self.candidates
             self._set_own_results(
                 result.after(before[name], kept[name]) for name, result in results.items() if name in kept
             )

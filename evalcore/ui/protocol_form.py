@@ -10,7 +10,8 @@ from evalcore import Study
 from evalcore.domain import InputError
 from evalcore.readers import Source
 from evalcore.ui.text import explained, plain
-from evalcore.workflows.inputs import has_test_file, store_inputs
+from evalcore.workflows.inputs import store_inputs
+from evalcore.workflows.settings import has_test_file
 from evalcore.workflows.split import part_parquet
 
 

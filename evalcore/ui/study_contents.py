@@ -10,12 +10,13 @@ import streamlit as st
 from evalcore import Study
 from evalcore.domain import Interactions
 from evalcore.domain.digest import digest_of
-from evalcore.domain.wording import counted, joined, percent
+from evalcore.domain.wording import counted, joined, listed, percent
 from evalcore.ui.display import show_table
 from evalcore.ui.navigation import link_to
 from evalcore.ui.text import explained, literal, plain
 from evalcore.workflows.health.checkup import Checkup, log_against_catalogue
 from evalcore.workflows.inputs import move_runs
+from evalcore.workflows.settings import event_kinds
 
 
 def candidates_tab(study: Study, checkup: Checkup | None) -> None:
@@ -71,6 +72,12 @@ def tables_tab(study: Study) -> None:
             st.markdown(
                 f"**Log.** {log.n_events:,} events by {log.n_users:,} users on {log.n_items:,} items."
             )
+            if kinds := event_kinds(study):
+                st.caption(
+                    plain(
+                        f"Kinds of event that count: {listed(kinds, 12)}. To choose others, upload the log again."
+                    )
+                )
             st.dataframe(_first_events(study.load(log)), hide_index=True)
             _remove_button(study, "log", counted(log.n_events, "event"))
         else:

@@ -1,10 +1,9 @@
-"""The study that a verb works in, and the one way in which verbs and pages store inputs there."""
+"""The one way in which verbs and pages store inputs in a study."""
 
-import logging
-import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,29 +11,16 @@ import pandas as pd
 
 from evalcore.domain import Candidate, Catalogue, InputError, Interactions, Protocol, split_labels, split_log
 from evalcore.domain.ids import rows_of
-from evalcore.domain.own_test import has_joined_test, with_test, without_test
+from evalcore.domain.own_test import with_test, without_test
+from evalcore.domain.wording import listed, quoted
 from evalcore.jobs import CandidateRef, Study
 from evalcore.metrics.item_lists import recalled_items
 from evalcore.readers import Question, ReadOptions, iter_candidates, read, read_catalogue, read_log
 from evalcore.readers.logs import fitness_notes
 from evalcore.readers.options import DEFAULTS
-from evalcore.readers.source import printable
-from evalcore.store.index import INDEX_FILE
 from evalcore.store.replacing import held_by, replacements
-
-
-def opened(study: str | Path | Study | None, scheduler: str | None = None) -> Study:
-    if isinstance(study, Study):
-        return study.with_scheduler(scheduler) if scheduler else study
-    if study is None:
-        return Study.temporary(scheduler=scheduler)
-    return Study(study, scheduler=scheduler, read_only=_is_read_only(Path(study)))
-
-
-def _is_read_only(folder: Path) -> bool:
-    """Whether the folder holds a study that this person may not change."""
-    index = folder.expanduser() / INDEX_FILE
-    return os.path.exists(index) and not (os.access(index, os.W_OK) and os.access(index.parent, os.W_OK))
+from evalcore.workflows.draft import Draft
+from evalcore.workflows.settings import EVENT_KINDS, event_kinds, is_held_name, warn
 
 
 def folder_of(study: str | Path | Study | None) -> Path | None:
@@ -82,18 +68,20 @@ def store_inputs(
 
     A cutoff, a recall set and test events must always fit the log. Test events are kept within it, and an empty text
     for ``test`` drops them. ``check(has_log, catalogue)`` may refuse what the study would then hold. With ``to_score``
-    the data must also give test cases, and every run must know some of its items.
+    the data must also give test cases, and every run must know some of its items. Names of the study's own
+    candidates may stand among the ``candidates``.
     """
     protocol = protocol or study.protocol
+    leading, candidates, trailing = _less_held_names(study, candidates)
     if protocol == study.protocol and all(
         each is None for each in (candidates, log, catalogue, recall_set, test)
     ):
         check(study.log is not None, study.catalogue)
-        return Stored()
+        return Stored(leading or None)
     runs, log, catalogue, options = _read_together(study, candidates, log, catalogue, options)
     recall_set = None if recall_set is None else read_log(recall_set, replace(options, columns={}, events=()))
     check(log is not None or study.log is not None, study.catalogue if catalogue is None else catalogue)
-    given_log = log is not None
+    given_log, kinds = log is not None, list(log.kinds) if log else []
     log, notes = _with_own_test(study, log, test, options)
     is_own = (log is not None and log.marks is not None) or (catalogue is not None and catalogue.has("split"))
     is_new = log is not None or catalogue is not None or protocol.cutoff != study.protocol.cutoff
@@ -107,7 +95,9 @@ def store_inputs(
             notes.append(split.words)
         if candidates is not None:
             runs = _matching(runs, events, items, to_score)
-    before = held_by(study)
+    if held_names := [*leading, *trailing]:
+        runs = map(partial(_not_among, held_names), runs)
+    before, old_log, old_kinds = held_by(study), study.log, event_kinds(study)
     if (
         test is not None
         and log
@@ -119,14 +109,15 @@ def store_inputs(
         log=log, catalogue=catalogue, recall_set=recall_set, protocol=protocol, candidates=runs
     )
     replaced = replacements(before, held_by(study))
+    if given_log and (kinds or study.log != old_log):
+        study.set_note(EVENT_KINDS, kinds or None)
+        if old_kinds and set(kinds) - set(old_kinds):
+            replaced.append(
+                f"Events of the kind {listed(kinds, 12)} now count, where only {listed(old_kinds, 12)} did."
+            )
     for sentence in (*replaced, *notes):
-        logging.getLogger("evalcore").warning("%s: %s", printable(study.name), printable(sentence))
-    return Stored(None if candidates is None else [candidate.name for candidate in added], replaced, notes)
-
-
-def has_test_file(study: Study) -> bool:
-    """Whether test events were joined to the study's log."""
-    return bool(study.log and "marks" in study.log.columns and has_joined_test(study.load(study.log)))
+        (study.news.append if isinstance(study, Draft) else warn)(f"{study.name}: {sentence}")
+    return Stored([*leading, *(each.name for each in added), *trailing] or None, replaced, notes)
 
 
 def move_runs(study: Study, name: str, numbers: Collection[int], target: str | None) -> None:
@@ -143,6 +134,25 @@ def move_runs(study: Study, name: str, numbers: Collection[int], target: str | N
         if target is not None:
             runs[target] = runs.get(target, ()) + moved
         study.set_candidates(CandidateRef(key, held) for key, held in runs.items())
+
+
+def _less_held_names(study: Study, given: Any) -> tuple[list[str], Any, list[str]]:
+    """The study's candidates that are named before any data, the data or else None, and those named later."""
+    each = given if isinstance(given, list | tuple) else [given]
+    names = [str(one) for one in each if is_held_name(study, one)]
+    if not names:
+        return [], given, []
+    n_leading = len(list(takewhile(partial(is_held_name, study), each)))
+    return names[:n_leading], [one for one in each if not is_held_name(study, one)] or None, names[n_leading:]
+
+
+def _not_among(names: Sequence[str], candidate: Candidate) -> Candidate:
+    if candidate.name in names:
+        raise InputError(
+            f"{quoted(candidate.name)} names a candidate of the study, and also a file that would replace it. "
+            "Give the file another name."
+        )
+    return candidate
 
 
 def _read_together(

@@ -13,6 +13,7 @@ from evalcore.domain.log_split import TEST, TRAIN, UNUSED, VALIDATION
 from evalcore.jobs import Study
 from evalcore.workflows.notebook import as_html
 from evalcore.workflows.outputs import input_paths, marked, recipe_of, require_output, write_file
+from evalcore.workflows.settings import Stated
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -24,7 +25,7 @@ _EARLIEST_DATE = 10**8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Split:
+class Split(Stated):
     """``train``, ``validation`` and ``test`` are tables of user, item and timestamp, in the protocol's order.
 
     A fourth column, ``time``, has the timestamp as a date and time in UTC, if the log has dates.

@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 from evalcore.domain import InputError
 from evalcore.jobs import Study, cluster
-from evalcore.workflows.inputs import opened
+from evalcore.workflows.draft import opened
 from evalcore.workflows.studies.library import APP_ROOT
 from tests.browser.driving import await_port, free_port
 from tests.jobs import toys

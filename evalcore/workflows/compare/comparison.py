@@ -30,6 +30,7 @@ from evalcore.workflows.derive.sizes import Sizes, candidate_bytes, sizes_of
 from evalcore.workflows.health.checkup import serious_findings
 from evalcore.workflows.notebook import as_html, import_widgets
 from evalcore.workflows.outputs import require_output, write_file
+from evalcore.workflows.settings import Stated
 
 if TYPE_CHECKING:
     from ipywidgets import Widget
@@ -55,7 +56,7 @@ _LIFT_COLUMNS = ["lift_value", "lift_low", "lift_high"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Comparison(Results):
+class Comparison(Results, Stated):
     """Wherever a task, metric or method is left out, it is that of the verdict."""
 
     snapshot: Snapshot

@@ -19,6 +19,7 @@ from evalcore.workflows.derive.plan import Child, children_of
 from evalcore.workflows.health.leaks import leak_checks
 from evalcore.workflows.notebook import as_html
 from evalcore.workflows.outputs import write_file
+from evalcore.workflows.settings import Stated
 from evalcore.workflows.workflow import Workflow, part_of
 
 MOST_CHILDREN = 64
@@ -26,7 +27,7 @@ Dims = int | str | Sequence[int | str] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Derivation:
+class Derivation(Stated):
     """The candidates that were made."""
 
     _study: Study

@@ -9,13 +9,14 @@ import pandas as pd
 from evalcore.metrics.intervals import Estimate
 from evalcore.metrics.table import metric_named
 from evalcore.workflows.notebook import as_html
+from evalcore.workflows.settings import Stated
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Experiment:
+class Experiment(Stated):
     """A ``sentence`` computed from the results, ``tables`` of text for reading, and ``notes`` on their limits."""
 
     title: str
@@ -46,7 +47,7 @@ class Experiment:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Experiments:
+class Experiments(Stated):
     """Index it by a part's name. ``skipped`` says why a part that was asked for is missing."""
 
     parts: dict[str, Experiment]

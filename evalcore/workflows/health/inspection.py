@@ -15,13 +15,14 @@ from evalcore.workflows.health.leaks import leak_alone
 from evalcore.workflows.health.workflow import HealthCheck
 from evalcore.workflows.inputs import changed_protocol, store_inputs
 from evalcore.workflows.notebook import as_html
+from evalcore.workflows.settings import Stated
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Inspection:
+class Inspection(Stated):
     """``health`` is that of the run with the worst finding, number ``run``; None for a log or a catalogue."""
 
     _reading: Reading

@@ -23,12 +23,13 @@ from evalcore.figures.theme import escape
 from evalcore.jobs import Study
 from evalcore.workflows.items import Items
 from evalcore.workflows.notebook import as_html
+from evalcore.workflows.settings import Stated
 from evalcore.workflows.stability.plan import mapped_runs
 from evalcore.workflows.stability.ship import change_table
 
 
 @dataclass(frozen=True, eq=False)
-class Exploration:
+class Exploration(Stated):
     """The first run of each candidate, on the items that both have. ``change`` is None until it is measured."""
 
     names: tuple[str, ...]

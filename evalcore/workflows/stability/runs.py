@@ -20,6 +20,7 @@ from evalcore.drift.swap import Swap
 from evalcore.figures.runs import ITEM_COLOURS, runs_figure
 from evalcore.workflows.items import Items
 from evalcore.workflows.notebook import as_html, import_widgets
+from evalcore.workflows.settings import Stated
 
 if TYPE_CHECKING:
     from ipywidgets import Widget
@@ -51,7 +52,7 @@ class Picture:
 
 
 @dataclass(frozen=True, eq=False)
-class RunStability:
+class RunStability(Stated):
     """How far the runs of one candidate agree, with the swap tests that have been made."""
 
     summary: Stability

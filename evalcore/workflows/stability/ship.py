@@ -20,13 +20,14 @@ from evalcore.drift.swap import Swap
 from evalcore.figures.stability import movement_figure
 from evalcore.workflows.items import Items
 from evalcore.workflows.notebook import as_html
+from evalcore.workflows.settings import Stated
 from evalcore.workflows.stability.runs import swap_json
 
 _LISTED_ITEMS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class ShipCheck:
+class ShipCheck(Stated):
     """The first run of the old version against the first of the new."""
 
     change: Change

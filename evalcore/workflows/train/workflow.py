@@ -16,6 +16,7 @@ from evalcore.pretrain import PRETRAINERS, require_inputs
 from evalcore.readers.export import embeddings_parquet
 from evalcore.workflows.notebook import as_html
 from evalcore.workflows.outputs import require_output, write_file
+from evalcore.workflows.settings import Stated
 from evalcore.workflows.train.files import is_run, run_files, run_folders
 from evalcore.workflows.train.plan import sweep, training_jobs
 from evalcore.workflows.workflow import Work, Workflow
@@ -29,7 +30,7 @@ _COLUMNS = ["candidate", "run", "seed", "items", "dim", "seconds", "file", "erro
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Training:
+class Training(Stated):
     """The runs that were asked for, finished or failed."""
 
     _study: Study
