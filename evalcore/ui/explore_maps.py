@@ -1,5 +1,7 @@
 """The Explore page's maps, the lasso on them, and the lists beneath."""
 
+from typing import Any
+
 import streamlit as st
 
 from evalcore import Study
@@ -48,8 +50,8 @@ def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, i
     state = st.session_state
     chart = f"maps-{state.get(_CLEARED, 0)}"
 
-    def remember() -> None:
-        points = state[chart].selection.points
+    def remember(event: Any) -> None:
+        points = event.selection.points
         chosen = found.drawn(
             [point["customdata"] for point in points if isinstance(point.get("customdata"), int)]
         )
@@ -67,7 +69,8 @@ def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, i
     figure = cached(
         (*view, "\n".join(marked)), lambda: found.plot(colours.name, item, marked, colours.values)
     )
-    show_paired_chart(figure, chart, on_select=remember, selection_mode=("points", "lasso", "box"))
+    on_select = url.with_value(chart, remember)
+    show_paired_chart(figure, chart, on_select=on_select, selection_mode=("points", "lasso", "box"))
     return selected
 
 

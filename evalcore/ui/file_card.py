@@ -13,6 +13,7 @@ from evalcore.readers.options import DATE_ORDERS, LABEL_RULES, NO_COLUMN, ROLES
 from evalcore.readers.sorting import ID_LIST, SKIPPED, USES, Batch, Entry
 from evalcore.readers.table import INDEX, RawTable, Remarks
 from evalcore.ui.text import literal, plain, show_error, without_flags
+from evalcore.ui.url import with_value
 
 _GUESS = "(guess)"
 _ENCODINGS = (
@@ -50,7 +51,7 @@ def file_card(batch: Batch, entry: Entry) -> None:
                 "Candidate",
                 entry.candidate,
                 key=key,
-                on_change=lambda: setattr(entry, "candidate", st.session_state[key]),
+                on_change=with_value(key, lambda new: setattr(entry, "candidate", new)),
                 help="Files with one name become runs of one candidate.",
             )
         if isinstance(entry.error, Question):
@@ -184,7 +185,9 @@ def _events(batch: Batch, entry: Entry, remarks: Remarks) -> None:
         list(remarks.events),
         format_func=lambda kind: f"{kind} ({remarks.events[kind]:,})",
         key=key,
-        on_change=lambda: batch.change(entry, events=st.session_state[key] + (["all"] if keeps_all else [])),
+        on_change=with_value(
+            key, lambda new: batch.change(entry, events=new + (["all"] if keeps_all else []))
+        ),
     )
 
 
@@ -195,13 +198,13 @@ def _dimensions(batch: Batch, entry: Entry, headings: list[str]) -> None:
     if entry.reading:
         st.session_state[key] = sorted(set(headings) - set(dimensions), key=headings.index)
 
-    def choose() -> None:
-        left_out = set(st.session_state[key])
+    def choose(names: list[str]) -> None:
+        left_out = set(names)
         chosen = [name for name in dict.fromkeys(dimensions + headings) if name not in left_out]
         spans = ",".join(f"{name}..{name}" for name in chosen)
         _column_setter(batch, entry, "embeddings.vector")(spans or _GUESS)
 
-    st.multiselect("Columns that are no dimensions", headings, key=key, on_change=choose)
+    st.multiselect("Columns that are no dimensions", headings, key=key, on_change=with_value(key, choose))
 
 
 def _bytes_choice(batch: Batch, entry: Entry, label: str = "Read as") -> None:
@@ -271,14 +274,14 @@ def _choice(
         key=key,
         width=190,
         accept_new_options=is_open,
-        on_change=lambda: take(st.session_state[key]) if st.session_state[key] else None,
+        on_change=with_value(key, lambda new: new and take(new)),
     )
 
 
 def _switch(entry: Entry, label: str, value: bool, take: Callable[[Any], None]) -> None:
     key = f"{label}-{entry.number}"
     st.session_state[key] = value
-    st.checkbox(label, key=key, on_change=lambda: take(st.session_state[key]))
+    st.checkbox(label, key=key, on_change=with_value(key, take))
 
 
 def _first_rows(table: RawTable) -> pd.DataFrame:

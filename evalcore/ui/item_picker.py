@@ -8,6 +8,7 @@ import streamlit as st
 from evalcore.ui import url
 from evalcore.ui.display import show_table
 from evalcore.ui.text import literal
+from evalcore.ui.url import with_value
 from evalcore.workflows.items import Items
 
 # A longer list would slow every click, so beyond it only the server searches, on Enter.
@@ -46,8 +47,7 @@ def pick_items(items: Items, parameter: str, label: str, most: int, placeholder:
         label,
         list(dict.fromkeys(names + matches + listed)),
         key=key,
-        on_change=_write_url,
-        args=(items, key, parameter, most),
+        on_change=with_value(key, lambda texts: _write_url(items, texts, parameter, most)),
         placeholder=placeholder or "Type an id or words of a title, then Enter",
         accept_new_options=True,
         filter_mode="contains",
@@ -59,8 +59,8 @@ def pick_items(items: Items, parameter: str, label: str, most: int, placeholder:
 def show_items(table: pd.DataFrame, name: str, parameter: str = "item", **options: Any) -> None:
     """A table of items; choosing a row chooses that item."""
 
-    def choose() -> None:
-        if rows := st.session_state[f"table-{name}"].selection.rows:
+    def choose(state: Any) -> None:
+        if rows := state.selection.rows:
             st.query_params[parameter] = str(table.index[rows[0]])
 
     columns = {each: st.column_config.NumberColumn(each.replace("_", " "), format="%.2f") for each in _SHARES}
@@ -69,7 +69,7 @@ def show_items(table: pd.DataFrame, name: str, parameter: str = "item", **option
     show_table(
         table,
         name,
-        on_select=choose,
+        on_select=with_value(f"table-{name}", choose),
         selection_mode="single-row",
         column_config=columns,
         placeholder="",
@@ -77,8 +77,8 @@ def show_items(table: pd.DataFrame, name: str, parameter: str = "item", **option
     )
 
 
-def _write_url(items: Items, key: str, parameter: str, most: int) -> None:
-    found = [_item_meant(items, text, parameter) for text in st.session_state[key]]
+def _write_url(items: Items, texts: list[str], parameter: str, most: int) -> None:
+    found = [_item_meant(items, text, parameter) for text in texts]
     st.query_params[parameter] = list(dict.fromkeys(item for item in found if item is not None))[-most:]
 
 

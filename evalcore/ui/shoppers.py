@@ -65,7 +65,7 @@ def _shortcuts(label: str, key: str, users: list[str], shown: str) -> None:
             users,
             format_func=plain,
             key=key,
-            on_change=lambda: url.write("shopper", st.session_state[key] or shown),
+            on_change=url.with_value(key, lambda new: url.write("shopper", new or shown)),
         )
 
 

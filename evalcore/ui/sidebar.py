@@ -12,6 +12,7 @@ from evalcore.ui import session
 from evalcore.ui.navigation import page
 from evalcore.ui.own_files import try_own_files_button
 from evalcore.ui.text import explained, literal, plain, show_error
+from evalcore.ui.url import with_value
 from evalcore.workflows.studies.archive import SUFFIX, export_study, import_study
 from evalcore.workflows.studies.library import (
     DamagedIndex,
@@ -38,8 +39,7 @@ def study_picker() -> None:
             list(titles).index(choice) if choice in titles else None,
             titles.__getitem__,
             key=key,
-            on_change=_switch,
-            args=(key,),
+            on_change=with_value(key, lambda new: new is None or session.switch_to(new)),
             placeholder="Choose a study",
             help="A study holds one set of data, its candidates and all their results.",
         )
@@ -58,11 +58,6 @@ def study_picker() -> None:
         if choice not in titles and not session.is_visitor() and st.button("Open the demo", width="stretch"):
             session.switch_to(demo_folder().name)
             st.rerun()
-
-
-def _switch(key: str) -> None:
-    if (choice := st.session_state.get(key)) is not None:
-        session.switch_to(choice)
 
 
 def _titles() -> dict[str, str]:

@@ -31,6 +31,14 @@ def write(name: str, values: str | Sequence[str] | None) -> None:
         del st.query_params[name]
 
 
+def with_value(key: str, take: Callable[[Any], object]) -> Callable[[], object]:
+    """A widget's callback, which gives its value to ``take``.
+
+    A timer's rerun can cross a change of page or study, and Streamlit then calls back widgets that are gone.
+    """
+    return lambda: key in st.session_state and take(st.session_state[key])
+
+
 def note_page(page: str) -> None:
     """Call once a run, before the page."""
     st.session_state[_PAGE] = page, st.session_state.get(_PAGE, (page,))[0] != page
@@ -83,15 +91,16 @@ def control(
         # In a closed popover the old widget would never learn of this, and would send its old value as a change.
         key = keys[name] = f"{name}-{next(_SERIALS)}"
 
-    def changed() -> None:
+    def changed(new: Any) -> None:
         for other in resets:
             write(other, None)
-        write(name, st.session_state[key])
+        write(name, new)
         if then:
-            then(st.session_state[key])
+            then(new)
 
     st.session_state[key] = value
-    widget(label, list(options), format_func=options.__getitem__, key=key, on_change=changed, **settings)
+    callback = with_value(key, changed)
+    widget(label, list(options), format_func=options.__getitem__, key=key, on_change=callback, **settings)
 
 
 def select(
@@ -123,5 +132,5 @@ def select_several(
 def tabs(labels: Sequence[str], name: str = "tab") -> tuple[str, Any]:
     """The open tab's label and container. Only that one need be filled."""
     label = st.session_state[name] = str(chosen(name, {label: label for label in labels}, labels[0]))
-    containers = st.tabs(labels, key=name, on_change=lambda: write(name, st.session_state[name]))
+    containers = st.tabs(labels, key=name, on_change=with_value(name, lambda new: write(name, new)))
     return label, containers[labels.index(label)]

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from evalcore.jobs import StudyError
+from evalcore.workflows.studies import library
 from evalcore.workflows.studies.library import delete_study
 from tests.jobs import toys
 
@@ -31,3 +32,17 @@ def test_a_caller_who_waits_for_jobs_is_told_of_the_deletion(study, tmp_path, de
         study.run([job])
     deleter.join()
     assert not study.index.path.exists()
+
+
+def test_what_a_worker_writes_during_the_deletion_goes_too(study, monkeypatch):
+    remove_arrays, late = library.remove_arrays, [study.files.folder / "1-late.part"]
+
+    def remove_as_a_worker_writes(folder):
+        remove_arrays(folder)
+        if late:
+            study.files.folder.mkdir()
+            late.pop().touch()
+
+    monkeypatch.setattr(library, "remove_arrays", remove_as_a_worker_writes)
+    delete_study(study)
+    assert not study.folder.exists()

@@ -105,3 +105,21 @@ def test_the_studies_dialog_outlasts_a_rerun(open_page, study):
     page = open_page("data", study)
     next(button for button in page.button if button.label == "Manage studies").click().run()
     assert "Name of the new study" in [box.label for box in page.run().text_input]
+
+
+@pytest.mark.parametrize("delete", [True, False])
+def test_a_timers_rerun_that_crosses_a_change_of_study_does_no_harm(open_page, study, delete):
+    """While jobs run, the browser sends every control's value each second, even those of a page just left."""
+    study.update(log=toys.log())
+    library.create_study("Shoes")
+    page = open_page("train", study)
+    sent_by_timer = page._tree.get_widget_states()
+    if delete:
+        next(button for button in page.button if button.label == "Manage studies").click().run()
+        next(box for box in page.checkbox if "for good" in box.label).check().run()
+        next(button for button in page.button if button.label == "Delete").click().run()
+    else:
+        page.sidebar.selectbox[0].set_value("shoes").run()
+    assert not page._run(sent_by_timer).exception
+    assert page.sidebar.selectbox[0].value == (None if delete else "shoes")
+    assert study.folder.exists() != delete
