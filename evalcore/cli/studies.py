@@ -72,13 +72,14 @@ def check(study: Folder) -> None:
 
 @studies.command("resume")
 def resume(study: Folder, scheduler: SchedulerFlag = None) -> None:
-    """Finish the jobs that were left when a process stopped, and exit 1 if any fails."""
+    """Finish interrupted jobs, delete the results of removed inputs, and exit 1 if a job fails."""
     from evalcore.jobs import Study
 
     opened = Study(study, scheduler=scheduler, create=False)
     left = opened.abandoned()
     with progress_bar() as progress:
         failures = opened.run(left, progress)
+    opened.prune()
     for failure in failures:
         warn(f"{failure.label}: {failure.error or 'cancelled'}")
     say(f"Finished {len(left) - len(failures):,} of {len(left):,} jobs.")

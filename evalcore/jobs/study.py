@@ -25,6 +25,7 @@ from evalcore.store.files import DamagedFile
 from evalcore.store.index import ACTIVE, StudyError
 from evalcore.store.inputs import Inputs
 from evalcore.store.memory import RESULTS
+from evalcore.store.processes import clear_abandoned, passing_prefix
 from evalcore.store.refs import RunRef
 
 T = TypeVar("T")
@@ -62,11 +63,14 @@ class Study(Inputs):
         self._pool: Any = cluster_at(scheduler) if scheduler else LOCAL_POOL
         super().__init__(folder, read_only=read_only, durable=durable, create=create)
         self._ledger = Ledger(self)
+        if not read_only:
+            self.files.clear_partial()
+            clear_abandoned(self.folder.parent)
 
     @classmethod
     def temporary(cls, *, scheduler: str | None = None) -> Self:
         """A study that is deleted when nothing refers to it any more."""
-        folder = tempfile.mkdtemp(prefix="evalcore-")
+        folder = tempfile.mkdtemp(prefix=passing_prefix())
         try:
             study = cls(folder, scheduler=scheduler, durable=False)
         except InputError:

@@ -105,15 +105,21 @@ class Files:
             for path, _, _ in staging.written.values():
                 path.unlink(missing_ok=True)
 
+    def clear_partial(self) -> None:
+        """Delete the files that a killed process was writing."""
+        for path in self.folder.glob("*.part"):
+            if _PASSING_NAME.fullmatch(path.name) and not is_running(int(path.name.partition("-")[0])):
+                with suppress(OSError):
+                    path.unlink()
+
     def sweep(self) -> None:
-        """Delete what a killed process left: half-written files, and whole ones that were never listed."""
+        """Delete the whole files that the index does not list."""
         with self.index.transaction():
             listed = set(self.names())
-            for path in self.folder.glob("*"):
-                writer = path.name.partition("-")[0]
-                abandoned = path.suffix == ".part" and writer.isdigit() and not is_running(int(writer))
-                if abandoned or (FILE_NAME.fullmatch(path.stem) and path.stem not in listed):
-                    path.unlink(missing_ok=True)
+            for path in self.folder.glob("*.arrow"):
+                if FILE_NAME.fullmatch(path.stem) and path.stem not in listed:
+                    with suppress(OSError):
+                        path.unlink()
 
     def remove(self, name: str) -> None:
         """Call inside a transaction, so that nobody publishes the same content meanwhile."""

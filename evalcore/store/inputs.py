@@ -4,7 +4,7 @@ import copy
 import json
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from evalcore.store.files import DamagedFile, Files, Staging
 from evalcore.store.index import ACTIVE, INDEX_FILE, Index, StudyError, make_folder
 from evalcore.store.memory import RESULTS, VIEWS
 from evalcore.store.own_results import OwnResult
+from evalcore.store.reach import drop_unreachable
 from evalcore.store.refs import (
     CandidateRef,
     CatalogueRef,
@@ -222,6 +223,16 @@ class Inputs:
             self._redirect_training(name, None)
             self._set_candidates(each for each in self.candidates.values() if each.name != name)
 
+    def prune(self, spared: Iterable[str] = ()) -> None:
+        """Delete the results that follow neither from the inputs nor from the files ``spared``."""
+        # With a full disk, or a job that this version cannot read, all stays.
+        with suppress(ValueError, TypeError, LookupError):
+            with self.index.transaction():
+                held = set(self.files.names())
+                if held - drop_unreachable(self.index, self.input_files().union(spared)):
+                    self.index.query("DELETE FROM entries WHERE name LIKE 'memo:%'")
+            self.files.sweep()
+
     def require_writable(self) -> None:
         if self.read_only:
             raise InputError(
@@ -340,6 +351,8 @@ class Inputs:
                     ):
                         self.index.query("DELETE FROM jobs WHERE instr(run, ?)", name)
                         self.files.remove(name)
+            # Their results stay until the next such change, so that undoing a mistake repeats no work.
+            self.prune(spared=released)
 
     def input_files(self) -> set[str]:
         return files_of([self._entry(name) for name in ENTRIES_WITH_FILES])

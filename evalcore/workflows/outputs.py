@@ -18,6 +18,7 @@ from evalcore.readers import ReadOptions, Source
 from evalcore.readers.id_lists import id_list_for
 from evalcore.store.files import ARRAYS_FOLDER
 from evalcore.store.index import INDEX_FILE
+from evalcore.store.processes import passing_prefix
 
 RECIPE_KEY = b"evalcore.recipe"
 _INDEX_FILES = {INDEX_FILE + ending for ending in ("", "-journal", "-wal", "-shm")}
@@ -112,7 +113,7 @@ def write_file(path: Path, content: bytes) -> Path:
 @contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
     """Write, then rename, so that a reader never meets half a file and a failure leaves the old one."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{passing_prefix(path.parent)}{path.name}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -1,8 +1,6 @@
 """A study as one zip file, to keep or to send."""
 
-import json
 import shutil
-import tempfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -12,6 +10,8 @@ from evalcore.jobs.study import Study
 from evalcore.store.files import ARRAYS_FOLDER, FILE_NAME
 from evalcore.store.index import INDEX_FILE, SCHEMA, Index, StudyError, cannot_write
 from evalcore.store.inputs import ENTRIES_WITH_FILES
+from evalcore.store.processes import passing_folder
+from evalcore.store.reach import drop_unreachable
 from evalcore.store.refs import files_of, from_json
 
 SUFFIX = ".evalcore"
@@ -19,7 +19,7 @@ SUFFIX = ".evalcore"
 
 def export_study(study: Study, sink: BinaryIO) -> None:
     """Write the inputs and the finished results, less those that came from inputs since removed."""
-    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(sink, "w") as archive:
+    with passing_folder() as folder, zipfile.ZipFile(sink, "w") as archive:
         study.index.copy_to(Path(folder, INDEX_FILE))
         index = Index(Path(folder), read_only=False, durable=False)
         index.set("name", study.name)
@@ -35,7 +35,7 @@ def export_study(study: Study, sink: BinaryIO) -> None:
 def is_export_of(study: Study, path: Path) -> bool:
     """Whether the file is an export of a study of this name."""
     try:
-        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(path) as archive:
+        with passing_folder() as folder, zipfile.ZipFile(path) as archive:
             archive.extract(INDEX_FILE, folder)
             index = Index(Path(folder), read_only=True, durable=False)
             try:
@@ -53,7 +53,7 @@ def import_study(source: Path | BinaryIO, folder: Path) -> Study:
     title = Path(source.name).name if hasattr(source, "name") else "The file"
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as passing:
+        with passing_folder(folder.parent) as passing:
             unpacked = Path(passing, "study")
             _unpack(source, unpacked)
             _vet(unpacked)
@@ -114,14 +114,5 @@ def _keep_finished(index: Index) -> list[str]:
     """Drop every job that is unfinished or whose inputs are gone, and return the files that remain."""
     with index.transaction():
         index.query("DELETE FROM jobs WHERE state != 'done'")
-        stored = {row[0] for row in index.query("SELECT name FROM files")}
-        needed = files_of([from_json(index.get(name)) for name in ENTRIES_WITH_FILES])
-        for key, arguments, run in index.query("SELECT key, arguments, run FROM jobs"):
-            inputs = files_of(from_json(json.loads(arguments)))
-            if inputs <= stored:
-                needed |= inputs | (files_of(from_json(json.loads(run))) if run else {key})
-            else:
-                index.query("DELETE FROM jobs WHERE key = ?", key)
-        for name in stored - needed:
-            index.query("DELETE FROM files WHERE name = ?", name)
-    return sorted(needed)
+        inputs = files_of([from_json(index.get(name)) for name in ENTRIES_WITH_FILES])
+        return sorted(drop_unreachable(index, inputs))

@@ -3,7 +3,6 @@
 import itertools
 import os
 import shutil
-import tempfile
 import time
 from contextlib import suppress
 from functools import lru_cache
@@ -17,6 +16,7 @@ from evalcore.jobs.study import Study
 from evalcore.store.files import remove_arrays
 from evalcore.store.index import INDEX_FILE, StudyError, close_indexes
 from evalcore.store.index import DamagedIndex as DamagedIndex
+from evalcore.store.processes import passing_folder
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 # A wheel carries the app and the demo inside the package; a checkout has them beside it.
@@ -86,11 +86,16 @@ def delete_study(study: Study | Path) -> None:
         with suppress(StudyError):
             study.cancel()
     folder = study.folder if isinstance(study, Study) else study.expanduser().resolve()
-    _remove_index(folder)
-    remove_arrays(folder)
-    with suppress(OSError):
-        (folder / f"{INDEX_FILE}-journal").unlink(missing_ok=True)
-        folder.rmdir()
+    # A cancelled job's worker may write for a moment more, though not once the folder is gone.
+    for pause in (0, 0.1, 0.4):
+        time.sleep(pause)
+        _remove_index(folder)
+        remove_arrays(folder)
+        with suppress(OSError):
+            (folder / f"{INDEX_FILE}-journal").unlink(missing_ok=True)
+            folder.rmdir()
+        if not folder.exists():
+            return
 
 
 def _remove_index(folder: Path) -> None:
@@ -116,7 +121,7 @@ def demo_folder() -> Path:
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as passing:
+        with passing_folder(folder.parent) as passing:
             copy = Path(passing, "demo")
             for source in (path for path in DEMO.rglob("*") if path.is_file()):
                 target = copy / source.relative_to(DEMO)

@@ -14,6 +14,7 @@ from typing import Self
 
 from evalcore.domain import InputError
 from evalcore.jobs.study import Study
+from evalcore.store.processes import passing_prefix
 from evalcore.workflows.studies.library import delete_study
 
 
@@ -45,7 +46,7 @@ class VisitorStudies:
     def __init__(self, quotas: Quotas, clock: Callable[[], float] = time.monotonic) -> None:
         self.quotas = quotas
         self._clock = clock
-        self._folder = Path(tempfile.mkdtemp(prefix="evalcore-visitors-"))
+        self._folder = Path(tempfile.mkdtemp(prefix=f"{passing_prefix()}visitors-"))
         self._studies: dict[str, Study] = {}
         self._seen: dict[str, float] = {}
         self._lock = threading.RLock()
