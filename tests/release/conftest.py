@@ -2,13 +2,16 @@
 
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import parse_qs
 
 import pandas as pd
 import pytest
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +52,32 @@ def stored(tmp_path, command):
     """A fresh copy of the study that the release exported."""
     command("study import", HERE / "study.evalcore", tmp_path / "stored")
     return tmp_path / "stored"
+
+
+@pytest.fixture
+def visit(shown, monkeypatch):
+    """Opens a URL on the study ``shown`` as a visitor, for whom no long job can start."""
+    from streamlit.testing.v1 import AppTest
+
+    monkeypatch.syspath_prepend(ROOT)
+    monkeypatch.setenv("EVALCORE_STUDY", str(shown))
+    monkeypatch.setenv("EVALCORE_VISITORS", "1")
+    # For speed alone: each AppTest would search every installed package for components.
+    with suppress(AttributeError, ImportError):
+        search = "streamlit.testing.v1.app_test.BidiComponentManager.discover_and_register_components"
+        monkeypatch.setattr(search, lambda *arguments, **keywords: None)
+
+    def run(url):
+        path, _, query = url.partition("?")
+        page = AppTest.from_string("import app\napp.main()", default_timeout=180)
+        if path != "/":
+            page.switch_page(str(ROOT / "pages" / f"{path[1:]}.py"))
+        page.query_params.update(parse_qs(query))
+        page.run()
+        assert not page.exception, (url, page.exception[0].value, page.exception[0].stack_trace)
+        return page
+
+    return run
 
 
 @pytest.fixture(scope="session")

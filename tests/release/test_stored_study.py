@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import evalcore
+from tests.release.checks import assert_rows
 
 HERE = Path(__file__).parent
 FIGURES = json.loads((HERE / "study.json").read_text())
@@ -22,16 +23,6 @@ def folder(request, tmp_path):
         return request.getfixturevalue("stored")
     shutil.unpack_archive(HERE / "study-folder.zip", tmp_path / "folder")
     return tmp_path / "folder"
-
-
-def assert_rows(found, pinned, keys, values, tolerance=1e-6):
-    """Each pinned row is among those found, with the same values."""
-    found = {tuple(row.get(key) for key in keys): row for row in found}
-    assert pinned
-    for row in pinned:
-        place = tuple(row[key] for key in keys)
-        for name in values:
-            assert found[place][name] == pytest.approx(row[name], abs=tolerance), (place, name)
 
 
 def test_every_score_is_there_and_no_model_is_retrained(folder, command):

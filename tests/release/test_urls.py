@@ -2,21 +2,16 @@
 
 import re
 import shutil
-from contextlib import suppress
 from pathlib import Path
-from urllib.parse import parse_qs
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import evalcore
+from tests.release.checks import charts, content
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
 PAGES = ("overview", "data", "train", "stability", "compare", "explore", "experiments")
 URLS = [line for line in (HERE / "urls.txt").read_text().splitlines() if line.startswith("/")]
-_TEXTS = ("title", "header", "subheader", "markdown", "caption", "info", "success", "warning", "metric")
-_CONTROLS = ("selectbox", "multiselect", "number_input", "radio", "button_group", "slider", "select_slider")
 
 
 @pytest.fixture(scope="module")
@@ -27,41 +22,6 @@ def shown(tmp_path_factory):
         patch.setenv("EVALCORE_WORKERS", "1")
         evalcore.compare(study=folder)
     return folder
-
-
-@pytest.fixture
-def visit(shown, monkeypatch):
-    """Opens a URL as a visitor, for whom no long job can start: whatever shows was found in the study."""
-    monkeypatch.syspath_prepend(ROOT)
-    monkeypatch.setenv("EVALCORE_STUDY", str(shown))
-    monkeypatch.setenv("EVALCORE_VISITORS", "1")
-    # For speed alone: each AppTest would search every installed package for components.
-    with suppress(AttributeError, ImportError):
-        search = "streamlit.testing.v1.app_test.BidiComponentManager.discover_and_register_components"
-        monkeypatch.setattr(search, lambda *arguments, **keywords: None)
-
-    def run(url):
-        path, _, query = url.partition("?")
-        page = AppTest.from_string("import app\napp.main()", default_timeout=180)
-        if path != "/":
-            page.switch_page(str(ROOT / "pages" / f"{path[1:]}.py"))
-        page.query_params.update(parse_qs(query))
-        page.run()
-        assert not page.exception, (url, page.exception[0].value, page.exception[0].stack_trace)
-        return page
-
-    return run
-
-
-def charts(page):
-    return [chart.proto.spec for chart in page.main.get("plotly_chart")]
-
-
-def content(page):
-    """What a reader sees, less the elements' ids, which differ from visit to visit."""
-    tables = [table.value.to_csv() for table in (*page.main.dataframe, *page.main.table)]
-    values = [str(each.value) for kind in _TEXTS + _CONTROLS for each in page.main.get(kind)]
-    return (*charts(page), *tables, *values)
 
 
 def test_each_path_is_a_page_of_its_own(visit):
