@@ -200,17 +200,12 @@ def compare(
     if cases:
         warn(f"Wrote {write_cases(comparison.test_cases(), cases)}.")
     if gate:
-        if not comparison.conditions.current:
+        if not (decision := comparison.decision()):
             raise InputError(_NO_CURRENT)
-        decision = comparison.decision()
         for note in comparison.snapshot.given.notes if as_json else ():
             warn(note)
-        if decision:
-            warn(decision.gate_sentence())
-        else:
-            lacks = comparison.verdict(comparison.deciding_task).lacking(None)
-            warn(" ".join(["The gate fails for lack of evidence.", *(lack.sentence() for lack in lacks)]))
-        raise typer.Exit(0 if decision and decision.passes else 1)
+        warn(decision.gate_sentence())
+        raise typer.Exit(0 if decision.passes else 1)
 
 
 def _assignments(flag: str, given: list[str] | None) -> dict[str, str]:

@@ -194,10 +194,13 @@ class Results:
 
         The default task is the only one whose metric the user chose, or whose models they named, or else the first.
         """
-        return self.verdict(task or (None if metric else self.deciding_task), metric).decision
+        verdict = self.verdict(task or (None if metric else self._deciding_task), metric)
+        if verdict.current and not verdict.decision:
+            return Decision(verdict.current, (), self.margin, lacking=verdict.lacking)
+        return verdict.decision
 
     @property
-    def deciding_task(self) -> str | None:
+    def _deciding_task(self) -> str | None:
         asked = {judge.task for judge in self.evidence.unfinished if self.evidence.was_asked(judge)}
         tasks = set(self.metrics) or asked.intersection(self.tasks)
         return tasks.pop() if len(tasks) == 1 else None

@@ -5,8 +5,10 @@ import pytest
 from evalcore import compare
 from evalcore.domain import Candidate, Embeddings
 from evalcore.jobs import Study
+from evalcore.ui.failure import recovering
 from evalcore.workflows.compare.workflow import Compare
 from tests.planted import make_shop
+from tests.workflows import test_given as given
 
 SHOP = make_shop()
 RUNS = {"good": [SHOP.vectors(), SHOP.vectors(seed=1)], "fair": SHOP.vectors(1.0), "poor": SHOP.vectors(3.0)}
@@ -131,3 +133,27 @@ def test_alpha_is_offered_only_beside_the_score_that_reads_it(open_page, retrain
         assert (
             "alpha" in {box.key for box in open_page("compare", retrained, kernel=score).selectbox}
         ) == offered
+
+
+@pytest.mark.parametrize("kind", ["scores", "rankings"])
+def test_own_results_for_several_candidates_are_shown_and_can_be_removed(open_page, study, kind):
+    runs = {name: given.SHOP.vectors(noise) for name, noise in zip("abcd", (0.1, 1, 2, 9), strict=True)}
+    values = {"a": 90, "b": 60, "c": 30}
+    own = values | {"d": 1} if kind == "scores" else {name: given.ranked(n) for name, n in values.items()}
+    compare(runs, log=given.SHOP.log, study=study, **{kind: own})
+    page = open_page("compare", study, tab="Your model")
+    assert [each.label for each in page.metric] == ["Rank correlation", "Regret"]
+    assert page.button(key="own-remove" if kind == "scores" else "own-remove-a")
+    if kind == "rankings":
+        compare(study=study, cutoff="2020-09-17")
+        assert "rank them again" in open_page("overview", study).warning[0].value
+
+
+def test_a_page_that_fails_shows_no_traceback_and_offers_to_remove_the_cause(open_page, study, monkeypatch):
+    compare({"a": SHOP.vectors()}, catalogue=SHOP.catalogue, scores={"a": 1}, study=study)
+    monkeypatch.setattr("evalcore.ui.failure.recovering", recovering)
+    monkeypatch.setattr("evalcore.ui.comparing.scored", lambda study, view: 1 / 0)
+    page = open_page("compare", study)
+    assert "This page failed (ZeroDivisionError" in page.error[0].value
+    page.button(key="after-failure").click().run()
+    assert not study.own_results

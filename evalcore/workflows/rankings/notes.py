@@ -66,7 +66,7 @@ class Rankings:
                 yield lack(name, problem, f"Give lists of {needed:,} items or more")
         if outcome := self.outcomes.get(current):
             # Its misses would be the export's, and would flatter the challenger.
-            given = outcome.details["entries"] / (len(outcome.covered) * (outcome.depth or 1))
+            given = outcome.details["entries"] / (len(outcome.covered) * needed)
             if min(given, outcome.covered.mean()) < _LEAST_COVERAGE:
                 yield lack(current, "leave out many users or items", "Give a full list for every test user")
         if (outcome := self.outcomes.get(challenger)) and _known_share(
