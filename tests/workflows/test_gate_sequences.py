@@ -1,7 +1,6 @@
 """Whatever is done to a study, its gate passes on whole, fresh and fair evidence, and on nothing less."""
 
 import random
-from collections import Counter
 from contextlib import suppress
 from itertools import count
 
@@ -103,10 +102,10 @@ STEPS = ["add", "replace", "remove", "declare", "declare", "derive", "fail", "fi
 def test_the_gate_passes_sound_challengers_and_no_others_after_any_steps(study, seed):
     rng = random.Random(seed)
     analyst = Analyst(study, rng)
-    seen = Counter([analyst.check()])
+    seen = {analyst.check()}
     for step in rng.sample(STEPS, len(STEPS)):
         name = rng.choice("aab")
         print(step, name)
         getattr(analyst, step)(name)
-        seen[analyst.check()] += 1
-    assert seen[True] and seen[False]
+        seen.add(analyst.check())
+    assert seen == {True, False}
