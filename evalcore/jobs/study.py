@@ -64,7 +64,10 @@ class Study(Inputs):
         super().__init__(folder, read_only=read_only, durable=durable, create=create)
         self._ledger = Ledger(self)
         if not read_only:
+            reserved = self.files.reserved()
             self.files.clear_partial()
+            if reserved - self.files.reserved():
+                self.prune()  # A command was killed after it stored data and before it could refer to them.
             clear_abandoned(self.folder.parent)
 
     @classmethod

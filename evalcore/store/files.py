@@ -105,8 +105,19 @@ class Files:
             for path, _, _ in staging.written.values():
                 path.unlink(missing_ok=True)
 
+    def reserve(self, name: str) -> Path:
+        """Keep a file that nothing refers to yet, until the returned marker is deleted or this process dies."""
+        marker = self.folder / f"{os.getpid()}-{uuid.uuid4().hex[:8]}_{name}.part"
+        with suppress(OSError):  # Writing the file itself will say what is wrong.
+            self.folder.mkdir(exist_ok=True)
+            marker.touch()
+        return marker
+
+    def reserved(self) -> set[str]:
+        return {path.stem.partition("_")[2] for path in self.folder.glob("*_*.part")}
+
     def clear_partial(self) -> None:
-        """Delete the files that a killed process was writing."""
+        """Delete the files that a killed process was writing, and its markers."""
         for path in self.folder.glob("*.part"):
             if _PASSING_NAME.fullmatch(path.name) and not is_running(int(path.name.partition("-")[0])):
                 with suppress(OSError):

@@ -229,7 +229,9 @@ class Inputs:
         with suppress(ValueError, TypeError, LookupError):
             with self.index.transaction():
                 held = set(self.files.names())
-                if held - drop_unreachable(self.index, self.input_files().union(spared)):
+                if held - drop_unreachable(
+                    self.index, self.input_files().union(spared, self.files.reserved())
+                ):
                     self.index.query("DELETE FROM entries WHERE name LIKE 'memo:%'")
             self.files.sweep()
 

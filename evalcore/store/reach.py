@@ -2,9 +2,12 @@
 
 import json
 
-from evalcore.domain.embeddings import Derived
+from evalcore.domain.embeddings import Derived, Origin
 from evalcore.store.index import Index
 from evalcore.store.refs import files_of, from_json
+
+# The kinds of job whose result for a parent a derived run still reads after that parent has been removed.
+_INHERITED = ("fit_recipe", "leak_check")
 
 
 def drop_unreachable(index: Index, roots: set[str]) -> set[str]:
@@ -15,14 +18,13 @@ def drop_unreachable(index: Index, roots: set[str]) -> set[str]:
     jobs = {row["key"]: row for row in index.query("SELECT key, task, state, arguments, run FROM jobs")}
     reads = {key: files_of(from_json(json.loads(job["arguments"]))) for key, job in jobs.items()}
     makes = {key: json.loads(job["run"])["digest"] if job["run"] else key for key, job in jobs.items()}
-    origins = [run.origin for each in from_json(index.get("candidates")) or () for run in each.runs]
-    parents = {parent.digest for each in origins if isinstance(each, Derived) for parent in each.parents}
+    runs = [run for each in from_json(index.get("candidates")) or () for run in each.runs]
+    with_ancestors = roots.union(*(_ancestors(run.origin) for run in runs))
     reached = set(roots)
     for key, job in jobs.items():
         if job["state"] in ("queued", "running"):
             reached |= reads[key]
-        # A derived run is downloaded with its transform, even after its parents have been removed.
-        elif job["task"] == "fit_recipe" and reads[key] <= parents:
+        elif job["task"] in _INHERITED and reads[key] <= with_ancestors:
             reached.add(key)
     # A trained run is an input to further jobs, so this takes rounds.
     while more := {makes[key] for key in jobs if reads[key] <= reached} - reached:
@@ -34,3 +36,8 @@ def drop_unreachable(index: Index, roots: set[str]) -> set[str]:
         "DELETE FROM files WHERE name NOT IN (SELECT value FROM json_each(?))", json.dumps(list(reached))
     )
     return reached
+
+
+def _ancestors(origin: Origin | None) -> set[str]:
+    parents = origin.parents if isinstance(origin, Derived) else ()
+    return {digest for parent in parents for digest in (parent.digest, *_ancestors(parent.origin))}

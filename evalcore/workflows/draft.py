@@ -60,6 +60,7 @@ class Draft(Study):
         self._saved = self.candidates
         self._staged: set[str] = set()
         self._new_files: set[str] = set()
+        self._markers: list[Path] = []
         self.judged: set[str] = set()
         self.news: list[str] = []
 
@@ -107,6 +108,9 @@ class Draft(Study):
 
     def discard(self) -> None:
         """Delete the files that were written for changes that never reached the study."""
+        for marker in self._markers:
+            with suppress(OSError):
+                marker.unlink()
         if self._new_files:
             with self.index.transaction():
                 for name in self._new_files - self._study.input_files():
@@ -114,6 +118,7 @@ class Draft(Study):
 
     def stage(self, staging: Staging, value: Any) -> Any:
         self._staged.add(value.digest)
+        self._markers.append(self.files.reserve(value.digest))
         if not self.files.path(value.digest).exists():
             self._new_files.add(value.digest)
         return super().stage(staging, value)

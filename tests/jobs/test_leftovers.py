@@ -12,6 +12,8 @@ from evalcore.domain.embeddings import Derived, Parent
 from evalcore.jobs import Study
 from evalcore.store import processes
 from evalcore.workflows.derive.jobs import transform_job
+from evalcore.workflows.draft import Draft, working_in
+from evalcore.workflows.health.jobs import leak_check
 from evalcore.workflows.studies.archive import export_study, import_study
 from evalcore.workflows.studies.library import APP_ROOT
 from tests.jobs import toys
@@ -122,6 +124,33 @@ def test_a_derived_run_keeps_its_transform_without_its_parent_even_in_an_export(
     study.prune()
     for each in (study, import_study(tmp_path / "sent", tmp_path / "imported")):
         assert states(each, jobs) == ["done", "new"]
+
+
+def test_a_grandparents_leak_check_stays_as_long_as_its_log_does(study):
+    study.update(log=toys.log())
+    first, small = toys.stored(study, toys.vectors()), toys.vectors(dim=2)
+    between = Derived("derived", parents=(Parent("stored", first.digest, 20, 4),))
+    origin = Derived("derived", parents=(Parent("between", "0" * 64, 20, 3, between),))
+    study.update(candidates=[Candidate("small", (Embeddings(small.item_ids, small.vectors, origin),))])
+    study.run(jobs := [leak_check.job(first, study.log_split())])
+    study.remove_candidate("stored")
+    study.prune()
+    assert states(study, jobs) == ["done"]
+    study.remove("log")
+    study.prune()
+    assert states(study, jobs) == ["new"]
+
+
+def test_a_commands_new_data_is_safe_from_another_until_it_is_killed(study, monkeypatch):
+    with working_in(study) as draft:
+        draft.update(candidates=[toys.candidate("kept", 0)])
+        Study(study.folder).prune()
+    before = toys.contents(study.files.folder)
+    assert len(before) == 1
+    Draft(study).update(candidates=[toys.candidate("never committed", 1)])
+    monkeypatch.setattr("evalcore.store.files.is_running", lambda pid: False)
+    assert Study(study.folder).check() == []
+    assert toys.contents(study.files.folder) == before
 
 
 def test_nothing_is_deleted_beside_a_job_that_this_version_cannot_read(study):
