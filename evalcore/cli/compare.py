@@ -46,7 +46,7 @@ def compare(
         list[Path] | None,
         typer.Argument(
             metavar="CANDIDATE...",
-            help="A file, or a folder of runs. With --study alone: all of its candidates.",
+            help="A file, a folder of runs, or a name in the study. With --study alone: all of its candidates.",
         ),
     ] = None,
     log: Annotated[
@@ -146,9 +146,12 @@ def compare(
     """Score candidates with and without retraining, and say which to use."""
     from evalcore.api.compare import compare as compare_candidates
     from evalcore.cli.comparison_text import print_comparison
+    from evalcore.jobs import Study
     from evalcore.verdict.caveats import failure_notes
     from evalcore.workflows.compare.given import require_cases_file, write_cases
     from evalcore.workflows.outputs import require_output
+    from evalcore.workflows.settings import remembered, warn_idle
+    from evalcore.workflows.studies.library import is_study
 
     ranked = {name: Path(file) for name, file in _assignments("--rankings", rankings).items()}
     # Before the work, so that a mistyped path does not cost an hour's retraining.
@@ -159,8 +162,17 @@ def compare(
         require_output(report, inputs, is_report, force=force, study=study)
     if cases:
         require_cases_file(cases, inputs, force, study)
-    if gate and not current and not study:
+    held = Study(study, read_only=True) if study and is_study(study.expanduser()) else None
+    if cases and not log and not (held and held.log):
+        raise InputError("--cases are a log's test cases, and there is no log. Give one with --log.")
+    if gate and current is None and held and remembered(held, ("current",)):
+        current = held.note("current")
+    if gate and not current:
         raise InputError(_NO_CURRENT)
+    if not report and not cases:
+        warn_idle("--report or --cases", force=force)
+    if as_json:
+        warn_idle("text output", details=details)
     with progress_bar() as progress:
         comparison = compare_candidates(
             candidates or None,
@@ -216,5 +228,6 @@ def _assignments(flag: str, given: list[str] | None) -> dict[str, str]:
         if not cuts:
             raise InputError(f"{flag} {text!r} has no '='. Write the candidate's name, '=' and the value.")
         cut = next((place for place in cuts if os.path.exists(text[place + 1 :])), cuts[-1])
-        pairs[text[:cut]] = text[cut + 1 :]
+        if pairs.setdefault(text[:cut], text[cut + 1 :]) != text[cut + 1 :]:
+            raise InputError(f"{flag} names {text[:cut]!r} twice, with different values. Give one.")
     return pairs

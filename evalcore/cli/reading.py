@@ -56,7 +56,8 @@ def _options(
         role, equals, name = assignment.partition("=")
         if not equals:
             raise InputError(f"--column {assignment!r} has no '='. Write ROLE=NAME, such as user=visitor.")
-        columns[role.strip()] = name
+        if columns.setdefault(role.strip(), name) != name:
+            raise InputError(f"--column names two columns for {role.strip()!r}. Give one.")
     kinds = [kind.strip() for given in events or [] for kind in given.split(",")]
     return ReadOptions(
         ids,

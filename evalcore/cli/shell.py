@@ -9,13 +9,30 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from evalcore.domain import Progress
 
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Of a flag that takes one value and is given twice, Typer would drop the first in silence."""
+        _, command, words = found = super().resolve_command(ctx, args)
+        flags = [word.partition("=")[0] for word in words]
+        for option in command.params if command else ():
+            if (
+                not option.multiple
+                and sum(flag in option.opts for flag in flags if flag.startswith("--")) > 1
+            ):
+                warn(f"{option.opts[0]} is given more than once, and only the last counts.")
+        return found
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Choose between pre-trained item embeddings without retraining a model on each.",
     no_args_is_help=True,
     add_completion=False,

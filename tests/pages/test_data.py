@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from evalcore.domain import Candidate, Embeddings
+from evalcore.readers import ReadOptions
 from evalcore.workflows.health.declarations import declarations, declare
 from evalcore.workflows.health.leaks import leak_of_run
+from evalcore.workflows.inputs import store_inputs
 from tests.planted import make_shop
 from tests.readers.forms import npy, wide_csv, write_files
 
@@ -213,3 +215,10 @@ def test_the_protocol_is_set_here(filled, open_page):
     page.checkbox[0].check()
     press(page, "Apply")
     assert filled.protocol.exclude_seen
+
+
+def test_the_page_says_which_kinds_of_event_count(study, open_page):
+    events = SHOP.events.assign(event=np.where(np.arange(len(SHOP.events)) % 7, "purchase", "view"))
+    store_inputs(study, log=events, options=ReadOptions(events="purchase"))
+    page = open_page("data", study, tab="Log and catalogue")
+    assert any("Kinds of event that count: “purchase”" in caption.value for caption in page.caption)

@@ -1,7 +1,8 @@
 """The health check and the check for leaks, as jobs."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache
 
 from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit, Protocol
 from evalcore.health import Health, check_health
@@ -30,7 +31,11 @@ def leak_check(run: Embeddings, split: LogSplit) -> LeakCheck:
     return check_leak(run, split)
 
 
-@lru_cache(maxsize=256)
+def leak_jobs(study: Study) -> Callable[[RunRef, LogSplitRef, str], Job[LeakCheck]]:
+    """``leak_job``, which makes each job only once for the study's present inputs."""
+    return study.memo("leak jobs", lambda: cache(leak_job))
+
+
 def leak_job(run: RunRef, split: LogSplitRef, name: str) -> Job[LeakCheck]:
     """Of the protocol, only what divides the log is in its key."""
     protocol = Protocol(seed=split.protocol.seed, cutoff=split.protocol.cutoff)

@@ -26,7 +26,7 @@ from evalcore.workflows.health.declarations import (
     declarations,
     declare,
 )
-from evalcore.workflows.health.jobs import leak_job
+from evalcore.workflows.health.jobs import leak_jobs
 from evalcore.workflows.health.seen import tests_among, tests_before
 from evalcore.workflows.inputs import store_inputs
 
@@ -115,7 +115,7 @@ def clear_on_record(
 
 def leak_checks(study: Study, names: Collection[str]) -> list[Job[LeakCheck]]:
     """For the runs of which nothing else tells."""
-    judge, split = _Judge.of(study), study.log_split()
+    judge, split, leak_job = _Judge.of(study), study.log_split(), leak_jobs(study)
     return [
         leak_job(run, split, name)
         for name in names
@@ -176,6 +176,8 @@ class _Judge:
                 return None
             key = digest_of(function.__name__, 1, to_json(ref), given)
             return study.remember(key, lambda: function(study.load(ref), given))
+
+        leak_job = leak_jobs(study)
 
         def checked(run: RunRef) -> LeakCheck | None:
             return study.result(leak_job(run, ref, "")) if ref else None
