@@ -46,10 +46,13 @@ def test_a_study_keeps_its_fits_rankings_scores_and_choices(imported, command):
     assert scores.to_dict() == {"sharp": 0.31, "noise": 0.12, "dated": 0.11}
     assert found["decision"]["current"] == "noise"
     assert set(found["leaks"]) == {"whole", "whole binary"}
-    sizes = {
-        (each["parent"], size["candidate"]) for each in found["sizes"][0]["parents"] for size in each["sizes"]
+    # Whether a size is judged depends on the verdict's method, but its parent does not.
+    parents = {
+        name: family["parent"]
+        for family in found["sizes"][0]["parents"]
+        for name in (*family["unjudged"], *(size["candidate"] for size in family["sizes"]))
     }
-    assert ("factors", "factors pca-4 int8") in sizes
+    assert parents == DERIVED
     command("study check", study)
 
 
