@@ -4,6 +4,8 @@ import argparse
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -11,10 +13,18 @@ import evalcore
 from benchmarks.data_set import DataSet
 from benchmarks.timing import print_table
 from evalcore.domain import Embeddings
+from evalcore.domain.coverage import covering_vectors
+from evalcore.drift.alignment import align_to
+from evalcore.metrics.cases import ranking_metric
+from evalcore.models import MODELS
 from evalcore.pretrain import train_run
-from evalcore.readers import read_log
+from evalcore.readers import read_embeddings, read_log
+from evalcore.readers.export import embeddings_parquet
+from evalcore.tasks import RECOMMEND
+from evalcore.tasks.events import ItemVectors
 
 FEW_ITEMS, WIDE = 200, 256
+RERUN = "Plain rerun"
 Case = tuple[str, Sequence[Embeddings], Embeddings]
 
 
@@ -51,40 +61,91 @@ def breakages(old: Sequence[Embeddings], new: Embeddings, rng: np.random.Generat
     )
 
 
+def export_faults(old: Sequence[Embeddings], new: Embeddings, data: DataSet) -> Iterator[Case]:
+    """Those that a model's mean score or an alignment can hide."""
+    ids, vectors = new.item_ids, new.vectors
+    # With no labels, similar items are put side by side by their strongest dimension.
+    groups = data.catalogue.column("label", ids).fillna("") if data.label_split else vectors.argmax(axis=1)
+    order = np.argsort(np.asarray(groups), kind="stable")
+    yield (
+        "Sorted by category, rolled one row",
+        old,
+        Embeddings(ids[order], np.roll(vectors[order], 1, axis=0)),
+    )
+    yield "First half of the columns", old, Embeddings(ids, vectors[:, : new.dim // 2].copy())
+    yield "Less their mean", old, Embeddings(ids, vectors - vectors.mean(axis=0))
+    popular = data.log_split.item_ids[np.argsort(-data.log_split.train_counts)]
+    mirrored = Embeddings(old[0].item_ids, -old[0].vectors)
+    for name, run, count in (("rerun", new, 10), ("rerun", new, 100), ("mirror image", mirrored, 36)):
+        rows, mixed = run.rows_for(popular[:count]), run.vectors.copy()
+        mixed[rows] = run.vectors[np.roll(rows, 1)]
+        yield f"{count} best-sellers mixed up in a {name}", old, Embeddings(run.item_ids, mixed)
+
+
+def trained(data: DataSet, seed: int, cache: Path) -> Embeddings:
+    path = cache / f"{data.name}-{seed}.parquet"
+    if not path.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(embeddings_parquet(train_run("item2vec", data.log_split, None, None, {}, seed)))
+    return read_embeddings(path)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("cache", type=Path, help="A folder that keeps the trained runs.")
     parser.add_argument("--runs", type=int, default=10, help="Each plays the new version once.")
-    parser.add_argument("--broken", type=int, default=3, help="How many of them are also broken.")
-    parser.add_argument("--old-runs", type=int, nargs="+", default=[1, 2, 3])
-    parser.add_argument("--swap", help="As for evalcore ship.")
+    parser.add_argument("--broken", type=int, default=1, help="How many of them are also broken.")
+    parser.add_argument("--old-runs", type=int, nargs="+", default=[1, 2])
     given = parser.parse_args()
     data, rng = DataSet.read(given.folder), np.random.default_rng(0)
-    runs = [train_run("item2vec", data.log_split, None, None, {}, seed) for seed in range(given.runs)]
+    served, *runs = (trained(data, seed, given.cache) for seed in range(given.runs + 1))
     events = read_log(given.folder / "log.parquet")
+    model = RECOMMEND.fit(MODELS.named("dense"), served, data.log_split)
+
+    def ndcg(new: Embeddings) -> float:
+        assert model.serving
+        vectors = ItemVectors(*covering_vectors(align_to(new, served), data.log_split.item_ids))
+        outcome = RECOMMEND.test(model.serving(vectors), data.log_split)
+        return float(ranking_metric("ndcg", outcome.above, outcome.tied).mean())
+
+    def answer(name: str, old: Sequence[Embeddings], new: Embeddings) -> bool | None:
+        # A few items cover little of the log, and that alone would hold them.
+        inputs: dict[str, Any] = {"catalogue": data.catalogue, "log": events} if old[0] is served else {}
+        # No model overturns a no, so a breakage meets the models only if it passes the other checks.
+        found = None if name == RERUN else evalcore.ship(old, new, swap="none", **inputs)
+        if found is None or (found.ship is not False and inputs):
+            # Every swap test would fit the same recommender on the served run.
+            with patch.object(type(RECOMMEND), "fit", return_value=model):
+                found = evalcore.ship(old, new, trained_on="train", **inputs)
+        print(f"{name}, {len(old)} old: {found.decision.sentence}", flush=True)
+        return found.ship
+
     counts: dict[tuple[str, int], Counter[bool | None]] = defaultdict(Counter)
-    for number, new in enumerate(runs):
-        for n_old in given.old_runs:
-            old = [*runs[number + 1 :], *runs[:number]][:n_old]
-            cases: list[Case] = [("Plain rerun", old, new)]
-            if number < given.broken:
-                cases += breakages(old, new, rng)
-            for name, before, after in cases:
-                # A few items cover little of the log, and that alone would hold them.
-                log = events if len(before[0]) > FEW_ITEMS else None
-                swap = given.swap if log or data.label_split else "none"
-                found = evalcore.ship(before, after, catalogue=data.catalogue, log=log, swap=swap)
-                counts[name, n_old][found.ship] += 1
-                print(f"{name}, {n_old} old: {found.decision.sentence}", flush=True)
-    print(f"\n{data.name}: {len(runs[0]):,} items × {runs[0].dim}. Each cell is yes / cannot tell / no.\n")
+    costs: dict[str, list[float]] = defaultdict(list)
+    trials = [
+        (number, [served, *runs[number + 1 :], *runs[:number]][:n_old], new)
+        for number, new in enumerate(runs)
+        for n_old in given.old_runs
+    ]
+    for _, old, new in trials:
+        counts[RERUN, len(old)][answer(RERUN, old, new)] += 1
+    for number, old, new in trials[: given.broken * len(given.old_runs)]:
+        sound = ndcg(new)
+        for name, before, after in (*export_faults(old, new, data), *breakages(old, new, rng)):
+            counts[name, len(old)][answer(name, before, after)] += 1
+            if before[0] is served and len(costs[name]) <= number:
+                costs[name].append(1 - ndcg(after) / sound)
+    print(f"\n{data.name}: {len(served):,} items × {served.dim}. Each cell is yes / cannot tell / no.\n")
     rows = [
         [
             name,
+            f"{np.mean(costs[name]):.1%}" if costs[name] else "",
             *(" / ".join(str(counts[name, n][ship]) for ship in (True, None, False)) for n in given.old_runs),
         ]
         for name in dict.fromkeys(name for name, _ in counts)
     ]
-    print_table(["New version", *(f"{n} old" for n in given.old_runs)], rows)
+    print_table(["New version", "NDCG lost beyond a rerun's", *(f"{n} old" for n in given.old_runs)], rows)
 
 
 if __name__ == "__main__":

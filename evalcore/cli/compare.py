@@ -149,13 +149,14 @@ def compare(
     from evalcore.jobs import Study
     from evalcore.verdict.caveats import failure_notes
     from evalcore.workflows.compare.given import require_cases_file, write_cases
-    from evalcore.workflows.outputs import require_output
+    from evalcore.workflows.outputs import require_distinct, require_output
     from evalcore.workflows.settings import remembered, warn_idle
     from evalcore.workflows.studies.library import is_study
 
     ranked = {name: Path(file) for name, file in _assignments("--rankings", rankings).items()}
     # Before the work, so that a mistyped path does not cost an hour's retraining.
     inputs = [candidates, log, catalogue, recall_set, test, scores, ranked, options]
+    require_distinct({"--report": report, "--cases": cases})
     if report:
         from evalcore.workflows.compare.report import is_report
 

@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evalcore.cli.reading import reading_flags
-from evalcore.cli.shell import ForceFlag, JsonFlag, StudyFlag, app, print_json, print_table, progress_bar, say
+from evalcore.cli.shell import (
+    ForceFlag,
+    JsonFlag,
+    StudyFlag,
+    app,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    warn,
+)
 from evalcore.models import MODELS
 from evalcore.readers.options import ReadOptions
 
@@ -17,14 +27,15 @@ CatalogueFlag = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Titles, and labels for the swap test.")
 ]
 LogFlag = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Events, to test a recommender and weigh lost items.")
+    Path | None,
+    typer.Option(metavar="FILE", help="Events, to test a recommender and weigh lost or moved items."),
 ]
 SwapFlag = Annotated[
     str | None,
     typer.Option(
         metavar="MODELS",
         help=f"Any of {', '.join(model.name for model in MODELS if model.swappable)}, or none. "
-        "Default: the first classifier with labels, otherwise the first recommender with a log.",
+        "Default: the first classifier with labels, then the first recommender with a log; ship tests both.",
     ),
 ]
 _SHOWN_ITEMS = 10
@@ -81,6 +92,10 @@ def ship_command(
     catalogue: CatalogueFlag = None,
     log: LogFlag = None,
     swap: SwapFlag = None,
+    trained_on: Annotated[
+        str | None,
+        typer.Option(metavar="WHAT", help="What the new version saw: content, train, all or a date."),
+    ] = None,
     min_overlap: Annotated[
         float | None,
         typer.Option(
@@ -102,7 +117,10 @@ def ship_command(
     ] = 0.01,
     aligned: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Write the new vectors, aligned to the old, as Parquet."),
+        typer.Option(
+            metavar="FILE",
+            help="Write the aligned new vectors as Parquet. Only a yes replaces a file.",
+        ),
     ] = None,
     study: StudyFlag = None,
     force: ForceFlag = False,
@@ -120,6 +138,7 @@ def ship_command(
             catalogue=catalogue,
             log=log,
             swap=swap,
+            trained_on=trained_on and trained_on.removeprefix("new="),
             min_overlap=min_overlap,
             max_loss=max_loss,
             max_lost=max_lost,
@@ -127,7 +146,9 @@ def ship_command(
             options=options,
             progress=progress,
         )
-    if aligned:
+    if aligned and aligned.exists() and not (found.ship or force):
+        warn(f"{aligned} is left as it was, since the answer is not yes. To replace it anyway, pass --force.")
+    elif aligned:
         _write(found.aligned(), aligned, "aligned")
     if as_json:
         print_json(found.to_json())

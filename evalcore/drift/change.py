@@ -17,6 +17,7 @@ from evalcore.metrics.intervals import Estimate, critical_value, measure_mean, s
 
 SMALLEST_MOVE = 0.1
 _SAME_NEIGHBOURS = 0.99
+_EXACT_MOVE = 0.01
 _SMALLEST_DROP, _SMALLEST_SHARE_DROPPED = 0.005, 0.05
 _STRAY_ITEMS = 4
 # How far past the flag, and the share of the items that a rerun may send that far.
@@ -76,6 +77,11 @@ class Change:
         return self.overlap.value >= _SAME_NEIGHBOURS and bool(self.movement.max() < SMALLEST_MOVE)
 
     @property
+    def mostly_exact(self) -> bool:
+        """Most items are the old ones, turned. No training gives that, so what did move is no run noise."""
+        return bool(np.median(self.movement) < _EXACT_MOVE)
+
+    @property
     def few_items(self) -> bool:
         """Too few for a rotation fitted on some of them to be sure of the rest."""
         return len(self.item_ids) < ITEMS_PER_DIMENSION * max(self.old_dim, self.new_dim)
@@ -86,7 +92,7 @@ class Change:
         if self.only_rotated:
             return False
         if self.noise is None:
-            return None
+            return True if self.mostly_exact and self.many_moved else None
         if self.overlap_fell or self.many_moved:
             return True
         return False if self.noise.yardstick else None
@@ -102,6 +108,14 @@ class Change:
             (self.movement > far * self._flag_at).sum() > max(_STRAY_ITEMS, share * len(self.item_ids))
             for far, share in _STRAY_SHARES.items()
         )
+
+    def moved_share(self, weights: NDArray[np.integer] | None) -> float:
+        return float(np.average(self.moved, weights=weights))
+
+    @property
+    def stray_share(self) -> float:
+        """The share of the items, or of their events, that a rerun may flag."""
+        return max(_STRAY_SHARES[1.0], _STRAY_ITEMS / len(self.item_ids))
 
 
 def measure_change(

@@ -1,5 +1,7 @@
 """The findings in plain words. Nothing here holds text from a user."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from evalcore.domain.wording import percent
@@ -118,6 +120,10 @@ def notes(found: Stability) -> list[str]:
     if found.n_runs == 2:
         words.append("Two runs make one pair, which gives no interval. A third run would.")
     return words + sample_notes(len(found.queries), n_items)
+
+
+def swap_notes(swaps: Sequence[Swap]) -> list[str]:
+    return list(dict.fromkeys(swap.note for swap in swaps if swap.note))
 
 
 def sample_notes(n_queries: int, n_items: int) -> list[str]:

@@ -1,11 +1,14 @@
-"""Whether a new version of the vectors may replace the old one, check by check."""
+"""The checks that a new version of the vectors must pass to replace the old one."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.domain.wording import counted, percent
 from evalcore.drift.change import Change
+from evalcore.drift.match import Match
 from evalcore.drift.sentences import model_words, score
 from evalcore.drift.soundness import Soundness
 from evalcore.drift.swap import Swap
@@ -13,26 +16,21 @@ from evalcore.metrics.intervals import Estimate
 
 DEFAULT_MAX_LOSS = 0.05
 DEFAULT_MAX_LOST = 0.01
-_STAND_IN = "The model is one that we fitted on the old vectors, as a stand-in for yours."
+# The least median cosine of the aligned vectors to the old ones. A shift, unlike noise, pulls every item one way.
+_NEAR, _NEAR_IF_SHIFTED = 0.5, 0.9
+_RETRAIN = "retrain your model on the new vectors, which evalcore compare can judge"
+_IF_MEANT = f"If the change is meant, {_RETRAIN}"
 
 
 @dataclass(frozen=True)
 class Check:
-    """``passed`` is None when the data cannot tell. A check with an ``objection`` rules out a yes."""
+    """``passed`` is None when the data cannot tell. An ``objection`` rules out a yes, and has a ``remedy``."""
 
     name: str
     passed: bool | None
     sentence: str
     objection: str = ""
-
-
-@dataclass(frozen=True)
-class Decision:
-    """``ship`` is False if any check fails, and None if one objects without failing or none gives evidence."""
-
-    ship: bool | None
-    sentence: str
-    checks: tuple[Check, ...]
+    remedy: str = ""
 
 
 def require_thresholds(min_overlap: float | None, max_loss: float | None, max_lost: float) -> None:
@@ -42,49 +40,46 @@ def require_thresholds(min_overlap: float | None, max_loss: float | None, max_lo
             raise InputError(f"{name} is {value:g}. Give a share from 0 to 1, such as 0.5 for 50%.")
 
 
-def decide(
-    change: Change,
-    swaps: Sequence[Swap],
-    min_overlap: float | None,
-    max_loss: float | None,
-    guards: Sequence[Check] = (),
-    testable: bool = False,
-) -> Decision:
-    """``guards`` can hold a version, but are no evidence for it. A ``testable`` study has labels or a log."""
-    neighbours = _neighbours_check(change, min_overlap)
-    models = [_model_check(swap, change, max_loss) for swap in swaps]
-    checks = (neighbours, *models, *guards)
-    if failed := [check for check in (*guards, neighbours) if check.passed is False]:
-        return Decision(False, f"No: {_objections(failed)}.", checks)
-    if failed := [check for check in models if check.passed is False]:
-        return Decision(False, f"Not without retraining: {_objections(failed)}. {_STAND_IN}", checks)
-    if doubts := [check for check in checks if check.objection]:
-        words = f"Cannot tell: {_objections(doubts)}."
-        return Decision(None, f"{words} {_STAND_IN}" if doubts[-1] in models else words, checks)
-    survives = any(check.passed for check in models)
-    if not neighbours.passed and not survives:
-        return Decision(None, f"Cannot tell: {_lacking(change, bool(swaps), testable)}.", checks)
-    reasons = []
-    if change.only_rotated:
-        same_items = not len(change.added) and not len(change.removed)
-        reasons.append(f"{'' if same_items else 'for the common items, '}nothing changed but the axes")
-    elif neighbours.passed:
-        reasons.append(f"the change is within {'run noise' if min_overlap is None else 'your threshold'}")
-    if survives:
-        excused = [swap for swap in swaps if _judged_loss(swap, change, max_loss) is swap.excess_loss]
-        worst = max(
-            (swap.aligned_loss.value / swap.own.value for swap in excused if swap.lead.low > 0), default=0
+def match_checks(match: Match) -> list[Check]:
+    """A slip comes first, since it explains whatever else is wrong."""
+    checks = []
+    if match.slip:
+        rows = f"{counted(abs(match.slip), 'row')} {'below' if match.slip > 0 else 'above'}"
+        slipped = f"the ids have slipped, for most new vectors match the old vector of the id {rows} theirs"
+        remedy = "Export the ids and the vectors again, in one order"
+        checks.append(Check("row_order", False, f"In the new file {slipped}.", slipped, remedy))
+    near = f"the aligned vectors have a median cosine of {match.cosine:.2f} to the old ones"
+    least, remedy = _NEAR, f"Check that this is the right file. {_IF_MEANT}"
+    if match.is_shifted:
+        near = f"the mean has shifted by {percent(match.shift)} of a vector's length, and {near}"
+        least, remedy = (
+            _NEAR_IF_SHIFTED,
+            f"No rotation undoes a shift: centre both versions alike, or {_RETRAIN}",
         )
-        reasons.append(
-            f"the old model loses {percent(worst)} of its score, "
-            f"which is under {percent(DEFAULT_MAX_LOSS)} more than a rerun costs"
-            if worst > 0
-            else "the old model survives"
+    words = f"{near.capitalize()}; {least} is needed."
+    return [*checks, _judged("alignment", match.cosine >= least, words, near, remedy)]
+
+
+def moved_checks(change: Change, events: NDArray[np.integer] | None) -> list[Check]:
+    """A mean overlap or a model's mean score hides a few broken items, so neither can vouch for them."""
+    share = change.moved_share(events)
+    if not change.many_moved and share <= change.stray_share:
+        return []
+    moved = f"{change.moved.sum():,} of {len(change.item_ids):,} items"
+    moved += " moved" if events is None else f", which have {percent(share)} of the events, moved"
+    if change.mostly_exact:
+        passed, objection = (
+            False,
+            f"the export is broken, for {moved} while the rest are the old vectors, turned",
         )
-    words = f"Yes, aligned to the old version: {', and '.join(reasons)}."
-    if len(change.removed):
-        words += f" It lacks {len(change.removed):,} of the old items, which the limit on lost items allows."
-    return Decision(True, f"{words} {_STAND_IN}" if survives else words, checks)
+        remedy = "Check how those items were joined to their ids, and export again"
+    elif change.noise:
+        passed, objection = False, f"{moved} far more than they do between runs"
+        remedy = f"Look at those that moved farthest. {_IF_MEANT}"
+    else:
+        passed, objection = None, f"{moved} far more than the rest"
+        remedy = "Add a rerun of the old version, which shows whether that is noise"
+    return [Check("moved_items", passed, f"{objection.capitalize()}.", objection, remedy)]
 
 
 def soundness_checks(found: Soundness, max_lost: float) -> list[Check]:
@@ -101,46 +96,34 @@ def soundness_checks(found: Soundness, max_lost: float) -> list[Check]:
             found.lost_share <= max_lost,
             f"The new version loses {lost}; {percent(max_lost)} may be lost.",
             f"the new version loses {lost}",
+            "Export them too, or raise the limit on lost items",
         ),
         _judged(
             "health",
             not serious,
             f"The new version's health check finds {fault if serious else 'nothing serious'}.",
             f"the new version's health check finds {fault}",
+            "See its health check (evalcore inspect) for the remedy",
         ),
     ]
     # A single zero vector is usually a padding row.
     if found.n_zeroed > 1:
         zeros = f"{found.n_zeroed:,} new vectors are all zero"
         checks.insert(
-            1, Check("zero_vectors", False, f"{zeros}. Give them values, or leave them out.", zeros)
+            1, Check("zero_vectors", False, f"{zeros}.", zeros, "Give them values, or leave them out")
         )
     if found.n_overlong:
         long = f"the new version has {counted(found.n_overlong, 'vector')} far longer than the old one's"
-        words = f"{long.capitalize()}, which would win most inner products. Look for a diverged run or a bad join."
-        checks.append(Check("long_vectors", False, words, long))
+        words = f"{long.capitalize()}, which would win most inner products."
+        checks.append(Check("long_vectors", False, words, long, "Look for a diverged run or a bad join"))
     return checks
 
 
-def _judged(name: str, passed: bool | None, sentence: str, objection: str) -> Check:
-    return Check(name, passed, sentence, "" if passed else objection)
+def _judged(name: str, passed: bool | None, sentence: str, objection: str, remedy: str) -> Check:
+    return Check(name, True, sentence) if passed else Check(name, passed, sentence, objection, remedy)
 
 
-def _objections(checks: Sequence[Check]) -> str:
-    return "; ".join(check.objection for check in checks)
-
-
-def _lacking(change: Change, tested: bool, testable: bool) -> str:
-    noise = "run noise is unknown" if change.noise is None else "these runs are no yardstick for run noise"
-    if tested:
-        model, remedy = "the stand-in model vouches for nothing", ""
-    else:
-        model = "no model was tested"
-        remedy = "run the swap test, " if testable else "add labels or a log, "
-    return f"{noise}, and {model}. Add a rerun of the old version, {remedy}or set the least overlap to accept"
-
-
-def _neighbours_check(change: Change, min_overlap: float | None) -> Check:
+def neighbours_check(change: Change, min_overlap: float | None) -> Check:
     kept, noise = change.overlap, change.noise
     words = f"Items keep {percent(kept.value)} of their nearest neighbours"
     if change.only_rotated:
@@ -157,30 +140,29 @@ def _neighbours_check(change: Change, min_overlap: float | None) -> Check:
     if min_overlap is not None:
         words += f" The threshold is {percent(min_overlap)}."
         if kept.high < min_overlap:
-            return Check("neighbours", False, words, "the items' neighbours changed more than you allow")
+            return Check(
+                "neighbours", False, words, "the items' neighbours changed more than you allow", _IF_MEANT
+            )
         sure = kept.low >= min_overlap or (change.only_rotated and kept.value >= min_overlap)
         doubt = f"neighbour overlap may be {percent(kept.low)} to {percent(kept.high)}, which spans your threshold"
-        return _judged("neighbours", sure or None, words, doubt)
-    moved = f"{change.moved.sum():,} of {len(change.item_ids):,} items moved far more than"
-    if change.beyond_noise:
-        objection = f"{moved} they do between runs"
-        if change.overlap_fell and not change.many_moved:
-            objection = "the items' neighbours changed more than they do between runs"
-        elif change.overlap_fell:
-            objection += ", and neighbours changed more too"
-        return Check("neighbours", False, f"{words} The change is larger than run noise.", objection)
-    if change.beyond_noise is False:
-        return Check(
-            "neighbours", True, words if change.only_rotated else f"{words} That is within run noise."
+        return _judged(
+            "neighbours", sure or None, words, doubt, "Set it outside that range, or leave it to run noise"
         )
-    if noise is not None:
-        return Check("neighbours", None, f"{words} Those runs differ too much to be a yardstick.")
-    # A model's mean score hides a few broken items, so it cannot vouch for them.
-    doubt = f"{moved} the rest, and only a rerun of the old version can show whether that is noise"
-    return Check("neighbours", None, words, doubt if change.many_moved else "")
+    if change.only_rotated:
+        return Check("neighbours", True, words)
+    if noise is None:
+        return Check("neighbours", None, words)
+    if change.overlap_fell:
+        objection = "the items' neighbours changed more than they do between runs"
+        return Check(
+            "neighbours", False, f"{words} The change is larger than run noise.", objection, _IF_MEANT
+        )
+    if noise.yardstick:
+        return Check("neighbours", True, f"{words} That is within run noise.")
+    return Check("neighbours", None, f"{words} Those runs differ too much to be a yardstick.")
 
 
-def _judged_loss(swap: Swap, change: Change, max_loss: float | None) -> Estimate:
+def judged_loss(swap: Swap, change: Change, max_loss: float | None) -> Estimate:
     """The whole loss, unless the default limit is in doubt and reruns of the old version explain a part of it."""
     loss, excess = swap.aligned_loss, swap.excess_loss
     if max_loss is not None or excess is None or not (change.noise and change.noise.yardstick):
@@ -188,7 +170,7 @@ def _judged_loss(swap: Swap, change: Change, max_loss: float | None) -> Estimate
     return excess if loss.high > DEFAULT_MAX_LOSS * swap.own.value and excess.value < loss.value else loss
 
 
-def _model_check(swap: Swap, change: Change, max_loss: float | None) -> Check:
+def model_check(swap: Swap, change: Change, max_loss: float | None) -> Check:
     name, metric, baseline = model_words(swap)
     if swap.lead.low <= 0:
         words = (
@@ -197,7 +179,7 @@ def _model_check(swap: Swap, change: Change, max_loss: float | None) -> Check:
         )
         return Check(swap.model, None, words)
     limit = DEFAULT_MAX_LOSS if max_loss is None else max_loss
-    loss, own = _judged_loss(swap, change, max_loss), swap.own.value
+    loss, own = judged_loss(swap, change, max_loss), swap.own.value
     passed = True if min(loss.high / own, 1) <= limit else False if loss.low / own > limit else None
     if not passed and change.only_rotated and change.few_items and not len(change.added):
         words = f"The items are too few to test the stand-in {name} on an alignment fitted without them."
@@ -219,11 +201,16 @@ def _model_check(swap: Swap, change: Change, max_loss: float | None) -> Check:
     if loss is swap.excess_loss:
         beyond = " beyond what a rerun costs"
         words += f". The loss{beyond} is {told(loss)}"
+        # Then the test is only too small to add to what the reruns already show.
+        if passed is None and change.beyond_noise is False and loss.low <= 0 and loss.value <= limit * own:
+            return Check(swap.model, None, f"{words}, which cannot be told from none.")
     if passed is None:
         objection = (
-            f"the old {name} may lose {loss.low / own:.1%} to {loss.high / own:.1%} of its {metric}{beyond}, "
+            f"the stand-in {name} may lose {loss.low / own:.1%} to {loss.high / own:.1%} of its {metric}{beyond}, "
             f"which spans the limit of {percent(limit)}"
         )
+        remedy = "Add a rerun of the old version or more test cases, or set the loss to accept"
     else:
         objection = f"the old {name} loses {percent(loss.value / own)} of its {metric}{beyond}, even on aligned vectors"
-    return _judged(swap.model, passed, f"{words}, where {percent(limit)} is allowed.", objection)
+        remedy = f"Keep the old version, or {_RETRAIN}"
+    return _judged(swap.model, passed, f"{words}, where {percent(limit)} is allowed.", objection, remedy)

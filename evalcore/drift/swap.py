@@ -4,7 +4,7 @@ No item is served by an alignment that was fitted on it.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from evalcore.domain import Catalogue, Embeddings, InputError, LabelSplit, LogSp
 from evalcore.domain.coverage import covering_vectors
 from evalcore.domain.ids import rows_of
 from evalcore.drift.alignment import align_held_out
-from evalcore.drift.shared import SharedItems
+from evalcore.drift.shared import SAMPLE_SEED, SharedItems
 from evalcore.metrics.baselines import majority_outcome, popularity_outcome
 from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.intervals import (
@@ -35,6 +35,8 @@ from evalcore.tasks.method import Method
 
 _ACCURACY, _NDCG = "micro_f1", "ndcg"
 _FITTING = 0.8
+# A fit costs training items × classes, so both are bounded.
+_MOST_CLASSES, _MOST_SCORES = 100, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Swap:
     ``swapped`` is None when the dimension differs, since the model cannot read such vectors at all. The
     losses (own less swapped, own less aligned) and the ``lead`` over the baseline are paired over test cases.
     So is ``excess_loss``: what the aligned loss exceeds that of plain reruns by, where there are any.
+    A ``note`` says if the model was fitted on a part of the data.
     """
 
     model: str
@@ -56,6 +59,7 @@ class Swap:
     aligned_loss: Estimate
     lead: Estimate
     excess_loss: Estimate | None = None
+    note: str = ""
 
     @property
     def classifies(self) -> bool:
@@ -70,6 +74,7 @@ def swap_classifier(
     reruns: Sequence[Embeddings] = (),
 ) -> Swap:
     """Accuracy (micro-F1) over all repeated splits, on the test items that every run has."""
+    split, note = _bounded(split)
     item_ids = SharedItems.of(runs).item_ids
     tested = _tested(split.item_ids, split.test, item_ids)
     fitted = list(CLASSIFY.fits(model, LabelledVectors.of(runs[0], split), _fitting(progress), seed=0))
@@ -81,7 +86,28 @@ def swap_classifier(
         return resamples.measure(_ACCURACY, predicted[tested])
 
     majority = resamples.measure(_ACCURACY, majority_outcome(split).predicted[tested])
-    return _swap(model.name, _ACCURACY, runs, reruns, item_ids, serve, majority, progress)
+    return replace(_swap(model.name, _ACCURACY, runs, reruns, item_ids, serve, majority, progress), note=note)
+
+
+def _bounded(split: LabelSplit) -> tuple[LabelSplit, str]:
+    """The split, cut to its largest classes and a sample of their training items if need be, and a note of that."""
+    if split.train.shape[1] * split.n_classes <= _MOST_SCORES:
+        return split, ""
+    largest = np.sort(np.argsort(-np.bincount(split.labels), kind="stable")[:_MOST_CLASSES])
+    kept = np.isin(split.labels, largest)
+    # Every repeat has as many items of each class, so the parts stay rectangular.
+    train, validation, test = (
+        (np.cumsum(kept) - 1)[part[kept[part]]].reshape(split.repeats, -1)
+        for part in (split.train, split.validation, split.test)
+    )
+    train = np.random.default_rng(SAMPLE_SEED).permuted(train, axis=1)[:, : _MOST_SCORES // len(largest)]
+    labels = np.searchsorted(largest, split.labels[kept]).astype(np.int32)
+    note = (
+        f"To bound its time, the classifier learns the {len(largest):,} largest of {split.n_classes:,} classes, "
+        f"from {train.shape[1]:,} of {split.train.shape[1]:,} training items (seed {SAMPLE_SEED})."
+    )
+    names = split.class_names[largest]
+    return LabelSplit(split.item_ids[kept], names, labels, train, validation, test, 0, 0), note
 
 
 def swap_recommender(

@@ -12,11 +12,13 @@ from evalcore.ui import url
 from evalcore.ui.display import cached, show_chart
 from evalcore.ui.item_picker import show_items
 from evalcore.ui.kept_results import kept_result
+from evalcore.ui.leaks import question_panel
 from evalcore.ui.navigation import link_to, next_step
 from evalcore.ui.stability_runs import choose_swap
 from evalcore.workflows.stability.choices import opening_pair, swap_models
 from evalcore.workflows.stability.ship import ShipCheck
 from evalcore.workflows.stability.workflow import CheckVersion
+from evalcore.workflows.studies.revision import revision
 
 _MARKS = {
     True: ":green[:material/check_circle:]",
@@ -78,13 +80,16 @@ def ship_tab(study: Study) -> None:
         elif swap := choose_swap(study, "old_model", old, new):
             show_chart(cached(("ship", repr(swap)), lambda: swap_figure(swap, "Old", "New")), "ship-swap")
 
-    swaps = check.swaps.on(study)
+    # The leak check is due even when all else is stored.
+    check.on(study).start()
     with verdict:
-        found = kept_result(study, check, "change", [status.state == "done" for status in swaps.statuses])
+        found = kept_result(study, check, "change", revision(study))
     if found is None:
         return
     with verdict:
-        _show_decision(found, waiting=swaps.active)
+        _show_decision(found, waiting=check.swaps.on(study).active)
+        if found.ship is None and found.setting.has_log and found.setting.leak != "clear":
+            question_panel(study, [new], expanded=not all(swap.classifies for swap in found.swaps))
         _downloads(found, new)
     with items_side:
         st.markdown("**Which items moved?**")
@@ -101,7 +106,7 @@ def _show_decision(found: ShipCheck, waiting: bool) -> None:
         st.info("**Can I ship the new version?** The stand-in model is still being tested.")
     else:
         show = {True: st.success, False: st.warning, None: st.info}[found.ship]
-        show(f"**Can I ship the new version?** {found.decision.sentence}")
+        show(f"**Can I ship the new version?** {found.decision.words(on_page=True)}")
     for check in found.decision.checks:
         st.markdown(f"{_MARKS[check.passed]} {check.sentence}")
 

@@ -31,6 +31,8 @@ def swap_tab(study: Study, name: str, found: RunStability) -> None:
         if swap := choose_swap(study, "model", name):
             st.markdown(f"**{sentences.swap_sentence(swap)}**")
             show_chart(cached((repr(swap),), lambda: figures.swap_figure(swap)), "swap")
+            if swap.note:
+                st.caption(swap.note)
         st.caption(
             "The swap test fits a model on run 1 and, without refitting, serves it each other run. A model reads "
             "coordinates, so a rotation that changes no similarity can still break it."

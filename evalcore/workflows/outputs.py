@@ -7,6 +7,7 @@ file only by force.
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import combinations
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -60,6 +61,14 @@ def require_output(
         f"{path} exists, and is not known to come from this same command. Write somewhere else, or replace it "
         "with --force (force=True in Python)."
     )
+
+
+def require_distinct(outputs: Mapping[str, Path | None]) -> None:
+    """Refuse two of a command's outputs, given by their flags, that would be one file."""
+    for (flag, path), (other_flag, other) in combinations(outputs.items(), 2):
+        # Some disks ignore case.
+        if path and other and (str(_real(path)).lower() == str(_real(other)).lower() or _same(path, other)):
+            raise InputError(f"{flag} and {other_flag} both name {path}. Give each a file of its own.")
 
 
 def _require_folder(folder: Path) -> None:

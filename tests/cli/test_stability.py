@@ -48,6 +48,20 @@ def test_an_output_can_be_written_again_or_forced(cli):
     assert read_embeddings("junk.parquet").dim == 8
 
 
+@pytest.mark.parametrize("held", ["runs junk.parquet", "runs/run-0.parquet noisy.parquet"])
+def test_only_a_yes_or_force_replaces_the_aligned_file(cli, tmp_path, held):
+    assert cli("ship", "runs", "new.parquet", "--aligned", "live.parquet").status == 0
+    good, line = (
+        (tmp_path / "live.parquet").read_bytes(),
+        ["ship", *held.split(), "--aligned", "live.parquet"],
+    )
+    finished = cli(*line)
+    assert (finished.status, (tmp_path / "live.parquet").read_bytes()) == (1, good)
+    assert "live.parquet is left as it was" in finished.err
+    assert cli(*line, "--force").status == 1
+    assert (tmp_path / "live.parquet").read_bytes() != good
+
+
 def test_labels_too_few_to_test_leave_the_rest_standing(cli):
     SHOP.items.assign(label=SHOP.items["item"]).to_csv("items.csv", index=False)
     found = cli("stability", "runs", "--catalogue", "items.csv", "--json").json
@@ -78,8 +92,9 @@ def test_the_exported_aligned_vectors_restore_the_old_model(cli):
         ("runs/run-0.parquet new.parquet --min-overlap 0.9", 1, False),
         ("runs junk.parquet --min-overlap 0 --catalogue items.csv", 1, False),
         ("runs junk.parquet --min-overlap 0 --catalogue items.csv --max-loss 1", 1, False),
-        ("runs noisy.parquet --min-overlap 0 --catalogue items.csv", 1, False),
-        ("runs noisy.parquet --min-overlap 0 --catalogue items.csv --max-loss 1", 0, True),
+        ("runs noisy.parquet --min-overlap 0 --catalogue items.csv --max-loss 1", 1, False),
+        ("runs/run-0.parquet noisy.parquet --min-overlap 0 --catalogue items.csv", 1, False),
+        ("runs/run-0.parquet noisy.parquet --min-overlap 0 --catalogue items.csv --max-loss 1", 0, True),
         ("runs cut.parquet", 1, False),
         ("runs cut.parquet --max-lost 0.1", 0, True),
     ],
@@ -99,6 +114,8 @@ def test_the_thresholds_set_the_exit_status(cli, arguments, status, ship):
         ("stability runs --consensus runs/mean.parquet", "inside the input"),
         ("ship runs new.parquet --aligned new.parquet", "is an input"),
         ("ship runs new.parquet --aligned junk.parquet", "--force"),
+        ("ship runs new.parquet --trained-on new=everything", "does not say what the vectors saw"),
+        ("compare runs --catalogue items.csv --report out.csv --cases ./out.csv", "both name out.csv"),
         ("ship runs new.parquet --max-lost 5", "from 0 to 1"),
         ("ship runs new.parquet --min-overlap 80", "from 0 to 1"),
     ],

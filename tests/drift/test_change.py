@@ -1,12 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import orthogonal_procrustes
 
+import evalcore
 from evalcore.domain import Embeddings
 from evalcore.drift.alignment import align_to, consensus
 from evalcore.drift.change import measure_change
-from evalcore.drift.ship import decide
 from tests.drift.runs import base_vectors, ids, rerun, reruns, shuffled_rows, with_moved_items
 
 
@@ -18,7 +20,6 @@ def test_a_turned_and_rescaled_version_is_no_change():
     change = measure_change([rerun(base_vectors(), 0)], [shuffled_rows(rerun(3 * base_vectors(), 1))])
     assert change.only_rotated
     assert not flagged(change)
-    assert decide(change, [], None, 0.05).ship is True
 
 
 @pytest.mark.parametrize("dim", [8, 32])
@@ -27,7 +28,7 @@ def test_the_five_percent_of_items_moved_on_purpose_are_the_ones_flagged(dim, ol
     vectors, moved = with_moved_items(base_vectors(dim=dim))
     change = measure_change(reruns(old_runs, noise, dim=dim), [rerun(vectors, 9, noise)])
     assert flagged(change) == moved
-    assert change.beyond_noise is (True if old_runs > 1 else None)
+    assert change.beyond_noise is (True if old_runs > 1 or not noise else None)
 
 
 def test_a_few_items_that_blow_up_do_not_drag_the_alignment():
@@ -65,11 +66,10 @@ def test_runs_of_the_new_version_give_the_noise_when_the_old_has_one():
 
 def test_without_a_yardstick_only_a_threshold_decides():
     old, new = reruns(2, 0.3)
-    change = measure_change([old], [new])
-    assert decide(change, [], None, 0.05).ship is None
-    assert decide(change, [], change.overlap.low - 0.01, 0.05).ship is True
-    assert decide(change, [], change.overlap.value, 0.05).ship is None
-    assert decide(change, [], change.overlap.high + 0.01, 0.05).ship is False
+    found = evalcore.ship(old, new)
+    kept = found.change.overlap
+    limits = (None, kept.low - 0.01, kept.value, kept.high + 0.01)
+    assert [replace(found, min_overlap=limit).ship for limit in limits] == [None, True, None, False]
 
 
 @pytest.mark.parametrize(("old_dim", "new_dim"), [(8, 12), (12, 8)])
@@ -100,6 +100,6 @@ def test_the_consensus_averages_the_noise_away_and_keeps_items_that_some_runs_la
 
 def test_moved_items_hold_a_version_even_when_noise_hides_them_from_the_mean_overlap():
     vectors, _ = with_moved_items(base_vectors(), share=0.02)
-    change = measure_change(reruns(2, 0.2), [rerun(vectors, 9, 0.2)])
-    assert change.overlap.value > change.noise.lowest
-    assert decide(change, [], None, 0.05).ship is False
+    found = evalcore.ship(reruns(2, 0.2), rerun(vectors, 9, 0.2))
+    assert found.change.overlap.value > found.change.noise.lowest
+    assert found.ship is False

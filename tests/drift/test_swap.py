@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 from evalcore.domain import Embeddings, InputError
 from evalcore.drift.change import measure_change
 from evalcore.drift.sentences import swap_sentence
-from evalcore.drift.ship import decide
+from evalcore.drift.ship import model_check
 from evalcore.drift.swap import swap_classifier, swap_recommender
 from evalcore.models import MODELS
 from evalcore.tasks import CLASSIFY
@@ -44,16 +47,30 @@ def test_alignment_cannot_mend_vectors_that_lost_the_labels():
     junk = Embeddings(SHOP.item_ids, np.random.default_rng(0).standard_normal((180, 12)))
     swap = swap_classifier(LR, [RUNS[0], junk], SHOP.label_split)
     assert swap.swapped is None
-    decision = decide(measure_change(RUNS[:1], [junk]), [swap], None, 0.05)
-    assert decision.ship is False
-    assert "retraining" in decision.sentence
+    check = model_check(swap, measure_change(RUNS[:1], [junk]), 0.05)
+    assert check.passed is False
+    assert "retrain" in check.remedy
 
 
 def test_a_model_that_never_beat_the_baseline_vouches_for_nothing():
     old, new = (Embeddings(SHOP.item_ids, np.random.default_rng(s).standard_normal((180, 4))) for s in (0, 1))
     swap = swap_classifier(LR, [old, new], SHOP.label_split)
     assert "cannot be told to beat" in swap_sentence(swap)
-    assert decide(measure_change([old], [new]), [swap], None, 0.05).ship is None
+    assert model_check(swap, measure_change([old], [new]), 0.05).passed is None
+
+
+def test_many_classes_and_items_are_cut_to_a_bounded_fit_and_that_is_said():
+    shop, sizes = make_shop(n_items=6_000, n_groups=300), []
+
+    def nearest_example(examples):
+        sizes.append((len(examples.train), examples.n_classes))
+        return lambda vectors: examples.train_labels[cdist(vectors, examples.train).argmin(axis=1)]
+
+    runs = [shop.vectors(0.01, seed=seed, rotated=True) for seed in range(2)]
+    swap = swap_classifier(replace(LR, fit=nearest_example), runs, shop.label_split)
+    assert set(sizes) == {(1_600, 100)}
+    assert swap.own.value == swap.aligned.value == 1
+    assert "the 100 largest of 300 classes, from 1,600 of 4,800 training items" in swap.note
 
 
 def test_removed_items_are_not_counted_as_mistakes():

@@ -96,6 +96,12 @@ def test_the_ship_tab_lists_the_items_that_were_moved(open_page, ready):
     assert "25% may be lost" in words(page)
 
 
+def test_the_ship_tab_says_no_yes_until_the_recommender_is_tested(open_page, ready):
+    page = open_page("stability", ready, tab="Ship a new version", old="full", new="full")
+    assert not page.success
+    assert "Run it (choose “Small network” under Model)" in words(page)
+
+
 def test_a_log_alone_offers_ten_runs_and_then_draws_them(open_page, study):
     study.update(log=SHOP.log)
     page = open_page("stability", study)

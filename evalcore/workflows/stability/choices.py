@@ -1,6 +1,7 @@
 """The candidates and models that can be chosen, and those that are taken when nobody chooses."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from evalcore.domain import InputError
 from evalcore.domain.wording import comma_list
@@ -40,6 +41,11 @@ def swap_models(study: Inputs | None = None) -> list[Method]:
         for model in MODELS.of(task.name)
         if model.swappable
     ]
+
+
+def first_swap_models(study: Inputs) -> list[Method]:
+    """One for each task that the study's data allows."""
+    return [next(of_task) for _, of_task in groupby(swap_models(study), lambda model: model.task)]
 
 
 def swap_models_named(names: str | Sequence[str]) -> list[Method]:

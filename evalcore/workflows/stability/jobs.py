@@ -8,6 +8,7 @@ from evalcore.domain import Catalogue, Embeddings, Interactions, LabelSplit, Log
 from evalcore.drift import maps, swap
 from evalcore.drift.change import Change, measure_change
 from evalcore.drift.maps import MOST_MAP_ITEMS, ItemMap
+from evalcore.drift.match import Match, measure_match
 from evalcore.drift.neighbours import query_count
 from evalcore.drift.soundness import Soundness, in_plain_units, measure_soundness
 from evalcore.drift.summary import Stability, measure_stability
@@ -50,6 +51,10 @@ def _change_seconds(arguments: Arguments) -> float:
     return _neighbour_seconds(runs) + _rotation_seconds(runs[1:], 5)
 
 
+def _match_seconds(arguments: Arguments) -> float:
+    return 0.2 + _rotation_seconds([arguments["new"]], 3)
+
+
 def _recommender_seconds(arguments: Arguments) -> float:
     return MODELS.named(arguments["model"]).seconds + len(arguments["runs"])
 
@@ -72,6 +77,13 @@ def run_stability(runs: Sequence[Embeddings], progress: Progress) -> Stability:
 )
 def version_change(old: Sequence[Embeddings], new: Sequence[Embeddings], progress: Progress) -> Change:
     return measure_change(old, new, progress)
+
+
+@job_kind(
+    version=1, quick=lambda arguments: _match_seconds(arguments) < _QUICK_SECONDS, seconds=_match_seconds
+)
+def version_match(old: Embeddings, new: Embeddings) -> Match:
+    return measure_match(old, new)
 
 
 @job_kind(version=lambda _: [2, health.version], quick=health.quick, seconds=health.seconds)

@@ -1,12 +1,12 @@
 """Which jobs the Stability and Explore pages ask of a study."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any
 
 from evalcore.domain import InputError
 from evalcore.drift.change import Change
 from evalcore.drift.maps import ItemMap
+from evalcore.drift.match import Match
 from evalcore.drift.soundness import Soundness
 from evalcore.drift.summary import ONE_RUN, Stability
 from evalcore.drift.swap import Swap
@@ -19,6 +19,7 @@ from evalcore.workflows.compare.plan import plan_of
 from evalcore.workflows.stability import jobs as kinds
 from evalcore.workflows.stability.choices import (
     featured_candidate,
+    first_swap_models,
     opening_pair,
     swap_models,
     working_candidate,
@@ -57,6 +58,11 @@ def soundness_job(study: Inputs, old: str, new: str) -> Job[Soundness]:
     return job.labelled(f"Lost items and health of {new}")
 
 
+def match_job(study: Inputs, old: str, new: str) -> Job[Match]:
+    old_runs, new_runs = versions(study, old, new)
+    return kinds.version_match.job(old_runs[0], new_runs[0]).labelled(f"Aligning {new} to {old}")
+
+
 def swap_job(study: Study, model: Method, name: str, new: str | None = None) -> Job[Swap]:
     """Fit on the first run of ``name``; serve its other runs, or else the version ``new``."""
     if model not in swap_models(study):
@@ -91,7 +97,7 @@ def umap_jobs(study: Inputs, left: str, right: str | None) -> list[Job[ItemMap]]
 
 def opening_jobs(study: Study) -> list[Job[Any]]:
     """All that the Overview, Stability and Explore pages show before anyone changes a control."""
-    models = [next(of_task) for _, of_task in groupby(swap_models(study), lambda model: model.task)]
+    models = first_swap_models(study)
     jobs: list[Job[Any]] = [kinds.item_popularity.job(study.log_split())] if study.log else []
     for name, candidate in study.candidates.items():
         if len(candidate.runs) > 1:

@@ -75,7 +75,7 @@ class RunStability(Stated):
 
     @property
     def notes(self) -> list[str]:
-        return [*sentences.notes(self.summary), *self.remarks]
+        return [*sentences.notes(self.summary), *sentences.swap_notes(self.swaps), *self.remarks]
 
     @property
     def run_files(self) -> list[str]:

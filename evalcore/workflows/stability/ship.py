@@ -12,12 +12,14 @@ from evalcore.domain import Embeddings
 from evalcore.domain.wording import counted, percent
 from evalcore.drift.alignment import align_to
 from evalcore.drift.change import Change
+from evalcore.drift.match import Match
 from evalcore.drift.neighbours import chance_overlap
-from evalcore.drift.sentences import sample_notes
-from evalcore.drift.ship import DEFAULT_MAX_LOST, Decision, decide, soundness_checks
+from evalcore.drift.sentences import sample_notes, swap_notes
+from evalcore.drift.ship import DEFAULT_MAX_LOST, match_checks, moved_checks, soundness_checks
 from evalcore.drift.soundness import Soundness
 from evalcore.drift.swap import Swap
 from evalcore.figures.stability import movement_figure
+from evalcore.verdict.ship import Decision, Setting, decide
 from evalcore.workflows.items import Items
 from evalcore.workflows.notebook import as_html
 from evalcore.workflows.settings import Stated
@@ -38,8 +40,9 @@ class ShipCheck(Stated):
     min_overlap: float | None = None
     max_loss: float | None = None
     max_lost: float = DEFAULT_MAX_LOST
-    testable: bool = False
     soundness: Soundness = field(kw_only=True)
+    match: Match = field(kw_only=True)
+    setting: Setting = field(kw_only=True)
 
     def __repr__(self) -> str:
         return " ".join([self.decision.sentence, *self.findings])
@@ -51,8 +54,14 @@ class ShipCheck(Stated):
 
     @cached_property
     def decision(self) -> Decision:
-        guards = soundness_checks(self.soundness, self.max_lost)
-        return decide(self.change, self.swaps, self.min_overlap, self.max_loss, guards, self.testable)
+        events = self.items.table.get("events")
+        weights = events.to_numpy() if events is not None and events.any() else None
+        *slipped, aligned = match_checks(self.match)
+        sound, moved = soundness_checks(self.soundness, self.max_lost), moved_checks(self.change, weights)
+        guards = [*slipped, *sound, aligned, *moved]
+        return decide(
+            self.change, self.match, self.swaps, guards, self.setting, self.min_overlap, self.max_loss
+        )
 
     @property
     def ship(self) -> bool | None:
@@ -76,7 +85,7 @@ class ShipCheck(Stated):
     @property
     def notes(self) -> list[str]:
         change = self.change
-        notes = sample_notes(len(change.queries), len(change.item_ids))
+        notes = sample_notes(len(change.queries), len(change.item_ids)) + swap_notes(self.swaps)
         if change.old_dim != change.new_dim:
             effect = "drops what does not fit" if change.new_dim > change.old_dim else "keeps every cosine"
             notes.append(
@@ -92,7 +101,8 @@ class ShipCheck(Stated):
                 "Added items have nothing to be compared with: only their health and length are checked."
             )
         if not self.swaps:
-            needs = "The swap test shows" if self.testable else "Labels or a log show"
+            testable = self.setting.has_labels or self.setting.has_log
+            needs = "The swap test shows" if testable else "Labels or a log show"
             notes.append(f"No model was tested. {needs} whether a model of the old vectors survives.")
         return notes
 
@@ -116,6 +126,8 @@ class ShipCheck(Stated):
             "ship": self.ship,
             "verdict": self.decision.sentence,
             "checks": [vars(check) for check in self.decision.checks],
+            "lacks": [lack.sentence() for lack in self.decision.lacks],
+            "alignment": vars(self.match),
             "neighbour_overlap": change.overlap.value,
             "cka": change.cka,
             "intervals": {"neighbour_overlap": [change.overlap.low, change.overlap.high]},

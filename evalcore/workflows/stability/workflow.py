@@ -10,13 +10,16 @@ from evalcore.drift.ship import DEFAULT_MAX_LOST, require_thresholds
 from evalcore.drift.sketch import Sketch
 from evalcore.drift.swap import Swap
 from evalcore.jobs import Job, Study
-from evalcore.tasks import CLASSIFY
+from evalcore.tasks import CLASSIFY, RECOMMEND
 from evalcore.tasks.method import Method
+from evalcore.verdict.ship import Setting
+from evalcore.workflows.health.leaks import leak_checks, leak_states
 from evalcore.workflows.items import Items
-from evalcore.workflows.stability.choices import swap_models
+from evalcore.workflows.stability.choices import first_swap_models, swap_models
 from evalcore.workflows.stability.explore import Exploration
 from evalcore.workflows.stability.plan import (
     change_job,
+    match_job,
     soundness_job,
     stability_job,
     swap_job,
@@ -88,7 +91,11 @@ class MeasureRuns(Workflow[RunStability]):
 
 @dataclass(frozen=True)
 class CheckVersion(Workflow[ShipCheck]):
-    """Whether ``new`` can replace ``old``. Without ``models``, it goes by every swap test that has been made."""
+    """Whether ``new`` can replace ``old``.
+
+    Without ``models``, it starts no swap test and goes by every one that has been started. A yes still needs the
+    first model of each task.
+    """
 
     old: str
     new: str
@@ -105,19 +112,43 @@ class CheckVersion(Workflow[ShipCheck]):
         return SwapTests(self.old, self.new, self.models)
 
     def jobs(self, study: Study) -> list[Job[Any]]:
-        swaps = self.swaps.jobs(study) if self.models else []
-        return [soundness_job(study, self.old, self.new), change_job(study, self.old, self.new), *swaps]
+        models = swap_models(study) if self.models is None else self.models
+        leaks = (
+            leak_checks(study, [self.new]) if any(model.task == RECOMMEND.name for model in models) else []
+        )
+        return [*self._measures(study), *leaks, *(self.swaps.jobs(study) if self.models else [])]
 
     def result(self, study: Study) -> ShipCheck | None:
-        change = study.result(change_job(study, self.old, self.new))
-        soundness = study.result(soundness_job(study, self.old, self.new))
-        swaps = self.swaps.result(study)
-        if change is None or soundness is None or len(swaps) < len(self.models or ()):
+        measures: list[Any] = [study.result(job) for job in self._measures(study)]
+        if None in measures:
             return None
+        soundness, change, match = measures
         old, new = (study.load(side[0]) for side in versions(study, self.old, self.new))
         items, limits = Items.of(study, change.item_ids), (self.min_overlap, self.max_loss, self.max_lost)
+        swaps = self.swaps.result(study)
+        setting = self._setting(study, [swap.model for swap in swaps])
         return ShipCheck(
-            change, old, new, items, swaps, *limits, bool(swap_models(study)), soundness=soundness
+            change, old, new, items, swaps, *limits, soundness=soundness, match=match, setting=setting
+        )
+
+    def _measures(self, study: Study) -> list[Job[Any]]:
+        return [job(study, self.old, self.new) for job in (soundness_job, change_job, match_job)]
+
+    def _setting(self, study: Study, tested: Sequence[str]) -> Setting:
+        due = self.models
+        if due is None:
+            statuses, first = self.swaps.on(study).statuses, first_swap_models(study)
+            models = zip(swap_models(study), statuses, strict=True)
+            due = [
+                model
+                for model, status in models
+                if model in first or status.active or status.state == "failed"
+            ]
+        return Setting(
+            has_labels=CLASSIFY.is_possible(study.log is not None, study.catalogue),
+            has_log=study.log is not None,
+            untested=tuple(model.title for model in due if model.name not in tested),
+            leak=leak_states(study, [self.new])[self.new].state,
         )
 
     def run(self, study: Study, progress: Progress = silent) -> ShipCheck:
