@@ -6,6 +6,7 @@ from evalcore.domain import Candidate, Embeddings
 from evalcore.jobs import Study
 from evalcore.ui import item_picker
 from evalcore.workflows.stability.plan import opening_jobs
+from evalcore.workflows.stability.workflow import CheckVersion
 from evalcore.workflows.workflow import Work
 from tests.drift.runs import with_moved_items
 from tests.planted import make_shop
@@ -22,6 +23,8 @@ def ready(tmp_path_factory):
     candidates = [Candidate("full", full), Candidate("flat", flat), Candidate("moved", [moved])]
     study.update(log=SHOP.log, catalogue=SHOP.catalogue, candidates=candidates)
     assert study.run(job for job in opening_jobs(study) if job.kind.name != "swap_towers") == []
+    for new in ("moved", "full"):
+        CheckVersion("full", new).on(study).finish()
     return study
 
 
@@ -98,7 +101,8 @@ def test_the_ship_tab_lists_the_items_that_were_moved(open_page, ready):
 
 def test_the_ship_tab_says_no_yes_until_the_recommender_is_tested(open_page, ready):
     page = open_page("stability", ready, tab="Ship a new version", old="full", new="full")
-    assert not page.success
+    ready.wait()
+    assert not page.run().success
     assert "Run it (choose “Small network” under Model)" in words(page)
 
 
