@@ -68,6 +68,7 @@ def in_a_process(script, **environment):
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="Every Arm processor fuses.")
+@pytest.mark.slow
 def test_a_process_without_fused_multiply_add_counts_exactly_as_numpy():
     # Items a rounding error apart, whose order any other arithmetic would change.
     script = """

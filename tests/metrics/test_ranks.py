@@ -65,6 +65,7 @@ def test_twins_are_equal_rows_whatever_the_sign_of_zero():
     assert (copies.tolist(), originals.tolist()) == ([2, 4], [0, 1])
 
 
+@pytest.mark.slow
 def test_ranking_metrics_equal_ranx(tmp_path):
     rng = np.random.default_rng(0)
     queries, items, targets = (

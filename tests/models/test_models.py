@@ -31,6 +31,7 @@ def test_the_wide_part_and_popularity_are_blind_to_test_events(protocol):
     assert_array_equal(*(popularity_outcome(split).above[:N_KEPT] for split in (before, after)))
 
 
+@pytest.mark.slow
 def test_only_towers_that_see_order_solve_a_task_that_needs_it():
     # The next item is in the group of the one bought two steps before; a mean cannot say which that was.
     rng = np.random.default_rng(0)
@@ -46,7 +47,7 @@ def test_only_towers_that_see_order_solve_a_task_that_needs_it():
     assert min(in_group["gru"], in_group["attention"]) > 0.9
 
 
-def test_attention_trains_on_wide_vectors_as_steadily_as_dense():
+def test_attention_trains_on_wide_vectors_as_steadily_as_dense(two_epochs):
     run = SHOP.vectors(noise=0.5, dim=512)
     dense, attention = (retrained(model, SHOP, run).curve[0, 0] for model in ("dense", "attention"))
     assert attention < 1.2 * dense
@@ -66,7 +67,7 @@ def test_wide_deep_gains_from_a_price_effect_that_the_vectors_lack():
     assert wide > 1.25 * dense
 
 
-def test_wide_deep_ranks_a_recall_set():
+def test_wide_deep_ranks_a_recall_set(two_epochs):
     last = SHOP.events.groupby("user").tail(1)
     offers = pd.concat([last, last.assign(item="i0000")])
     recall_set = Interactions.from_events(offers["user"], offers["item"])
@@ -74,7 +75,7 @@ def test_wide_deep_ranks_a_recall_set():
     assert set(outcome.above + outcome.tied) == {1, 2}
 
 
-def test_one_compilation_serves_all_candidates_of_a_dimension():
+def test_one_compilation_serves_all_candidates_of_a_dimension(two_epochs):
     run = SHOP.vectors()
     retrained("dense", SHOP, run)
     compiled = towers.train_epoch._cache_size()

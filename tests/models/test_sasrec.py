@@ -101,7 +101,7 @@ def test_units_and_offsets_do_not_matter():
     )
 
 
-def test_one_compilation_serves_runs_of_nearly_one_width():
+def test_one_compilation_serves_runs_of_nearly_one_width(two_epochs):
     retrained("sasrec", RUN)
     compiled = sasrec.train_epoch._cache_size()
     retrained("sasrec", Embeddings(RUN.item_ids[:100], RUN.vectors[:100, :5]))

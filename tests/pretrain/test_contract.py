@@ -27,8 +27,14 @@ RECIPES = {method: (method, {}) for method in PRETRAINERS if method != "encoder"
 every_recipe = pytest.mark.parametrize("recipe", RECIPES)
 
 
-def trained(recipe, seed=0, log_split=SHOP.log_split, catalogue=SHOP.catalogue, label_split=SHOP.label_split):
+def shortened(recipe):
+    """Two epochs show what a method reads as well as thirty do."""
     method, settings = RECIPES[recipe]
+    return method, settings | ({"epochs": 2} if "epochs" in PRETRAINERS[method].defaults else {})
+
+
+def trained(recipe, seed=0, log_split=SHOP.log_split, catalogue=SHOP.catalogue, label_split=SHOP.label_split):
+    method, settings = shortened(recipe)
     return train_run(method, log_split, catalogue, label_split, settings, seed)
 
 
@@ -49,7 +55,9 @@ def neighbours_in_own_group(run, item_ids):
 def test_items_whose_label_is_held_out_land_among_their_planted_group(recipe):
     split = SHOP.label_split
     held_out = split.item_ids[np.append(split.test[0], split.validation[0])]
-    assert neighbours_in_own_group(reference(recipe), held_out) > 0.8
+    method, settings = RECIPES[recipe]
+    run = train_run(method, SHOP.log_split, SHOP.catalogue, split, settings, 0)
+    assert neighbours_in_own_group(run, held_out) > 0.8
 
 
 def test_random_vectors_recover_nothing():
@@ -64,7 +72,7 @@ def test_a_seed_repeats_its_run_and_another_seed_does_not(recipe):
 
 @every_recipe
 def test_a_run_records_how_it_was_made(recipe):
-    method, settings = RECIPES[recipe]
+    method, settings = shortened(recipe)
     origin = reference(recipe).origin
     assert (origin.method, origin.settings, origin.seed) == (method, complete_settings(method, settings), 0)
     assert origin.label_key == (SHOP.label_split.training_key if method == "supervised" else None)

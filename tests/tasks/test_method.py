@@ -90,8 +90,9 @@ def test_a_score_is_blind_to_events_after_a_cutoff(method):
 
 
 @every(RECOMMENDERS)
-def test_the_seed_matters_only_where_the_record_says_so(method):
-    assert (outcome_of(method, RUN, seed=1).above != fitted(method)[1].above).any() == method.seeded
+def test_the_seed_matters_only_where_the_record_says_so(method, two_epochs):
+    first, second = (outcome_of(method, RUN, seed=seed) for seed in (0, 1))
+    assert (first.above != second.above).any() == method.seeded
 
 
 @every([method for method in RECOMMENDERS if method.swappable])
@@ -103,7 +104,7 @@ def test_a_swappable_model_served_its_own_vectors_ranks_as_before(method):
 
 # A use that is its own score leaves the latest item out, so not all equal vectors tie.
 @every([method for method in BY_VECTORS_ALONE if not method.exact])
-def test_equal_vectors_tie_and_items_without_one_come_last(method):
+def test_equal_vectors_tie_and_items_without_one_come_last(method, two_epochs):
     outcome = outcome_of(method, Embeddings(PARTIAL.item_ids, np.full((150, 8), 0.37)))
     assert_array_equal(outcome.covered, SPLIT.test.targets < 150)
     assert_array_equal(outcome.above, np.where(outcome.covered, 0, 150))
