@@ -28,8 +28,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "chromium" in item.fixturenames:
             item.add_marker("browser")
-    places = {folder: place for place, folder in enumerate(SLOWEST_FOLDERS)}
-    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
+    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{name}/") for name in SLOWEST_FOLDERS])
 
 
 @pytest.fixture(scope="session", autouse=True)

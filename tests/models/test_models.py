@@ -47,12 +47,14 @@ def test_only_towers_that_see_order_solve_a_task_that_needs_it():
     assert min(in_group["gru"], in_group["attention"]) > 0.9
 
 
+@pytest.mark.slow
 def test_attention_trains_on_wide_vectors_as_steadily_as_dense(two_epochs):
     run = SHOP.vectors(noise=0.5, dim=512)
     dense, attention = (retrained(model, SHOP, run).curve[0, 0] for model in ("dense", "attention"))
     assert attention < 1.2 * dense
 
 
+@pytest.mark.slow
 def test_wide_deep_gains_from_a_price_effect_that_the_vectors_lack():
     rng = np.random.default_rng(0)
     by_price = SHOP.items.sort_values("price")["item"].to_numpy().reshape(4, 45)

@@ -49,6 +49,7 @@ def test_packing_makes_each_later_event_a_target_once_and_wastes_little():
     assert windows_of(packer.rows(rng)) != windows
 
 
+@pytest.mark.slow
 def test_the_packed_loss_and_its_gradient_are_those_of_each_history_served_alone():
     rng = np.random.default_rng(0)
     items = np.array([3, 1, 3, 4, 0, 5, 2, 2, 1], np.int32)
@@ -81,6 +82,7 @@ def test_the_packed_loss_and_its_gradient_are_those_of_each_history_served_alone
         assert_allclose(slopes[name], expected_slopes[name], atol=1e-4, err_msg=name)
 
 
+@pytest.mark.slow
 def test_with_no_vectors_the_model_learns_the_groups_from_ids():
     told = []
     outcome = retrained("sasrec-ids", None, progress=lambda share, words: told.append(words))
@@ -88,12 +90,14 @@ def test_with_no_vectors_the_model_learns_the_groups_from_ids():
     assert told == [f"epoch {epoch + 1}" for epoch in range(len(outcome.curve))]
 
 
+@pytest.mark.slow
 def test_with_ids_items_that_lack_a_vector_are_still_ranked():
     outcome = retrained("sasrec-ids", Embeddings(RUN.item_ids[:150], RUN.vectors[:150]))
     assert np.median(outcome.above[~outcome.covered]) < 60
     assert_array_equal(outcome.tied, 1)
 
 
+@pytest.mark.slow
 def test_units_and_offsets_do_not_matter():
     moved = Embeddings(RUN.item_ids, 1e-20 * (RUN.vectors + 50))
     assert mean_metric(retrained("sasrec", moved)) == pytest.approx(

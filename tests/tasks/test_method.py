@@ -27,6 +27,7 @@ RECOMMENDERS = [*SCORES.of("recommend"), *MODELS.of("recommend")]
 CLASSIFIERS = [*SCORES.of("classify"), *MODELS.of("classify")]
 # A method that also reads item facts or learns ids can tell equal vectors apart, and does well on noise.
 BY_VECTORS_ALONE = [m for m in RECOMMENDERS if "catalogue" not in m.reads and not m.learns_ids]
+SLOW_MODELS = ("gru", "attention", "wide-deep", "sasrec", "sasrec-ids")
 FACTORS = {
     "one row times 1e6": np.append(1e6, np.ones(179)),
     "three rows far apart": np.append([1e3, 1e12, 1e30], np.ones(177)),
@@ -36,7 +37,11 @@ FACTORS = {
 
 
 def every(methods):
-    return pytest.mark.parametrize("method", list(methods), ids=lambda method: f"{method.name}-{method.task}")
+    cases = [
+        pytest.param(method, marks=pytest.mark.slow if method.name in SLOW_MODELS else ())
+        for method in methods
+    ]
+    return pytest.mark.parametrize("method", cases, ids=lambda method: f"{method.name}-{method.task}")
 
 
 def outcome_of(method, run, split=None, seed=0):
@@ -79,6 +84,14 @@ def test_a_recommender_finds_the_planted_groups(method):
 @every(RECOMMENDERS)
 def test_a_recommender_is_repeatable_and_blind_to_test_events(method):
     before, after = fitted(method)[1], outcome_of(method, RUN, CHANGED)
+    assert_array_equal(after.curve, before.curve)
+    assert_array_equal(after.above[:N_KEPT], before.above[:N_KEPT])
+
+
+@pytest.mark.parametrize("name", SLOW_MODELS)
+def test_a_slow_models_first_epochs_are_repeatable_and_blind_to_test_events(name, two_epochs):
+    before, after = (outcome_of(MODELS.named(name), RUN, split) for split in (SPLIT, CHANGED))
+    assert len(before.curve) == 2
     assert_array_equal(after.curve, before.curve)
     assert_array_equal(after.above[:N_KEPT], before.above[:N_KEPT])
 
