@@ -14,6 +14,7 @@ from benchmarks.calibration import MANY, Design, simulate
     ],
     ids=lambda design: design.metric,
 )
+@pytest.mark.slow
 def test_the_verdict_knows_its_own_noise(design):
     shares = simulate(design, trials=300)
     assert shares["winner among 2 equals"] <= 0.08

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 import evalcore
@@ -24,6 +25,7 @@ def test_the_api_page_names_every_public_function():
     assert functions == functions & set(re.findall(r"evalcore\.(\w+)\(", API_PAGE)) != set()
 
 
+@pytest.mark.slow
 def test_the_notebook_shows_tables_figures_and_a_verdict(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))

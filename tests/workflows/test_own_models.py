@@ -141,6 +141,7 @@ def test_what_is_no_model_is_refused(retrain, message):
         compared(retrain)
 
 
+@pytest.mark.slow
 def test_a_path_and_a_scripts_class_run_in_workers_and_leave_the_answer_clean(module):
     Path("script.py").write_text(
         SOURCE
