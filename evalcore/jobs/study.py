@@ -226,6 +226,7 @@ class Study(Inputs):
     def resume(self, among: Sequence[Job[Any] | JobStatus] | None = None) -> None:
         """Restart these abandoned jobs in the background; or else all, and clear what a kill left."""
         if among is None and not self.read_only:
+            self.files.clear_partial()
             with suppress(StudyError):
                 self.files.sweep()
         keys = None if among is None else {job.key for job in among}

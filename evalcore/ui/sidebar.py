@@ -39,7 +39,7 @@ def study_picker() -> None:
             list(titles).index(choice) if choice in titles else None,
             titles.__getitem__,
             key=key,
-            on_change=with_value(key, lambda new: new is None or session.switch_to(new)),
+            on_change=with_value(key, lambda new: None if new is None else session.switch_to(new)),
             placeholder="Choose a study",
             help="A study holds one set of data, its candidates and all their results.",
         )

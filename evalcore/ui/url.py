@@ -31,12 +31,17 @@ def write(name: str, values: str | Sequence[str] | None) -> None:
         del st.query_params[name]
 
 
-def with_value(key: str, take: Callable[[Any], object]) -> Callable[[], object]:
+def with_value(key: str, take: Callable[[Any], object]) -> Callable[[], None]:
     """A widget's callback, which gives its value to ``take``.
 
     A timer's rerun can cross a change of page or study, and Streamlit then calls back widgets that are gone.
     """
-    return lambda: key in st.session_state and take(st.session_state[key])
+
+    def callback() -> None:
+        if key in st.session_state:
+            take(st.session_state[key])
+
+    return callback
 
 
 def note_page(page: str) -> None:
