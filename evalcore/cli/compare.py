@@ -223,7 +223,7 @@ def compare(
 
 def _assignments(flag: str, given: list[str] | None) -> dict[str, str]:
     """Split at the last ``=``, since a candidate's name may hold one, unless that lies inside an existing path."""
-    pairs = {}
+    pairs: dict[str, str] = {}
     for text in given or ():
         cuts = [place for place, sign in enumerate(text) if sign == "="]
         if not cuts:

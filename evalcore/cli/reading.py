@@ -51,7 +51,7 @@ def _options(
         bool | None, _flag("Whether each byte holds eight dimensions.", "--packed-bits/--no-packed-bits")
     ] = None,
 ) -> ReadOptions:
-    columns = {}
+    columns: dict[str, str] = {}
     for assignment in column or []:
         role, equals, name = assignment.partition("=")
         if not equals:

@@ -167,9 +167,12 @@ def ship_command(
 
 def _require_output(path: Path | None, recipe: str, inputs: list[object], force: bool) -> None:
     from evalcore.workflows.outputs import recipe_of, require_output
+    from evalcore.workflows.settings import warn_idle
 
     if path:
         require_output(path, inputs, lambda there: recipe_of(there) == recipe, force=force)
+    else:
+        warn_idle(f"--{recipe}", force=force)
 
 
 def _write(vectors: "Embeddings", path: Path, recipe: str) -> None:

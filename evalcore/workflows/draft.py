@@ -113,7 +113,7 @@ class Draft(Study):
                 marker.unlink()
         if self._new_files:
             with self.index.transaction():
-                for name in self._new_files - self._study.input_files():
+                for name in self._new_files - self._study.input_files() - self.files.reserved():
                     self.files.remove(name)
 
     def stage(self, staging: Staging, value: Any) -> Any:

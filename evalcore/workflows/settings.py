@@ -19,7 +19,7 @@ SPLITTING = ("events", "cutoff", "test")
 TESTING = (*SPLITTING, "exclude_seen", "max_users", "recall_set", "repeats")
 
 # The options that choose what a file's data is, by the kinds of file that they act on.
-_CHOOSING = {
+_CHOOSING: dict[str, list[str]] = {
     "events": ["log"],
     "dates": ["log"],
     "labels": ["catalogue"],
@@ -27,7 +27,7 @@ _CHOOSING = {
     "drop_bad": [*ROLES],
 }
 # Those that only say how to decode one.
-_DECODING = {
+_DECODING: dict[str, list[str]] = {
     **{name: ["embeddings"] for name in ("ids", "row_numbers", "packed_bits")},
     **{name: [*ROLES, "other"] for name in ("part", "header", "encoding", "delimiter")},
 }
@@ -69,7 +69,7 @@ def require_applied(study: Study | None, options: ReadOptions, **sources: Any) -
     """
     read = {kind for kind, source in sources.items() if _holds_data(study, source)}
     held = {"log": study.log, "catalogue": study.catalogue, "embeddings": study.candidates} if study else {}
-    wanted = {
+    wanted: dict[str, tuple[list[str], bool]] = {
         _flag(name): (kinds, name in _CHOOSING)
         for name, kinds in (_CHOOSING | _DECODING).items()
         if (value := getattr(options, name)) is not getattr(DEFAULTS, name)

@@ -116,8 +116,7 @@ class Compare(Workflow[Comparison]):
 
     def remember(self, study: Study) -> None:
         """Keep the use and the current candidate with the study."""
-        names = self.names or list(study.candidates)
-        if self.current and self.current not in names:
+        if self.current and self.current not in (names := list(study.candidates)):
             raise InputError(
                 f"The current candidate {self.current!r} is not among {listed(names, 9)}. Name one of them."
             )
