@@ -274,7 +274,7 @@ def _choice(
         key=key,
         width=190,
         accept_new_options=is_open,
-        on_change=with_value(key, lambda new: new and take(new)),
+        on_change=with_value(key, lambda new: take(new) if new else None),
     )
 
 
