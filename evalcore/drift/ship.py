@@ -18,7 +18,7 @@ DEFAULT_MAX_LOSS = 0.05
 DEFAULT_MAX_LOST = 0.01
 # The least median cosine of the aligned vectors to the old ones. A shift, unlike noise, pulls every item one way.
 _NEAR, _NEAR_IF_SHIFTED = 0.5, 0.9
-_RETRAIN = "retrain your model on the new vectors, which evalcore compare can judge"
+_RETRAIN = "retrain your model on the new vectors"
 _IF_MEANT = f"If the change is meant, {_RETRAIN}"
 
 
@@ -103,7 +103,7 @@ def soundness_checks(found: Soundness, max_lost: float) -> list[Check]:
             not serious,
             f"The new version's health check finds {fault if serious else 'nothing serious'}.",
             f"the new version's health check finds {fault}",
-            "See its health check (evalcore inspect) for the remedy",
+            "Inspect its health, where each finding has a remedy",
         ),
     ]
     # A single zero vector is usually a padding row.

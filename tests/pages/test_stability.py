@@ -94,7 +94,7 @@ def test_the_ship_tab_lists_the_items_that_were_moved(open_page, ready):
     assert "9 of 180 common items (5%) moved" in words(page)
     assert len(page.dataframe[0].value) == 9
     page.number_input("min_overlap").set_value(0.99).run()
-    assert "No: the items' neighbours changed more than you allow" in words(page)
+    assert "; the items' neighbours changed more than you allow" in words(page)
     page.number_input("max_lost").set_value(0.25).run()
     assert "25% may be lost" in words(page)
 
