@@ -200,8 +200,10 @@ class Brief:
             return self._tie() + outdone
         name = quoted(best[0])
         if len(verdict.fair) + len(verdict.screened) == 1:
-            fair = " with a fair test" if verdict.leaked or verdict.untested else ""
-            return f"{name} is the only candidate{fair}.{outdone}"
+            left = " left" if verdict.doubt else " with a fair test"
+            return (
+                f"{name} is the only candidate{left if verdict.leaked or verdict.untested else ''}.{outdone}"
+            )
         if verdict.provisional or verdict.untested or verdict.doubt or not verdict.fair[0].above_baselines:
             return f"{name} looks best{self._so_far}.{outdone}"
         return (
