@@ -28,6 +28,7 @@ def test_from_files_to_a_confirmed_verdict_and_its_report(serve, visit, tmp_path
     headline = main.locator("h3").first
 
     page.locator("input[type=file]").first.set_input_files(write_files(tmp_path))
+    choose(page, "good: What were these trained on?", "Text or images, and no events")
     page.get_by_role("button", name="Add to study").click()
     expect(headline).to_contain_text(
         "Loaded 3 candidates, a log of 4,000 events and a catalogue of 180 items"

@@ -85,5 +85,5 @@ def test_the_widgets_redraw_for_an_item_a_task_a_use_a_metric_and_a_model(visit,
     expect(axis).to_have_text("Logistic regression (macro-F1)")
     verdict.get_by_label("Model").select_option("Support vector machine")
     expect(axis).to_have_text("Support vector machine (macro-F1)")
-    expect(verdict).to_contain_text("Use “good”.")
+    expect(verdict).to_contain_text("“good” looks best. “good” may have seen the test's answers.")
     expect(verdict.locator(".ytick").nth(1)).to_have_text("<i>poor")

@@ -33,7 +33,8 @@ def test_it_opens_on_a_provisional_verdict_that_can_be_confirmed(open_page, fini
 
 def test_the_url_picks_the_task_metric_and_model(open_page, finished):
     page = open_page("overview", finished, task="Classify", metric="micro-F1", model="svm")
-    assert page.subheader[0].value == "Use “good”."
+    assert page.subheader[0].value == "“good” looks best. “good” may have seen the test's answers."
+    assert page.selectbox(key="declared-good-").value == ""
     assert "tested with a support vector machine" in text_of(page)
     assert (page.query_params["task"], page.query_params["metric"]) == ("classify", "micro_f1")
     assert "confirm" not in {button.key for button in page.button}
