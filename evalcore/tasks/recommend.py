@@ -89,7 +89,7 @@ class RecommendGrader:
         mean = measure_mean(gains, None if self.weights is None else self.weights[self.keep])
         if self.groups is None:
             return mean
-        return replace(mean, deviations=np.bincount(self.groups[self.keep], mean.deviations))
+        return replace(mean, deviations=np.bincount(self.groups[self.keep], mean.deviations).astype(float))
 
     def within(self, keep: NDArray[np.bool_]) -> Self:
         return replace(self, keep=keep)

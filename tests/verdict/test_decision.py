@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from evalcore.metrics.intervals import measure_mean
+from evalcore.models import MODELS
 from evalcore.verdict.brief import Brief
+from evalcore.verdict.evidence import Evidence
 from evalcore.verdict.scoreboard import Grade, Scoreboard
 from evalcore.verdict.verdict import Verdict
 from tests.verdict.boards import graded, outcome, results_of, rows_of
@@ -102,3 +104,12 @@ def test_users_missing_from_the_current_rankings_do_not_hand_a_worse_challenger_
     decision = Verdict(rows, False, current="now", given=True).decision
     assert (decision.action, decision.passes) == ("cannot tell", False)
     assert "no list for 50%" in decision.sentence()
+
+
+@pytest.mark.parametrize(("use", "passes"), [(None, True), ("small-model", True), ("neighbours", False)])
+def test_the_gate_waits_for_the_use_of_the_model_that_was_asked_for(use, passes):
+    tables = [rows_of(name, {"now": 0.3, "new": 0.5}, current="now") for name in ("kernel", "dense")]
+    evidence = Evidence(("dense",), {MODELS.named("dense"): ()})
+    decision = results_of(*tables, current="now", use=use, evidence=evidence).decision()
+    assert decision.passes == passes
+    assert ("--use small-model" in decision.gate_sentence()) != passes
