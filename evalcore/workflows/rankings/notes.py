@@ -50,7 +50,7 @@ class Rankings:
 
         def lack(name: str, problem: str, remedy: str) -> Lack:
             problem = f"Your rankings for {quoted(name)} {problem}"
-            return Lack(problem, remedy, f"--rankings {name}=FILE", "Compare, under Your model")
+            return Lack(problem, remedy, f"--rankings {name}=FILE")
 
         for name in (current, challenger):
             if name in self.stale:
