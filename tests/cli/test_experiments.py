@@ -79,6 +79,7 @@ def test_the_template_holds_no_results(cli):
     assert not any(map(str.isdigit, TEMPLATE))
 
 
+@pytest.mark.slow
 def test_online_lifts_stand_beside_both_offline_rankings(cli, folder):
     (folder / "test.csv").write_text(
         "arm,candidate,visitors,conversions\nnew,good,9000,400\ncontrol,poor,9000,200\n"

@@ -47,6 +47,7 @@ def running_cluster(folder, n_workers):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_results_through_faults(study, tmp_path, monkeypatch):
     """One test, since starting a cluster is the cost, and each step leaves it smaller."""
     (empty := tmp_path / "empty").mkdir()

@@ -26,6 +26,7 @@ def in_another_process(code, *arguments):
     return subprocess.Popen([sys.executable, "-c", prelude + code, *map(str, arguments)], cwd=APP_ROOT)
 
 
+@pytest.mark.slow
 def test_a_study_outlives_kills_at_random_moments():
     line = [sys.executable, "-m", "tests.jobs.killing", "4"]
     done = subprocess.run(line, cwd=APP_ROOT, capture_output=True, text=True)

@@ -19,6 +19,7 @@ def test_without_labels_a_tab_says_what_it_needs(open_page, study, tab):
     assert "label column" in open_page("experiments", study, tab=tab).info[0].value
 
 
+@pytest.mark.slow
 def test_the_structure_test_waits_to_be_asked_and_then_opens_on_its_answer(open_page, study):
     study.update(log=SHOP.log, catalogue=SHOP.catalogue)
     page = open_page("experiments", study, **FOUR_RUNS)

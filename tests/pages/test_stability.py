@@ -106,6 +106,7 @@ def test_the_ship_tab_says_no_yes_until_the_recommender_is_tested(open_page, rea
     assert "Run it (choose “Small network” under Model)" in words(page)
 
 
+@pytest.mark.slow
 def test_a_log_alone_offers_ten_runs_and_then_draws_them(open_page, study):
     study.update(log=SHOP.log)
     page = open_page("stability", study)
