@@ -104,18 +104,15 @@ class Change:
     @property
     def many_moved(self) -> bool:
         """More than a rerun would flag. A few percent of the items can move without denting the mean overlap."""
+        return self.much_moved(np.ones(len(self.item_ids)))
+
+    def much_moved(self, weights: NDArray[np.number]) -> bool:
+        """As ``many_moved``, when each item counts by its weight."""
+        stray = _STRAY_ITEMS / len(self.item_ids)
         return any(
-            (self.movement > far * self._flag_at).sum() > max(_STRAY_ITEMS, share * len(self.item_ids))
+            weights[self.movement > far * self._flag_at].sum() / weights.sum() > max(stray, share)
             for far, share in _STRAY_SHARES.items()
         )
-
-    def moved_share(self, weights: NDArray[np.integer] | None) -> float:
-        return float(np.average(self.moved, weights=weights))
-
-    @property
-    def stray_share(self) -> float:
-        """The share of the items, or of their events, that a rerun may flag."""
-        return max(_STRAY_SHARES[1.0], _STRAY_ITEMS / len(self.item_ids))
 
 
 def measure_change(

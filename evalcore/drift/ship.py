@@ -62,11 +62,12 @@ def match_checks(match: Match) -> list[Check]:
 
 def moved_checks(change: Change, events: NDArray[np.integer] | None) -> list[Check]:
     """A mean overlap or a model's mean score hides a few broken items, so neither can vouch for them."""
-    share = change.moved_share(events)
-    if not change.many_moved and share <= change.stray_share:
+    if not change.many_moved and (events is None or not change.much_moved(events)):
         return []
     moved = f"{change.moved.sum():,} of {len(change.item_ids):,} items"
-    moved += " moved" if events is None else f", which have {percent(share)} of the events, moved"
+    if events is not None:
+        moved += f", which have {percent(events[change.moved].sum() / events.sum())} of the events,"
+    moved += " moved"
     if change.mostly_exact:
         passed, objection = (
             False,

@@ -103,3 +103,14 @@ def test_moved_items_hold_a_version_even_when_noise_hides_them_from_the_mean_ove
     found = evalcore.ship(reruns(2, 0.2), rerun(vectors, 9, 0.2))
     assert found.change.overlap.value > found.change.noise.lowest
     assert found.ship is False
+
+
+def test_one_best_seller_that_moved_very_far_is_too_much():
+    change = measure_change(reruns(2, 0.1), [rerun(base_vectors(), 9, 0.1)])
+    n_items, events = 10_000, np.ones(10_000)
+    movement = np.append(1.0, np.zeros(n_items - 1))
+    change = replace(change, item_ids=ids(n_items), movement=movement, usual=np.full(n_items, 0.1))
+    assert not change.many_moved
+    events[0] = 30  # That is 0.3% of the events.
+    assert change.much_moved(events)
+    assert not replace(change, movement=movement / 4).much_moved(events)
