@@ -12,6 +12,7 @@ from evalcore.ui import url
 from evalcore.ui import view as controls
 from evalcore.ui.comparing import offer_other_task, report_button, scored
 from evalcore.ui.display import cached, show_chart
+from evalcore.ui.leaks import question_panel
 from evalcore.ui.navigation import study_with_candidates
 from evalcore.ui.own_results import own_results_panel
 from evalcore.ui.protocol_form import protocol_form
@@ -60,7 +61,7 @@ if view.alpha != DEFAULT_ALPHA and task == RECOMMEND.name:
     meaning += f" The paper's score has α = {view.alpha:g}."
 if agreement and agreement.measurable:
     with headline:
-        answer(agreement.plain_sentence())
+        answer(f"{agreement.plain_sentence()} {verdict.doubt}")
     show_chart(cached(key, lambda: comparison.plot_agreement(task, None, model, score)), "agreement")
     st.caption(plain(f"Points that rise from left to right agree. Bars are 95% intervals. {meaning}"))
     figures = agreement.figures()
@@ -87,6 +88,8 @@ else:
         "field",
     )
     st.caption(plain(f"{DECISION_READING} {meaning}"))
+
+question_panel(study, verdict.unsure, expanded=False)
 
 # Scores given by the user have no cases, so the tabs fall back on the verdict's method.
 method = model if model and not comparison.is_given_score(model) else score
