@@ -5,9 +5,9 @@ from starlette.middleware import Middleware
 
 from evalcore.ui.display import image_format_control
 from evalcore.ui.failure import recovering
-from evalcore.ui.gate import Gate
 from evalcore.ui.look import set_look
 from evalcore.ui.navigation import all_pages
+from evalcore.ui.requests import Gate
 from evalcore.ui.sidebar import study_picker
 from evalcore.ui.text import explained
 from evalcore.ui.url import note_page

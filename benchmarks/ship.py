@@ -14,7 +14,7 @@ from benchmarks.data_set import DataSet
 from benchmarks.timing import print_table
 from evalcore.domain import Embeddings
 from evalcore.domain.coverage import covering_vectors
-from evalcore.drift.alignment import align_to
+from evalcore.geometry.alignment import align_to
 from evalcore.metrics.cases import ranking_metric
 from evalcore.models import MODELS
 from evalcore.pretrain import train_run

@@ -15,11 +15,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import best_seconds, print_table, seconds_and_bytes
 from evalcore.domain import Embeddings
-from evalcore.drift.change import measure_change
-from evalcore.drift.maps import pca_map
-from evalcore.drift.neighbours import NEIGHBOURS, nearest, unit_length
-from evalcore.drift.shared import SharedItems
-from evalcore.drift.summary import measure_stability
+from evalcore.features.stability.drift.change import measure_change
+from evalcore.features.stability.drift.maps import pca_map
+from evalcore.features.stability.drift.summary import measure_stability
+from evalcore.geometry.neighbours import NEIGHBOURS, nearest, unit_length
+from evalcore.geometry.shared import SharedItems
 
 RUNS = 3
 QUERIES = 2_000

@@ -19,10 +19,10 @@ import evalcore
 from benchmarks import synthetic
 from benchmarks.timing import print_table
 from evalcore.domain import Catalogue, Embeddings, Interactions, Protocol, split_labels, split_log
-from evalcore.drift.shared import SharedItems
-from evalcore.drift.sketch import Sketch
-from evalcore.drift.tracks import follow
-from evalcore.health import check_health
+from evalcore.features.health.checks import check_health
+from evalcore.features.stability.drift.sketch import Sketch
+from evalcore.features.stability.drift.tracks import follow
+from evalcore.geometry.shared import SharedItems
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA, SCORES
 from evalcore.tasks import TASKS

@@ -18,23 +18,23 @@ import pandas as pd
 import evalcore
 from data.grocery import grocery_tables
 from evalcore.domain import Candidate, Embeddings, Progress
+from evalcore.features.compare.plan import Plan
+from evalcore.features.compare.shoppers.workflow import ShowShoppers
+from evalcore.features.compare.workflow import Compare
+from evalcore.features.experiments.structure import Structure
+from evalcore.features.health.checkup import log_against_catalogue
+from evalcore.features.health.leaks import declare
+from evalcore.features.health.workflow import HealthCheck
+from evalcore.features.stability.choices import opening_pair
+from evalcore.features.stability.plan import opening_jobs, umap_jobs
+from evalcore.features.train.workflow import Train
 from evalcore.jobs import Job, Study
 from evalcore.models import MODELS
+from evalcore.present.progress import shown_progress
 from evalcore.readers import read_catalogue, read_log
 from evalcore.store.memory import RESULTS
-from evalcore.workflows.compare.plan import Plan
-from evalcore.workflows.compare.workflow import Compare
-from evalcore.workflows.experiments.structure import Structure
-from evalcore.workflows.health.checkup import log_against_catalogue
-from evalcore.workflows.health.leaks import declare
-from evalcore.workflows.health.workflow import HealthCheck
-from evalcore.workflows.progress import shown_progress
-from evalcore.workflows.shoppers.workflow import ShowShoppers
-from evalcore.workflows.stability.choices import opening_pair
-from evalcore.workflows.stability.plan import opening_jobs, umap_jobs
-from evalcore.workflows.studies.archive import export_study, import_study
-from evalcore.workflows.train.workflow import Train
-from evalcore.workflows.workflow import Work
+from evalcore.study.archive import export_study, import_study
+from evalcore.study.workflow import Work
 
 DEMO = Path(__file__).parent / "demo"
 RECIPES: dict[str, tuple[str, dict[str, Any], int]] = {

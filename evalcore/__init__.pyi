@@ -1,17 +1,17 @@
-from .api.compare import compare as compare
-from .api.derive import derive as derive
-from .api.experiments import experiments as experiments
-from .api.explore import explore as explore
-from .api.inspect import inspect as inspect
-from .api.online import online as online
-from .api.ship import ship as ship
-from .api.split import split as split
-from .api.stability import stability as stability
-from .api.train import train as train
 from .domain.errors import InputError as InputError
+from .features.compare.comparison import Comparison as Comparison
+from .features.compare.verb import compare as compare
+from .features.derive.verb import derive as derive
+from .features.experiments.online.verb import online as online
+from .features.experiments.verb import experiments as experiments
+from .features.health.verb import inspect as inspect
+from .features.split.verb import split as split
+from .features.stability.explore.verb import explore as explore
+from .features.stability.ship.verb import ship as ship
+from .features.stability.verb import stability as stability
+from .features.train.verb import train as train
 from .jobs.study import Study as Study
 from .models.own import Recommender as Recommender
 from .readers.options import ReadOptions as ReadOptions
-from .workflows.compare.comparison import Comparison as Comparison
 
 __version__: str

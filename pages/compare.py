@@ -3,21 +3,21 @@
 import streamlit as st
 
 from evalcore.domain.wording import counted, duration
-from evalcore.figures.decision import DECISION_READING
+from evalcore.features.compare.figures.decision import DECISION_READING
 from evalcore.metrics.table import metric_named
 from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks import RECOMMEND
-from evalcore.ui import comparison_tabs as tabs
 from evalcore.ui import url
-from evalcore.ui import view as controls
-from evalcore.ui.comparing import offer_other_task, report_button, scored
+from evalcore.ui.compare import tabs
+from evalcore.ui.compare import view as controls
+from evalcore.ui.compare.own_results import own_results_panel
+from evalcore.ui.compare.retraining import retrain_panel
+from evalcore.ui.compare.scoring import offer_other_task, report_button, scored
+from evalcore.ui.compare.sizes import sizes_panel
+from evalcore.ui.data.protocol_form import protocol_form
 from evalcore.ui.display import cached, show_chart
-from evalcore.ui.leaks import question_panel
+from evalcore.ui.health.leaks import question_panel
 from evalcore.ui.navigation import study_with_candidates
-from evalcore.ui.own_results import own_results_panel
-from evalcore.ui.protocol_form import protocol_form
-from evalcore.ui.retraining import retrain_panel
-from evalcore.ui.sizes import sizes_panel
 from evalcore.ui.text import answer, plain
 
 st.title("Compare")

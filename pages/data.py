@@ -2,16 +2,16 @@
 
 import streamlit as st
 
+from evalcore.features.health.checkup import describe_contents
 from evalcore.ui import url
-from evalcore.ui.health_view import checked_up, health_tab, show_checks
+from evalcore.ui.data.contents import candidates_tab, tables_tab
+from evalcore.ui.data.protocol_form import protocol_form, say_cutoff
+from evalcore.ui.data.uploading import drop_zone, preview, say_what_was_replaced, waiting_batch
+from evalcore.ui.health.findings import checked_up, health_tab, show_checks
 from evalcore.ui.navigation import can_change, link_to
 from evalcore.ui.own_files import example_files_button
-from evalcore.ui.protocol_form import protocol_form, say_cutoff
 from evalcore.ui.session import current_study
-from evalcore.ui.study_contents import candidates_tab, tables_tab
 from evalcore.ui.text import answer
-from evalcore.ui.uploading import drop_zone, preview, say_what_was_replaced, waiting_batch
-from evalcore.workflows.health.checkup import describe_contents
 
 st.title("Data")
 study = current_study()

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from evalcore.ui import url
-from evalcore.ui.experiment_tabs import four_models_tab, structure_tab
-from evalcore.ui.online_tab import online_tab
+from evalcore.ui.experiments.online import online_tab
+from evalcore.ui.experiments.tabs import four_models_tab, structure_tab
 from evalcore.ui.session import current_study
 
 TABS = {

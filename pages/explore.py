@@ -2,13 +2,19 @@
 
 import streamlit as st
 
+from evalcore.features.stability.choices import opening_pair
 from evalcore.ui import url
-from evalcore.ui.explore_colours import colour_choices, colouring
-from evalcore.ui.explore_maps import choose_map, exploration_of, show_lassoed, show_maps, show_neighbours
-from evalcore.ui.item_picker import pick_items, show_items
 from evalcore.ui.navigation import link_to, study_with_candidates
+from evalcore.ui.stability.explore_colours import colour_choices, colouring
+from evalcore.ui.stability.explore_maps import (
+    choose_map,
+    exploration_of,
+    show_lassoed,
+    show_maps,
+    show_neighbours,
+)
+from evalcore.ui.stability.item_picker import pick_items, show_items
 from evalcore.ui.text import answer
-from evalcore.workflows.stability.choices import opening_pair
 
 LISTED = 200
 

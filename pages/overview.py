@@ -2,19 +2,24 @@
 
 import streamlit as st
 
-from evalcore.figures.decision import CROSS_READING, DECISION_READING, doubt_figure, lifts_figure
+from evalcore.features.compare.figures.decision import (
+    CROSS_READING,
+    DECISION_READING,
+    doubt_figure,
+    lifts_figure,
+)
 from evalcore.metrics.table import metric_named
 from evalcore.tasks import RECOMMEND
 from evalcore.ui import url
-from evalcore.ui import view as controls
-from evalcore.ui.comparing import caveat_panel, offer_other_task, report_button, scored, show_notes
-from evalcore.ui.comparison_tabs import summary_table
+from evalcore.ui.compare import view as controls
+from evalcore.ui.compare.retraining import confirm_button
+from evalcore.ui.compare.scoring import caveat_panel, offer_other_task, report_button, scored, show_notes
+from evalcore.ui.compare.shoppers import shopper_tab
+from evalcore.ui.compare.story import measured_runs, three_steps
+from evalcore.ui.compare.tabs import summary_table
 from evalcore.ui.display import cached, show_chart
-from evalcore.ui.leaks import leak_panel
+from evalcore.ui.health.leaks import leak_panel
 from evalcore.ui.navigation import study_with_candidates
-from evalcore.ui.retraining import confirm_button
-from evalcore.ui.shoppers import shopper_tab
-from evalcore.ui.story import measured_runs, three_steps
 from evalcore.ui.text import answer, plain
 
 st.title("Overview")

@@ -5,21 +5,21 @@ from functools import partial
 
 import streamlit as st
 
-from evalcore.drift import sentences
+from evalcore.features.stability.choices import featured_candidate
+from evalcore.features.stability.drift import sentences
+from evalcore.features.stability.runs import MOST_ITEMS
+from evalcore.features.stability.workflow import MeasureRuns
 from evalcore.ui import url
 from evalcore.ui.display import cached
-from evalcore.ui.item_picker import pick_items
 from evalcore.ui.kept_results import kept_result
 from evalcore.ui.narrow import show_paired_chart
 from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.session import current_study
-from evalcore.ui.stability_runs import choose_candidate, offer_ten_runs, show_measures, show_sketch
-from evalcore.ui.stability_ship import ship_tab
-from evalcore.ui.stability_tabs import catalogue_tab, item_tab, swap_tab
+from evalcore.ui.stability.item_picker import pick_items
+from evalcore.ui.stability.runs import choose_candidate, offer_ten_runs, show_measures, show_sketch
+from evalcore.ui.stability.ship import ship_tab
+from evalcore.ui.stability.tabs import catalogue_tab, item_tab, swap_tab
 from evalcore.ui.text import answer
-from evalcore.workflows.stability.choices import featured_candidate
-from evalcore.workflows.stability.runs import MOST_ITEMS
-from evalcore.workflows.stability.workflow import MeasureRuns
 
 st.title("Stability")
 study = current_study() if current_study().log else study_with_candidates()

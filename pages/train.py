@@ -3,15 +3,16 @@
 import streamlit as st
 
 from evalcore.domain.wording import counted, listed
+from evalcore.features.train.workflow import Train
 from evalcore.pretrain import PRETRAINERS
-from evalcore.ui import training, url
-from evalcore.ui.deriving import deriving_tab
+from evalcore.ui import url
+from evalcore.ui.data.protocol_form import protocol_form, say_cutoff
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import can_change, link_to, next_step
-from evalcore.ui.protocol_form import protocol_form, say_cutoff
 from evalcore.ui.session import current_study
 from evalcore.ui.text import answer, explained, plain
-from evalcore.workflows.train.workflow import Train
+from evalcore.ui.train import training
+from evalcore.ui.train.deriving import deriving_tab
 
 st.title("Train")
 study = current_study()

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from evalcore.jobs import Study, StudyError
-from evalcore.workflows.studies.library import APP_ROOT
+from evalcore.study.library import APP_ROOT
 
-SLOWEST_FOLDERS = ("browser", "release", "workflows", "pages", "cli")
+SLOWEST_FOLDERS = ("browser", "release", "features", "pages", "cli")
 
 
 def pytest_configure():

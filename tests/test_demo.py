@@ -7,16 +7,16 @@ import pytest
 
 from data.build_demo import LEAKED, demo_jobs
 from evalcore.domain import silent
-from evalcore.drift.neighbours import unit_length
+from evalcore.features.compare.plan import Plan
+from evalcore.features.compare.workflow import Compare
+from evalcore.features.train.workflow import Train
+from evalcore.geometry.neighbours import unit_length
 from evalcore.jobs import Study
 from evalcore.models import MODELS
 from evalcore.pretrain import PRETRAINERS
 from evalcore.scores import SCORES
+from evalcore.study import library as shelf
 from evalcore.tasks.method import MethodTable
-from evalcore.workflows.compare.plan import Plan
-from evalcore.workflows.compare.workflow import Compare
-from evalcore.workflows.studies import library as shelf
-from evalcore.workflows.train.workflow import Train
 from tests.planted import mean_metric
 
 

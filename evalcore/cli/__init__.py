@@ -1,15 +1,26 @@
-"""The command line. Each module here declares its commands on ``shell.app``."""
+"""The command line. Each feature declares its commands on ``shell.app``."""
 
 import importlib
 import io
-import pkgutil
 import sys
 from collections.abc import Sequence
 
-from evalcore.cli import shell
+from evalcore.terminal import shell
 
 # The order of the help, which is the order of the work.
-_FIRST = ("app", "inspect", "split", "train", "derive", "stability", "compare")
+_COMMANDS = {
+    "app": "evalcore.cli.app",
+    "inspect": "evalcore.features.health.command",
+    "split": "evalcore.features.split.command",
+    "train": "evalcore.features.train.command",
+    "derive": "evalcore.features.derive.command",
+    "stability": "evalcore.features.stability.command",
+    "ship": "evalcore.features.stability.command",
+    "compare": "evalcore.features.compare.command",
+    "experiments": "evalcore.features.experiments.command",
+    "online": "evalcore.features.experiments.command",
+    "study": "evalcore.cli.studies",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -29,11 +40,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _declare_commands(wanted: str) -> None:
-    """A command that has a module of its own name starts without importing the others."""
-    modules = [module.name for module in pkgutil.iter_modules(__path__)]
-    first = [name for name in _FIRST if name in modules]
-    for name in [wanted] if wanted in first else [*first, *modules]:
-        importlib.import_module(f"{__name__}.{name}")
+    """A command starts without importing the others."""
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+        importlib.import_module(_COMMANDS[name])
 
 
 @shell.app.callback()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from evalcore.cli.shell import SchedulerFlag, app
+from evalcore.terminal.shell import SchedulerFlag, app
 
 
 @app.command("app")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from evalcore.cli.shell import ForceFlag, SchedulerFlag, app, progress_bar, say, warn
+from evalcore.terminal.shell import ForceFlag, SchedulerFlag, app, progress_bar, say, warn
 
 studies = typer.Typer(help="List, export, import, check, resume and delete studies.", no_args_is_help=True)
 app.add_typer(studies, name="study")
@@ -19,7 +19,7 @@ Archive = Annotated[Path, typer.Argument(metavar="FILE", help="The archive, by c
 @studies.command("list")
 def list_all() -> None:
     """Show the studies that the app offers."""
-    from evalcore.workflows.studies.library import list_studies, studies_folder, study_name
+    from evalcore.study.library import list_studies, studies_folder, study_name
 
     for folder in (folders := list_studies()):
         say(f"{folder}\t{study_name(folder)}")
@@ -31,8 +31,8 @@ def list_all() -> None:
 def export(study: Folder, file: Archive, force: ForceFlag = False) -> None:
     """Write a study's inputs and finished results as one file."""
     from evalcore.jobs import Study
-    from evalcore.workflows.outputs import require_output, writing
-    from evalcore.workflows.studies.archive import export_study, is_export_of
+    from evalcore.study.archive import export_study, is_export_of
+    from evalcore.study.outputs import require_output, writing
 
     opened = Study(study, read_only=True)
     require_output(file, (), partial(is_export_of, opened), force=force, study=opened.folder)
@@ -50,8 +50,8 @@ def import_archive(
     ] = None,
 ) -> None:
     """Make a new study from an exported one."""
-    from evalcore.workflows.studies.archive import import_study
-    from evalcore.workflows.studies.library import free_folder
+    from evalcore.study.archive import import_study
+    from evalcore.study.library import free_folder
 
     say(str(import_study(file, study or free_folder(file.stem)).folder))
 
@@ -91,7 +91,7 @@ def delete(study: Folder, yes: Annotated[bool, typer.Option("--yes", help="Do no
     """Delete a study with its data and results."""
     from evalcore.jobs import Study
     from evalcore.store.index import DamagedIndex
-    from evalcore.workflows.studies.library import delete_study
+    from evalcore.study.library import delete_study
 
     # A wrong path is refused before the question is asked.
     with suppress(DamagedIndex):

@@ -21,14 +21,14 @@ Audit = Callable[[Inputs], dict[str, str]]
 
 # Every module that declares a kind of job. A study forgets an unfinished job whose kind is in none of them.
 KIND_MODULES = (
-    "evalcore.workflows.compare.jobs",
-    "evalcore.workflows.derive.jobs",
-    "evalcore.workflows.experiments.jobs",
-    "evalcore.workflows.health.jobs",
-    "evalcore.workflows.rankings.jobs",
-    "evalcore.workflows.shoppers.jobs",
-    "evalcore.workflows.stability.jobs",
-    "evalcore.workflows.train.jobs",
+    "evalcore.features.compare.jobs",
+    "evalcore.features.derive.jobs",
+    "evalcore.features.experiments.jobs",
+    "evalcore.features.health.jobs",
+    "evalcore.features.compare.own.jobs",
+    "evalcore.features.compare.shoppers.jobs",
+    "evalcore.features.stability.jobs",
+    "evalcore.features.train.jobs",
 )
 _KINDS: dict[str, "JobKind[Any]"] = {}
 

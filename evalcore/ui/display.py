@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from evalcore.domain.file_names import file_name
-from evalcore.figures.spreadsheet import csv_bytes
-from evalcore.figures.theme import IMAGE_FORMATS, chart_config
+from evalcore.present.spreadsheet import csv_bytes
+from evalcore.present.theme import IMAGE_FORMATS, chart_config
 from evalcore.ui.session import current_study
 
 T = TypeVar("T")
@@ -49,14 +49,14 @@ def image_format_control() -> None:
     )
 
 
-def show_table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
+def show_table(frame: pd.DataFrame, name: str, download: pd.DataFrame | None = None, **options: Any) -> Any:
     """A table that downloads as ``name``.csv, a name unique on the page. ``options`` go to Streamlit."""
     shown = st.dataframe(
         frame, **{"hide_index": not any(frame.index.names), "key": f"table-{name}", **options}
     )
     st.download_button(
         "Download CSV",
-        lambda: csv_bytes(frame),
+        lambda: csv_bytes(frame if download is None else download),
         f"{file_name(name)}.csv",
         "text/csv",
         key=f"csv-{name}",

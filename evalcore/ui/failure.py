@@ -17,7 +17,7 @@ def recovering() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        from evalcore.ui.own_results import removal_buttons
+        from evalcore.ui.compare.own_results import removal_buttons
 
         logging.getLogger("evalcore").exception(FAILED)
         cause = "" if is_visitor() else f" ({type(error).__name__}: {error})"

@@ -6,9 +6,9 @@ import streamlit as st
 
 from evalcore import Study
 from evalcore.domain.wording import counted
+from evalcore.study.workflow import Work, Workflow
 from evalcore.ui.text import plain, show_error
 from evalcore.verdict.caveats import failure_notes
-from evalcore.workflows.workflow import Work, Workflow
 
 T = TypeVar("T")
 

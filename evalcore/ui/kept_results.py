@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from evalcore import Study
+from evalcore.study.workflow import Workflow
 from evalcore.ui.jobs import in_background
-from evalcore.workflows.workflow import Workflow
 
 T = TypeVar("T")
 

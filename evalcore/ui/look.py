@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evalcore.figures.theme import BLUE, GREEN, ORANGE
+from evalcore.present.theme import BLUE, GREEN, ORANGE
 
 NAME = "Evalcore Workbench"
 

@@ -7,9 +7,9 @@ from typing import NoReturn
 import streamlit as st
 
 from evalcore import Study
+from evalcore.study.library import APP_ROOT
 from evalcore.ui import url
 from evalcore.ui.session import current_study
-from evalcore.workflows.studies.library import APP_ROOT
 
 ICONS = {
     "overview": "verified",

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from evalcore.study.example import example_zip
+from evalcore.study.library import create_study
 from evalcore.ui import session
 from evalcore.ui.navigation import page
-from evalcore.workflows.studies.example import example_zip
-from evalcore.workflows.studies.library import create_study
 
 
 def try_own_files_button() -> None:

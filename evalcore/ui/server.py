@@ -13,8 +13,8 @@ from typing import Any
 
 from evalcore import Study
 from evalcore.domain import InputError
-from evalcore.workflows.studies.library import APP_ROOT, demo_folder, worker_count
-from evalcore.workflows.studies.visitors import Quotas
+from evalcore.study.library import APP_ROOT, demo_folder, worker_count
+from evalcore.study.visitors import Quotas
 
 _FIRST_PORT = 8501
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")

@@ -10,8 +10,8 @@ from pathlib import Path
 import streamlit as st
 
 from evalcore import InputError, Study
-from evalcore.workflows.studies.library import demo_folder, is_study, list_studies, studies_folder
-from evalcore.workflows.studies.visitors import Quotas, VisitorStudies
+from evalcore.study.library import demo_folder, is_study, list_studies, studies_folder
+from evalcore.study.visitors import Quotas, VisitorStudies
 
 VISITOR_COOKIE = "evalcore_visitor"
 SHARED, OWN = "shared", "mine"

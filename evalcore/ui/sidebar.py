@@ -8,13 +8,8 @@ import streamlit as st
 from evalcore import Study
 from evalcore.domain import InputError
 from evalcore.domain.file_names import file_name
-from evalcore.ui import session
-from evalcore.ui.navigation import page
-from evalcore.ui.own_files import try_own_files_button
-from evalcore.ui.text import explained, literal, plain, show_error
-from evalcore.ui.url import with_value
-from evalcore.workflows.studies.archive import SUFFIX, export_study, import_study
-from evalcore.workflows.studies.library import (
+from evalcore.study.archive import SUFFIX, export_study, import_study
+from evalcore.study.library import (
     DamagedIndex,
     activity,
     create_study,
@@ -23,6 +18,11 @@ from evalcore.workflows.studies.library import (
     free_folder,
     study_name,
 )
+from evalcore.ui import session
+from evalcore.ui.navigation import page
+from evalcore.ui.own_files import try_own_files_button
+from evalcore.ui.text import explained, literal, plain, show_error
+from evalcore.ui.url import with_value
 
 _MANAGING = "_managing_studies"
 

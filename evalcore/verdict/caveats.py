@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from evalcore.domain.wording import counted, listed, percent, quoted
-from evalcore.health.leaks import QUESTION
+from evalcore.features.health.checks.leaks import QUESTION
 from evalcore.metrics.table import metric_named
 from evalcore.tasks import TASKS
 from evalcore.verdict.results import Results

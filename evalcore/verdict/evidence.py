@@ -11,7 +11,7 @@ from evalcore.verdict.gate import Lack, Side, lacking_evidence
 from evalcore.verdict.verdict import Verdict
 
 if TYPE_CHECKING:
-    from evalcore.health.leaks import State
+    from evalcore.features.health.checks.leaks import State
     from evalcore.verdict.results import Results
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from evalcore.domain.wording import quoted
-from evalcore.health.leaks import State
+from evalcore.features.health.checks.leaks import State
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from evalcore.readers.export import embeddings_parquet
-from evalcore.workflows.studies.library import APP_ROOT
+from evalcore.study.library import APP_ROOT
 from tests.browser.driving import running_app
 from tests.planted import make_shop
 

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from evalcore.jobs import Study
+from evalcore.study import library as shelf
 from evalcore.ui.navigation import ICONS
-from evalcore.workflows.studies import library as shelf
 from tests.browser.driving import choose, go_to, running_app, settle
 from tests.jobs import toys
 

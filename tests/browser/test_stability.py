@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from evalcore.domain import Candidate, Catalogue
+from evalcore.features.stability.plan import opening_jobs
 from evalcore.jobs import Study
-from evalcore.workflows.stability.plan import opening_jobs
 from tests.browser.driving import settle
 from tests.planted import make_shop
 

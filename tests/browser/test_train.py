@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from evalcore import derive
-from evalcore.workflows.train.workflow import Train
+from evalcore.features.train.workflow import Train
 from tests.planted import make_shop
 
 

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from evalcore import compare
+from evalcore.features.stability.plan import stability_job
 from evalcore.jobs import Study
-from evalcore.workflows.stability.plan import stability_job
 from tests.browser.driving import choose, go_to, running_app, settle
 from tests.planted import make_shop
 

@@ -10,7 +10,7 @@ import evalcore
 from evalcore.domain import Embeddings, InputError
 from evalcore.jobs import Study
 from evalcore.readers.export import embeddings_parquet
-from evalcore.workflows.outputs import marked
+from evalcore.study.outputs import marked
 from tests.planted import make_shop
 
 SHOP = make_shop(n_items=60, n_users=80)

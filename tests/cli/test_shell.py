@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 
-from evalcore.cli.shell import print_json, progress_bar, say
+from evalcore.terminal.shell import print_json, progress_bar, say
 
 
 def test_the_help_lists_every_promised_command(cli):

@@ -12,8 +12,8 @@ from numpy.testing import assert_array_equal
 
 from evalcore.domain import InputError
 from evalcore.jobs import Study, cluster
-from evalcore.workflows.draft import opened
-from evalcore.workflows.studies.library import APP_ROOT
+from evalcore.study.draft import opened
+from evalcore.study.library import APP_ROOT
 from tests.browser.driving import await_port, free_port
 from tests.jobs import toys
 from tests.jobs.toys import states, toy_fault, toy_gated, toy_sums, toy_train, until
@@ -61,8 +61,8 @@ def test_a_cluster_gives_the_local_results_through_faults(study, tmp_path, monke
 
 
 def _gives_the_local_results(local, remote):
+    from evalcore.features.compare.plan import Plan
     from evalcore.models import MODELS
-    from evalcore.workflows.compare.plan import Plan
 
     for study in (local, remote):
         study.update(log=toys.log(), catalogue=toys.catalogue(), candidates=[toys.candidate("a", 0, 1)])

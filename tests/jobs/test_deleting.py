@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from evalcore.jobs import StudyError
-from evalcore.workflows.studies import library
-from evalcore.workflows.studies.library import delete_study
+from evalcore.study import library
+from evalcore.study.library import delete_study
 from tests.jobs import toys
 
 

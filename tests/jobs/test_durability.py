@@ -11,7 +11,7 @@ import pytest
 
 from evalcore.domain import InputError
 from evalcore.jobs import Study
-from evalcore.workflows.studies.library import APP_ROOT
+from evalcore.study.library import APP_ROOT
 from tests.jobs import toys
 from tests.jobs.toys import states, toy_gated, toy_sums, toy_train
 

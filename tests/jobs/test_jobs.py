@@ -12,7 +12,7 @@ from evalcore.domain.threads import thread_budget
 from evalcore.jobs import Study
 from evalcore.jobs.estimate import in_words
 from evalcore.jobs.pool import Backlog, LocalPool
-from evalcore.workflows.studies.library import APP_ROOT
+from evalcore.study.library import APP_ROOT
 from tests.jobs import toys
 from tests.jobs.toys import states, toy_fault, toy_gated, toy_sums, toy_targets, toy_train, until
 

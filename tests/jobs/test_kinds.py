@@ -11,7 +11,7 @@ import pytest
 from evalcore.domain import Protocol
 from evalcore.jobs.job import KIND_MODULES, kind_named
 from evalcore.store import refs
-from evalcore.workflows.studies.library import APP_ROOT
+from evalcore.study.library import APP_ROOT
 from tests.jobs import toys
 
 RELEASED = json.loads(Path(__file__).with_name("released_kinds.json").read_text())

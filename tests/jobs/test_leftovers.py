@@ -6,16 +6,16 @@ import sys
 
 import pytest
 
-from evalcore.compact.recipe import Recipe
 from evalcore.domain import Candidate, Embeddings
 from evalcore.domain.embeddings import Derived, Parent
+from evalcore.features.derive.compact.recipe import Recipe
+from evalcore.features.derive.jobs import transform_job
+from evalcore.features.health.jobs import leak_check
 from evalcore.jobs import Study
 from evalcore.store import processes
-from evalcore.workflows.derive.jobs import transform_job
-from evalcore.workflows.draft import Draft, working_in
-from evalcore.workflows.health.jobs import leak_check
-from evalcore.workflows.studies.archive import export_study, import_study
-from evalcore.workflows.studies.library import APP_ROOT
+from evalcore.study.archive import export_study, import_study
+from evalcore.study.draft import Draft, working_in
+from evalcore.study.library import APP_ROOT
 from tests.jobs import toys
 from tests.jobs.toys import states, toy_sums, toy_targets, toy_train
 
@@ -23,8 +23,8 @@ _WRITE_ALL_AND_WAIT = """
 import sys
 from pathlib import Path
 from evalcore.jobs import Study
-from evalcore.workflows.outputs import writing
-from evalcore.workflows.studies import archive
+from evalcore.study.outputs import writing
+from evalcore.study import archive
 
 def wait(*_):
     print(flush=True)

@@ -22,8 +22,8 @@ from evalcore.domain import Candidate
 from evalcore.jobs import Study, StudyError, cluster
 from evalcore.store import files, processes
 from evalcore.store.index import DamagedIndex
+from evalcore.study import library as shelf
 from evalcore.ui import server
-from evalcore.workflows.studies import library as shelf
 from tests.jobs import toys
 
 WINDOWS = SimpleNamespace(platform="win32")

@@ -4,11 +4,11 @@ import pytest
 
 from evalcore import compare
 from evalcore.domain import Candidate, Embeddings
+from evalcore.features.compare.workflow import Compare
 from evalcore.jobs import Study
 from evalcore.ui.failure import recovering
-from evalcore.workflows.compare.workflow import Compare
+from tests.features.compare import test_given as given
 from tests.planted import make_shop
-from tests.workflows import test_given as given
 
 SHOP = make_shop()
 RUNS = {"good": [SHOP.vectors(), SHOP.vectors(seed=1)], "fair": SHOP.vectors(1.0), "poor": SHOP.vectors(3.0)}
@@ -152,7 +152,7 @@ def test_own_results_for_several_candidates_are_shown_and_can_be_removed(open_pa
 def test_a_page_that_fails_shows_no_traceback_and_offers_to_remove_the_cause(open_page, study, monkeypatch):
     compare({"a": SHOP.vectors()}, catalogue=SHOP.catalogue, scores={"a": 1}, study=study)
     monkeypatch.setattr("evalcore.ui.failure.recovering", recovering)
-    monkeypatch.setattr("evalcore.ui.comparing.scored", lambda study, view: 1 / 0)
+    monkeypatch.setattr("evalcore.ui.compare.scoring.scored", lambda study, view: 1 / 0)
     page = open_page("compare", study)
     assert "This page failed (ZeroDivisionError" in page.error[0].value
     page.button(key="after-failure").click().run()

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from evalcore.domain import Candidate, Embeddings
+from evalcore.features.health.declarations import declarations, declare
+from evalcore.features.health.leaks import leak_of_run
 from evalcore.readers import ReadOptions
-from evalcore.workflows.health.declarations import declarations, declare
-from evalcore.workflows.health.leaks import leak_of_run
-from evalcore.workflows.inputs import store_inputs
+from evalcore.study.inputs import store_inputs
 from tests.planted import make_shop
 from tests.readers.forms import npy, wide_csv, write_files
 

@@ -3,9 +3,9 @@ import pytest
 
 from evalcore import online
 from evalcore.domain import Candidate
-from evalcore.workflows.experiments.four_models import FourModels
-from evalcore.workflows.experiments.structure import Structure
-from evalcore.workflows.online.workflow import kept_arms
+from evalcore.features.experiments.four_models import FourModels
+from evalcore.features.experiments.online.workflow import kept_arms
+from evalcore.features.experiments.structure import Structure
 from tests.planted import make_shop
 
 SHOP = make_shop()

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from evalcore import compare
+from evalcore.features.stability.plan import stability_job
 from evalcore.jobs import Study
-from evalcore.workflows.stability.plan import stability_job
 from tests.planted import make_shop
 
 SHOP = make_shop()

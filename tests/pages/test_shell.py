@@ -7,8 +7,8 @@ import pytest
 
 from evalcore.domain import Candidate
 from evalcore.jobs import Study
+from evalcore.study import library
 from evalcore.ui.navigation import ICONS
-from evalcore.workflows.studies import library
 from tests.jobs import toys
 from tests.planted import make_shop
 

@@ -3,12 +3,12 @@ import json
 import pytest
 
 from evalcore.domain import Candidate, Embeddings
+from evalcore.features.stability.plan import opening_jobs
+from evalcore.features.stability.workflow import CheckVersion
 from evalcore.jobs import Study
-from evalcore.ui import item_picker
-from evalcore.workflows.stability.plan import opening_jobs
-from evalcore.workflows.stability.workflow import CheckVersion
-from evalcore.workflows.workflow import Work
-from tests.drift.runs import with_moved_items
+from evalcore.study.workflow import Work
+from evalcore.ui.stability import item_picker
+from tests.features.stability.runs import with_moved_items
 from tests.planted import make_shop
 
 SHOP = make_shop()

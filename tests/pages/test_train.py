@@ -1,6 +1,6 @@
 from evalcore import train
+from evalcore.features.derive.files import zipped_runs
 from evalcore.readers import Source, read_candidates, read_runs
-from evalcore.workflows.derive.files import zipped_runs
 from tests.planted import make_shop
 
 SHOP = make_shop()

@@ -105,7 +105,9 @@ def fill_experiments(folder):
 
 
 def keep(name, folder, figures):
-    (HERE / f"{name}.json").write_text(json.dumps(import_module("evalcore.cli.shell")._plain(figures)) + "\n")
+    (HERE / f"{name}.json").write_text(
+        json.dumps(import_module("evalcore.terminal.shell")._plain(figures)) + "\n"
+    )
     study = import_module("evalcore.study").Study(folder, read_only=True)
     with (HERE / f"{name}.evalcore").open("wb") as sink:
         import_module("evalcore.study.archive").export_study(study, sink)

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from evalcore.domain import Origin, Protocol
-from evalcore.workflows.studies.archive import import_study
+from evalcore.study.archive import import_study
 from tests.jobs import toys
 
 

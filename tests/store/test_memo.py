@@ -4,9 +4,9 @@ import pytest
 
 from evalcore import Study
 from evalcore.domain import Candidate, Protocol
+from evalcore.features.compare.plan import plan_of
 from evalcore.store.memory import SHARED_INPUTS, VIEWS, Recent
-from evalcore.workflows.compare.plan import plan_of
-from evalcore.workflows.studies.library import delete_study
+from evalcore.study.library import delete_study
 from tests.planted import make_shop
 
 SHOP = make_shop()

@@ -7,7 +7,7 @@ import pytest
 from evalcore.domain import Candidate
 from evalcore.jobs import Study
 from evalcore.readers import read_candidates, read_runs
-from evalcore.workflows.studies.archive import export_study, import_study
+from evalcore.study.archive import export_study, import_study
 from tests.jobs import toys
 
 

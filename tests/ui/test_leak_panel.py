@@ -1,12 +1,12 @@
 from streamlit.testing.v1 import AppTest
 
 from evalcore.domain import Candidate, Protocol
-from evalcore.workflows.health.leaks import leak_states
+from evalcore.features.health.leaks import leak_states
 from tests.planted import make_shop
 
 PAGE = """
 from evalcore import Study
-from evalcore.ui.health_view import checked_up, health_tab, show_checks
+from evalcore.ui.health.findings import checked_up, health_tab, show_checks
 
 study = Study({folder!r})
 checkup = checked_up(study)

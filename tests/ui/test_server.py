@@ -4,8 +4,8 @@ import tomllib
 import pandas as pd
 import pytest
 
+from evalcore.study.library import APP_ROOT
 from evalcore.ui import server
-from evalcore.workflows.studies.library import APP_ROOT
 
 
 def test_only_this_machines_own_addresses_count_as_loopback():

@@ -1,0 +1,429 @@
+"""The result of comparing candidates: tables, verdicts and figures."""
+
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from evalcore.domain import InputError
+from evalcore.domain.wording import listed, quoted
+from evalcore.features.compare.figures import scores as figures
+from evalcore.features.compare.figures.decision import decision_figure
+from evalcore.features.compare.own.results import test_cases
+from evalcore.features.compare.sizes import Sizes, candidate_bytes, sizes_of
+from evalcore.features.compare.snapshot import Snapshot
+from evalcore.features.health.checkup import serious_findings
+from evalcore.metrics.table import metric_named, metrics_of
+from evalcore.present.notebook import as_html, import_widgets
+from evalcore.present.theme import candidate_colours
+from evalcore.study.outputs import require_output, write_file
+from evalcore.study.settings import Stated
+from evalcore.tasks import CLASSIFY, RECOMMEND, TASKS
+from evalcore.tasks.recommend import NEW_ITEMS
+from evalcore.tasks.task import RANDOM, is_baseline, is_random
+from evalcore.verdict.best_use import BestUse, best_use
+from evalcore.verdict.brief import Brief
+from evalcore.verdict.caveats import caveats, failure_notes
+from evalcore.verdict.decision import DEFAULT_MARGIN
+from evalcore.verdict.results import Results
+from evalcore.verdict.rows import method_rows
+from evalcore.verdict.scoreboard import Outcomes
+from evalcore.verdict.slices import class_scores, confusions, slice_scores
+from evalcore.verdict.verdict import Verdict
+
+if TYPE_CHECKING:
+    from ipywidgets import Widget
+    from plotly.graph_objects import Figure
+
+_FEWEST_COLD_CASES = 20
+_USE_KEYS = ("method", "metric", "winner", "tied", "provisional", "sentence")
+_SCORE_COLUMNS = [
+    "candidate",
+    "task",
+    "method",
+    "metric",
+    "value",
+    "low",
+    "high",
+    "seconds",
+    "runs",
+    "seeds",
+    "n",
+]
+_COVERAGE_COLUMNS = ["coverage", "common_value", "common_low", "common_high"]
+_LIFT_COLUMNS = ["lift_value", "lift_low", "lift_high"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison(Results, Stated):
+    """Wherever a task, metric or method is left out, it is that of the verdict."""
+
+    snapshot: Snapshot
+    inputs: tuple[Path, ...] = ()
+    colours: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        snapshot: Snapshot,
+        metrics: dict[str, str] | None = None,
+        use: str | None = None,
+        margin: float = DEFAULT_MARGIN,
+        model: str | None = None,
+    ) -> Self:
+        metrics = metrics or {}
+        unusual = [metric for task, metric in metrics.items() if metric not in metrics_of(task)]
+        return cls(
+            (*snapshot.rows(), *(row for metric in unusual for row in snapshot.rows_under(metric))),
+            snapshot.conditions,
+            metrics,
+            snapshot.failures,
+            serious_findings(snapshot.study, snapshot.plan.candidates),
+            snapshot.models,
+            snapshot.rows_under,
+            use,
+            margin,
+            snapshot.given.rows,
+            model,
+            snapshot.evidence,
+            snapshot=snapshot,
+            colours=candidate_colours(snapshot.study.candidates),
+        )
+
+    def __repr__(self) -> str:
+        return (
+            "\n".join(f"{verdict.task}: {verdict}" for verdict in self.verdicts)
+            or "Comparison(no scores yet)"
+        )
+
+    def _repr_html_(self) -> str:
+        parts = [
+            as_html(
+                f"{TASKS[task].title}. {self.brief(task)}", self.at_a_glance(task), notes=self.caveats(task)
+            )
+            for task in self.tasks
+        ]
+        return "".join([*parts, *map(as_html, failure_notes(self.failures))])
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each candidate, task, method and metric.
+
+        ``common_*`` is on the cases that all cover, and ``lift_*`` is the share gained over the current candidate.
+        """
+        current, records = self.conditions.current or "", []
+        for row in self.rows:
+            parts = {"common": row.common, **({"lift": row.lifts[current]} if current in row.lifts else {})}
+            more = {
+                f"{name}_{key}": value for name, part in parts.items() for key, value in vars(part).items()
+            }
+            records.append(vars(row) | vars(row.score) | more)
+        lifts = _LIFT_COLUMNS if current else []
+        return pd.DataFrame(records, columns=[*_SCORE_COLUMNS, *_COVERAGE_COLUMNS, "leaked", *lifts])
+
+    def brief(self, task: str | None = None, metric: str | None = None) -> Brief:
+        """The verdict in plain words."""
+        sizes = {
+            name: candidate_bytes(candidate) for name, candidate in self.snapshot.plan.candidates.items()
+        }
+        return Brief(self, self.verdict(task, metric), sizes)
+
+    def at_a_glance(self, task: str | None = None, metric: str | None = None) -> pd.DataFrame:
+        """As text: the verdict's score with its interval, then each use's. A star marks who could be the best."""
+        verdict = self.verdict(task, metric)
+        columns = {verdict.method: verdict, **self.use_verdicts(verdict.task, metric)}
+        records: dict[str, dict[str, str]] = {}
+        for column, each in columns.items():
+            for row in each.rows:
+                if not is_random(row.candidate) or row.candidate == RANDOM:
+                    mark = "*" if row.candidate in each.contenders else " "
+                    records.setdefault(row.candidate, {})[column] = f"{row.score.value:.4f}{mark}"
+        for row in verdict.rows:
+            if record := records.get(row.candidate):
+                record["95% interval"] = f"{row.score.low:.4f} to {row.score.high:.4f}"
+                if lift := row.lifts.get(verdict.current or ""):
+                    record["over current"] = f"{lift.value:+.1%} ({lift.low:+.1%} to {lift.high:+.1%})"
+        names = sorted(records, key=is_baseline)
+        shown = [
+            verdict.method,
+            "95% interval",
+            *(["over current"] if verdict.decision else []),
+            *list(columns)[1:],
+        ]
+        frame = pd.DataFrame([records[name] for name in names], columns=shown).fillna("")
+        frame.insert(
+            0, "candidate", [f"{name} (leaked)" if name in verdict.leaked else name for name in names]
+        )
+        return frame
+
+    def settings_in_force(self) -> list[str]:
+        """A few words on each setting that makes the figures differ from the usual ones."""
+        protocol, clip = self.conditions.protocol, self.conditions.clip
+        active = {
+            f"Cutoff {protocol.cutoff}.": protocol.cutoff,
+            "Seen items excluded.": protocol.exclude_seen,
+            "Corrected for popularity.": clip is not None,
+        }
+        return [words for words, setting in active.items() if setting]
+
+    def details(self, task: str | None = None) -> list[str]:
+        """All that stands behind the verdict, in sentences: the split, the caveats, cold start and agreement."""
+        task = self.task_for(task)
+        notes = [*self.caveats(task), self.split_words(task), str(self.verdict(task))]
+        if task == RECOMMEND.name:
+            notes.append(self.cold_start_sentence())
+        notes += [
+            agreement.sentence()
+            for model in self.models(task)
+            if (agreement := self.agreement(task, model=model))
+        ]
+        return [*notes, *(found.sentence for found in self.best_uses(task))]
+
+    def cold_start_sentence(self, metric: str | None = None, method: str | None = None) -> str:
+        if not (cold := self.cold_start(metric, method)) or not cold.fair:
+            return f"Cold start is not tested: under {_FEWEST_COLD_CASES} test users chose an item new to training."
+        leader, cases = (
+            cold.fair[0],
+            f"On the {cold.fair[0].score.n:,} test users whose next item was never seen in training",
+        )
+        score = f"{metric_named(cold.metric).title} {leader.score:.3f}"
+        if not cold.beats_baselines:
+            return f"{cases}, no candidate clearly beats random vectors."
+        if cold.tied:
+            return f"{cases}, {listed(cold.tied)} cannot be told apart; the best has {score}."
+        return f"{cases}, {quoted(leader.candidate)} is best, with {score}."
+
+    def cold_start(self, metric: str | None = None, method: str | None = None) -> Verdict | None:
+        """The verdict on test users whose next item has no training event. None if there are too few."""
+        verdict = self.verdict(RECOMMEND.name, metric)
+        keep = RECOMMEND.slices("novelty", self.conditions).get(NEW_ITEMS)
+        if keep is None or keep.sum() < _FEWEST_COLD_CASES:
+            return None
+        judge = self.method(verdict.task, self._method(verdict, method))
+        contest = self.snapshot.contest(judge, [verdict.metric])
+        # A score's error was measured on all cases, so here it speaks for itself and not for a model.
+        contest = replace(contest, errors={verdict.metric: 0.0}, current=None)
+        rows = method_rows(
+            RECOMMEND.grader(self.conditions).within(keep), judge, contest, self.snapshot.outcomes(judge)
+        )
+        return replace(self.verdict_by(verdict.task, judge.name, metric), rows=tuple(rows), current=None)
+
+    def best_uses(self, task: str | None = None) -> list[BestUse]:
+        """For each of the user's own models, the use whose score agrees best with it."""
+        task = self.task_for(task)
+        return [
+            best_use(self, task, name)
+            for name in self.models(task)
+            if self.uses(task) and not self.is_builtin(name)
+        ]
+
+    def sizes(
+        self,
+        task: str | None = None,
+        metric: str | None = None,
+        margin: float | None = None,
+        method: str | None = None,
+    ) -> Sizes:
+        """Derived candidates against their parents: the smallest that is shown to lose less than the margin."""
+        return sizes_of(self, task, metric, margin, method)
+
+    def split_words(self, task: str | None = None) -> str:
+        """What was held out, in a plain sentence."""
+        return TASKS[self.task_for(task)].split_words(self.conditions)
+
+    def test_cases(self) -> pd.DataFrame:
+        """The test users' earlier events, without the answers: what your own model needs to rank for them."""
+        return test_cases(self.snapshot.study)
+
+    def summary(
+        self, task: str | None = None, metric: str | None = None, method: str | None = None
+    ) -> pd.DataFrame:
+        """One row for each candidate, best first: the verdict's score with its interval, then the other methods'.
+
+        Where vectors are missing, ``common`` is that score on the cases that all candidates cover.
+        """
+        verdict = self.verdict(task, metric)
+        verdict = self.verdict_by(verdict.task, self._method(verdict, method), metric)
+        records: dict[str, dict[str, object]] = {row.candidate: {} for row in verdict.candidates}
+        records |= {name: {} for name in verdict.screened}
+        columns = dict.fromkeys([verdict.method, "low", "high", *self.methods(verdict.task), "coverage"])
+        for name in self.methods(verdict.task):
+            for row in self.table(verdict.task, name, verdict.metric):
+                records.setdefault(row.candidate, {}).update(
+                    {"coverage": row.coverage} | records.get(row.candidate, {}) | {name: row.score.value}
+                )
+        for row in verdict.rows:
+            records[row.candidate] |= {
+                "low": row.score.low,
+                "high": row.score.high,
+                "common": row.common.value,
+                "coverage": row.coverage,
+            }
+        shown = [*columns, *(["common"] if any(row.coverage < 1 for row in verdict.rows) else [])]
+        frame = pd.DataFrame([{"candidate": name, **record} for name, record in records.items()])
+        return self.marked(frame[["candidate", *shown]], verdict.task)
+
+    def marked(self, frame: pd.DataFrame, task: str | None = None) -> pd.DataFrame:
+        """A table of candidates with the column ``leaked``, if any is."""
+        leaked = frame["candidate"].isin(self.verdict(task).leaked)
+        return frame.assign(leaked=leaked) if leaked.any() else frame
+
+    def to_json(self) -> dict[str, Any]:
+        agreements = [
+            {"task": task, "metric": self.metric_of(task), **asdict(found), "warnings": found.warnings()}
+            for task in self.tasks
+            for model in self.models(task)
+            for kernel in self.scores(task)
+            if (found := self.agreement(task, model=model, kernel=kernel))
+        ]
+        recommends, decision = RECOMMEND.name in self.tasks, self.decision()
+        uses = {use: verdict.to_json() for use, verdict in self.use_verdicts(RECOMMEND.name).items()}
+        cold = self.cold_start() if recommends else None
+        return {
+            "results": self.to_frame().to_dict("records"),
+            "verdicts": [verdict.to_json() for verdict in self.verdicts],
+            "uses": [{"use": use, **{key: found[key] for key in _USE_KEYS}} for use, found in uses.items()],
+            "leaks": self.leaks,
+            "split": {task: self.split_words(task) for task in self.tasks},
+            "decision": decision and decision.to_json(),
+            "cold_start": cold and {**cold.to_json(), "n": cold.rows[0].score.n},
+            "best_uses": [asdict(found) for found in self.best_uses()],
+            "sizes": [sizes.to_json() for task in self.tasks if (sizes := self.sizes(task))],
+            "agreements": agreements,
+            "diagnostics": self.diagnostics().to_dict("records"),
+            "caveats": {task: self.caveats(task) for task in self.tasks},
+            "failures": [{"job": label, "error": error} for label, error in self.failures.items()],
+        }
+
+    def caveats(self, task: str | None = None, metric: str | None = None) -> list[str]:
+        return caveats(self, self.verdict(task, metric))
+
+    def diagnostics(self) -> pd.DataFrame:
+        """What each method tuned or noticed on the way, such as the alignments of ``kernel-paper``."""
+        details = {(row.candidate, row.task, row.method): row.details for row in self.rows}
+        records = [(*place, *detail) for place, found in details.items() for detail in found.items()]
+        return pd.DataFrame(records, columns=["candidate", "task", "method", "name", "value"])
+
+    def slices(
+        self, by: str, task: str | None = None, metric: str | None = None, method: str | None = None
+    ) -> pd.DataFrame:
+        """Scores by the target's ``popularity`` or ``category``, by ``history`` length, or F1 by ``class``."""
+        verdict = self._sliced(by, task, metric)
+        own, outcomes = TASKS[verdict.task], self._outcomes(verdict, method)
+        if by not in self.slicings(verdict.task):
+            choices = ", ".join(self.slicings(verdict.task))
+            raise InputError(
+                f"The {verdict.task} task cannot be sliced by {by!r} here. Choose among {choices}."
+            )
+        if by == "class":
+            return class_scores(CLASSIFY.grader(self.conditions), outcomes)
+        return slice_scores(
+            own.grader(self.conditions), verdict.metric, outcomes, own.slices(by, self.conditions)
+        )
+
+    def slicings(self, task: str) -> list[str]:
+        """The ways to slice a task that this study's data allows."""
+        ways = TASKS[task].slicings.items()
+        return [by for by, way in ways if not way.needs or getattr(self.conditions, way.needs)]
+
+    def confusions(self, method: str | None = None) -> pd.DataFrame:
+        """Which class each candidate takes for which, the commonest mistake first."""
+        outcomes = self._outcomes(self.verdict(CLASSIFY.name), method)
+        return confusions(CLASSIFY.grader(self.conditions), outcomes)
+
+    def curves(self, model: str | None = None) -> pd.DataFrame:
+        """Training loss and validation Recall@10 of retrained towers, epoch by epoch."""
+        model = model or next(iter(self.models(RECOMMEND.name)), None)
+        records = [
+            (name, run, seed, epoch, *point)
+            for name, runs in self._outcomes(self.verdict(RECOMMEND.name), model).items()
+            for run, seeds in enumerate(runs, 1)
+            for seed, outcome in enumerate(seeds, 1)
+            for epoch, point in enumerate(() if outcome.curve is None else outcome.curve, 1)
+        ]
+        return pd.DataFrame(
+            records, columns=["candidate", "run", "seed", "epoch", "loss", "validation_recall"]
+        )
+
+    def plot(self, task: str | None = None, metric: str | None = None, method: str | None = None) -> "Figure":
+        """Every score with its interval, beside the baselines."""
+        verdict = self.verdict(self.task_for(task, metric, method), metric)
+        method = self._method(verdict, method)
+        rows, title = self.table(verdict.task, method, metric), self.method(verdict.task, method).title
+        return figures.field_figure(rows, self.colours, title)
+
+    def plot_decision(
+        self,
+        task: str | None = None,
+        metric: str | None = None,
+        method: str | None = None,
+        score: str | None = None,
+    ) -> "Figure":
+        """The verdict beside each use's best. Candidates that were not retrained stand at their ``score``."""
+        task = self.task_for(task, metric, method)
+        judge = self.method(task, self._method(self.verdict(task, metric), method))
+        estimates = self.table(task, score or self.screening_score(task, judge.use), metric)
+        verdict, uses = self.verdict_by(task, judge.name, metric), self.use_verdicts(task, metric)
+        # Scores from elsewhere are on a scale of their own.
+        return decision_figure(verdict, judge.title, estimates if verdict.metric else (), uses, self.colours)
+
+    def plot_agreement(
+        self,
+        task: str | None = None,
+        metric: str | None = None,
+        model: str | None = None,
+        kernel: str | None = None,
+    ) -> "Figure":
+        """A kernel score against a retrain score."""
+        task = self.task_for(task, metric, model)
+        if (found := self.agreement(task, metric, model, kernel)) is None:
+            raise InputError(
+                f"No candidate has both scores for {task} yet. Compare again with a model to retrain."
+            )
+        tables = self.table(task, found.kernel, metric), self.table(task, found.model, metric)
+        return figures.agreement_figure(
+            *tables, self.colours, *(self.method(task, rows[0].method).title for rows in tables)
+        )
+
+    def plot_slices(
+        self, by: str, task: str | None = None, metric: str | None = None, method: str | None = None
+    ) -> "Figure":
+        verdict = self._sliced(by, task, metric)
+        title = (
+            f"{'F1' if by == 'class' else metric_named(verdict.metric).title} by {method or verdict.method}"
+        )
+        return figures.slices_figure(self.slices(by, task, metric, method), title, self.colours)
+
+    def plot_curves(self, model: str | None = None) -> "Figure":
+        return figures.curves_figure(self.curves(model), self.colours)
+
+    def widget(self) -> "Widget":
+        """For Jupyter: the verdict and its chart, with controls for task, use, metric and model. Needs `notebook`."""
+        return import_widgets().comparison_widget(self)
+
+    def report(self, path: str | Path, *, force: bool = False) -> Path:
+        """Write one HTML file that works offline. It replaces an earlier report, and another file only by force."""
+        from evalcore.features.report.report import is_report, report_of
+
+        require_output(Path(path), self.inputs, is_report, force=force)
+        return write_file(Path(path), report_of(self).encode())
+
+    def _method(self, verdict: Verdict, method: str | None) -> str:
+        if method and method not in (known := self.methods(verdict.task)):
+            raise InputError(
+                f"There are no {method} scores for {verdict.task}. There are: {', '.join(known)}."
+            )
+        return method or verdict.method
+
+    def _outcomes(self, verdict: Verdict, method: str | None) -> Outcomes:
+        if self.is_given_score(method := self._method(verdict, method)):
+            raise InputError(
+                "Your scores have no test cases to go through. Give rankings instead (--rankings)."
+            )
+        outcomes = self.snapshot.outcomes(self.method(verdict.task, method))
+        names = [row.candidate for row in self.table(verdict.task, method, verdict.metric)]
+        return {name: outcomes[name] for name in names if name in outcomes}
+
+    def _sliced(self, by: str, task: str | None, metric: str | None) -> Verdict:
+        able = [name for name in self.tasks if by in TASKS[name].slicings]
+        return self.verdict(task or (able[0] if len(able) == 1 else None), metric)

@@ -1,0 +1,261 @@
+"""Figures of a comparison: the field, kernel against retrain, the sources of noise, slices and curves."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from evalcore.domain.wording import counted, duration
+from evalcore.metrics.table import metric_named
+from evalcore.present.theme import BLUE, GREEN, GREY, ORANGE, PINK, escape, themed
+from evalcore.tasks import baseline_title
+from evalcore.tasks.task import RANDOM, is_baseline, is_random
+from evalcore.verdict.rows import ResultRow
+from evalcore.verdict.verdict import RUN, RUN_AND_SEED, SAMPLE, SEED, Verdict
+
+Colours = Mapping[str, str]
+
+
+_LONGEST_LABEL = 36
+_WHISKER = "rgba(138,143,152,0.7)"
+_HOVER = "%{customdata}<extra></extra>"
+_LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "star")
+
+
+def field_figure(
+    rows: Sequence[ResultRow], colours: Colours, how: str, estimated: Sequence[ResultRow] = ()
+) -> go.Figure:
+    """Every score with its interval. Those who could still be the best are filled, and ``estimated`` ones crossed."""
+
+    def symbol(row: ResultRow) -> str:
+        if row in estimated:
+            return "x-thin"
+        return "diamond" if is_baseline(row.candidate) else "circle" if row.contender else "circle-open"
+
+    shades = [GREY if row.leaked or row in estimated else colours.get(row.candidate, GREY) for row in rows]
+    points = go.Scatter(
+        x=[row.score.value for row in rows],
+        y=list(range(len(rows))),
+        error_x=_whiskers(rows),
+        mode="markers",
+        marker={
+            "size": 12,
+            "color": shades,
+            "symbol": list(map(symbol, rows)),
+            "line": {"width": 2.5, "color": shades},
+        },
+        customdata=[f"<b>{label_of(row)}</b><br>{described(row)}" for row in rows],
+        hovertemplate=_HOVER,
+    )
+    best_baseline = [row for row in rows if is_baseline(row.candidate)][:1]
+    return themed(
+        go.Figure(points),
+        height=90 + 27 * len(rows),
+        margin={"t": 10},
+        shapes=[_rule("x", row.score.value) for row in best_baseline],
+        xaxis={"title": _axis_title(rows[0], how), "showgrid": True, "zeroline": False},
+        yaxis=name_axis(rows),
+    )
+
+
+def agreement_figure(
+    kernel_rows: Sequence[ResultRow],
+    retrain_rows: Sequence[ResultRow],
+    colours: Colours,
+    score: str,
+    model: str,
+) -> go.Figure:
+    """One point for each candidate that has both scores. The baseline that needs no vectors is a line.
+
+    Close rivals leave no room for names, so a point carries its place by the retrain score, as in the legend.
+    """
+    # A leaked score would squeeze the fair ones into a corner, and the agreement leaves it out too.
+    cheap = {row.candidate: row for row in kernel_rows if not row.leaked}
+    trivial = [row for row in retrain_rows if is_baseline(row.candidate) and not is_random(row.candidate)]
+    # Random vectors of every width would crowd the picture.
+    retrain_rows = [row for row in retrain_rows if not is_random(row.candidate) or row.candidate == RANDOM]
+    pairs = [
+        (cheap[row.candidate], row) for row in retrain_rows if row.candidate in cheap and row not in trivial
+    ]
+    xs, ys = [x for x, _ in pairs], [y for _, y in pairs]
+    whiskers = go.Scatter(
+        x=[row.score.value for row in xs],
+        y=[row.score.value for row in ys],
+        error_x=_whiskers(xs, 1),
+        error_y=_whiskers(ys, 1),
+        mode="none",
+        showlegend=False,
+        hoverinfo="skip",
+    )
+    points = []
+    for place, (x, y) in enumerate(pairs, 1):
+        number = "" if is_baseline(y.candidate) else str(place)
+        shape = {"size": 20} if number else {"size": 12, "symbol": "diamond"}
+        point = go.Scatter(
+            name=f"{number}. {label_of(y)}" if number else label_of(y),
+            x=[x.score.value],
+            y=[y.score.value],
+            mode="markers+text",
+            text=[number],
+            textfont={"size": 11, "color": "white", "weight": "bold"},
+            marker={"color": colours.get(y.candidate, GREY), **shape},
+            customdata=[
+                f"<b>{label_of(y)}</b><br>{escape(score)}: {described(x)}<br>{escape(model)}: {described(y)}"
+            ],
+            hovertemplate=_HOVER,
+            legendrank=place,
+        )
+        points.append(point)
+    corner = {"xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    return themed(
+        go.Figure([whiskers, *reversed(points)]),
+        height=440,
+        margin={"t": 10},
+        shapes=[_rule("y", row.score.value) for row in trivial],
+        annotations=[
+            corner | {"y": row.score.value, "text": _label(row.candidate), "x": 0.25 * place}
+            for place, row in enumerate(trivial)
+        ],
+        xaxis={
+            "title": f"{_axis_title(kernel_rows[0], score)}, no training",
+            "showgrid": True,
+            "zeroline": False,
+        },
+        yaxis={"title": _axis_title(retrain_rows[0], model), "zeroline": False},
+    )
+
+
+def uncertainty_figure(verdict: Verdict) -> go.Figure:
+    """Each candidate's standard error, divided by the share of the variance that each source has."""
+    rows = verdict.candidates
+    parts = pd.DataFrame(
+        [{SAMPLE: row.sample_variance} | verdict.training_variances(row) for row in rows]
+    ).fillna(0)
+    totals = parts.sum(axis=1).replace(0, np.nan)
+    bars = [
+        go.Bar(
+            name=source,
+            x=(parts[source] / np.sqrt(totals)).tolist(),
+            y=list(range(len(rows))),
+            orientation="h",
+            marker={"color": colour},
+            customdata=[
+                f"{source}: {share:.0%} of the variance" for share in (parts[source] / totals).fillna(0)
+            ],
+            hovertemplate=_HOVER,
+        )
+        for source, colour in ((SAMPLE, BLUE), (RUN, ORANGE), (RUN_AND_SEED, PINK), (SEED, GREEN))
+        if source in parts
+    ]
+    return themed(
+        go.Figure(bars),
+        barmode="stack",
+        height=120 + 27 * len(rows),
+        showlegend=True,
+        legend=_LEGEND_ABOVE | {"traceorder": "normal"},
+        xaxis={"title": f"Standard error of {metric_named(verdict.metric).title}", "showgrid": True},
+        yaxis=_name_axis([row.candidate for row in rows]),
+    )
+
+
+def slices_figure(table: pd.DataFrame, title: str, colours: Colours) -> go.Figure:
+    """``table`` has slice, candidate, value, low, high and n."""
+    sizes = table.groupby("slice", sort=False)["n"].first()
+    groups = table.groupby("candidate", sort=False)
+    traces = [
+        go.Scatter(
+            name=_label(name),
+            x=part["value"].tolist(),
+            y=(sizes.index.get_indexer(part["slice"]) + 0.7 * ((place + 0.5) / len(groups) - 0.5)).tolist(),
+            error_x=_bars(part["value"], part["low"], part["high"], 1),
+            mode="markers",
+            marker={"size": 9, "color": colours.get(name, GREY), "symbol": _SYMBOLS[place % len(_SYMBOLS)]},
+            customdata=[
+                f"<b>{_label(name)}</b><br>{escape(row.slice)}: {row.value:.4f} ({row.low:.4f} to {row.high:.4f})"
+                for row in part.itertuples()
+            ],
+            hovertemplate=_HOVER,
+        )
+        for place, (name, part) in enumerate(groups)
+    ]
+    labels = [f"{_short(label)} (n = {size:,})" for label, size in sizes.items()]
+    return themed(
+        go.Figure(traces),
+        height=130 + len(sizes) * (14 + 8 * len(groups)),
+        showlegend=True,
+        legend=_LEGEND_ABOVE,
+        xaxis={"title": f"{title}, with its 95% interval", "showgrid": True},
+        yaxis=_name_axis(sizes.index) | {"ticktext": labels},
+    )
+
+
+def curves_figure(table: pd.DataFrame, colours: Colours) -> go.Figure:
+    """``table`` has candidate, run, seed, epoch, loss and validation_recall. One line for each fit."""
+    traces = []
+    for name, part in table.groupby("candidate", sort=False):
+        fits = [fit for _, fit in part.groupby(["run", "seed"])]
+        for column, axis in (("loss", ""), ("validation_recall", "2")):
+            x, y = ([value for fit in fits for value in (*fit[key], None)] for key in ("epoch", column))
+            line = {"color": colours.get(name, GREY), "width": 1.5}
+            style = {"name": _label(name), "legendgroup": _label(name), "showlegend": not axis, "line": line}
+            traces.append(go.Scatter(x=x, y=y, mode="lines", xaxis=f"x{axis}", yaxis=f"y{axis}", **style))
+    return themed(
+        go.Figure(traces),
+        height=420,
+        xaxis={"title": "Epoch", "domain": [0, 0.44]},
+        xaxis2={"title": "Epoch", "domain": [0.56, 1], "anchor": "y2"},
+        yaxis={"title": "Training loss"},
+        yaxis2={"title": "Validation Recall@10", "anchor": "x2"},
+    )
+
+
+def _axis_title(row: ResultRow, how: str) -> str:
+    return escape(f"{how} ({metric_named(row.metric).title})" if row.metric else how)
+
+
+def _short(text: object) -> str:
+    """Cut in the middle, since the names of a sweep differ at the end."""
+    text, half = str(text), _LONGEST_LABEL // 2
+    return escape(text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}")
+
+
+def _label(name: str) -> str:
+    return baseline_title(name) or _short(name)
+
+
+def label_of(row: ResultRow) -> str:
+    return _label(row.candidate) + (" (leaked)" if row.leaked else "")
+
+
+def name_axis(rows: Sequence[ResultRow]) -> dict[str, Any]:
+    return _name_axis([row.candidate for row in rows]) | {"ticktext": list(map(label_of, rows))}
+
+
+def described(row: ResultRow) -> str:
+    return f"{row.score:.4f}, {counted(row.runs, 'run')}, {duration(row.seconds)}"
+
+
+def _whiskers(rows: Sequence[ResultRow], thickness: float = 2) -> dict[str, Any]:
+    value, low, high = (
+        np.array([getattr(row.score, key) for row in rows]) for key in ("value", "low", "high")
+    )
+    return _bars(value, low, high, thickness)
+
+
+def _bars(value: Any, low: Any, high: Any, thickness: float) -> dict[str, Any]:
+    reach = {"array": (high - value).tolist(), "arrayminus": (value - low).tolist()}
+    return reach | {"color": _WHISKER, "thickness": thickness, "width": 0}
+
+
+def _rule(axis: str, at: float) -> dict[str, Any]:
+    other = "y" if axis == "x" else "x"
+    line = {"type": "line", "line": {"color": GREY, "dash": "dash", "width": 1.5}, "layer": "below"}
+    return line | {f"{axis}0": at, f"{axis}1": at, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
+
+
+def _name_axis(names: Sequence[str]) -> dict[str, Any]:
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [_label(name) for name in names]}
+    return ticks | {"range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False}

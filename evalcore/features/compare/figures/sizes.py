@@ -1,0 +1,105 @@
+"""The figure of score against size."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import plotly.graph_objects as go
+
+from evalcore.metrics.table import metric_named
+from evalcore.present.theme import GREY, escape, themed
+from evalcore.tasks import baseline_title
+from evalcore.verdict.rows import ResultRow
+from evalcore.verdict.verdict import Verdict
+
+SIZES_READING = (
+    "A diamond is a parent, and the dashed line is its score less the margin. A filled circle is shown to stay above "
+    "that line. The bars are each score's own 95% interval; the comparison with the parent is paired, and so differs."
+)
+
+_LONGEST_LABEL = 24
+
+
+def sizes_figure(
+    verdict: Verdict,
+    n_bytes: Mapping[str, int],
+    families: Mapping[str, Sequence[str]],
+    within: Collection[str],
+    margin: float,
+    colours: Mapping[str, str],
+) -> go.Figure:
+    """A colour for each parent and its sizes, and grey for other candidates. Those ``within`` the margin are filled."""
+    rows = {row.candidate: row for row in verdict.fair}
+    figure, others = go.Figure(), dict(rows)
+    for parent, children in families.items():
+        if parent not in rows:
+            continue
+        members, colour = [others.pop(name) for name in (parent, *children)], colours.get(parent, GREY)
+        symbols = ["diamond", *("circle" if name in within else "circle-open" for name in children)]
+        labels = ["", *(name.removeprefix(parent).strip(" -") for name in children)]
+        figure.add_trace(_points(parent, members, n_bytes, labels, symbols, colour))
+        figure.add_scatter(
+            x=[min(n_bytes[row.candidate] for row in members), n_bytes[parent]],
+            y=[rows[parent].score.value * (1 - margin)] * 2,
+            mode="lines",
+            line={"color": colour, "dash": "dash", "width": 1.5},
+            legendgroup=escape(parent),
+            showlegend=False,
+            hoverinfo="skip",
+        )
+    if others:
+        blank, symbols = [""] * len(others), ["square-open"] * len(others)
+        figure.add_trace(_points("Other candidates", list(others.values()), n_bytes, blank, symbols, GREY))
+    if baseline := verdict.baseline:
+        figure.add_hline(
+            baseline.score.value,
+            line={"color": GREY, "dash": "dot", "width": 1},
+            annotation={"text": escape(baseline_title(baseline.candidate)), "font": {"color": GREY}},
+        )
+    return themed(
+        figure,
+        height=420,
+        showlegend=True,
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        xaxis={
+            "title": "Bytes per item",
+            "type": "log",
+            "tickvals": sorted({n_bytes[name] for name in rows}),
+            "tickformat": ",d",
+        },
+        yaxis={"title": escape(f"{metric_named(verdict.metric).title} by {verdict.method}")},
+    )
+
+
+def _points(
+    name: str,
+    rows: Sequence[ResultRow],
+    n_bytes: Mapping[str, int],
+    labels: Sequence[str],
+    symbols: Sequence[str],
+    colour: str,
+) -> go.Scatter:
+    sizes = [n_bytes[row.candidate] for row in rows]
+    # Of two points of one size, the better is labelled above and the other below.
+    best = {size: max(row.score.value for row in rows if n_bytes[row.candidate] == size) for size in sizes}
+    return go.Scatter(
+        name=escape(name),
+        legendgroup=escape(name),
+        x=sizes,
+        y=[row.score.value for row in rows],
+        error_y={
+            "array": [row.score.high - row.score.value for row in rows],
+            "arrayminus": [row.score.value - row.score.low for row in rows],
+            "color": GREY,
+            "thickness": 1,
+            "width": 0,
+        },
+        mode="markers+text",
+        text=[escape(label[:_LONGEST_LABEL]) for label in labels],
+        textposition=[
+            "top right" if row.score.value == best[size] else "bottom right"
+            for row, size in zip(rows, sizes, strict=True)
+        ],
+        cliponaxis=False,
+        marker={"size": 12, "color": colour, "symbol": symbols, "line": {"width": 2, "color": colour}},
+        customdata=[f"<b>{escape(row.candidate)}</b><br>{row.score:.4f}" for row in rows],
+        hovertemplate="%{customdata}<br>%{x:,} bytes an item<extra></extra>",
+    )

@@ -1,0 +1,101 @@
+"""Putting the results of the user's own model into a study, and taking them out."""
+
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+
+from evalcore.domain import InputError, Interactions, LogSplit
+from evalcore.domain.ids import rows_of
+from evalcore.domain.wording import listed, quoted
+from evalcore.features.compare.own.cases import split_of
+from evalcore.jobs import Study
+from evalcore.readers.formats import as_source, name_of
+from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.readers.results import read_rankings, read_scores
+from evalcore.readers.source import printable
+from evalcore.readers.table import Remarks
+
+T = TypeVar("T")
+
+# A few long lists must not set the depth for the rest.
+_DEPTH_QUANTILE = 0.95
+
+
+def store_given(
+    study: Study, scores: Any, rankings: Mapping[str, Any], options: ReadOptions = DEFAULTS
+) -> list[str]:
+    """Store all or nothing, and return the readers' notes.
+
+    Scores replace all earlier scores, which may be on another scale. Rankings replace those of their candidate.
+    """
+    if not isinstance(rankings, Mapping):
+        raise InputError("Give the rankings by candidate, as in rankings={'item2vec': 'ranked.csv'}.")
+    notes: list[str] = []
+    changes: dict[str, dict[str, Any]] = {}
+    rankings = _by_candidate(study, rankings, "rankings")
+    if scores is not None:
+        values = _by_candidate(study, _read(read_scores, scores, options, notes), "scores")
+        earlier = {name: () for name, result in study.own_results.items() if result.score}
+        changes = {name: {"score": score} for name, score in (earlier | values).items()}
+    for name, given in rankings.items():
+        split, lists = split_of(study), _read(read_rankings, given, options, notes)
+        fields = {"rankings": lists, "depth": _depth(name, lists, split), "training_key": split.training_key}
+        # The same lists were made for the split under which they first came, however often they are given.
+        if (held := study.own_results.get(name)) and held.rankings and held.rankings.digest == lists.digest:
+            fields["training_key"] = held.training_key
+        changes[name] = changes.get(name, {}) | fields
+    if changes:
+        study.change_own_results(changes)
+    for note in notes:
+        logging.getLogger("evalcore").warning("%s", printable(note))
+    return notes
+
+
+def remove_scores(study: Study) -> None:
+    study.change_own_results({name: {"score": ()} for name, each in study.own_results.items() if each.score})
+
+
+def remove_rankings(study: Study, name: str) -> None:
+    study.change_own_results({name: {"rankings": None, "depth": 0, "training_key": ""}})
+
+
+def _read(
+    reader: Callable[[Any, ReadOptions, Remarks], T], given: Any, options: ReadOptions, notes: list[str]
+) -> T:
+    source, remarks = as_source(given), Remarks()
+    content = reader(source, options, remarks)
+    notes += [f"{name_of(source)}: {note}" for note in remarks.notes]
+    return content
+
+
+def _by_candidate(study: Study, given: Mapping[str, T], what: str) -> dict[str, T]:
+    """Under the study's own names, whose accents a file system may have stored in another form."""
+    known = {normalize("NFC", name): name for name in study.candidates}
+    if unknown := [name for name in map(str, given) if normalize("NFC", name) not in known]:
+        raise InputError(
+            f"Your {what} name {listed(unknown)}, and there is no such candidate. Use the candidates' own names: "
+            f"{listed(list(known), 20) or 'there are none yet'}."
+        )
+    return {known[normalize("NFC", str(name))]: value for name, value in given.items()}
+
+
+def _depth(name: str, lists: Interactions, split: LogSplit) -> int:
+    """How many items the test users' lists hold. Lists that fit no test user or no item are refused."""
+    tested = split.log.user_ids[split.test.users]
+    rows = pd.DataFrame({"user": lists.users, "item": lists.items})
+    rows = rows[(rows_of(lists.user_ids, tested) >= 0)[lists.users]].drop_duplicates()
+    knows_items = (rows_of(lists.item_ids, split.item_ids) >= 0)[rows["item"]].any()
+    for fits, what, theirs, ours in (
+        (len(rows), "test user", lists.user_ids, tested),
+        (knows_items, "known item", lists.item_ids, split.item_ids),
+    ):
+        if not fits:
+            raise InputError(
+                f"Your rankings for {quoted(name)} name no {what}: they have ids such as {theirs[0][:60]!r}, where "
+                f"the log has {ours[0]!r}. Use the log's own ids, as in the test cases (--cases)."
+            )
+    return int(np.quantile(rows["user"].value_counts(), _DEPTH_QUANTILE, method="higher"))

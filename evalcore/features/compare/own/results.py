@@ -1,0 +1,117 @@
+"""Results that the user's own model produced elsewhere: a score for each candidate, or rankings for each user."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from evalcore.domain.digest import digest_of
+from evalcore.domain.wording import listed
+from evalcore.features.compare.own.cases import require_cases_file, test_cases, write_cases
+from evalcore.features.compare.own.inputs import store_given
+from evalcore.features.compare.own.jobs import baseline_to_depth, grade_rankings
+from evalcore.features.compare.own.notes import Rankings
+from evalcore.features.compare.plan import Grid, Plan
+from evalcore.features.health.leaks import leak_states
+from evalcore.jobs import Study
+from evalcore.metrics.intervals import Estimate
+from evalcore.tasks import RECOMMEND
+from evalcore.tasks.method import Method
+from evalcore.verdict.rows import ResultRow
+
+__all__ = ["Given", "given_results", "require_cases_file", "store_given", "test_cases", "write_cases"]
+
+YOUR_SCORES, YOUR_RANKINGS = "your-scores", "your-rankings"
+
+
+@dataclass(frozen=True)
+class Given:
+    """``grids`` has the jobs that grade the rankings, and ``rows`` the scores. ``key`` changes when either does."""
+
+    methods: list[Method] = field(default_factory=list)
+    grids: dict[Method, Grid] = field(default_factory=dict)
+    rows: tuple[ResultRow, ...] = ()
+    notes: list[str] = field(default_factory=list)
+    key: str = ""
+    rankings: Rankings = field(default_factory=Rankings)
+
+
+def given_results(study: Study, plan: Plan) -> Given:
+    """For the plan's candidates. Scores belong to its first task. It starts nothing."""
+    held = {name: result for name, result in study.own_results.items() if name in plan.candidates}
+    if not held or not plan.tasks:
+        return Given()
+    methods, grids, notes, rankings = [], {}, [], Rankings()
+    rows: tuple[ResultRow, ...] = ()
+    if outdated := [name for name, result in held.items() if result.outdated]:
+        notes.append(
+            f"{listed(outdated)}: the vectors changed, so your model's results were dropped. Give them again."
+        )
+    if plan.log_split and (ranked := {name: result for name, result in held.items() if result.rankings}):
+        cases = study.result(plan.cases[RECOMMEND.name])
+        training_key = (cases or study.load(plan.log_split)).training_key
+        fresh = {name: result for name, result in ranked.items() if result.training_key == training_key}
+        depth = min(result.depth for result in (fresh or ranked).values())
+        method = Method(YOUR_RANKINGS, f"your rankings, to rank {depth:,}", RECOMMEND.name, 1, fit="")
+        jobs = {
+            name: grade_rankings.job(result.rankings, plan.log_split, depth) for name, result in fresh.items()
+        }
+        if cases:
+            outcomes = {name: outcome for name, job in jobs.items() if (outcome := study.result(job))}
+            rankings = Rankings(
+                fresh, [name for name in ranked if name not in fresh], outcomes, cases.n_items
+            )
+            notes += rankings.notes()
+        jobs |= {name: baseline_to_depth.job(name, plan.log_split, depth) for name in plan.baselines(method)}
+        grids[method] = {name: [[job.labelled(f"{method.name}, {name}")]] for name, job in jobs.items()}
+        methods.append(method)
+        if lacking := [name for name in plan.candidates if name not in ranked]:
+            notes.append(f"You gave no rankings for {listed(lacking)}.")
+    if scores := {name: result.score for name, result in held.items() if result.score}:
+        methods.append(Method(YOUR_SCORES, "your scores", next(iter(plan.tasks)), 1, fit=""))
+        rows = _score_rows(study, methods[-1], scores)
+        lacking = [name for name in plan.candidates if name not in scores]
+        notes.append(
+            "Your scores have no test cases behind them, so they show agreement but decide no verdict."
+            + (f" There is none for {listed(lacking)}." if lacking else "")
+        )
+    key = digest_of(study.digest, notes, [row.leaked for row in rows])
+    return Given(methods, grids, rows, notes, key, rankings)
+
+
+def _score_rows(
+    study: Study, method: Method, scores: Mapping[str, tuple[float, ...]]
+) -> tuple[ResultRow, ...]:
+    """Best first, but those that saw the test events last."""
+    leaks = leak_states(study, list(scores)) if method.task == RECOMMEND.name else {}
+    leaked = {name for name, leak in leaks.items() if leak.state == "leaked"}
+    names = sorted(scores, key=lambda name: (name in leaked, -scores[name][0], name))
+    best, rows = scores[names[0]][0], []
+    for name in names:
+        value, low, high = (*scores[name], math.nan, math.nan)[:3]
+        score = Estimate(value, low, high, 0)
+        rows.append(
+            ResultRow(
+                name,
+                method.task,
+                method.name,
+                "",
+                score,
+                common=score,
+                behind=Estimate(best - value, math.nan, math.nan, 0),
+                lift=None,
+                contender=name not in leaked,
+                above_baselines=False,
+                below_baseline=False,
+                coverage=1.0,
+                seconds=0.0,
+                runs=1,
+                seeds=1,
+                sample_variance=0.0,
+                behind_sample_variance=0.0,
+                run_variance=None,
+                seed_variance=None,
+                details={},
+                leaked=name in leaked,
+            )
+        )
+    return tuple(rows)

@@ -1,0 +1,137 @@
+"""Two candidates side by side, one test user at a time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalcore.domain import Catalogue, LogSplit
+from evalcore.features.compare.plan import plan_of
+from evalcore.features.compare.shoppers.jobs import TOP, TopTens, top_tens
+from evalcore.jobs import Job, Study
+from evalcore.metrics.cases import ranking_metric
+from evalcore.metrics.outcomes import RecommendOutcome
+from evalcore.scores import SCORES
+from evalcore.study.workflow import Workflow
+from evalcore.tasks import RECOMMEND
+
+_EACH_WAY = 2
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """One candidate's top ten. ``hit`` is the answer's place in it, and ``rank`` its rank among all, in words."""
+
+    items: list[str]
+    hit: int | None
+    rank: str
+
+
+@dataclass(frozen=True)
+class Shopper:
+    """``history`` holds the latest of the ``n_earlier`` items, newest first."""
+
+    history: list[str]
+    n_earlier: int
+    bought: str
+    shelves: dict[str, Shelf]
+
+
+@dataclass(frozen=True, eq=False)
+class Shoppers:
+    """``outcomes`` are the comparison's own, by candidate, so the ranks are those behind its figures."""
+
+    split: LogSplit
+    catalogue: Catalogue | None
+    lists: Mapping[str, TopTens]
+    outcomes: Mapping[str, RecommendOutcome]
+
+    @cached_property
+    def users(self) -> list[str]:
+        return list(self.split.log.user_ids[self.split.test.users[self._cases]])
+
+    @cached_property
+    def at_random(self) -> list[str]:
+        places = np.random.default_rng(0).permutation(len(self.users))[: 2 * _EACH_WAY]
+        return [self.users[place] for place in places]
+
+    @cached_property
+    def most_different(self) -> list[str]:
+        """As many that favour the one candidate as the other, so that the cases flatter neither."""
+        first, second = self._gains("ndcg")
+        gaps = first - second
+        leads = (place for gap in (gaps, -gaps) for place in np.argsort(-gap)[:_EACH_WAY] if gap[place] > 0)
+        return [self.users[place] for place in leads]
+
+    @cached_property
+    def hits_alone(self) -> dict[str, int]:
+        """By candidate, for how many users the answer is surely in its top ten and surely not in the other's."""
+        first, second = self._gains(f"recall@{TOP}")
+        counts = ((first == 1) & (second == 0)).sum(), ((second == 1) & (first == 0)).sum()
+        return dict(zip(self.outcomes, map(int, counts), strict=True))
+
+    def shopper(self, user: str) -> Shopper:
+        place, test = self.users.index(user), self.split.test
+        case = self._cases[place]
+        shelves = {}
+        for name, outcome in self.outcomes.items():
+            rows = self.lists[name].items[place]
+            hit = next(iter(np.flatnonzero(rows == test.targets[case]).tolist()), None)
+            shelves[name] = Shelf(self._titles(rows), hit, _rank(outcome.above[case], outcome.tied[case]))
+        (bought,) = self._titles(test.targets[[case]])
+        return Shopper(self._titles(test.history[case, ::-1]), int(test.n_earlier[case]), bought, shelves)
+
+    @property
+    def _cases(self) -> NDArray[np.int64]:
+        return next(iter(self.lists.values())).cases
+
+    def _gains(self, metric: str) -> list[NDArray[np.float64]]:
+        return [
+            ranking_metric(metric, each.above[self._cases], each.tied[self._cases])
+            for each in self.outcomes.values()
+        ]
+
+    def _titles(self, rows: NDArray[np.int32]) -> list[str]:
+        ids = self.split.item_ids[rows[rows >= 0]]
+        titles = self.catalogue.column("title", ids) if self.catalogue else [None] * len(ids)
+        return [item if pd.isna(title) else str(title) for item, title in zip(ids, titles, strict=True)]
+
+
+@dataclass(frozen=True)
+class ShowShoppers(Workflow[Shoppers]):
+    """The first runs of a ``pair`` of candidates, ranked by a recommend ``score``."""
+
+    score: str
+    pair: tuple[str, str]
+
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        """Each candidate's top tens, and then each one's ranks."""
+        plan, score = plan_of(study), SCORES.named(self.score, RECOMMEND.name)
+        lists = [
+            top_tens.job(score.name, plan.candidates[name].runs[0], plan.log_split).labelled(
+                f"Top tens, {name}"
+            )
+            for name in self.pair
+        ]
+        return [*lists, *(plan.job(score, name) for name in self.pair)]
+
+    def result(self, study: Study) -> Shoppers | None:
+        plan, found = plan_of(study), list[Any](map(study.result, self.jobs(study)))
+        if plan.log_split is None or any(each is None for each in found):
+            return None
+        return Shoppers(
+            study.load(plan.log_split),
+            study.load(plan.catalogue) if plan.catalogue else None,
+            dict(zip(self.pair, found[:2], strict=True)),
+            dict(zip(self.pair, found[2:], strict=True)),
+        )
+
+
+def _rank(above: int, tied: int) -> str:
+    if not tied:
+        return "not ranked, as it was bought before"
+    return f"at rank {above + 1:,}" if tied == 1 else f"tied for ranks {above + 1:,} to {above + tied:,}"

@@ -1,0 +1,308 @@
+"""How small a candidate can get: each derived size against its parent, on the same cases and run by run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from evalcore.domain.embeddings import Derived, bytes_per_item, precision_of
+from evalcore.domain.wording import counted, listed, percent, quoted
+from evalcore.jobs import CandidateRef
+from evalcore.metrics.intervals import Estimate, Measurement, Noise
+from evalcore.metrics.table import metric_named
+from evalcore.present.notebook import as_html
+from evalcore.tasks import TASKS, baseline_title
+from evalcore.verdict.decision import require_margin
+from evalcore.verdict.scoreboard import Grade, Scoreboard
+from evalcore.verdict.verdict import Verdict
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from evalcore.features.compare.comparison import Comparison
+
+Runs = Sequence[Sequence[Measurement]]
+"""One measurement for each run and seed."""
+
+
+@dataclass(frozen=True)
+class Size:
+    """``change`` is the share of its parent's score that it gains, as measured. ``sure`` is the same, widened for
+    the number of sizes tried and for the score's error.
+    """
+
+    candidate: str
+    n_bytes: int
+    change: Estimate
+    sure: Estimate
+
+
+@dataclass(frozen=True)
+class Family:
+    """A parent and its smaller ``sizes``, smallest first. The ``unjudged`` have no score or no fair one."""
+
+    parent: str
+    n_bytes: int
+    sizes: tuple[Size, ...]
+    unjudged: tuple[str, ...] = ()
+
+    def smallest(self, margin: float) -> Size | None:
+        """Of those shown to lose less than the margin."""
+        return next((size for size in self.sizes if size.sure.low > -margin), None)
+
+
+@dataclass(frozen=True, repr=False)
+class Sizes:
+    """The smallest size of each parent that is shown to lose less than ``margin``, a share of its score.
+
+    It is false if no candidate has its parent in the comparison.
+    """
+
+    verdict: Verdict
+    margin: float
+    families: tuple[Family, ...]
+    n_bytes: Mapping[str, int]
+    colours: Mapping[str, str] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.families)
+
+    def __repr__(self) -> str:
+        return " ".join(self.sentences()) or "No candidate here is a smaller size of another."
+
+    def _repr_html_(self) -> str:
+        return as_html(self, self.to_frame())
+
+    @property
+    def smallest(self) -> dict[str, str | None]:
+        """By parent; None where no size is shown to be within the margin."""
+        found = {family.parent: family.smallest(self.margin) for family in self.families}
+        return {parent: size.candidate if size else None for parent, size in found.items()}
+
+    def sentences(self) -> list[str]:
+        """One answer for each parent."""
+        return [" ".join(self._sentences_on(family)) for family in self.families]
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row a judged size. ``change`` and ``at_worst`` are shares of the parent's score."""
+        records = [
+            (
+                size.candidate,
+                family.parent,
+                size.n_bytes,
+                size.change.value,
+                size.sure.low,
+                self._answer(size),
+            )
+            for family in self.families
+            for size in family.sizes
+        ]
+        return pd.DataFrame(
+            records, columns=["candidate", "parent", "bytes", "change", "at_worst", "within_margin"]
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        families = [
+            {
+                "parent": family.parent,
+                "bytes": family.n_bytes,
+                "smallest": self.smallest[family.parent],
+                "sizes": [
+                    {
+                        "candidate": size.candidate,
+                        "bytes": size.n_bytes,
+                        "change": asdict(size.change),
+                        "sure_change": asdict(size.sure),
+                        "within_margin": self._answer(size),
+                    }
+                    for size in family.sizes
+                ],
+                "unjudged": list(family.unjudged),
+                "sentence": sentence,
+            }
+            for family, sentence in zip(self.families, self.sentences(), strict=True)
+        ]
+        judged_by = {key: getattr(self.verdict, key) for key in ("task", "method", "metric", "provisional")}
+        return judged_by | {"margin": self.margin, "parents": families}
+
+    def plot(self) -> "Figure":
+        """Every candidate's score against its bytes per item."""
+        from evalcore.features.compare.figures.sizes import sizes_figure
+
+        families = {family.parent: [size.candidate for size in family.sizes] for family in self.families}
+        within = [
+            size.candidate for each in self.families for size in each.sizes if self._answer(size) == "yes"
+        ]
+        return sizes_figure(self.verdict, self.n_bytes, families, within, self.margin, self.colours)
+
+    def _answer(self, size: Size) -> str:
+        if size.sure.low > -self.margin:
+            return "yes"
+        return "no" if size.sure.high < -self.margin else "cannot tell"
+
+    def _sentences_on(self, family: Family) -> Iterator[str]:
+        verdict, parent = self.verdict, quoted(family.parent)
+        row, by = verdict.row(family.parent), f"{metric_named(verdict.metric).title} by {verdict.how}"
+        if verdict.objection or family.parent in verdict.leaked:
+            yield f"The sizes of {parent} cannot be judged. {verdict.objection or 'It saw the test events.'}"
+            return
+        if not row or not family.sizes:
+            yield f"The sizes of {parent} cannot be judged until it and they have a fair score by {verdict.how}."
+            return
+        limit = f"shown to lose less than {percent(self.margin)} of its {by}"
+        if size := family.smallest(self.margin):
+            yield (
+                f"The smallest size of {parent} that is {limit} is {quoted(size.candidate)}: "
+                f"{size.n_bytes:,} bytes an item in place of {family.n_bytes:,}. {_scores(size)}"
+            )
+        else:
+            yield f"No smaller size of {parent} is {limit}."
+        yield from self._doubts(family, size, row.error)
+        if family.unjudged:
+            yield f"Not judged, for want of a fair score by {verdict.how}: {listed(family.unjudged)}."
+        if baseline := verdict.row(row.baseline or ""):
+            # Some metrics give much for nothing, and a small share of the score is then a large share of its worth.
+            rival = f"{baseline_title(baseline.candidate)} ({baseline.score.value:.3f})"
+            if row.above_baselines:
+                share = self.margin * row.score.value / (row.score.value - baseline.score.value)
+                yield f"The margin is {percent(share)} of the lead of {parent} ({row.score.value:.3f}) over {rival}."
+            else:
+                yield f"{parent} itself ({row.score.value:.3f}) does not clearly beat {rival}."
+
+    def _doubts(self, family: Family, chosen: Size | None, error: float | None) -> Iterator[str]:
+        """The smallest that looks good enough without being shown to be, and what would settle it."""
+        hopeful = (size for size in family.sizes if size.change.value > -self.margin)
+        if (size := next(hopeful, None)) is None or (chosen and size.n_bytes >= chosen.n_bytes):
+            return
+        yield f"{quoted(size.candidate)} ({counted(size.n_bytes, 'byte')}) may do, but that is not shown."
+        if error is None:
+            yield f"It scores {size.change.value:+.1%}, by a score whose error is not known. Retrain to settle it."
+        elif error:
+            yield f"{_scores(size)} That allows for the score's own error, which retraining removes."
+        else:
+            yield f"{_scores(size)} More {TASKS[self.verdict.task].case_noun}s or runs would narrow that."
+
+
+def sizes_of(
+    comparison: "Comparison",
+    task: str | None = None,
+    metric: str | None = None,
+    margin: float | None = None,
+    method: str | None = None,
+) -> Sizes:
+    """By ``method``, or else by that of the verdict, which follows the use."""
+    require_margin(margin := comparison.margin if margin is None else margin)
+    verdict = comparison.verdict(task, metric)
+    if method:
+        verdict = comparison.verdict_by(verdict.task, comparison._method(verdict, method), metric)
+    candidates = comparison.snapshot.plan.candidates
+    n_bytes = {name: candidate_bytes(ref) for name, ref in candidates.items()}
+    families = [
+        _family(comparison, verdict, parent, children, n_bytes)
+        for parent, children in smaller_sizes(candidates).items()
+    ]
+    return Sizes(verdict, margin, tuple(families), n_bytes, comparison.colours)
+
+
+def candidate_bytes(candidate: CandidateRef) -> int:
+    """Of one item. Vectors that were not derived count as float32."""
+    return max(bytes_per_item(run.dim, precision_of(run.origin)) for run in candidate.runs)
+
+
+def smaller_sizes(candidates: Mapping[str, CandidateRef]) -> dict[str, dict[str, list[int]]]:
+    """By parent, its smaller descendants, and for each of their runs the parent's run that it came from.
+
+    Runs are known by their vectors, so a new name changes nothing. The parent is the earliest ancestor that is
+    here, or small losses would add up unseen. A plain join is the parent of the same join with further steps.
+    """
+    places: dict[tuple[str, ...], tuple[str, int]] = {}
+    for name, candidate in candidates.items():
+        for number, run in enumerate(candidate.runs):
+            places.setdefault((run.digest,), (name, number))
+            if isinstance(run.origin, Derived) and not run.origin.settings:
+                places.setdefault(tuple(parent.digest for parent in run.origin.parents), (name, number))
+    found: dict[str, dict[str, list[int]]] = {}
+    for name, candidate in candidates.items():
+        lines = [[places[key] for key in _ancestry(run.origin) if key in places] for run in candidate.runs]
+        if all(lines) and len(parents := {line[-1][0] for line in lines}) == 1:
+            parent = parents.pop()
+            if candidate_bytes(candidate) < candidate_bytes(candidates[parent]):
+                found.setdefault(parent, {})[name] = [line[-1][1] for line in lines]
+    return found
+
+
+def paired_changes(child: Runs, parent: Runs, error: float | None, among: int) -> tuple[Estimate, Estimate]:
+    """The child's lift over its parent, as measured and as widened. Run ``i`` of one came from run ``i`` of the other.
+
+    What makes a run lucky it hands on, so only the spread of the runs' differences counts as noise.
+    """
+    top, bottom = Grade.of(child), Grade.of(parent)
+    ratio = top.mean.value / bottom.mean.value if bottom.mean.value > 0 else 1.0
+    differences = [
+        [
+            Measurement(one.value - ratio * other.value, one.deviations - ratio * other.deviations, one.n)
+            for one, other in zip(*pair, strict=True)
+        ]
+        for pair in zip(child, parent, strict=True)
+    ]
+    grades = {
+        "child": replace(top, noise=Grade.of(differences).noise),
+        "parent": replace(bottom, noise=Noise(bottom.noise.sample)),
+    }
+    board = Scoreboard(grades, error)
+    return board.lift("child", "parent"), board.lift("child", "parent", among)
+
+
+def _ancestry(origin: Any) -> Iterator[tuple[str, ...]]:
+    """The parents' digests, then the grandparent's and so on, as far back as a join."""
+    while isinstance(origin, Derived):
+        yield tuple(parent.digest for parent in origin.parents)
+        origin = origin.parents[0].origin if len(origin.parents) == 1 else None
+
+
+def _family(
+    comparison: "Comparison",
+    verdict: Verdict,
+    parent: str,
+    children: Mapping[str, list[int]],
+    n_bytes: Mapping[str, int],
+) -> Family:
+    fair = {row.candidate: row for row in verdict.fair}
+    if verdict.objection or parent not in fair:
+        return Family(parent, n_bytes[parent], (), tuple(children))
+    grids = comparison.snapshot.grids[comparison.method(verdict.task, verdict.method)]
+    study, grader = comparison.snapshot.study, TASKS[verdict.task].grader(comparison.conditions)
+    measured = {
+        name: [
+            {
+                seed: grader.measure(verdict.metric, outcome)
+                for seed, job in enumerate(seeds)
+                if (outcome := study.result(job)) is not None
+            }
+            for seeds in grids[name]
+        ]
+        for name in (parent, *children)
+        if name in fair
+    }
+    sizes = []
+    for name in children.keys() & measured.keys():
+        pairs = [
+            ([own[seed] for seed in seeds], [measured[parent][source][seed] for seed in seeds])
+            for own, source in zip(measured[name], children[name], strict=False)
+            if source < len(measured[parent])
+            and (seeds := sorted(own.keys() & measured[parent][source].keys()))
+        ]
+        if pairs:
+            child_runs, parent_runs = zip(*pairs, strict=True)
+            changes = paired_changes(child_runs, parent_runs, fair[name].error, len(children))
+            sizes.append(Size(name, n_bytes[name], *changes))
+    sizes.sort(key=lambda size: (size.n_bytes, -size.sure.low, size.candidate))
+    judged = {size.candidate for size in sizes}
+    return Family(
+        parent, n_bytes[parent], tuple(sizes), tuple(name for name in children if name not in judged)
+    )
+
+
+def _scores(size: Size) -> str:
+    return f"It scores {size.change.value:+.1%}, and at worst {size.sure.low:+.1%}."

@@ -1,0 +1,138 @@
+"""The verb ``compare``."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evalcore.domain import Progress
+from evalcore.features.compare.comparison import Comparison
+from evalcore.features.compare.own.models import models_named
+from evalcore.features.compare.own.results import store_given
+from evalcore.features.compare.workflow import Compare, metrics_named
+from evalcore.features.health.leaks import declare
+from evalcore.jobs import Study
+from evalcore.metrics.correction import DEFAULT_CLIP, require_clip
+from evalcore.present.progress import shown_progress
+from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.scores import DEFAULT_ALPHA
+from evalcore.study.draft import working_in
+from evalcore.study.inputs import changed_protocol, store_inputs
+from evalcore.study.outputs import input_paths
+from evalcore.study.settings import TESTING, remembered, require_applied, warn_idle
+from evalcore.verdict.decision import DEFAULT_MARGIN
+
+
+def compare(
+    candidates: Any = None,
+    *,
+    log: Any = None,
+    catalogue: Any = None,
+    retrain: str | Sequence[str] | Mapping[str, Any] = (),
+    seeds: int = 1,
+    shortlist: bool = False,
+    metric: str | Sequence[str] = (),
+    alpha: float = DEFAULT_ALPHA,
+    popularity_correction: bool = False,
+    clip: float = DEFAULT_CLIP,
+    cutoff: str | None = None,
+    exclude_seen: bool | None = None,
+    max_users: int | None = None,
+    recall_set: Any = None,
+    use: str | None = None,
+    trained_on: Mapping[str, str] | None = None,
+    test: Any = None,
+    scores: Any = None,
+    rankings: Mapping[str, Any] | None = None,
+    current: str | None = None,
+    margin: float = DEFAULT_MARGIN,
+    study: str | Path | Study | None = None,
+    scheduler: str | None = None,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Score candidates without training and by any retrained models, and say which to use.
+
+    Args:
+        candidates: A list of files, folders of runs, tables or names of the study's candidates, or a mapping from
+            names to a run or a list of runs. Without any, all of the study's candidates and results.
+        log: Events, as a path or a table. It turns on the recommend task.
+        catalogue: Items, as a path or a table. Labels turn on the classify task.
+        retrain: Names of models, such as ``"lr,dense"``; ``package.module:name`` for your own; or a mapping from
+            names to scikit-learn classifiers and ``Recommender`` objects.
+        seeds: How often to train a model that draws random numbers on each run.
+        shortlist: Retrain only the candidates that could still win.
+        metric: The verdict's metric, one for each task, such as ``ndcg``, ``recall@20`` or ``macro_f1``.
+        alpha: α of the paper's score: the smaller, the less popular items count.
+        popularity_correction: Weigh each test case by 1 / its target's popularity.
+        clip: The percentile at which those weights are capped; 100 for none.
+        cutoff: Hold out all events from this time on. An empty text drops the study's cutoff.
+        exclude_seen: Do not rank items that the user has seen.
+        max_users: Test on a seeded sample of this many users.
+        recall_set: User and item pairs: all that a model with a recall stage ranks.
+        use: How the vectors will be served: ``neighbours``, ``small-model`` (the default), ``transformer`` or
+            ``with-ids``. It picks the score behind the verdict and the shortlist. A study remembers it.
+        trained_on: What a candidate has seen, by name: ``content``, ``train``, ``all`` or a date. It overrules the
+            check for leaks.
+        test: Your own test events, as a path or a table. The log is then what came before.
+        scores: What your own model scored with each candidate, as a mapping, a path or a table. Higher is better.
+        rankings: By candidate, the items that your own model ranked for each test user, as a path or a table.
+        current: The candidate in production, which the others are then held against. A study remembers it, and
+            an empty text drops it.
+        margin: The share of the current candidate's score that is too small to matter.
+        study: A folder that keeps the results, and supplies any input or protocol setting that is left out.
+        scheduler: The address of a Dask scheduler, for the retraining.
+        options: Answers to a reader's questions.
+        progress: Called with the share done and the current step.
+    """
+    require_clip(clip)
+    weights, models = clip if popularity_correction else None, models_named(retrain)
+    workflow = Compare(
+        None, metrics_named(metric), alpha, weights, models, seeds, None, shortlist, use, current, margin
+    )
+    given = {
+        "candidates": candidates,
+        "log": log,
+        "catalogue": catalogue,
+        "recall_set": recall_set,
+        "test": test,
+    }
+    if not popularity_correction:
+        warn_idle("--popularity-correction", clip=clip != DEFAULT_CLIP)
+    if not models:
+        warn_idle("--retrain", seeds=seeds != 1, shortlist=shortlist, scheduler=scheduler)
+    with working_in(study, scheduler) as study, shown_progress(progress) as report:
+        workflow.require_candidates(study, candidates)
+        logs, own = [log, test], [recall_set, scores, rankings or None]
+        require_applied(study, options, embeddings=candidates, log=logs, catalogue=catalogue, other=own)
+        ranking = {"cutoff": cutoff, "exclude_seen": exclude_seen, "max_users": max_users}
+        report(0.0, "reading the inputs")
+        names = store_inputs(
+            study,
+            **given,
+            protocol=changed_protocol(study, **ranking),
+            options=options,
+            to_score=True,
+            check=workflow.require_data,
+        ).names
+        if names and current in study.candidates:
+            names = list(dict.fromkeys([*names, current]))
+        if not study.log:
+            warn_idle(
+                "a log",
+                alpha=alpha != DEFAULT_ALPHA,
+                popularity_correction=popularity_correction,
+                use=use,
+                **ranking,
+            )
+        has_current = current or (current is None and study.note("current") in (names or study.candidates))
+        if not has_current:
+            warn_idle(
+                "--current, or the study's current candidate among these", margin=margin != DEFAULT_MARGIN
+            )
+        used = (*TESTING, "use", "current") if has_current else (*TESTING, "use")
+        kept = remembered(study, used, **given, **ranking, events=log, use=use, current=current)
+        declare(study, trained_on or {})
+        store_given(study, scores, rankings or {}, options)
+        found = replace(workflow, names=names).run(study, report)
+    return replace(found, remembered=kept, inputs=tuple(input_paths([given, scores, rankings, options])))

@@ -1,0 +1,168 @@
+"""Comparing candidates: score all without training, then retrain some or all."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from evalcore.domain import InputError, Progress, silent
+from evalcore.domain.wording import comma_list, listed
+from evalcore.features.compare.comparison import Comparison
+from evalcore.features.compare.own.models import remember_models
+from evalcore.features.compare.own.results import given_results
+from evalcore.features.compare.plan import MOST_SEEDS, Plan, flat, plan_of
+from evalcore.features.compare.snapshot import Snapshot
+from evalcore.features.health.checkup import health_checks
+from evalcore.jobs import Job, Study
+from evalcore.metrics.correction import require_clip
+from evalcore.metrics.table import metric_named
+from evalcore.scores import DEFAULT_ALPHA, require_alpha
+from evalcore.study.workflow import Work, Workflow, part_of
+from evalcore.tasks import TASKS
+from evalcore.tasks.method import Method
+from evalcore.tasks.uses import use_named
+from evalcore.verdict.caveats import failure_notes
+from evalcore.verdict.decision import DEFAULT_MARGIN, require_margin
+
+
+@dataclass(frozen=True)
+class Compare(Workflow[Comparison]):
+    """``names`` are the candidates; without them it is the whole study, with all that was ever retrained.
+
+    ``metrics`` holds the verdict's metric by task, and ``clip`` turns on the popularity correction. ``models`` are
+    retrained ``seeds`` times on the first ``runs`` runs of every candidate, or of the ``shortlist``. Without a
+    ``use`` or a ``current`` candidate, the study's are taken; an empty ``current`` is none.
+    ``model`` picks the verdict among those of several models.
+    """
+
+    names: Sequence[str] | None = None
+    metrics: Mapping[str, str] = field(default_factory=dict)
+    alpha: float = DEFAULT_ALPHA
+    clip: float | None = None
+    models: Sequence[Method] = ()
+    seeds: int = 1
+    runs: int | None = None
+    shortlist: bool = False
+    use: str | None = None
+    current: str | None = None
+    margin: float = DEFAULT_MARGIN
+    model: str | None = None
+
+    def __post_init__(self) -> None:
+        require_alpha(self.alpha)
+        require_margin(self.margin)
+        if self.use is not None:
+            use_named(self.use)
+        if self.clip is not None:
+            require_clip(self.clip)
+        if not 1 <= self.seeds <= MOST_SEEDS:
+            raise InputError(f"seeds is {self.seeds}. Use a whole number from 1 to {MOST_SEEDS}.")
+
+    def require_candidates(self, study: Study, given: Any) -> None:
+        if given is None and not study.candidates:
+            raise InputError(
+                "There is nothing to compare. Give one file, or one folder of runs, for each candidate."
+            )
+
+    def require_data(self, has_log: bool, catalogue: Any) -> None:
+        """Refuse data that allows no task, or not that of a model or metric asked for."""
+        tasks = [name for name, task in TASKS.items() if task.is_possible(has_log, catalogue)]
+        if not tasks:
+            needs = ", or ".join(f"{task.needs} to {task.title.lower()}" for task in TASKS.values())
+            raise InputError(f"There is no task to compare on. Give {needs}.")
+        for name, task in [
+            *((m.name, m.task) for m in self.models),
+            *((m, t) for t, m in self.metrics.items()),
+        ]:
+            if task not in tasks:
+                raise InputError(f"{name} needs {TASKS[task].needs}. Give one, or leave {name} out.")
+
+    def tasks(self, study: Study) -> list[str]:
+        """Those that the study's data allows."""
+        return list(self._plan(study).tasks)
+
+    def scoring(self, study: Study, tasks: Iterable[str] | None = None) -> Work:
+        """The scores, which need no training."""
+        plan = self._plan(study)
+        given = [job for grid in given_results(study, plan).grids.values() for job in flat(grid)]
+        return Work(study, [*plan.score_jobs(tasks), *given])
+
+    def checking(self, study: Study) -> Work:
+        """The health checks, whose serious findings a verdict passes on."""
+        return Work(study, health_checks(study, self._plan(study).candidates))
+
+    def retraining(self, study: Study, scored: Comparison | None = None) -> Work:
+        """The shortlist is that of ``scored``, or else of the scores so far."""
+        return Work(study, self._retrain_jobs(study, scored))
+
+    def retrain(self, study: Study, scored: Comparison | None = None) -> None:
+        """Start the retraining in the background."""
+        remember_models(study, self.models)
+        self.retraining(study, scored).start(retry=True)
+
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        return [*self._score_jobs(study), *self._retrain_jobs(study)]
+
+    def result(self, study: Study) -> Comparison:
+        seeds = None if self.names is None else dict.fromkeys(self.models, self.seeds)
+        use, current = self.remembered(study)
+        current = current if self.current is None else self.current
+        snapshot = Snapshot(study, self._plan(study), self.clip, seeds, current, self.models)
+        return Comparison.of(snapshot, dict(self.metrics), self.use or use, self.margin, self.model)
+
+    @staticmethod
+    def remembered(study: Study) -> tuple[str | None, str | None]:
+        """The study's use and current candidate."""
+        return study.note("use"), study.note("current")
+
+    def remember(self, study: Study) -> None:
+        """Keep the use and the current candidate with the study."""
+        if self.current and self.current not in (names := list(study.candidates)):
+            raise InputError(
+                f"The current candidate {self.current!r} is not among {listed(names, 9)}. Name one of them."
+            )
+        for name, value in (("use", self.use), ("current", self.current)):
+            if value is not None and not study.read_only and study.note(name) != (value or None):
+                study.set_note(name, value or None)
+
+    def run(self, study: Study, progress: Progress = silent) -> Comparison:
+        """A job that fails leaves the others standing, and is among the result's ``failures``."""
+        self.remember(study)
+        middle = 0.2 if self.models else 1.0
+        study.run(self._score_jobs(study), part_of(progress, 0, middle))
+        scored = replace(self, models=()).result(study)
+        if not scored.tasks:
+            raise InputError(" ".join(failure_notes(scored.failures)))
+        if not self.models:
+            return scored
+        remember_models(study, self.models)
+        study.run(self._retrain_jobs(study, scored), part_of(progress, middle, 1))
+        return self.result(study)
+
+    def _plan(self, study: Study) -> Plan:
+        return plan_of(study, self.alpha, self.names)
+
+    def _score_jobs(self, study: Study) -> list[Job[Any]]:
+        return [*self.scoring(study).jobs, *self.checking(study).jobs]
+
+    def _retrain_jobs(self, study: Study, scored: Comparison | None = None) -> list[Job[Any]]:
+        plan = self._plan(study)
+        if not self.shortlist:
+            return plan.retrain_jobs(self.models, self.seeds, None, self.runs)
+        scored, jobs = scored or self.result(study), []
+        for model in self.models:
+            # The current candidate is the yardstick, so it is retrained even if it cannot win.
+            names = [*scored.shortlist(model.task, use=model.use), scored.conditions.current or ""]
+            jobs += plan.retrain_jobs([model], self.seeds, names, self.runs)
+        return jobs
+
+
+def metrics_named(names: str | Sequence[str]) -> dict[str, str]:
+    """By task."""
+    chosen: dict[str, str] = {}
+    for name in comma_list(names):
+        metric = metric_named(name.lower())
+        if (other := chosen.setdefault(metric.task, metric.name)) != metric.name:
+            raise InputError(
+                f"A verdict goes by one metric, not by both {other} and {metric.name}. Name one for each task."
+            )
+    return chosen

@@ -1,0 +1,77 @@
+"""``evalcore derive``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalcore.domain import InputError
+from evalcore.readers.options import ReadOptions
+from evalcore.terminal.reading import reading_flags
+from evalcore.terminal.shell import (
+    ForceFlag,
+    JsonFlag,
+    StudyFlag,
+    app,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+)
+
+
+@app.command("derive")
+@reading_flags
+def derive(
+    *,
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...", help="A file or a folder of runs for each, or its name in the study."
+        ),
+    ],
+    truncate: Annotated[
+        list[str] | None, typer.Option(metavar="D", help="Keep the first D dimensions. 32,64 makes both.")
+    ] = None,
+    pca: Annotated[
+        list[str] | None, typer.Option(metavar="D", help="Keep D principal components. 32,64 makes both.")
+    ] = None,
+    int8: Annotated[bool, typer.Option("--int8", help="Store one byte a dimension.")] = False,
+    binary: Annotated[bool, typer.Option("--binary", help="Store one bit a dimension: its sign.")] = False,
+    concat: Annotated[
+        bool, typer.Option("--concat", help="First join all the candidates, each scaled alike.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Gets a folder for each new candidate.")
+    ] = None,
+    force: ForceFlag = False,
+    study: StudyFlag = None,
+    as_json: JsonFlag = False,
+    options: ReadOptions,
+) -> None:
+    """Make smaller or joined candidates: each width at each precision, or with no step the usual sizes."""
+    from evalcore.features.derive.verb import derive as derive_candidates
+
+    if out is None and study is None:
+        raise InputError("The new candidates need somewhere to go. Give --out DIR, --study DIR or both.")
+    with progress_bar() as progress:
+        derivation = derive_candidates(
+            files,
+            truncate=",".join(truncate) if truncate else None,
+            pca=",".join(pca) if pca else None,
+            int8=int8,
+            binary=binary,
+            concat=concat,
+            out=out,
+            force=force,
+            study=study,
+            options=options,
+            progress=progress,
+        )
+    if as_json:
+        print_json(derivation.to_json())
+        return
+    say(f"{derivation}\n")
+    print_table(derivation.to_frame().dropna(axis=1, how="all"))
+    for note in derivation.notes:
+        say(f"\n{note}")

@@ -1,0 +1,96 @@
+"""A derived candidate's files: each run in its compact form, and beside it the transform for new items."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from evalcore.domain.embeddings import Derived
+from evalcore.domain.file_names import file_name
+from evalcore.features.derive.compact.transform import Transform
+from evalcore.features.derive.jobs import transform_job
+from evalcore.features.derive.plan import Child
+from evalcore.features.train.files import require_no_older_runs, run_files
+from evalcore.jobs import Study
+from evalcore.readers.export import ORIGIN_KEY, embeddings_parquet, origin_of
+from evalcore.study.outputs import RECIPE_KEY, require_output
+
+_LONGEST_STEM = 36
+
+
+def candidate_files(study: Study, name: str) -> Iterator[tuple[str, bytes]]:
+    """Any candidate's runs by file name, with their transforms if they were derived in this study."""
+    runs = study.candidates[name].runs
+    for file, run in zip(run_files(len(runs)), runs, strict=True):
+        yield file, embeddings_parquet(study.load(run))
+        if isinstance(run.origin, Derived) and (transform := study.result(transform_job(run.origin))):
+            yield _transform_file(file), _transform_npz(transform, run.origin)
+
+
+def zipped_runs(study: Study, name: str) -> bytes:
+    sink = io.BytesIO()
+    with zipfile.ZipFile(sink, "w") as archive:
+        for file, content in candidate_files(study, name):
+            archive.writestr(file, content)
+    return sink.getvalue()
+
+
+def free_folders(
+    out: Path, children: Sequence[Child], inputs: Any, force: bool, study: Path | None
+) -> dict[str, Path]:
+    """A folder under ``out`` for each child. Only what the same steps made of parents so named may be replaced."""
+    names = [_folder_name(child) for child in children]
+    if len({name.casefold() for name in names}) < len(names):
+        names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
+    folders = {child.name: out / name for child, name in zip(children, names, strict=True)}
+    for child in children:
+        folder, steps = folders[child.name], _steps(child.origins[0])
+        require_no_older_runs(folder, len(child.origins))
+        for file in run_files(len(child.origins)):
+            for name, is_repeat in ((file, _is_run), (_transform_file(file), _is_transform)):
+                require_output(folder / name, inputs, partial(is_repeat, steps), force=force, study=study)
+    return folders
+
+
+def _folder_name(child: Child) -> str:
+    """A long name is cut before the steps, which tell the children apart."""
+    stem = file_name("-".join(parent.name for parent in child.parents))[:_LONGEST_STEM]
+    return file_name("-".join([stem, *child.recipe.words]))
+
+
+def _transform_file(run_file: str) -> str:
+    return run_file.replace(".parquet", ".transform.npz")
+
+
+def _steps(origin: Derived) -> str:
+    """Without the parents' vectors: a nightly command meets new ones."""
+    return json.dumps(
+        {"parents": [parent.name for parent in origin.parents], **origin.settings}, sort_keys=True
+    )
+
+
+def _transform_npz(transform: Transform, origin: Derived) -> bytes:
+    """Plain arrays of numbers and text, which NumPy reads with no pickle."""
+    arrays: dict[str, Any] = {key: value for key, value in vars(transform).items() if value is not None}
+    arrays |= {"scale": np.float32(transform.scale), "steps": _steps(origin)}
+    np.savez(sink := io.BytesIO(), **arrays)
+    return sink.getvalue()
+
+
+def _is_run(steps: str, path: Path) -> bool:
+    metadata = pq.read_schema(path).metadata or {}
+    origin = origin_of(json.loads(metadata.get(ORIGIN_KEY, "{}")))
+    return RECIPE_KEY not in metadata and isinstance(origin, Derived) and _steps(origin) == steps
+
+
+def _is_transform(steps: str, path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with np.load(path, allow_pickle=False) as arrays:
+        return "steps" in arrays and str(arrays["steps"]) == steps

@@ -1,0 +1,21 @@
+"""The job that fits a recipe. The study keeps its transform, even after the parents have been removed."""
+
+from typing import Any
+
+from evalcore.domain import Embeddings
+from evalcore.domain.embeddings import Derived
+from evalcore.features.derive.compact.recipe import Recipe
+from evalcore.features.derive.compact.transform import Transform, fit_transform
+from evalcore.jobs.job import Job, job_kind
+from evalcore.store.refs import RunRef
+
+
+@job_kind(version=1, quick=True)
+def fit_recipe(runs: tuple[Embeddings, ...], settings: dict[str, Any]) -> Transform:
+    return fit_transform(runs, Recipe(**settings))
+
+
+def transform_job(origin: Derived) -> Job[Transform]:
+    """Its key holds the parents' vectors and the steps, and nothing of what the parents are called or saw."""
+    runs = tuple(RunRef(parent.digest, parent.n_items, parent.dim) for parent in origin.parents)
+    return fit_recipe.job(runs, origin.settings)

@@ -1,0 +1,197 @@
+"""Deriving candidates: the workflow, and its result."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evalcore.domain import Candidate, Embeddings, InputError, Progress, silent
+from evalcore.domain.embeddings import Derived, bytes_per_item, precision_of
+from evalcore.domain.wording import comma_list, counted, listed, quoted
+from evalcore.features.derive.compact.recipe import Recipe, recipes_of, usual_recipes
+from evalcore.features.derive.files import candidate_files
+from evalcore.features.derive.jobs import transform_job
+from evalcore.features.derive.plan import Child, children_of
+from evalcore.features.health.leaks import leak_checks
+from evalcore.jobs import Job, Study
+from evalcore.present.notebook import as_html
+from evalcore.study.outputs import write_file
+from evalcore.study.settings import Stated
+from evalcore.study.workflow import Workflow, part_of
+
+MOST_CHILDREN = 64
+Dims = int | str | Sequence[int | str] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Derivation(Stated):
+    """The candidates that were made."""
+
+    _study: Study
+    _children: list[Child]
+    _folders: Mapping[str, Path] = field(default_factory=dict)
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """Ready for ``compare``."""
+        return [self._study.load_candidate(child.name) for child in self._children]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for child in self._children for note in self._notes_on(child)))
+
+    def __repr__(self) -> str:
+        parents = dict.fromkeys(parent.name for child in self._children for parent in child.parents)
+        return f"Derived {counted(len(self._children), 'candidate')} from {listed(list(parents))}."
+
+    def _repr_html_(self) -> str:
+        return as_html(self, self.to_frame().dropna(axis=1, how="all"), notes=self.notes)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row a candidate. ``bytes`` and ``parent_bytes`` are those of one item's vector."""
+        return pd.DataFrame(self._records()).drop(columns=["parents", "settings"])
+
+    def to_json(self) -> dict[str, Any]:
+        return {"candidates": self._records(), "notes": self.notes}
+
+    def _records(self) -> list[dict[str, Any]]:
+        held = self._study.candidates
+        return [
+            {
+                "candidate": child.name,
+                "parents": [parent.name for parent in child.parents],
+                "settings": child.recipe.settings,
+                "runs": len(child.origins),
+                "items": held[child.name].runs[0].n_items,
+                "dim": held[child.name].dim,
+                "bytes": child.recipe.n_bytes(child.width),
+                "parent_bytes": sum(
+                    bytes_per_item(one.dim, precision_of(one.origin)) for one in child.parents
+                ),
+                "folder": str(self._folders[child.name]) if self._folders else None,
+            }
+            for child in self._children
+        ]
+
+    def _notes_on(self, child: Child) -> Iterator[str]:
+        held, run = self._study.candidates, self._study.candidates[child.name].runs[0]
+        for parent in child.parents:
+            name = quoted(parent.name)
+            if parent.leak:
+                yield f"{name} saw the test events, and so has all that is derived from it."
+            if (spare := len(held[parent.name].runs) - len(child.origins)) > 0:
+                yield f"Left out {counted(spare, 'run')} of {name} with no partner to join."
+            if lacking := run.n_items - parent.n_items:
+                yield f"{name} lacks {lacking:,} of the {run.n_items:,} joined items, which get zeros for its part."
+        if child.recipe.precision == "binary":
+            distinct = len(np.unique(np.packbits(self._study.load(run).vectors > 0, axis=1), axis=0))
+            if distinct < run.n_items / 2:
+                yield (
+                    f"{quoted(child.name)} has only {counted(distinct, 'distinct code')} for {run.n_items:,} items. "
+                    "Keep more dimensions, or centre the vectors by PCA first."
+                )
+
+
+@dataclass(frozen=True)
+class Derive(Workflow[Derivation]):
+    """Each of ``names``, or with ``concat`` all of them joined, at each width and precision asked for.
+
+    With no step at all, it makes the usual sizes of each.
+    """
+
+    names: Sequence[str] = ()
+    truncate: Dims = None
+    pca: Dims = None
+    int8: bool = False
+    binary: bool = False
+    concat: bool = False
+
+    def __post_init__(self) -> None:
+        self._recipes()
+
+    def children(self, study: Study) -> list[Child]:
+        held, names = study.candidates, list(dict.fromkeys(self.names))
+        if unknown := [name for name in names if name not in held]:
+            raise InputError(
+                f"The study has no candidate {unknown[0]!r}. It has: {', '.join(held) or 'none'}."
+            )
+        if len(names) < (2 if self.concat else 1):
+            wanted = "two or more candidates to join" if self.concat else "a candidate to derive from"
+            raise InputError(f"Give {wanted}: a file or a folder of runs for each, or its name in the study.")
+        families = []
+        for group in [names] if self.concat else [[name] for name in names]:
+            width = sum(held[name].dim for name in group)
+            n_items = max(min(run.n_items for run in held[name].runs) for name in group)
+            recipes = self._recipes() or ([Recipe()] if self.concat else usual_recipes(n_items, width))
+            for recipe in recipes:
+                recipe.require_fit(" + ".join(group), n_items, width)
+            families.append((group, recipes))
+        if (count := sum(len(recipes) for _, recipes in families)) > MOST_CHILDREN:
+            raise InputError(f"This would make {count:,} candidates. Make at most {MOST_CHILDREN} at a time.")
+        return children_of(study, families)
+
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        return [
+            transform_job(origin).labelled(child.name)
+            for child in self.children(study)
+            for origin in child.origins
+        ]
+
+    def result(self, study: Study) -> Derivation | None:
+        children = self.children(study)
+        return Derivation(study, children) if all(child.held for child in children) else None
+
+    def run(self, study: Study, progress: Progress = silent) -> Derivation:
+        """All the candidates join the study, or none."""
+        study.require_writable()
+        self.on(study).finish(part_of(progress, 0, 0.6))
+        # The children's files pass on what the check for leaks finds.
+        study.run(leak_checks(study, self.names), part_of(progress, 0.6, 0.9))
+        progress(0.9, "making the candidates")
+        children = self.children(study)
+        study.update(
+            candidates=(
+                Candidate(child.name, tuple(_derived_run(study, origin) for origin in child.origins))
+                for child in children
+            )
+        )
+        return Derivation(study, children)
+
+    def _recipes(self) -> list[Recipe]:
+        return recipes_of(_dims("truncate", self.truncate), _dims("pca", self.pca), self.int8, self.binary)
+
+
+def originals(study: Study) -> list[str]:
+    """The candidates that are not themselves a smaller size of another."""
+    origins = {name: ref.runs[0].origin for name, ref in study.candidates.items()}
+    return [name for name, origin in origins.items() if not (isinstance(origin, Derived) and origin.settings)]
+
+
+def write_candidates(derivation: Derivation, folders: Mapping[str, Path]) -> Derivation:
+    """The same derivation, with the folder of each candidate."""
+    for name, folder in folders.items():
+        for file, content in candidate_files(derivation._study, name):
+            write_file(folder / file, content)
+    return replace(derivation, _folders=folders)
+
+
+def _derived_run(study: Study, origin: Derived) -> Embeddings:
+    job = transform_job(origin)
+    transform = study.compute(job)
+    item_ids, vectors = transform.of_runs([study.load(run) for run in job.arguments["runs"]])
+    return Embeddings(item_ids, vectors, replace(origin, scale=transform.scale))
+
+
+def _dims(step: str, given: Any) -> list[int]:
+    """One number or several, which may come as text from a flag or a form."""
+    if given is None:
+        return []
+    words = comma_list(map(str, np.ravel(given)))
+    if wrong := [word for word in words if not word.isdecimal() or not int(word)]:
+        raise InputError(
+            f"{step} is {wrong[0]!r}. Give the number of dimensions to keep, such as 64 or 32,64."
+        )
+    return [int(word) for word in words]

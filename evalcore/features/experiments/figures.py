@@ -1,0 +1,211 @@
+"""Figures of the experiments: spreads across runs, and scores with intervals side by side."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from evalcore.present.theme import BLUE, FAINT, GREEN, GREY, ORANGE, RED, escape, themed
+from evalcore.tasks import baseline_title
+from evalcore.tasks.task import is_baseline
+
+Records = Sequence[Mapping[str, Any]]
+
+_USES = {
+    "refitted": "Refitted on each run",
+    "kept": "Kept from another run",
+    "aligned": "Kept, and the run aligned",
+}
+_HEADS = {"inner-product": (BLUE, "circle"), "linear": (ORANGE, "square"), "mlp": (GREEN, "diamond")}
+_HEAD_WORDS = {
+    "inner-product": "<b>Compares<br>items</b><br>inner product",
+    "linear": "<b>Reads<br>coordinates</b><br>linear",
+    "mlp": "<b>Reads<br>coordinates</b><br>small network",
+}
+_BARS = {
+    "refitted": ("On the vectors it learned from", BLUE),
+    "kept": ("On retrained vectors", RED),
+    "aligned": ("On those, aligned to the old", GREEN),
+}
+_HEAD_STEP, _JITTER, _GUTTER = 0.27, 0.06, 0.04
+_LONGEST_NAME = 30
+_HOVER = "%{customdata}<extra></extra>"
+
+
+def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:
+    """Each head's score on one pre-training, before and after its vectors are trained again."""
+    bars = []
+    for use, (name, colour) in _BARS.items():
+        own = [cell for cell in cells if cell["use"] == use]
+        value, low, high = (np.array([cell[key] for cell in own]) for key in ("value", "low", "high"))
+        bars.append(
+            go.Bar(
+                x=[_HEAD_WORDS[cell["head"]] for cell in own],
+                y=value,
+                name=name,
+                marker_color=colour,
+                error_y={"array": high - value, "arrayminus": value - low, "color": GREY},
+                hovertemplate="%{y:.3f}<extra></extra>",
+            )
+        )
+    rule = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": baseline, "y1": baseline}
+    return themed(
+        go.Figure(bars),
+        height=400,
+        shapes=[rule | {"line": {"color": GREY, "dash": "dash", "width": 1.5}}],
+        legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        xaxis={"tickangle": 0},
+        yaxis={"title": f"Score ({metric})", "rangemode": "tozero"},
+    )
+
+
+def spreads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:
+    """A point for each run; a row for each pre-training and head; a panel for each use of the head."""
+    groups = list(dict.fromkeys(cell["pretraining"] for cell in cells))
+    traces = []
+    for panel, use in enumerate(_USES):
+        for place, (head, (colour, symbol)) in enumerate(_HEADS.items()):
+            points = [
+                (cell, run, score)
+                for cell in cells
+                if (cell["head"], cell["use"]) == (head, use)
+                for run, score in enumerate(cell["scores"])
+            ]
+            traces.append(
+                {
+                    "type": "scatter",
+                    "mode": "markers",
+                    "name": f"{head} head",
+                    "legendgroup": head,
+                    "showlegend": not panel,
+                    "xaxis": _axis("x", panel),
+                    "x": [score for _, _, score in points],
+                    "y": [
+                        groups.index(cell["pretraining"]) + (place - 1) * _HEAD_STEP + (run % 3 - 1) * _JITTER
+                        for cell, run, _ in points
+                    ],
+                    "marker": {"color": colour, "symbol": symbol, "size": 7, "opacity": 0.7},
+                    "customdata": [
+                        f"{head} head on {cell['pretraining']}<br>run {run + 1}: {score:.3f}<br>"
+                        f"mean {cell['value']:.3f}, s.d. {cell['sd']:.3f}"
+                        for cell, run, score in points
+                    ],
+                    "hovertemplate": _HOVER,
+                }
+            )
+    top = max(baseline, *(max(cell["scores"]) for cell in cells))
+    layout = _panels(list(_USES.values()), {"range": [-0.04 * top, 1.06 * top], "title": metric})
+    bands = [
+        {
+            "type": "rect",
+            "xref": "paper",
+            "x0": 0,
+            "x1": 1,
+            "y0": row - 0.5,
+            "y1": row + 0.5,
+            "layer": "below",
+        }
+        | {"fillcolor": FAINT, "opacity": 0.35, "line": {"width": 0}}
+        for row in range(0, len(groups), 2)
+    ]
+    return themed(
+        go.Figure(traces, layout),
+        height=470,
+        shapes=bands + [_rule(panel, baseline) for panel in range(len(_USES))],
+        legend={"orientation": "h", "x": 0, "y": -0.16, "yanchor": "top"},
+        yaxis=_rows([group.replace(" (", "<br>(") for group in groups]),
+    )
+
+
+def panels_figure(points: Records, lift_panel: str | None = None) -> go.Figure:
+    """Each point has a ``name``, a ``panel``, a ``value`` from ``low`` to ``high``, and perhaps a ``colour``."""
+    names, panels = (list(dict.fromkeys(point[key] for point in points)) for key in ("name", "panel"))
+    labels = [baseline_title(name) or escape(name[:_LONGEST_NAME]) for name in names]
+    traces = []
+    for number, panel in enumerate(panels):
+        own = [point for point in points if point["panel"] == panel]
+        value, low, high = (
+            np.array([point[key] for point in own], float) for key in ("value", "low", "high")
+        )
+        spec = "+.1%" if panel == lift_panel else ".4f"
+        traces.append(
+            go.Scatter(
+                x=value.tolist(),
+                y=[names.index(point["name"]) for point in own],
+                xaxis=_axis("x", number),
+                error_x={
+                    "array": (high - value).tolist(),
+                    "arrayminus": (value - low).tolist(),
+                    "color": GREY,
+                    "width": 0,
+                },
+                mode="markers",
+                marker={
+                    "size": 11,
+                    "color": [
+                        GREY if is_baseline(point["name"]) else point.get("colour", BLUE) for point in own
+                    ],
+                },
+                customdata=[f"{escape(point['name'])}: {point['value']:{spec}}" for point in own],
+                hovertemplate=_HOVER,
+            )
+        )
+    layout, shapes = _panels(panels, {}), []
+    if lift_panel is not None:
+        layout[_axis("xaxis", panels.index(lift_panel))]["tickformat"] = "+.1~%"
+        shapes.append(_rule(panels.index(lift_panel), 0))
+    return themed(
+        go.Figure(traces, layout),
+        height=100 + 36 * len(names),
+        showlegend=False,
+        shapes=shapes,
+        yaxis=_rows(labels),
+    )
+
+
+def _axis(stem: str, panel: int) -> str:
+    return f"{stem}{panel + 1 if panel else ''}"
+
+
+def _panels(titles: Sequence[str], axis: Mapping[str, Any]) -> dict[str, Any]:
+    """Side by side on one y axis. Plotly's own ``make_subplots`` takes longer than a click may."""
+    width = (1 + _GUTTER) / len(titles)
+    layout: dict[str, Any] = {"annotations": []}
+    for panel, title in enumerate(titles):
+        domain = [panel * width, min(1.0, (panel + 1) * width - _GUTTER)]
+        layout[_axis("xaxis", panel)] = {
+            "domain": domain,
+            "anchor": "y",
+            "showgrid": True,
+            "zeroline": False,
+            **axis,
+        }
+        above = {
+            "xref": "paper",
+            "x": sum(domain) / 2,
+            "xanchor": "center",
+            "yref": "paper",
+            "y": 1,
+            "yanchor": "bottom",
+        }
+        layout["annotations"].append(above | {"text": f"<b>{title}</b>", "showarrow": False})
+    return layout
+
+
+def _rows(labels: Sequence[str]) -> dict[str, Any]:
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels)}
+    return ticks | {"range": [len(labels) - 0.5, -0.5], "showgrid": False, "zeroline": False}
+
+
+def _rule(panel: int, at: float) -> dict[str, Any]:
+    upright = {
+        "type": "line",
+        "xref": _axis("x", panel),
+        "x0": at,
+        "x1": at,
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+    }
+    return upright | {"line": {"color": GREY, "dash": "dash", "width": 1.5}}

@@ -1,0 +1,63 @@
+"""The verb ``online``."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evalcore.domain import InputError, Progress
+from evalcore.features.experiments.online.arms import read_arms
+from evalcore.features.experiments.online.workflow import Online
+from evalcore.features.experiments.result import Experiment
+from evalcore.jobs import Study
+from evalcore.present.progress import shown_progress
+from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.study.draft import working_in
+from evalcore.study.inputs import store_inputs
+from evalcore.study.settings import TESTING, remembered, require_applied
+
+
+def online(
+    results: Any,
+    candidates: Any = None,
+    *,
+    log: Any = None,
+    catalogue: Any = None,
+    control: str | None = None,
+    metric: str | None = None,
+    study: str | Path | Study | None = None,
+    scheduler: str | None = None,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress | None = None,
+) -> Experiment:
+    """Set each arm's lift in an online test beside its rank by the kernel score and by retrained wide-deep.
+
+    Args:
+        results: A path or a table with a row for each arm: visitors, and any of conversions, orders and gmv.
+        candidates: The embeddings that the arms served, as for ``compare``. An arm may also name the study's.
+        log: Events, as a path or a table. The offline rankings need them.
+        catalogue: Items, as a path or a table.
+        control: An arm's name. The default is the arm named control, or else the first.
+        metric: ``conversions``, ``orders`` or ``gmv``. The default is the first that the results have.
+        study: A folder that keeps the results, and supplies any input that is left out.
+        scheduler: The address of a Dask scheduler, for the retraining.
+        options: Answers to a reader's questions.
+        progress: Called with the share done and the current step.
+    """
+    workflow = Online(read_arms(results), control, metric)
+    with working_in(study, scheduler) as study, shown_progress(progress) as report:
+        if candidates is not None and log is None and study.log is None:
+            raise InputError(
+                "The offline rankings are of the next item, which needs a log. Give one (--log)."
+            )
+        require_applied(study, options, embeddings=candidates, log=log, catalogue=catalogue)
+        report(0.0, "reading the inputs")
+        store_inputs(
+            study,
+            candidates=candidates,
+            log=log,
+            catalogue=catalogue,
+            options=options,
+            to_score=candidates is not None,
+        )
+        kept = remembered(study, TESTING, events=log)
+        return replace(workflow.run(study, report), remembered=kept)

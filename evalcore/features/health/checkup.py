@@ -1,0 +1,140 @@
+"""The health of a whole study, in a few numbers that are stored, so that a page can open on them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from evalcore.domain.digest import digest_of
+from evalcore.domain.wording import counted, joined, listed
+from evalcore.features.health.checks import LEVELS, Health
+from evalcore.features.health.checks.findings import SERIOUS
+from evalcore.features.health.checks.matching import count_matches, describe_misses, near_misses
+from evalcore.features.health.jobs import health, health_jobs
+from evalcore.features.health.leaks import leak_checks, leak_of_run, leak_states
+from evalcore.jobs import Job, Study
+
+HealthJobs = Mapping[str, Sequence[Job[Health]]]
+
+
+@dataclass(frozen=True)
+class Checkup:
+    """By candidate, its worst run: ``run`` (from 1), ``level``, ``alarms`` and ``coverage``.
+
+    ``levels`` and ``titles`` are those of that run's findings, by check. ``unsure`` may have seen test events.
+    """
+
+    worst: dict[str, dict[str, Any]]
+    unsure: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, study: Study, jobs: HealthJobs) -> Self:
+        """Once the jobs are done."""
+        leaks = leak_states(study, jobs)
+        states = [(leak.state, leak.cause) for leak in leaks.values()]
+        key = digest_of("worst runs", health.version, study.digest, states)
+        return cls(
+            study.remember(key, lambda: {name: _worst(study, name, runs) for name, runs in jobs.items()}),
+            [name for name, leak in leaks.items() if leak.state == "unknown" and study.log],
+        )
+
+    @property
+    def most_worrying(self) -> str:
+        return max(self.worst, key=lambda name: max(1, LEVELS.index(self.worst[name]["level"])))
+
+    @property
+    def sentence(self) -> str:
+        serious, warned = (
+            [name for name, run in self.worst.items() if run["level"] == level]
+            for level in ("serious", "warning")
+        )
+        if not serious and not warned:
+            return f"The health check raised no alarm.{on_doubts(self.unsure)}"
+        found = [f"a serious problem in {listed(serious, 3)}"] if serious else []
+        found += [f"reason for a second look at {listed(warned, 3)}"] if warned else []
+        return f"The health check found {joined(found)}.{on_doubts(self.unsure)}"
+
+    def by_check(self, field: str) -> pd.DataFrame:
+        """``levels`` or ``titles``, as candidates × checks."""
+        return pd.DataFrame([run[field] for run in self.worst.values()], index=list(self.worst))
+
+
+def on_doubts(unsure: Sequence[str]) -> str:
+    """A sentence to follow the check's own, since no alarm must not read as no leak."""
+    return f" It cannot tell whether {listed(unsure, 3)} saw the test events." if unsure else ""
+
+
+def health_checks(study: Study, names: Collection[str]) -> list[Job[Any]]:
+    """The checks of these candidates' runs, those for leaks included, as far as this study can make them."""
+    by_name = health_jobs(study)
+    jobs: list[Job[Any]] = [
+        *(job for name in names for job in by_name.get(name, ())),
+        *leak_checks(study, names),
+    ]
+    return [job for job in jobs if job.quick or not study.read_only]
+
+
+def with_leak(study: Study, name: str, run: int, found: Health) -> Health:
+    """The findings on a run, counted from 1, and what is known of a leak. Without a log there is none to speak of."""
+    return leak_of_run(study, name, run).added_to(found) if study.log else found
+
+
+def serious_findings(study: Study, names: Collection[str]) -> dict[str, str]:
+    """By candidate, what its finished checks found that is serious, leaks apart, or why one failed."""
+    found = {}
+    for name, jobs in health_jobs(study).items():
+        if name in names and (text := _serious(study, jobs)):
+            found[name] = text
+    return found
+
+
+def describe_contents(study: Study) -> str:
+    """What a study holds, as a sentence."""
+    parts = [counted(len(study.candidates), "candidate")] if study.candidates else []
+    parts += [f"a log of {study.log.n_events:,} events"] if study.log else []
+    parts += [f"a catalogue of {study.catalogue.n_items:,} items"] if study.catalogue else []
+    return f"Loaded {joined(parts)}."
+
+
+def log_against_catalogue(study: Study) -> str:
+    """How well the two files that are no vectors fit each other; empty unless the study has both."""
+    log_ref, catalogue_ref = study.log, study.catalogue
+    if not log_ref or not catalogue_ref:
+        return ""
+
+    def describe() -> str:
+        log, catalogue = study.load(log_ref), study.load(catalogue_ref)
+        _, total, matched = count_matches(catalogue.item_ids, log, None).iloc[1]
+        misses = describe_misses(near_misses(log.item_ids, catalogue.item_ids))
+        return f"The catalogue knows {matched:,} of the log's {total:,} items. {misses}".strip()
+
+    return study.remember(f"log against catalogue 1 {log_ref.digest} {catalogue_ref.digest}", describe)
+
+
+def _serious(study: Study, jobs: Sequence[Job[Health]]) -> str:
+    by_run = {
+        number: [finding for finding in result.findings if finding.level == SERIOUS]
+        for number, job in enumerate(jobs, 1)
+        if (result := study.result(job))
+    }
+    if not (bad := [number for number, findings in by_run.items() if findings]):
+        errors = [status.error for status in study.status(jobs) if status.state == "failed"]
+        return f"the health check failed, so a problem may have gone unseen. {errors[0]}" if errors else ""
+    others = f" (and {counted(len(bad) - 1, 'other run')})" if len(bad) > 1 else ""
+    where = f" in run {bad[0]}{others}" if len(jobs) > 1 else ""
+    details = " ".join(f"{each.title}. {each.explanation} {each.remedy}".strip() for each in by_run[bad[0]])
+    return f"the health check found a serious problem{where}, so its scores may mislead. {details}"
+
+
+def _worst(study: Study, name: str, jobs: Sequence[Job[Health]]) -> dict[str, Any]:
+    results = [with_leak(study, name, run, study.compute(job)) for run, job in enumerate(jobs, 1)]
+    worst = max(results, key=lambda result: result.gravity)
+    return {
+        "run": results.index(worst) + 1,
+        "level": worst.level,
+        "alarms": "; ".join(finding.title for finding in worst.alarms),
+        "levels": {finding.check: finding.level for finding in worst.findings},
+        "titles": {finding.check: finding.title for finding in worst.findings},
+        "coverage": {what: matched / total for what, total, matched in worst.matches.itertuples(index=False)},
+    }

@@ -1,0 +1,89 @@
+"""evalcore inspect"""
+
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalcore.readers.options import Kind, ReadOptions
+from evalcore.terminal.reading import reading_flags
+from evalcore.terminal.shell import JsonFlag, StudyFlag, app, print_json, say
+
+
+@app.command("inspect")
+@reading_flags
+def inspect(
+    file: Annotated[
+        Path, typer.Argument(help="Embeddings, a log, a catalogue or a folder of runs.", metavar="FILE")
+    ],
+    options: ReadOptions,
+    kind: Annotated[
+        Kind | None, typer.Option("--as", help="What the file holds, if the guess is wrong.")
+    ] = None,
+    log: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Check the vectors against this log.")
+    ] = None,
+    catalogue: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Check the vectors against this catalogue.")
+    ] = None,
+    cutoff: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Check for a leak of the events from this date on.")
+    ] = None,
+    trained_on: Annotated[
+        str | None,
+        typer.Option(metavar="WHAT", help="What the vectors saw: content, train, all or a date."),
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on a serious finding.")] = False,
+    study: StudyFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say what a file holds, and check the health of its vectors."""
+    from evalcore.features.health.verb import inspect as inspect_file
+    from evalcore.study.settings import warn_idle
+
+    # As compare spells it, NAME=WHAT, serves too.
+    seen = trained_on and trained_on.rpartition("=")[2]
+    result = inspect_file(
+        file,
+        kind=kind,
+        log=log,
+        catalogue=catalogue,
+        cutoff=cutoff,
+        trained_on=seen,
+        study=study,
+        options=options,
+    )
+    if as_json:
+        print_json(result.to_json())
+    else:
+        say(textwrap.fill(result.sentence, 100))
+        for note in result.notes:
+            _say_under("read", note)
+        for finding in result.findings:
+            _say_under(finding.level, f"{finding.title}. {finding.explanation} {finding.remedy}")
+        if result.health is not None and len(examples := result.health.neighbours):
+            say("\nNearest neighbours of a few items, by cosine:")
+            for item, rows in examples.groupby("item", sort=False):
+                title = rows["item title"].fillna("").iloc[0] if "item title" in rows else ""
+                names = (
+                    rows["neighbour title"].fillna(rows["neighbour"])
+                    if "item title" in rows
+                    else rows["neighbour"]
+                )
+                say(
+                    f"  {_short(f'{item} {title}', 70)}\n      {' | '.join(_short(name, 30) for name in names[:3])}"
+                )
+    if result.health is None:
+        warn_idle("vectors", strict=strict)
+    if strict and result.is_serious:
+        raise typer.Exit(1)
+
+
+def _say_under(word: str, text: str) -> None:
+    say(textwrap.fill(text, 100, initial_indent=f"  {word:9}", subsequent_indent=" " * 11))
+
+
+def _short(text: str, width: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 3] + "..."

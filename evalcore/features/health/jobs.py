@@ -1,0 +1,56 @@
+"""The health check and the check for leaks, as jobs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+
+from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit, Protocol
+from evalcore.features.health.checks import Health, check_health
+from evalcore.features.health.checks.leaks import LeakCheck, check_leak
+from evalcore.jobs import Job, Study, job_kind
+from evalcore.store.refs import LogSplitRef, RunRef
+
+
+@job_kind(
+    version=2,
+    quick=lambda given: given["run"].n_items * given["run"].dim < 20_000_000,
+    seconds=lambda given: 0.2 + given["run"].n_items * (given["run"].dim + 50) * 5e-8,
+)
+def health(run: Embeddings, log: Interactions | None, catalogue: Catalogue | None) -> Health:
+    return check_health(run, log, catalogue)
+
+
+@job_kind(
+    version=1,
+    quick=lambda given: (
+        health.job(given["run"], None, None).quick and given["split"].log.n_events < 2_000_000
+    ),
+    seconds=lambda given: 0.05 + given["split"].log.n_events * 2e-6,
+)
+def leak_check(run: Embeddings, split: LogSplit) -> LeakCheck:
+    return check_leak(run, split)
+
+
+def leak_jobs(study: Study) -> Callable[[RunRef, LogSplitRef, str], Job[LeakCheck]]:
+    """``leak_job``, which makes each job only once for the study's present inputs."""
+    return study.memo("leak jobs", lambda: cache(leak_job))
+
+
+def leak_job(run: RunRef, split: LogSplitRef, name: str) -> Job[LeakCheck]:
+    """Of the protocol, only what divides the log is in its key."""
+    protocol = Protocol(seed=split.protocol.seed, cutoff=split.protocol.cutoff)
+    return leak_check.job(run, replace(split, protocol=protocol)).labelled(f"check for leaks of {name}")
+
+
+def health_jobs(study: Study) -> dict[str, list[Job[Health]]]:
+    """By candidate, one job for each run. The answer is shared, so do not change it."""
+    log, catalogue = study.log, study.catalogue
+
+    def jobs() -> dict[str, list[Job[Health]]]:
+        return {
+            name: [health.job(run, log, catalogue).labelled(f"health check of {name}") for run in each.runs]
+            for name, each in study.candidates.items()
+        }
+
+    # Jobs remember their keys, which pages ask for at every click.
+    return study.memo("health jobs", jobs)

@@ -1,0 +1,1 @@
+"""What can I send to someone who has no app?"""

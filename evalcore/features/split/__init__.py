@@ -1,0 +1,1 @@
+"""Which events may I train on?"""

@@ -1,0 +1,182 @@
+"""``evalcore stability`` and ``evalcore ship``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalcore.models import MODELS
+from evalcore.readers.options import ReadOptions
+from evalcore.terminal.reading import reading_flags
+from evalcore.terminal.shell import (
+    ForceFlag,
+    JsonFlag,
+    StudyFlag,
+    app,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from evalcore.domain import Embeddings
+
+CatalogueFlag = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Titles, and labels for the swap test.")
+]
+LogFlag = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Events, to test a recommender and weigh lost or moved items."),
+]
+SwapFlag = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODELS",
+        help=f"Any of {', '.join(model.name for model in MODELS if model.swappable)}, or none. "
+        "Default: the first classifier with labels, then the first recommender with a log; ship tests both.",
+    ),
+]
+_SHOWN_ITEMS = 10
+
+
+@app.command("stability")
+@reading_flags
+def stability_command(
+    runs: Annotated[
+        list[Path], typer.Argument(metavar="RUN...", help="Files, or a folder, of one method's runs.")
+    ],
+    *,
+    catalogue: CatalogueFlag = None,
+    log: LogFlag = None,
+    swap: SwapFlag = None,
+    consensus: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the mean of the aligned runs as Parquet.")
+    ] = None,
+    study: StudyFlag = None,
+    force: ForceFlag = False,
+    as_json: JsonFlag = False,
+    options: ReadOptions,
+) -> None:
+    """Tell harmless rotation from real change between runs of one method."""
+    from evalcore.features.stability.verb import stability
+
+    _require_output(consensus, "consensus", [runs, catalogue, log, options], force)
+    with progress_bar() as progress:
+        found = stability(
+            runs, catalogue=catalogue, log=log, swap=swap, study=study, options=options, progress=progress
+        )
+    if consensus:
+        _write(found.consensus(), consensus, "consensus")
+    if as_json:
+        print_json(found.to_json())
+        return
+    say("\n".join(found.sentences) + "\n")
+    print_table(found.to_frame())
+    for note in found.notes:
+        say(f"Note: {note}")
+    for run in found.summary.outlying_runs:
+        if file_name := found.run_files[run]:
+            say(f"Run {run + 1} is {file_name}.")
+
+
+@app.command("ship")
+@reading_flags
+def ship_command(
+    old: Annotated[
+        Path, typer.Argument(help="The vectors in use: a file, or a folder of runs, served run first.")
+    ],
+    new: Annotated[Path, typer.Argument(help="Their replacement: a file, or a folder of runs.")],
+    *,
+    catalogue: CatalogueFlag = None,
+    log: LogFlag = None,
+    swap: SwapFlag = None,
+    trained_on: Annotated[
+        str | None,
+        typer.Option(metavar="WHAT", help="What the new version saw: content, train, all or a date."),
+    ] = None,
+    min_overlap: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE", help="The least neighbour overlap to accept. Default: what run noise explains."
+        ),
+    ] = None,
+    max_loss: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="The share of its score that the stand-in model may lose. Default: 0.05 beyond what a rerun costs.",
+        ),
+    ] = None,
+    max_lost: Annotated[
+        float,
+        typer.Option(
+            metavar="SHARE", help="The share of the items, or with a log of their events, that may be lost."
+        ),
+    ] = 0.01,
+    aligned: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Write the aligned new vectors as Parquet. Only a yes replaces a file.",
+        ),
+    ] = None,
+    study: StudyFlag = None,
+    force: ForceFlag = False,
+    as_json: JsonFlag = False,
+    options: ReadOptions,
+) -> None:
+    """Say whether a new version can replace the old one. Exits 0 for yes, and 1 for no or cannot tell."""
+    from evalcore.features.stability.ship.verb import ship
+
+    _require_output(aligned, "aligned", [old, new, catalogue, log, options], force)
+    with progress_bar() as progress:
+        found = ship(
+            old,
+            new,
+            catalogue=catalogue,
+            log=log,
+            swap=swap,
+            trained_on=trained_on and trained_on.removeprefix("new="),
+            min_overlap=min_overlap,
+            max_loss=max_loss,
+            max_lost=max_lost,
+            study=study,
+            options=options,
+            progress=progress,
+        )
+    if aligned and aligned.exists() and not (found.ship or force):
+        warn(f"{aligned} is left as it was, since the answer is not yes. To replace it anyway, pass --force.")
+    elif aligned:
+        _write(found.aligned(), aligned, "aligned")
+    if as_json:
+        print_json(found.to_json())
+    else:
+        say(
+            "\n".join(
+                [found.decision.sentence, "", *found.findings, *(f"Note: {note}" for note in found.notes)]
+            )
+        )
+        if len(found.moved):
+            say("\nMoved farthest:")
+            print_table(found.moved.head(_SHOWN_ITEMS).reset_index(), digits=3)
+    if not found.ship:
+        raise typer.Exit(1)
+
+
+def _require_output(path: Path | None, recipe: str, inputs: list[object], force: bool) -> None:
+    from evalcore.study.outputs import recipe_of, require_output
+    from evalcore.study.settings import warn_idle
+
+    if path:
+        require_output(path, inputs, lambda there: recipe_of(there) == recipe, force=force)
+    else:
+        warn_idle(f"--{recipe}", force=force)
+
+
+def _write(vectors: "Embeddings", path: Path, recipe: str) -> None:
+    from evalcore.readers.export import embeddings_parquet
+    from evalcore.study.outputs import marked, write_file
+
+    write_file(path, marked(embeddings_parquet(vectors), recipe))

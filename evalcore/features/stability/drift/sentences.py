@@ -1,0 +1,153 @@
+"""The findings in plain words. Nothing here holds text from a user."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalcore.domain.wording import percent
+from evalcore.features.stability.drift import sketch
+from evalcore.features.stability.drift.summary import Stability, pairs_of
+from evalcore.features.stability.drift.swap import Swap
+from evalcore.geometry.neighbours import NEIGHBOURS
+from evalcore.geometry.shared import SAMPLE_SEED
+from evalcore.models import MODELS
+
+_ITEMS_PER_DIMENSION = 10
+_CROWDED_DIM = 3
+_OUT_OF_PLANE = (
+    "As trained, runs that are turned out of this plane fall near its centre, however far apart they are."
+)
+
+
+def score(value: float) -> str:
+    return f"{value:.3f}"
+
+
+def model_words(swap: Swap) -> tuple[str, str, str]:
+    """What to call the model, its metric and its baseline."""
+    title = next((model.title.lower() for model in MODELS if model.name == swap.model), swap.model)
+    if swap.classifies:
+        return f"classifier ({title})", "accuracy", "the majority class"
+    return f"recommender ({title})", "NDCG", "plain popularity"
+
+
+def headline(found: Stability) -> str:
+    if found.identical:
+        return f"The {found.n_runs} runs are identical. If they were meant to differ, give each its own seed."
+    opening, share = f"{found.n_runs} runs put an item in {found.n_runs} places", found.rotation_share.value
+    if _only_rotated(found):
+        return f"{opening}, but that is all rotation: nothing real has changed."
+    if share >= 0.5:
+        return f"{opening}, but {percent(share)} of that scatter is only rotation."
+    return f"{opening}, and rotation explains only {percent(share)} of that scatter."
+
+
+def runs_differ(found: Stability) -> str:
+    if found.identical:
+        return headline(found)
+    opening = f"Train the same model {found.n_runs} times, and every item lands in {found.n_runs} places"
+    if not found.item_spacing > 1e-6:
+        return f"{opening}."
+    apart = np.sqrt(np.square(pairs_of(found.raw_distances, np.arange(found.n_runs))).mean())
+    ratio = apart / found.item_spacing
+    size = f"{ratio:.1f} times" if ratio >= 0.95 else percent(ratio)
+    return f"{opening}: it lies {size} as far from itself in another run as from a random item in its own."
+
+
+def what_matters(found: Stability) -> str:
+    if found.identical:
+        return "Identical runs say nothing about run noise."
+    if _only_rotated(found):
+        return "All of the difference is rotation, which changes no similarity between items."
+    kept = found.neighbour_overlap
+    return (
+        f"{percent(found.rotation_share.value)} of the scatter is rotation, which changes no similarity between "
+        f"items. The rest is real: two runs share {percent(kept.value)} of an item's {NEIGHBOURS} nearest "
+        f"neighbours (chance: {percent(kept.chance)})."
+    )
+
+
+def swap_sentence(swap: Swap) -> str:
+    name, metric, baseline = model_words(swap)
+    own, aligned = score(swap.own.value), score(swap.aligned.value)
+    if swap.swapped is None or swap.swapped_loss is None:
+        words = f"A {name} with {metric} {own} cannot read the other dimension; aligned, it scores {aligned}."
+    elif swap.swapped_loss.low <= 0:
+        words = (
+            f"A {name} has {metric} {own} on its own run, {score(swap.swapped.value)} on another and {aligned} "
+            "on that run aligned. The swap's cost cannot be told from zero."
+        )
+    else:
+        regained = 1 - swap.aligned_loss.value / swap.swapped_loss.value
+        cure = "brings it back to" if regained >= 0.5 else "only gives"
+        words = (
+            f"Served another run, a {name} falls from {metric} {own} to {score(swap.swapped.value)}; "
+            f"aligning that run first {cure} {aligned}."
+        )
+    if swap.lead.low <= 0:
+        words += f" Even on its own run it cannot be told to beat {baseline} ({score(swap.baseline.value)})."
+    return words
+
+
+def notes(found: Stability) -> list[str]:
+    """What a reader must know before trusting the figures."""
+    n_items, words = len(found.item_ids), []
+    if outlying := found.outlying_runs:
+        numbers = " and ".join(str(run + 1) for run in outlying)
+        subject = f"Run {numbers} stands" if len(outlying) == 1 else f"Runs {numbers} stand"
+        words.append(
+            f"{subject} apart from the others even after alignment. Check the data and the settings used."
+        )
+    if found.n_left_out:
+        words.append(
+            f"The figures cover the {n_items:,} items that all runs have; {found.n_left_out:,} more are missing "
+            "from some run."
+        )
+    if n_items < _ITEMS_PER_DIMENSION * found.dim:
+        words.append(
+            f"{n_items:,} common items are few for {found.dim:,} dimensions: a rotation can then fit almost "
+            "anything, so read rotation share and CKA against chance, and go by neighbour overlap."
+        )
+    if found.dim <= _CROWDED_DIM and found.neighbour_overlap.value < 0.5 < found.cka.value:
+        words.append(
+            f"In {found.dim} dimensions {n_items:,} items crowd so closely that a tiny shift reorders their nearest "
+            "neighbours, so overlap is low even where the layout barely changes."
+        )
+    if found.points is not None:
+        words.append(
+            f"At this width, rotation share by chance comes from a scale model of the runs (seed {SAMPLE_SEED})."
+        )
+    if found.n_runs == 2:
+        words.append("Two runs make one pair, which gives no interval. A third run would.")
+    return words + sample_notes(len(found.queries), n_items)
+
+
+def swap_notes(swaps: Sequence[Swap]) -> list[str]:
+    return list(dict.fromkeys(swap.note for swap in swaps if swap.note))
+
+
+def sample_notes(n_queries: int, n_items: int) -> list[str]:
+    words = (
+        f"Neighbour overlap is measured on a random sample of {n_queries:,} items (seed {SAMPLE_SEED}), whose "
+        f"neighbours are sought among all {n_items:,}."
+    )
+    return [words] if n_queries < n_items else []
+
+
+def picture_note(found: Stability) -> str:
+    if found.dim <= 2:
+        return f"The vectors have {found.dim} dimension{'s' * (found.dim > 1)}, so the picture hides nothing."
+    return (
+        f"One projection, shared by all runs, keeps {percent(found.variance_kept)} of the variance between items "
+        f"in {found.dim:,} dimensions. Every figure is measured before projecting. {_OUT_OF_PLANE}"
+    )
+
+
+SKETCH_NOTE = (
+    f"A first sketch: the runs are aligned on their {sketch.MOST_AXES} strongest directions at most, over up to "
+    f"{sketch.MOST_ITEMS:,} items (seed {SAMPLE_SEED}). The full alignment and its figures follow. {_OUT_OF_PLANE}"
+)
+
+
+def _only_rotated(found: Stability) -> bool:
+    return found.aligned_distances.max() < 1e-3 and found.neighbour_overlap.value >= 0.99

@@ -1,0 +1,84 @@
+"""Single items followed through the runs: where they land, and what they keep of their neighbours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalcore.features.stability.drift.sketch import Sketch
+from evalcore.features.stability.drift.summary import Stability
+from evalcore.geometry.moments import Matrix
+from evalcore.geometry.neighbours import nearest, unit_length
+from evalcore.geometry.shared import SAMPLE_SEED, SharedItems
+
+_COMPANIONS = 4
+_BACKDROP_POINTS = 1_200
+
+
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """Runs × items × 2 points in the shared projection, as trained and aligned."""
+
+    places: NDArray[np.int64]
+    raw: Matrix
+    aligned: Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One item. Its variances are in the original space (NaN if unknown), and ``neighbours`` is runs × 10 places."""
+
+    item: Positions
+    companions: Positions
+    neighbours: NDArray[np.int64]
+    raw_variance: float
+    aligned_variance: float
+
+
+def positions(shared: SharedItems, found: Stability | Sketch, places: NDArray[np.int64]) -> Positions:
+    vectors = _vectors(shared, places)
+    return Positions(places, vectors @ found.basis, found.aligned_points(vectors, places))
+
+
+def backdrop(shared: SharedItems, found: Stability | Sketch) -> Positions:
+    """A seeded sample of the catalogue, to show each run's whole cloud."""
+    size = min(len(shared), max(20, _BACKDROP_POINTS // len(shared.runs)))
+    return positions(
+        shared, found, np.random.default_rng(SAMPLE_SEED).choice(len(shared), size, replace=False)
+    )
+
+
+def follow(shared: SharedItems, found: Stability | Sketch, places: Sequence[int]) -> list[Track]:
+    asked = np.array(places)
+    lists = np.array([nearest(shared, run, asked) for run in range(len(shared.runs))])
+    vectors = _vectors(shared, asked)
+    raw = vectors.var(axis=0, ddof=1).sum(axis=1)
+    aligned = np.square(found.instability_at(asked) * np.linalg.norm(vectors, axis=2)).mean(axis=0)
+    return [
+        Track(
+            positions(shared, found, asked[[number]]),
+            positions(shared, found, most_frequent(lists[:, number])[:_COMPANIONS]),
+            lists[:, number],
+            float(raw[number]),
+            float(aligned[number]),
+        )
+        for number in range(len(asked))
+    ]
+
+
+def most_frequent(neighbours: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Everyone who is a neighbour in some run: in the most runs first, then by mean rank."""
+    places, inverse, counts = np.unique(neighbours, return_inverse=True, return_counts=True)
+    ranks = np.bincount(inverse.ravel(), np.indices(neighbours.shape)[1].ravel())
+    return places[np.lexsort((ranks, -counts))]
+
+
+def kernel_values(shared: SharedItems, place: int, other: int) -> tuple[Matrix, Matrix]:
+    """The inner product and the cosine of two items, in each run."""
+    vectors = _vectors(shared, np.array([place, other]))
+    return vectors.prod(axis=1).sum(axis=1), unit_length(vectors).prod(axis=1).sum(axis=1)
+
+
+def _vectors(shared: SharedItems, places: NDArray[np.int64]) -> Matrix:
+    return np.array([shared.vectors(run, places) for run in range(len(shared.runs))])

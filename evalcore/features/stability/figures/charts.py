@@ -1,0 +1,177 @@
+"""The smaller charts of the Stability page."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from numpy.typing import NDArray
+
+from evalcore.features.stability.drift.change import Change
+from evalcore.features.stability.drift.sentences import model_words, score
+from evalcore.features.stability.drift.swap import Swap
+from evalcore.geometry.shared import sample_places
+from evalcore.present.theme import BLUE, GREEN, GREY, RED, escape, themed
+
+MOST_DOTS = 3_000
+MOST_CATEGORIES = 25
+_BANDS = 10
+_INSTABILITY = "Instability (0 is fixed, 1 unrelated)"
+
+
+def swap_figure(swap: Swap, own: str = "Its own run", other: str = "Another run") -> go.Figure:
+    bars = [(own, swap.own, BLUE), (other, swap.swapped, RED), (f"{other}, aligned", swap.aligned, GREEN)]
+    _, metric, baseline = model_words(swap)
+    figure = go.Figure()
+    for name, found, colour in bars:
+        if found is None:
+            continue
+        whiskers = {
+            "array": [found.high - found.value],
+            "arrayminus": [found.value - found.low],
+            "color": GREY,
+        }
+        hover = f"{found:.3f}<extra></extra>"
+        figure.add_bar(x=[found.value], y=[name], marker_color=colour, error_x=whiskers, hovertemplate=hover)
+        words = f"<b>{score(found.value)}</b>"
+        figure.add_annotation(x=found.high, y=name, text=words, xanchor="left", xshift=6, showarrow=False)
+    figure.update_traces(orientation="h", width=0.6)
+    figure.add_vline(
+        swap.baseline.value,
+        line={"color": GREY, "dash": "dash"},
+        annotation={"text": f"{baseline}: {score(swap.baseline.value)}"},
+        annotation_position="top",
+    )
+    widest = max(swap.baseline.high, *(found.high for _, found, _ in bars if found))
+    measure = "Share labelled rightly" if swap.classifies else f"Ranking score ({metric})"
+    x_axis = {"title": f"{measure}, with 95% intervals", "range": [0, 1.25 * widest]}
+    return themed(figure, height=260, showlegend=False, xaxis=x_axis, yaxis={"autorange": "reversed"})
+
+
+def matrix_figure(matrix: NDArray[np.float64], measure: str, outlying: Sequence[int]) -> go.Figure:
+    """The diagonal is left out: a run always matches itself, which would flatten the colours."""
+    names = [f"{run + 1}{' ⚠' * (run in outlying)}" for run in range(len(matrix))]
+    cells = go.Heatmap(
+        z=np.where(np.eye(len(matrix), dtype=bool), np.nan, matrix),
+        x=names,
+        y=names,
+        # From zero, so that runs which agree look alike instead of having their last digit blown up.
+        zmin=0,
+        zmax=np.nanmax(matrix[~np.eye(len(matrix), dtype=bool)], initial=0.01),
+        colorscale=[[0, "#F2F7FB"], [1, BLUE]],
+        showscale=len(matrix) > 12,
+        texttemplate="%{z:.2f}" if len(matrix) <= 12 else None,
+        hovertemplate=f"Runs %{{x}} and %{{y}}<br>{measure}: %{{z:.3f}}<extra></extra>",
+        hoverongaps=False,
+        xgap=2,
+        ygap=2,
+    )
+    axis = {"type": "category", "title": "Run", "showgrid": False}
+    return themed(go.Figure(cells), height=420, xaxis=axis, yaxis=axis | {"autorange": "reversed"})
+
+
+def popularity_figure(items: pd.DataFrame) -> go.Figure:
+    """``items`` has ``events`` and ``instability``. The line is over all items, the dots a seeded sample."""
+    items = items[items["events"] > 0]
+    bands = items.groupby(pd.qcut(items["events"].rank(), _BANDS, duplicates="drop"), observed=True)
+    middle, (low, median, high) = (
+        bands["events"].median(),
+        (bands["instability"].quantile(q) for q in (0.25, 0.5, 0.75)),
+    )
+    dots = items.iloc[sample_places(items.index, MOST_DOTS)]
+    figure = go.Figure()
+    name = "Item" if len(dots) == len(items) else f"A random {len(dots):,} items"
+    figure.add_trace(_item_dots(dots, "events", "instability", name, GREY))
+    figure.add_scatter(
+        x=middle,
+        y=median,
+        name="Median and middle half",
+        mode="lines+markers",
+        line={"color": BLUE, "width": 3},
+        error_y={"array": high - median, "arrayminus": median - low, "width": 0},
+        hovertemplate="About %{x:,.0f} events: %{y:.2f}<extra></extra>",
+    )
+    x_axis, y_axis = (
+        {"title": "Training events", "type": "log"},
+        {"title": _INSTABILITY, "rangemode": "tozero"},
+    )
+    return themed(figure, height=420, xaxis=x_axis, yaxis=y_axis, legend={"orientation": "h", "y": 1.1})
+
+
+def category_figure(categories: pd.DataFrame, overall: float) -> go.Figure:
+    """The largest of ``categories`` (items, instability, low, high), least stable first."""
+    shown = categories.nlargest(MOST_CATEGORIES, "items").sort_values("instability")
+    value, rows = shown["instability"], np.arange(len(shown))
+    names = [escape(name) for name in shown.index]
+    dots = go.Scatter(
+        x=value,
+        y=rows,
+        mode="markers",
+        marker={"color": BLUE, "size": 9},
+        error_x={"array": shown["high"] - value, "arrayminus": value - shown["low"], "width": 0},
+        hovertext=[f"{name}: {count:,} items" for name, count in zip(names, shown["items"], strict=True)],
+        hoverinfo="text+x",
+    )
+    figure = go.Figure(dots)
+    figure.add_vline(
+        overall, line={"color": GREY, "dash": "dash"}, annotation_text="all items", annotation_position="top"
+    )
+    y_axis = {
+        "tickvals": rows,
+        "ticktext": [escape(str(name)[:32]) for name in shown.index],
+        "zeroline": False,
+    }
+    x_axis = {"title": "Mean instability, with 95% intervals"}
+    return themed(figure, height=max(260, 110 + 19 * len(shown)), xaxis=x_axis, yaxis=y_axis)
+
+
+def kernel_figure(values: NDArray[np.float64], cosines: NDArray[np.float64]) -> go.Figure:
+    bars = go.Bar(
+        x=[str(run + 1) for run in range(len(values))],
+        y=values,
+        customdata=cosines,
+        marker_color=BLUE,
+        hovertemplate="Run %{x}<br>inner product %{y:.4g}<br>cosine %{customdata:.3f}<extra></extra>",
+    )
+    figure = go.Figure(bars).add_hline(values.mean(), line={"color": GREY, "dash": "dash"})
+    return themed(
+        figure, height=280, xaxis={"title": "Run", "type": "category"}, yaxis={"title": "Inner product"}
+    )
+
+
+def movement_figure(change: Change) -> go.Figure:
+    """Counts are binned here, so the chart is as light for a million items as for a hundred."""
+    edges = np.linspace(0, max(1.0, float(change.movement.max())), 61)
+    centres, moved = (edges[1:] + edges[:-1]) / 2, change.moved
+    figure = go.Figure()
+    for name, chosen, colour in (("Not flagged", ~moved, GREY), ("Moved", moved, RED)):
+        counts = np.histogram(change.movement[chosen], edges)[0]
+        hover = "%{y:,} items near %{x:.2f}<extra></extra>"
+        figure.add_bar(x=centres, y=counts, name=name, marker_color=colour, hovertemplate=hover)
+    if change.noise:
+        line = {"color": BLUE, "dash": "dash"}
+        figure.add_vline(
+            float(np.median(change.usual)), line=line, annotation_text="run noise", annotation_position="top"
+        )
+    x_axis = {"title": "Movement after alignment (0 is none, 1 unrelated)"}
+    return themed(
+        figure,
+        height=300,
+        legend={"x": 1, "xanchor": "right"},
+        barmode="stack",
+        bargap=0.05,
+        xaxis=x_axis,
+        yaxis={"title": "Items"},
+    )
+
+
+def _item_dots(items: pd.DataFrame, x: str, y: str, name: str, colour: str) -> go.Scatter:
+    return go.Scatter(
+        x=items[x],
+        y=items[y],
+        name=name,
+        mode="markers",
+        marker={"color": colour, "size": 4, "opacity": 0.35},
+        hovertext=[escape(each) for each in items["name"]],
+        hoverinfo="text+x+y",
+    )

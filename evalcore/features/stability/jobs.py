@@ -1,0 +1,148 @@
+"""The jobs behind the Stability and Explore pages."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from evalcore.domain import Catalogue, Embeddings, Interactions, LabelSplit, LogSplit, Progress
+from evalcore.features.health.checks import check_health
+from evalcore.features.health.checks.findings import SERIOUS
+from evalcore.features.health.jobs import health
+from evalcore.features.stability.drift import maps, swap
+from evalcore.features.stability.drift.change import Change, measure_change
+from evalcore.features.stability.drift.maps import MOST_MAP_ITEMS, ItemMap
+from evalcore.features.stability.drift.match import Match, measure_match
+from evalcore.features.stability.drift.soundness import Soundness, in_plain_units, measure_soundness
+from evalcore.features.stability.drift.summary import Stability, measure_stability
+from evalcore.features.stability.drift.swap import Swap
+from evalcore.geometry.neighbours import query_count
+from evalcore.jobs.job import Arguments, job_kind
+from evalcore.jobs.spoiled import spoiled_by_0_1
+from evalcore.models import MODELS
+from evalcore.store.refs import RunRef
+
+# First guesses at one core's pace; a study corrects them by the jobs that it has finished.
+_PRODUCTS_A_SECOND = 1e10
+_SELECTION_AS_DIMENSIONS = 16
+_QUICK_SECONDS = 5
+
+
+def _neighbour_seconds(runs: Sequence[RunRef]) -> float:
+    products = sum(
+        query_count(run.n_items, run.dim) * run.n_items * (run.dim + _SELECTION_AS_DIMENSIONS) for run in runs
+    )
+    return 0.2 + products / _PRODUCTS_A_SECOND
+
+
+def _rotation_seconds(runs: Sequence[RunRef], fits_a_run: int) -> float:
+    """A fit is two products with the table, and a decomposition in the smaller of items and dimensions."""
+    sides = [(run.n_items, min(run.n_items, run.dim)) for run in runs]
+    return (
+        fits_a_run * sum(side**2 * (n_items + 4 * side) for n_items, side in sides) / 2 / _PRODUCTS_A_SECOND
+    )
+
+
+def _stability_seconds(arguments: Arguments) -> float:
+    return _neighbour_seconds(arguments["runs"]) + _rotation_seconds(arguments["runs"], 3)
+
+
+def _change_seconds(arguments: Arguments) -> float:
+    runs = [*arguments["old"], *arguments["new"]]
+    return _neighbour_seconds(runs) + _rotation_seconds(runs[1:], 5)
+
+
+def _match_seconds(arguments: Arguments) -> float:
+    return 0.2 + _rotation_seconds([arguments["new"]], 3)
+
+
+def _recommender_seconds(arguments: Arguments) -> float:
+    return MODELS.named(arguments["model"]).seconds + len(arguments["runs"])
+
+
+def _swap_version(arguments: Arguments) -> list[int | str]:
+    return [2, MODELS.named(arguments["model"]).version]
+
+
+@job_kind(
+    version=1,
+    quick=lambda arguments: _stability_seconds(arguments) < _QUICK_SECONDS,
+    seconds=_stability_seconds,
+)
+def run_stability(runs: Sequence[Embeddings], progress: Progress) -> Stability:
+    return measure_stability(runs, progress)
+
+
+@job_kind(
+    version=2, quick=lambda arguments: _change_seconds(arguments) < _QUICK_SECONDS, seconds=_change_seconds
+)
+def version_change(old: Sequence[Embeddings], new: Sequence[Embeddings], progress: Progress) -> Change:
+    return measure_change(old, new, progress)
+
+
+@job_kind(
+    version=1, quick=lambda arguments: _match_seconds(arguments) < _QUICK_SECONDS, seconds=_match_seconds
+)
+def version_match(old: Embeddings, new: Embeddings) -> Match:
+    return measure_match(old, new)
+
+
+@job_kind(version=lambda _: [2, health.version], quick=health.quick, seconds=health.seconds)
+def version_soundness(
+    old: Embeddings, run: Embeddings, log: Interactions | None, catalogue: Catalogue | None
+) -> Soundness:
+    findings = check_health(in_plain_units(run), log, catalogue).findings
+    return measure_soundness(old, run, log, [each.title for each in findings if each.level == SERIOUS])
+
+
+@job_kind(
+    version=_swap_version,
+    audit=spoiled_by_0_1,
+    seconds=lambda given: 0.5 + given["runs"][0].n_items * given["runs"][0].dim / 1e5,
+)
+def swap_classifier(
+    model: str,
+    runs: Sequence[Embeddings],
+    split: LabelSplit,
+    progress: Progress,
+    reruns: Sequence[Embeddings] = (),
+) -> Swap:
+    return swap.swap_classifier(MODELS.named(model), runs, split, progress, reruns)
+
+
+@job_kind(
+    version=_swap_version,
+    audit=spoiled_by_0_1,
+    seconds=_recommender_seconds,
+)
+def swap_towers(
+    model: str,
+    runs: Sequence[Embeddings],
+    split: LogSplit,
+    progress: Progress,
+    reruns: Sequence[Embeddings] = (),
+) -> Swap:
+    """Any swappable recommend model. Studies know the job by this name."""
+    return swap.swap_recommender(MODELS.named(model), runs, split, progress, reruns)
+
+
+@job_kind(version=_swap_version, seconds=_recommender_seconds)
+def swap_with_catalogue(
+    model: str,
+    runs: Sequence[Embeddings],
+    split: LogSplit,
+    progress: Progress,
+    reruns: Sequence[Embeddings],
+    catalogue: Catalogue | None,
+) -> Swap:
+    """A kind of its own, since one more argument would change the key of every stored ``swap_towers``."""
+    return swap.swap_recommender(MODELS.named(model), runs, split, progress, reruns, catalogue)
+
+
+@job_kind(version=1, quick=True)
+def item_popularity(split: LogSplit) -> pd.Series:
+    return pd.Series(split.train_counts, split.item_ids)
+
+
+@job_kind(version=1, seconds=lambda given: 60 + min(given["run"].n_items, MOST_MAP_ITEMS) / 500)
+def umap_map(run: Embeddings, progress: Progress) -> ItemMap:
+    return maps.umap_map(run, progress)

@@ -1,0 +1,1 @@
+"""Can the new version replace the old one?"""

@@ -1,0 +1,103 @@
+"""``evalcore train``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from evalcore.domain import InputError
+from evalcore.features.split.command import CutoffFlag
+from evalcore.pretrain import PRETRAINERS
+from evalcore.pretrain.table import SETTINGS
+from evalcore.readers.options import ReadOptions
+from evalcore.terminal.reading import reading_flags
+from evalcore.terminal.shell import (
+    CatalogueFlag,
+    ForceFlag,
+    JsonFlag,
+    LogFlag,
+    SchedulerFlag,
+    StudyFlag,
+    app,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    warn,
+)
+
+_PRETRAINER_LINES = "\n\n".join(
+    f"**{name}**: {each.summary} Defaults: {', '.join(f'{key} {value}' for key, value in each.defaults.items())}."
+    for name, each in PRETRAINERS.items()
+)
+
+
+def _setting(name: str, metavar: str) -> Any:
+    panel = "Settings: values joined by commas make a candidate of each combination"
+    return typer.Option(metavar=metavar, help=SETTINGS[name][1], rich_help_panel=panel)
+
+
+@app.command("train", epilog=_PRETRAINER_LINES)
+@reading_flags
+def train(
+    *,
+    method: Annotated[str, typer.Argument(metavar="METHOD", help=", ".join(PRETRAINERS))],
+    log: LogFlag = None,
+    catalogue: CatalogueFlag = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For run-01.parquet and so on.")] = None,
+    force: ForceFlag = False,
+    runs: Annotated[int, typer.Option(metavar="N", help="Independent runs of each candidate.")] = 1,
+    seed: Annotated[int, typer.Option(metavar="N", help="The first run's seed; the others count on.")] = 0,
+    cutoff: CutoffFlag = None,
+    dim: Annotated[str | None, _setting("dim", "D")] = None,
+    window: Annotated[str | None, _setting("window", "N")] = None,
+    negatives: Annotated[str | None, _setting("negatives", "N")] = None,
+    epochs: Annotated[str | None, _setting("epochs", "N")] = None,
+    rate: Annotated[str | None, _setting("rate", "R")] = None,
+    source: Annotated[str | None, _setting("source", "WHAT")] = None,
+    head: Annotated[str | None, _setting("head", "KIND")] = None,
+    target: Annotated[str | None, _setting("target", "WHAT")] = None,
+    model: Annotated[str | None, _setting("model", "NAME")] = None,
+    prefix: Annotated[str | None, _setting("prefix", "TEXT")] = None,
+    study: StudyFlag = None,
+    name: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The candidate's name in the study.")
+    ] = None,
+    scheduler: SchedulerFlag = None,
+    as_json: JsonFlag = False,
+    options: ReadOptions,
+) -> None:
+    """Make embeddings from a log's training part and a catalogue. Exits 1 if only some runs finish."""
+    from evalcore.features.train.verb import train as train_runs
+
+    if out is None and study is None:
+        raise InputError("The runs need somewhere to go. Give --out DIR, --study DIR or both.")
+    given = {"dim": dim, "window": window, "negatives": negatives, "epochs": epochs, "rate": rate}
+    given |= {"source": source, "head": head, "target": target, "model": model, "prefix": prefix}
+    settings: dict[str, Any] = {key: text for key, text in given.items() if text is not None}
+    with progress_bar() as progress:
+        training = train_runs(
+            method,
+            log=log,
+            catalogue=catalogue,
+            runs=runs,
+            seed=seed,
+            name=name,
+            cutoff=cutoff,
+            out=out,
+            force=force,
+            study=study,
+            scheduler=scheduler,
+            options=options,
+            progress=progress,
+            **settings,
+        )
+    for label, error in training.failures.items():
+        warn(f"{label} failed. {error}")
+    if as_json:
+        print_json(training.to_json())
+    else:
+        say(f"{training}\n")
+        print_table(training.to_frame().dropna(subset="items").dropna(axis=1, how="all"), digits=1)
+    if training.failures:
+        raise typer.Exit(1)

@@ -1,0 +1,47 @@
+"""How a result shows in a notebook."""
+
+from collections.abc import Iterable
+from html import escape
+from types import ModuleType
+
+import pandas as pd
+
+from evalcore.domain import InputError
+from evalcore.present.section import Section
+
+
+def as_notebook_html(sections: Iterable[Section]) -> str:
+    return "".join(map(_section, sections))
+
+
+def _section(section: Section) -> str:
+    body = [f"<p><b>{escape(section.answer)}</b></p>"] if section.answer else []
+    body += [f"<p>{escape(paragraph)}</p>" for paragraph in section.paragraphs]
+    body += [table.cells().to_html(index=False) for table in section.shown_tables]
+    if section.notes:
+        body += ["<ul>", *(f"<li>{escape(note)}</li>" for note in section.notes), "</ul>"]
+    title = escape(section.title)
+    if section.detail:
+        return f"<details><summary>{title}</summary>{''.join(body)}</details>"
+    return f"<h4>{title}</h4>{''.join(body)}"
+
+
+def as_html(sentence: object, *tables: pd.DataFrame, notes: Iterable[str] = (), digits: int = 4) -> str:
+    """The answer, its tables and its notes. A table's index shows only if it has a name."""
+    number = f"{{:.{digits}f}}".format
+    with pd.option_context("display.max_colwidth", None):
+        shown = [
+            t.to_html(index=any(t.index.names), na_rep="", float_format=number) for t in tables if len(t)
+        ]
+    points = "".join(f"<li>{escape(note)}</li>" for note in notes)
+    return f"<p><b>{escape(str(sentence))}</b></p>{''.join(shown)}<ul>{points}</ul>"
+
+
+def import_widgets() -> ModuleType:
+    try:
+        from evalcore.features import widgets
+    except ModuleNotFoundError:
+        raise InputError(
+            "Widgets need the extra 'notebook'. In the project's folder, run: pip install '.[notebook]'"
+        ) from None
+    return widgets

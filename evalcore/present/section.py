@@ -1,0 +1,57 @@
+"""The neutral parts in which a result lays itself out once, for every front to draw."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A table that is not ``shown`` is only offered as a download. Where cells are words, ``numbers`` download."""
+
+    name: str
+    frame: pd.DataFrame
+    _: KW_ONLY
+    shown: bool = True
+    numbers: pd.DataFrame | None = None
+    digits: int = 4
+
+    @property
+    def download(self) -> pd.DataFrame:
+        return self.frame if self.numbers is None else self.numbers
+
+    def cells(self) -> pd.DataFrame:
+        """Return the table as text, with its index as columns if that has a name."""
+        frame = self.frame.reset_index(drop=not any(self.frame.index.names))
+        return frame.astype(object).map(self._cell)
+
+    def _cell(self, value: object) -> str:
+        if pd.isna(value) is True:
+            return ""
+        return f"{value:,.{self.digits}f}" if isinstance(value, float) else str(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """One question and its answer. All text is plain: each renderer escapes it for its own front.
+
+    The ``figure`` is made only by a front that draws it. A ``detail`` is folded away until it is asked for.
+    """
+
+    title: str
+    answer: str = ""
+    _: KW_ONLY
+    paragraphs: Sequence[str] = ()
+    figure: "Callable[[], Figure] | None" = None
+    tables: Sequence[Table] = ()
+    notes: Sequence[str] = ()
+    detail: bool = False
+
+    @property
+    def shown_tables(self) -> list[Table]:
+        return [table for table in self.tables if table.shown and len(table.frame)]

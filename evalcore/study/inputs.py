@@ -1,0 +1,296 @@
+"""The one way in which verbs and pages store inputs in a study."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice, takewhile
+from pathlib import Path
+from typing import Any, cast
+
+import pandas as pd
+
+from evalcore.domain import Candidate, Catalogue, InputError, Interactions, Protocol, split_labels, split_log
+from evalcore.domain.ids import rows_of
+from evalcore.domain.own_test import with_test, without_test
+from evalcore.domain.wording import listed, quoted
+from evalcore.jobs import CandidateRef, Study
+from evalcore.metrics.item_lists import recalled_items
+from evalcore.readers import Question, ReadOptions, iter_candidates, read, read_catalogue, read_log
+from evalcore.readers.logs import fitness_notes
+from evalcore.readers.options import DEFAULTS
+from evalcore.store.replacing import held_by, replacements
+from evalcore.study.draft import Draft
+from evalcore.study.settings import EVENT_KINDS, event_kinds, is_held_name, warn
+
+
+def folder_of(study: str | Path | Study | None) -> Path | None:
+    if study is None:
+        return None
+    return study.folder if isinstance(study, Study) else Path(study)
+
+
+def changed_protocol(study: Study, **settings: Any) -> Protocol:
+    """The study's protocol with the settings that are not None. An empty cutoff drops the study's."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    if "cutoff" in given:
+        given["cutoff"] = str(given["cutoff"]) or None
+    if "exclude_seen" in given:
+        given["exclude_seen"] = bool(given["exclude_seen"])
+    return replace(study.protocol, **given)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """``names`` are those of the candidates given, or None if none was. ``replaced`` has a sentence for each loss.
+
+    ``notes`` say what became of the user's own test events.
+    """
+
+    names: list[str] | None = None
+    replaced: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+def store_inputs(
+    study: Study,
+    *,
+    log: Any = None,
+    catalogue: Any = None,
+    recall_set: Any = None,
+    test: Any = None,
+    candidates: Any = None,
+    protocol: Protocol | None = None,
+    options: ReadOptions = DEFAULTS,
+    check: Callable[[bool, Any], None] = lambda has_log, catalogue: None,
+    to_score: bool = False,
+) -> Stored:
+    """Read, check and store all that is given, or nothing.
+
+    A cutoff, a recall set and test events must always fit the log. Test events are kept within it, and an empty text
+    for ``test`` drops them. ``check(has_log, catalogue)`` may refuse what the study would then hold. With ``to_score``
+    the data must also give test cases, and every run must know some of its items. Names of the study's own
+    candidates may stand among the ``candidates``.
+    """
+    protocol = protocol or study.protocol
+    leading, candidates, trailing = _less_held_names(study, candidates)
+    if protocol == study.protocol and all(
+        each is None for each in (candidates, log, catalogue, recall_set, test)
+    ):
+        check(study.log is not None, study.catalogue)
+        return Stored(leading or None)
+    runs, log, catalogue, options = _read_together(study, candidates, log, catalogue, options)
+    recall_set = None if recall_set is None else read_log(recall_set, replace(options, columns={}, events=()))
+    check(log is not None or study.log is not None, study.catalogue if catalogue is None else catalogue)
+    given_log, kinds = log is not None, list(log.kinds) if log else []
+    log, notes = _with_own_test(study, log, test, options)
+    is_own = (log is not None and log.marks is not None) or (catalogue is not None and catalogue.has("split"))
+    is_new = log is not None or catalogue is not None or protocol.cutoff != study.protocol.cutoff
+    must_fit = to_score or (protocol.cutoff and is_new) or recall_set is not None
+    if must_fit or is_own or candidates is not None:
+        events = study.load(study.log) if log is None and study.log else log
+        items = study.load(study.catalogue) if catalogue is None and study.catalogue else catalogue
+        if must_fit or test is not None:
+            _require_cases(events, items, protocol, recall_set)
+        if is_own and events is not None and (split := split_log(events, items, protocol)).is_own:
+            notes.append(split.words)
+        if candidates is not None:
+            runs = _matching(runs, events, items, to_score)
+    if held_names := [*leading, *trailing]:
+        runs = map(partial(_not_among, held_names), runs)
+    before, old_log, old_kinds = held_by(study), study.log, event_kinds(study)
+    if (
+        test is not None
+        and log
+        and study.log
+        and (not given_log or without_test(log).digest == study.log.digest)
+    ):
+        del before["the log"]  # Only its test events change.
+    added = study.update(
+        log=log, catalogue=catalogue, recall_set=recall_set, protocol=protocol, candidates=runs
+    )
+    replaced = replacements(before, held_by(study))
+    if given_log and (kinds or study.log != old_log):
+        study.set_note(EVENT_KINDS, kinds or None)
+        if old_kinds and set(kinds) - set(old_kinds):
+            replaced.append(
+                f"Events of the kind {listed(kinds, 12)} now count, where only {listed(old_kinds, 12)} did."
+            )
+    for sentence in (*replaced, *notes):
+        (study.news.append if isinstance(study, Draft) else warn)(f"{study.name}: {sentence}")
+    return Stored([*leading, *(each.name for each in added), *trailing] or None, replaced, notes)
+
+
+def move_runs(study: Study, name: str, numbers: Collection[int], target: str | None) -> None:
+    """Move these runs of a candidate, counted from 1, to the candidate ``target``; with none, remove them."""
+    runs = {key: candidate.runs for key, candidate in study.candidates.items()}
+    moved = tuple(run for number, run in enumerate(runs[name], 1) if number in numbers)
+    runs[name] = tuple(run for number, run in enumerate(runs[name], 1) if number not in numbers)
+    # Removing and renaming also reach the runs of this candidate that are still being trained.
+    if not runs[name] and target is None:
+        study.remove_candidate(name)
+    elif not runs[name] and target is not None and target not in runs:
+        study.rename_candidate(name, target)
+    else:
+        if target is not None:
+            runs[target] = runs.get(target, ()) + moved
+        study.set_candidates(CandidateRef(key, held) for key, held in runs.items())
+
+
+def _less_held_names(study: Study, given: Any) -> tuple[list[str], Any, list[str]]:
+    """The study's candidates that are named before any data, the data or else None, and those named later."""
+    each = given if isinstance(given, list | tuple) else [given]
+    names = [str(one) for one in each if is_held_name(study, one)]
+    if not names:
+        return [], given, []
+    n_leading = len(list(takewhile(partial(is_held_name, study), each)))
+    return names[:n_leading], [one for one in each if not is_held_name(study, one)] or None, names[n_leading:]
+
+
+def _not_among(names: Sequence[str], candidate: Candidate) -> Candidate:
+    if candidate.name in names:
+        raise InputError(
+            f"{quoted(candidate.name)} names a candidate of the study, and also a file that would replace it. "
+            "Give the file another name."
+        )
+    return candidate
+
+
+def _read_together(
+    study: Study, candidates: Any, log: Any, catalogue: Any, options: ReadOptions
+) -> tuple[Iterable[Candidate], Interactions | None, Catalogue | None, ReadOptions]:
+    """Read each file knowing the item ids of those before it, so that the columns that join are the ones taken.
+
+    The options that come back know the ids too.
+    """
+
+    def knowing(ids: pd.Index | None) -> ReadOptions:
+        return options if ids is None else replace(options, known_ids=ids)
+
+    if log is None and catalogue is None:
+        held: Any = study.log or study.catalogue
+        ids = study.load(held).item_ids if held else None
+        return (
+            () if candidates is None else _read_candidates(candidates, knowing(ids)),
+            None,
+            None,
+            knowing(ids),
+        )
+    runs = iter(() if candidates is None else _read_candidates(candidates, options))
+    first = list(islice(runs, 1))
+    ids = first[0].runs[0].item_ids if first else _held_ids(study)
+    items = None if catalogue is None else read_catalogue(catalogue, knowing(ids))
+    events = None if log is None else read_log(log, knowing(items.item_ids if ids is None and items else ids))
+    known = (events or items).item_ids  # type: ignore[union-attr]
+    if events and items and not _shared(items.item_ids, known):
+        items = read_catalogue(catalogue, knowing(known))
+    if first and not _shared(first[0].runs[0].item_ids, known):
+        return _read_candidates(candidates, knowing(known)), events, items, knowing(known)
+    # Popped, so that the first is not in memory while the next is read.
+    return chain((first.pop() for _ in range(len(first))), runs), events, items, knowing(known)
+
+
+def _held_ids(study: Study) -> pd.Index | None:
+    """The item ids of the study's first run, or else of its catalogue."""
+    held: Any = next((candidate.runs[0] for candidate in study.candidates.values()), study.catalogue)
+    return study.load(held).item_ids if held else None
+
+
+def _shared(ids: pd.Index, among: pd.Index) -> int:
+    return int((rows_of(ids, among) >= 0).sum())
+
+
+def _with_own_test(
+    study: Study, log: Interactions | None, test: Any, options: ReadOptions
+) -> tuple[Interactions | None, list[str]]:
+    """The log to store, if any, and notes. Test events stay with the log that they were given for."""
+    if test is None:
+        if log is None or not study.log or "marks" not in study.log.columns or log.digest == study.log.digest:
+            return log, []
+        bare = without_test(held := study.load(study.log))
+        if bare.digest == log.digest:
+            return held, []
+        return log, [] if bare is held else [
+            "Your test events went with the old log. Give them again to use them."
+        ]
+    if log is None and study.log is None:
+        raise InputError("Test events need a log of what came before them. Give one with --log.")
+    log = log or study.load(study.log)  # type: ignore[arg-type]
+    if isinstance(test, str | Path) and Path(test) == Path():
+        return without_test(log), []
+    try:
+        reading = read(test, "log", options)
+    except Question as question:
+        # The names that the user gave are the log's, which the test file need not share.
+        if not options.columns or "has no column" not in question.text:
+            raise
+        reading = read(test, "log", replace(options, columns={}))
+    events = cast(Interactions, reading.log)
+    log, notes = with_test(log, events)
+    beside_the_point = set(fitness_notes(events))
+    return log, [
+        f"{reading.name}: {note}" for note in reading.remarks.notes if note not in beside_the_point
+    ] + notes
+
+
+def _read_candidates(given: Any, options: ReadOptions) -> Iterable[Candidate]:
+    is_ready = isinstance(given, list | tuple) and all(isinstance(each, Candidate) for each in given)
+    if is_ready and len({each.name for each in given}) == len(given):
+        return list(given)
+    return iter_candidates(given, options)
+
+
+def _require_cases(
+    log: Interactions | None, catalogue: Catalogue | None, protocol: Protocol, recall_set: Interactions | None
+) -> None:
+    """With both tasks, one whose data is too thin fails alone, later, and the other stands."""
+    labelled = catalogue is not None and catalogue.has("label")
+    if log is None:
+        if protocol.cutoff or recall_set is not None:
+            raise InputError(
+                "A time cutoff and a recall set belong to a log, and there is none. Give one with --log."
+            )
+        if catalogue is not None:
+            split_labels(catalogue, protocol)
+    elif protocol.cutoff or recall_set is not None or log.marks is not None or not labelled:
+        split = split_log(log, catalogue, protocol)
+        split.require_cases()
+        if recall_set is not None:
+            recalled_items(recall_set, split, split.test)
+
+
+def _matching(
+    candidates: Iterable[Candidate], log: Interactions | None, catalogue: Catalogue | None, to_score: bool
+) -> Iterator[Candidate]:
+    known = [each.item_ids for each in (log, catalogue) if each is not None]
+    empty = True
+    for candidate in candidates:
+        empty = False
+        for run in candidate.runs:
+            if log is not None and _are_users(run.item_ids, log.user_ids, known):
+                raise InputError(
+                    f"{candidate.name}: its {len(run):,} ids are the log's users, not its items. "
+                    "Give vectors of items. If the log's columns are swapped, name them with --column log.item=NAME "
+                    "and log.user=NAME; if these are items after all, add a catalogue that lists them."
+                )
+            if to_score and known and not any((run.rows_for(item_ids) >= 0).any() for item_ids in known):
+                raise InputError(
+                    f"{candidate.name}: none of its {len(run):,} ids (first: {run.item_ids[0]!r}) is among the items "
+                    f"to score (first: {known[0][0]!r}). Use the same item ids in every file."
+                )
+        yield candidate
+        del candidate, run  # Or they would stay in memory while the next is read.
+    if empty:
+        raise InputError(
+            "The list of candidates is empty. Give one file, folder or table for each candidate."
+        )
+
+
+def _are_users(ids: pd.Index, user_ids: pd.Index, item_ids: Sequence[pd.Index]) -> bool:
+    """Numbered users overlap numbered items by chance, so the test is which of the two sets the ids are."""
+
+    def likeness(others: pd.Index) -> float:
+        return _shared(ids, others) / max(len(ids), len(others))
+
+    if abs(len(ids) - len(user_ids)) > 0.02 * len(ids) or likeness(user_ids) < 0.98:
+        return False
+    return all(likeness(each) < 0.8 for each in item_ids)

@@ -1,0 +1,1 @@
+"""What all commands share: their common flags, and how answers, progress and errors are printed."""

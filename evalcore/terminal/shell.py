@@ -1,0 +1,118 @@
+"""What all commands share: the Typer app, common flags, progress, and how answers and errors are printed."""
+
+import json
+import math
+import re
+import sys
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from evalcore.domain import Progress
+
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Of a flag that takes one value and is given twice, Typer would drop the first in silence."""
+        _, command, words = found = super().resolve_command(ctx, args)
+        flags = [word.partition("=")[0] for word in words]
+        for option in command.params if command else ():
+            if (
+                not option.multiple
+                and sum(flag in option.opts for flag in flags if flag.startswith("--")) > 1
+            ):
+                warn(f"{option.opts[0]} is given more than once, and only the last counts.")
+        return found
+
+
+app = typer.Typer(
+    cls=_Commands,
+    help="Choose between pre-trained item embeddings without retraining a model on each.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+
+LogFlag = Annotated[Path | None, typer.Option("--log", metavar="FILE", help="Events: user, item and time.")]
+CatalogueFlag = Annotated[
+    Path | None, typer.Option("--catalogue", metavar="FILE", help="Items, with title and label.")
+]
+ForceFlag = Annotated[
+    bool,
+    typer.Option(
+        "--force", help="Replace files that this command did not write. Never an input or a study's own."
+    ),
+]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
+StudyFlag = Annotated[
+    Path | None,
+    typer.Option(
+        "--study", metavar="DIR", help="Keep inputs and results in this folder, and reuse what it holds."
+    ),
+]
+SchedulerFlag = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Send long jobs to this Dask scheduler."),
+]
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "") -> None:
+    """Print an answer. Control characters from a user's file never reach the terminal."""
+    print(_printable(text))
+
+
+def warn(text: str) -> None:
+    print(_printable(text), file=sys.stderr)
+
+
+def print_table(frame: "pd.DataFrame", digits: int = 4) -> None:
+    say(frame.to_string(index=False, na_rep="", float_format=lambda value: f"{value:,.{digits}f}"))
+
+
+def print_json(answer: Any) -> None:
+    """Strict JSON: NaN and infinity become null."""
+    print(json.dumps(_plain(answer), indent=2, allow_nan=False))
+
+
+def progress_bar() -> AbstractContextManager["Progress"]:
+    """Progress on standard error: a bar on a terminal, and otherwise a line for each tenth of the work."""
+    from evalcore.present.progress import shown_progress
+
+    return shown_progress(None if sys.stderr.isatty() else _progress_lines())
+
+
+def _progress_lines() -> "Progress":
+    shown = -1
+
+    def report(share: float, step: str) -> None:
+        nonlocal shown
+        if int(share * 10) != shown:
+            shown = int(share * 10)
+            warn(f"{share:4.0%} {step}")
+
+    return report
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return str(value) if isinstance(value, Path) else value

@@ -1,0 +1,107 @@
+"""Results of the user's own model: the test cases to download, and scores or rankings to upload."""
+
+from typing import Any
+
+import streamlit as st
+
+from evalcore import Comparison, Study
+from evalcore.domain.wording import counted
+from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_given
+from evalcore.present.spreadsheet import csv_bytes
+from evalcore.readers import Source
+from evalcore.tasks import RECOMMEND
+from evalcore.ui.text import explained, literal, plain
+
+
+def own_results_panel(study: Study, comparison: Comparison) -> None:
+    """After a change it reruns the page, whose scoring then grades new rankings."""
+    if decision := comparison.decision():
+        st.write(plain(decision.gate_sentence(on_page=True)))
+    for found in comparison.best_uses():
+        st.markdown(f"**{plain(found.sentence)}**")
+    notes = [*comparison.snapshot.given.notes, *st.session_state.get(f"own-read:{study.digest}", ())]
+    if notes:
+        st.markdown("\n".join(f"- {plain(note)}" for note in notes))
+    if study.read_only:
+        st.caption("This study is read-only. Switch to a study of your own to add your model's results.")
+    left, right = st.columns(2, gap="large")
+    with left:
+        _scores(study)
+    with right:
+        _rankings(study, comparison)
+    removal_buttons(study)
+
+
+def removal_buttons(study: Study, key: str = "own-remove") -> None:
+    """Show what the study holds of the user's results. It needs no comparison, so a page that failed can offer it."""
+    if scored := [name for name, result in study.own_results.items() if result.score]:
+        label = f"Remove the {counted(len(scored), 'score')}"
+        st.button(label, key, on_click=remove_scores, args=(study,), disabled=study.read_only)
+    for name, result in study.own_results.items():
+        if result.rankings:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                size = f"{counted(result.rankings.n_users, 'list')} of {counted(result.depth, 'item')}"
+                st.markdown(f"Rankings for {literal(name)}: {size}")
+                st.button(
+                    "Remove",
+                    f"{key}-{name}",
+                    on_click=remove_rankings,
+                    args=(study, name),
+                    disabled=study.read_only,
+                )
+
+
+def _scores(study: Study) -> None:
+    st.markdown("**One score for each candidate**")
+    st.caption(
+        "Any measure of your own model, where higher is better. It shows which use is most like yours."
+    )
+    if file := _upload(study, "A table of candidate and score", "scores"):
+        _store(study, file, {})
+
+
+def _rankings(study: Study, comparison: Comparison) -> None:
+    st.markdown("**Ranked items for each test user**")
+    if RECOMMEND.name not in comparison.tasks:
+        st.caption("Add a log to have your own model's rankings graded.")
+        return
+    st.caption(
+        "Train your model on the training part, and have it rank items for the test cases, once with each "
+        "candidate. The rankings get intervals and a verdict."
+    )
+    st.download_button(
+        "Test cases, without the answers",
+        lambda: csv_bytes(comparison.test_cases()),
+        "test-cases.csv",
+        "text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    # With no default, a file cannot go to the wrong candidate unnoticed.
+    name = st.selectbox(
+        "Ranked with the candidate",
+        list(study.candidates),
+        index=None,
+        key=f"own-candidate-{st.session_state['own-round']}",
+        disabled=study.read_only,
+    )
+    if file := _upload(study, "A table of user, item and rank, or a list of items for each user", "rankings"):
+        if name is None:
+            st.info("Choose the candidate that these rankings were made with.")
+        else:
+            _store(study, None, {name: file})
+
+
+def _upload(study: Study, label: str, kind: str) -> Source | None:
+    key = f"own-{kind}-{st.session_state.setdefault('own-round', 0)}"
+    file = st.file_uploader(label, key=key, disabled=study.read_only)
+    return Source(file.name, file.getvalue()) if file else None
+
+
+def _store(study: Study, scores: Any, rankings: dict[str, Source]) -> None:
+    with explained():
+        with st.spinner("Reading"):
+            notes = store_given(study, scores, rankings)
+        st.session_state[f"own-read:{study.digest}"] = notes
+        st.session_state["own-round"] += 1
+        st.rerun()

@@ -1,0 +1,85 @@
+"""One test shopper: their history, what they bought next, and two candidates' top tens."""
+
+import streamlit as st
+
+from evalcore import Comparison, Study
+from evalcore.domain.wording import counted, quoted
+from evalcore.features.compare.shoppers.workflow import Shopper, ShowShoppers
+from evalcore.ui import url
+from evalcore.ui.display import cached
+from evalcore.ui.kept_results import kept_result
+from evalcore.ui.text import plain
+from evalcore.verdict.verdict import Verdict
+
+_LISTED = 50
+
+
+def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
+    judge = comparison.method(verdict.task, verdict.method)
+    score = comparison.method(verdict.task, comparison.screening_score(verdict.task, judge.use))
+    scored = {row.candidate for row in comparison.table(verdict.task, score.name)}
+    ordered = [*(row.candidate for row in verdict.fair), *comparison.origins]
+    names = {
+        name: f"{name} (leaked)" if name in verdict.leaked else name
+        for name in sorted(ordered, key=lambda name: name in verdict.leaked)
+        if name in scored
+    }
+    if len(names) < 2:
+        st.info("It takes two scored candidates to set their top tens side by side.")
+        return
+    with st.container(horizontal=True):
+        first = url.select("Candidate", "first", names, width=240)
+        others = {name: title for name, title in names.items() if name != first}
+        second = url.select(
+            "Against", "second", others, verdict.current if verdict.current in others else None, width=240
+        )
+        finder = st.container(width=240)
+    workflow = ShowShoppers(score.name, (first, second))
+    if (shoppers := kept_result(study, workflow, "top-tens")) is None:
+        return
+    with finder:
+        # A list of thousands would be sent again at every click.
+        asked = [user for user in [url.given("shopper") or ""] if user in shoppers.users]
+        listed = [*shoppers.at_random, *shoppers.most_different, *asked, *shoppers.users[:_LISTED]]
+        hint = "Or type any test shopper's id."
+        user = url.select("Shopper", "shopper", listed, accept_new_options=True, help=hint)
+    with st.container(horizontal=True, gap="large"):
+        _shortcuts("Drawn at random", "at-random", shoppers.at_random, user)
+        _shortcuts("Where the two differ most", "most-different", shoppers.most_different, user)
+    _show(cached((study.digest, workflow, user), lambda: shoppers.shopper(user)), user, names)
+    alone = " and ".join(f"{quoted(name)} alone for {count:,}" for name, count in shoppers.hits_alone.items())
+    other = "" if judge == score else f" The verdict above comes from another method: {judge.title}."
+    st.caption(
+        plain(
+            f"One shopper proves nothing: among {counted(len(shoppers.users), 'shopper')}, the next item is in the "
+            f"top ten of {alone}. Ranked without training, on each candidate's first run, by: {score.title}.{other}"
+        )
+    )
+
+
+def _shortcuts(label: str, key: str, users: list[str], shown: str) -> None:
+    if users:
+        st.session_state[key] = shown if shown in users else None
+        st.pills(
+            label,
+            users,
+            format_func=plain,
+            key=key,
+            on_change=url.with_value(key, lambda new: url.write("shopper", new or shown)),
+        )
+
+
+def _show(shopper: Shopper, user: str, titles: dict[str, str]) -> None:
+    st.markdown(f"Shopper {plain(user)} bought next: **{plain(shopper.bought)}**")
+    before, *columns = st.columns(3, border=True)
+    before.markdown("**Bought before**")
+    before.caption(f"The latest {len(shopper.history)} of {shopper.n_earlier:,}, newest first")
+    before.markdown("\n".join(f"- {plain(title)}" for title in shopper.history))
+    for column, (name, shelf) in zip(columns, shopper.shelves.items(), strict=True):
+        column.markdown(f"**Top ten of {plain(quoted(titles[name]))}**")
+        column.caption(f"The next item is {shelf.rank}")
+        lines = [
+            f"**{plain(title)}** :green-badge[bought next]" if place == shelf.hit else plain(title)
+            for place, title in enumerate(shelf.items)
+        ]
+        column.markdown("\n".join(f"1. {line}" for line in lines))

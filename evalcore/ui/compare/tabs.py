@@ -1,0 +1,168 @@
+"""The tabs of the Compare page. Only the open one is worked out."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from evalcore import Comparison
+from evalcore.domain.wording import percent, quoted
+from evalcore.features.compare.figures.scores import curves_figure, slices_figure, uncertainty_figure
+from evalcore.metrics.table import metric_named
+from evalcore.tasks import TASKS, baseline_title
+from evalcore.tasks.task import is_baseline
+from evalcore.ui import url
+from evalcore.ui.compare.scoring import show_notes
+from evalcore.ui.compare.view import View
+from evalcore.ui.display import cached, show_chart, show_table
+from evalcore.ui.text import plain
+from evalcore.verdict.caveats import caveats
+from evalcore.verdict.verdict import Verdict
+
+_MOST_SLICES = 20
+_TABLES = ("Side by side", "Intervals and times", "Diagnostics")
+
+
+def scores_tab(comparison: Comparison, view: View, method: str) -> None:
+    table = url.select(
+        "View", "view", _TABLES, widget=st.radio, horizontal=True, label_visibility="collapsed"
+    )
+    if table == _TABLES[0]:
+        summary_table(comparison, view, method)
+    elif table == _TABLES[1]:
+        st.caption("Means over runs and seeds, with 95% intervals. The seconds are for all of them together.")
+        frame = comparison.to_frame()
+        frame = frame[(frame["task"] == view.task) & (frame["metric"] == view.metric)]
+        _show_scores(frame.drop(columns=["task", "metric"]), "scores", comparison, view.task)
+    else:
+        st.caption("What each method tuned on validation, or measured on the way.")
+        found = comparison.diagnostics()
+        found = found[found["task"] == view.task].pivot_table(
+            "value", ["method", "candidate"], "name", sort=False
+        )
+        found = comparison.marked(found.reset_index(), view.task)
+        show_table(found, "diagnostics", column_config=_plain_names(comparison, view.task))
+
+
+def summary_table(comparison: Comparison, view: View, method: str | None = None) -> None:
+    st.caption(
+        f"{metric_named(view.metric).title} by each method. Low and high bound the first's 95% interval."
+    )
+    frame = cached(
+        (comparison.snapshot.key, view, method, "summary"),
+        lambda: comparison.summary(view.task, None, method),
+    )
+    _show_scores(frame, "summary", comparison, view.task)
+
+
+def slices_tab(comparison: Comparison, view: View, method: str) -> None:
+    slicings, key = TASKS[view.task].slicings, (comparison.snapshot.key, view, method)
+    with st.container(horizontal=True):
+        by = url.select(
+            "Slice by", "by", {by: slicings[by].title for by in comparison.slicings(view.task)}, width=200
+        )
+        shown = _chosen(comparison, view, method, "sliced")
+    if by == "novelty":
+        st.write(plain(cached((*key, "cold start"), lambda: comparison.cold_start_sentence(None, method))))
+    table = cached((*key, by), lambda: comparison.slices(by, view.task, None, method))
+    labels = table["slice"].unique()
+    st.caption(
+        slicings[by].meaning + (f" The table has all {len(labels):,}." if len(labels) > _MOST_SLICES else "")
+    )
+    measure = "F1" if by == "class" else metric_named(view.metric).title
+    title = f"{comparison.method(view.task, method).title} ({measure})"
+    drawn = table[table["candidate"].isin(shown) & table["slice"].isin(labels[:_MOST_SLICES])]
+    show_chart(slices_figure(drawn, title, comparison.colours), "slices")
+    show_table(
+        comparison.marked(table, view.task), "slices", column_config=_plain_names(comparison, view.task)
+    )
+
+
+def confusions_tab(comparison: Comparison, view: View, method: str) -> None:
+    names = {row.candidate: _name_of(row.candidate) for row in comparison.table(view.task, method)}
+    name = url.select("Candidate", "confused", names, width=320)
+    table = cached((comparison.snapshot.key, "confusions", method), lambda: comparison.confusions(method))
+    table = table[table["candidate"] == name].drop(columns="candidate")
+    if table.empty:
+        st.write(plain(f"{quoted(names[name])} makes no mistake."))
+        return
+    worst = table.iloc[0]
+    mistake = f"to take {quoted(worst['actual'])} for {quoted(worst['predicted'])}"
+    st.write(
+        plain(
+            f"The commonest mistake of {quoted(names[name])} is {mistake}: {percent(worst['share'])} of that class."
+        )
+    )
+    share = st.column_config.ProgressColumn(
+        "share of the actual class", format="percent", min_value=0, max_value=1
+    )
+    show_table(
+        table,
+        "confusions",
+        column_config={"share": share, "cases": st.column_config.NumberColumn(format="%.1f")},
+    )
+
+
+def curves_tab(comparison: Comparison, view: View, method: str) -> None:
+    table = cached((comparison.snapshot.key, "curves", method), lambda: comparison.curves(method))
+    if table.empty:
+        st.info("Training curves come from retraining one of our networks. Press **Retrain all** above.")
+        return
+    shown = _chosen(comparison, view, method, "curves")
+    st.caption("One line for each run and seed. The epoch with the best validation score is the one tested.")
+    show_chart(curves_figure(table[table["candidate"].isin(shown)], comparison.colours), "training-curves")
+    show_table(comparison.marked(table, view.task), "curves", height=200)
+
+
+def uncertainty_tab(comparison: Comparison, verdict: Verdict) -> None:
+    st.write(plain(f"{verdict.margin()} {verdict.advice()}"))
+    show_chart(uncertainty_figure(verdict), "uncertainty")
+    st.caption(
+        "A bar's length is how much that score would vary if the study were done again; its parts are the shares of "
+        "the variance. A gap between two candidates is surer than either score, since both meet the same cases."
+    )
+    show_notes(caveats(comparison, verdict))
+
+
+def _titles(comparison: Comparison, task: str) -> dict[str, str]:
+    return {name: comparison.method(task, name).title for name in comparison.methods(task)}
+
+
+def _plain_names(comparison: Comparison, task: str) -> dict[str, Any]:
+    """Columns that show titles on screen, and keep the codes for the download."""
+    methods: dict[Any, str] = _titles(comparison, task)
+    rows = {row.candidate: row for method in methods for row in comparison.table(task, method)}
+    names: dict[Any, str] = {
+        name: _name_of(name) + (" (leaked)" if row.leaked else "") for name, row in rows.items()
+    }
+    return {
+        column: st.column_config.SelectboxColumn(options=list(titles), format_func=titles.__getitem__)
+        for column, titles in (("candidate", names), ("method", methods))
+    }
+
+
+def _name_of(candidate: str) -> str:
+    return baseline_title(candidate) or candidate
+
+
+def _show_scores(frame: pd.DataFrame, name: str, comparison: Comparison, task: str) -> None:
+    number, titles = st.column_config.NumberColumn, _titles(comparison, task)
+    common = "The score on the test cases for which every candidate has a vector."
+    formats = _plain_names(comparison, task) | {
+        column: number(
+            titles.get(column), format="%.4f", help=common if column.startswith("common") else None
+        )
+        for column in frame.select_dtypes(float)
+    }
+    formats["seconds"] = number(format="%.2f")
+    formats["coverage"] = number(format="percent", help="The share of test cases whose item has a vector.")
+    show_table(
+        frame, name, column_config=formats, placeholder="", height="content" if len(frame) <= 20 else "auto"
+    )
+
+
+def _chosen(comparison: Comparison, view: View, method: str, name: str) -> list[str]:
+    """The best three and the best baseline, unless the user picks others."""
+    names = [row.candidate for row in comparison.table(view.task, method)]
+    first = [each for each in names if not is_baseline(each)][:3] + list(filter(is_baseline, names))[:1]
+    return url.select_several("Candidates", name, {each: _name_of(each) for each in names}, first)

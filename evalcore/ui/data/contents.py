@@ -1,0 +1,165 @@
+"""What a study holds, and renaming, regrouping and removing it."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from evalcore import Study
+from evalcore.domain import Interactions
+from evalcore.domain.digest import digest_of
+from evalcore.domain.wording import counted, joined, listed, percent
+from evalcore.features.health.checkup import Checkup, log_against_catalogue
+from evalcore.study.inputs import move_runs
+from evalcore.study.settings import event_kinds
+from evalcore.ui.display import show_table
+from evalcore.ui.navigation import link_to
+from evalcore.ui.text import explained, literal, plain
+
+
+def candidates_tab(study: Study, checkup: Checkup | None) -> None:
+    candidates = study.candidates
+    if not candidates:
+        st.info("There are no embeddings yet. Drop some above, or make them from your data.")
+        link_to("train", "Train some")
+        return
+    worst = checkup.worst if checkup else {}
+    rows = [
+        {
+            "candidate": name,
+            "runs": len(candidate.runs),
+            "items": candidate.runs[0].n_items,
+            "dimensions": candidate.dim,
+            "covers": _least_coverage(worst[name]["coverage"]) if name in worst else "",
+            "alarms": worst[name]["alarms"] or "none" if name in worst else "not checked yet",
+            "from": _source(study, name),
+        }
+        for name, candidate in candidates.items()
+    ]
+    # Together these fit beside the sidebar on a 1280 px screen.
+    widths = {
+        "candidate": 160,
+        "runs": 50,
+        "items": 70,
+        "dimensions": 90,
+        "covers": 70,
+        "alarms": 210,
+        "from": 150,
+    }
+    columns = {name: st.column_config.Column(width=width) for name, width in widths.items()}
+    table = pd.DataFrame(rows)
+    if study.log or study.catalogue:
+        st.caption(
+            "“Covers” is the lowest of the shares of events, logged items and catalogue items that have a vector. "
+            "An item with none ranks last in every score."
+        )
+    else:
+        table = table.drop(columns="covers")
+    show_table(table, "candidates", column_config=columns, height="content")
+    if not study.read_only:
+        _editor(study)
+
+
+def tables_tab(study: Study) -> None:
+    log, catalogue = study.log, study.catalogue
+    if fit := log_against_catalogue(study):
+        st.markdown(plain(fit))
+    left, right = st.columns(2, gap="large")
+    with left:
+        if log:
+            st.markdown(
+                f"**Log.** {log.n_events:,} events by {log.n_users:,} users on {log.n_items:,} items."
+            )
+            if kinds := event_kinds(study):
+                st.caption(
+                    plain(
+                        f"Kinds of event that count: {listed(kinds, 12)}. To choose others, upload the log again."
+                    )
+                )
+            st.dataframe(_first_events(study.load(log)), hide_index=True)
+            _remove_button(study, "log", counted(log.n_events, "event"))
+        else:
+            st.info("Add a **log** (user, item, time) to score candidates on recommending the next item.")
+    with right:
+        if catalogue:
+            st.markdown(f"**Catalogue.** {catalogue.n_items:,} items.")
+            st.dataframe(study.load(catalogue).table.head().rename_axis("item"))
+            _remove_button(study, "catalogue", counted(catalogue.n_items, "item"))
+        if not catalogue or not catalogue.has("label"):
+            st.info("Add a **catalogue** with a label column to score candidates on classifying items.")
+
+
+def _least_coverage(shares: dict[str, float]) -> str:
+    return percent(min(shares.values())) if shares else ""
+
+
+def _source(study: Study, name: str) -> str:
+    """Its files, or else the method that made it here."""
+    candidate = study.candidates[name]
+    if names := [run.file_name for run in candidate.runs if run.file_name]:
+        return f"{names[0]} … {names[-1]}" if len(names) > 2 else ", ".join(names)
+    return origin.method if (origin := candidate.runs[0].origin) else "upload"
+
+
+def _first_events(log: Interactions) -> pd.DataFrame:
+    """With dates spelled out, so that a misread time shows. Small numbers are a counter and no dates."""
+    events = log.to_frame(np.arange(min(5, len(log))))
+    seconds = events["timestamp"] // log.ticks_per_second
+    return events.assign(timestamp=pd.to_datetime(seconds, unit="s")) if seconds.min() > 10**8 else events
+
+
+def _remove_button(study: Study, name: Literal["log", "catalogue"], size: str) -> None:
+    with st.popover(f"Remove the {name}", disabled=study.read_only):
+        st.markdown(f"This deletes the study's {name} of {size}. Your own file stays as it is.")
+        if st.button("Remove it from this study", key=f"remove-{name}"):
+            study.remove(name)
+            st.rerun()
+
+
+def _editor(study: Study) -> None:
+    candidates = study.candidates
+    if (moved_to := st.session_state.pop("moved-to", None)) in candidates:
+        st.session_state["edited"] = moved_to
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Change a candidate", list(candidates), key="edited", width=240)
+        candidate = candidates[name]
+        numbers: Sequence[int] = range(1, len(candidate.runs) + 1)
+        # Once the runs change, here or in another tab, a number chosen earlier would mean another run.
+        key = digest_of(name, [run.digest for run in candidate.runs])
+        if len(numbers) > 1:
+            numbers = sorted(
+                st.multiselect(
+                    "Runs",
+                    numbers,
+                    format_func=candidate.run_label,
+                    key=f"runs-{key}",
+                    placeholder="All",
+                    width=340,
+                )
+                or numbers
+            )
+        target = st.text_input(
+            "New name",
+            key=f"target-{key}",
+            width=240,
+            help="The name of another candidate makes these runs part of that one.",
+        ).strip()
+        moved = st.button("Rename or regroup") and target != name
+        runs = plain(joined([candidate.run_label(number) for number in numbers]))
+        with st.popover("Remove", key=f"remove-{key}"):
+            st.markdown(f"This deletes {runs} of {literal(name)}.")
+            removed = st.button("Remove from this study", key=f"removed-{key}")
+    if target != name and target in candidates:
+        st.warning(
+            f"{literal(target)} is another candidate, with {counted(len(candidates[target].runs), 'run')}. Merging "
+            f"adds {runs} of {literal(name)} to them, and all are then scored as one method. "
+            "To keep the two apart, type another name."
+        )
+        moved = st.button("Merge", key=f"merge-{key}")
+    if moved or removed:
+        with explained():
+            move_runs(study, name, numbers, target if moved else None)
+            st.session_state["moved-to"] = target if moved else None
+            st.rerun()

@@ -1,0 +1,103 @@
+"""A user's own A/B/C test, as a tab of the Experiments page."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from evalcore import Study
+from evalcore.features.experiments.online import workflow as online
+from evalcore.features.experiments.online.arms import TEMPLATE, Arm, read_arms
+from evalcore.features.experiments.online.lifts import METRIC_WORDS, metrics_of
+from evalcore.features.health.leaks import leak_states
+from evalcore.readers import Source
+from evalcore.ui import url
+from evalcore.ui.display import show_chart, show_table
+from evalcore.ui.experiments.tabs import show_figures, show_notes
+from evalcore.ui.health.leaks import question_panel
+from evalcore.ui.jobs import start_button
+from evalcore.ui.narrow import show_wide_chart
+from evalcore.ui.navigation import can_change
+from evalcore.ui.text import answer, explained, literal
+
+_COLUMNS = (
+    "Give one row for each arm: its **visitors**, and any of **conversions** (visitors who ordered), **orders** and "
+    "**gmv** (the value sold). **candidate** names the embeddings that the arm served. For intervals on orders and "
+    "GMV, add their standard deviations per visitor, **orders_sd** and **gmv_sd**."
+)
+
+
+def online_tab(study: Study) -> None:
+    if not (arms := online.kept_arms(study)):
+        answer("Did the offline scores pick your online test's winner? Upload its results to see.")
+        can_change(study)
+        _upload(study)
+        return
+    headline, names = st.container(), [arm.name for arm in arms]
+    with st.container(horizontal=True):
+        control = url.select("Control", "control", names, online.control_of(arms).name, width=220)
+        metrics = {name: METRIC_WORDS[name] for name in metrics_of(arms)}
+        metric = url.select("Online metric", "online", metrics, width=220)
+    workflow = online.Online(arms, control, metric)
+    result = workflow.result(study)
+    with headline:
+        answer(result.sentence)
+    (show_wide_chart if "rankings" in result.tables else show_chart)(result.plot(), "lifts")
+    if work := workflow.on(study):
+        start_button(
+            work,
+            "Rank the arms offline",
+            "offline",
+            help="By the kernel score, and by training a small network.",
+        )
+    if work:
+        served = leak_states(study, study.candidates.keys() & {arm.candidate for arm in arms})
+        question_panel(study, sorted(name for name in served if served[name].state == "unknown"), False)
+    show_figures(result.tables["online"], result.to_frame(), "online")
+    if "rankings" in result.tables:
+        show_table(result.tables["rankings"], "rankings")
+    show_notes(result)
+    if study.read_only:
+        return
+    if study.candidates:
+        with st.expander("Which candidate did each arm serve?", expanded=not work):
+            _match(study, arms)
+    with st.expander("Replace or remove these results"):
+        _upload(study)
+        st.button("Remove the results", on_click=online.keep_arms, args=(study, None))
+
+
+def _upload(study: Study) -> None:
+    st.markdown(_COLUMNS)
+    st.download_button(
+        "Template", TEMPLATE, "online-results.csv", "text/csv", on_click="ignore", icon=":material/download:"
+    )
+    # A new key empties the uploader, which would otherwise bring removed results back.
+    uploads = st.session_state.setdefault("_online_uploads", 0)
+    if file := st.file_uploader("Results", key=f"online-file-{uploads}", disabled=study.read_only):
+        with explained():
+            online.keep_arms(study, read_arms(Source(file.name, file.getvalue())))
+            st.session_state["_online_uploads"] += 1
+            st.rerun()
+
+
+def _match(study: Study, arms: list[Arm]) -> None:
+    names = list(study.candidates)
+    with st.form("match", border=False):
+        with st.container(horizontal=True):
+            picked = [
+                st.selectbox(
+                    literal(arm.name),
+                    names,
+                    names.index(arm.candidate) if arm.candidate in names else None,
+                    key=f"arm-{arm.name}-{arm.candidate}",
+                    placeholder="None of these",
+                    width=260,
+                )
+                for arm in arms
+            ]
+        if st.form_submit_button("Apply"):
+            online.keep_arms(
+                study,
+                [replace(arm, candidate=name or arm.name) for arm, name in zip(arms, picked, strict=True)],
+            )
+            st.rerun()

@@ -1,0 +1,1 @@
+"""The health findings and leaks of a study's runs."""

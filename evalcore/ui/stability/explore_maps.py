@@ -1,0 +1,109 @@
+"""The Explore page's maps, the lasso on them, and the lists beneath."""
+
+from typing import Any
+
+import streamlit as st
+
+from evalcore import Study
+from evalcore.features.stability.explore.item_values import Colouring
+from evalcore.features.stability.explore.result import Exploration
+from evalcore.features.stability.workflow import Explore
+from evalcore.ui import url
+from evalcore.ui.display import cached, show_table
+from evalcore.ui.jobs import start_button
+from evalcore.ui.kept_results import kept, kept_result
+from evalcore.ui.narrow import show_paired_chart
+from evalcore.ui.stability.item_picker import show_items
+from evalcore.ui.text import literal
+
+_MAPS = {"UMAP": "Clusters (UMAP)", "PCA": "Quick (PCA)"}
+_LASSOED, _DRAWN, _CLEARED = "lassoed", "maps-drawn", "maps-cleared"
+
+
+def choose_map(study: Study, left: str, right: str | None) -> bool:
+    """True for UMAP, which is the default once the study holds these maps."""
+    default = "UMAP" if Explore(left, right).mapping(study).done else "PCA"
+    hint = (
+        "Both flatten the vectors onto a page. UMAP keeps similar items together, and takes minutes to make."
+    )
+    return url.select("Map", "map", _MAPS, default, help=hint, width=170) == "UMAP"
+
+
+def exploration_of(
+    study: Study, left: str, right: str | None, umap: bool
+) -> tuple[Exploration, tuple[object, ...]]:
+    """What can be shown now, on PCA maps until UMAP's are done, and a key that names it."""
+    flat, curved = Explore(left, right), Explore(left, right, umap=True)
+    key = str(study.folder), study.digest, left, right
+    umap = umap and start_button(curved.mapping(study), "Make the UMAP maps", "umap")
+    if umap and (mapped := kept(study, curved.result, curved)):
+        return mapped, (*key, "umap")
+    if found := kept_result(study, flat, "difference"):
+        # Where the difference was measured just now, it was all that UMAP's maps were waiting for.
+        mapped = kept(study, curved.result, curved) if umap else None
+        return (mapped, (*key, "umap")) if mapped else (found, (*key, "pca"))
+    return kept(study, flat.preview, flat, "preview"), (*key, "preview")
+
+
+def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, item: str | None) -> list[str]:
+    """Returns the lassoed items. A new figure loses its zoom, so a lasso alone never redraws the maps."""
+    state = st.session_state
+    chart = f"maps-{state.get(_CLEARED, 0)}"
+
+    def remember(event: Any) -> None:
+        points = event.selection.points
+        chosen = found.drawn(
+            [point["customdata"] for point in points if isinstance(point.get("customdata"), int)]
+        )
+        if len(chosen) == 1:
+            url.write("item", chosen)
+        elif chosen:
+            state[_LASSOED] = key[:2], chosen
+
+    study, lassoed = state.get(_LASSOED, (None, []))
+    selected: list[str] = lassoed if study == key[:2] else []
+    view = (*key, colours.name, colours.note, item)
+    if state.get(_DRAWN, (None,))[0] != view:
+        state[_DRAWN] = view, selected
+    marked = state[_DRAWN][1]
+    figure = cached(
+        (*view, "\n".join(marked)), lambda: found.plot(colours.name, item, marked, colours.values)
+    )
+    on_select = url.with_value(chart, remember)
+    show_paired_chart(figure, chart, on_select=on_select, selection_mode=("points", "lasso", "box"))
+    return selected
+
+
+def show_lassoed(found: Exploration, selected: list[str]) -> None:
+    table = found.to_frame()
+    table = table[table.index.isin(selected)]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{len(table):,} items in the lasso**", width="content")
+        if len(found.maps) == 2 and st.session_state[_DRAWN][1] != selected:
+            st.button("Mark them on both maps", on_click=lambda: st.session_state.pop(_DRAWN, None))
+        st.button("Clear", on_click=_clear_lasso, type="tertiary", icon=":material/close:")
+    show_items(table, "lasso", height=280)
+
+
+def show_neighbours(found: Exploration, item: str) -> None:
+    table = found.neighbours(item)
+    if len(found.names) == 1:
+        st.markdown(f"The 10 items most like {literal(found.items.names[item])} (the star) are the diamonds.")
+        show_table(table, "neighbours")
+        return
+    kept = (table["status"] == "kept").sum()
+    st.markdown(
+        f"{literal(found.items.names[item])} (the star) keeps **{kept} of its 10 nearest neighbours** (the diamonds)."
+    )
+    for column, name, side in zip(st.columns(2), found.names, ("left", "right"), strict=True):
+        with column:
+            st.markdown(f"In {literal(name)}")
+            near = table.dropna(subset=f"{side}_rank").sort_values(f"{side}_rank")
+            show_table(near.filter(["status", "title", "label"]), f"neighbours-{side}")
+
+
+def _clear_lasso() -> None:
+    """Only a new chart drops the outline that was drawn on it."""
+    st.session_state.pop(_LASSOED, None)
+    st.session_state.pop(_DRAWN, None)
+    st.session_state[_CLEARED] = st.session_state.get(_CLEARED, 0) + 1

@@ -1,0 +1,82 @@
+"""Making smaller and joined candidates from a page."""
+
+import streamlit as st
+
+from evalcore import Study
+from evalcore.domain.wording import counted, joined, quoted
+from evalcore.features.derive.workflow import Derive, originals
+from evalcore.ui import url
+from evalcore.ui.navigation import link_to
+from evalcore.ui.text import explained, plain
+
+_USUAL, _CHOSEN, _JOIN = "Try the usual sizes", "Choose a size", "Join candidates"
+_ALL, _FIRST, _PCA = "All", "The first few", "Principal components"
+_PRECISIONS = {"float32": "4 bytes a value", "int8": "1 byte a value", "binary": "1 bit a value"}
+
+
+def deriving_tab(study: Study) -> None:
+    if not (held := study.candidates):
+        st.caption("Once the study has a candidate, you can make it smaller here, or join it to another.")
+        return
+    st.caption(
+        "Smaller vectors cost less to store and serve. Joined ones hold what each of their parts knows."
+    )
+    ways = [_USUAL, _CHOSEN, _JOIN]
+    way = url.select(
+        "What to make", "derive", ways, widget=st.radio, horizontal=True, label_visibility="collapsed"
+    )
+    choices = list(dict.fromkeys([*originals(study), *held]))
+    with st.container(horizontal=True):
+        if way == _JOIN:
+            names = url.select_several("Candidates", "join", {name: name for name in choices}, [], width=420)
+        else:
+            names = [url.select("Candidate", "parent", choices, width=240)]
+        width = sum(held[name].dim for name in names)
+        steps = Derive() if way == _USUAL else _steps_controls(width)
+    if way == _JOIN and len(names) < 2:
+        st.caption("Choose two or more. Each is centred and scaled alike, so that none drowns another.")
+    elif way == _CHOSEN and steps == Derive():
+        st.caption("Keep fewer dimensions, store them in fewer bytes, or both.")
+    else:
+        with explained():
+            _make(study, Derive(names, steps.truncate, steps.pca, steps.int8, steps.binary, way == _JOIN))
+
+
+def usual_sizes_button(study: Study, name: str) -> None:
+    workflow = Derive([name])
+    if st.button(_USUAL, key="usual-sizes", disabled=study.read_only or workflow.result(study) is not None):
+        _run(study, workflow)
+
+
+def _steps_controls(width: int) -> Derive:
+    kept = st.selectbox("Dimensions", [_ALL, _FIRST, _PCA], key="keep", bind="query-params", width=210)
+    dim = None
+    if kept != _ALL:
+        given = st.number_input(
+            "How many", 1, value=None, placeholder="A quarter", key="keep-dim", bind="query-params", width=150
+        )
+        dim = given or max(1, width // 4)
+    titles = {name: f"{size} ({name})" for name, size in _PRECISIONS.items()}
+    precision = url.select("Stored as", "precision", titles, width=230)
+    truncate, pca = (dim, None) if kept == _FIRST else (None, dim)
+    return Derive((), truncate, pca, precision == "int8", precision == "binary")
+
+
+def _make(study: Study, workflow: Derive) -> None:
+    children = workflow.children(study)
+    sizes = [f"{quoted(each.name)} ({counted(each.recipe.n_bytes(each.width), 'byte')})" for each in children]
+    if (made := workflow.result(study)) is None:
+        if st.button(f"Make {counted(len(children), 'candidate')}", key="make", disabled=study.read_only):
+            _run(study, workflow)
+        st.caption(plain(f"Makes {joined(sizes)}. Sizes are those of one item."))
+        return
+    st.success(plain(f"The study has {joined(sizes)}."), icon=":material/check_circle:")
+    for note in made.notes:
+        st.warning(plain(note))
+    link_to("compare", "Compare the candidates")
+
+
+def _run(study: Study, workflow: Derive) -> None:
+    with explained(), st.spinner("Making the candidates"):
+        workflow.run(study)
+        st.rerun()
