@@ -20,8 +20,7 @@ from benchmarks import synthetic
 from benchmarks.timing import print_table
 from evalcore.domain import Catalogue, Embeddings, Interactions, Protocol, split_labels, split_log
 from evalcore.features.health.checks import check_health
-from evalcore.features.stability.drift.sketch import Sketch
-from evalcore.features.stability.drift.tracks import follow
+from evalcore.features.stability.drift.tracks import Sketch, follow
 from evalcore.geometry.shared import SharedItems
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA, SCORES

@@ -6,9 +6,9 @@ from .features.experiments.online.verb import online as online
 from .features.experiments.verb import experiments as experiments
 from .features.health.verb import inspect as inspect
 from .features.split.verb import split as split
-from .features.stability.explore.verb import explore as explore
-from .features.stability.ship.verb import ship as ship
-from .features.stability.verb import stability as stability
+from .features.stability.verbs import explore as explore
+from .features.stability.verbs import ship as ship
+from .features.stability.verbs import stability as stability
 from .features.train.verb import train as train
 from .jobs.study import Study as Study
 from .models.own import Recommender as Recommender

@@ -5,9 +5,10 @@ import streamlit as st
 from evalcore.features.stability.choices import opening_pair
 from evalcore.ui import url
 from evalcore.ui.navigation import link_to, study_with_candidates
-from evalcore.ui.stability.explore_colours import colour_choices, colouring
-from evalcore.ui.stability.explore_maps import (
+from evalcore.ui.stability.explore import (
     choose_map,
+    colour_choices,
+    colouring,
     exploration_of,
     show_lassoed,
     show_maps,

@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
+from evalcore.features.stability import wording
 from evalcore.features.stability.choices import featured_candidate
-from evalcore.features.stability.drift import sentences
 from evalcore.features.stability.runs import MOST_ITEMS
 from evalcore.features.stability.workflow import MeasureRuns
 from evalcore.ui import url
@@ -45,7 +45,7 @@ if found is None:
     show_sketch(study, name, item_column)
     st.stop()
 with headline:
-    answer(sentences.headline(found.summary))
+    answer(wording.headline(found.summary))
 item_ids = found.summary.item_ids
 random_column.button(
     "Random item",

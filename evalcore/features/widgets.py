@@ -7,8 +7,8 @@ from plotly.graph_objects import Figure
 
 from evalcore.features.compare.comparison import Comparison
 from evalcore.features.compare.views import offered_metrics, viewed
-from evalcore.features.stability.drift.sentences import headline
 from evalcore.features.stability.runs import RunStability
+from evalcore.features.stability.wording import headline
 from evalcore.present.notebook import as_html
 from evalcore.present.theme import chart_config
 from evalcore.tasks import TASKS

@@ -10,8 +10,9 @@ import plotly.graph_objects as go
 from evalcore.domain import Progress, silent
 from evalcore.domain.wording import percent, quoted
 from evalcore.features.report.figures import landing_figures
+from evalcore.features.stability import wording
 from evalcore.features.stability.choices import featured_candidate, working_candidate
-from evalcore.features.stability.drift import sentences, tracks
+from evalcore.features.stability.drift import tracks
 from evalcore.features.stability.drift.summary import RunEstimate
 from evalcore.features.stability.plan import stability_job
 from evalcore.features.stability.runs import RunStability
@@ -53,7 +54,7 @@ class RunStory:
     @property
     def second_step(self) -> str:
         if self.runs.summary.identical:
-            return sentences.what_matters(self.runs.summary)
+            return wording.what_matters(self.runs.summary)
         return (
             f"Turn the runs to match, and {percent(self.runs.summary.rotation_share.value)} of the scatter goes. "
             f"Two runs of {quoted(self.measured)} share {percent(self.overlap.value)} of an item's nearest "
@@ -71,14 +72,14 @@ class RunStory:
         if summary is None:
             measured, summary = pictured, shown.summary
         swaps = SwapTests(measured).result(study)
-        matters = [sentences.what_matters(summary), *map(sentences.swap_sentence, swaps[:1])]
+        matters = [wording.what_matters(summary), *map(wording.swap_sentence, swaps[:1])]
         return cls(
             pictured,
             measured,
-            sentences.runs_differ(shown.summary),
+            wording.runs_differ(shown.summary),
             shown,
             f"Each numbered dot is the same item in one run of {quoted(pictured)}; grey dots are other items. "
-            + sentences.picture_note(shown.summary),
+            + wording.picture_note(shown.summary),
             f"For {quoted(measured)}: {' '.join(matters)}",
             summary.neighbour_overlap,
         )

@@ -60,7 +60,7 @@ def stability_command(
     options: ReadOptions,
 ) -> None:
     """Tell harmless rotation from real change between runs of one method."""
-    from evalcore.features.stability.verb import stability
+    from evalcore.features.stability.verbs import stability
 
     _require_output(consensus, "consensus", [runs, catalogue, log, options], force)
     with progress_bar() as progress:
@@ -128,7 +128,7 @@ def ship_command(
     options: ReadOptions,
 ) -> None:
     """Say whether a new version can replace the old one. Exits 0 for yes, and 1 for no or cannot tell."""
-    from evalcore.features.stability.ship.verb import ship
+    from evalcore.features.stability.verbs import ship
 
     _require_output(aligned, "aligned", [old, new, catalogue, log, options], force)
     with progress_bar() as progress:

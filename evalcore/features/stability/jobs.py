@@ -10,9 +10,14 @@ from evalcore.features.health.checks.findings import SERIOUS
 from evalcore.features.health.jobs import health
 from evalcore.features.stability.drift import maps, swap
 from evalcore.features.stability.drift.change import Change, measure_change
+from evalcore.features.stability.drift.faults import (
+    Match,
+    Soundness,
+    in_plain_units,
+    measure_match,
+    measure_soundness,
+)
 from evalcore.features.stability.drift.maps import MOST_MAP_ITEMS, ItemMap
-from evalcore.features.stability.drift.match import Match, measure_match
-from evalcore.features.stability.drift.soundness import Soundness, in_plain_units, measure_soundness
 from evalcore.features.stability.drift.summary import Stability, measure_stability
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.geometry.neighbours import query_count

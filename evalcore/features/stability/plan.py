@@ -14,9 +14,8 @@ from evalcore.features.stability.choices import (
     working_candidate,
 )
 from evalcore.features.stability.drift.change import Change
+from evalcore.features.stability.drift.faults import Match, Soundness
 from evalcore.features.stability.drift.maps import ItemMap
-from evalcore.features.stability.drift.match import Match
-from evalcore.features.stability.drift.soundness import Soundness
 from evalcore.features.stability.drift.summary import ONE_RUN, Stability
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.jobs import Job, Study

@@ -10,10 +10,11 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.domain import Embeddings, InputError
-from evalcore.features.stability.drift import sentences, tracks
-from evalcore.features.stability.drift.sketch import Sketch
+from evalcore.features.stability import wording
+from evalcore.features.stability.drift import tracks
 from evalcore.features.stability.drift.summary import RunEstimate, Stability
 from evalcore.features.stability.drift.swap import Swap
+from evalcore.features.stability.drift.tracks import Sketch
 from evalcore.features.stability.figures.runs import ITEM_COLOURS, runs_figure
 from evalcore.features.stability.items import Items
 from evalcore.geometry.alignment import consensus
@@ -70,12 +71,12 @@ class RunStability(Stated):
     @property
     def sentences(self) -> list[str]:
         """That runs differ, what of that matters, and what it does to each model."""
-        opening = [sentences.runs_differ(self.summary), sentences.what_matters(self.summary)]
-        return opening + [sentences.swap_sentence(swap) for swap in self.swaps]
+        opening = [wording.runs_differ(self.summary), wording.what_matters(self.summary)]
+        return opening + [wording.swap_sentence(swap) for swap in self.swaps]
 
     @property
     def notes(self) -> list[str]:
-        return [*sentences.notes(self.summary), *sentences.swap_notes(self.swaps), *self.remarks]
+        return [*wording.notes(self.summary), *wording.swap_notes(self.swaps), *self.remarks]
 
     @property
     def run_files(self) -> list[str]:

@@ -7,9 +7,9 @@ from typing import Any
 from evalcore.domain import InputError, Progress, silent
 from evalcore.features.health.leaks import leak_checks, leak_states
 from evalcore.features.stability.choices import first_swap_models, swap_models
-from evalcore.features.stability.drift.sketch import Sketch
 from evalcore.features.stability.drift.swap import Swap
-from evalcore.features.stability.explore.result import Exploration
+from evalcore.features.stability.drift.tracks import Sketch
+from evalcore.features.stability.explore import Exploration
 from evalcore.features.stability.items import Items
 from evalcore.features.stability.plan import (
     change_job,

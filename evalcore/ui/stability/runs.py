@@ -9,9 +9,9 @@ from streamlit.delta_generator import DeltaGenerator
 from evalcore import Study
 from evalcore.domain.wording import percent
 from evalcore.features.stability.choices import featured_candidate, swap_models
-from evalcore.features.stability.drift.sentences import SKETCH_NOTE, picture_note
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.runs import MOST_ITEMS, RunStability
+from evalcore.features.stability.wording import SKETCH_NOTE, picture_note
 from evalcore.features.stability.workflow import MeasureRuns, SwapTests
 from evalcore.features.train.workflow import Train
 from evalcore.ui import url

@@ -4,8 +4,8 @@ import streamlit as st
 
 from evalcore import Study
 from evalcore.domain.file_names import file_name
+from evalcore.features.stability import wording
 from evalcore.features.stability.choices import swap_models, working_candidate
-from evalcore.features.stability.drift import sentences
 from evalcore.features.stability.figures import charts as figures
 from evalcore.features.stability.runs import RunStability
 from evalcore.readers.export import embeddings_parquet
@@ -29,7 +29,7 @@ def swap_tab(study: Study, name: str, found: RunStability) -> None:
         next_step("A catalogue with labels, or a log, shows what these differences do to a model.")
     else:
         if swap := choose_swap(study, "model", name):
-            st.markdown(f"**{sentences.swap_sentence(swap)}**")
+            st.markdown(f"**{wording.swap_sentence(swap)}**")
             show_chart(cached((repr(swap),), lambda: figures.swap_figure(swap)), "swap")
             if swap.note:
                 st.caption(swap.note)

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.spatial import KDTree
 
 from evalcore.domain import Embeddings
+from evalcore.features.stability.colours import classify_errors, recommend_errors
 from evalcore.features.stability.drift import maps
-from evalcore.features.stability.drift.item_errors import classify_errors, recommend_errors
 from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
 from tests.features.stability.runs import base_vectors, ids, rerun, shuffled_rows
 from tests.planted import make_shop

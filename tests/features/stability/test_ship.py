@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import evalcore
 from evalcore.domain import Candidate, Embeddings
-from evalcore.features.stability.drift.match import measure_match
+from evalcore.features.stability.drift.faults import measure_match
 from evalcore.features.stability.workflow import CheckVersion
 from evalcore.metrics.intervals import Estimate
 from evalcore.models import MODELS

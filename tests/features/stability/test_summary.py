@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from evalcore.domain import Embeddings, InputError
-from evalcore.features.stability.drift import sentences
+from evalcore.features.stability import wording
 from evalcore.features.stability.drift.summary import measure_stability
 from evalcore.geometry import neighbours
 from evalcore.geometry.shared import SharedItems, sample_places
@@ -42,7 +42,7 @@ def test_a_rotation_a_reflection_and_another_row_order_are_no_real_change(dim):
     )
     assert found.instability.max() < 1e-4
     assert found.outlying_runs == []
-    assert "nothing real has changed" in sentences.headline(found)
+    assert "nothing real has changed" in wording.headline(found)
 
 
 def test_two_runs_give_scipys_procrustes_and_the_textbook_cka_and_overlap():
@@ -72,7 +72,7 @@ def test_unrelated_runs_read_as_chance():
     for reading in (found.rotation_share, found.neighbour_overlap, found.cka):
         assert reading.value == pytest.approx(reading.chance, abs=0.02)
     assert np.median(found.instability) == pytest.approx(1, abs=0.08)
-    assert "rotation explains only" in sentences.headline(found)
+    assert "rotation explains only" in wording.headline(found)
 
 
 def test_the_interval_over_runs_covers_the_long_run_value():
@@ -100,7 +100,7 @@ def test_only_the_run_with_more_noise_is_flagged():
     runs[3] = rerun(base_vectors(), 3, noise=0.6)
     found = measure_stability(runs)
     assert found.outlying_runs == [3]
-    assert sentences.notes(found)[0].startswith("Run 4 stands apart")
+    assert wording.notes(found)[0].startswith("Run 4 stands apart")
 
 
 def test_the_projection_keeps_what_it_says():
@@ -147,7 +147,7 @@ def test_a_large_catalogue_is_sampled_says_so_and_needs_no_square_matrix(monkeyp
     assert peak < 6_000**2 / 3
     assert len(found.queries) == 2_000
     assert found.neighbour_overlap.value == pytest.approx(whole, abs=0.01)
-    assert "random sample of 2,000 items (seed 0)" in sentences.notes(found)[-1]
+    assert "random sample of 2,000 items (seed 0)" in wording.notes(found)[-1]
 
 
 def test_a_sample_is_spread_over_the_rows_and_ignores_their_order():
@@ -161,7 +161,7 @@ def test_a_sample_is_spread_over_the_rows_and_ignores_their_order():
 def test_degenerate_runs_are_called_identical_without_a_warning(vectors):
     with np.errstate(all="raise"):
         found = measure_stability([Embeddings(ids(30), vectors)] * 3)
-    assert "identical" in sentences.headline(found)
+    assert "identical" in wording.headline(found)
     assert found.instability.max() < 1e-12
 
 
@@ -171,6 +171,6 @@ def test_one_run_and_few_common_items_are_explained():
         measure_stability([run])
     with pytest.raises(InputError, match=r"only 5 items in common.*spell its ids"):
         measure_stability([run, Embeddings(ids(795)[395:], run.vectors)])
-    notes = " ".join(sentences.notes(measure_stability([run, Embeddings(ids(770)[370:], run.vectors)])))
+    notes = " ".join(wording.notes(measure_stability([run, Embeddings(ids(770)[370:], run.vectors)])))
     assert "740 more are missing" in notes
     assert "30 common items are few for 8 dimensions" in notes

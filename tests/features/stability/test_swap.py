@@ -6,9 +6,9 @@ from scipy.spatial.distance import cdist
 
 from evalcore.domain import Embeddings, InputError
 from evalcore.features.stability.drift.change import measure_change
-from evalcore.features.stability.drift.sentences import swap_sentence
 from evalcore.features.stability.drift.swap import swap_classifier, swap_recommender
 from evalcore.features.stability.ship.checks import model_check
+from evalcore.features.stability.wording import swap_sentence
 from evalcore.models import MODELS
 from evalcore.tasks import CLASSIFY
 from tests.planted import f1_of, make_shop

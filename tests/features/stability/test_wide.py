@@ -7,11 +7,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from evalcore.domain import Embeddings
-from evalcore.features.stability.drift import sentences, tracks
+from evalcore.features.stability import wording
+from evalcore.features.stability.drift import tracks
 from evalcore.features.stability.drift.change import measure_change
 from evalcore.features.stability.drift.maps import pca_map
-from evalcore.features.stability.drift.sketch import Sketch
 from evalcore.features.stability.drift.summary import measure_stability
+from evalcore.features.stability.drift.tracks import Sketch
 from evalcore.geometry import neighbours, shared
 from evalcore.geometry.alignment import align_to, consensus
 from evalcore.geometry.rotation import best_rotation, few_rows_rotation
@@ -55,7 +56,7 @@ def test_stability_equals_the_plain_version(n, plainly):
     drawn, expected = (tracks.follow(SharedItems.of(runs), each, [5])[0] for each in (found, plain))
     assert_allclose(drawn.companions.aligned, expected.companions.aligned, atol=0.02)
     assert_allclose(drawn.companions.raw, expected.companions.raw, atol=0.02)
-    assert "scale model of the runs (seed 0)" in " ".join(sentences.notes(found))
+    assert "scale model of the runs (seed 0)" in " ".join(wording.notes(found))
 
 
 def test_unrelated_runs_read_as_chance_on_a_scale_model_half_their_size():
@@ -70,7 +71,7 @@ def test_unrelated_runs_read_as_chance_on_a_scale_model_half_their_size():
 @pytest.mark.parametrize("units", [1, 1e30, 1e-30])
 def test_a_pure_turn_is_no_change_in_any_units(n, units):
     runs = [Embeddings(run.item_ids, run.vectors * units) for run in text_like(n, 3, noise=0)]
-    assert "nothing real has changed" in sentences.headline(measure_stability(runs))
+    assert "nothing real has changed" in wording.headline(measure_stability(runs))
     assert measure_change(text_like(n, 1, noise=0), [shuffled_rows(runs[1])]).only_rotated
 
 

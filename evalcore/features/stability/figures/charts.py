@@ -8,8 +8,8 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.sentences import model_words, score
 from evalcore.features.stability.drift.swap import Swap
+from evalcore.features.stability.wording import model_words, score
 from evalcore.geometry.shared import sample_places
 from evalcore.present.theme import BLUE, GREEN, GREY, RED, escape, themed
 

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 from plotly.colors import get_colorscale
 
-from evalcore.features.stability.drift.clusters import Cluster
+from evalcore.features.stability.drift.maps import PlaceName
 from evalcore.present.theme import BLUE, FAINT, GREY, PALETTE, RED, SEQUENTIAL, escape, themed
 
 Trace = dict[str, Any]
@@ -24,7 +24,7 @@ class Panel:
     points: NDArray[np.float32]
     values: pd.Series | None
     neighbours: NDArray[np.int64]
-    clusters: Sequence[Cluster] = ()
+    place_names: Sequence[PlaceName] = ()
 
 
 def maps_figure(
@@ -60,7 +60,7 @@ def maps_figure(
     bare = {"visible": False}
     domains = [(0, 0.49), (0.51, 1)] if len(panels) == 2 else [(0, 1)]
     titles = [_title(panel.title, sum(domain) / 2) for panel, domain in zip(panels, domains, strict=True)]
-    names = [_name(cluster, number) for number, panel in enumerate(panels) for cluster in panel.clusters]
+    names = [_name(spot, number) for number, panel in enumerate(panels) for spot in panel.place_names]
     layout: Trace = {
         "xaxis": bare | {"domain": domains[0]},
         "yaxis": bare | {"scaleanchor": "x"},
@@ -141,12 +141,12 @@ def _title(text: str, x: float) -> Trace:
     return place | {"text": f"<b>{escape(text)}</b>", "showarrow": False, "font": {"size": 16}}
 
 
-def _name(cluster: Cluster, panel: int) -> Trace:
+def _name(spot: PlaceName, panel: int) -> Trace:
     """Dark on a light patch, so that it reads over any dots on either page."""
     axis = "2" if panel else ""
-    place = {"x": cluster.x, "y": cluster.y, "xref": f"x{axis}", "yref": f"y{axis}", "yshift": 11}
+    place = {"x": spot.x, "y": spot.y, "xref": f"x{axis}", "yref": f"y{axis}", "yshift": 11}
     look = {"bgcolor": "rgba(255,255,255,0.8)", "font": {"size": 12, "color": "#262730"}, "borderpad": 0}
-    return place | look | {"text": escape(cluster.name), "showarrow": False}
+    return place | look | {"text": escape(spot.name), "showarrow": False}
 
 
 def _frame(left: float, right: float) -> Trace:

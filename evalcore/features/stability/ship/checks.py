@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from evalcore.domain import InputError
 from evalcore.domain.wording import counted, percent
 from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.match import Match
-from evalcore.features.stability.drift.sentences import model_words, score
-from evalcore.features.stability.drift.soundness import Soundness
+from evalcore.features.stability.drift.faults import Match, Soundness
 from evalcore.features.stability.drift.swap import Swap
+from evalcore.features.stability.wording import model_words, score
 from evalcore.metrics.intervals import Estimate
 
 DEFAULT_MAX_LOSS = 0.05

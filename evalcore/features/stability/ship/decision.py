@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from evalcore.domain.wording import percent
 from evalcore.features.health.checks.leaks import State
 from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.match import Match
+from evalcore.features.stability.drift.faults import Match
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.ship.checks import (
     DEFAULT_MAX_LOSS,

@@ -11,9 +11,7 @@ import plotly.graph_objects as go
 from evalcore.domain import Embeddings
 from evalcore.domain.wording import counted, percent
 from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.match import Match
-from evalcore.features.stability.drift.sentences import sample_notes, swap_notes
-from evalcore.features.stability.drift.soundness import Soundness
+from evalcore.features.stability.drift.faults import Match, Soundness
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.figures.charts import movement_figure
 from evalcore.features.stability.items import Items
@@ -25,6 +23,7 @@ from evalcore.features.stability.ship.checks import (
     soundness_checks,
 )
 from evalcore.features.stability.ship.decision import Decision, Setting, decide
+from evalcore.features.stability.wording import sample_notes, swap_notes
 from evalcore.geometry.alignment import align_to
 from evalcore.geometry.neighbours import chance_overlap
 from evalcore.present.notebook import as_html

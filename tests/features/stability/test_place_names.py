@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalcore.features.stability.drift.clusters import named_clusters
+from evalcore.features.stability.drift.maps import place_names
 
 CENTRES = {"Tents": (0, 0), "Kettles": (10, 0), "Saddles": (0, 10)}
 NAMES = np.repeat(list(CENTRES), 100)
@@ -14,12 +14,12 @@ IDS = pd.Index([f"i{row}" for row in range(300)])
     "columns", [{"label": NAMES}, {"title": [f"Fine {name.lower()} 2x" for name in NAMES]}]
 )
 def test_each_planted_cluster_is_named_where_it_lies(columns):
-    found = named_clusters(POINTS, pd.DataFrame(columns, IDS))
-    assert sorted(cluster.name for cluster in found) == sorted(CENTRES)
-    for cluster in found:
-        assert (cluster.x, cluster.y) == pytest.approx(CENTRES[cluster.name], abs=1.5)
+    found = place_names(POINTS, pd.DataFrame(columns, IDS))
+    assert sorted(spot.name for spot in found) == sorted(CENTRES)
+    for spot in found:
+        assert (spot.x, spot.y) == pytest.approx(CENTRES[spot.name], abs=1.5)
 
 
 def test_labels_that_are_spread_evenly_name_nothing():
     labels = np.random.default_rng(0).permutation(np.arange(300) % 10).astype(str)
-    assert named_clusters(POINTS, pd.DataFrame({"label": labels}, IDS)) == []
+    assert place_names(POINTS, pd.DataFrame({"label": labels}, IDS)) == []

@@ -1,13 +1,13 @@
-"""The findings in plain words. Nothing here holds text from a user."""
+"""The sentences that say what was found about runs and swap tests."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from evalcore.domain.wording import percent
-from evalcore.features.stability.drift import sketch
 from evalcore.features.stability.drift.summary import Stability, pairs_of
 from evalcore.features.stability.drift.swap import Swap
+from evalcore.features.stability.drift.tracks import SKETCH_AXES, SKETCH_ITEMS
 from evalcore.geometry.neighbours import NEIGHBOURS
 from evalcore.geometry.shared import SAMPLE_SEED
 from evalcore.models import MODELS
@@ -144,8 +144,8 @@ def picture_note(found: Stability) -> str:
 
 
 SKETCH_NOTE = (
-    f"A first sketch: the runs are aligned on their {sketch.MOST_AXES} strongest directions at most, over up to "
-    f"{sketch.MOST_ITEMS:,} items (seed {SAMPLE_SEED}). The full alignment and its figures follow. {_OUT_OF_PLANE}"
+    f"A first sketch: the runs are aligned on their {SKETCH_AXES} strongest directions at most, over up to "
+    f"{SKETCH_ITEMS:,} items (seed {SAMPLE_SEED}). The full alignment and its figures follow. {_OUT_OF_PLANE}"
 )
 
 

@@ -13,13 +13,12 @@ from evalcore.domain import InputError
 from evalcore.domain.ids import as_ids, rows_of
 from evalcore.domain.wording import percent, quoted
 from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.clusters import Cluster, named_clusters
-from evalcore.features.stability.drift.maps import ItemMap, align_maps, pca_map
-from evalcore.features.stability.drift.sentences import sample_notes
+from evalcore.features.stability.drift.maps import ItemMap, PlaceName, align_maps, pca_map, place_names
 from evalcore.features.stability.figures.maps import Panel, maps_figure
 from evalcore.features.stability.items import Items
 from evalcore.features.stability.plan import mapped_runs
 from evalcore.features.stability.ship.result import change_table
+from evalcore.features.stability.wording import sample_notes
 from evalcore.geometry.neighbours import NEIGHBOURS, chance_overlap, nearest
 from evalcore.geometry.shared import FEWEST_ITEMS, SAMPLE_SEED, SharedItems
 from evalcore.jobs import Study
@@ -83,7 +82,7 @@ class Exploration(Stated):
             notes.append(
                 "The right map is turned to match the left. All figures are measured before projecting."
             )
-        if any(self.clusters):
+        if any(self.place_names):
             notes.append(
                 "A name stands where most of the nearest dots have that label, or that word in their title."
             )
@@ -107,10 +106,10 @@ class Exploration(Stated):
         return change_table(self.change, self.items) if self.change else self.items.table
 
     @cached_property
-    def clusters(self) -> list[list[Cluster]]:
+    def place_names(self) -> list[list[PlaceName]]:
         """Those of each map."""
         items = self.items.table.iloc[rows_of(self.maps[0].item_ids, self.shared.item_ids)]
-        return [named_clusters(drawn.points, items) for drawn in self.maps]
+        return [place_names(drawn.points, items) for drawn in self.maps]
 
     @cached_property
     def _ranked(self) -> pd.DataFrame:
@@ -163,7 +162,7 @@ class Exploration(Stated):
                 name, drawn.points, None if each is None else each.reindex(item_ids), self._rows(near), named
             )
             for name, drawn, each, near, named in zip(
-                self.names, self.maps, values, marks, self.clusters, strict=True
+                self.names, self.maps, values, marks, self.place_names, strict=True
             )
         ]
         focus = next(iter(self._rows([item] if item else [])), None)

@@ -1,1 +1,0 @@
-"""Where do two candidates differ?"""

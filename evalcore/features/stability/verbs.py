@@ -1,0 +1,213 @@
+"""The verbs ``stability``, ``ship`` and ``explore``."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evalcore.domain import Candidate, InputError, Progress
+from evalcore.features.health.declarations import declare
+from evalcore.features.stability.choices import first_swap_models, swap_models, swap_models_named
+from evalcore.features.stability.drift.summary import ONE_RUN
+from evalcore.features.stability.explore import Exploration
+from evalcore.features.stability.runs import RunStability
+from evalcore.features.stability.ship.checks import DEFAULT_MAX_LOST, require_thresholds
+from evalcore.features.stability.ship.result import ShipCheck
+from evalcore.features.stability.workflow import CheckVersion, Explore, MeasureRuns
+from evalcore.jobs import Study
+from evalcore.present.progress import shown_progress
+from evalcore.readers import read_runs, unused_name
+from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.study.draft import working_in
+from evalcore.study.inputs import store_inputs
+from evalcore.study.settings import SPLITTING, TESTING, is_held_name, remembered, require_applied, warn_idle
+from evalcore.tasks import RECOMMEND
+
+
+def stability(
+    runs: Any,
+    *,
+    catalogue: Any = None,
+    log: Any = None,
+    swap: str | Sequence[str] | None = None,
+    study: str | Path | Study | None = None,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress | None = None,
+) -> RunStability:
+    """Measure how far independent runs of one method agree, and how much of the difference is rotation.
+
+    Args:
+        runs: A folder, a list of files or tables, or the name of one of the study's candidates.
+        catalogue: Items, as a path or a table: titles, and labels for the swap test.
+        log: Events, as a path or a table: popularity, and the swap test of a recommender.
+        swap: The models of the swap test, or ``"none"``. By default the first classifier if there are labels,
+            and otherwise the first recommender if there is a log.
+        study: A folder that keeps the results, and supplies a log or catalogue that is left out. Runs that it
+            lacks join it as a candidate, and never replace another.
+        options: Answers to a reader's questions.
+        progress: Called with the share done and the current step.
+    """
+    named = None if swap is None else swap_models_named(swap)
+    with shown_progress(progress) as report:
+        report(0.0, "reading the inputs")
+        with study_with(study, {"runs": runs}, log, catalogue, options) as (study, (name,)):
+            models = swap_models(study)[:1] if named is None else named
+            kept = remembered(study, TESTING if models else SPLITTING, events=log)
+            return replace(
+                MeasureRuns(name, models, strict=swap is not None).run(study, report), remembered=kept
+            )
+
+
+def ship(
+    old: Any,
+    new: Any,
+    *,
+    catalogue: Any = None,
+    log: Any = None,
+    swap: str | Sequence[str] | None = None,
+    trained_on: str | None = None,
+    min_overlap: float | None = None,
+    max_loss: float | None = None,
+    max_lost: float = DEFAULT_MAX_LOST,
+    study: str | Path | Study | None = None,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress | None = None,
+) -> ShipCheck:
+    """Say whether a new version of the vectors, once aligned, can replace the old one.
+
+    Args:
+        old: The vectors in use: a run, several with the served one first, or the name of a study's candidate.
+        new: Their replacement, in any of the same forms.
+        catalogue: Items, as a path or a table: titles, and labels for the swap test.
+        log: Events, as a path or a table: to weigh lost and moved items, and for the swap test of a recommender.
+        swap: The models of the swap test, or ``"none"``. By default the first classifier if there are labels,
+            and the first recommender if there is a log.
+        trained_on: What the new version has seen: ``content``, ``train``, ``all`` or a date. It overrules the check
+            for leaks. A recommender passes only a version that is known not to have seen the test events.
+        min_overlap: The least neighbour overlap to accept. By default, what run noise explains.
+        max_loss: The share of its score that a stand-in model may lose. By default, 5% beyond what a rerun costs.
+        max_lost: The share of the items, or with a log of their events, that may be lost.
+        study: A folder that keeps the results, and supplies a log or catalogue that is left out. Runs that it
+            lacks join it as a candidate, and never replace another.
+        options: Answers to a reader's questions.
+        progress: Called with the share done and the current step.
+    """
+    require_thresholds(min_overlap, max_loss, max_lost)
+    named = None if swap is None else swap_models_named(swap)
+    with shown_progress(progress) as report:
+        report(0.0, "reading the inputs")
+        sides = {"old version": old, "new version": new}
+        with study_with(study, sides, log, catalogue, options) as (study, (old, new)):
+            models = first_swap_models(study) if named is None else named
+            if not models:
+                warn_idle("a swap test", max_loss=max_loss is not None)
+            if trained_on is not None:
+                declare(study, {new: trained_on})
+            if all(model.task != RECOMMEND.name for model in models):
+                warn_idle("a recommender's swap test", trained_on=trained_on is not None)
+            kept = remembered(study, TESTING if models else SPLITTING, events=log)
+            return replace(
+                CheckVersion(old, new, models, min_overlap, max_loss, max_lost).run(study, report),
+                remembered=kept,
+            )
+
+
+def explore(
+    left: Any,
+    right: Any,
+    *,
+    catalogue: Any = None,
+    log: Any = None,
+    umap: bool = False,
+    study: str | Path | Study | None = None,
+    options: ReadOptions = DEFAULTS,
+    progress: Progress | None = None,
+) -> Exploration:
+    """Set two tables of vectors side by side.
+
+    Args:
+        left: A file, a table, or the name of one of the study's candidates. Of several runs, the first is drawn.
+        right: The other side, in any of the same forms.
+        catalogue: Items, as a path or a table, for titles and labels.
+        log: Events, as a path or a table, for popularity.
+        umap: Draw UMAP's maps, which take minutes, and not PCA's.
+        study: A folder that keeps the results, and supplies a log or catalogue that is left out. Runs that it
+            lacks join it as a candidate, and never replace another.
+        options: Answers to a reader's questions.
+        progress: Called with the share done and the current step.
+    """
+    with shown_progress(progress) as report:
+        report(0.0, "reading the inputs")
+        with study_with(study, {"left": left, "right": right}, log, catalogue, options) as (
+            study,
+            (left, right),
+        ):
+            kept = remembered(study, SPLITTING, events=log)
+            return replace(Explore(left, right, umap).run(study, report), remembered=kept)
+
+
+@contextmanager
+def study_with(
+    given: str | Path | Study | None,
+    sources: Mapping[str, Any],
+    log: Any,
+    catalogue: Any,
+    options: ReadOptions,
+) -> Iterator[tuple[Study, list[str]]]:
+    """A draft of the study, and the candidate that stands for each source. ``sources`` is by role, such as ``left``.
+
+    A source may name a candidate, and runs that the study holds keep their name. Others are named after their
+    file, or else their role, and take a number rather than another candidate's place.
+    """
+    with working_in(given) as study:
+        require_applied(study, options, embeddings=[*sources.values()], log=log, catalogue=catalogue)
+        names: list[str] = []
+        new = list(_new_candidates(study, sources, options, names, by_file=given is not None))
+        store_inputs(study, log=log, catalogue=catalogue, candidates=new or None, options=options)
+        yield study, names
+
+
+def _new_candidates(
+    study: Study, sources: Mapping[str, Any], options: ReadOptions, names: list[str], by_file: bool
+) -> Iterator[Candidate]:
+    """Those that the study lacks. ``names`` gains the name that stands for each source."""
+    held = {name: [run.digest for run in each.runs] for name, each in study.candidates.items()}
+    for role, source in sources.items():
+        if isinstance(source, list | tuple) and len(source) == 1 and is_held_name(study, source[0]):
+            source = source[0]
+        if is_held_name(study, source):
+            names.append(str(source))
+            continue
+        found = _read((by_file and _name_of(source)) or role, source, options)
+        digests = [run.digest for run in found.runs]
+        if len(sources) == len(digests) == 1:
+            raise InputError(ONE_RUN)
+        # Two sides never share a name by chance, since a candidate against itself means its second run.
+        if same := [name for name in held if held[name] == digests and name not in names]:
+            names.append(same[0])
+            continue
+        earlier = held.get(found.name, [])
+        has_grown = len(sources) == 1 and earlier == digests[: len(earlier)]
+        names.append(found.name if has_grown else unused_name(found.name, [*held, *names]))
+        yield Candidate(names[-1], found.runs)
+
+
+def _read(name: str, source: Any, options: ReadOptions) -> Candidate:
+    runs = read_runs(source, options)
+    if len(dims := sorted({run.dim for run in runs})) > 1:
+        raise InputError(
+            f"Runs of one method have one dimension, and these have {', '.join(map(str, dims))}. To compare two "
+            "versions of different dimensions, give them to the ship check as old and new."
+        )
+    return Candidate(name, tuple(runs))
+
+
+def _name_of(source: Any) -> str:
+    """The file's name, or the folder's that holds the files; empty for tables in memory."""
+    paths = source if isinstance(source, list | tuple) else [source]
+    if not paths or not all(isinstance(path, str | Path) for path in paths):
+        return ""
+    common = Path(os.path.commonpath([os.path.abspath(path) for path in paths]))
+    return common.name if common.is_dir() else common.stem
