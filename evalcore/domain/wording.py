@@ -55,3 +55,8 @@ def duration(seconds: float) -> str:
 def first_sentence(text: str) -> str:
     """A full stop inside a quoted name ends no sentence."""
     return str(re.findall(r"(?:“[^”]*”|[^“])*?\.(?= )|.*", text, re.DOTALL)[0])
+
+
+def escape_controls(text: str) -> str:
+    """Spell out the control characters that a terminal would obey. Tabs and line ends stay."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: f"\\x{ord(match[0]):02x}", text)

@@ -11,19 +11,21 @@ from evalcore.present.section import Section
 
 
 def as_notebook_html(sections: Iterable[Section]) -> str:
-    return "".join(map(_section, sections))
+    """The classes keep Jupyter from setting what lies between two dollar signs as a formula."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_section, sections))}</div>'
 
 
 def _section(section: Section) -> str:
     body = [f"<p><b>{escape(section.answer)}</b></p>"] if section.answer else []
-    body += [f"<p>{escape(paragraph)}</p>" for paragraph in section.paragraphs]
-    body += [table.cells().to_html(index=False) for table in section.shown_tables]
-    if section.notes:
-        body += ["<ul>", *(f"<li>{escape(note)}</li>" for note in section.notes), "</ul>"]
+    body += [f"<p>{escape(paragraph)}</p>" for paragraph in section.paragraphs if paragraph]
+    for table in section.shown_tables:
+        body += [f"<p><i>{escape(table.name)}</i></p>", table.cells().to_html(index=False)]
+    if section.bullets:
+        body += ["<ul>", *(f"<li>{escape(bullet)}</li>" for bullet in section.bullets), "</ul>"]
     title = escape(section.title)
     if section.detail:
         return f"<details><summary>{title}</summary>{''.join(body)}</details>"
-    return f"<h4>{title}</h4>{''.join(body)}"
+    return (title and f"<h4>{title}</h4>") + "".join(body)
 
 
 def as_html(sentence: object, *tables: pd.DataFrame, notes: Iterable[str] = (), digits: int = 4) -> str:

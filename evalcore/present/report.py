@@ -2,51 +2,23 @@
 
 import base64
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.resources import files
 
-import pandas as pd
 import plotly.graph_objects as go
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from evalcore.domain.file_names import file_name
+from evalcore.present.section import Section, Table
 from evalcore.present.spreadsheet import csv_bytes
 from evalcore.present.theme import IMAGE_FORMATS, chart_config
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """A table that is not ``shown`` is only offered as a download. Where cells are words, ``numbers`` download."""
-
-    name: str
-    frame: pd.DataFrame
-    shown: bool = True
-    numbers: pd.DataFrame | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Section:
-    """All text is plain, and is escaped here."""
-
-    title: str
-    answer: str = ""
-    figure: go.Figure | None = None
-    paragraphs: Sequence[str] = ()
-    notes: Sequence[str] = ()
-    tables: Sequence[Table] = ()
 
 
 def report_html(title: str, subtitle: str, slide: Section, sections: Sequence[Section]) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {
-        "csv_address": _csv_address,
-        "file_name": file_name,
-        "cell": _cell,
-        "chart": _chart,
-    }
+    environment.filters |= {"csv_address": _csv_address, "file_name": file_name, "chart": _chart}
     template = environment.from_string((files(__package__) / "report.html.j2").read_text("utf-8"))
     return template.render(
         title=title,
@@ -59,12 +31,7 @@ def report_html(title: str, subtitle: str, slide: Section, sections: Sequence[Se
 
 
 def _csv_address(table: Table) -> str:
-    frame = table.frame if table.numbers is None else table.numbers
-    return f"data:text/csv;base64,{base64.b64encode(csv_bytes(frame)).decode()}"
-
-
-def _cell(value: object) -> str:
-    return "" if pd.isna(value) else f"{value:.4f}" if isinstance(value, float) else str(value)
+    return f"data:text/csv;base64,{base64.b64encode(csv_bytes(table.download)).decode()}"
 
 
 def _chart(figure: go.Figure, number: int) -> str:

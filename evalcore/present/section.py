@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
@@ -36,6 +36,14 @@ class Table:
         return f"{value:,.{self.digits}f}" if isinstance(value, float) else str(value)
 
 
+class Fact(NamedTuple):
+    """A key figure, which a page shows large."""
+
+    name: str
+    value: str
+    explanation: str
+
+
 @dataclass(frozen=True, eq=False)
 class Section:
     """One question and its answer. All text is plain: each renderer escapes it for its own front.
@@ -48,9 +56,17 @@ class Section:
     _: KW_ONLY
     paragraphs: Sequence[str] = ()
     figure: "Callable[[], Figure] | None" = None
+    facts: Sequence[Fact] = ()
+    warnings: Sequence[str] = ()
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
     detail: bool = False
+
+    @property
+    def bullets(self) -> list[str]:
+        """Return the facts, warnings and notes as one list, for a front that has no special look for each."""
+        facts = [f"{name}: {value}. {explanation}" for name, value, explanation in self.facts]
+        return list(filter(None, [*facts, *self.warnings, *self.notes]))
 
     @property
     def shown_tables(self) -> list[Table]:

@@ -3,7 +3,8 @@
 import textwrap
 from collections.abc import Iterable
 
-from evalcore.present.section import Section
+from evalcore.domain.wording import escape_controls
+from evalcore.present.section import Section, Table
 
 _WIDTH = 100
 
@@ -13,18 +14,28 @@ def as_text(sections: Iterable[Section], *, details: bool = False) -> str:
 
 
 def _section(section: Section) -> str:
-    lines = [section.title, *(_wrapped(text) for text in (section.answer, *section.paragraphs) if text)]
+    lines = [_wrapped(text) for text in (section.title, section.answer, *section.paragraphs) if text]
     for table in section.shown_tables:
-        lines += ["", f"{table.name}:", table.cells().to_string(index=False)]
-    if section.notes and section.shown_tables:
+        lines += ["", _wrapped(f"{table.name}:"), *_rows(table)]
+    if section.bullets and section.shown_tables:
         lines.append("")
-    return "\n".join([*lines, *(_wrapped(note, "- ") for note in section.notes)])
+    return "\n".join([*lines, *(_wrapped(bullet, "- ") for bullet in section.bullets)])
+
+
+def _rows(table: Table) -> list[str]:
+    """Line numbers up on the right, and words on the left."""
+    numeric, columns = table.frame.select_dtypes("number").columns, []
+    for name, cells in table.cells().items():
+        texts = [escape_controls(" ".join(str(text).split())) for text in (name, *cells)]
+        pad, width = str.rjust if name in numeric else str.ljust, max(map(len, texts))
+        columns.append([pad(text, width) for text in texts])
+    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
 
 
 def _wrapped(text: str, bullet: str = "") -> str:
     """Flags, paths and names stay on one line, so that they can be copied."""
     return textwrap.fill(
-        text,
+        escape_controls(" ".join(text.split())),
         _WIDTH,
         initial_indent=bullet,
         subsequent_indent=" " * len(bullet),

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import sys
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -10,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperGroup
+
+from evalcore.domain.wording import escape_controls
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,16 +63,14 @@ SchedulerFlag = Annotated[
     typer.Option("--scheduler", metavar="ADDRESS", help="Send long jobs to this Dask scheduler."),
 ]
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
 
 def say(text: str = "") -> None:
     """Print an answer. Control characters from a user's file never reach the terminal."""
-    print(_printable(text))
+    print(escape_controls(text))
 
 
 def warn(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
+    print(escape_controls(text), file=sys.stderr)
 
 
 def print_table(frame: "pd.DataFrame", digits: int = 4) -> None:
@@ -100,10 +99,6 @@ def _progress_lines() -> "Progress":
             warn(f"{share:4.0%} {step}")
 
     return report
-
-
-def _printable(text: str) -> str:
-    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
 def _plain(value: Any) -> Any:

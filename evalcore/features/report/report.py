@@ -5,6 +5,7 @@ import platform
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -19,7 +20,8 @@ from evalcore.features.health.jobs import health_jobs
 from evalcore.features.report.story import RunStory
 from evalcore.jobs import Study
 from evalcore.metrics.table import metric_named
-from evalcore.present.report import Section, Table, report_html
+from evalcore.present.report import report_html
+from evalcore.present.section import Section, Table
 from evalcore.tasks import TASKS
 from evalcore.verdict.caveats import failure_notes, grave_caveats
 
@@ -59,7 +61,9 @@ def _slide(comparison: Comparison, task: str) -> Section:
     notes = list(map(first_sentence, grave_caveats(comparison, brief.verdict)))[:3]
     notes += [CROSS_READING] if brief.verdict.leaves_some_out else []
     figure = comparison.plot_decision(task).update_layout(height=_SLIDE_FIGURE_HEIGHT)
-    return Section(TASKS[task].title, brief.headline, figure, list(filter(None, paragraphs)), notes)
+    return Section(
+        TASKS[task].title, brief.headline, figure=lambda: figure, paragraphs=paragraphs, notes=notes
+    )
 
 
 def is_report(path: Path) -> bool:
@@ -75,7 +79,7 @@ def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
     yield Section(
         TASKS[task].title,
         str(verdict),
-        comparison.plot_decision(task),
+        figure=lambda: comparison.plot_decision(task),
         paragraphs=[reading, f"{verdict.margin()} {verdict.advice()}"],
         notes=[note for note in comparison.details(task) if note != str(verdict)],
         tables=[
@@ -92,7 +96,7 @@ def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
         yield Section(
             f"{TASKS[task].title}: against the current candidate",
             decision.sentence(),
-            lifts_figure(verdict, comparison.colours),
+            figure=lambda: lifts_figure(verdict, comparison.colours),
         )
     agreements = list(
         filter(None, (comparison.agreement(task, model=model) for model in comparison.models(task)))
@@ -101,7 +105,7 @@ def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
         yield Section(
             f"{TASKS[task].title}: without training, against {agreement.model}",
             agreement.sentence(),
-            comparison.plot_agreement(task, model=agreement.model),
+            figure=partial(comparison.plot_agreement, task, model=agreement.model),
             notes=agreement.notes(),
         )
     if not agreements:
@@ -118,7 +122,12 @@ def _runs_section(study: Study) -> Section:
         return Section(
             title, paragraphs=["No runs of one candidate were compared, so how far they differ is unknown."]
         )
-    return Section(title, story.runs_differ, story.picture, [story.caption, story.what_matters])
+    return Section(
+        title,
+        story.runs_differ,
+        figure=lambda: story.picture,
+        paragraphs=[story.caption, story.what_matters],
+    )
 
 
 def _health_section(comparison: Comparison) -> Section:
