@@ -12,7 +12,7 @@ from evalcore.domain import Catalogue, Interactions, Protocol, split_labels, spl
 from evalcore.models import MODELS
 from evalcore.pretrain import train_run
 from evalcore.scores import DEFAULT_ALPHA, SCORES
-from evalcore.tasks import TASKS
+from evalcore.tasks.table import TASKS
 
 SMALL, DIM = 20_000, 32
 PROTOCOL = Protocol(max_users=10_000, repeats=1)

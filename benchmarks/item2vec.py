@@ -13,7 +13,7 @@ from evalcore.domain import Embeddings, LogSplit
 from evalcore.metrics.cases import ranking_metric
 from evalcore.pretrain import train_run
 from evalcore.scores import SCORES
-from evalcore.tasks import RECOMMEND
+from evalcore.tasks.recommend.task import RECOMMEND
 
 EPOCHS, SEEDS = 20, 8
 

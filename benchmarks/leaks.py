@@ -24,7 +24,7 @@ from evalcore.features.health.checks.leaks import check_leak
 from evalcore.geometry.neighbours import unit_length
 from evalcore.metrics.cases import ranking_metric
 from evalcore.scores import DEFAULT_ALPHA, SCORES
-from evalcore.tasks import RECOMMEND
+from evalcore.tasks.recommend.task import RECOMMEND
 
 USERS = 5_000
 JOINED = {"skip-gram": "minilm-384", "svd-32": "title-svd-64"}

@@ -20,8 +20,9 @@ from evalcore.models import MODELS
 from evalcore.pretrain import train_run
 from evalcore.readers import read_embeddings, read_log
 from evalcore.readers.export import embeddings_parquet
-from evalcore.tasks import RECOMMEND
 from evalcore.tasks.events import ItemVectors
+from evalcore.tasks.recommend.evaluation import fit_ranker, rank_targets
+from evalcore.tasks.recommend.task import RECOMMEND
 
 FEW_ITEMS, WIDE = 200, 256
 RERUN = "Plain rerun"
@@ -101,12 +102,12 @@ def main() -> None:
     data, rng = DataSet.read(given.folder), np.random.default_rng(0)
     served, *runs = (trained(data, seed, given.cache) for seed in range(given.runs + 1))
     events = read_log(given.folder / "log.parquet")
-    model = RECOMMEND.fit(MODELS.named("dense"), served, data.log_split)
+    model = fit_ranker(MODELS.named("dense"), served, data.log_split)
 
     def ndcg(new: Embeddings) -> float:
         assert model.serving
         vectors = ItemVectors(*covering_vectors(align_to(new, served), data.log_split.item_ids))
-        outcome = RECOMMEND.test(model.serving(vectors), data.log_split)
+        outcome = rank_targets(model.serving(vectors), data.log_split)
         return float(ranking_metric("ndcg", outcome.above, outcome.tied).mean())
 
     def answer(name: str, old: Sequence[Embeddings], new: Embeddings) -> bool | None:

@@ -24,8 +24,8 @@ from evalcore.features.stability.drift.tracks import Sketch, follow
 from evalcore.geometry.shared import SharedItems
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA, SCORES
-from evalcore.tasks import TASKS
 from evalcore.tasks.method import Method
+from evalcore.tasks.table import TASKS
 
 WARM_UP = 200, 160
 NOISE = 0.5

@@ -4,9 +4,9 @@ import streamlit as st
 
 from evalcore.domain.wording import counted, duration
 from evalcore.features.compare.figures.decision import DECISION_READING
-from evalcore.metrics.table import metric_named
 from evalcore.scores import DEFAULT_ALPHA
-from evalcore.tasks import RECOMMEND
+from evalcore.tasks.recommend.task import RECOMMEND
+from evalcore.tasks.table import metric_named
 from evalcore.ui import url
 from evalcore.ui.compare import tabs
 from evalcore.ui.compare import view as controls
@@ -56,7 +56,7 @@ key = comparison.snapshot.key, view, model, score
 agreement = (
     cached((*key, "agreement"), lambda: comparison.agreement(task, None, model, score)) if model else None
 )
-meaning = " ".join([metric_named(view.metric).meaning, *comparison.settings_in_force()])
+meaning = " ".join([metric_named(view.metric, view.task).meaning, *comparison.settings_in_force()])
 if view.alpha != DEFAULT_ALPHA and task == RECOMMEND.name:
     meaning += f" The paper's score has α = {view.alpha:g}."
 if agreement and agreement.measurable:

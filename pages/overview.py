@@ -8,8 +8,8 @@ from evalcore.features.compare.figures.decision import (
     doubt_figure,
     lifts_figure,
 )
-from evalcore.metrics.table import metric_named
-from evalcore.tasks import RECOMMEND
+from evalcore.tasks.recommend.task import RECOMMEND
+from evalcore.tasks.table import metric_named
 from evalcore.ui import url
 from evalcore.ui.compare import view as controls
 from evalcore.ui.compare.retraining import confirm_button
@@ -81,7 +81,7 @@ with tab:
     if label == "How sure is that?":
         show_chart(cached((*key, "doubt"), lambda: doubt_figure(verdict)), "doubt")
         st.write(plain(f"{brief.what_would_settle_it} {verdict.margin()}"))
-        st.caption(f"{DECISION_READING} {metric_named(view.metric).meaning}")
+        st.caption(f"{DECISION_READING} {metric_named(view.metric, view.task).meaning}")
         with st.expander("All that stands behind it"):
             show_notes(cached((*key, "details"), lambda: comparison.details(view.task)))
     elif label == "One shopper":

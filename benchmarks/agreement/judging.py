@@ -11,10 +11,10 @@ from benchmarks.agreement.candidates import CANDIDATES
 from benchmarks.agreement.scoring import read_scores
 from benchmarks.agreement.truth import RETRAINED, read_truth
 from evalcore.metrics.correlation import spearman
-from evalcore.metrics.table import metrics_of
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
 from evalcore.tasks.method import Method
+from evalcore.tasks.table import metrics_of
 
 STAND_INS = [score for score in SCORES if not score.exact]
 """The scores that stand in for a model."""

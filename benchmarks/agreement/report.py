@@ -20,10 +20,10 @@ from benchmarks.agreement.truth import MAIN_METRICS
 from benchmarks.data_set import DataSet
 from benchmarks.timing import print_table
 from evalcore.metrics.correlation import regret, spearman
-from evalcore.metrics.table import metrics_of
 from evalcore.scores import SCORES
 from evalcore.scores.errors import ERRORS_FILE
 from evalcore.tasks.method import Method
+from evalcore.tasks.table import metrics_of
 
 LEADING = [score for score in STAND_INS if score.name != "kernel-paper"]
 """One score for each use."""

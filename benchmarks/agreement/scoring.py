@@ -10,10 +10,10 @@ from benchmarks.agreement.candidates import CANDIDATES, candidate, candidate_pat
 from benchmarks.agreement.rivals import RIVALS
 from benchmarks.agreement.truth import Outcome, outcome_of, scores_of
 from benchmarks.data_set import DataSet
-from evalcore.metrics.table import metrics_of
 from evalcore.scores import SCORES, closed_form
 from evalcore.store.codec import read_value, write_value
 from evalcore.tasks.method import Method
+from evalcore.tasks.table import metrics_of
 from evalcore.tasks.task import NO_VECTORS
 
 FOLDER = Path(__file__).parent / "scores"

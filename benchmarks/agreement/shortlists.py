@@ -11,8 +11,8 @@ from benchmarks.agreement.judging import Judge
 from benchmarks.agreement.truth import Outcome
 from benchmarks.data_set import DataSet
 from evalcore.metrics.intervals import critical_value
-from evalcore.tasks.classify import ClassifyGrader
-from evalcore.tasks.recommend import RecommendGrader
+from evalcore.tasks.classify.cases import ClassifyGrader
+from evalcore.tasks.recommend.cases import RecommendGrader
 from evalcore.tasks.task import Grader
 from evalcore.verdict.contenders import contenders
 from evalcore.verdict.scoreboard import Grade, Scoreboard, grade

@@ -20,11 +20,10 @@ from benchmarks.agreement.candidates import CANDIDATES, candidate, candidate_pat
 from benchmarks.data_set import DataSet
 from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
-from evalcore.metrics.table import metric_named, metrics_of
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA
-from evalcore.tasks import TASKS
 from evalcore.tasks.method import Method
+from evalcore.tasks.table import TASKS, metric_named, metrics_of
 from evalcore.tasks.task import NO_VECTORS
 
 RETRAINED = ("sasrec", "sasrec-ids", "dense", "gru", "attention", "lr", "svm")
@@ -40,7 +39,7 @@ def scores_of(outcome: Outcome, data: DataSet, metric: str | None = None) -> lis
         weights = _weights(len(outcome.above))
         gains = ranking_metric(metric or MAIN_METRICS["recommend"], outcome.above, outcome.tied)
         return list(weights @ gains / weights.sum(axis=1))
-    split, formula = data.label_split, metric_named(metric or MAIN_METRICS["classify"]).formula
+    split, formula = data.label_split, metric_named(metric or MAIN_METRICS["classify"], "classify").formula
     assert split is not None
     actual, predicted = split.labels[split.test].ravel(), outcome.predicted.ravel()
     scores = []

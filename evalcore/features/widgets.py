@@ -11,7 +11,7 @@ from evalcore.features.stability.runs import RunStability
 from evalcore.features.stability.wording import headline
 from evalcore.present.notebook import as_html
 from evalcore.present.theme import chart_config
-from evalcore.tasks import TASKS
+from evalcore.tasks.table import TASKS
 from evalcore.tasks.uses import USES
 from evalcore.verdict.caveats import grave_caveats
 

@@ -21,7 +21,9 @@ Audit = Callable[[Inputs], dict[str, str]]
 
 # Every module that declares a kind of job. A study forgets an unfinished job whose kind is in none of them.
 KIND_MODULES = (
-    "evalcore.features.compare.jobs",
+    "evalcore.tasks.classify.jobs",
+    "evalcore.tasks.recommend.jobs",
+    "evalcore.tasks.recommend.rankings",
     "evalcore.features.derive.jobs",
     "evalcore.features.experiments.jobs",
     "evalcore.features.health.jobs",

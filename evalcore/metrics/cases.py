@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evalcore.metrics.table import metric_named
+from evalcore.metrics.table import F1_METRICS, RANKING_METRICS
 
 
 def ranking_metric(
@@ -15,7 +15,7 @@ def ranking_metric(
     """
     last = above + tied
     ranks = np.arange(1, last.max(initial=0) + 1, dtype=np.float64)
-    gains = metric_named(metric, "recommend").formula(ranks)
+    gains = RANKING_METRICS.named(metric).formula(ranks)
     if depth is not None:
         gains[depth:] = 0
     running = np.append(0.0, np.cumsum(gains))
@@ -29,4 +29,4 @@ def f1_metric(metric: str, truth: NDArray[np.integer], predicted: NDArray[np.int
     counts = (
         np.bincount(part, minlength=n_classes) for part in (truth[truth == predicted], truth, predicted)
     )
-    return float(metric_named(metric, "classify").formula(*counts))
+    return float(F1_METRICS.named(metric).formula(*counts))

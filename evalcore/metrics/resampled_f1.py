@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.metrics.intervals import Measurement
-from evalcore.metrics.table import class_f1, metric_named
+from evalcore.metrics.table import F1_METRICS, class_f1
 
 RESAMPLES = 500
 _MOST_BLOCKS = 2_000
@@ -39,9 +39,7 @@ class ItemResamples:
         if not self.n:
             return Measurement(np.nan, np.zeros(RESAMPLES), 0)
         hits, claimed = self._hits_and_claims(predicted)
-        return self._measurement(
-            metric_named(metric, "classify").formula(hits, self._actual, claimed), self.n
-        )
+        return self._measurement(F1_METRICS.named(metric).formula(hits, self._actual, claimed), self.n)
 
     def measure_classes(self, predicted: NDArray[np.integer]) -> list[Measurement]:
         """Each class's own F1."""

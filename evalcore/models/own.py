@@ -16,7 +16,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from evalcore.domain import InputError, TrainingError
 from evalcore.domain.digest import digest_of
-from evalcore.tasks import CLASSIFY, RECOMMEND
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.examples import Examples, Predictor
 from evalcore.tasks.method import Method
@@ -72,7 +71,7 @@ def own_model(name: str, given: Any, key: str | None = None) -> Method:
             raise InputError(
                 f"{given} has changed since it was first loaded. Restart the app or the command."
             )
-    task, reads = (RECOMMEND.name, ()) if recommends else (CLASSIFY.name, ("seed",))
+    task, reads = ("recommend", ()) if recommends else ("classify", ("seed",))
     seeded = recommends or bool(_open_seeds(model))
     return Method(
         name, name, task, version, OwnFit(given, model), "Your own model.", reads=reads, seeded=seeded

@@ -7,7 +7,7 @@ from scipy import sparse
 from evalcore.domain.coverage import spread_of
 from evalcore.domain.log_split import HISTORY
 from evalcore.metrics.cases import f1_metric
-from evalcore.metrics.table import metrics_of
+from evalcore.metrics.table import F1_METRICS
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.examples import Examples, LabelledVectors, Predictor
 from evalcore.tasks.ranker import Ranker
@@ -85,7 +85,7 @@ def diagnostics(labelled: LabelledVectors) -> dict[str, float]:
     ]
     figures = {
         f"class_means_{metric}": f1_metric(metric, split.labels[split.test], np.array(predicted))
-        for metric in metrics_of("classify")
+        for metric in F1_METRICS.names
     }
     examples = labelled.examples(0)
     return figures | alignments(examples.train, examples.train_labels, split.n_classes)

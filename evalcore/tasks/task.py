@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, LabelSplit, LogSplit, Origin, Protocol
 from evalcore.metrics.intervals import Measurement
+from evalcore.metrics.table import MetricTable
 from evalcore.tasks.method import Method
 
 RANDOM, COUNTS, NO_VECTORS = "baseline:random", "baseline:counts", "baseline:no-vectors"
@@ -91,6 +92,7 @@ class Task(ABC):
     title: str
     needs: str
     """The input that turns it on, in words."""
+    metrics: MetricTable
     default_metric: str
     plain_metric: str
     plain_result: str

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evalcore.domain.wording import counted, listed, percent, quoted
-from evalcore.metrics.table import metric_named
-from evalcore.tasks import TASKS, baseline_title
 from evalcore.tasks.method import Method
+from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import COUNTS, NO_VECTORS, is_baseline, is_random
 from evalcore.verdict.decision import STAY, SWITCH, Decision
 from evalcore.verdict.results import Results
@@ -251,7 +250,7 @@ class Brief:
             (shown.score.value - row.score.value) * (judged[shown.candidate] - judged[row.candidate]) < 0
             for row in rivals
         ):
-            return f"The chart's {metric_named(self.verdict.metric).title} orders these differently."
+            return f"The chart's {metric_named(self.verdict.metric, self.verdict.task).title} orders these differently."
         return ""
 
 

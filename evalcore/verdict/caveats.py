@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from evalcore.domain.wording import counted, listed, percent, quoted
 from evalcore.features.health.checks.leaks import QUESTION
-from evalcore.metrics.table import metric_named
-from evalcore.tasks import TASKS
+from evalcore.tasks.table import TASKS, metric_named
 from evalcore.verdict.results import Results
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
@@ -84,7 +83,9 @@ def _on_unsure(names: list[str], held_out: str) -> str:
 
 def _on_the_error(verdict: Verdict, corrected: bool) -> str:
     if (error := verdict.rows[0].error) is None:
-        metric = metric_named(verdict.metric).title + (" with the popularity correction" if corrected else "")
+        metric = metric_named(verdict.metric, verdict.task).title + (
+            " with the popularity correction" if corrected else ""
+        )
         return (
             f"The verdict is provisional: how far the {verdict.method} score strays from retraining was not measured "
             f"for {metric}, so it rules nobody out. Retrain to decide."

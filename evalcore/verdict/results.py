@@ -6,11 +6,10 @@ from functools import cached_property, partial
 
 from evalcore.domain import InputError, Origin
 from evalcore.domain.wording import listed
-from evalcore.metrics.table import metric_named
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
-from evalcore.tasks import TASKS, task_named
 from evalcore.tasks.method import Method, MethodTable
+from evalcore.tasks.table import TASKS, metric_named, task_named, tasks_with_metric
 from evalcore.tasks.task import Conditions, is_baseline
 from evalcore.tasks.uses import DEFAULT_USE, USES, use_named
 from evalcore.verdict.agreement import Agreement, agreement_of
@@ -224,7 +223,9 @@ class Results:
 
     def task_for(self, task: str | None, metric: str | None = None, method: str | None = None) -> str:
         """The task named, or else the one that a metric or model implies, or else the first."""
-        implied = [metric_named(metric).task] if metric else []
+        implied = (
+            sorted(tasks_with_metric(metric), key=lambda name: name not in self.tasks)[:1] if metric else []
+        )
         if method and method not in SCORES.names():
             implied.append(self.known_models.named(method).task)
         task = task or next(iter(implied + self.tasks), None)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from evalcore.tasks.classify import ClassifyGrader
+from evalcore.tasks.classify.cases import ClassifyGrader
 from evalcore.tasks.task import Grader, Slices
 from evalcore.verdict.scoreboard import Grade, Outcomes, grade
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from evalcore.domain.wording import counted, joined, listed, percent, quoted
-from evalcore.metrics.table import metric_named
-from evalcore.tasks import TASKS, baseline_title
+from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import COUNTS, NO_VECTORS, is_baseline
 from evalcore.verdict.decision import DEFAULT_MARGIN, SWITCH, Decision
 from evalcore.verdict.gate import Lack
@@ -225,7 +224,7 @@ class Verdict:
 
     def _choice(self) -> str:
         leader = self.rows[0]
-        score = f"{metric_named(self.metric).title} {leader.score.value:.3f} by {self.how}"
+        score = f"{metric_named(self.metric, self.task).title} {leader.score.value:.3f} by {self.how}"
         if not self.tied and leader.runs == 1:
             score += ", on one run and one seed" if self.seeded and leader.seeds == 1 else ", on one run"
         useless = NO_VECTORS in leader.lifts and leader not in self.beating(NO_VECTORS)

@@ -89,13 +89,13 @@ def test_a_process_without_numba_still_scores():
 import sys
 sys.modules["numba"] = None
 from evalcore.scores import SCORES
-from evalcore.tasks import RECOMMEND
+from evalcore.tasks.recommend.task import RECOMMEND
 from tests.planted import make_shop, mean_metric
 shop = make_shop()
 print(mean_metric(RECOMMEND.evaluate(SCORES.named("kernel", "recommend"), shop.vectors(), shop.log_split)))
 """
     from evalcore.scores import SCORES
-    from evalcore.tasks import RECOMMEND
+    from evalcore.tasks.recommend.task import RECOMMEND
     from tests.planted import make_shop, mean_metric
 
     done, shop = in_a_process(script), make_shop()

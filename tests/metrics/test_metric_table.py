@@ -6,9 +6,8 @@ import pytest
 import evalcore
 from evalcore.domain import InputError
 from evalcore.metrics.cases import f1_metric, ranking_metric
-from evalcore.metrics.table import METRICS, metric_named, metrics_of
-from evalcore.tasks import TASKS
 from evalcore.tasks.method import Method
+from evalcore.tasks.table import TASKS, metric_named, metrics_of, tasks_with_metric
 from tests.planted import make_shop
 
 
@@ -16,19 +15,22 @@ def gains(metric, *cases):
     return ranking_metric(metric, *np.transpose(cases))
 
 
-@pytest.mark.parametrize("metric", METRICS, ids=lambda metric: metric.name)
-def test_a_metric_is_found_by_its_name_for_its_task_alone(metric):
-    assert metric_named(metric.name, metric.task) is metric
-    assert metric.title.lower() in metric.meaning.lower()
-    for task in TASKS.keys() - {metric.task}:
-        with pytest.raises(InputError, match=f"no metric of {task}"):
-            metric_named(metric.name, task)
+@pytest.mark.parametrize("task", TASKS)
+def test_a_metric_is_found_by_its_task_and_name(task):
+    for metric in TASKS[task].metrics.usual:
+        assert metric_named(metric.name, task) is metric
+        assert metric.title.lower() in metric.meaning.lower()
+
+
+def test_another_tasks_metric_is_refused():
+    with pytest.raises(InputError, match=r"no metric 'ndcg' for this task. Choose among micro_f1, macro_f1"):
+        metric_named("ndcg", "classify")
 
 
 @pytest.mark.parametrize("name", ["auc", "recall@0", "recall@-1", "recall@2.5", "recall@", "mrr@5"])
 def test_an_unknown_metric_is_refused(name):
     with pytest.raises(InputError, match=r"There is no metric.*recall@K"):
-        metric_named(name)
+        tasks_with_metric(name)
 
 
 @pytest.mark.parametrize("metric", [*metrics_of("recommend"), "recall@1", "ndcg@7"])

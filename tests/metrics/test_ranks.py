@@ -12,7 +12,7 @@ from evalcore.metrics.baselines import majority_outcome, popularity_outcome
 from evalcore.metrics.cases import f1_metric, ranking_metric
 from evalcore.metrics.item_lists import recalled_items, seen_items
 from evalcore.metrics.ranks import full_ranks, twin_rows
-from evalcore.metrics.table import metrics_of
+from evalcore.tasks.table import metrics_of
 from tests.planted import make_shop
 
 RANKING_METRICS = (*metrics_of("recommend"), "recall@3", "ndcg@25")

@@ -10,8 +10,9 @@ from evalcore.metrics.baselines import popularity_outcome
 from evalcore.models import MODELS, towers
 from evalcore.models.linear import fit_path, softmax_loss, squared_hinge_loss
 from evalcore.models.wide import wide_features
-from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.events import TrainingEvents
+from evalcore.tasks.recommend.task import RECOMMEND
 from tests.leaks import N_KEPT, before_and_after, every_protocol, most_test_events
 from tests.planted import Shop, events_of, make_shop, mean_metric
 

@@ -15,7 +15,7 @@ from evalcore.models import MODELS, sasrec
 from evalcore.models.sasrec_network import WIDTH, initial_weights
 from evalcore.models.sasrec_steps import Batches, Tables, batch_loss, encode_items, encode_users
 from evalcore.models.windows import WINDOW, Packer
-from evalcore.tasks import RECOMMEND
+from evalcore.tasks.recommend.task import RECOMMEND
 from tests.planted import make_shop, mean_metric
 
 SHOP = make_shop()

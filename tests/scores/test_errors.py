@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.agreement.judging import STAND_INS, Judge, measured_errors
 from benchmarks.agreement.scoring import read_scores
-from evalcore.metrics.table import metrics_of
 from evalcore.scores import SCORES
 from evalcore.scores.errors import measured_error
+from evalcore.tasks.table import metrics_of
 
 RERUN = "Run python -m benchmarks.agreement.report, as docs/agreement.md says."
 

@@ -6,9 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from evalcore.domain import Embeddings, InputError, Interactions, Protocol, split_log
 from evalcore.scores import DEFAULT_ALPHA, SCORES, canonical, closed_form, paper
-from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.examples import Examples
+from evalcore.tasks.recommend.task import RECOMMEND
 from tests.planted import make_shop, mean_metric, rotation
 
 SHOP = make_shop()

@@ -9,8 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from evalcore.domain import Embeddings
 from evalcore.models import linear
 from evalcore.scores import SCORES, closed_form, paper, whitening
-from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.events import ItemVectors, TrainingEvents
+from evalcore.tasks.recommend.task import RECOMMEND
 from tests.planted import make_shop, mean_metric
 
 SHOP = make_shop()

@@ -12,8 +12,9 @@ from evalcore.domain import Embeddings, Interactions, Protocol, split_log
 from evalcore.scores import COUNTING, SCORES
 from evalcore.scores.counts import follow_shares
 from evalcore.scores.strengths import likeliest_strengths
-from evalcore.tasks import RECOMMEND
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
+from evalcore.tasks.recommend.evaluation import rank_targets
+from evalcore.tasks.recommend.task import RECOMMEND
 from tests.planted import events_of, make_shop, mean_metric
 
 COSINE, TRANSFORMER, WITH_IDS = (
@@ -89,7 +90,7 @@ def test_without_validation_cases_the_priors_rank(method):
         events, validation=events.validation.part(slice(0)), validation_targets=split.test.targets[:0]
     )
     ranker = method.fitter()(events, ItemVectors(*SHOP.vectors().arranged(split.item_ids)), 0)
-    assert mean_metric(RECOMMEND.test(ranker, split), "recall@30") > 0.4
+    assert mean_metric(rank_targets(ranker, split), "recall@30") > 0.4
 
 
 def test_with_ids_vectors_add_only_what_the_log_lacks():

@@ -12,8 +12,9 @@ from evalcore.domain.coverage import covering_vectors
 from evalcore.metrics.baselines import popularity_outcome
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA, SCORES
-from evalcore.tasks import RECOMMEND, TASKS
 from evalcore.tasks.events import ItemVectors
+from evalcore.tasks.recommend.evaluation import fit_ranker, rank_targets
+from evalcore.tasks.table import TASKS
 from tests.leaks import N_KEPT, before_and_after, most_test_events
 from tests.planted import f1_of, make_shop, mean_metric
 
@@ -57,8 +58,8 @@ def value_of(method, run):
 @cache
 def fitted(method):
     """One fit that several tests share, and its outcome."""
-    ranker = RECOMMEND.fit(method, RUN, SPLIT, alpha=DEFAULT_ALPHA)
-    return ranker, RECOMMEND.test(ranker, SPLIT)
+    ranker = fit_ranker(method, RUN, SPLIT, alpha=DEFAULT_ALPHA)
+    return ranker, rank_targets(ranker, SPLIT)
 
 
 @pytest.mark.parametrize("table", [SCORES, MODELS], ids=lambda table: table.kind)
@@ -112,7 +113,7 @@ def test_the_seed_matters_only_where_the_record_says_so(method, two_epochs):
 def test_a_swappable_model_served_its_own_vectors_ranks_as_before(method):
     ranker, before = fitted(method)
     served = ranker.serving(ItemVectors(*covering_vectors(RUN, SPLIT.item_ids)))
-    assert_array_equal(RECOMMEND.test(served, SPLIT).above, before.above)
+    assert_array_equal(rank_targets(served, SPLIT).above, before.above)
 
 
 # A use that is its own score leaves the latest item out, so not all equal vectors tie.

@@ -3,9 +3,9 @@
 import numpy as np
 
 from evalcore.metrics.outcomes import RecommendOutcome
-from evalcore.metrics.table import metrics_of
 from evalcore.tasks.method import Method
-from evalcore.tasks.recommend import RecommendGrader
+from evalcore.tasks.recommend.cases import RecommendGrader
+from evalcore.tasks.table import metrics_of
 from evalcore.tasks.task import Conditions
 from evalcore.verdict.results import Results
 from evalcore.verdict.rows import Contest, method_rows

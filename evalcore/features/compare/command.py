@@ -8,11 +8,10 @@ import typer
 
 from evalcore.domain import InputError
 from evalcore.metrics.correction import DEFAULT_CLIP
-from evalcore.metrics.table import METRICS
 from evalcore.models import MODELS
 from evalcore.readers.options import ReadOptions
 from evalcore.scores import DEFAULT_ALPHA
-from evalcore.tasks import TASKS
+from evalcore.tasks.table import TASKS, metrics_of
 from evalcore.tasks.uses import DEFAULT_USE, USES
 from evalcore.terminal.reading import reading_flags
 from evalcore.terminal.shell import (
@@ -79,7 +78,8 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help=f"The verdict's metric, one for each task: {', '.join(metric.name for metric in METRICS)}. "
+            help="The verdict's metric, one for each task: "
+            f"{', '.join(name for task in TASKS for name in metrics_of(task))}. "
             f"Any K in recall@K and ndcg@K. "
             f"Default: {', '.join(task.default_metric for task in TASKS.values())}.",
         ),

@@ -14,13 +14,13 @@ from evalcore.features.compare.own.results import test_cases
 from evalcore.features.compare.sizes import Sizes, candidate_bytes, sizes_of
 from evalcore.features.compare.snapshot import Snapshot
 from evalcore.features.health.checkup import serious_findings
-from evalcore.metrics.table import metric_named, metrics_of
 from evalcore.present.notebook import as_html, import_widgets
 from evalcore.present.theme import candidate_colours
 from evalcore.study.outputs import require_output, write_file
 from evalcore.study.settings import Stated
-from evalcore.tasks import CLASSIFY, RECOMMEND, TASKS
-from evalcore.tasks.recommend import NEW_ITEMS
+from evalcore.tasks.classify.task import CLASSIFY
+from evalcore.tasks.recommend.task import NEW_ITEMS, RECOMMEND
+from evalcore.tasks.table import TASKS, metric_named, metrics_of
 from evalcore.tasks.task import RANDOM, is_baseline, is_random
 from evalcore.verdict.best_use import BestUse, best_use
 from evalcore.verdict.brief import Brief
@@ -186,7 +186,7 @@ class Comparison(Results, Stated):
             cold.fair[0],
             f"On the {cold.fair[0].score.n:,} test users whose next item was never seen in training",
         )
-        score = f"{metric_named(cold.metric).title} {leader.score:.3f}"
+        score = f"{metric_named(cold.metric, cold.task).title} {leader.score:.3f}"
         if not cold.beats_baselines:
             return f"{cases}, no candidate clearly beats random vectors."
         if cold.tied:
@@ -389,9 +389,8 @@ class Comparison(Results, Stated):
         self, by: str, task: str | None = None, metric: str | None = None, method: str | None = None
     ) -> "Figure":
         verdict = self._sliced(by, task, metric)
-        title = (
-            f"{'F1' if by == 'class' else metric_named(verdict.metric).title} by {method or verdict.method}"
-        )
+        measure = "F1" if by == "class" else metric_named(verdict.metric, verdict.task).title
+        title = f"{measure} by {method or verdict.method}"
         return figures.slices_figure(self.slices(by, task, metric, method), title, self.colours)
 
     def plot_curves(self, model: str | None = None) -> "Figure":

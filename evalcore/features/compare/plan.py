@@ -5,14 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 from evalcore.features.compare.distractors import uneven_note, uneven_pair
-from evalcore.features.compare.jobs import RANDOM_DIM, ClassifyJobs, RecommendJobs, retrain_own
+from evalcore.features.compare.own.jobs import retrain_own
 from evalcore.jobs.job import Job
 from evalcore.jobs.study import Study
 from evalcore.models import MODELS
 from evalcore.models.own import OwnFit
 from evalcore.scores import DEFAULT_ALPHA, SCORES, require_alpha
-from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.classify.jobs import ClassifyJobs
+from evalcore.tasks.classify.task import CLASSIFY
+from evalcore.tasks.jobs import RANDOM_DIM
 from evalcore.tasks.method import Method
+from evalcore.tasks.recommend.jobs import RecommendJobs
+from evalcore.tasks.recommend.task import RECOMMEND
 from evalcore.tasks.task import RANDOM
 
 MOST_SEEDS = 100

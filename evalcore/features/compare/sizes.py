@@ -10,9 +10,8 @@ from evalcore.domain.embeddings import Derived, bytes_per_item, precision_of
 from evalcore.domain.wording import counted, listed, percent, quoted
 from evalcore.jobs import CandidateRef
 from evalcore.metrics.intervals import Estimate, Measurement, Noise
-from evalcore.metrics.table import metric_named
 from evalcore.present.notebook import as_html
-from evalcore.tasks import TASKS, baseline_title
+from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.verdict.decision import require_margin
 from evalcore.verdict.scoreboard import Grade, Scoreboard
 from evalcore.verdict.verdict import Verdict
@@ -143,7 +142,10 @@ class Sizes:
 
     def _sentences_on(self, family: Family) -> Iterator[str]:
         verdict, parent = self.verdict, quoted(family.parent)
-        row, by = verdict.row(family.parent), f"{metric_named(verdict.metric).title} by {verdict.how}"
+        row, by = (
+            verdict.row(family.parent),
+            f"{metric_named(verdict.metric, verdict.task).title} by {verdict.how}",
+        )
         if verdict.objection or family.parent in verdict.leaked:
             yield f"The sizes of {parent} cannot be judged. {verdict.objection or 'It saw the test events.'}"
             return

@@ -8,22 +8,22 @@ from typing import Any
 
 from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import listed
-from evalcore.features.compare.jobs import RANDOM_DIM
 from evalcore.features.compare.own.models import known_models
 from evalcore.features.compare.own.results import given_results
 from evalcore.features.compare.plan import MOST_SEEDS, Grid, Plan, flat, random_name, random_width
 from evalcore.features.health.leaks import leak_states
 from evalcore.jobs import Job, Study
-from evalcore.metrics.table import metric_named, metrics_of
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
 from evalcore.scores.errors import measured_error
 from evalcore.store.memory import RESULTS
 from evalcore.store.refs import to_json
 from evalcore.study.workflow import Work
-from evalcore.tasks import RECOMMEND, TASKS
+from evalcore.tasks.jobs import RANDOM_DIM
 from evalcore.tasks.method import Method, MethodTable
-from evalcore.tasks.recommend import count_copies
+from evalcore.tasks.recommend.cases import count_copies
+from evalcore.tasks.recommend.task import RECOMMEND
+from evalcore.tasks.table import TASKS, metrics_of
 from evalcore.tasks.task import RANDOM, Conditions, Copies, is_random
 from evalcore.verdict.evidence import Evidence
 from evalcore.verdict.rows import ROWS_FORMAT, Contest, ResultRow, method_rows
@@ -106,8 +106,9 @@ class Snapshot:
         return [row for method in self.grids for row in self._rows(method, metrics_of(method.task))]
 
     def rows_under(self, metric: str) -> list[ResultRow]:
-        task = metric_named(metric).task
-        return [row for method in self.grids if method.task == task for row in self._rows(method, (metric,))]
+        """Return the rows under a metric, in every task that has one of this name."""
+        methods = [method for method in self.grids if TASKS[method.task].metrics.find(metric)]
+        return [row for method in methods for row in self._rows(method, (metric,))]
 
     def outcomes(self, method: Method) -> Outcomes:
         return _pruned(self._finished(method), self.study.result)

@@ -4,8 +4,7 @@ import shlex
 import textwrap
 
 from evalcore.features.compare.comparison import Comparison
-from evalcore.metrics.table import metric_named
-from evalcore.tasks import TASKS
+from evalcore.tasks.table import TASKS, metric_named
 from evalcore.terminal.shell import print_table, say
 from evalcore.verdict.caveats import grave_caveats
 
@@ -18,7 +17,9 @@ def print_comparison(comparison: Comparison, details: bool) -> None:
         say(f"{textwrap.fill(rankings.stale_note, 100)}\n")
     for task in comparison.tasks:
         verdict, brief = comparison.verdict(task), comparison.brief(task)
-        say(f"{TASKS[task].title}, by {metric_named(verdict.metric).title}. {comparison.split_words(task)}\n")
+        say(
+            f"{TASKS[task].title}, by {metric_named(verdict.metric, task).title}. {comparison.split_words(task)}\n"
+        )
         step = f"Next: {brief.next_step}{_flags(comparison, task)}"
         for line in filter(
             None, [brief.headline, f"{brief.in_people} {brief.set_aside}", brief.how_sure, step]

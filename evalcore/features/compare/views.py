@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from evalcore.domain import InputError
 from evalcore.features.compare.comparison import Comparison
-from evalcore.metrics.table import metric_named, metrics_of
-from evalcore.tasks import TASKS
+from evalcore.tasks.table import TASKS, metric_named, metrics_of
 
 _OTHER_CUTOFFS = [f"{family}@{k}" for family in ("recall", "ndcg") for k in (5, 20, 50, 100)]
 

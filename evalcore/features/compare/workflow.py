@@ -14,11 +14,10 @@ from evalcore.features.compare.snapshot import Snapshot
 from evalcore.features.health.checkup import health_checks
 from evalcore.jobs import Job, Study
 from evalcore.metrics.correction import require_clip
-from evalcore.metrics.table import metric_named
 from evalcore.scores import DEFAULT_ALPHA, require_alpha
 from evalcore.study.workflow import Work, Workflow, part_of
-from evalcore.tasks import TASKS
 from evalcore.tasks.method import Method
+from evalcore.tasks.table import TASKS, tasks_with_metric
 from evalcore.tasks.uses import use_named
 from evalcore.verdict.caveats import failure_notes
 from evalcore.verdict.decision import DEFAULT_MARGIN, require_margin
@@ -157,12 +156,12 @@ class Compare(Workflow[Comparison]):
 
 
 def metrics_named(names: str | Sequence[str]) -> dict[str, str]:
-    """By task."""
+    """Return the chosen metric of each task. A name counts for every task that has it."""
     chosen: dict[str, str] = {}
     for name in comma_list(names):
-        metric = metric_named(name.lower())
-        if (other := chosen.setdefault(metric.task, metric.name)) != metric.name:
-            raise InputError(
-                f"A verdict goes by one metric, not by both {other} and {metric.name}. Name one for each task."
-            )
+        for task in tasks_with_metric(metric := name.lower()):
+            if (other := chosen.setdefault(task, metric)) != metric:
+                raise InputError(
+                    f"A verdict goes by one metric, not by both {other} and {metric}. Name one for each task."
+                )
     return chosen

@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from evalcore.present.theme import BLUE, FAINT, GREEN, GREY, ORANGE, RED, escape, themed
-from evalcore.tasks import baseline_title
+from evalcore.tasks.table import baseline_title
 from evalcore.tasks.task import is_baseline
 
 Records = Sequence[Mapping[str, Any]]

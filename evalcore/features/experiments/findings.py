@@ -24,7 +24,7 @@ from evalcore.metrics.intervals import (
     total_variance,
 )
 from evalcore.metrics.resampled_f1 import ItemResamples
-from evalcore.metrics.table import metric_named
+from evalcore.metrics.table import F1_METRICS
 from evalcore.pretrain.table import HEADS
 from evalcore.verdict.scoreboard import Grade
 
@@ -69,7 +69,7 @@ def structure_summary(
         }
         for (pretraining, head, use), runs in measured.items()
     ]
-    findings = list(_findings(measured, metric_named(metric).title))
+    findings = list(_findings(measured, F1_METRICS.named(metric).title))
     return {
         "cells": cells,
         "findings": findings,

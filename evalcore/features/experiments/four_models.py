@@ -15,13 +15,14 @@ from evalcore.features.compare.plan import Grid, Plan, flat, plan_of, random_nam
 from evalcore.features.experiments.result import Experiment, models_figure, side_of, with_interval
 from evalcore.features.train.workflow import Train
 from evalcore.jobs import Job, Study
-from evalcore.metrics.table import metric_named
+from evalcore.metrics.table import F1_METRICS
 from evalcore.models import MODELS
 from evalcore.pretrain import PRETRAINERS
 from evalcore.study.workflow import Workflow, part_of
-from evalcore.tasks.classify import MAJORITY, ClassifyGrader
+from evalcore.tasks.classify.cases import ClassifyGrader
+from evalcore.tasks.classify.jobs import MAJORITY
+from evalcore.tasks.classify.title_lookup import GIVEN_AWAY
 from evalcore.tasks.task import RANDOM
-from evalcore.tasks.title_lookup import GIVEN_AWAY
 from evalcore.verdict.contenders import contenders
 from evalcore.verdict.rows import ROWS_FORMAT
 from evalcore.verdict.scoreboard import Scoreboard, grade
@@ -121,7 +122,7 @@ def _experiment(study: Study, plan: Plan, chosen: Mapping[str, str]) -> Experime
             "items rightly, so text vectors have it easy here."
         )
     cells = {
-        metric_named(metric).title: [with_interval(row) for row in rows if row["metric"] == metric]
+        F1_METRICS.named(metric).title: [with_interval(row) for row in rows if row["metric"] == metric]
         for metric in _METRICS
     }
     tables = {"models": pd.DataFrame({"model": list(grid), **cells})}

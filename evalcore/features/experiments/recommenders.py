@@ -15,10 +15,10 @@ from evalcore.features.compare.workflow import Compare
 from evalcore.features.experiments.result import Experiment, models_figure, side_of, with_interval
 from evalcore.features.train.workflow import Train
 from evalcore.jobs import Job, Study
-from evalcore.metrics.table import metric_named
+from evalcore.metrics.table import RANKING_METRICS
 from evalcore.models import MODELS
 from evalcore.study.workflow import Workflow, part_of
-from evalcore.tasks.recommend import POPULARITY
+from evalcore.tasks.recommend.jobs import POPULARITY
 from evalcore.tasks.task import RANDOM
 from evalcore.verdict.rows import ResultRow
 
@@ -85,7 +85,11 @@ class Towers(_OnItem2vec):
             f"The highest NDCG of a retrained model is that of {best}, {gains[best]:+.1%} against popularity."
         ]
         parts += [f"{words[side]}: {joined(models)}." for side, models in groups.items() if models]
-        columns = ["model", *(metric_named(metric).title for metric in _METRICS), "NDCG over popularity"]
+        columns = [
+            "model",
+            *(RANKING_METRICS.named(metric).title for metric in _METRICS),
+            "NDCG over popularity",
+        ]
         return Experiment(
             "Downstream models on Item2vec",
             " ".join(parts),

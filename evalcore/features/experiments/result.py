@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from evalcore.metrics.intervals import Estimate
-from evalcore.metrics.table import metric_named
 from evalcore.present.notebook import as_html
 from evalcore.study.settings import Stated
+from evalcore.tasks.table import metric_named, tasks_with_metric
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -92,7 +92,14 @@ def models_figure(rows: list[dict[str, Any]]) -> "Figure":
     from evalcore.features.experiments.figures import panels_figure
 
     return panels_figure(
-        [row | {"name": row["model"], "panel": metric_named(row["metric"]).title} for row in rows]
+        [
+            row
+            | {
+                "name": row["model"],
+                "panel": metric_named(row["metric"], tasks_with_metric(row["metric"])[0]).title,
+            }
+            for row in rows
+        ]
     )
 
 

@@ -20,7 +20,7 @@ from evalcore.features.experiments.findings import (
 from evalcore.features.experiments.jobs import structure_heads
 from evalcore.features.experiments.result import Experiment, with_interval
 from evalcore.jobs import Job, Study
-from evalcore.metrics.table import metric_named
+from evalcore.metrics.table import F1_METRICS
 from evalcore.study.workflow import Workflow
 
 RUNS = 10
@@ -82,7 +82,7 @@ def _experiment(study: Study, summary: dict[str, Any], runs: int, metric: str) -
     def draw() -> Any:
         from evalcore.features.experiments.figures import spreads_figure
 
-        return spreads_figure(cells, majority["value"], metric_named(metric).title)
+        return spreads_figure(cells, majority["value"], F1_METRICS.named(metric).title)
 
     source = (
         "the log's training part (contrastive is item2vec)"
@@ -91,7 +91,7 @@ def _experiment(study: Study, summary: dict[str, Any], runs: int, metric: str) -
     )
     notes = [
         tally(summary["findings"]),
-        f"Scores are {metric_named(metric).title} on the {majority['n']:,} test items of one split, as the mean "
+        f"Scores are {F1_METRICS.named(metric).title} on the {majority['n']:,} test items of one split, as the mean "
         f"± standard deviation of {runs} runs. The majority class scores {with_interval(majority)}.",
         f"Every pre-training reads {source}. The supervised ones learn from a related label: the training items' "
         "classes, merged into half as many.",

@@ -19,10 +19,9 @@ from evalcore.features.health.checkup import health_checks, on_doubts, serious_f
 from evalcore.features.health.jobs import health_jobs
 from evalcore.features.report.story import RunStory
 from evalcore.jobs import Study
-from evalcore.metrics.table import metric_named
 from evalcore.present.report import report_html
 from evalcore.present.section import Section, Table
-from evalcore.tasks import TASKS
+from evalcore.tasks.table import TASKS, metric_named
 from evalcore.verdict.caveats import failure_notes, grave_caveats
 
 _TITLE = "Which embedding to use"
@@ -75,7 +74,7 @@ def is_report(path: Path) -> bool:
 def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
     verdict = comparison.verdict(task)
     scores = comparison.to_frame().query("task == @task")
-    reading = f"{DECISION_READING} {metric_named(verdict.metric).meaning}"
+    reading = f"{DECISION_READING} {metric_named(verdict.metric, verdict.task).meaning}"
     yield Section(
         TASKS[task].title,
         str(verdict),
@@ -88,7 +87,10 @@ def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
                 comparison.at_a_glance(task),
                 numbers=scores[scores["metric"] == verdict.metric],
             ),
-            Table(f"{metric_named(verdict.metric).title} under each method", comparison.summary(task)),
+            Table(
+                f"{metric_named(verdict.metric, verdict.task).title} under each method",
+                comparison.summary(task),
+            ),
             Table(f"All {task} scores, with coverage and times", scores, shown=False),
         ],
     )

@@ -7,8 +7,9 @@ from evalcore.domain import InputError
 from evalcore.domain.wording import comma_list
 from evalcore.models import MODELS
 from evalcore.store.inputs import Inputs
-from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.method import Method
+from evalcore.tasks.recommend.task import RECOMMEND
 
 
 def featured_candidate(study: Inputs) -> str | None:

@@ -15,8 +15,9 @@ from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
 from evalcore.study.workflow import Work, Workflow
-from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.method import Method
+from evalcore.tasks.recommend.task import RECOMMEND
 
 
 @dataclass(frozen=True, eq=False)

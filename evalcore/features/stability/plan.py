@@ -21,8 +21,9 @@ from evalcore.features.stability.drift.swap import Swap
 from evalcore.jobs import Job, Study
 from evalcore.store.inputs import Inputs
 from evalcore.store.refs import RunRef
-from evalcore.tasks import CLASSIFY, TASKS
+from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.method import Method
+from evalcore.tasks.table import TASKS
 
 
 def stability_job(study: Inputs, name: str) -> Job[Stability]:

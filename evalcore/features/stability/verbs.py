@@ -23,7 +23,7 @@ from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import store_inputs
 from evalcore.study.settings import SPLITTING, TESTING, is_held_name, remembered, require_applied, warn_idle
-from evalcore.tasks import RECOMMEND
+from evalcore.tasks.recommend.task import RECOMMEND
 
 
 def stability(

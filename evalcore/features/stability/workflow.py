@@ -27,8 +27,9 @@ from evalcore.features.stability.ship.result import ShipCheck
 from evalcore.geometry.shared import SharedItems
 from evalcore.jobs import Job, Study
 from evalcore.study.workflow import Work, Workflow, part_of
-from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.method import Method
+from evalcore.tasks.recommend.task import RECOMMEND
 
 _UNASKED_SECONDS = 20
 

@@ -9,7 +9,7 @@ from evalcore.domain.wording import counted
 from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_given
 from evalcore.present.spreadsheet import csv_bytes
 from evalcore.readers import Source
-from evalcore.tasks import RECOMMEND
+from evalcore.tasks.recommend.task import RECOMMEND
 from evalcore.ui.text import explained, literal, plain
 
 

@@ -8,8 +8,7 @@ import streamlit as st
 from evalcore import Comparison
 from evalcore.domain.wording import percent, quoted
 from evalcore.features.compare.figures.scores import curves_figure, slices_figure, uncertainty_figure
-from evalcore.metrics.table import metric_named
-from evalcore.tasks import TASKS, baseline_title
+from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import is_baseline
 from evalcore.ui import url
 from evalcore.ui.compare.scoring import show_notes
@@ -46,7 +45,7 @@ def scores_tab(comparison: Comparison, view: View, method: str) -> None:
 
 def summary_table(comparison: Comparison, view: View, method: str | None = None) -> None:
     st.caption(
-        f"{metric_named(view.metric).title} by each method. Low and high bound the first's 95% interval."
+        f"{metric_named(view.metric, view.task).title} by each method. Low and high bound the first's 95% interval."
     )
     frame = cached(
         (comparison.snapshot.key, view, method, "summary"),
@@ -69,7 +68,7 @@ def slices_tab(comparison: Comparison, view: View, method: str) -> None:
     st.caption(
         slicings[by].meaning + (f" The table has all {len(labels):,}." if len(labels) > _MOST_SLICES else "")
     )
-    measure = "F1" if by == "class" else metric_named(view.metric).title
+    measure = "F1" if by == "class" else metric_named(view.metric, view.task).title
     title = f"{comparison.method(view.task, method).title} ({measure})"
     drawn = table[table["candidate"].isin(shown) & table["slice"].isin(labels[:_MOST_SLICES])]
     show_chart(slices_figure(drawn, title, comparison.colours), "slices")

@@ -9,10 +9,9 @@ from evalcore.domain.wording import percent
 from evalcore.features.compare.views import offered_metrics
 from evalcore.features.compare.workflow import Compare
 from evalcore.metrics.correction import DEFAULT_CLIP
-from evalcore.metrics.table import metric_named
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA
-from evalcore.tasks import TASKS
+from evalcore.tasks.table import TASKS, metric_named
 from evalcore.tasks.uses import USES
 from evalcore.ui import url
 from evalcore.ui.navigation import link_to, next_step
@@ -106,7 +105,7 @@ def use_control(study: Study, view: View, comparison: Comparison) -> None:
 
 
 def metric_control(view: View) -> None:
-    metrics, meaning = _metrics(view.task), metric_named(view.metric).meaning
+    metrics, meaning = _metrics(view.task), metric_named(view.metric, view.task).meaning
     url.control(
         st.selectbox, "Metric", "metric", metrics, view.metric, resets=_BY_ORDER, help=meaning, width=125
     )

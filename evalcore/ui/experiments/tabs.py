@@ -10,9 +10,9 @@ from evalcore.features.experiments.figures import kept_heads_figure
 from evalcore.features.experiments.findings import CONTRASTIVE, FEWEST_RUNS, MOST_RUNS
 from evalcore.features.experiments.result import Experiment
 from evalcore.features.experiments.structure import METRICS, RUNS, Structure, tally
-from evalcore.metrics.table import metric_named
+from evalcore.metrics.table import F1_METRICS
 from evalcore.present.spreadsheet import csv_bytes
-from evalcore.tasks import baseline_title
+from evalcore.tasks.table import baseline_title
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import say_cutoff
 from evalcore.ui.display import cached, show_chart, show_table
@@ -65,8 +65,8 @@ def structure_tab(study: Study) -> None:
             "The score counts",
             "metric",
             _METRIC_WORDS,
-            aliases={metric_named(name).title: name for name in METRICS},
-            help=" ".join(metric_named(name).meaning for name in METRICS),
+            aliases={F1_METRICS.named(name).title: name for name in METRICS},
+            help=" ".join(F1_METRICS.named(name).meaning for name in METRICS),
             width=250,
         )
         runs = st.number_input(
@@ -93,7 +93,7 @@ def structure_tab(study: Study) -> None:
 def _show_structure(result: Experiment, metric: str, view: tuple[object, ...]) -> None:
     found = result.to_json()
     cells = [cell for cell in found["results"] if cell["pretraining"] == CONTRASTIVE]
-    baseline, title = found["majority"]["value"], metric_named(metric).title
+    baseline, title = found["majority"]["value"], F1_METRICS.named(metric).title
     show_chart(cached(("kept heads", *view), lambda: kept_heads_figure(cells, baseline, title)), "kept-heads")
     st.caption(
         "Each classifier labels items from their vectors; 1 would be perfect. Whiskers are 95% intervals, "

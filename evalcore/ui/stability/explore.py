@@ -8,7 +8,7 @@ from evalcore import Study
 from evalcore.features.stability.colours import Colouring, ItemErrors, ItemInstability
 from evalcore.features.stability.explore import Exploration
 from evalcore.features.stability.workflow import Explore
-from evalcore.tasks import TASKS
+from evalcore.tasks.table import TASKS
 from evalcore.ui import url
 from evalcore.ui.display import cached, show_table
 from evalcore.ui.jobs import in_background, start_button

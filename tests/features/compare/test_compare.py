@@ -13,7 +13,8 @@ from evalcore.jobs import Study
 from evalcore.models import MODELS
 from evalcore.scores import SCORES, next_item
 from evalcore.store.memory import RESULTS
-from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.classify.task import CLASSIFY
+from evalcore.tasks.recommend.task import RECOMMEND
 from tests.planted import events_of, f1_of, make_shop, mean_metric
 
 SHOP = make_shop()

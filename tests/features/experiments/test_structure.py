@@ -7,7 +7,7 @@ from evalcore.features.experiments.findings import PRETRAININGS, main_finding, s
 from evalcore.features.experiments.served_heads import fit_served_head
 from evalcore.models import MODELS
 from evalcore.pretrain.table import HEADS
-from evalcore.tasks import CLASSIFY
+from evalcore.tasks.classify.task import CLASSIFY
 from tests.planted import make_shop, rotation
 
 SHOP = make_shop()

@@ -10,7 +10,7 @@ from evalcore.features.stability.drift.swap import swap_classifier, swap_recomme
 from evalcore.features.stability.ship.checks import model_check
 from evalcore.features.stability.wording import swap_sentence
 from evalcore.models import MODELS
-from evalcore.tasks import CLASSIFY
+from evalcore.tasks.classify.task import CLASSIFY
 from tests.planted import f1_of, make_shop
 
 SHOP, LR = make_shop(), MODELS.named("lr")

@@ -8,9 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.domain.wording import counted, duration
-from evalcore.metrics.table import metric_named
 from evalcore.present.theme import BLUE, GREEN, GREY, ORANGE, PINK, escape, themed
-from evalcore.tasks import baseline_title
+from evalcore.tasks.table import baseline_title, metric_named
 from evalcore.tasks.task import RANDOM, is_baseline, is_random
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import RUN, RUN_AND_SEED, SAMPLE, SEED, Verdict
@@ -156,7 +155,10 @@ def uncertainty_figure(verdict: Verdict) -> go.Figure:
         height=120 + 27 * len(rows),
         showlegend=True,
         legend=_LEGEND_ABOVE | {"traceorder": "normal"},
-        xaxis={"title": f"Standard error of {metric_named(verdict.metric).title}", "showgrid": True},
+        xaxis={
+            "title": f"Standard error of {metric_named(verdict.metric, verdict.task).title}",
+            "showgrid": True,
+        },
         yaxis=_name_axis([row.candidate for row in rows]),
     )
 
@@ -213,7 +215,7 @@ def curves_figure(table: pd.DataFrame, colours: Colours) -> go.Figure:
 
 
 def _axis_title(row: ResultRow, how: str) -> str:
-    return escape(f"{how} ({metric_named(row.metric).title})" if row.metric else how)
+    return escape(f"{how} ({metric_named(row.metric, row.task).title})" if row.metric else how)
 
 
 def _short(text: object) -> str:

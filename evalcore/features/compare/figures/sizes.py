@@ -4,9 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 import plotly.graph_objects as go
 
-from evalcore.metrics.table import metric_named
 from evalcore.present.theme import GREY, escape, themed
-from evalcore.tasks import baseline_title
+from evalcore.tasks.table import baseline_title, metric_named
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
 
@@ -65,7 +64,7 @@ def sizes_figure(
             "tickvals": sorted({n_bytes[name] for name in rows}),
             "tickformat": ",d",
         },
-        yaxis={"title": escape(f"{metric_named(verdict.metric).title} by {verdict.method}")},
+        yaxis={"title": escape(f"{metric_named(verdict.metric, verdict.task).title} by {verdict.method}")},
     )
 
 

@@ -8,14 +8,14 @@ from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import listed
 from evalcore.features.compare.own.cases import require_cases_file, test_cases, write_cases
 from evalcore.features.compare.own.inputs import store_given
-from evalcore.features.compare.own.jobs import baseline_to_depth, grade_rankings
 from evalcore.features.compare.own.notes import Rankings
 from evalcore.features.compare.plan import Grid, Plan
 from evalcore.features.health.leaks import leak_states
 from evalcore.jobs import Study
 from evalcore.metrics.intervals import Estimate
-from evalcore.tasks import RECOMMEND
 from evalcore.tasks.method import Method
+from evalcore.tasks.recommend.rankings import baseline_to_depth, grade_rankings
+from evalcore.tasks.recommend.task import RECOMMEND
 from evalcore.verdict.rows import ResultRow
 
 __all__ = ["Given", "given_results", "require_cases_file", "store_given", "test_cases", "write_cases"]

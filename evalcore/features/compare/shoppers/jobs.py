@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from evalcore.domain import Embeddings, LogSplit, Progress
 from evalcore.jobs.job import job_kind
 from evalcore.scores import SCORES
-from evalcore.tasks import RECOMMEND
 from evalcore.tasks.events import Histories
+from evalcore.tasks.recommend.evaluation import fit_ranker
+from evalcore.tasks.recommend.task import RECOMMEND
 
 TOP = 10
 MOST_SHOPPERS = 5_000
@@ -29,7 +30,7 @@ class TopTens:
 )
 def top_tens(method: str, run: Embeddings, split: LogSplit, progress: Progress) -> TopTens:
     """For every test user, or a sample that is the same for all candidates."""
-    ranker = RECOMMEND.fit(SCORES.named(method, RECOMMEND.name), run, split)
+    ranker = fit_ranker(SCORES.named(method, RECOMMEND.name), run, split)
     cases = np.sort(np.random.default_rng(0).permutation(len(split.test))[:MOST_SHOPPERS])
     histories, step = Histories.before(split.test, split), max(1, _SCORES_A_BLOCK // split.n_items)
     blocks = []

@@ -17,7 +17,7 @@ from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.scores import SCORES
 from evalcore.study.workflow import Workflow
-from evalcore.tasks import RECOMMEND
+from evalcore.tasks.recommend.task import RECOMMEND
 
 _EACH_WAY = 2
 

@@ -28,10 +28,11 @@ from evalcore.metrics.intervals import (
 )
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.metrics.resampled_f1 import ItemResamples
-from evalcore.tasks import CLASSIFY, RECOMMEND
+from evalcore.tasks.classify.evaluation import fit_classifiers
 from evalcore.tasks.events import ItemVectors
 from evalcore.tasks.examples import LabelledVectors
 from evalcore.tasks.method import Method
+from evalcore.tasks.recommend.evaluation import fit_ranker, rank_targets
 
 _ACCURACY, _NDCG = "micro_f1", "ndcg"
 _FITTING = 0.8
@@ -77,7 +78,7 @@ def swap_classifier(
     split, note = _bounded(split)
     item_ids = SharedItems.of(runs).item_ids
     tested = _tested(split.item_ids, split.test, item_ids)
-    fitted = list(CLASSIFY.fits(model, LabelledVectors.of(runs[0], split), _fitting(progress), seed=0))
+    fitted = list(fit_classifiers(model, LabelledVectors.of(runs[0], split), _fitting(progress), seed=0))
     resamples = ItemResamples(split.test[tested], split.labels[split.test][tested], split.n_classes)
 
     def serve(run: Embeddings) -> Measurement:
@@ -122,7 +123,7 @@ def swap_recommender(
     split.require_cases()
     item_ids = SharedItems.of(runs).item_ids
     tested = _tested(split.item_ids, split.test.targets, item_ids)
-    serving = RECOMMEND.fit(model, runs[0], split, catalogue=catalogue, progress=_fitting(progress)).serving
+    serving = fit_ranker(model, runs[0], split, catalogue=catalogue, progress=_fitting(progress)).serving
     if serving is None:
         raise InputError(
             f"{model.name} is listed as swappable, but its ranker has no ``serving``. Give it one."
@@ -132,7 +133,7 @@ def swap_recommender(
         return measure_mean(ranking_metric(_NDCG, outcome.above, outcome.tied)[tested])
 
     def serve(run: Embeddings) -> Measurement:
-        return ndcg(RECOMMEND.test(serving(ItemVectors(*covering_vectors(run, split.item_ids))), split))
+        return ndcg(rank_targets(serving(ItemVectors(*covering_vectors(run, split.item_ids))), split))
 
     return _swap(model.name, _NDCG, runs, reruns, item_ids, serve, ndcg(popularity_outcome(split)), progress)
 

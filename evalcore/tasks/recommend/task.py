@@ -1,104 +1,39 @@
 """The recommend task: rank each test user's next item among all items."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from time import perf_counter
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit
-from evalcore.domain.coverage import covering_vectors
 from evalcore.domain.wording import counted, percent
-from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.correction import effective_sample_size, popularity_weights
-from evalcore.metrics.intervals import Measurement, measure_mean
-from evalcore.metrics.item_lists import recalled_items
-from evalcore.metrics.outcomes import RecommendOutcome
-from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
+from evalcore.metrics.table import RANKING_METRICS
 from evalcore.tasks.method import Method
-from evalcore.tasks.ranker import Ranker
+from evalcore.tasks.recommend.cases import RecommendGrader, copy_groups
+from evalcore.tasks.recommend.evaluation import evaluate
+from evalcore.tasks.recommend.jobs import POPULARITY
 from evalcore.tasks.task import (
     COUNTS,
     NO_VECTORS,
     RANDOM,
     Conditions,
-    Copies,
     Slices,
     Slicing,
     Task,
     count_bands,
 )
 
-POPULARITY = "baseline:popularity"
 NEW_ITEMS = "Never seen in training"
 _MOST_CATEGORIES = 12
 _FEWEST_CASES = 10
 
 
-@dataclass(frozen=True, eq=False)
-class RecommendCases:
-    """For each test user: the target's training events and label, and the length of the history."""
-
-    target_counts: NDArray[np.int64]
-    target_labels: pd.Series
-    n_earlier: NDArray[np.int64]
-    n_testable_users: int
-    n_items: int
-    same_time_share: float
-    training_key: str
-    repeat_share: float
-    """Of targets that are the item of the event before."""
-    split_words: str
-
-    @classmethod
-    def of(cls, split: LogSplit, catalogue: Catalogue | None) -> Self:
-        split.require_cases()
-        targets = split.test.targets
-        labels = (
-            catalogue.column("label", split.item_ids[targets]).array if catalogue else [None] * len(targets)
-        )
-        return cls(
-            split.train_counts[targets],
-            pd.Series(labels, dtype="str"),
-            split.test.n_earlier,
-            split.n_testable_users,
-            split.n_items,
-            split.same_time_share,
-            split.training_key,
-            float((split.test.history[:, -1] == targets).mean()),
-            split.words,
-        )
-
-    def __len__(self) -> int:
-        return len(self.target_counts)
-
-
-@dataclass(frozen=True, eq=False)
-class RecommendGrader:
-    """``weights`` holds the popularity correction, if any. Cases in one of the ``groups`` are one draw."""
-
-    keep: NDArray[np.bool_]
-    weights: NDArray[np.float64] | None = None
-    groups: NDArray[np.intp] | None = None
-
-    def measure(self, metric: str, outcome: RecommendOutcome) -> Measurement:
-        gains = ranking_metric(metric, outcome.above[self.keep], outcome.tied[self.keep], outcome.depth)
-        mean = measure_mean(gains, None if self.weights is None else self.weights[self.keep])
-        if self.groups is None:
-            return mean
-        return replace(mean, deviations=np.bincount(self.groups[self.keep], mean.deviations).astype(float))
-
-    def within(self, keep: NDArray[np.bool_]) -> Self:
-        return replace(self, keep=keep)
-
-
 class Recommend(Task):
     name, title = "recommend", "Recommend the next item"
     needs = "a log (--log)"
-    default_metric = "ndcg"
+    metrics, default_metric = RANKING_METRICS, "ndcg"
     plain_metric, plain_result = "recall@10", "puts the next item in the top ten for {} shoppers"
     plain_case, can_weigh = "shopper", True
     case_noun, held_out, uncovered_fate = "test user", "test events", "tie for last place"
@@ -119,50 +54,16 @@ class Recommend(Task):
         ),
     }
 
+    evaluate = staticmethod(evaluate)
+
     def is_possible(self, has_log: bool, catalogue: Any) -> bool:
         return has_log
-
-    def fit(
-        self, method: Method, run: Embeddings | None, split: LogSplit, seed: int = 0, **available: Any
-    ) -> Ranker:
-        """Without a run, the method is handed vectors of no dimensions."""
-        split.require_cases()
-        nothing = np.zeros((split.n_items, 0), np.float32), np.ones(split.n_items, bool)
-        vectors = ItemVectors(*(nothing if run is None else covering_vectors(run, split.item_ids)))
-        ranker: Ranker = method.fitter(**available)(TrainingEvents.of(split), vectors, seed)
-        return ranker
-
-    def test(
-        self, ranker: Ranker, split: LogSplit, recall_set: Interactions | None = None
-    ) -> RecommendOutcome:
-        cases = split.test
-        lists = None if recall_set is None else recalled_items(recall_set, split, cases)
-        ranks = ranker.ranks(
-            Histories.before(cases, split), cases.targets, split.protocol.exclude_seen, lists
-        )
-        return RecommendOutcome(*ranks, ranker.covered[cases.targets], 0.0, ranker.details, ranker.curve)
-
-    def evaluate(
-        self, method: Method, run: Embeddings | None, split: LogSplit, seed: int = 0, **available: Any
-    ) -> RecommendOutcome:
-        from evalcore.metrics.ranks import load_compiled_code
-
-        # Before the clock starts, so that the first candidate pays for no import or compiler.
-        load_compiled_code()
-        method.fitter()
-        started = perf_counter()
-        recall_set = available.pop("recall_set", None)
-        ranker = self.fit(method, run, split, seed, **available)
-        outcome = self.test(ranker, split, recall_set if "recall_set" in method.reads else None)
-        # A model that learns ids ranks items with no vector too, so the ranker cannot say who has one.
-        covered = outcome.covered if run is None else run.rows_for(split.item_ids[split.test.targets]) >= 0
-        return replace(outcome, covered=covered, seconds=perf_counter() - started)
 
     def grader(self, conditions: Conditions) -> RecommendGrader:
         counts, clip = conditions.cases[self.name].target_counts, conditions.clip
         weights = None if clip is None else popularity_weights(counts, clip)
         split = conditions.log_split if conditions.copies.abound else None
-        return RecommendGrader(np.ones(len(counts), bool), weights, _groups(split()) if split else None)
+        return RecommendGrader(np.ones(len(counts), bool), weights, copy_groups(split()) if split else None)
 
     def slices(self, by: str, conditions: Conditions) -> Slices:
         cases = conditions.cases[self.name]
@@ -230,16 +131,7 @@ class Recommend(Task):
             yield f"{method.name} and its baselines rank only the recall set, so its scores are on another scale."
 
 
-def count_copies(split: LogSplit) -> Copies:
-    """Count the test users who have another's history and target."""
-    sizes = np.bincount(_groups(split))
-    return Copies(1 - len(sizes) / len(split.test), len(split.test) ** 2 / float(np.square(sizes).sum()))
-
-
-def _groups(split: LogSplit) -> NDArray[np.intp]:
-    cases = split.test
-    questions = pd.DataFrame(np.column_stack([cases.history, cases.targets, cases.n_earlier]))
-    return pd.factorize(pd.util.hash_pandas_object(questions, index=False))[0]
+RECOMMEND = Recommend()
 
 
 def _by_novelty(counts: NDArray[np.int64]) -> Slices:

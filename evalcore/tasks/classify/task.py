@@ -1,79 +1,26 @@
 """The classify task: tell an item's label from its vector."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pkgutil import resolve_name
-from time import perf_counter
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from evalcore.domain import Catalogue, Embeddings, LabelSplit, Progress, silent
 from evalcore.domain.ids import rows_of
 from evalcore.domain.label_split import SMALLEST_CLASS
 from evalcore.domain.wording import counted
-from evalcore.metrics.intervals import Measurement
-from evalcore.metrics.outcomes import ClassifyOutcome
-from evalcore.metrics.resampled_f1 import ItemResamples
-from evalcore.tasks.examples import LabelledVectors, Predictor
+from evalcore.metrics.table import F1_METRICS
+from evalcore.tasks.classify.cases import ClassifyGrader
+from evalcore.tasks.classify.evaluation import evaluate
+from evalcore.tasks.classify.jobs import MAJORITY
+from evalcore.tasks.classify.title_lookup import GIVEN_AWAY
 from evalcore.tasks.method import Method
 from evalcore.tasks.task import RANDOM, Conditions, Slices, Slicing, Task, count_bands
-from evalcore.tasks.title_lookup import GIVEN_AWAY, title_lookup_accuracy
-
-MAJORITY = "baseline:majority"
-
-
-@dataclass(frozen=True)
-class ClassifyCases:
-    n_items: int
-    n_classes: int
-    repeats: int
-    n_classes_set_aside: int
-    n_items_set_aside: int
-    title_lookup_accuracy: float
-    training_key: str
-    own_split_words: str = ""
-    """Empty unless the catalogue brings its own split."""
-
-    @classmethod
-    def of(cls, split: LabelSplit, catalogue: Catalogue) -> Self:
-        return cls(
-            len(split.item_ids),
-            split.n_classes,
-            split.repeats,
-            split.n_classes_set_aside,
-            split.n_items_set_aside,
-            title_lookup_accuracy(catalogue, split),
-            split.training_key,
-            split.words if split.is_own else "",
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class ClassifyGrader:
-    """``keep`` is repeats × items; the repeats' cases are pooled."""
-
-    keep: NDArray[np.bool_]
-    split: LabelSplit
-
-    @cached_property
-    def resamples(self) -> ItemResamples:
-        items = self.split.test[self.keep]
-        return ItemResamples(items, self.split.labels[items], self.split.n_classes)
-
-    def measure(self, metric: str, outcome: ClassifyOutcome) -> Measurement:
-        return self.resamples.measure(metric, outcome.predicted[self.keep])
-
-    def within(self, keep: NDArray[np.bool_]) -> Self:
-        return replace(self, keep=keep)
 
 
 class Classify(Task):
     name, title = "classify", "Classify items"
     needs = "a catalogue with a label column (--catalogue)"
-    default_metric = "macro_f1"
+    metrics, default_metric = F1_METRICS, "macro_f1"
     plain_metric, plain_result, plain_case = "micro_f1", "gives the right label to {} items", "item"
     case_noun, held_out, uncovered_fate = "labelled item", "test labels", "get the majority class"
     baselines: ClassVar = {RANDOM: "random vectors", MAJORITY: "the majority class"}
@@ -82,32 +29,10 @@ class Classify(Task):
         "popularity": Slicing("Item popularity", "Test items, by their training events.", "log_split"),
     }
 
+    evaluate = staticmethod(evaluate)
+
     def is_possible(self, has_log: bool, catalogue: Any) -> bool:
         return catalogue is not None and catalogue.has("label")
-
-    def fits(
-        self, method: Method, labelled: LabelledVectors, progress: Progress = silent, **available: Any
-    ) -> Iterator[Predictor]:
-        """One for each repeat of the split."""
-        fit, repeats = method.fitter(**available), labelled.split.repeats
-        for repeat in range(repeats):
-            progress(repeat / repeats, f"split {repeat + 1} of {repeats}")
-            yield fit(labelled.examples(repeat))
-
-    def evaluate(
-        self, method: Method, run: Embeddings, split: LabelSplit, seed: int = 0, **available: Any
-    ) -> ClassifyOutcome:
-        method.fitter()  # The first candidate does not pay for the import.
-        started = perf_counter()
-        labelled, predicted, tuned = LabelledVectors.of(run, split), [], []
-        for repeat, predictor in enumerate(self.fits(method, labelled, seed=seed, **available)):
-            predicted.append(labelled.predict(predictor, split.test[repeat], repeat))
-            tuned.append(getattr(predictor, "details", {}))
-        seconds = perf_counter() - started
-        details = {name: float(np.median([each[name] for each in tuned])) for name in tuned[0]}
-        if method.diagnostics:
-            details |= resolve_name(method.diagnostics)(labelled)
-        return ClassifyOutcome(np.array(predicted), labelled.covered[split.test], seconds, details)
 
     def grader(self, conditions: Conditions) -> ClassifyGrader:
         assert conditions.label_split
@@ -159,3 +84,6 @@ class Classify(Task):
             )
         if any(origin and origin.label_key for origins in conditions.origins.values() for origin in origins):
             yield "A candidate was trained on labels, so all are held to the one split that it was trained on."
+
+
+CLASSIFY = Classify()

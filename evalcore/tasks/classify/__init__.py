@@ -1,0 +1,1 @@
+"""The classify task: tell an item's label from its vector."""

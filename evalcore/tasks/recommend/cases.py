@@ -1,0 +1,85 @@
+"""The recommend task's test cases, and how outcomes on them are graded."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalcore.domain import Catalogue, LogSplit
+from evalcore.metrics.cases import ranking_metric
+from evalcore.metrics.intervals import Measurement, measure_mean
+from evalcore.metrics.outcomes import RecommendOutcome
+from evalcore.tasks.task import (
+    Copies,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class RecommendCases:
+    """For each test user: the target's training events and label, and the length of the history."""
+
+    target_counts: NDArray[np.int64]
+    target_labels: pd.Series
+    n_earlier: NDArray[np.int64]
+    n_testable_users: int
+    n_items: int
+    same_time_share: float
+    training_key: str
+    repeat_share: float
+    """Of targets that are the item of the event before."""
+    split_words: str
+
+    @classmethod
+    def of(cls, split: LogSplit, catalogue: Catalogue | None) -> Self:
+        split.require_cases()
+        targets = split.test.targets
+        labels = (
+            catalogue.column("label", split.item_ids[targets]).array if catalogue else [None] * len(targets)
+        )
+        return cls(
+            split.train_counts[targets],
+            pd.Series(labels, dtype="str"),
+            split.test.n_earlier,
+            split.n_testable_users,
+            split.n_items,
+            split.same_time_share,
+            split.training_key,
+            float((split.test.history[:, -1] == targets).mean()),
+            split.words,
+        )
+
+    def __len__(self) -> int:
+        return len(self.target_counts)
+
+
+@dataclass(frozen=True, eq=False)
+class RecommendGrader:
+    """``weights`` holds the popularity correction, if any. Cases in one of the ``groups`` are one draw."""
+
+    keep: NDArray[np.bool_]
+    weights: NDArray[np.float64] | None = None
+    groups: NDArray[np.intp] | None = None
+
+    def measure(self, metric: str, outcome: RecommendOutcome) -> Measurement:
+        gains = ranking_metric(metric, outcome.above[self.keep], outcome.tied[self.keep], outcome.depth)
+        mean = measure_mean(gains, None if self.weights is None else self.weights[self.keep])
+        if self.groups is None:
+            return mean
+        return replace(mean, deviations=np.bincount(self.groups[self.keep], mean.deviations).astype(float))
+
+    def within(self, keep: NDArray[np.bool_]) -> Self:
+        return replace(self, keep=keep)
+
+
+def count_copies(split: LogSplit) -> Copies:
+    """Count the test users who have another's history and target."""
+    sizes = np.bincount(copy_groups(split))
+    return Copies(1 - len(sizes) / len(split.test), len(split.test) ** 2 / float(np.square(sizes).sum()))
+
+
+def copy_groups(split: LogSplit) -> NDArray[np.intp]:
+    cases = split.test
+    questions = pd.DataFrame(np.column_stack([cases.history, cases.targets, cases.n_earlier]))
+    return pd.factorize(pd.util.hash_pandas_object(questions, index=False))[0]

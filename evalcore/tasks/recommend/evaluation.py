@@ -1,0 +1,50 @@
+"""Fitting a score or a model on a log's training events, and ranking the test targets."""
+
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from evalcore.domain import Embeddings, Interactions, LogSplit
+from evalcore.domain.coverage import covering_vectors
+from evalcore.metrics.item_lists import recalled_items
+from evalcore.metrics.outcomes import RecommendOutcome
+from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
+from evalcore.tasks.method import Method
+from evalcore.tasks.ranker import Ranker
+
+
+def fit_ranker(
+    method: Method, run: Embeddings | None, split: LogSplit, seed: int = 0, **available: Any
+) -> Ranker:
+    """Without a run, the method is handed vectors of no dimensions."""
+    split.require_cases()
+    nothing = np.zeros((split.n_items, 0), np.float32), np.ones(split.n_items, bool)
+    vectors = ItemVectors(*(nothing if run is None else covering_vectors(run, split.item_ids)))
+    ranker: Ranker = method.fitter(**available)(TrainingEvents.of(split), vectors, seed)
+    return ranker
+
+
+def rank_targets(ranker: Ranker, split: LogSplit, recall_set: Interactions | None = None) -> RecommendOutcome:
+    cases = split.test
+    lists = None if recall_set is None else recalled_items(recall_set, split, cases)
+    ranks = ranker.ranks(Histories.before(cases, split), cases.targets, split.protocol.exclude_seen, lists)
+    return RecommendOutcome(*ranks, ranker.covered[cases.targets], 0.0, ranker.details, ranker.curve)
+
+
+def evaluate(
+    method: Method, run: Embeddings | None, split: LogSplit, seed: int = 0, **available: Any
+) -> RecommendOutcome:
+    from evalcore.metrics.ranks import load_compiled_code
+
+    # Before the clock starts, so that the first candidate pays for no import or compiler.
+    load_compiled_code()
+    method.fitter()
+    started = perf_counter()
+    recall_set = available.pop("recall_set", None)
+    ranker = fit_ranker(method, run, split, seed, **available)
+    outcome = rank_targets(ranker, split, recall_set if "recall_set" in method.reads else None)
+    # A model that learns ids ranks items with no vector too, so the ranker cannot say who has one.
+    covered = outcome.covered if run is None else run.rows_for(split.item_ids[split.test.targets]) >= 0
+    return replace(outcome, covered=covered, seconds=perf_counter() - started)

@@ -1,0 +1,137 @@
+"""The jobs of the recommend task."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit, Progress
+from evalcore.jobs.job import Arguments, Job, job_kind
+from evalcore.jobs.spoiled import spoiled_by_0_1
+from evalcore.metrics.baselines import popularity_outcome
+from evalcore.metrics.outcomes import RecommendOutcome
+from evalcore.models import MODELS
+from evalcore.scores import COUNTING, DEFAULT_ALPHA, SCORES
+from evalcore.store.refs import CatalogueRef, LogRef, LogSplitRef, RunRef
+from evalcore.tasks.jobs import or_random, run_width, version_in
+from evalcore.tasks.method import Method, MethodTable
+from evalcore.tasks.ranker import Ranker
+from evalcore.tasks.recommend.cases import RecommendCases
+from evalcore.tasks.recommend.evaluation import evaluate, rank_targets
+from evalcore.tasks.task import COUNTS, NO_VECTORS
+
+POPULARITY = "baseline:popularity"
+
+# First guesses at one core's pace; a study corrects them by the jobs that it has finished.
+_PRODUCTS_A_SECOND = 2e10
+_EVENTS_AN_EPOCH = 100_000
+
+
+def _ranking_seconds(arguments: Arguments) -> float:
+    split = arguments["split"]
+    users = min(split.log.n_users, split.protocol.max_users)
+    return 0.1 + users * split.log.n_items * run_width(arguments) / _PRODUCTS_A_SECOND
+
+
+def _recommender_seconds(arguments: Arguments) -> float:
+    share = min(1.0, 0.2 + arguments["split"].log.n_events / _EVENTS_AN_EPOCH)
+    return MODELS.named(arguments["method"]).seconds * share + 2 * _ranking_seconds(arguments)
+
+
+@job_kind(version=2, quick=True)
+def recommend_cases(split: LogSplit, catalogue: Catalogue | None) -> RecommendCases:
+    return RecommendCases.of(split, catalogue)
+
+
+@job_kind(version=1, quick=True)
+def popularity_baseline(split: LogSplit, recall_set: Interactions | None) -> RecommendOutcome:
+    """A model that ranks a recall set is held against popularity within that same set."""
+    outcome = popularity_outcome(split)
+    if recall_set is None:
+        return outcome
+    counts, everyone = split.train_counts[:, None].astype(np.float32), np.ones(split.n_items, bool)
+    ranker = Ranker(lambda histories: np.ones((len(histories), 1), np.float32), counts, everyone)
+    return replace(rank_targets(ranker, split, recall_set), seconds=outcome.seconds)
+
+
+@job_kind(version=lambda arguments: COUNTING.version, quick=True)
+def counts_baseline(split: LogSplit, recall_set: Interactions | None) -> RecommendOutcome:
+    return evaluate(COUNTING, None, split, recall_set=recall_set)
+
+
+def _recommend_method(arguments: Arguments) -> Method:
+    return MethodTable("score or model", [*SCORES, *MODELS]).named(arguments["method"], "recommend")
+
+
+@job_kind(
+    version=lambda arguments: _recommend_method(arguments).version,
+    quick=lambda arguments: _recommend_method(arguments) in SCORES,
+    seconds=lambda arguments: (
+        _recommender_seconds(arguments) if _recommend_method(arguments) in MODELS else 1.0
+    ),
+)
+def without_vectors(method: str, split: LogSplit, seed: int, progress: Progress) -> RecommendOutcome:
+    return evaluate(_recommend_method({"method": method}), None, split, seed, progress=progress)
+
+
+# Scores use every core by themselves, so one after another in the caller's process is as fast as a pool, and
+# holds one run in memory at a time.
+@job_kind(version=version_in(SCORES, "recommend"), quick=True, seconds=_ranking_seconds, audit=spoiled_by_0_1)
+def kernel_recommend(
+    method: str, run: Embeddings | int | None, split: LogSplit, alpha: float
+) -> RecommendOutcome:
+    return evaluate(SCORES.named(method, "recommend"), or_random(run, split), split, alpha=alpha)
+
+
+@job_kind(version=version_in(MODELS, "recommend"), seconds=_recommender_seconds, audit=spoiled_by_0_1)
+def retrain_towers(
+    method: str,
+    run: Embeddings | int | None,
+    split: LogSplit,
+    seed: int,
+    catalogue: Catalogue | None,
+    recall_set: Interactions | None,
+    progress: Progress,
+) -> RecommendOutcome:
+    """Any recommend model of the table. Studies know the job by this name."""
+    available = {"catalogue": catalogue, "recall_set": recall_set, "progress": progress}
+    return evaluate(MODELS.named(method), or_random(run, split), split, seed, **available)
+
+
+@dataclass(frozen=True)
+class RecommendJobs:
+    """Which job gives each of a task's outcomes, on a study's inputs."""
+
+    split: LogSplitRef
+    catalogue: CatalogueRef | None
+    recall_set: LogRef | None
+    alpha: float
+
+    def cases(self) -> Job[Any]:
+        return recommend_cases.job(self.split, self.catalogue)
+
+    def baselines(self, method: Method, seeds: int) -> dict[str, list[Job[Any]]]:
+        """Those that need no vectors, each with a job for every seed."""
+        recall_set = self._read(method, "recall_set")
+        jobs: dict[str, list[Job[Any]]] = {
+            POPULARITY: [popularity_baseline.job(self.split, recall_set)],
+            COUNTS: [counts_baseline.job(self.split, recall_set)],
+        }
+        if method.without_vectors:
+            jobs[NO_VECTORS] = [
+                without_vectors.job(method.without_vectors, self.split, seed) for seed in range(seeds)
+            ]
+        return jobs
+
+    def score(self, method: Method, run: RunRef | int | None) -> Job[Any]:
+        return kernel_recommend.job(
+            method.name, run, self.split, self._read(method, "alpha") or DEFAULT_ALPHA
+        )
+
+    def retrain(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
+        read = self._read(method, "catalogue"), self._read(method, "recall_set")
+        return retrain_towers.job(method.name, run, self.split, seed, *read)
+
+    def _read(self, method: Method, name: str) -> Any:
+        """A key holds only what the method reads, so that changing anything else repeats nothing."""
+        return getattr(self, name) if name in method.reads else None
