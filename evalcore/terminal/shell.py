@@ -82,6 +82,14 @@ def print_json(answer: Any) -> None:
     print(json.dumps(_plain(answer), indent=2, allow_nan=False))
 
 
+def print_result(result: Any, as_json: bool, *, details: bool = False) -> None:
+    """Print a verb's result, as JSON or as the text of its sections."""
+    if as_json:
+        print_json(result.to_json())
+    else:
+        say(result.to_text(details=details))
+
+
 def progress_bar() -> AbstractContextManager["Progress"]:
     """Progress on standard error: a bar on a terminal, and otherwise a line for each tenth of the work."""
     from evalcore.present.progress import shown_progress

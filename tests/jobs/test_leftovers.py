@@ -8,8 +8,8 @@ import pytest
 
 from evalcore.domain import Candidate, Embeddings
 from evalcore.domain.embeddings import Derived, Parent
-from evalcore.features.derive.compact.recipe import Recipe
 from evalcore.features.derive.jobs import transform_job
+from evalcore.features.derive.recipe import Recipe
 from evalcore.features.health.jobs import leak_check
 from evalcore.jobs import Study
 from evalcore.store import processes

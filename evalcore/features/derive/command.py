@@ -8,16 +8,7 @@ import typer
 from evalcore.domain import InputError
 from evalcore.readers.options import ReadOptions
 from evalcore.terminal.reading import reading_flags
-from evalcore.terminal.shell import (
-    ForceFlag,
-    JsonFlag,
-    StudyFlag,
-    app,
-    print_json,
-    print_table,
-    progress_bar,
-    say,
-)
+from evalcore.terminal.shell import ForceFlag, JsonFlag, StudyFlag, app, print_result, progress_bar
 
 
 @app.command("derive")
@@ -57,8 +48,8 @@ def derive(
     with progress_bar() as progress:
         derivation = derive_candidates(
             files,
-            truncate=",".join(truncate) if truncate else None,
-            pca=",".join(pca) if pca else None,
+            truncate=truncate,
+            pca=pca,
             int8=int8,
             binary=binary,
             concat=concat,
@@ -68,10 +59,4 @@ def derive(
             options=options,
             progress=progress,
         )
-    if as_json:
-        print_json(derivation.to_json())
-        return
-    say(f"{derivation}\n")
-    print_table(derivation.to_frame().dropna(axis=1, how="all"))
-    for note in derivation.notes:
-        say(f"\n{note}")
+    print_result(derivation, as_json)

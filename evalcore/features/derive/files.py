@@ -13,9 +13,9 @@ import pyarrow.parquet as pq
 
 from evalcore.domain.embeddings import Derived
 from evalcore.domain.file_names import file_name
-from evalcore.features.derive.compact.transform import Transform
 from evalcore.features.derive.jobs import transform_job
 from evalcore.features.derive.plan import Child
+from evalcore.features.derive.transform import Transform
 from evalcore.features.train.files import require_no_older_runs, run_files
 from evalcore.jobs import Study
 from evalcore.readers.export import ORIGIN_KEY, embeddings_parquet, origin_of
@@ -25,7 +25,7 @@ _LONGEST_STEM = 36
 
 
 def candidate_files(study: Study, name: str) -> Iterator[tuple[str, bytes]]:
-    """Any candidate's runs by file name, with their transforms if they were derived in this study."""
+    """Yield any candidate's runs by file name, with their transforms if they were derived in this study."""
     runs = study.candidates[name].runs
     for file, run in zip(run_files(len(runs)), runs, strict=True):
         yield file, embeddings_parquet(study.load(run))
@@ -44,7 +44,7 @@ def zipped_runs(study: Study, name: str) -> bytes:
 def free_folders(
     out: Path, children: Sequence[Child], inputs: Any, force: bool, study: Path | None
 ) -> dict[str, Path]:
-    """A folder under ``out`` for each child. Only what the same steps made of parents so named may be replaced."""
+    """Return a folder for each child. Only what the same steps made of parents so named may be replaced."""
     names = [_folder_name(child) for child in children]
     if len({name.casefold() for name in names}) < len(names):
         names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
@@ -69,14 +69,14 @@ def _transform_file(run_file: str) -> str:
 
 
 def _steps(origin: Derived) -> str:
-    """Without the parents' vectors: a nightly command meets new ones."""
+    """Describe the steps without the parents' vectors, since a nightly command meets new ones."""
     return json.dumps(
         {"parents": [parent.name for parent in origin.parents], **origin.settings}, sort_keys=True
     )
 
 
 def _transform_npz(transform: Transform, origin: Derived) -> bytes:
-    """Plain arrays of numbers and text, which NumPy reads with no pickle."""
+    """Write plain arrays of numbers and text, which NumPy reads with no pickle."""
     arrays: dict[str, Any] = {key: value for key, value in vars(transform).items() if value is not None}
     arrays |= {"scale": np.float32(transform.scale), "steps": _steps(origin)}
     np.savez(sink := io.BytesIO(), **arrays)

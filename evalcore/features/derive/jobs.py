@@ -4,8 +4,8 @@ from typing import Any
 
 from evalcore.domain import Embeddings
 from evalcore.domain.embeddings import Derived
-from evalcore.features.derive.compact.recipe import Recipe
-from evalcore.features.derive.compact.transform import Transform, fit_transform
+from evalcore.features.derive.recipe import Recipe
+from evalcore.features.derive.transform import Transform, fit_transform
 from evalcore.jobs.job import Job, job_kind
 from evalcore.store.refs import RunRef
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import Derived, Parent, log_key_of
-from evalcore.features.derive.compact.recipe import Recipe
+from evalcore.features.derive.recipe import Recipe
 from evalcore.features.health.declarations import Declaration, declarations
 from evalcore.features.health.leaks import leak_of_run
 from evalcore.jobs import CandidateRef, Study
@@ -42,7 +42,7 @@ def children_of(study: Study, families: Iterable[tuple[Sequence[str], Sequence[R
         runs = _parent_runs(study, names)
         for recipe in recipes:
             origins = tuple(_origin(recipe, parents, number) for number, parents in enumerate(runs))
-            made = [how_made(origin) for origin in origins]
+            made = [_how_made(origin) for origin in origins]
             same = next((name for name, ref in held.items() if _is_among(ref, made)), None)
             name = same or unused_name(" ".join([" + ".join(names), *recipe.words]), taken)
             taken.add(name)
@@ -51,12 +51,12 @@ def children_of(study: Study, families: Iterable[tuple[Sequence[str], Sequence[R
     return list({child.name: child for child in children}.values())
 
 
-def how_made(origin: Derived) -> str:
+def _how_made(origin: Derived) -> str:
     return digest_of(origin.settings, [parent.digest for parent in origin.parents])
 
 
 def _is_among(candidate: CandidateRef, made: Sequence[str]) -> bool:
-    return all(isinstance(run.origin, Derived) and how_made(run.origin) in made for run in candidate.runs)
+    return all(isinstance(run.origin, Derived) and _how_made(run.origin) in made for run in candidate.runs)
 
 
 def _parent_runs(study: Study, names: Sequence[str]) -> list[tuple[Parent, ...]]:
@@ -70,7 +70,7 @@ def _parent_runs(study: Study, names: Sequence[str]) -> list[tuple[Parent, ...]]
 
 
 def _parent(study: Study, name: str, number: int, run: RunRef) -> Parent:
-    """With what is known of it now, which a child's file takes to other studies."""
+    """Describe a run with what is known of it now, which a child's file takes to other studies."""
     leak, said = leak_of_run(study, name, number), declarations(study).get(run.digest, Declaration(""))
     cause, key = leak.cause if leak.state == "leaked" else "", said.log_key
     if cause and not key and (split := study.log_split()):

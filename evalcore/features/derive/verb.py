@@ -1,26 +1,27 @@
 """The verb ``derive``."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evalcore.domain import Progress
-from evalcore.features.derive.files import free_folders
-from evalcore.features.derive.workflow import Derivation, Derive, write_candidates
+from evalcore.features.derive.files import candidate_files, free_folders
+from evalcore.features.derive.result import Derivation
+from evalcore.features.derive.workflow import Derive, Dims
 from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import folder_of, store_inputs
+from evalcore.study.outputs import write_file
 from evalcore.study.settings import SPLITTING, remembered, require_applied, warn_idle
 
 
 def derive(
     candidates: Any,
     *,
-    truncate: int | str | Sequence[int] | None = None,
-    pca: int | str | Sequence[int] | None = None,
+    truncate: Dims = None,
+    pca: Dims = None,
     int8: bool = False,
     binary: bool = False,
     concat: bool = False,
@@ -48,10 +49,10 @@ def derive(
         options: Answers to a reader's questions.
         progress: Called with the share done and the current step.
     """
-    workflow = Derive((), truncate, pca, int8, binary, concat)
+    workflow = Derive(truncate=truncate, pca=pca, int8=int8, binary=binary, concat=concat)
     if out is None:
         warn_idle("--out", force=force)
-    folder = folder_of(study)
+    study_folder = folder_of(study)
     with working_in(study) as study, shown_progress(progress) as report:
         require_applied(study, options, embeddings=candidates)
         report(0.0, "reading the inputs")
@@ -59,8 +60,13 @@ def derive(
         workflow = replace(workflow, names=names or ())
         children = workflow.children(study)
         folders = (
-            {} if out is None else free_folders(Path(out), children, [candidates, options], force, folder)
+            {}
+            if out is None
+            else free_folders(Path(out), children, [candidates, options], force, study_folder)
         )
         kept = remembered(study, SPLITTING)
-        derivation = replace(workflow.run(study, report), remembered=kept)
-    return write_candidates(derivation, folders)
+        derivation = workflow.run(study, report)
+    for name, folder in folders.items():
+        for file, content in candidate_files(study, name):
+            write_file(folder / file, content)
+    return replace(derivation, _folders=folders, remembered=kept)

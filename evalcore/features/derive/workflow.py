@@ -1,103 +1,29 @@
-"""Deriving candidates: the workflow, and its result."""
+"""Deriving candidates in a study."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from evalcore.domain import Candidate, Embeddings, InputError, Progress, silent
-from evalcore.domain.embeddings import Derived, bytes_per_item, precision_of
-from evalcore.domain.wording import comma_list, counted, listed, quoted
-from evalcore.features.derive.compact.recipe import Recipe, recipes_of, usual_recipes
-from evalcore.features.derive.files import candidate_files
+from evalcore.domain.embeddings import Derived
+from evalcore.domain.wording import comma_list
 from evalcore.features.derive.jobs import transform_job
 from evalcore.features.derive.plan import Child, children_of
+from evalcore.features.derive.recipe import Recipe, recipes_of, usual_recipes
+from evalcore.features.derive.result import Derivation
 from evalcore.features.health.leaks import leak_checks
 from evalcore.jobs import Job, Study
-from evalcore.present.notebook import as_html
-from evalcore.study.outputs import write_file
-from evalcore.study.settings import Stated
 from evalcore.study.workflow import Workflow, part_of
 
 MOST_CHILDREN = 64
 Dims = int | str | Sequence[int | str] | None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Derivation(Stated):
-    """The candidates that were made."""
-
-    _study: Study
-    _children: list[Child]
-    _folders: Mapping[str, Path] = field(default_factory=dict)
-
-    @property
-    def candidates(self) -> list[Candidate]:
-        """Ready for ``compare``."""
-        return [self._study.load_candidate(child.name) for child in self._children]
-
-    @property
-    def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for child in self._children for note in self._notes_on(child)))
-
-    def __repr__(self) -> str:
-        parents = dict.fromkeys(parent.name for child in self._children for parent in child.parents)
-        return f"Derived {counted(len(self._children), 'candidate')} from {listed(list(parents))}."
-
-    def _repr_html_(self) -> str:
-        return as_html(self, self.to_frame().dropna(axis=1, how="all"), notes=self.notes)
-
-    def to_frame(self) -> pd.DataFrame:
-        """One row a candidate. ``bytes`` and ``parent_bytes`` are those of one item's vector."""
-        return pd.DataFrame(self._records()).drop(columns=["parents", "settings"])
-
-    def to_json(self) -> dict[str, Any]:
-        return {"candidates": self._records(), "notes": self.notes}
-
-    def _records(self) -> list[dict[str, Any]]:
-        held = self._study.candidates
-        return [
-            {
-                "candidate": child.name,
-                "parents": [parent.name for parent in child.parents],
-                "settings": child.recipe.settings,
-                "runs": len(child.origins),
-                "items": held[child.name].runs[0].n_items,
-                "dim": held[child.name].dim,
-                "bytes": child.recipe.n_bytes(child.width),
-                "parent_bytes": sum(
-                    bytes_per_item(one.dim, precision_of(one.origin)) for one in child.parents
-                ),
-                "folder": str(self._folders[child.name]) if self._folders else None,
-            }
-            for child in self._children
-        ]
-
-    def _notes_on(self, child: Child) -> Iterator[str]:
-        held, run = self._study.candidates, self._study.candidates[child.name].runs[0]
-        for parent in child.parents:
-            name = quoted(parent.name)
-            if parent.leak:
-                yield f"{name} saw the test events, and so has all that is derived from it."
-            if (spare := len(held[parent.name].runs) - len(child.origins)) > 0:
-                yield f"Left out {counted(spare, 'run')} of {name} with no partner to join."
-            if lacking := run.n_items - parent.n_items:
-                yield f"{name} lacks {lacking:,} of the {run.n_items:,} joined items, which get zeros for its part."
-        if child.recipe.precision == "binary":
-            distinct = len(np.unique(np.packbits(self._study.load(run).vectors > 0, axis=1), axis=0))
-            if distinct < run.n_items / 2:
-                yield (
-                    f"{quoted(child.name)} has only {counted(distinct, 'distinct code')} for {run.n_items:,} items. "
-                    "Keep more dimensions, or centre the vectors by PCA first."
-                )
-
-
 @dataclass(frozen=True)
 class Derive(Workflow[Derivation]):
-    """Each of ``names``, or with ``concat`` all of them joined, at each width and precision asked for.
+    """Make each of ``names``, or with ``concat`` all of them joined, at each width and precision asked for.
 
     With no step at all, it makes the usual sizes of each.
     """
@@ -165,17 +91,9 @@ class Derive(Workflow[Derivation]):
 
 
 def originals(study: Study) -> list[str]:
-    """The candidates that are not themselves a smaller size of another."""
+    """Return the candidates that are not themselves a smaller size of another."""
     origins = {name: ref.runs[0].origin for name, ref in study.candidates.items()}
     return [name for name, origin in origins.items() if not (isinstance(origin, Derived) and origin.settings)]
-
-
-def write_candidates(derivation: Derivation, folders: Mapping[str, Path]) -> Derivation:
-    """The same derivation, with the folder of each candidate."""
-    for name, folder in folders.items():
-        for file, content in candidate_files(derivation._study, name):
-            write_file(folder / file, content)
-    return replace(derivation, _folders=folders)
 
 
 def _derived_run(study: Study, origin: Derived) -> Embeddings:
@@ -186,7 +104,7 @@ def _derived_run(study: Study, origin: Derived) -> Embeddings:
 
 
 def _dims(step: str, given: Any) -> list[int]:
-    """One number or several, which may come as text from a flag or a form."""
+    """Read one number or several, which may come as text from a flag or a form."""
     if given is None:
         return []
     words = comma_list(map(str, np.ravel(given)))

@@ -9,18 +9,19 @@ import pandas as pd
 from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import counted, joined, listed
 from evalcore.features.health.checks import LEVELS, Health
-from evalcore.features.health.checks.findings import SERIOUS
+from evalcore.features.health.checks.findings import OK, SERIOUS, WARNING
 from evalcore.features.health.checks.matching import count_matches, describe_misses, near_misses
 from evalcore.features.health.jobs import health, health_jobs
 from evalcore.features.health.leaks import leak_checks, leak_of_run, leak_states
 from evalcore.jobs import Job, Study
+from evalcore.present.section import Section, Table
 
 HealthJobs = Mapping[str, Sequence[Job[Health]]]
 
 
 @dataclass(frozen=True)
 class Checkup:
-    """By candidate, its worst run: ``run`` (from 1), ``level``, ``alarms`` and ``coverage``.
+    """``worst`` holds each candidate's worst run: ``run`` (from 1), ``level``, ``alarms`` and ``coverage``.
 
     ``levels`` and ``titles`` are those of that run's findings, by check. ``unsure`` may have seen test events.
     """
@@ -30,13 +31,12 @@ class Checkup:
 
     @classmethod
     def of(cls, study: Study, jobs: HealthJobs) -> Self:
-        """Once the jobs are done."""
-        leaks = leak_states(study, jobs)
-        states = [(leak.state, leak.cause) for leak in leaks.values()]
+        """Sum up the jobs, which must all be done."""
+        states = [(leak.state, leak.cause) for leak in leak_states(study, jobs).values()]
         key = digest_of("worst runs", health.version, study.digest, states)
         return cls(
             study.remember(key, lambda: {name: _worst(study, name, runs) for name, runs in jobs.items()}),
-            [name for name, leak in leaks.items() if leak.state == "unknown" and study.log],
+            _unsure(study, jobs),
         )
 
     @property
@@ -45,28 +45,20 @@ class Checkup:
 
     @property
     def sentence(self) -> str:
-        serious, warned = (
-            [name for name, run in self.worst.items() if run["level"] == level]
-            for level in ("serious", "warning")
-        )
-        if not serious and not warned:
-            return f"The health check raised no alarm.{on_doubts(self.unsure)}"
-        found = [f"a serious problem in {listed(serious, 3)}"] if serious else []
-        found += [f"reason for a second look at {listed(warned, 3)}"] if warned else []
-        return f"The health check found {joined(found)}.{on_doubts(self.unsure)}"
+        return _sentence({name: run["level"] for name, run in self.worst.items()}, self.unsure)
 
     def by_check(self, field: str) -> pd.DataFrame:
-        """``levels`` or ``titles``, as candidates × checks."""
+        """Return ``levels`` or ``titles``, as candidates × checks."""
         return pd.DataFrame([run[field] for run in self.worst.values()], index=list(self.worst))
 
 
 def on_doubts(unsure: Sequence[str]) -> str:
-    """A sentence to follow the check's own, since no alarm must not read as no leak."""
+    """Return a sentence to follow the check's own, since no alarm must not read as no leak."""
     return f" It cannot tell whether {listed(unsure, 3)} saw the test events." if unsure else ""
 
 
 def health_checks(study: Study, names: Collection[str]) -> list[Job[Any]]:
-    """The checks of these candidates' runs, those for leaks included, as far as this study can make them."""
+    """Return the checks of these candidates' runs, those for leaks included, that this study can make."""
     by_name = health_jobs(study)
     jobs: list[Job[Any]] = [
         *(job for name in names for job in by_name.get(name, ())),
@@ -76,12 +68,12 @@ def health_checks(study: Study, names: Collection[str]) -> list[Job[Any]]:
 
 
 def with_leak(study: Study, name: str, run: int, found: Health) -> Health:
-    """The findings on a run, counted from 1, and what is known of a leak. Without a log there is none to speak of."""
+    """Add what is known of a leak to a run's findings. Runs count from 1."""
     return leak_of_run(study, name, run).added_to(found) if study.log else found
 
 
 def serious_findings(study: Study, names: Collection[str]) -> dict[str, str]:
-    """By candidate, what its finished checks found that is serious, leaks apart, or why one failed."""
+    """Say what each candidate's finished checks found that is serious, leaks apart, or why one failed."""
     found = {}
     for name, jobs in health_jobs(study).items():
         if name in names and (text := _serious(study, jobs)):
@@ -89,8 +81,38 @@ def serious_findings(study: Study, names: Collection[str]) -> dict[str, str]:
     return found
 
 
+def health_section(study: Study, names: Collection[str]) -> Section:
+    """Lay out the worst run of each of these candidates, as far as their checks have finished."""
+    jobs = {name: runs for name, runs in health_jobs(study).items() if name in names}
+    finished = {
+        name: [
+            with_leak(study, name, n, found) for n, found in enumerate(map(study.result, runs), 1) if found
+        ]
+        for name, runs in jobs.items()
+    }
+    checked = {name: max(runs, key=lambda run: run.gravity) for name, runs in finished.items() if runs}
+    records = [
+        (name, finding.level, f"{finding.title}. {finding.explanation}", finding.remedy)
+        for name, health in checked.items()
+        for finding in health.findings
+    ]
+    findings = pd.DataFrame(records, columns=["candidate", "level", "finding", "what to do"])
+    notes = ["It reads every run, and shows the worst of each candidate."]
+    if unchecked := [name for name in jobs if name not in checked]:
+        notes.append(f"Not checked: {listed(unchecked)}.")
+    return Section(
+        "Health of the vectors",
+        _sentence({name: health.level for name, health in checked.items()}, _unsure(study, checked)),
+        tables=[
+            Table("Health findings", findings[findings["level"] != OK]),
+            Table("All checks", findings, shown=False),
+        ],
+        notes=notes,
+    )
+
+
 def describe_contents(study: Study) -> str:
-    """What a study holds, as a sentence."""
+    """Say what a study holds."""
     parts = [counted(len(study.candidates), "candidate")] if study.candidates else []
     parts += [f"a log of {study.log.n_events:,} events"] if study.log else []
     parts += [f"a catalogue of {study.catalogue.n_items:,} items"] if study.catalogue else []
@@ -98,7 +120,7 @@ def describe_contents(study: Study) -> str:
 
 
 def log_against_catalogue(study: Study) -> str:
-    """How well the two files that are no vectors fit each other; empty unless the study has both."""
+    """Say how well the log and the catalogue fit each other, if the study has both."""
     log_ref, catalogue_ref = study.log, study.catalogue
     if not log_ref or not catalogue_ref:
         return ""
@@ -110,6 +132,19 @@ def log_against_catalogue(study: Study) -> str:
         return f"The catalogue knows {matched:,} of the log's {total:,} items. {misses}".strip()
 
     return study.remember(f"log against catalogue 1 {log_ref.digest} {catalogue_ref.digest}", describe)
+
+
+def _sentence(levels: Mapping[str, str], unsure: Sequence[str]) -> str:
+    found = [
+        f"{what} {listed(names, 3)}"
+        for level, what in ((SERIOUS, "a serious problem in"), (WARNING, "reason for a second look at"))
+        if (names := [name for name in levels if levels[name] == level])
+    ]
+    return f"The health check {f'found {joined(found)}' if found else 'raised no alarm'}.{on_doubts(unsure)}"
+
+
+def _unsure(study: Study, names: Collection[str]) -> list[str]:
+    return [name for name, leak in leak_states(study, names).items() if leak.state == "unknown" and study.log]
 
 
 def _serious(study: Study, jobs: Sequence[Job[Health]]) -> str:

@@ -1,6 +1,5 @@
-"""evalcore inspect"""
+"""``evalcore inspect``."""
 
-import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from evalcore.readers.options import Kind, ReadOptions
 from evalcore.terminal.reading import reading_flags
-from evalcore.terminal.shell import JsonFlag, StudyFlag, app, print_json, say
+from evalcore.terminal.shell import JsonFlag, StudyFlag, app, print_result
 
 
 @app.command("inspect")
@@ -54,36 +53,8 @@ def inspect(
         study=study,
         options=options,
     )
-    if as_json:
-        print_json(result.to_json())
-    else:
-        say(textwrap.fill(result.sentence, 100))
-        for note in result.notes:
-            _say_under("read", note)
-        for finding in result.findings:
-            _say_under(finding.level, f"{finding.title}. {finding.explanation} {finding.remedy}")
-        if result.health is not None and len(examples := result.health.neighbours):
-            say("\nNearest neighbours of a few items, by cosine:")
-            for item, rows in examples.groupby("item", sort=False):
-                title = rows["item title"].fillna("").iloc[0] if "item title" in rows else ""
-                names = (
-                    rows["neighbour title"].fillna(rows["neighbour"])
-                    if "item title" in rows
-                    else rows["neighbour"]
-                )
-                say(
-                    f"  {_short(f'{item} {title}', 70)}\n      {' | '.join(_short(name, 30) for name in names[:3])}"
-                )
+    print_result(result, as_json, details=True)
     if result.health is None:
         warn_idle("vectors", strict=strict)
     if strict and result.is_serious:
         raise typer.Exit(1)
-
-
-def _say_under(word: str, text: str) -> None:
-    say(textwrap.fill(text, 100, initial_indent=f"  {word:9}", subsequent_indent=" " * 11))
-
-
-def _short(text: str, width: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= width else text[: width - 3] + "..."

@@ -33,12 +33,6 @@ _BARS = {
 }
 
 
-def plotted_checks(health: Health) -> list[str]:
-    """The checks that have a plot, worst finding first."""
-    plotted = {*health.series, *(["shuffled"] if len(health.relatedness) else [])}
-    return [finding.check for finding in health.findings if finding.check in plotted]
-
-
 def check_figure(health: Health, check: str) -> go.Figure:
     if check == "shuffled":
         return _relatedness(health.relatedness)

@@ -4,12 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evalcore.domain import InputError
-from evalcore.features.health.inspection import Inspection, inspect_alone, inspect_in
+from evalcore.domain import Catalogue, InputError, Interactions, Protocol, split_log
+from evalcore.features.health.checks import Health, check_health
+from evalcore.features.health.declarations import Declaration, declare
+from evalcore.features.health.leaks import leak_alone
+from evalcore.features.health.result import Inspection
+from evalcore.features.health.workflow import HealthCheck
 from evalcore.jobs import Study
-from evalcore.readers import read
+from evalcore.readers import Reading, read, read_catalogue, read_log
 from evalcore.readers.options import DEFAULTS, ROLES, Kind, ReadOptions
 from evalcore.study.draft import working_in
+from evalcore.study.inputs import changed_protocol, store_inputs
 from evalcore.study.settings import SPLITTING, remembered, require_applied, warn_idle
 
 
@@ -50,11 +55,63 @@ def inspect(
         warn_idle("vectors", trained_on=trained_on if study else None)
     sources = {"log": log, "catalogue": catalogue, reading.kind: reading}
     if study is None:
+        # A copy of the vectors on disk would cost more than the check.
         require_applied(None, options, **sources)
-        return inspect_alone(reading, log, catalogue, options, cutoff, trained_on)
+        events = None if log is None else read_log(log, options)
+        items = None if catalogue is None else read_catalogue(catalogue, options)
+        return _worst(reading, _check_now(reading, events, items, cutoff, trained_on))
     with working_in(study) as study:
         require_applied(study, options, **sources)
-        found = inspect_in(study, reading, log, catalogue, options, cutoff, trained_on)
-        return replace(
-            found, remembered=remembered(study, SPLITTING if reading.runs else (), events=log, cutoff=cutoff)
+        names = (
+            store_inputs(
+                study,
+                log=reading.log if log is None else log,
+                catalogue=reading.catalogue if catalogue is None else catalogue,
+                candidates=list(reading.candidates) or None,
+                protocol=changed_protocol(study, cutoff=cutoff),
+                options=options,
+            ).names
+            or ()
         )
+        if trained_on is not None:
+            declare(study, dict.fromkeys(names, trained_on))
+        if reading.remarks.dropped["not finite"]:
+            # A study does not know of the rows that were left out, so its checks would miss them.
+            events = study.load(study.log) if study.log else None
+            items = study.load(study.catalogue) if study.catalogue else None
+            healths = _check_now(reading, events, items, study.protocol.cutoff, trained_on)
+        else:
+            runs = [(name, n + 1) for name in names for n in range(len(study.candidates[name].runs))]
+            healths = [HealthCheck().of_run(study, name, run) for name, run in runs]
+        kept = remembered(study, SPLITTING if reading.runs else (), events=log, cutoff=cutoff)
+        return replace(_worst(reading, healths), remembered=kept)
+
+
+def _check_now(
+    reading: Reading,
+    log: Interactions | None,
+    catalogue: Catalogue | None,
+    cutoff: str | None,
+    trained_on: str | None,
+) -> list[Health]:
+    """Check each run in this process, and store nothing."""
+    dropped = reading.remarks.dropped["not finite"]
+    if log is None:
+        if cutoff or trained_on:
+            raise InputError(
+                "--cutoff and --trained-on are about a log, and there is none. Give one with --log."
+            )
+        return [check_health(run, None, catalogue, dropped) for run in reading.runs]
+    split = split_log(log, catalogue, Protocol(cutoff=str(cutoff) if cutoff else None))
+    if cutoff:
+        split.require_cases()
+    said = Declaration.of(trained_on, split) if trained_on else None
+    return [
+        leak_alone(run, split, said).added_to(check_health(run, log, catalogue, dropped))
+        for run in reading.runs
+    ]
+
+
+def _worst(reading: Reading, healths: list[Health]) -> Inspection:
+    worst = max(healths, key=lambda health: health.gravity, default=None)
+    return Inspection(reading, worst, healths.index(worst) + 1 if worst else 1)

@@ -7,7 +7,7 @@ import typer
 
 from evalcore.readers.options import ReadOptions
 from evalcore.terminal.reading import reading_flags
-from evalcore.terminal.shell import ForceFlag, JsonFlag, StudyFlag, app, print_json, print_table, say
+from evalcore.terminal.shell import ForceFlag, JsonFlag, LogFlag, StudyFlag, app, print_result
 
 CutoffFlag = Annotated[
     str | None, typer.Option("--cutoff", metavar="TIME", help="Hold out all events from this date on.")
@@ -18,7 +18,7 @@ CutoffFlag = Annotated[
 @reading_flags
 def split(
     *,
-    log: Annotated[Path | None, typer.Option(metavar="FILE", help="Events: user, item and time.")] = None,
+    log: LogFlag = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For train, validation and test .parquet.")],
     cutoff: CutoffFlag = None,
     force: ForceFlag = False,
@@ -29,9 +29,6 @@ def split(
     """Divide a log as compare does, so that your own embeddings can train without seeing a test event."""
     from evalcore.features.split.verb import split as split_events
 
-    divided = split_events(log, cutoff=cutoff, out=out, force=force, study=study, options=options)
-    if as_json:
-        print_json(divided.to_json())
-    else:
-        say(f"{divided}\n")
-        print_table(divided.to_frame())
+    print_result(
+        split_events(log, cutoff=cutoff, out=out, force=force, study=study, options=options), as_json
+    )

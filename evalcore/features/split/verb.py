@@ -1,11 +1,11 @@
 """The verb ``split``."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evalcore.domain import InputError, Protocol, split_log
-from evalcore.features.split.parts import PartFiles, Split
+from evalcore.features.split.parts import PartFiles
+from evalcore.features.split.result import Split
 from evalcore.jobs import Study
 from evalcore.readers import read_log
 from evalcore.readers.options import DEFAULTS, ReadOptions
@@ -51,4 +51,4 @@ def split(
         divided.require_cases()
         files.require_free(divided)
         kept = remembered(study, SPLITTING, events=log, cutoff=cutoff)
-    return replace(files.write(divided), remembered=kept)
+    return Split(divided, files.write(divided), remembered=kept)

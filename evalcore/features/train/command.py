@@ -19,10 +19,8 @@ from evalcore.terminal.shell import (
     SchedulerFlag,
     StudyFlag,
     app,
-    print_json,
-    print_table,
+    print_result,
     progress_bar,
-    say,
     warn,
 )
 
@@ -94,10 +92,6 @@ def train(
         )
     for label, error in training.failures.items():
         warn(f"{label} failed. {error}")
-    if as_json:
-        print_json(training.to_json())
-    else:
-        say(f"{training}\n")
-        print_table(training.to_frame().dropna(subset="items").dropna(axis=1, how="all"), digits=1)
+    print_result(training, as_json)
     if training.failures:
         raise typer.Exit(1)

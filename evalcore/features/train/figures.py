@@ -1,13 +1,12 @@
-"""Figures of fresh runs and of a divided log."""
+"""The figure of freshly trained runs."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.domain import Candidate
-from evalcore.present.theme import BLUE, candidate_colours, escape, themed
+from evalcore.present.theme import candidate_colours, escape, themed
 
 
 def lengths_figure(candidates: Sequence[Candidate], all_names: Sequence[str]) -> go.Figure:
@@ -26,10 +25,3 @@ def lengths_figure(candidates: Sequence[Candidate], all_names: Sequence[str]) ->
         )
     axes = {"xaxis": {"title": "Run", "dtick": 1}, "yaxis": {"title": "Length of an item's vector"}}
     return themed(go.Figure(boxes), boxmode="group", showlegend=True, **axes)
-
-
-def parts_figure(parts: pd.DataFrame) -> go.Figure:
-    bars = go.Bar(
-        x=parts["events"], y=parts["part"], orientation="h", marker={"color": BLUE}, texttemplate="%{x:,}"
-    )
-    return themed(go.Figure(bars), height=220, xaxis={"title": "Events"}, yaxis={"autorange": "reversed"})

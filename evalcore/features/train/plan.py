@@ -20,9 +20,9 @@ MOST_SETTINGS = 64
 
 
 def training_jobs(
-    study: Study, method: str, family: Sequence[dict[str, Any]], runs: int, seed: int, name: str | None
+    study: Study, method: str, family: Sequence[dict[str, Any]], seeds: range, name: str | None
 ) -> list[Job[Embeddings]]:
-    """Runs with the seeds from ``seed`` on; each job's ``candidate`` says where its run goes.
+    """Return a job for each member and seed. Each job's ``candidate`` says where its run goes.
 
     Each member of ``family``, a complete set of settings, becomes a candidate. Runs join a candidate only
     if all that it holds was trained in the same way, so an upload or another recipe is never mixed in.
@@ -44,17 +44,15 @@ def training_jobs(
             alike = [each for each in alike if each == wanted or each.startswith(f"{wanted} (")]
         candidate = alike[0] if alike else unused_name(wanted, taken)
         taken.add(candidate)
-        for number in range(runs):
-            job = pretrain_run.job(
-                method, *inputs, member, seed + number if PRETRAINERS[method].seeded else 0
-            )
-            label = f"{candidate}, run {number + 1}" if runs > 1 else candidate
+        for number, seed in enumerate(seeds, 1):
+            job = pretrain_run.job(method, *inputs, member, seed if PRETRAINERS[method].seeded else 0)
+            label = f"{candidate}, run {number}" if len(seeds) > 1 else candidate
             jobs.append(job.into(candidate).labelled(label))
     return jobs
 
 
 def sweep(method: str, settings: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """The complete, checked settings of every combination."""
+    """Return the complete, checked settings of every combination."""
     values = {key: _choices(key, value) for key, value in settings.items()}
     for key in values:
         if not values[key]:
@@ -68,12 +66,12 @@ def sweep(method: str, settings: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def swept_settings(family: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Those in which the members differ."""
+    """Return the names of the settings in which the members differ."""
     return [key for key in SETTINGS if len({member.get(key) for member in family}) > 1]
 
 
 def _choices(key: str, given: Any) -> list[Any]:
-    """One value or several. Numbers may come as text, from a flag or a form; free text may hold commas."""
+    """Return the values to try. Numbers may come as text, from a flag or a form; free text may hold commas."""
     if key == "prefix" and given is None:
         return [""]
     if key in ("model", "prefix", "checksum"):

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.domain import Progress
-from evalcore.features.train.workflow import Train, Training, write_runs
+from evalcore.features.train.files import free_paths, write_runs
+from evalcore.features.train.result import TrainedRuns
+from evalcore.features.train.workflow import Train
 from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
 from evalcore.readers.options import DEFAULTS, ReadOptions
@@ -30,7 +32,7 @@ def train(
     options: ReadOptions = DEFAULTS,
     progress: Progress | None = None,
     **settings: Any,
-) -> Training:
+) -> TrainedRuns:
     """Train independent runs on the log's training part and the catalogue.
 
     A run that fails leaves the others standing; if all do, their cause is raised.
@@ -54,7 +56,7 @@ def train(
     """
     workflow = Train(method, settings, runs, seed, name)
     given = {"log": log, "catalogue": catalogue, "options": options}
-    paths = [] if out is None else workflow.paths(Path(out), [*given.values()], force, folder_of(study))
+    paths = [] if out is None else free_paths(Path(out), workflow, [*given.values()], force, folder_of(study))
     if out is None:
         warn_idle("--out", force=force)
     with working_in(study, scheduler) as study, shown_progress(progress) as report:
@@ -63,5 +65,5 @@ def train(
         report(0.0, "reading the inputs")
         store_inputs(study, **given, protocol=protocol, check=workflow.require_data)
         kept = remembered(study, SPLITTING, events=log, cutoff=cutoff)
-        training = replace(workflow.run(study, report), remembered=kept)
-    return write_runs(training, paths) if paths else training
+        trained = workflow.run(study, report)
+    return replace(trained, _files=write_runs(study, trained._jobs, paths) if paths else {}, remembered=kept)

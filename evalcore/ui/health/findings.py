@@ -1,31 +1,28 @@
 """The health findings of a study's runs."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from evalcore import Study
-from evalcore.features.health.checks import Finding, Health
 from evalcore.features.health.checkup import Checkup
-from evalcore.features.health.figures import CHECK_NAMES, check_figure, checks_figure, plotted_checks
+from evalcore.features.health.figures import CHECK_NAMES, check_figure, checks_figure
+from evalcore.features.health.sections import run_sections
 from evalcore.features.health.workflow import HealthCheck
 from evalcore.ui import url
-from evalcore.ui.display import cached, show_chart, show_table
+from evalcore.ui.display import cached, show_chart
 from evalcore.ui.health.leaks import leak_panel, question_panel
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.narrow import show_wide_chart
-from evalcore.ui.text import literal, plain, without_flags
+from evalcore.ui.sections import show_sections
+from evalcore.ui.text import literal
 
-_BADGES = {
-    "ok": ":green-badge[ok]",
-    "note": ":blue-badge[note]",
-    "warning": ":orange-badge[warning]",
-    "serious": ":red-badge[serious]",
-}
 _EARLIER_NAMES = {"Norms": "norms", "Effective rank": "effective_rank"}
 _CHECK = HealthCheck()
 
 
 def checked_up(study: Study) -> Checkup | None:
-    """Starts the checks that are missing. None, with their progress on show, until all are done."""
+    """Start the checks that are missing. Until all are done, show their progress and return None."""
     if (checkup := _CHECK.result(study)) is not None:
         return checkup
     with st.spinner("Checking the vectors"):
@@ -62,34 +59,13 @@ def health_tab(study: Study, checkup: Checkup) -> None:
     if file_name := runs[run - 1].file_name:
         st.caption(f"From {literal(file_name)}.")
     health = _CHECK.of_run(study, name, run)
+    findings, *details = run_sections(health)
     words, pictures = st.columns(2, gap="large")
     with words:
-        st.markdown("\n\n".join(_described(finding) for finding in health.findings if finding.level != "ok"))
-        if passed := [finding for finding in health.findings if finding.level == "ok"]:
-            with st.expander(
-                f"{len(passed)} checks found nothing", expanded=len(passed) == len(health.findings)
-            ):
-                st.markdown("\n\n".join(map(_described, passed)))
-    with pictures:
-        _plot(health, f"{name} {run}")
-    if len(health.neighbours):
-        with st.expander("Do similar items look related?"):
-            st.caption("A few random items, and their nearest by cosine.")
-            columns = {
-                "item title": st.column_config.TextColumn(width="medium"),
-                "cosine": st.column_config.NumberColumn(format="%.2f"),
-            }
-            show_table(health.neighbours, "neighbours", height=250, column_config=columns)
-
-
-def _plot(health: Health, run_key: str) -> None:
-    if checks := plotted_checks(health):
-        check = url.select(
-            "Plot", "check", {each: CHECK_NAMES[each] for each in checks}, aliases=_EARLIER_NAMES
-        )
-        show_chart(cached(("check", run_key, check), lambda: check_figure(health, check)), "check-figure")
-
-
-def _described(finding: Finding) -> str:
-    remedy = f"  \n*What to do:* {plain(without_flags(finding.remedy))}" if finding.remedy else ""
-    return f"{_BADGES[finding.level]} **{plain(finding.title)}.** {plain(finding.explanation)}{remedy}"
+        show_sections([replace(findings, figure=None), *details])
+    if checks := {check: CHECK_NAMES[check] for check in health.plotted_checks}:
+        with pictures:
+            check = url.select("Plot", "check", checks, aliases=_EARLIER_NAMES)
+            show_chart(
+                cached(("check", name, run, check), lambda: check_figure(health, check)), "check-figure"
+            )

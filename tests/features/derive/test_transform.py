@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from evalcore.domain import Embeddings, InputError
-from evalcore.features.derive.compact.recipe import Recipe, recipes_of, usual_recipes
-from evalcore.features.derive.compact.transform import fit_transform
+from evalcore.features.derive.recipe import Recipe, recipes_of, usual_recipes
+from evalcore.features.derive.transform import fit_transform
 from tests.planted import rotation
 
 

@@ -5,7 +5,7 @@ import pytest
 from evalcore.domain import Catalogue, Embeddings, Interactions
 from evalcore.features.health.checks import check_health
 from evalcore.features.health.checks.matching import near_misses
-from evalcore.features.health.figures import check_figure, plotted_checks
+from evalcore.features.health.figures import check_figure
 from evalcore.pretrain import train_run
 from tests.planted import events_of, make_shop
 
@@ -55,7 +55,7 @@ def test_sound_vectors_raise_no_alarm_and_every_plot_draws():
     health = health_of(SOUND)
     assert {finding.level for finding in health.findings} == {"ok"}
     assert len(health.findings) == 11
-    assert [len(check_figure(health, check).data) > 0 for check in plotted_checks(health)] == [True] * 6
+    assert [len(check_figure(health, check).data) > 0 for check in health.plotted_checks] == [True] * 6
 
 
 @pytest.mark.parametrize(

@@ -55,8 +55,14 @@ class Health:
         titles = "; ".join(finding.title[0].lower() + finding.title[1:] for finding in self.alarms)
         return f"{self.level.capitalize()}: {titles}."
 
+    @property
+    def plotted_checks(self) -> list[str]:
+        """Return the checks that have a plot, worst finding first."""
+        plotted = {*self.series, *(["shuffled"] if len(self.relatedness) else [])}
+        return [finding.check for finding in self.findings if finding.check in plotted]
+
     def with_finding(self, finding: Finding, series: NDArray[np.float32]) -> "Health":
-        """An empty ``series`` gives it no plot."""
+        """Add a finding and the numbers of its plot. An empty ``series`` gives it no plot."""
         findings = sorted((*self.findings, finding), key=lambda each: -LEVELS.index(each.level))
         plotted = {finding.check: series} if series.size else {}
         return replace(self, findings=tuple(findings), series=self.series | plotted)

@@ -18,12 +18,12 @@ class Recipe:
 
     @property
     def settings(self) -> dict[str, int | float | str]:
-        """The steps that do something."""
+        """Return the steps that do something."""
         return {key: value for key, value in vars(self).items() if value not in (None, "float32")}
 
     @property
     def words(self) -> list[str]:
-        """Such as ``["pca-64", "int8"]``."""
+        """Name the steps, as in ``["pca-64", "int8"]``."""
         return [
             str(value) if key == "precision" else f"{key}-{value}" for key, value in self.settings.items()
         ]
@@ -46,7 +46,7 @@ class Recipe:
 
 
 def recipes_of(truncate: Sequence[int], pca: Sequence[int], int8: bool, binary: bool) -> list[Recipe]:
-    """Each way to drop dimensions, at each precision. Empty if no step is asked for."""
+    """Return each way to drop dimensions at each precision, or nothing if no step is asked for."""
     widths = [*((dim, None) for dim in truncate), *((None, dim) for dim in pca)]
     precisions = [name for name, wanted in (("int8", int8), ("binary", binary)) if wanted]
     if not widths and not precisions:
@@ -56,7 +56,7 @@ def recipes_of(truncate: Sequence[int], pca: Sequence[int], int8: bool, binary: 
 
 
 def usual_recipes(n_items: int, width: int) -> list[Recipe]:
-    """From a half of the bytes to a thirty-second. They are few, since each one tried widens every interval."""
+    """Return sizes from a half to a thirty-second. They are few, since each one tried widens every interval."""
     half, quarter, eighth = (width // parts for parts in (2, 4, 8))
     usual = [
         Recipe(truncate=half),

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, InputError
-from evalcore.features.derive.compact.recipe import Recipe
+from evalcore.features.derive.recipe import Recipe
 
 Matrix = NDArray[np.float32]
 
@@ -31,7 +31,7 @@ class Transform:
     scale: float = 1.0
 
     def apply(self, vectors: Matrix) -> Matrix:
-        """The values that the compact form stands for: multiples of ``scale``, or ±1."""
+        """Return the values that the compact form stands for: multiples of ``scale``, or ±1."""
         values = (vectors - self.mean) * self.weights
         values = values[:, : self.dim] if self.components is None else values @ self.components
         if self.precision == "binary":
@@ -42,7 +42,7 @@ class Transform:
         return values
 
     def of_runs(self, runs: Sequence[Embeddings]) -> tuple[pd.Index, Matrix]:
-        """The ids and the vectors of the derived run."""
+        """Return the ids and the vectors of the derived run."""
         item_ids, vectors = _side_by_side(runs)
         return item_ids, np.concatenate([self.apply(block) for block in _blocks(vectors)])
 
@@ -67,7 +67,7 @@ def fit_transform(runs: Sequence[Embeddings], recipe: Recipe) -> Transform:
 
 
 def _side_by_side(runs: Sequence[Embeddings]) -> tuple[pd.Index, Matrix]:
-    """Every item of any run. Where a run lacks one, that run's mean stands in, which centring makes zero."""
+    """Join the items of all runs. Where a run lacks one, its mean stands in, which centring makes zero."""
     if len(runs) == 1:
         return runs[0].item_ids, runs[0].vectors
     item_ids, parts = runs[0].item_ids.append([run.item_ids for run in runs[1:]]).unique(), []
@@ -88,7 +88,7 @@ def _mean(run: Embeddings) -> Matrix:
 
 
 def _spread(run: Embeddings) -> float:
-    """The root mean squared distance from the mean; 1 if all vectors are equal."""
+    """Return the root mean squared distance from the mean, or 1 if all vectors are equal."""
     mean = _mean(run).astype(np.float64)
     return (
         float(np.sqrt(sum(np.square(block - mean).sum() for block in _blocks(run.vectors)) / len(run))) or 1.0
@@ -96,7 +96,7 @@ def _spread(run: Embeddings) -> float:
 
 
 def _components(centred: Matrix, count: int) -> Matrix:
-    """Dimensions × ``count``, the widest spread first. Each has its largest entry positive, so that they repeat."""
+    """Return dimensions × ``count``, widest first. Each has its largest entry positive, so that they repeat."""
     from scipy.linalg import eigh
 
     n_items, width = centred.shape

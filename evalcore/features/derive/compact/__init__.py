@@ -1,1 +1,0 @@
-"""Making runs smaller, and joining them."""

@@ -1,0 +1,94 @@
+"""What ``inspect`` returns: what one file holds, and whether its vectors look sound."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from evalcore.domain import Embeddings
+from evalcore.domain.digest import digest_of
+from evalcore.features.health.checks import Finding, Health
+from evalcore.features.health.sections import plot_check, run_sections
+from evalcore.present.result import Result
+from evalcore.present.section import Section
+from evalcore.readers import Reading
+from evalcore.study.settings import Stated
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Inspection(Stated, Result):
+    """``health`` is that of the run with the worst finding, number ``run``. It is None for a log or a catalogue."""
+
+    _reading: Reading
+    health: Health | None = None
+    run: int = 1
+
+    @property
+    def kind(self) -> str:
+        return self._reading.kind
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(self._reading.remarks.notes)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.health.findings if self.health else ()
+
+    @property
+    def is_serious(self) -> bool:
+        return any(finding.level == "serious" for finding in self.findings)
+
+    @property
+    def sentence(self) -> str:
+        text = f"{self._reading.name} holds {self._reading.summary}."
+        if self.health is None:
+            return text
+        where = f" In run {self.run}:" if self.health.alarms and len(self._reading.runs) > 1 else ""
+        return f"{text}{where} {self.health.summary}"
+
+    def sections(self) -> list[Section]:
+        first, *details = run_sections(self.health) if self.health else [Section("Contents")]
+        return [replace(first, answer=self.sentence, notes=self.notes), *details]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return one row for each check, worst first."""
+        return pd.DataFrame(map(asdict, self.findings), columns=list(Finding.__dataclass_fields__))
+
+    def to_json(self) -> dict[str, Any]:
+        reading = self._reading
+        facts: dict[str, Any]
+        if (log := reading.log) is not None:
+            facts = {
+                "rows": len(log),
+                "digest": log.digest,
+                "users": len(log.user_ids),
+                "items": len(log.item_ids),
+            }
+        elif (catalogue := reading.catalogue) is not None:
+            facts = {"rows": len(catalogue), "digest": catalogue.digest}
+        else:
+            facts = _facts_of_runs(reading.runs) | {
+                "findings": [asdict(finding) for finding in self.findings]
+            }
+        return {"kind": self.kind, **facts, "columns": reading.remarks.columns, "notes": list(self.notes)}
+
+    def plot(self, check: str | None = None) -> "Figure":
+        """Plot one check, or by default the worst finding that has a plot."""
+        return plot_check(self.health, check)
+
+
+def _facts_of_runs(runs: list[Embeddings]) -> dict[str, Any]:
+    first = runs[0]
+    return {
+        "rows": len(first),
+        "digest": first.digest if len(runs) == 1 else digest_of([run.digest for run in runs]),
+        "dim": first.dim,
+        "runs": len(runs),
+        "first_id": first.item_ids[0],
+        # The shortest decimals that give the same float32, as the file most likely spelled them.
+        "first_vector": [float(str(value)) for value in first.vectors[0]],
+    }
