@@ -8,29 +8,43 @@ from numpy.typing import NDArray
 
 from evalcore.domain.compiled import compiled
 from evalcore.domain.threads import thread_budget
+from evalcore.metrics import plain_counts
 from evalcore.metrics.count_tile import TILE_ITEMS, TILE_QUERIES, count_tile, multiply_add
 
 _PANEL_BYTES = 1 << 18  # Stays in a core's L2 cache while all queries pass over it.
 _SMALLEST_THREADED_WORK = 10**8
+_FEW_BARS = 32
 
 
-def count_all(queries: NDArray, items: NDArray, covered: NDArray, bars: NDArray) -> tuple[NDArray, NDArray]:
-    """How many of all items score above, and equal to, each case's bar."""
-    n_cases = len(bars)
-    queries = np.pad(queries, ((0, -n_cases % TILE_QUERIES), (0, 0)))
-    bars = np.pad(bars, (0, -n_cases % TILE_QUERIES))
-    above, reached = np.zeros((2, len(queries)), np.int32)
-    rows = np.flatnonzero(covered)
+def count_all(queries: NDArray, items: NDArray, covered: NDArray, cases: NDArray, bars: NDArray) -> NDArray:
+    """Count the items that score above, and equal to, each bar. ``cases`` gives each bar's query, ascending."""
+    if len(bars) > len(queries) * max(_FEW_BARS, queries.shape[1]):
+        # Sorting a query's scores costs the same for any number of bars, and from here on it is quicker.
+        return plain_counts.count_all(queries, items, covered, cases, bars, _all_scores)
+    queries = np.pad(queries, ((0, -len(queries) % TILE_QUERIES), (0, 0)))
+    starts, rows = np.searchsorted(cases, np.arange(len(queries) + 1)), np.flatnonzero(covered)
+    counts = np.zeros((len(bars), 2), np.int32)
 
     def count(part: slice) -> None:
-        _count_all(queries[part], items, rows, bars[part], above[part], reached[part])
+        _count_all(queries[part], items, rows, starts[part.start :], bars, counts)
 
     threads = thread_budget() if queries.size * len(rows) > _SMALLEST_THREADED_WORK else 1
     edges = np.linspace(0, len(queries) // TILE_QUERIES, threads + 1).astype(int) * TILE_QUERIES
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(count, [slice(*edge) for edge in pairwise(edges)]))
-    reached[bars == -np.inf] = len(items)
-    return above[:n_cases], (reached - above)[:n_cases]
+    above, reached = counts.T
+    return np.stack([above, np.where(bars == -np.inf, len(items), reached) - above])
+
+
+@compiled(nogil=True)
+def _all_scores(queries: NDArray, columns: NDArray) -> NDArray[np.float32]:
+    scores = np.zeros((len(queries), columns.shape[1]), np.float32)
+    for case in range(len(queries)):
+        for k in range(len(columns)):
+            value, column, totals = queries[case, k], columns[k], scores[case]
+            for item in range(len(totals)):
+                totals[item] = multiply_add(value, column[item], totals[item])
+    return scores
 
 
 @compiled(nogil=True)
@@ -63,7 +77,7 @@ def row_keys(vectors: NDArray[np.float32]) -> NDArray[np.uint64]:
 
 @compiled(nogil=True)
 def _count_all(
-    queries: NDArray, items: NDArray, rows: NDArray, bars: NDArray, above: NDArray, reached: NDArray
+    queries: NDArray, items: NDArray, rows: NDArray, starts: NDArray, bars: NDArray, counts: NDArray
 ) -> None:
     dim = queries.shape[1]
     n_panels = max(1, _PANEL_BYTES // (4 * dim * TILE_ITEMS))
@@ -79,11 +93,6 @@ def _count_all(
             for k in range(dim):
                 panels[place // TILE_ITEMS, k, place % TILE_ITEMS] = items[row, k]
         for first in range(0, len(queries), TILE_QUERIES):
-            tile, tile_bars, tile_above, tile_reached = (
-                queries[first:],
-                bars[first:],
-                above[first:],
-                reached[first:],
-            )
+            tile, tile_starts = queries[first:], starts[first:]
             for panel in range(used):
-                count_tile(tile, panels[panel], tile_bars, tile_above, tile_reached)
+                count_tile(tile, panels[panel], tile_starts, bars, counts)

@@ -37,32 +37,35 @@ def multiply_add(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
-def count_tile(typing_context: Any, queries: Any, panel: Any, bars: Any, above: Any, reached: Any) -> Any:
-    """Add to ``above`` and ``reached`` how many items score over, and at least, each query's bar.
+def count_tile(typing_context: Any, queries: Any, panel: Any, starts: Any, bars: Any, counts: Any) -> Any:
+    """Add to each bar's two ``counts`` how many items score over it, and how many at least as much.
 
-    ``queries`` is TILE_QUERIES × d and ``panel`` is d × TILE_ITEMS, both C-ordered. NaN counts for neither.
+    ``queries`` is TILE_QUERIES × d, ``panel`` is d × TILE_ITEMS and ``counts`` is bars × 2, all C-ordered. Query
+    ``q`` has ``bars[starts[q]:starts[q + 1]]``. NaN counts for neither.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        arrays = [
+        queries, panel, starts, bars, counts = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args, arguments, strict=True)
-        ]
-        scores = _score_tile(
-            builder, arrays[0].data, arrays[1].data, builder.extract_value(arrays[1].shape, 0)
         )
+        scores = _score_tile(builder, queries.data, panel.data, builder.extract_value(panel.shape, 0))
         for query, row in enumerate(scores):
-            bar = _splat(builder, builder.load(builder.gep(arrays[2].data, [_INDEX(query)])))
-            for relation, counts in ((">", arrays[3]), (">=", arrays[4])):
-                slot = builder.gep(counts.data, [_INDEX(query)])
-                total = builder.load(slot)
-                for vector in row:
-                    bits = builder.bitcast(builder.fcmp_ordered(relation, vector, bar), ir.IntType(_LANES))
-                    total = builder.add(total, builder.ctpop(builder.zext(bits, _INT)))
-                builder.store(total, slot)
+            first, end = (builder.load(builder.gep(starts.data, [_INDEX(query + step)])) for step in (0, 1))
+            with cgutils.for_range(builder, end, first) as loop:
+                bar = _splat(builder, builder.load(builder.gep(bars.data, [loop.index])))
+                pair = builder.gep(counts.data, [builder.add(loop.index, loop.index)])
+                for relation, slot in ((">", pair), (">=", builder.gep(pair, [_INDEX(1)]))):
+                    total = builder.load(slot)
+                    for vector in row:
+                        bits = builder.bitcast(
+                            builder.fcmp_ordered(relation, vector, bar), ir.IntType(_LANES)
+                        )
+                        total = builder.add(total, builder.ctpop(builder.zext(bits, _INT)))
+                    builder.store(total, slot)
         return context.get_dummy_value()
 
-    return types.void(queries, panel, bars, above, reached), generate
+    return types.void(queries, panel, starts, bars, counts), generate
 
 
 def _score_tile(builder: Any, queries: Any, panel: Any, dim: Any) -> list[list[Any]]:

@@ -23,6 +23,14 @@ class ItemLists:
     def of(cls, cases: NDArray[np.integer], items: NDArray[np.integer]) -> Self:
         return cls(np.unique(_packed(cases, items)))
 
+    @classmethod
+    def with_places(
+        cls, cases: NDArray[np.integer], items: NDArray[np.integer]
+    ) -> tuple[Self, NDArray[np.intp]]:
+        """Return the lists, and where each given pair stands in them."""
+        pairs, places = np.unique(_packed(cases, items), return_inverse=True)
+        return cls(pairs), places
+
     @property
     def cases(self) -> NDArray[np.int64]:
         return self.pairs >> 32
@@ -31,9 +39,12 @@ class ItemLists:
     def items(self) -> NDArray[np.int64]:
         return self.pairs & 0xFFFFFFFF
 
-    def holds(self, targets: NDArray[np.integer]) -> NDArray[np.bool_]:
-        """Whether each case's list has its target."""
-        return np.isin(_packed(np.arange(len(targets)), targets), self.pairs, assume_unique=True)
+    def holds(
+        self, items: NDArray[np.integer], cases: NDArray[np.integer] | None = None
+    ) -> NDArray[np.bool_]:
+        """Tell whether each item is in its case's list. By default there is one item for each case."""
+        wanted = _packed(np.arange(len(items)) if cases is None else cases, items)
+        return self.pairs.searchsorted(wanted, "right") > self.pairs.searchsorted(wanted)
 
     def table(self, shape: tuple[int, ...]) -> "sparse.csr_array":
         """Cases × items, true where listed."""

@@ -7,12 +7,29 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, eq=False)
-class RecommendOutcome:
-    """For each of ``LogSplit.test``: items scored ``above`` the target, and ``tied`` with it (itself included).
+class Targets:
+    """The right answers to several queries: target ``i`` answers query ``query_of[i]``, and has ``grades[i]``.
 
-    A target that cannot be recommended at all (seen before, or outside the recall set) has ``tied`` 0.
-    ``covered`` says whether the target has a vector. ``details`` holds tuned settings and diagnostics, and
-    ``curve`` one row an epoch: training loss, validation Recall@10. A rank beyond ``depth`` counts as a miss.
+    A query names an item once. A grade above zero is the target's gain, and others only say that it was judged.
+    Recall, MRR and the hit rate count the gaining grades from ``relevant`` up. Each array of ``groups`` gathers the
+    level below it, such as queries into visits and those into users. Intervals are over the last level: the units.
+    """
+
+    query_of: NDArray[np.integer]
+    grades: NDArray[np.floating]
+    n_queries: int
+    groups: tuple[NDArray[np.integer], ...] = ()
+    relevant: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class RecommendOutcome:
+    """A ranking's count of the items ``above`` each target, and of those ``tied`` with it (itself included).
+
+    Without ``targets``, each target is the one answer to its own query, which is its own unit. A target that is not
+    ranked at all has ``tied`` 0, and a rank beyond ``depth`` counts as a miss. ``covered`` says whether the target has
+    a vector. ``details`` holds tuned settings and diagnostics, and ``curve`` one row an epoch: training loss,
+    validation Recall@10. ``top`` holds each query's best item rows, if they were kept.
     """
 
     above: NDArray[np.int32]
@@ -22,6 +39,8 @@ class RecommendOutcome:
     details: dict[str, float] = field(default_factory=dict)
     curve: NDArray[np.float64] | None = None
     depth: int | None = None
+    targets: Targets | None = None
+    top: NDArray[np.int64] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from evalcore.metrics import plain_counts
-from evalcore.metrics.item_lists import ItemLists, entries
+from evalcore.metrics.item_lists import ItemLists
 
 Ranks = tuple[NDArray[np.int32], NDArray[np.int32]]
 
@@ -23,40 +23,45 @@ def full_ranks(
     seen: ItemLists | None = None,
     recall_set: ItemLists | None = None,
     bonus: sparse.csr_array | None = None,
+    query_of: NDArray[np.integer] | None = None,
 ) -> Ranks:
-    """Items above, and tied with, each case's target; scores are ``queries @ items.T + bonus``.
+    """Count the items above, and tied with, each target. The scores are ``queries @ items.T + bonus``.
 
-    Items that are not ``covered``, or that score NaN, tie for last. The ``seen`` items do not compete, and with
-    a recall set only its items do. A target that is excluded gets ``(0, 0)``.
+    ``query_of`` gives each target's row of ``queries``, in any order; by default each query has one target. A query
+    is scored once, however many it has. Items that are not ``covered``, or that score NaN, tie for last. A query's
+    ``seen`` items do not compete, and with a recall set only its items do. A target that is excluded so, or whose
+    row lies beyond ``items``, gets ``(0, 0)``.
     """
-    arrays, n_cases = (_as_matrix(queries), _as_matrix(items), covered), len(targets)
-    ranked = np.ones(n_cases, bool)
+    arrays = _as_matrix(queries), _as_matrix(items), covered
+    # A pair that is asked for many times, as an item's neighbour is by many visits, is ranked once.
+    pairs, places = ItemLists.with_places(np.arange(len(targets)) if query_of is None else query_of, targets)
+    ranked = pairs.items < len(items)
+    cases, rows = pairs.cases, pairs.items * ranked
     if recall_set is not None:
         recall_set = recall_set if seen is None else recall_set.without(seen)
-        ranked = recall_set.holds(targets)
+        ranked &= recall_set.holds(rows, cases)
         bonus = None if bonus is None else bonus * recall_set.table(bonus.shape)
     elif seen is not None:
-        ranked = ~seen.holds(targets)
+        ranked &= ~seen.holds(rows, cases)
         bonus = None if bonus is None else bonus - bonus * seen.table(bonus.shape)
 
     def count(counts: ModuleType) -> NDArray[np.int32]:
         def scores(cases: NDArray[np.integer], rows: NDArray[np.integer]) -> NDArray[np.float32]:
             return counts.listed_scores(*arrays, cases.astype(np.int32), rows.astype(np.int32))
 
-        bars = scores(np.arange(n_cases), targets)
-        if bonus is not None:
-            bars += entries(bonus, targets[:, None])[:, 0].astype(np.float32)
+        bars = scores(cases, rows)
+        if bonus is not None and len(bars):
+            bars += bonus[cases, rows].astype(np.float32)
 
-        def tally(cases: NDArray[np.integer], found: NDArray[np.float32]) -> NDArray[np.int32]:
-            own = bars[cases]
-            return np.array(
-                [np.bincount(cases[hit], minlength=n_cases) for hit in (found > own, found == own)], np.int32
-            )
+        def tally(owners: NDArray[np.integer], found: NDArray[np.float32]) -> NDArray[np.int32]:
+            keys, own = np.sort(_sort_keys(owners, found)), _sort_keys(cases, bars)
+            below, at_most, end = keys.searchsorted([own, own + 1, _sort_keys(cases, np.float32(np.inf)) + 1])
+            return np.array([end - at_most, at_most - below], np.int32)
 
         if recall_set is not None:
             ranks = tally(recall_set.cases, scores(recall_set.cases, recall_set.items))
         else:
-            ranks = np.stack(counts.count_all(*arrays, bars))
+            ranks = counts.count_all(*arrays, cases, bars)
             if seen is not None:
                 ranks -= tally(seen.cases, scores(seen.cases, seen.items))
         if bonus is not None:
@@ -66,7 +71,14 @@ def full_ranks(
             ranks += tally(listed.row, plain + listed.data.astype(np.float32)) - tally(listed.row, plain)
         return ranks
 
-    return _checked(count, ranked)
+    above, tied = _checked(count, ranked)
+    return above[places], tied[places]
+
+
+def _sort_keys(cases: NDArray[np.integer], scores: NDArray[np.float32] | np.float32) -> NDArray[np.int64]:
+    """Return integers that sort by case and then by score. Adding zero turns -0.0 into 0.0."""
+    bits = (scores + np.float32(0)).view(np.int32)
+    return (cases.astype(np.int64) << 32) + (bits ^ (bits >> 31 & 0x7FFFFFFF))
 
 
 def twin_rows(vectors: NDArray[np.float32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -89,7 +101,7 @@ def load_compiled_code() -> ModuleType:
         from evalcore.metrics import compiled_counts
 
         arrays = one, one, np.ones(1, bool)
-        compiled_counts.count_all(*arrays, compiled_counts.listed_scores(*arrays, first, first))
+        compiled_counts.count_all(*arrays, first, compiled_counts.listed_scores(*arrays, first, first))
         compiled_counts.row_keys(one)
     except Exception as error:  # noqa: BLE001 - numba and LLVM fail in many ways, and NumPy answers them all.
         _warn_of_plain_counts(f"cannot load ({type(error).__name__}: {error})")

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.metrics.item_lists import ItemLists
+from evalcore.metrics.plain_counts import count_in_rows, sunk
+from evalcore.metrics.top_items import top_columns
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 
 if TYPE_CHECKING:
@@ -37,11 +39,11 @@ class Ranker:
     bonus: Callable[[Histories], "sparse.csr_array"] | None = None
 
     def scores(self, histories: Histories) -> NDArray[np.floating]:
-        """Histories × all items, so for a few histories at a time. Last place is minus infinity."""
+        """Return histories × all items, so ask for a few histories at a time. Last place is minus infinity."""
         found = self.queries(histories) if self.items is None else self.queries(histories) @ self.items.T
         if self.bonus is not None:
             found = found + self.bonus(histories).toarray()
-        return np.where(self.covered & ~np.isnan(found), found, -np.inf)
+        return sunk(found, self.covered)
 
     def validation_ranks(self, events: TrainingEvents) -> Ranks:
         return self.ranks(events.validation, events.validation_targets, events.exclude_seen)
@@ -52,41 +54,49 @@ class Ranker:
         targets: NDArray[np.int32],
         exclude_seen: bool = False,
         recall_set: ItemLists | None = None,
+        query_of: NDArray[np.integer] | None = None,
     ) -> Ranks:
-        """Items above, and tied with, each target. A target that is excluded gets ``(0, 0)``."""
+        """Count the items above, and tied with, each target. A target that is excluded gets ``(0, 0)``.
+
+        ``query_of`` gives each target's history, in ascending order. By default each history has one target.
+        """
         from evalcore.metrics.ranks import full_ranks
 
+        query_of = np.arange(len(targets)) if query_of is None else query_of
         ranks = np.zeros((2, len(targets)), np.int32)
         step = max(1, _SCORES_A_BLOCK // len(self.covered))
         if self.items is not None:
-            step = max(1, len(targets)) if self.bonus is None else _HISTORIES_A_BONUS
-        for start in range(0, len(targets), step):
-            block = slice(start, start + step)
-            asked = histories.part(block)
-            lists = (
-                asked.seen() if exclude_seen else None,
-                None if recall_set is None else recall_set.part(block),
-            )
+            step = max(1, len(histories)) if self.bonus is None else _HISTORIES_A_BONUS
+        for start in range(0, len(histories), step):
+            block, own = slice(start, start + step), slice(*np.searchsorted(query_of, [start, start + step]))
+            asked, cases = histories.part(block), query_of[own] - start
+            seen = asked.seen() if exclude_seen else None
+            offered = None if recall_set is None else recall_set.part(block)
             if self.items is None:
-                ranks[:, block] = _ranks_among(self.scores(asked), targets[block], *lists)
+                scores = _among(self.scores(asked), seen, offered)
+                ranks[:, own] = count_in_rows(scores, cases, scores[cases, targets[own]])
             else:
+                arrays = self.queries(asked), self.items, self.covered
                 bonus = None if self.bonus is None else self.bonus(asked)
-                ranks[:, block] = full_ranks(
-                    self.queries(asked), self.items, self.covered, targets[block], *lists, bonus
-                )
+                ranks[:, own] = full_ranks(*arrays, targets[own], seen, offered, bonus, cases)
         return ranks[0], ranks[1]
 
+    def top(self, histories: Histories, k: int, exclude_seen: bool = False) -> NDArray[np.int64]:
+        """Return each history's ``k`` best item rows, best first. Where the items run out, they are -1."""
+        step, blocks = max(1, _SCORES_A_BLOCK // len(self.covered)), []
+        for start in range(0, len(histories), step):
+            asked = histories.part(slice(start, start + step))
+            scores = _among(self.scores(asked), asked.seen() if exclude_seen else None, None, -np.inf)
+            blocks.append(top_columns(scores, k)[1])
+        return np.vstack(blocks)
 
-def _ranks_among(
-    scores: NDArray[np.floating],
-    targets: NDArray[np.int32],
-    seen: ItemLists | None,
-    recall_set: ItemLists | None,
-) -> Ranks:
-    # NaN is neither above nor equal to anything, which takes an item out of the ranking.
+
+def _among(
+    scores: NDArray, seen: ItemLists | None, offered: ItemLists | None, out: float = np.nan
+) -> NDArray:
+    """Mark as ``out`` the items that do not compete. NaN is neither above nor equal to anything."""
     if seen is not None:
-        scores[seen.cases, seen.items] = np.nan
-    if recall_set is not None:
-        scores[~recall_set.table(scores.shape).toarray()] = np.nan
-    bars = scores[np.arange(len(scores)), targets, None]
-    return (scores > bars).sum(axis=1), (scores == bars).sum(axis=1)
+        scores[seen.cases, seen.items] = out
+    if offered is not None:
+        scores[~offered.table(scores.shape).toarray()] = out
+    return scores

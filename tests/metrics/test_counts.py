@@ -23,7 +23,7 @@ def problem(dim, n_cases=61, n_items=203):
 
 def counted(counts, queries, items, covered, targets):
     bars = counts.listed_scores(queries, items, covered, np.arange(len(targets)), targets)
-    return counts.count_all(queries, items, covered, bars)
+    return counts.count_all(queries, items, covered, np.arange(len(targets)), bars)
 
 
 @pytest.mark.parametrize("counts", [compiled_counts, plain_counts])
@@ -79,7 +79,8 @@ items = (rng.standard_normal(32) + 1e-7 * rng.standard_normal((200, 32))).astype
 arrays = rng.standard_normal((50, 32), np.float32), items, np.ones(200, bool)
 bars = compiled_counts.listed_scores(*arrays, np.arange(50), np.arange(50))
 np.testing.assert_array_equal(bars, plain_counts.listed_scores(*arrays, np.arange(50), np.arange(50)))
-np.testing.assert_array_equal(compiled_counts.count_all(*arrays, bars), plain_counts.count_all(*arrays, bars))
+arrays += np.arange(50), bars
+np.testing.assert_array_equal(compiled_counts.count_all(*arrays), plain_counts.count_all(*arrays))
 """
     in_a_process(script, NUMBA_CPU_NAME="nehalem", NUMBA_CPU_FEATURES="")
 

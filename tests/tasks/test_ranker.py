@@ -48,6 +48,21 @@ def test_whole_scores_rank_as_factors_do(exclude_seen, recalled, with_bonus, mon
     assert_array_equal(whole, factors)
     assert (whole[1] == 0).any() == (exclude_seen or recalled)
 
+    # Several targets for a history, or none, rank as each would alone.
+    for share in (0.1, 0.95):
+        query_of, many = np.nonzero(rng.random((200, 40)) < share)
+        offered = ItemLists.of(*recall_set.table((200, 40))[query_of].nonzero()) if recalled else None
+        alone = Ranker(whole_scores, None, covered).ranks(
+            histories.part(query_of), many, exclude_seen, offered
+        )
+        for each in (factored, Ranker(whole_scores, None, covered)):
+            assert_array_equal(each.ranks(histories, many, exclude_seen, recall_set, query_of), alone)
+
+    scores = factored.scores(histories)
+    if exclude_seen:
+        scores[histories.seen().cases, histories.seen().items] = -np.inf
+    assert_array_equal(factored.top(histories, 2, exclude_seen), np.argsort(-scores, kind="stable")[:, :2])
+
 
 def test_a_score_that_is_no_number_ties_for_last_with_uncovered_items():
     scores = Ranker(
