@@ -1,24 +1,23 @@
 """Do the scores that need no training agree with retraining, and what did each cost?"""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from evalcore.domain.wording import counted, duration
-from evalcore.features.compare.figures.decision import DECISION_READING
-from evalcore.scores import DEFAULT_ALPHA
-from evalcore.tasks.recommend.task import RECOMMEND
-from evalcore.tasks.table import metric_named
+from evalcore.features.compare.sections import Focus, agreement_section
 from evalcore.ui import url
 from evalcore.ui.compare import tabs
 from evalcore.ui.compare import view as controls
 from evalcore.ui.compare.own_results import own_results_panel
 from evalcore.ui.compare.retraining import retrain_panel
-from evalcore.ui.compare.scoring import offer_other_task, report_button, scored
+from evalcore.ui.compare.scoring import offer_other_task, scored
 from evalcore.ui.compare.sizes import sizes_panel
 from evalcore.ui.data.protocol_form import protocol_form
-from evalcore.ui.display import cached, show_chart
 from evalcore.ui.health.leaks import question_panel
 from evalcore.ui.navigation import study_with_candidates
-from evalcore.ui.text import answer, plain
+from evalcore.ui.report.button import report_button
+from evalcore.ui.sections import kept_sections, show_section
+from evalcore.ui.text import answer
 
 st.title("Compare")
 study = study_with_candidates()
@@ -50,50 +49,25 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     with st.popover("Options"):
         controls.use_control(study, view, comparison)
         controls.further_controls(study, view)
-    report_button(comparison)
+    focus = Focus(task, model, score)
+    report_button(comparison, focus)
 
-key = comparison.snapshot.key, view, model, score
-agreement = (
-    cached((*key, "agreement"), lambda: comparison.agreement(task, None, model, score)) if model else None
-)
-meaning = " ".join([metric_named(view.metric, view.task).meaning, *comparison.settings_in_force()])
-if view.alpha != DEFAULT_ALPHA and task == RECOMMEND.name:
-    meaning += f" The paper's score has α = {view.alpha:g}."
-if agreement and agreement.measurable:
-    with headline:
-        answer(f"{agreement.plain_sentence()} {verdict.doubt}")
-    show_chart(cached(key, lambda: comparison.plot_agreement(task, None, model, score)), "agreement")
-    st.caption(plain(f"Points that rise from left to right agree. Bars are 95% intervals. {meaning}"))
-    figures = agreement.figures()
-    for column, (label, value, detail) in zip(st.columns(len(figures)), figures, strict=True):
-        with column.container(gap=None):
-            st.metric(label, value)
-            st.caption(plain(detail))
-    if warnings := agreement.warnings():
-        st.warning(" ".join(warnings), icon=":material/warning:")
+key = comparison.snapshot.key, view, focus
+(section,) = kept_sections(key, lambda: [agreement_section(comparison, focus)])
+with headline:
+    answer(section.answer)
+# Retraining is the next step until there is an agreement to show.
+above, chart, below = st.container(), st.container(), st.container()
+with chart:
+    show_section(replace(section, answer=""), "agreement" if section.facts else "field")
+with below if section.facts else above:
     retrain_panel(study, view.workflow, comparison, task)
-else:
-    rows = [row for row in comparison.table(task, score) if row.candidate in comparison.origins]
-    took = duration(sum(row.seconds for row in rows))
-    scoring = f"{counted(len(rows), 'candidate')} scored without training in {took}."
-    retrained = f"With {agreement.n} retrained, it" if agreement else "It"
-    doubt = f"{retrained} is too early to say whether retraining agrees."
-    if comparison.method(task, score).exact and not model:
-        doubt = "For this use the score is the thing itself, so nothing has to confirm it."
-    with headline:
-        answer(f"{scoring} {doubt}")
-    retrain_panel(study, view.workflow, comparison, task)
-    show_chart(
-        cached(key, lambda: comparison.plot_decision(task, None, model if agreement else score, score)),
-        "field",
-    )
-    st.caption(plain(f"{DECISION_READING} {meaning}"))
 
 question_panel(study, verdict.unsure, expanded=False)
 
 # Scores given by the user have no cases, so the tabs fall back on the verdict's method.
 method = model if model and not comparison.is_given_score(model) else score
-own = "Training curves" if task == RECOMMEND.name else "Confusions"
+own = "Confusions" if "class" in comparison.slicings(task) else "Training curves"
 label, tab = url.tabs(["Scores", "Slices", own, "Uncertainty", "Size", "Your model", "Protocol"])
 with tab:
     if label == "Scores":

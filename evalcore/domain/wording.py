@@ -60,3 +60,8 @@ def first_sentence(text: str) -> str:
 def escape_controls(text: str) -> str:
     """Spell out the control characters that a terminal would obey. Tabs and line ends stay."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def without_flags(sentence: str) -> str:
+    """Drop the flags and commands that a sentence names in brackets, for a reader who has no terminal."""
+    return re.sub(r" \((?:--|evalcore )[^()]*\)", "", sentence)

@@ -1,8 +1,8 @@
 """How a result shows in a notebook."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from html import escape
-from types import ModuleType
 
 import pandas as pd
 
@@ -39,11 +39,12 @@ def as_html(sentence: object, *tables: pd.DataFrame, notes: Iterable[str] = (), 
     return f"<p><b>{escape(str(sentence))}</b></p>{''.join(shown)}<ul>{points}</ul>"
 
 
-def import_widgets() -> ModuleType:
+@contextmanager
+def notebook_extra() -> Iterator[None]:
+    """Import a widget inside this, and a missing package becomes an error with the remedy."""
     try:
-        from evalcore.features import widgets
+        yield
     except ModuleNotFoundError:
         raise InputError(
             "Widgets need the extra 'notebook'. In the project's folder, run: pip install '.[notebook]'"
         ) from None
-    return widgets

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Sequence
 from importlib.resources import files
+from pathlib import Path
 
 import plotly.graph_objects as go
 from jinja2 import Environment, StrictUndefined
@@ -13,15 +14,23 @@ from evalcore.present.section import Section, Table
 from evalcore.present.spreadsheet import csv_bytes
 from evalcore.present.theme import IMAGE_FORMATS, chart_config
 
+_TITLE = "Which embedding to use"
 
-def report_html(title: str, subtitle: str, slide: Section, sections: Sequence[Section]) -> str:
+
+def is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(1024)
+    return f"<title>{_TITLE}</title>".encode() in head and b"default-src 'none'" in head
+
+
+def report_html(subtitle: str, slide: Section, sections: Sequence[Section]) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"csv_address": _csv_address, "file_name": file_name, "chart": _chart}
     template = environment.from_string((files(__package__) / "report.html.j2").read_text("utf-8"))
     return template.render(
-        title=title,
+        title=_TITLE,
         subtitle=subtitle,
         slide=slide,
         sections=sections,

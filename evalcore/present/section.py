@@ -1,7 +1,7 @@
 """The neutral parts in which a result lays itself out once, for every front to draw."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A table that is not ``shown`` is only offered as a download. Where cells are words, ``numbers`` download."""
+    """A table that is not ``shown`` is only offered as a download. Where cells are words, ``numbers`` download.
+
+    A page shows ``headings`` in place of columns' names and, by column, ``titles`` in place of the codes in cells.
+    """
 
     name: str
     frame: pd.DataFrame
@@ -20,6 +23,8 @@ class Table:
     shown: bool = True
     numbers: pd.DataFrame | None = None
     digits: int = 4
+    headings: Mapping[str, str] = field(default_factory=dict)
+    titles: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     @property
     def download(self) -> pd.DataFrame:
@@ -48,7 +53,8 @@ class Fact(NamedTuple):
 class Section:
     """One question and its answer. All text is plain: each renderer escapes it for its own front.
 
-    The ``figure`` is made only by a front that draws it. A ``detail`` is folded away until it is asked for.
+    The ``figure`` is made, and its ``caption`` shown, only by a front that draws it. A ``detail`` is folded away
+    until it is asked for. A section with no title goes on from the one before.
     """
 
     title: str
@@ -56,6 +62,7 @@ class Section:
     _: KW_ONLY
     paragraphs: Sequence[str] = ()
     figure: "Callable[[], Figure] | None" = None
+    caption: str = ""
     facts: Sequence[Fact] = ()
     warnings: Sequence[str] = ()
     tables: Sequence[Table] = ()

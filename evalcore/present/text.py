@@ -19,7 +19,7 @@ def _section(section: Section) -> str:
         lines += ["", _wrapped(f"{table.name}:"), *_rows(table)]
     if section.bullets and section.shown_tables:
         lines.append("")
-    return "\n".join([*lines, *(_wrapped(bullet, "- ") for bullet in section.bullets)])
+    return "\n".join([*lines, *(_wrapped(bullet, "- ") for bullet in section.bullets)]).lstrip("\n")
 
 
 def _rows(table: Table) -> list[str]:

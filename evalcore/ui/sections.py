@@ -1,13 +1,19 @@
 """A result's sections on a page."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from evalcore.domain.file_names import file_name
+from evalcore.domain.wording import without_flags
 from evalcore.present.section import Section, Table
-from evalcore.ui.display import show_chart, show_table
-from evalcore.ui.text import plain, without_flags
+from evalcore.ui.display import cached, show_chart, show_table
+from evalcore.ui.text import plain
+
+_MOST_ROWS_UNSCROLLED = 20
 
 
 def show_sections(sections: Iterable[Section]) -> None:
@@ -30,6 +36,8 @@ def show_section(section: Section, key: str = "") -> None:
         st.markdown(_markdown(paragraph))
     if section.figure:
         show_chart(section.figure(), key or file_name(section.title.lower()))
+        if section.caption:
+            st.caption(plain(section.caption))
     if section.facts:
         for column, fact in zip(st.columns(len(section.facts)), section.facts, strict=True):
             with column.container(gap=None):
@@ -38,7 +46,7 @@ def show_section(section: Section, key: str = "") -> None:
     if section.warnings:
         st.warning(_markdown(" ".join(section.warnings)), icon=":material/warning:")
     for table in section.shown_tables:
-        _show_table(table)
+        show_numbers(table)
     show_notes(section.notes)
 
 
@@ -47,14 +55,27 @@ def show_notes(notes: Iterable[str]) -> None:
         st.markdown("\n".join(lines))
 
 
-def _show_table(table: Table) -> None:
-    """Numbers stay numbers, so that their columns sort."""
-    numbers = table.frame.select_dtypes("number").reset_index(drop=True)
-    frame, fraction = table.cells(), st.column_config.NumberColumn(format=f"%.{table.digits}f")
+def show_numbers(table: Table) -> None:
+    """Numbers stay numbers, so that their columns sort, and the download keeps the codes."""
+    numbers = table.frame.select_dtypes(["number", "bool"]).reset_index(drop=True)
+    frame, fractions = table.cells(), numbers.select_dtypes("floating").columns
     frame[numbers.columns] = numbers
-    formats = dict.fromkeys(numbers.select_dtypes("floating"), fraction)
+    columns: dict[Any, Any] = dict(table.headings)
+    for name in fractions:
+        columns[name] = st.column_config.NumberColumn(table.headings.get(name), format=f"%.{table.digits}f")
+    for name, titles in table.titles.items():
+        columns[name] = st.column_config.SelectboxColumn(options=list(titles), format_func=titles.__getitem__)
     st.caption(plain(table.name))
-    show_table(frame, table.name, download=table.download, column_config=formats, placeholder="")
+    height = "content" if len(frame) <= _MOST_ROWS_UNSCROLLED else "auto"
+    show_table(frame, table.name, table.download, column_config=columns, placeholder="", height=height)
+
+
+def kept_sections(view: tuple[object, ...], make: Callable[[], Iterable[Section]]) -> list[Section]:
+    """Keep sections and their figures out of a click. ``view`` names all that they depend on but the inputs."""
+    return [
+        replace(section, figure=section.figure and partial(cached, (*view, place), section.figure))
+        for place, section in enumerate(cached(view, lambda: list(make())))
+    ]
 
 
 def _markdown(sentence: str) -> str:

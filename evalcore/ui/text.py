@@ -29,11 +29,6 @@ def plain(sentence: object) -> str:
     return re.sub(r"^(\d+(?=[.)] )|(?=[-+] |--))", r"\1\\", " ".join(words))
 
 
-def without_flags(sentence: str) -> str:
-    """For a page, whose controls stand in for the flags and commands that a sentence names in brackets."""
-    return re.sub(r" \((?:--|evalcore )[^()]*\)", "", sentence)
-
-
 def answer(sentence: str) -> None:
     """The one plain sentence on which a page opens."""
     st.subheader(plain(sentence), anchor=False)

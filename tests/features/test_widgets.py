@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-import evalcore.features
 from evalcore import InputError, stability
 from tests.planted import make_shop
 
@@ -26,8 +25,7 @@ def test_a_search_that_finds_nothing_says_so_as_text_and_keeps_the_item(runs, mo
 
 
 def test_without_the_extra_the_error_names_it(runs, monkeypatch):
-    monkeypatch.delitem(sys.modules, "evalcore.features.widgets", raising=False)
-    monkeypatch.delattr(evalcore.features, "widgets", raising=False)
+    monkeypatch.delitem(sys.modules, "evalcore.features.stability.widget", raising=False)
     monkeypatch.setitem(sys.modules, "ipywidgets", None)
     with pytest.raises(InputError, match=r"pip install '\.\[notebook\]'"):
         runs.widget()

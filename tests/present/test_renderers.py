@@ -31,7 +31,7 @@ def section(word, **more):
 
 
 def as_report(sections):
-    return report_html("T", "S", Section("slide", figure=go.Figure), sections).split("</header>")[-1]
+    return report_html("S", Section("slide", figure=go.Figure), sections).split("</header>")[-1]
 
 
 def on_page(sections):

@@ -22,6 +22,7 @@ from evalcore.terminal.shell import (
     app,
     print_json,
     progress_bar,
+    say,
     warn,
 )
 from evalcore.verdict.decision import DEFAULT_MARGIN
@@ -145,7 +146,6 @@ def compare(
 ) -> None:
     """Score candidates with and without retraining, and say which to use."""
     from evalcore.features.compare.own.results import require_cases_file, write_cases
-    from evalcore.features.compare.text import print_comparison
     from evalcore.features.compare.verb import compare as compare_candidates
     from evalcore.jobs import Study
     from evalcore.study.library import is_study
@@ -158,7 +158,7 @@ def compare(
     inputs = [candidates, log, catalogue, recall_set, test, scores, ranked, options]
     require_distinct({"--report": report, "--cases": cases})
     if report:
-        from evalcore.features.report.report import is_report
+        from evalcore.present.report import is_report
 
         require_output(report, inputs, is_report, force=force, study=study)
     if cases:
@@ -207,7 +207,9 @@ def compare(
     if as_json:
         print_json(comparison.to_json())
     else:
-        print_comparison(comparison, details)
+        say(comparison.to_text(details=details))
+        if not details:
+            say("\n--details adds every score, the agreement with retraining and the lesser caveats.")
     if report:
         warn(f"Wrote {comparison.report(report, force=force)}.")
     if cases:

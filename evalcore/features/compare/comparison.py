@@ -11,20 +11,22 @@ from evalcore.domain.wording import listed, quoted
 from evalcore.features.compare.figures import scores as figures
 from evalcore.features.compare.figures.decision import decision_figure
 from evalcore.features.compare.own.results import test_cases
+from evalcore.features.compare.sections import at_a_glance, comparison_sections
 from evalcore.features.compare.sizes import Sizes, candidate_bytes, sizes_of
 from evalcore.features.compare.snapshot import Snapshot
 from evalcore.features.health.checkup import serious_findings
-from evalcore.present.notebook import as_html, import_widgets
+from evalcore.present.notebook import notebook_extra
+from evalcore.present.result import Result
+from evalcore.present.section import Section
 from evalcore.present.theme import candidate_colours
 from evalcore.study.outputs import require_output, write_file
 from evalcore.study.settings import Stated
 from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.recommend.task import NEW_ITEMS, RECOMMEND
 from evalcore.tasks.table import TASKS, metric_named, metrics_of
-from evalcore.tasks.task import RANDOM, is_baseline, is_random
 from evalcore.verdict.best_use import BestUse, best_use
 from evalcore.verdict.brief import Brief
-from evalcore.verdict.caveats import caveats, failure_notes
+from evalcore.verdict.caveats import caveats
 from evalcore.verdict.decision import DEFAULT_MARGIN
 from evalcore.verdict.results import Results
 from evalcore.verdict.rows import method_rows
@@ -56,7 +58,7 @@ _LIFT_COLUMNS = ["lift_value", "lift_low", "lift_high"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Comparison(Results, Stated):
+class Comparison(Results, Stated, Result):
     """Wherever a task, metric or method is left out, it is that of the verdict."""
 
     snapshot: Snapshot
@@ -97,14 +99,8 @@ class Comparison(Results, Stated):
             or "Comparison(no scores yet)"
         )
 
-    def _repr_html_(self) -> str:
-        parts = [
-            as_html(
-                f"{TASKS[task].title}. {self.brief(task)}", self.at_a_glance(task), notes=self.caveats(task)
-            )
-            for task in self.tasks
-        ]
-        return "".join([*parts, *map(as_html, failure_notes(self.failures))])
+    def sections(self) -> list[Section]:
+        return comparison_sections(self)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each candidate, task, method and metric.
@@ -130,54 +126,7 @@ class Comparison(Results, Stated):
 
     def at_a_glance(self, task: str | None = None, metric: str | None = None) -> pd.DataFrame:
         """As text: the verdict's score with its interval, then each use's. A star marks who could be the best."""
-        verdict = self.verdict(task, metric)
-        columns = {verdict.method: verdict, **self.use_verdicts(verdict.task, metric)}
-        records: dict[str, dict[str, str]] = {}
-        for column, each in columns.items():
-            for row in each.rows:
-                if not is_random(row.candidate) or row.candidate == RANDOM:
-                    mark = "*" if row.candidate in each.contenders else " "
-                    records.setdefault(row.candidate, {})[column] = f"{row.score.value:.4f}{mark}"
-        for row in verdict.rows:
-            if record := records.get(row.candidate):
-                record["95% interval"] = f"{row.score.low:.4f} to {row.score.high:.4f}"
-                if lift := row.lifts.get(verdict.current or ""):
-                    record["over current"] = f"{lift.value:+.1%} ({lift.low:+.1%} to {lift.high:+.1%})"
-        names = sorted(records, key=is_baseline)
-        shown = [
-            verdict.method,
-            "95% interval",
-            *(["over current"] if verdict.decision else []),
-            *list(columns)[1:],
-        ]
-        frame = pd.DataFrame([records[name] for name in names], columns=shown).fillna("")
-        frame.insert(
-            0, "candidate", [f"{name} (leaked)" if name in verdict.leaked else name for name in names]
-        )
-        return frame
-
-    def settings_in_force(self) -> list[str]:
-        """A few words on each setting that makes the figures differ from the usual ones."""
-        protocol, clip = self.conditions.protocol, self.conditions.clip
-        active = {
-            f"Cutoff {protocol.cutoff}.": protocol.cutoff,
-            "Seen items excluded.": protocol.exclude_seen,
-            "Corrected for popularity.": clip is not None,
-        }
-        return [words for words, setting in active.items() if setting]
-
-    def details(self, task: str | None = None) -> list[str]:
-        """All that stands behind the verdict, in sentences: the split, the caveats, cold start and agreement."""
-        task = self.task_for(task)
-        notes = [*self.caveats(task), self.split_words(task), str(self.verdict(task))]
-        if task == RECOMMEND.name:
-            notes.append(self.cold_start_sentence())
-        notes += [
-            agreement.sentence()
-            for model in self.models(task)
-            if (agreement := self.agreement(task, model=model))
-        ]
-        return [*notes, *(found.sentence for found in self.best_uses(task))]
+        return at_a_glance(self, self.verdict(task, metric))
 
     def cold_start_sentence(self, metric: str | None = None, method: str | None = None) -> str:
         if not (cold := self.cold_start(metric, method)) or not cold.fair:
@@ -245,7 +194,7 @@ class Comparison(Results, Stated):
         verdict = self.verdict(task, metric)
         verdict = self.verdict_by(verdict.task, self._method(verdict, method), metric)
         records: dict[str, dict[str, object]] = {row.candidate: {} for row in verdict.candidates}
-        records |= {name: {} for name in verdict.screened}
+        records |= {name: {} for name in (*verdict.untested, *verdict.screened)}
         columns = dict.fromkeys([verdict.method, "low", "high", *self.methods(verdict.task), "coverage"])
         for name in self.methods(verdict.task):
             for row in self.table(verdict.task, name, verdict.metric):
@@ -398,11 +347,14 @@ class Comparison(Results, Stated):
 
     def widget(self) -> "Widget":
         """For Jupyter: the verdict and its chart, with controls for task, use, metric and model. Needs `notebook`."""
-        return import_widgets().comparison_widget(self)
+        with notebook_extra():
+            from evalcore.features.compare.widget import comparison_widget
+        return comparison_widget(self)
 
     def report(self, path: str | Path, *, force: bool = False) -> Path:
         """Write one HTML file that works offline. It replaces an earlier report, and another file only by force."""
-        from evalcore.features.report.report import is_report, report_of
+        from evalcore.features.report.report import report_of
+        from evalcore.present.report import is_report
 
         require_output(Path(path), self.inputs, is_report, force=force)
         return write_file(Path(path), report_of(self).encode())

@@ -10,7 +10,8 @@ from evalcore.domain.embeddings import Derived, bytes_per_item, precision_of
 from evalcore.domain.wording import counted, listed, percent, quoted
 from evalcore.jobs import CandidateRef
 from evalcore.metrics.intervals import Estimate, Measurement, Noise
-from evalcore.present.notebook import as_html
+from evalcore.present.result import Result
+from evalcore.present.section import Section, Table
 from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.verdict.decision import require_margin
 from evalcore.verdict.scoreboard import Grade, Scoreboard
@@ -52,7 +53,7 @@ class Family:
 
 
 @dataclass(frozen=True, repr=False)
-class Sizes:
+class Sizes(Result):
     """The smallest size of each parent that is shown to lose less than ``margin``, a share of its score.
 
     It is false if no candidate has its parent in the comparison.
@@ -70,8 +71,26 @@ class Sizes:
     def __repr__(self) -> str:
         return " ".join(self.sentences()) or "No candidate here is a smaller size of another."
 
-    def _repr_html_(self) -> str:
-        return as_html(self, self.to_frame())
+    def sections(self) -> list[Section]:
+        from evalcore.features.compare.figures.sizes import SIZES_READING
+
+        numbers = self.to_frame()
+        shares = {column: numbers[column].map("{:+.1%}".format) for column in ("change", "at_worst")}
+        headings = {
+            "bytes": "bytes per item",
+            "change": "change in score",
+            "at_worst": "at worst",
+            "within_margin": f"loses less than {percent(self.margin)}",
+        }
+        return [
+            Section(
+                "Size",
+                paragraphs=self.sentences() or [repr(self)],
+                figure=self.plot,
+                caption=SIZES_READING if len(numbers) else "",
+                tables=[Table("Sizes", numbers.assign(**shares), numbers=numbers, headings=headings)],
+            )
+        ]
 
     @property
     def smallest(self) -> dict[str, str | None]:

@@ -2,134 +2,62 @@
 
 import json
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from functools import partial
 from importlib.metadata import PackageNotFoundError, version
-from pathlib import Path
 
 import pandas as pd
 
-from evalcore.domain.wording import counted, first_sentence, listed, quoted
+from evalcore.domain.wording import counted, first_sentence, listed, quoted, without_flags
 from evalcore.features.compare.comparison import Comparison
-from evalcore.features.compare.figures.decision import CROSS_READING, DECISION_READING, lifts_figure
+from evalcore.features.compare.sections import Focus, comparison_sections
 from evalcore.features.health.checks.findings import OK
 from evalcore.features.health.checkup import health_checks, on_doubts, serious_findings, with_leak
 from evalcore.features.health.jobs import health_jobs
-from evalcore.features.report.story import RunStory
+from evalcore.features.report.story import TITLE, RunStory
 from evalcore.jobs import Study
 from evalcore.present.report import report_html
 from evalcore.present.section import Section, Table
-from evalcore.tasks.table import TASKS, metric_named
-from evalcore.verdict.caveats import failure_notes, grave_caveats
 
-_TITLE = "Which embedding to use"
+_SLIDE_WARNINGS = 3
 _SLIDE_FIGURE_HEIGHT = 510
 _PACKAGES = ("evalcore-workbench", "numpy", "scipy", "pandas", "scikit-learn", "numba", "jax", "optax")
 
 
-def report_of(comparison: Comparison) -> str:
+def report_of(comparison: Comparison, focus: Focus | None = None) -> str:
+    """Return the report, which opens on the ``focus``, or else on the task whose metric was chosen."""
     study, plan = comparison.snapshot.study, comparison.snapshot.plan
     study.run(health_checks(study, plan.candidates))
     comparison = replace(comparison, serious=serious_findings(study, plan.candidates))
-    # The task that was on screen, or the only one whose metric was chosen, comes first.
-    tasks = sorted(comparison.tasks, key=lambda task: task not in comparison.metrics)
-    sections = [section for task in tasks for section in _task_sections(comparison, task)]
-    if failures := failure_notes(comparison.failures):
-        sections.append(Section("Jobs that failed", notes=failures))
-    sections += [
+    focus = focus or Focus(min(comparison.tasks, key=lambda task: task not in comparison.metrics))
+    sections = comparison_sections(comparison, focus)
+    first = next(place for place, section in enumerate(sections) if section.figure)
+    answer = sections[first]
+    warnings = [*(section.answer for section in sections[:first]), *answer.warnings]
+    body = [
+        *([Section("What could change the decision", warnings=warnings)] if warnings else []),
+        *sections[first + 1 :],
         _runs_section(study),
         _health_section(comparison),
         _repeat_section(comparison),
     ]
+    slide = replace(
+        answer,
+        figure=lambda: comparison.plot_decision(focus.task).update_layout(height=_SLIDE_FIGURE_HEIGHT),
+        paragraphs=[without_flags(paragraph) for paragraph in answer.paragraphs],
+        warnings=[first_sentence(warning) for warning in warnings[:_SLIDE_WARNINGS]],
+        notes=[answer.caption],
+    )
     named = f" of the study {quoted(study.name)}" if study.files.durable else ""
     subtitle = f"{counted(len(plan.candidates), 'candidate')}{named}. Evalcore Workbench, {datetime.now(UTC):%d %B %Y}."
-    return report_html(_TITLE, subtitle, _slide(comparison, tasks[0]), sections)
-
-
-def _slide(comparison: Comparison, task: str) -> Section:
-    brief = comparison.brief(task)
-    how_sure = " ".join([brief.how_sure, *comparison.settings_in_force()])
-    paragraphs = [
-        brief.in_people,
-        brief.set_aside,
-        how_sure and f"How sure? {how_sure}",
-        f"Next: {brief.next_step}",
-    ]
-    notes = list(map(first_sentence, grave_caveats(comparison, brief.verdict)))[:3]
-    notes += [CROSS_READING] if brief.verdict.leaves_some_out else []
-    figure = comparison.plot_decision(task).update_layout(height=_SLIDE_FIGURE_HEIGHT)
-    return Section(
-        TASKS[task].title, brief.headline, figure=lambda: figure, paragraphs=paragraphs, notes=notes
-    )
-
-
-def is_report(path: Path) -> bool:
-    with path.open("rb") as file:
-        head = file.read(1024)
-    return f"<title>{_TITLE}</title>".encode() in head and b"default-src 'none'" in head
-
-
-def _task_sections(comparison: Comparison, task: str) -> Iterator[Section]:
-    verdict = comparison.verdict(task)
-    scores = comparison.to_frame().query("task == @task")
-    reading = f"{DECISION_READING} {metric_named(verdict.metric, verdict.task).meaning}"
-    yield Section(
-        TASKS[task].title,
-        str(verdict),
-        figure=lambda: comparison.plot_decision(task),
-        paragraphs=[reading, f"{verdict.margin()} {verdict.advice()}"],
-        notes=[note for note in comparison.details(task) if note != str(verdict)],
-        tables=[
-            Table(
-                "At a glance; a star could be the best",
-                comparison.at_a_glance(task),
-                numbers=scores[scores["metric"] == verdict.metric],
-            ),
-            Table(
-                f"{metric_named(verdict.metric, verdict.task).title} under each method",
-                comparison.summary(task),
-            ),
-            Table(f"All {task} scores, with coverage and times", scores, shown=False),
-        ],
-    )
-    if decision := verdict.decision:
-        yield Section(
-            f"{TASKS[task].title}: against the current candidate",
-            decision.sentence(),
-            figure=lambda: lifts_figure(verdict, comparison.colours),
-        )
-    agreements = list(
-        filter(None, (comparison.agreement(task, model=model) for model in comparison.models(task)))
-    )
-    for agreement in agreements:
-        yield Section(
-            f"{TASKS[task].title}: without training, against {agreement.model}",
-            agreement.sentence(),
-            figure=partial(comparison.plot_agreement, task, model=agreement.model),
-            notes=agreement.notes(),
-        )
-    if not agreements:
-        unknown = (
-            "Nothing was retrained, so whether the kernel score agrees with retraining here is not known."
-        )
-        yield Section(f"{TASKS[task].title}: kernel against retraining", paragraphs=[unknown])
+    return report_html(subtitle, slide, body)
 
 
 def _runs_section(study: Study) -> Section:
-    title = "One item in every run"
     story = RunStory.of(study) if study.read_only else RunStory.computed(study)
-    if story is None:
-        return Section(
-            title, paragraphs=["No runs of one candidate were compared, so how far they differ is unknown."]
-        )
-    return Section(
-        title,
-        story.runs_differ,
-        figure=lambda: story.picture,
-        paragraphs=[story.caption, story.what_matters],
-    )
+    unknown = "No runs of one candidate were compared, so how far they differ is unknown."
+    return story.section() if story else Section(TITLE, paragraphs=[unknown])
 
 
 def _health_section(comparison: Comparison) -> Section:

@@ -18,7 +18,10 @@ from evalcore.features.stability.plan import stability_job
 from evalcore.features.stability.runs import RunStability
 from evalcore.features.stability.workflow import MeasureRuns, SwapTests
 from evalcore.jobs import Job, Study
+from evalcore.present.section import Section
 from evalcore.study.workflow import Workflow
+
+TITLE = "One item in every run"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,15 @@ class RunStory:
         shared, found = self.runs.shared, self.runs.summary
         item = tracks.positions(shared, found, np.array([found.typical_place]))
         return landing_figures(item, tracks.backdrop(shared, found))
+
+    def section(self) -> Section:
+        return Section(
+            TITLE,
+            self.runs_differ,
+            paragraphs=[self.what_matters],
+            figure=lambda: self.picture,
+            caption=self.caption,
+        )
 
     @property
     def first_step(self) -> str:

@@ -20,7 +20,7 @@ from evalcore.features.stability.items import Items
 from evalcore.geometry.alignment import consensus
 from evalcore.geometry.neighbours import nearest
 from evalcore.geometry.shared import SharedItems
-from evalcore.present.notebook import as_html, import_widgets
+from evalcore.present.notebook import as_html, notebook_extra
 from evalcore.study.settings import Stated
 
 if TYPE_CHECKING:
@@ -125,7 +125,9 @@ class RunStability(Stated):
 
     def widget(self) -> "Widget":
         """For Jupyter: find an item, and the ten-run picture is drawn for it. Needs the extra `notebook`."""
-        return import_widgets().runs_widget(self)
+        with notebook_extra():
+            from evalcore.features.stability.widget import runs_widget
+        return runs_widget(self)
 
     @cached_property
     def by_item(self) -> pd.DataFrame:

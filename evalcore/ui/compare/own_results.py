@@ -9,7 +9,6 @@ from evalcore.domain.wording import counted
 from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_given
 from evalcore.present.spreadsheet import csv_bytes
 from evalcore.readers import Source
-from evalcore.tasks.recommend.task import RECOMMEND
 from evalcore.ui.text import explained, literal, plain
 
 
@@ -62,7 +61,7 @@ def _scores(study: Study) -> None:
 
 def _rankings(study: Study, comparison: Comparison) -> None:
     st.markdown("**Ranked items for each test user**")
-    if RECOMMEND.name not in comparison.tasks:
+    if not study.log:
         st.caption("Add a log to have your own model's rankings graded.")
         return
     st.caption(

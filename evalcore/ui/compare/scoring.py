@@ -1,27 +1,24 @@
-"""What the Overview and Compare pages share: scoring without being asked, caveats and the report."""
+"""What the Overview and Compare pages share: scoring without being asked, and the caveats."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
 
 from evalcore import Comparison, Study
-from evalcore.domain.wording import first_sentence
+from evalcore.domain.wording import first_sentence, without_flags
 from evalcore.features.compare.views import viewed
 from evalcore.features.compare.workflow import Compare
 from evalcore.features.health.checks.leaks import QUESTION
 from evalcore.study.revision import revision
+from evalcore.tasks.table import TASKS
 from evalcore.ui.compare.view import View
 from evalcore.ui.health.leaks import question_panel
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.navigation import link_to, stop_at
-from evalcore.ui.text import plain, without_flags
-from evalcore.verdict.caveats import grave_caveats
+from evalcore.ui.sections import show_notes
+from evalcore.ui.text import plain
 from evalcore.verdict.verdict import Verdict
-
-_UNLOCKS = {
-    "recommend": "Add a log to compare at recommending too",
-    "classify": "Add a catalogue with labels to compare at classifying too",
-}
 
 
 def scored(study: Study, view: View) -> Comparison:
@@ -69,39 +66,17 @@ def _viewed(study: Study, revision: tuple[object, ...], view: View) -> Compariso
     return study.memo((revision, view), read)
 
 
-def caveat_panel(study: Study, comparison: Comparison, verdict: Verdict) -> None:
+def caveat_panel(study: Study, verdict: Verdict, warnings: Sequence[str]) -> None:
     """Only what could change the decision, and of that only the gravest one's first sentence unasked."""
     question_panel(study, verdict.unsure, bool(verdict.in_doubt))
-    if grave := [note for note in grave_caveats(comparison, verdict) if QUESTION not in note]:
+    if grave := [note for note in warnings if QUESTION not in note]:
         label = first_sentence(grave[0]) + (f" And {len(grave) - 1} more." if grave[1:] else "")
         with st.expander(plain(label), icon=":material/warning:"):
             show_notes(grave)
 
 
-def show_notes(notes: list[str]) -> None:
-    st.markdown("\n".join(f"- {plain(without_flags(note))}" for note in notes))
-
-
 def offer_other_task(study: Study) -> None:
-    tasks = Compare().tasks(study)
-    for task, label in _UNLOCKS.items():
-        if task not in tasks:
-            link_to("data", label)
-
-
-def report_button(comparison: Comparison) -> None:
-    def report() -> str:
-        from evalcore.features.report.report import report_of
-
-        return report_of(comparison)
-
-    explanation = "This view as one HTML file that works offline. Its first page is a slide."
-    st.download_button(
-        "Report",
-        report,
-        "report.html",
-        "text/html",
-        help=explanation,
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    possible = Compare().tasks(study)
+    for task in TASKS.values():
+        if task.name not in possible:
+            link_to("data", f"Add {without_flags(task.needs)} to {task.title.lower()} too")

@@ -1,19 +1,17 @@
 """The tabs of the Compare page. Only the open one is worked out."""
 
-from typing import Any
-
-import pandas as pd
 import streamlit as st
 
 from evalcore import Comparison
 from evalcore.domain.wording import percent, quoted
 from evalcore.features.compare.figures.scores import curves_figure, slices_figure, uncertainty_figure
+from evalcore.features.compare.sections import summary_section, titled_table
 from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import is_baseline
 from evalcore.ui import url
-from evalcore.ui.compare.scoring import show_notes
 from evalcore.ui.compare.view import View
 from evalcore.ui.display import cached, show_chart, show_table
+from evalcore.ui.sections import show_notes, show_numbers, show_section
 from evalcore.ui.text import plain
 from evalcore.verdict.caveats import caveats
 from evalcore.verdict.verdict import Verdict
@@ -27,12 +25,13 @@ def scores_tab(comparison: Comparison, view: View, method: str) -> None:
         "View", "view", _TABLES, widget=st.radio, horizontal=True, label_visibility="collapsed"
     )
     if table == _TABLES[0]:
-        summary_table(comparison, view, method)
+        key = comparison.snapshot.key, view, method, "summary"
+        show_section(cached(key, lambda: summary_section(comparison, view.task, method)))
     elif table == _TABLES[1]:
         st.caption("Means over runs and seeds, with 95% intervals. The seconds are for all of them together.")
         frame = comparison.to_frame()
         frame = frame[(frame["task"] == view.task) & (frame["metric"] == view.metric)]
-        _show_scores(frame.drop(columns=["task", "metric"]), "scores", comparison, view.task)
+        show_numbers(titled_table(comparison, view.task, "Scores", frame.drop(columns=["task", "metric"])))
     else:
         st.caption("What each method tuned on validation, or measured on the way.")
         found = comparison.diagnostics()
@@ -40,18 +39,7 @@ def scores_tab(comparison: Comparison, view: View, method: str) -> None:
             "value", ["method", "candidate"], "name", sort=False
         )
         found = comparison.marked(found.reset_index(), view.task)
-        show_table(found, "diagnostics", column_config=_plain_names(comparison, view.task))
-
-
-def summary_table(comparison: Comparison, view: View, method: str | None = None) -> None:
-    st.caption(
-        f"{metric_named(view.metric, view.task).title} by each method. Low and high bound the first's 95% interval."
-    )
-    frame = cached(
-        (comparison.snapshot.key, view, method, "summary"),
-        lambda: comparison.summary(view.task, None, method),
-    )
-    _show_scores(frame, "summary", comparison, view.task)
+        show_numbers(titled_table(comparison, view.task, "Diagnostics", found))
 
 
 def slices_tab(comparison: Comparison, view: View, method: str) -> None:
@@ -72,9 +60,7 @@ def slices_tab(comparison: Comparison, view: View, method: str) -> None:
     title = f"{comparison.method(view.task, method).title} ({measure})"
     drawn = table[table["candidate"].isin(shown) & table["slice"].isin(labels[:_MOST_SLICES])]
     show_chart(slices_figure(drawn, title, comparison.colours), "slices")
-    show_table(
-        comparison.marked(table, view.task), "slices", column_config=_plain_names(comparison, view.task)
-    )
+    show_numbers(titled_table(comparison, view.task, "Slices", comparison.marked(table, view.task)))
 
 
 def confusions_tab(comparison: Comparison, view: View, method: str) -> None:
@@ -123,41 +109,8 @@ def uncertainty_tab(comparison: Comparison, verdict: Verdict) -> None:
     show_notes(caveats(comparison, verdict))
 
 
-def _titles(comparison: Comparison, task: str) -> dict[str, str]:
-    return {name: comparison.method(task, name).title for name in comparison.methods(task)}
-
-
-def _plain_names(comparison: Comparison, task: str) -> dict[str, Any]:
-    """Columns that show titles on screen, and keep the codes for the download."""
-    methods: dict[Any, str] = _titles(comparison, task)
-    rows = {row.candidate: row for method in methods for row in comparison.table(task, method)}
-    names: dict[Any, str] = {
-        name: _name_of(name) + (" (leaked)" if row.leaked else "") for name, row in rows.items()
-    }
-    return {
-        column: st.column_config.SelectboxColumn(options=list(titles), format_func=titles.__getitem__)
-        for column, titles in (("candidate", names), ("method", methods))
-    }
-
-
 def _name_of(candidate: str) -> str:
     return baseline_title(candidate) or candidate
-
-
-def _show_scores(frame: pd.DataFrame, name: str, comparison: Comparison, task: str) -> None:
-    number, titles = st.column_config.NumberColumn, _titles(comparison, task)
-    common = "The score on the test cases for which every candidate has a vector."
-    formats = _plain_names(comparison, task) | {
-        column: number(
-            titles.get(column), format="%.4f", help=common if column.startswith("common") else None
-        )
-        for column in frame.select_dtypes(float)
-    }
-    formats["seconds"] = number(format="%.2f")
-    formats["coverage"] = number(format="percent", help="The share of test cases whose item has a vector.")
-    show_table(
-        frame, name, column_config=formats, placeholder="", height="content" if len(frame) <= 20 else "auto"
-    )
 
 
 def _chosen(comparison: Comparison, view: View, method: str, name: str) -> list[str]:

@@ -134,7 +134,7 @@ def alpha_control(view: View) -> None:
 
 
 def further_controls(study: Study, view: View) -> None:
-    """For the inside of a popover."""
+    """Draw the rarer choices, which a page puts inside a popover."""
     url.control(
         st.selectbox,
         "In production now",

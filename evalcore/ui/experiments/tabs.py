@@ -5,6 +5,7 @@ import streamlit as st
 
 from evalcore import Study
 from evalcore.domain import InputError
+from evalcore.domain.wording import without_flags
 from evalcore.features.experiments import four_models
 from evalcore.features.experiments.figures import kept_heads_figure
 from evalcore.features.experiments.findings import CONTRASTIVE, FEWEST_RUNS, MOST_RUNS
@@ -19,7 +20,7 @@ from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.jobs import start_button
 from evalcore.ui.narrow import show_wide_chart
 from evalcore.ui.navigation import stop_at
-from evalcore.ui.text import answer, plain, without_flags
+from evalcore.ui.text import answer, plain
 
 _HEADS = (
     "A **head** is the classifier that reads the vectors. The **inner-product** head is an SVM that holds a weight "

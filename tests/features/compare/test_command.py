@@ -56,7 +56,8 @@ def test_the_json_has_the_promised_keys_and_names_the_planted_winner(cli, files)
 
 def test_the_text_opens_on_the_verdict_and_progress_goes_to_standard_error(cli, files):
     finished = cli("compare", *files, "--metric", "mrr")
-    assert finished.out.startswith("Recommend the next item, by MRR. Each user's last event is held out")
+    assert finished.out.startswith("Recommend the next item, by MRR\n“good” ")
+    assert "Each user's last event is held out" in finished.out
     assert all(
         words in finished.out for words in ("of 100 shoppers", "neighbours", "with-ids", "baseline:counts")
     )

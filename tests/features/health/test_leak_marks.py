@@ -5,7 +5,6 @@ import pytest
 
 import evalcore
 from evalcore.domain import Candidate
-from evalcore.features.compare.text import print_comparison
 from evalcore.features.experiments.online.arms import read_arms
 from evalcore.features.experiments.online.workflow import Online
 from evalcore.features.health.declarations import declare
@@ -31,13 +30,12 @@ def shop(study):
     return study
 
 
-def test_an_unknown_leader_is_named_on_every_front_until_it_is_declared(shop, capsys):
+def test_an_unknown_leader_is_named_on_every_front_until_it_is_declared(shop):
     def fronts(**said):
         found = evalcore.compare(study=shop, trained_on=said, progress=False)
-        print_comparison(found, details=False)
         slide = report_of(found).replace("&#x27;", "'").replace("&#39;", "'")
         texts = found.brief().headline, repr(found), found.to_json()["verdicts"][0]["sentence"], slide
-        return [DOUBT in text for text in (*texts, " ".join(capsys.readouterr().out.split()))]
+        return [DOUBT in text for text in (*texts, " ".join(found.to_text().split()))]
 
     assert all(fronts())
     assert "cannot tell whether “good” saw" in HealthCheck().run(shop).sentence

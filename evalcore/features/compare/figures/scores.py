@@ -67,9 +67,10 @@ def agreement_figure(
     score: str,
     model: str,
 ) -> go.Figure:
-    """One point for each candidate that has both scores. The baseline that needs no vectors is a line.
+    """One point for each candidate that has both scores, and a cross at the foot for each with an estimate only.
 
-    Close rivals leave no room for names, so a point carries its place by the retrain score, as in the legend.
+    The baseline that needs no vectors is a line. Close rivals leave no room for names, so a point carries its place
+    by the retrain score, as in the legend.
     """
     # A leaked score would squeeze the fair ones into a corner, and the agreement leaves it out too.
     cheap = {row.candidate: row for row in kernel_rows if not row.leaked}
@@ -108,9 +109,24 @@ def agreement_figure(
             legendrank=place,
         )
         points.append(point)
+    retrained = {row.candidate for row in retrain_rows}
+    crosses = [
+        go.Scatter(
+            name=f"{label_of(row)} (estimate only)",
+            x=[row.score.value],
+            y=[0.02],
+            yaxis="y2",
+            mode="markers",
+            marker={"size": 10, "symbol": "x", "color": colours.get(name, GREY)},
+            customdata=[f"<b>{label_of(row)}</b><br>{escape(score)}: {described(row)}"],
+            hovertemplate=_HOVER,
+        )
+        for name, row in cheap.items()
+        if name not in retrained and not is_baseline(name)
+    ]
     corner = {"xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
     return themed(
-        go.Figure([whiskers, *reversed(points)]),
+        go.Figure([whiskers, *reversed(points), *crosses]),
         height=440,
         margin={"t": 10},
         shapes=[_rule("y", row.score.value) for row in trivial],
@@ -124,6 +140,7 @@ def agreement_figure(
             "zeroline": False,
         },
         yaxis={"title": _axis_title(retrain_rows[0], model), "zeroline": False},
+        yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
     )
 
 

@@ -1,0 +1,257 @@
+"""A comparison laid out once, for the terminal, a notebook, the report and the pages.
+
+To add a section, write a function that yields it and list that in ``PARTS``.
+"""
+
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import pandas as pd
+
+from evalcore.domain.wording import counted, duration, quoted
+from evalcore.features.compare.figures import decision as figures
+from evalcore.present.section import Fact, Section, Table
+from evalcore.scores import DEFAULT_ALPHA
+from evalcore.tasks.table import TASKS, baseline_title, metric_named
+from evalcore.tasks.task import RANDOM, is_baseline, is_random
+from evalcore.tasks.uses import USES
+from evalcore.verdict.caveats import failure_notes, grave_caveats
+from evalcore.verdict.verdict import Verdict
+
+if TYPE_CHECKING:
+    from evalcore.features.compare.comparison import Comparison
+
+
+class Focus(NamedTuple):
+    """What a reader is looking at: a task, and any model and score without training that they chose."""
+
+    task: str
+    model: str | None = None
+    score: str | None = None
+
+
+def comparison_sections(comparison: "Comparison", focus: Focus | None = None) -> list[Section]:
+    """Return the sections of every task, starting with the one in focus."""
+    first = [focus] if focus else []
+    focuses = first + [Focus(task) for task in comparison.tasks if not focus or task != focus.task]
+    sections = [section for each in focuses for section in _task_sections(comparison, each)]
+    if stale := comparison.snapshot.given.rankings.stale_note:
+        sections.insert(0, Section("", stale))
+    if failures := failure_notes(comparison.failures):
+        sections.append(Section("Jobs that failed", notes=failures, detail=bool(focuses)))
+    return sections
+
+
+def answer_section(comparison: "Comparison", task: str) -> Section:
+    """Say which to use, how sure that is, what to do next and what could change the decision."""
+    brief = comparison.brief(task)
+    verdict = brief.verdict
+    how_sure = " ".join([brief.how_sure, *_settings_in_force(comparison, task)]).strip()
+    return Section(
+        f"{TASKS[task].title}, by {metric_named(verdict.metric, task).title}",
+        brief.headline,
+        paragraphs=[
+            f"{brief.in_people} {brief.set_aside}".strip(),
+            how_sure and f"How sure? {how_sure}",
+            f"Next: {brief.next_step}" + (_flags(comparison, task)),
+        ],
+        figure=lambda: comparison.plot_decision(task),
+        caption=figures.CROSS_READING if verdict.leaves_some_out and not verdict.given else "",
+        warnings=list(grave_caveats(comparison, verdict)),
+    )
+
+
+def lift_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
+    verdict = comparison.verdict(focus.task)
+    if verdict.decision and verdict.decision.challengers:
+        yield Section(
+            "Against the current candidate",
+            verdict.decision.sentence(),
+            figure=lambda: figures.lifts_figure(verdict, comparison.colours),
+            detail=True,
+        )
+
+
+def _doubt_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
+    task, verdict = focus.task, comparison.verdict(focus.task)
+    cold_start = comparison.cold_start_sentence() if "novelty" in TASKS[task].slicings else ""
+    yield Section(
+        "How sure is that?",
+        str(verdict),
+        paragraphs=[f"{verdict.margin()} {verdict.advice()}", metric_named(verdict.metric, task).meaning],
+        figure=lambda: figures.doubt_figure(verdict),
+        notes=[*comparison.caveats(task), cold_start],
+        detail=True,
+    )
+
+
+def _score_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
+    task, given = focus.task, comparison.snapshot.given
+    verdict, scores = comparison.verdict(task), comparison.to_frame().query("task == @task")
+    glance = titled_table(
+        comparison, task, "At a glance (* could be the best)", at_a_glance(comparison, verdict)
+    )
+    yield Section(
+        "",
+        tables=[replace(glance, numbers=scores[scores["metric"] == verdict.metric])],
+        notes=[
+            comparison.split_words(task),
+            *(
+                f"{quoted(name)}: {cause}"
+                for name, cause in TASKS[task].leaks(comparison.conditions)[0].items()
+            ),
+            *(
+                note
+                for note in given.notes
+                if task == comparison.tasks[0] and note != given.rankings.stale_note
+            ),
+            *(found.sentence for found in comparison.best_uses(task)),
+        ],
+    )
+    everything = Table(f"All {task} scores, with coverage and times", scores, shown=False)
+    yield replace(summary := summary_section(comparison, task), tables=[*summary.tables, everything])
+
+
+def summary_section(comparison: "Comparison", task: str, method: str | None = None) -> Section:
+    """Set every method's scores side by side, starting with those of ``method`` or else of the verdict."""
+    frame = comparison.summary(task, None, method)
+    name = f"{metric_named(comparison.metric_of(task), task).title} under each method"
+    reading = "Low and high bound the first score's 95% interval. Coverage is the share of test cases with a vector."
+    common = " Common is the score on the cases that every candidate covers." if "common" in frame else ""
+    tables = [titled_table(comparison, task, name, frame)]
+    return Section("All scores", tables=tables, notes=[reading + common], detail=True)
+
+
+def _agreement_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
+    others = [Focus(focus.task, model) for model in comparison.models(focus.task) if model != focus.model]
+    for each in [focus, *others] if focus.score or not others else others:
+        yield agreement_section(comparison, each)
+
+
+def agreement_section(comparison: "Comparison", focus: Focus) -> Section:
+    """Say whether a score without training orders the candidates as a retrained model does."""
+    task, model, score = focus
+    score = score or comparison.screening_score(task, comparison.method(task, model).use if model else None)
+    agreement = comparison.agreement(task, None, model, score) if model else None
+    estimate, rows = comparison.method(task, score), comparison.table(task, score)
+    title = f"{estimate.title} against {comparison.method(task, model).title if model else 'retraining'}"
+    meaning = " ".join(
+        [metric_named(comparison.metric_of(task), task).meaning, *_settings_in_force(comparison, task)]
+    )
+    if agreement and agreement.measurable:
+        return Section(
+            title,
+            f"{agreement.plain_sentence()} {comparison.verdict(task).doubt}".strip(),
+            figure=lambda: comparison.plot_agreement(task, None, model, score),
+            caption=f"Points that rise from left to right agree. Bars are 95% intervals. {meaning}",
+            facts=[Fact(*figure) for figure in agreement.figures()],
+            warnings=agreement.warnings(),
+            detail=True,
+        )
+    seconds = [row.seconds for row in rows if not is_baseline(row.candidate)]
+    subject = f"With {agreement.n} retrained, it" if agreement else "It"
+    doubt = f"{subject} is too early to say whether retraining agrees."
+    if estimate.exact and not model:
+        doubt = "For this use the score is the thing itself, so nothing has to confirm it."
+    drawn = model if agreement else score
+    return Section(
+        title,
+        f"{counted(len(seconds), 'candidate')} scored without training in {duration(sum(seconds))}. {doubt}",
+        figure=(lambda: comparison.plot_decision(task, None, drawn, score)) if rows else None,
+        caption=f"{figures.DECISION_READING} {meaning}",
+        notes=[agreement.sentence()] if agreement else [],
+        detail=True,
+    )
+
+
+def _size_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
+    sizes = comparison.sizes(focus.task)
+    yield from (replace(section, detail=not sizes) for section in sizes.sections())
+
+
+PARTS: dict[str, Callable[["Comparison", Focus], Iterator[Section]]] = {
+    "How sure is that?": _doubt_sections,
+    "All scores": _score_sections,
+    "Retraining": _agreement_sections,
+    "Size": _size_sections,
+}
+"""What follows a task's answer. The Overview has a tab of each name, and works out only the open one."""
+
+
+def _task_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
+    """Put the details last, name their task if there are several, and make no remark twice."""
+    answer = answer_section(comparison, focus.task)
+    rest = [section for part in (lift_sections, *PARTS.values()) for section in part(comparison, focus)]
+    prefix = f"{TASKS[focus.task].title}: " if len(comparison.tasks) > 1 else ""
+    said = set(answer.warnings)
+    yield answer
+    for section in sorted(rest, key=lambda section: section.detail):
+        notes = [note for note in section.notes if note not in said]
+        said.update(notes)
+        yield replace(section, title=section.title and prefix + section.title, notes=notes)
+
+
+def at_a_glance(comparison: "Comparison", verdict: Verdict) -> pd.DataFrame:
+    """Return as text the verdict's score with its interval, then each use's. A star marks who could be the best."""
+    uses = comparison.use_verdicts(verdict.task, verdict.metric)
+    # A user's own model may bear the name of a use.
+    judge = f"{verdict.method} (your model)" if verdict.method in uses else verdict.method
+    records: dict[str, dict[str, str]] = {}
+    for column, each in {judge: verdict, **uses}.items():
+        for row in each.rows:
+            if not is_random(row.candidate) or row.candidate == RANDOM:
+                mark = "*" if row.candidate in each.contenders else " "
+                records.setdefault(row.candidate, {})[column] = f"{row.score.value:.4f}{mark}"
+    for row in verdict.rows:
+        if record := records.get(row.candidate):
+            record["95% interval"] = f"{row.score.low:.4f} to {row.score.high:.4f}"
+    if decision := verdict.decision:
+        for row in decision.challengers:
+            records[row.candidate]["over current"] = f"{decision.lift(row.candidate):+.1%}"
+    names = sorted(records, key=is_baseline)
+    columns = [judge, "95% interval", *(["over current"] if decision else []), *uses]
+    frame = pd.DataFrame([records[name] for name in names], columns=columns).fillna("")
+    frame.insert(0, "candidate", [f"{name} (leaked)" if name in verdict.leaked else name for name in names])
+    return frame
+
+
+def titled_table(comparison: "Comparison", task: str, name: str, frame: pd.DataFrame) -> Table:
+    """Give a table of candidates the titles that a page shows in place of codes."""
+    methods = {code: comparison.method(task, code).title for code in comparison.methods(task)}
+    leaked = comparison.verdict(task).leaked
+    candidates = {
+        code: f"{code} (leaked)" if code in leaked else baseline_title(code) or code
+        for code in frame["candidate"]
+    }
+    headings = {code: use.title for code, use in USES.items()} | methods
+    return Table(name, frame, headings=headings, titles={"candidate": candidates, "method": methods})
+
+
+def _settings_in_force(comparison: "Comparison", task: str) -> list[str]:
+    """Return a few words on each setting that makes the figures differ from the usual ones."""
+    protocol, alpha = comparison.conditions.protocol, comparison.snapshot.plan.alpha
+    reads_alpha = any("alpha" in comparison.method(task, name).reads for name in comparison.scores(task))
+    active = {
+        f"Cutoff {protocol.cutoff}.": protocol.cutoff,
+        "Seen items excluded.": protocol.exclude_seen,
+        "Corrected for popularity.": comparison.conditions.clip is not None,
+    }
+    on_log = [words for words, setting in active.items() if setting and TASKS[task].can_weigh]
+    return on_log + (
+        [f"The paper's score has α = {alpha:g}."] if reads_alpha and alpha != DEFAULT_ALPHA else []
+    )
+
+
+def _flags(comparison: "Comparison", task: str) -> str:
+    verdict, model = comparison.verdict(task), comparison.confirming_model(task)
+    if verdict.in_doubt:
+        return f" (--trained-on {shlex.quote(verdict.in_doubt[0])}=content, train, all or a date)"
+    if verdict.aside:
+        return f" (--use {'|'.join(comparison.uses(task))})"
+    return (
+        f" (--retrain {model.name} --shortlist)"
+        if verdict.provisional and model and verdict.fair and not verdict.objection
+        else ""
+    )

@@ -1,0 +1,52 @@
+"""A comparison that answers to controls in a Jupyter notebook."""
+
+from collections.abc import Mapping
+
+import ipywidgets as widgets
+
+from evalcore.features.compare.comparison import Comparison
+from evalcore.features.compare.sections import answer_section
+from evalcore.features.compare.views import offered_metrics, viewed
+from evalcore.present.notebook import as_notebook_html
+from evalcore.present.widget import draw_into, offer_choices
+from evalcore.tasks.table import TASKS
+from evalcore.tasks.uses import USES
+
+
+def comparison_widget(whole: Comparison) -> widgets.VBox:
+    controls = task, use, metric, model = [
+        widgets.Dropdown(description=name, layout={"width": "auto"})
+        for name in ("Task", "Use", "Metric", "Model")
+    ]
+    words, chart = widgets.HTML(), widgets.Output()
+
+    def show(task_name: str, use_name: str | None, metric_name: str | None, model_name: str | None) -> None:
+        metric_name = whole.metric_of(task_name, metric_name)
+        view = viewed(whole, task_name, metric_name, use_name, model_name)
+        judges = {
+            each.method: view.method(task_name, each.method).title for each in view.verdicts_for(task_name)
+        }
+        offer_choices(task, {name: TASKS[name].title for name in whole.tasks}, task_name)
+        offer_choices(use, {name: each.title for name, each in USES.items()}, use_name)
+        offer_choices(metric, offered_metrics(task_name, metric_name), metric_name)
+        offer_choices(model, judges, view.verdict(task_name).method)
+        use.layout.display = None if view.uses(task_name) else "none"
+        words.value = as_notebook_html([answer_section(view, task_name)])
+        draw_into(chart, view.plot_decision(task_name))
+
+    def changed(change: Mapping[str, object]) -> None:
+        # A metric belongs to a task, and a model to a task and a use.
+        owner = change["owner"]
+        chosen = None if owner is task else metric.value, None if owner in (task, use) else model.value
+        for control in controls:
+            control.unobserve(changed, "value")
+        show(task.value, use.value, *chosen)
+        listen()
+
+    def listen() -> None:
+        for control in controls:
+            control.observe(changed, "value")
+
+    show(whole.task_for(None), whole.use, None, whole.model)
+    listen()
+    return widgets.VBox([widgets.HBox(controls, layout=WRAPPING_ROW), words, chart])

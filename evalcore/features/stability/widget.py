@@ -1,0 +1,38 @@
+"""One item in every run, with controls for a Jupyter notebook."""
+
+import ipywidgets as widgets
+
+from evalcore.features.stability.runs import RunStability
+from evalcore.features.stability.wording import headline
+from evalcore.present.notebook import as_notebook_html
+from evalcore.present.section import Section
+from evalcore.present.widget import WRAPPING_ROW, draw_into, offer_choices
+
+_LISTED_ITEMS = 50
+
+
+def runs_widget(found: RunStability) -> widgets.VBox:
+    search = widgets.Text(
+        description="Search", placeholder="Words or an id, then Enter", continuous_update=False
+    )
+    item, words, chart = widgets.Dropdown(description="Item"), widgets.HTML(), widgets.Output()
+    items = found.items
+
+    def offer(_: object = None) -> None:
+        first = [] if search.value else items.places([found.typical_item])
+        names = dict(items.names.iloc[[*first, *items.search(search.value)[:_LISTED_ITEMS]]])
+        answer = headline(found.summary) if names else f"No item matches “{search.value}”."
+        words.value = as_notebook_html([Section("", answer)])
+        if names:
+            item.unobserve(draw, "value")
+            offer_choices(item, names, next(iter(names)))
+            item.observe(draw, "value")
+            draw()
+
+    def draw(_: object = None) -> None:
+        draw_into(chart, found.plot(item.value))
+
+    item.observe(draw, "value")
+    search.observe(offer, "value")
+    offer()
+    return widgets.VBox([words, widgets.HBox([search, item], layout=WRAPPING_ROW), chart])
