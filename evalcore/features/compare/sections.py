@@ -155,11 +155,12 @@ def agreement_section(comparison: "Comparison", focus: Focus) -> Section:
     doubt = f"{subject} is too early to say whether retraining agrees."
     if estimate.exact and not model:
         doubt = "For this use the score is the thing itself, so nothing has to confirm it."
+    # Unless a score was chosen, the figure would be that of the answer again.
     drawn = model if agreement else score
     return Section(
         title,
         f"{counted(len(seconds), 'candidate')} scored without training in {duration(sum(seconds))}. {doubt}",
-        figure=(lambda: comparison.plot_decision(task, None, drawn, score)) if rows else None,
+        figure=(lambda: comparison.plot_decision(task, None, drawn, score)) if focus.score else None,
         caption=f"{figures.DECISION_READING} {meaning}",
         notes=[agreement.sentence()] if agreement else [],
         detail=True,

@@ -8,7 +8,7 @@ from evalcore.features.compare.comparison import Comparison
 from evalcore.features.compare.sections import answer_section
 from evalcore.features.compare.views import offered_metrics, viewed
 from evalcore.present.notebook import as_notebook_html
-from evalcore.present.widget import draw_into, offer_choices
+from evalcore.present.widget import WRAPPING_ROW, draw_into, offer_choices
 from evalcore.tasks.table import TASKS
 from evalcore.tasks.uses import USES
 

@@ -44,7 +44,7 @@ def test_it_holds_the_verdicts_the_runs_the_agreement_and_the_caveats(comparison
     ):
         assert str(sentence) in text
     assert "lands in 3 places" in text
-    assert body.count("Plotly.newPlot") == 5
+    assert body.count("Plotly.newPlot") == 1 + sum(bool(each.figure) for each in comparison.sections())
 
 
 def test_it_names_the_unhealthy_candidate(body):
