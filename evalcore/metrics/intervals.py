@@ -142,3 +142,8 @@ def _average(repeats: Sequence[Measurement]) -> tuple[Measurement, Noise]:
         return mean, Noise(sample)
     scatter = sum(float(np.square(repeat.deviations - deviations).sum()) for repeat in repeats)
     return mean, Noise(sample, float(values.var(ddof=1)) / count, scatter / (count - 1) / count, count)
+
+
+def side_of(estimate: Estimate, neutral: float = 0) -> int:
+    """Return 1 if the whole interval is above ``neutral``, -1 if it is below, and otherwise 0."""
+    return int(estimate.low > neutral + 1e-9) - int(estimate.high < neutral - 1e-9)

@@ -68,6 +68,8 @@ class Section:
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
     detail: bool = False
+    wide: bool = False
+    """Whether the figure has so many columns that a phone should scroll it sideways."""
 
     @property
     def bullets(self) -> list[str]:

@@ -11,6 +11,7 @@ from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import without_flags
 from evalcore.present.section import Section, Table
 from evalcore.ui.display import cached, show_chart, show_table
+from evalcore.ui.narrow import show_wide_chart
 from evalcore.ui.text import plain
 
 _MOST_ROWS_UNSCROLLED = 20
@@ -35,7 +36,8 @@ def show_section(section: Section, key: str = "") -> None:
     for paragraph in filter(None, section.paragraphs):
         st.markdown(_markdown(paragraph))
     if section.figure:
-        show_chart(section.figure(), key or file_name(section.title.lower()))
+        draw = show_wide_chart if section.wide else show_chart
+        draw(section.figure(), key or file_name(section.title.lower()))
         if section.caption:
             st.caption(plain(section.caption))
     if section.facts:

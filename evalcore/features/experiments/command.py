@@ -15,7 +15,7 @@ from evalcore.terminal.shell import (
     SchedulerFlag,
     StudyFlag,
     app,
-    print_json,
+    print_result,
     progress_bar,
     say,
     warn,
@@ -57,7 +57,7 @@ def experiments(
             options=options,
             progress=progress,
         )
-    print_json(results.to_json()) if as_json else say(str(results))
+    print_result(results, as_json, details=True)
 
 
 @app.command("online")
@@ -110,4 +110,4 @@ def online(
             options=options,
             progress=progress,
         )
-    print_json(answer.to_json()) if as_json else say(str(answer))
+    print_result(answer, as_json)

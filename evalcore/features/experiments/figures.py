@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from evalcore.metrics.table import MetricTable
 from evalcore.present.theme import BLUE, FAINT, GREEN, GREY, ORANGE, RED, escape, themed
 from evalcore.tasks.table import baseline_title
 from evalcore.tasks.task import is_baseline
@@ -30,11 +31,13 @@ _BARS = {
 }
 _HEAD_STEP, _JITTER, _GUTTER = 0.27, 0.06, 0.04
 _LONGEST_NAME = 30
+_DASHED: dict[str, Any] = {"type": "line", "line": {"color": GREY, "dash": "dash", "width": 1.5}}
+_ACROSS: dict[str, Any] = {"xref": "paper", "x0": 0, "x1": 1}
 _HOVER = "%{customdata}<extra></extra>"
 
 
 def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:
-    """Each head's score on one pre-training, before and after its vectors are trained again."""
+    """Plot each head's score on one pre-training, before and after its vectors are trained again."""
     bars = []
     for use, (name, colour) in _BARS.items():
         own = [cell for cell in cells if cell["use"] == use]
@@ -49,11 +52,10 @@ def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure
                 hovertemplate="%{y:.3f}<extra></extra>",
             )
         )
-    rule = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": baseline, "y1": baseline}
     return themed(
         go.Figure(bars),
         height=400,
-        shapes=[rule | {"line": {"color": GREY, "dash": "dash", "width": 1.5}}],
+        shapes=[_DASHED | _ACROSS | {"y0": baseline, "y1": baseline}],
         legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         xaxis={"tickangle": 0},
         yaxis={"title": f"Score ({metric})", "rangemode": "tozero"},
@@ -61,7 +63,7 @@ def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure
 
 
 def spreads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:
-    """A point for each run; a row for each pre-training and head; a panel for each use of the head."""
+    """Plot a point for each run, a row for each pre-training and head, and a panel for each use of the head."""
     groups = list(dict.fromkeys(cell["pretraining"] for cell in cells))
     traces = []
     for panel, use in enumerate(_USES):
@@ -96,25 +98,21 @@ def spreads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:
             )
     top = max(baseline, *(max(cell["scores"]) for cell in cells))
     layout = _panels(list(_USES.values()), {"range": [-0.04 * top, 1.06 * top], "title": metric})
-    bands = [
-        {
-            "type": "rect",
-            "xref": "paper",
-            "x0": 0,
-            "x1": 1,
-            "y0": row - 0.5,
-            "y1": row + 0.5,
-            "layer": "below",
-        }
-        | {"fillcolor": FAINT, "opacity": 0.35, "line": {"width": 0}}
-        for row in range(0, len(groups), 2)
-    ]
+    band = _ACROSS | {"type": "rect", "layer": "below", "fillcolor": FAINT, "opacity": 0.35, "line_width": 0}
+    bands = [band | {"y0": row - 0.5, "y1": row + 0.5} for row in range(0, len(groups), 2)]
     return themed(
         go.Figure(traces, layout),
         height=470,
         shapes=bands + [_rule(panel, baseline) for panel in range(len(_USES))],
         legend={"orientation": "h", "x": 0, "y": -0.16, "yanchor": "top"},
         yaxis=_rows([group.replace(" (", "<br>(") for group in groups]),
+    )
+
+
+def models_figure(rows: Records, metrics: MetricTable) -> go.Figure:
+    """Plot each row's ``model`` and its score, in a panel for each ``metric``."""
+    return panels_figure(
+        [{**row, "name": row["model"], "panel": metrics.named(row["metric"]).title} for row in rows]
     )
 
 
@@ -169,7 +167,7 @@ def _axis(stem: str, panel: int) -> str:
 
 
 def _panels(titles: Sequence[str], axis: Mapping[str, Any]) -> dict[str, Any]:
-    """Side by side on one y axis. Plotly's own ``make_subplots`` takes longer than a click may."""
+    """Set panels side by side on one y axis. Plotly's own ``make_subplots`` takes longer than a click may."""
     width = (1 + _GUTTER) / len(titles)
     layout: dict[str, Any] = {"annotations": []}
     for panel, title in enumerate(titles):
@@ -199,13 +197,4 @@ def _rows(labels: Sequence[str]) -> dict[str, Any]:
 
 
 def _rule(panel: int, at: float) -> dict[str, Any]:
-    upright = {
-        "type": "line",
-        "xref": _axis("x", panel),
-        "x0": at,
-        "x1": at,
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-    }
-    return upright | {"line": {"color": GREY, "dash": "dash", "width": 1.5}}
+    return _DASHED | {"xref": _axis("x", panel), "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1}

@@ -12,9 +12,11 @@ from evalcore.domain import InputError, Progress, silent
 from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import counted, joined, percent, quoted
 from evalcore.features.compare.plan import Grid, Plan, flat, plan_of, random_name
-from evalcore.features.experiments.result import Experiment, models_figure, side_of, with_interval
+from evalcore.features.experiments.figures import models_figure
+from evalcore.features.experiments.result import Experiment, with_interval
 from evalcore.features.train.workflow import Train
 from evalcore.jobs import Job, Study
+from evalcore.metrics.intervals import side_of
 from evalcore.metrics.table import F1_METRICS
 from evalcore.models import MODELS
 from evalcore.pretrain import PRETRAINERS
@@ -22,6 +24,7 @@ from evalcore.study.workflow import Workflow, part_of
 from evalcore.tasks.classify.cases import ClassifyGrader
 from evalcore.tasks.classify.jobs import MAJORITY
 from evalcore.tasks.classify.title_lookup import GIVEN_AWAY
+from evalcore.tasks.table import baseline_title
 from evalcore.tasks.task import RANDOM
 from evalcore.verdict.contenders import contenders
 from evalcore.verdict.rows import ROWS_FORMAT
@@ -34,7 +37,7 @@ _METRICS = ("micro_f1", "macro_f1")
 
 
 def family_candidates(study: Study) -> dict[str, str]:
-    """For each family that the study has trained: its first candidate, one with default settings if any has."""
+    """Return the first candidate of each family that the study has trained, preferring default settings."""
     found = {}
     for family, training in FAMILIES.items():
         origins = {name: ref.runs[0].origin for name, ref in study.candidates.items()}
@@ -90,7 +93,7 @@ class FourModels(Workflow[Experiment]):
 
 
 def _train_families(study: Study, progress: Progress) -> dict[str, str]:
-    """Trains those for which no other candidate stands. Returns the cause of each that failed."""
+    """Train the families for which no other candidate stands, and return the cause of each that failed."""
     lacking, count = {}, len(FAMILIES)
     for number, (family, training) in enumerate(FAMILIES.items()):
         try:
@@ -125,9 +128,13 @@ def _experiment(study: Study, plan: Plan, chosen: Mapping[str, str]) -> Experime
         F1_METRICS.named(metric).title: [with_interval(row) for row in rows if row["metric"] == metric]
         for metric in _METRICS
     }
-    tables = {"models": pd.DataFrame({"model": list(grid), **cells})}
     return Experiment(
-        "CL-LR, CL-IP, BERT-LR and BERT-IP", sentence, tables, notes, rows, partial(models_figure, rows)
+        title="CL-LR, CL-IP, BERT-LR and BERT-IP",
+        sentence=sentence,
+        tables={"models": pd.DataFrame({"model": [baseline_title(name) or name for name in grid], **cells})},
+        notes=notes,
+        rows=rows,
+        plot=partial(models_figure, rows, F1_METRICS),
     )
 
 
@@ -161,7 +168,7 @@ def _sentence(board: Scoreboard) -> str:
     for family in FAMILIES:
         if f"{family}-IP" in board.scores:
             gap = board.gap(f"{family}-IP", f"{family}-LR")
-            if side := side_of(gap, 0):
+            if side := side_of(gap):
                 parts.append(
                     f"On {family} vectors, {'IP beats LR' if side > 0 else 'LR beats IP'} by {abs(gap.value):.3f}."
                 )

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.domain import Catalogue, LabelSplit, LogSplit, Progress
-from evalcore.features.experiments import findings
+from evalcore.features.experiments.structure_findings import CONTRASTIVE, VERSION
 from evalcore.jobs.job import Arguments, job_kind
 from evalcore.models import MODELS
 from evalcore.pretrain import PRETRAINERS
 
 _VERSION = [
-    findings.VERSION,
+    VERSION,
     *(PRETRAINERS[method].version for method in ("item2vec", "word2vec", "supervised")),
     *(MODELS.named(model).version for model in ("lr", "svm")),
 ]
@@ -18,7 +18,7 @@ _ITEMS_A_SECOND, _EVENTS_A_SECOND = 4_000, 100_000
 
 
 def _seconds(arguments: Arguments) -> float:
-    split = arguments["log_split"] if arguments["pretraining"] == findings.CONTRASTIVE else None
+    split = arguments["log_split"] if arguments["pretraining"] == CONTRASTIVE else None
     a_run = arguments["catalogue"].n_items / _ITEMS_A_SECOND + (
         split.log.n_events / _EVENTS_A_SECOND if split else 0
     )
@@ -34,6 +34,6 @@ def structure_heads(
     runs: int,
     progress: Progress,
 ) -> NDArray[np.int32]:
-    from evalcore.features.experiments.served_heads import head_predictions
+    from evalcore.features.experiments.structure_heads import head_predictions
 
     return head_predictions(pretraining, log_split, catalogue, label_split, runs, progress)

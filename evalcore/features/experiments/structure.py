@@ -1,14 +1,20 @@
 """The structure test: runs × pre-trainings × heads, refitted and kept."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
+from plotly.graph_objects import Figure
 
 from evalcore.domain import InputError, Progress, Protocol, silent
 from evalcore.domain.digest import digest_of
-from evalcore.features.experiments.findings import (
+from evalcore.features.experiments.figures import kept_heads_figure, spreads_figure
+from evalcore.features.experiments.jobs import structure_heads
+from evalcore.features.experiments.result import Experiment, Row, with_interval
+from evalcore.features.experiments.structure_findings import (
     CONTRASTIVE,
     FEWEST_RUNS,
     MOST_RUNS,
@@ -17,19 +23,79 @@ from evalcore.features.experiments.findings import (
     main_finding,
     structure_summary,
 )
-from evalcore.features.experiments.jobs import structure_heads
-from evalcore.features.experiments.result import Experiment, with_interval
 from evalcore.jobs import Job, Study
 from evalcore.metrics.table import F1_METRICS
+from evalcore.present.section import Section, Table
 from evalcore.study.workflow import Workflow
 
 RUNS = 10
 METRICS = ("macro_f1", "micro_f1")
 
+_QUESTIONS = (
+    "Refitted on every run, is the classifier that compares items steadier?",
+    "On retrained vectors, does it lose less?",
+    "Once those are aligned to the old ones, does it still lose less?",
+    "For vectors learned under one classifier, is that classifier steadier?",
+    "Does that classifier score higher?",
+    "If it reads coordinates, does it lose less on retrained vectors?",
+)
+"""The findings' questions in plain words, in their order. The paper would answer each with yes."""
+_ANSWERS = {"supports": "Yes", "contradicts": "No, the reverse", "cannot tell": "Cannot tell"}
+_HOW_TO_READ = (
+    "Each classifier labels items from their vectors; 1 would be perfect. Whiskers are 95% intervals "
+    "and the dashed line is always guessing the commonest label."
+)
+_TERMS = (
+    "A head is the classifier that reads the vectors. The inner-product head, an SVM, reads only inner products "
+    "between items; the linear head and the small MLP read coordinates. A refitted head was fitted on the run that it "
+    "reads, and a kept one on another run, onto which an aligned run is first turned."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class StructureTest(Experiment):
+    """It opens in plain words, and folds every run and interval away."""
+
+    plot_kept_heads: Callable[[], Figure]
+    findings: list[Row]
+    majority: Row
+
+    def sections(self) -> list[Section]:
+        answers = pd.DataFrame(
+            {"question": _QUESTIONS, "here": [_ANSWERS[row["paper"]] for row in self.findings]}
+        )
+        tally, *notes = self.notes
+        return [
+            Section(
+                self.title,
+                self.sentence,
+                figure=self.plot_kept_heads,
+                caption=_HOW_TO_READ,
+                tables=[Table("The paper would answer yes to each question", answers)],
+                notes=[tally],
+            ),
+            Section(
+                "Every run, score and interval",
+                paragraphs=[_TERMS],
+                figure=self.plot,
+                caption="Each point is one run. The dashed line is the majority class.",
+                wide=True,
+                tables=[
+                    Table("Findings", self.tables["findings"], numbers=pd.DataFrame(self.findings)),
+                    Table("Scores", self.tables["scores"]),
+                ],
+                notes=notes,
+                detail=True,
+            ),
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"findings": self.findings, "majority": self.majority}
+
 
 @dataclass(frozen=True)
 class Structure(Workflow[Experiment]):
-    """``runs`` runs of each pre-training, each read by every head."""
+    """Train ``runs`` runs of each pre-training, and read each with every head."""
 
     runs: int = RUNS
     metric: str = METRICS[0]
@@ -66,7 +132,7 @@ class Structure(Workflow[Experiment]):
             digest_of("structure", self.metric, [job.key for job in jobs]),
             lambda: structure_summary(predicted, study.load(jobs[0].arguments["label_split"]), self.metric),
         )
-        return _experiment(study, summary, self.runs, self.metric)
+        return _laid_out(study, summary, self.runs, self.metric)
 
     def run(self, study: Study, progress: Progress = silent) -> Experiment:
         """Every metric's findings are stored, so that the page opens on any at once."""
@@ -76,44 +142,39 @@ class Structure(Workflow[Experiment]):
         return found
 
 
-def _experiment(study: Study, summary: dict[str, Any], runs: int, metric: str) -> Experiment:
-    cells, majority = summary["cells"], summary["majority"]
-
-    def draw() -> Any:
-        from evalcore.features.experiments.figures import spreads_figure
-
-        return spreads_figure(cells, majority["value"], F1_METRICS.named(metric).title)
-
+def _laid_out(study: Study, summary: dict[str, Any], runs: int, metric: str) -> StructureTest:
+    cells, majority, title = summary["cells"], summary["majority"], F1_METRICS.named(metric).title
     source = (
         "the log's training part (contrastive is item2vec)"
         if study.log
         else "the titles (contrastive is word2vec)"
     )
+    count = Counter(row["paper"] for row in summary["findings"])
     notes = [
-        tally(summary["findings"]),
-        f"Scores are {F1_METRICS.named(metric).title} on the {majority['n']:,} test items of one split, as the mean "
+        # The headline is one finding, so this says how all of them came out, those against the paper too.
+        f"Of {count.total()} tests of the paper's claim, {count['supports']} came out for it, "
+        f"{count['contradicts']} against it, and {count['cannot tell']} cannot tell.",
+        f"Scores are {title} on the {majority['n']:,} test items of one split, as the mean "
         f"± standard deviation of {runs} runs. The majority class scores {with_interval(majority)}.",
         f"Every pre-training reads {source}. The supervised ones learn from a related label: the training items' "
         "classes, merged into half as many.",
         "The 95% intervals are those of each question alone.",
     ]
-    tables = {"findings": _findings_table(summary["findings"]), "scores": _scores_table(cells)}
-    rows = [cell | {"metric": metric} for cell in cells]
-    sentence = main_finding(summary)
-    more = {"findings": summary["findings"], "majority": majority}
-    return Experiment("Does the structure match?", sentence, tables, notes, rows, draw, more)
-
-
-def tally(findings: list[dict[str, Any]]) -> str:
-    """The headline is one finding, so this says how all of them came out, those against the paper too."""
-    count = Counter(row["paper"] for row in findings)
-    return (
-        f"Of {len(findings)} tests of the paper's claim, {count['supports']} came out for it, "
-        f"{count['contradicts']} against it, and {count['cannot tell']} cannot tell."
+    contrastive = [cell for cell in cells if cell["pretraining"] == CONTRASTIVE]
+    return StructureTest(
+        title="Does the structure match?",
+        sentence=main_finding(summary),
+        tables={"findings": _findings_table(summary["findings"]), "scores": _scores_table(cells)},
+        notes=notes,
+        rows=[cell | {"metric": metric} for cell in cells],
+        plot=partial(spreads_figure, cells, majority["value"], title),
+        plot_kept_heads=partial(kept_heads_figure, contrastive, majority["value"], title),
+        findings=summary["findings"],
+        majority=majority,
     )
 
 
-def _findings_table(findings: list[dict[str, Any]]) -> pd.DataFrame:
+def _findings_table(findings: list[Row]) -> pd.DataFrame:
     rows = [
         (
             row["question"],
@@ -126,7 +187,7 @@ def _findings_table(findings: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["question", "the paper's claim", "value (95% interval)", "measure"])
 
 
-def _scores_table(cells: list[dict[str, Any]]) -> pd.DataFrame:
+def _scores_table(cells: list[Row]) -> pd.DataFrame:
     rows: dict[tuple[str, str], list[str]] = {}
     for cell in cells:
         head = f"{cell['head']} (matching)" if cell["matched"] else cell["head"]

@@ -1,21 +1,24 @@
 """The verb ``experiments``."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evalcore.domain import Progress
+from evalcore.domain import InputError, Progress
 from evalcore.domain.wording import comma_list
+from evalcore.features.experiments.four_models import FourModels
+from evalcore.features.experiments.recommenders import sweep, towers
 from evalcore.features.experiments.result import Experiments
-from evalcore.features.experiments.structure import RUNS
-from evalcore.features.experiments.workflow import PARTS, PaperExperiments, file_named
+from evalcore.features.experiments.structure import RUNS, Structure
 from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import store_inputs
 from evalcore.study.settings import TESTING, remembered, require_applied, warn_idle
+from evalcore.study.workflow import part_of
+
+PARTS = ("models", "towers", "sweep", "structure")
 
 
 def experiments(
@@ -43,14 +46,42 @@ def experiments(
         options: Answers to a reader's questions.
         progress: Called with the share done and the current step.
     """
-    workflow = PaperExperiments(comma_list(only), runs)
+    names = comma_list(only)
+    if not names or set(names) - set(PARTS):
+        raise InputError(f"Cannot run the experiments {', '.join(names)!r}. Choose among {', '.join(PARTS)}.")
+    parts = dict(zip(PARTS, (FourModels().run, towers, sweep, Structure(runs).run), strict=True))
     if folder is not None:
-        log = file_named(Path(folder), "log") if log is None else log
-        catalogue = file_named(Path(folder), "catalogue") if catalogue is None else catalogue
-    if "structure" not in workflow.names:
+        log = _file_named(Path(folder), "log") if log is None else log
+        catalogue = _file_named(Path(folder), "catalogue") if catalogue is None else catalogue
+    if "structure" not in names:
         warn_idle("the structure test", runs=runs != RUNS)
     with working_in(study, scheduler) as study, shown_progress(progress) as report:
         require_applied(study, options, log=log, catalogue=catalogue)
-        store_inputs(study, log=log, catalogue=catalogue, options=options, check=workflow.require_data)
-        kept = remembered(study, TESTING, events=log)
-        return replace(workflow.run(study, report), remembered=kept)
+        store_inputs(study, log=log, catalogue=catalogue, options=options, check=_require_data)
+        found = Experiments({}, {}, remembered=remembered(study, TESTING, events=log))
+        for number, name in enumerate(names):
+            try:
+                step = part_of(report, number / len(names), (number + 1) / len(names))
+                found.parts[name] = parts[name](study, step)
+            except InputError as error:
+                found.skipped[name] = str(error)
+        if not found.parts:
+            raise InputError(" ".join(dict.fromkeys(found.skipped.values())))
+        return found
+
+
+def _require_data(has_log: bool, catalogue: Any) -> None:
+    if not has_log and catalogue is None:
+        raise InputError(
+            "There is no data. Give a folder that holds log.parquet and catalogue.parquet, or --log and --catalogue."
+        )
+
+
+def _file_named(folder: Path, stem: str) -> Path | None:
+    """Return the data set's one ``stem.*``, if it has one."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Name one that holds log.parquet and catalogue.parquet.")
+    found = sorted(folder.glob(f"{stem}.*"))
+    if len(found) > 1:
+        raise InputError(f"{folder} holds both {found[0].name} and {found[1].name}. Name one with --{stem}.")
+    return found[0] if found else None

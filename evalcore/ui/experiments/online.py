@@ -11,11 +11,9 @@ from evalcore.features.experiments.online.lifts import METRIC_WORDS, metrics_of
 from evalcore.features.health.leaks import leak_states
 from evalcore.readers import Source
 from evalcore.ui import url
-from evalcore.ui.display import show_chart, show_table
-from evalcore.ui.experiments.tabs import show_figures, show_notes
+from evalcore.ui.experiments.tabs import show_experiment
 from evalcore.ui.health.leaks import question_panel
 from evalcore.ui.jobs import start_button
-from evalcore.ui.narrow import show_wide_chart
 from evalcore.ui.navigation import can_change
 from evalcore.ui.text import answer, explained, literal
 
@@ -38,24 +36,12 @@ def online_tab(study: Study) -> None:
         metrics = {name: METRIC_WORDS[name] for name in metrics_of(arms)}
         metric = url.select("Online metric", "online", metrics, width=220)
     workflow = online.Online(arms, control, metric)
-    result = workflow.result(study)
-    with headline:
-        answer(result.sentence)
-    (show_wide_chart if "rankings" in result.tables else show_chart)(result.plot(), "lifts")
     if work := workflow.on(study):
-        start_button(
-            work,
-            "Rank the arms offline",
-            "offline",
-            help="By the kernel score, and by training a small network.",
-        )
-    if work:
+        how = "By the kernel score, and by training a small network."
+        start_button(work, "Rank the arms offline", "offline", help=how)
         served = leak_states(study, study.candidates.keys() & {arm.candidate for arm in arms})
         question_panel(study, sorted(name for name in served if served[name].state == "unknown"), False)
-    show_figures(result.tables["online"], result.to_frame(), "online")
-    if "rankings" in result.tables:
-        show_table(result.tables["rankings"], "rankings")
-    show_notes(result)
+    show_experiment(workflow.result(study), headline)
     if study.read_only:
         return
     if study.candidates:

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evalcore.features.experiments.findings import mean_gap, spread_ratio
-from evalcore.features.experiments.result import side_of
-from evalcore.metrics.intervals import Measurement
+from evalcore.features.experiments.structure_findings import mean_gap, spread_ratio
+from evalcore.metrics.intervals import Measurement, side_of
 
 
 def cell(values, deviations=(0.0,)):

@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from evalcore.domain import Embeddings
-from evalcore.features.experiments.findings import PRETRAININGS, main_finding, structure_summary
-from evalcore.features.experiments.served_heads import fit_served_head
+from evalcore.features.experiments.structure_findings import PRETRAININGS, main_finding, structure_summary
+from evalcore.features.experiments.structure_heads import fit_served_head
 from evalcore.models import MODELS
 from evalcore.pretrain.table import HEADS
 from evalcore.tasks.classify.task import CLASSIFY

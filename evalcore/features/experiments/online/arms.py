@@ -52,7 +52,7 @@ class Arm:
 
 
 def read_arms(source: Any) -> list[Arm]:
-    """One for each row but a total. An arm that names no candidate stands for the candidate of its own name."""
+    """Read an arm from each row but a total. One that names no candidate stands for that of its own name."""
     source = as_source(source)
     table = read_table(source)
     layout = decode(source, "catalogue", ReadOptions(header=True))
@@ -95,14 +95,14 @@ def read_arms(source: Any) -> list[Arm]:
 
 
 def _columns(table: pd.DataFrame) -> dict[str, pd.Series]:
-    """By role, and only those that hold a value."""
+    """Return the columns that hold a value, by role."""
     filled = {plain(str(name)): column for name, column in table.items() if column.notna().any()}
     found = {role: [filled[name] for name in names if name in filled] for role, names in _SPELLINGS.items()}
     return {role: columns[0] for role, columns in found.items() if columns}
 
 
 def _refuse_a_sum(names: pd.Series, numbers: dict[str, np.ndarray]) -> None:
-    """A total under a name that we do not know. An arm can add up so too, by chance, so it is not dropped."""
+    """Refuse a total under an unknown name. An arm can add up so too, by chance, so it is not dropped."""
     counts = np.array([numbers[role] for role in _COUNTS if role in numbers])
     if len(names) > 2 and len(counts) > 1 and (counts[:, -1] == counts[:, :-1].sum(axis=1)).all():
         raise InputError(
@@ -112,7 +112,7 @@ def _refuse_a_sum(names: pd.Series, numbers: dict[str, np.ndarray]) -> None:
 
 
 def _decimal_mark(columns: dict[str, pd.Series], has_semicolons: bool) -> str:
-    """One for the whole table, since 1.130 alone does not say which it has. A count has no fraction, so it does."""
+    """Find one mark for the whole table, since 1.130 alone does not say which it has, unless it is a count."""
     digits = {role: column.str.replace(r"[^\d.,]", "", regex=True) for role, column in columns.items()}
     shown = set()
     for role, texts in digits.items():

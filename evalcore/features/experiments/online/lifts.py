@@ -26,7 +26,7 @@ def per_visitor(arm: Arm, metric: str) -> float:
 
 
 def lift(arm: Arm, control: Arm, metric: str) -> Estimate:
-    """The relative gain per visitor. What is unknown is NaN, as is any gain over a total of zero."""
+    """Return the relative gain per visitor. What is unknown is NaN, as is any gain over a total of zero."""
     base, n = per_visitor(control, metric), int(arm.visitors)
     if not base:
         return Estimate(nan, nan, nan, n)
@@ -35,7 +35,7 @@ def lift(arm: Arm, control: Arm, metric: str) -> Estimate:
 
 
 def clear_pairs(arms: Sequence[Arm], metric: str) -> list[tuple[Arm, Arm]]:
-    """The better and the worse arm of each pair that the test tells apart, allowing for the number of pairs."""
+    """Return the better and the worse arm of each pair that the test tells apart, allowing for their number."""
     level = SIGNIFICANCE / comb(len(arms), 2)
     return [pair for pair in permutations(arms, 2) if _ratio_interval(*pair, metric, level)[0] > 1]
 
@@ -92,7 +92,7 @@ def offline_sentence(arms: Sequence[Arm], metric: str, scores: Mapping[str, Mapp
 
 
 def _ratio_interval(arm: Arm, other: Arm, metric: str, level: float) -> tuple[float, float]:
-    """For ``arm``'s total per visitor over ``other``'s: normal in its logarithm, or exact where buyers are few."""
+    """Bound the ratio of two arms' totals per visitor: by its logarithm, or exactly where buyers are few."""
     from scipy.special import ndtri
 
     if not has_intervals([arm], metric):
@@ -107,7 +107,7 @@ def _ratio_interval(arm: Arm, other: Arm, metric: str, level: float) -> tuple[fl
 
 
 def _exact_odds(own: float, others: float, level: float) -> tuple[float, float]:
-    """Clopper and Pearson's interval for the share of two counts' sum that is ``own``, as odds."""
+    """Return Clopper and Pearson's interval for the share of two counts' sum that is ``own``, as odds."""
     from scipy.special import betaincinv
 
     def least(count: float, rest: float) -> float:
@@ -119,7 +119,7 @@ def _exact_odds(own: float, others: float, level: float) -> tuple[float, float]:
 
 
 def _buyers(arm: Arm, metric: str) -> float:
-    """For orders and GMV, (Σx)² / Σx²: the fewest buyers who could give this total and this spread."""
+    """For orders and GMV, return (Σx)² / Σx²: the fewest buyers who could give this total and this spread."""
     total = float(getattr(arm, metric))
     if metric == "conversions" or not total:
         return total

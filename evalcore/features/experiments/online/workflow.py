@@ -1,22 +1,26 @@
 """A user's own A/B/C test beside the offline rankings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
+from plotly.graph_objects import Figure
 
 from evalcore.domain import InputError, Progress, silent
 from evalcore.domain.wording import listed, quoted
 from evalcore.features.compare.plan import plan_of
 from evalcore.features.compare.workflow import Compare
+from evalcore.features.experiments.figures import panels_figure
 from evalcore.features.experiments.online import lifts
 from evalcore.features.experiments.online.arms import Arm
-from evalcore.features.experiments.result import Experiment, with_interval
+from evalcore.features.experiments.result import Experiment, Row, with_interval
 from evalcore.features.health.leaks import leak_checks, leak_states
 from evalcore.jobs import Job, Study
 from evalcore.metrics.intervals import Estimate
 from evalcore.models import MODELS
+from evalcore.present.theme import candidate_colours
 from evalcore.study.workflow import Workflow
 
 _SCORE, _MODEL = "kernel", "wide-deep"
@@ -25,10 +29,13 @@ _TITLES = {_SCORE: "the kernel score", _MODEL: "the retrained network"}
 _NOTE = "online arms"
 _SPECS = {"conversions": ".2%", "orders": ".4f", "gmv": ",.2f"}
 
+Scores = dict[str, dict[str, Estimate]]
+"""Each offline method's score of each candidate."""
+
 
 @dataclass(frozen=True)
 class Online(Workflow[Experiment]):
-    """Each arm's lift in ``metric`` over the ``control``. The jobs rank the arms' candidates offline."""
+    """Measure each arm's lift in ``metric`` over the ``control``. The jobs rank the arms' candidates offline."""
 
     arms: Sequence[Arm]
     control: str | None = None
@@ -41,13 +48,13 @@ class Online(Workflow[Experiment]):
     def jobs(self, study: Study) -> list[Job[Any]]:
         plan = plan_of(study)
         names = [name for name in plan.candidates if any(arm.candidate == name for arm in self.arms)]
-        if not names or "recommend" not in plan.tasks:
+        if not names or study.log is None:
             return []
         retraining = plan.retrain_jobs([MODELS.named(_MODEL)], names=names)
         return [*leak_checks(study, names), *plan.score_jobs(["recommend"]), *retraining]
 
     def result(self, study: Study) -> Experiment:
-        """With the offline scores that the study holds just now."""
+        """Use the offline scores that the study holds just now."""
         return _experiment(
             study, self.arms, control_of(self.arms, self.control), _metric_of(self.arms, self.metric)
         )
@@ -80,69 +87,80 @@ def control_of(arms: Sequence[Arm], name: str | None = None) -> Arm:
 
 def _experiment(study: Study, arms: Sequence[Arm], base: Arm, metric: str) -> Experiment:
     scores = _offline_scores(study, arms)
-    rows = [_online_row(arm, base, each) for each in lifts.metrics_of(arms) for arm in arms]
-    rows += [
-        {"arm": arm.name, "candidate": arm.candidate, "metric": method, **asdict(score[arm.candidate])}
+    leaks = leak_states(
+        study, [name for name in study.candidates if any(name in one for one in scores.values())]
+    )
+    leaked, unsure = (
+        [name for name in leaks if leaks[name].state == state] for state in ("leaked", "unknown")
+    )
+    rows = _rows(arms, base, scores, leaked)
+    fair = {
+        _TITLES[method]: {name: one for name, one in score.items() if name not in leaked}
+        for method, score in scores.items()
+    }
+    parts = [lifts.online_sentence(arms, base, metric), lifts.offline_sentence(arms, metric, fair)]
+    parts += [f"Not ranked offline, for having seen the test's answers: {listed(leaked)}."] if leaked else []
+    parts += [f"Offline, {listed(unsure)} may have seen the test's answers."] if unsure else []
+    rankings = {"rankings": _rankings_table(rows, metric, scores)} if scores else {}
+    return Experiment(
+        title="Online results",
+        sentence=" ".join(filter(None, parts)),
+        tables={"online": _lift_table(rows, arms, base), **rankings},
+        notes=_notes(study, arms) + [f"{quoted(name)}: {leaks[name].reason}" for name in (*leaked, *unsure)],
+        rows=rows,
+        plot=partial(_figure, rows, metric, list(study.candidates)),
+    )
+
+
+def _rows(arms: Sequence[Arm], control: Arm, scores: Scores, leaked: Sequence[str]) -> list[Row]:
+    """Return a row for each arm and each online metric or offline method, with the arm's rank."""
+    measured = [
+        (
+            arm,
+            metric,
+            {"per_visitor": lifts.per_visitor(arm, metric), **asdict(lifts.lift(arm, control, metric))},
+        )
+        for metric in lifts.metrics_of(arms)
+        for arm in arms
+    ]
+    measured += [
+        (arm, method, asdict(score[arm.candidate]))
         for method, score in scores.items()
         for arm in arms
         if arm.candidate in score
     ]
-    served = [name for name in study.candidates if any(name in score for score in scores.values())]
-    leaks = leak_states(study, served)
-    leaked, unsure = (
-        [name for name in served if leaks[name].state == state] for state in ("leaked", "unknown")
-    )
-    for row in rows:
-        row["leaked"] = row["candidate"] in leaked
+    rows: list[Row] = [
+        {
+            "arm": arm.name,
+            "candidate": arm.candidate,
+            "metric": metric,
+            **values,
+            "leaked": arm.candidate in leaked,
+        }
+        for arm, metric, values in measured
+    ]
     for row in rows:
         # A leak flatters an offline score only: the visitors of an online test are new to every arm.
-        by = "per_visitor" if "per_visitor" in row else "value"
-        fair = [
-            one for one in rows if one["metric"] == row["metric"] and not (by == "value" and one["leaked"])
-        ]
+        is_online = "per_visitor" in row
+        fair = [one for one in rows if one["metric"] == row["metric"] and (is_online or not one["leaked"])]
+        by = "per_visitor" if is_online else "value"
         row["rank"] = 1 + sum(other[by] > row[by] for other in fair) if row in fair else None
-    panels = {metric: f"Online: lift in {lifts.METRIC_WORDS[metric]}"} | {
-        each: f"Offline: {_TITLES[each]}" for each in scores
-    }
+        if is_online and row["arm"] == control.name:
+            row["low"] = row["high"] = float("nan")
+    return rows
 
-    def draw() -> Any:
-        from evalcore.features.experiments.figures import panels_figure
-        from evalcore.present.theme import candidate_colours
 
-        colours = candidate_colours([*study.candidates, *(arm.candidate for arm in arms)])
-        points = [
-            row
-            | {
-                "name": _marked(row["arm"], row["leaked"]),
-                "panel": panels[row["metric"]],
-                "colour": colours[row["candidate"]],
-            }
-            for each in panels
-            for row in rows
-            if row["metric"] == each
-        ]
-        return panels_figure(points, lift_panel=panels[metric])
-
-    judged = {
-        _TITLES[each]: {name: one for name, one in score.items() if name not in leaked}
-        for each, score in scores.items()
-    }
-    parts = [lifts.online_sentence(arms, base, metric), lifts.offline_sentence(arms, metric, judged)]
-    parts += [f"Not ranked offline, for having seen the test's answers: {listed(leaked)}."] if leaked else []
-    parts += [f"Offline, {listed(unsure)} may have seen the test's answers."] if unsure else []
-    sentence = " ".join(filter(None, parts))
-    tables = {
-        "online": _lift_table(rows, arms, base),
-        "rankings": _rankings_table(rows, metric, scores),
-    }
-    return Experiment(
-        "Online results",
-        sentence,
-        tables if scores else {"online": tables["online"]},
-        _notes(study, arms) + [f"{quoted(name)}: {leaks[name].reason}" for name in (*leaked, *unsure)],
-        rows,
-        draw,
-    )
+def _figure(rows: list[Row], metric: str, candidates: list[str]) -> Figure:
+    panels = {metric: f"Online: lift in {lifts.METRIC_WORDS[metric]}"}
+    panels |= {method: f"Offline: {title}" for method, title in _TITLES.items()}
+    colours = candidate_colours([*candidates, *(row["candidate"] for row in rows)])
+    points = [
+        row
+        | {"name": _marked(row["arm"], row["leaked"]), "panel": panel, "colour": colours[row["candidate"]]}
+        for row in rows
+        if (panel := panels.get(row["metric"]))
+    ]
+    return panels_figure(points, lift_panel=panels[metric])
 
 
 def _metric_of(arms: Sequence[Arm], metric: str | None) -> str:
@@ -152,7 +170,7 @@ def _metric_of(arms: Sequence[Arm], metric: str | None) -> str:
     return metric or held[0]
 
 
-def _offline_scores(study: Study, arms: Sequence[Arm]) -> dict[str, dict[str, Estimate]]:
+def _offline_scores(study: Study, arms: Sequence[Arm]) -> Scores:
     names = {arm.candidate for arm in arms} & study.candidates.keys()
     if not names or study.log is None:
         return {}
@@ -168,20 +186,7 @@ def _offline_scores(study: Study, arms: Sequence[Arm]) -> dict[str, dict[str, Es
     return {method: score for method, score in scores.items() if score}
 
 
-def _online_row(arm: Arm, control: Arm, metric: str) -> dict[str, Any]:
-    gain = asdict(lifts.lift(arm, control, metric))
-    if arm == control:
-        gain |= {"low": float("nan"), "high": float("nan")}
-    return {
-        "arm": arm.name,
-        "candidate": arm.candidate,
-        "metric": metric,
-        "per_visitor": lifts.per_visitor(arm, metric),
-        **gain,
-    }
-
-
-def _lift_table(rows: list[dict[str, Any]], arms: Sequence[Arm], control: Arm) -> pd.DataFrame:
+def _lift_table(rows: list[Row], arms: Sequence[Arm], control: Arm) -> pd.DataFrame:
     table = {"arm": [arm.name for arm in arms], "visitors": [f"{arm.visitors:,.0f}" for arm in arms]}
     for metric in lifts.metrics_of(arms):
         own = [row for row in rows if row["metric"] == metric]
@@ -192,7 +197,7 @@ def _lift_table(rows: list[dict[str, Any]], arms: Sequence[Arm], control: Arm) -
     return pd.DataFrame(table)
 
 
-def _rankings_table(rows: list[dict[str, Any]], metric: str, scores: Mapping[str, Any]) -> pd.DataFrame:
+def _rankings_table(rows: list[Row], metric: str, scores: Scores) -> pd.DataFrame:
     names = {row["arm"]: _marked(row["candidate"], row["leaked"]) for row in rows}
     table = pd.DataFrame({"arm": list(names), "candidate": list(names.values())})
     for each in (metric, *scores):

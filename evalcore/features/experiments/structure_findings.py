@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.domain import LabelSplit
-from evalcore.features.experiments.result import side_of
 from evalcore.metrics.baselines import majority_outcome
 from evalcore.metrics.intervals import (
     Estimate,
@@ -21,6 +20,7 @@ from evalcore.metrics.intervals import (
     critical_value,
     pool,
     score_interval,
+    side_of,
     total_variance,
 )
 from evalcore.metrics.resampled_f1 import ItemResamples
@@ -49,7 +49,7 @@ Measured = Mapping[tuple[str, str, str], list[Measurement]]
 def structure_summary(
     predicted: Mapping[str, NDArray[np.int32]], split: LabelSplit, metric: str
 ) -> dict[str, Any]:
-    """Plain values. ``predicted`` holds heads × uses × runs × test items for each pre-training."""
+    """Sum up the test in plain values. ``predicted`` holds heads × uses × runs × test items for each pre-training."""
     resamples = ItemResamples(split.test[0], split.labels[split.test[0]], split.n_classes)
     measured = {
         (pretraining, head, use): [resamples.measure(metric, run) for run in runs]
@@ -78,7 +78,7 @@ def structure_summary(
 
 
 def main_finding(summary: Mapping[str, Any]) -> str:
-    """What a new contrastive run costs each kind of head, in plain words. The other findings go in a table."""
+    """Say what a new contrastive run costs each kind of head. The other findings go in a table."""
 
     def scores(heads: Sequence[str]) -> str:
         cells = [c for c in summary["cells"] if c["pretraining"] == CONTRASTIVE and c["head"] in heads]
@@ -96,7 +96,7 @@ def main_finding(summary: Mapping[str, Any]) -> str:
 
 
 def mean_gap(first: Cells, second: Cells) -> Estimate:
-    """The mean of ``first`` less that of ``second``, paired by run and by test item."""
+    """Return the mean of ``first`` less that of ``second``, paired by run and by test item."""
     weights = [1 / len(first)] * len(first) + [-1 / len(second)] * len(second)
     gaps = [
         Measurement(
@@ -113,7 +113,7 @@ def mean_gap(first: Cells, second: Cells) -> Estimate:
 
 
 def spread_ratio(first: Cells, second: Cells) -> Estimate:
-    """How many times the standard deviation across runs of ``second`` that of ``first`` is.
+    """Return the standard deviation across runs of ``first``, divided by that of ``second``.
 
     The interval is Miller's jackknife of the logarithm, leaving out one run at a time: unlike an F test it
     holds for heads that share their runs, and for scores that are not normal.
@@ -133,12 +133,8 @@ def spread_ratio(first: Cells, second: Cells) -> Estimate:
     return Estimate(float(np.exp(whole)), float(np.exp(whole - half)), float(np.exp(whole + half)), n_runs)
 
 
-def _contrastive(measured: Measured, heads: tuple[str, ...], use: str) -> Cells:
-    return [measured[CONTRASTIVE, head, use] for head in heads]
-
-
 def _extra_loss(measured: Measured, cells: list[tuple[str, str]], use: str) -> Estimate:
-    """How much more these kept heads lose, against refitting, than the inner-product head on the same vectors."""
+    """Return how much more these kept heads lose, against refitting, than the inner-product head does."""
     inner = [(pretraining, _INNER) for pretraining, _ in cells]
 
     def pick(places: list[tuple[str, str]], use: str) -> list[list[Measurement]]:
@@ -148,15 +144,10 @@ def _extra_loss(measured: Measured, cells: list[tuple[str, str]], use: str) -> E
     return Estimate(2 * half.value, 2 * half.low, 2 * half.high, half.n)
 
 
-def _refitted_ratio(measured: Measured) -> Estimate:
-    return spread_ratio(
-        _contrastive(measured, _COORDINATES, "refitted"), _contrastive(measured, (_INNER,), "refitted")
-    )
-
-
 def _findings(measured: Measured, metric: str) -> Iterator[dict[str, Any]]:
-    """Each is set up so that a value above its neutral one is what the paper's claim predicts."""
+    """Each finding is set up so that a value above its neutral one is what the paper's claim predicts."""
     coordinates = [(CONTRASTIVE, head) for head in _COORDINATES]
+    refitted = [measured[CONTRASTIVE, head, "refitted"] for head in (_INNER, *_COORDINATES)]
     # Every pre-training and every head stands equally often on both sides, so their own strengths cancel.
     matched = [measured[head, head, "refitted"] for head in HEADS]
     mismatched = [measured[under, head, "refitted"] for under in HEADS for head in HEADS if head != under]
@@ -165,7 +156,7 @@ def _findings(measured: Measured, metric: str) -> Iterator[dict[str, Any]]:
         (
             "Contrastive, refitted: is the inner-product head steadier?",
             "s.d. of the other heads ÷ its s.d.",
-            _refitted_ratio(measured),
+            spread_ratio(refitted[1:], refitted[:1]),
             1,
         ),
         (

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from evalcore.domain import Catalogue, Embeddings, LabelSplit, LogSplit, Progress
 from evalcore.domain.coverage import spread_of
-from evalcore.features.experiments.findings import CONTRASTIVE, USES
+from evalcore.features.experiments.structure_findings import CONTRASTIVE, USES
 from evalcore.geometry.alignment import align_to
 from evalcore.models import MODELS
 from evalcore.pretrain import complete_settings, train_run
@@ -32,7 +32,7 @@ def head_predictions(
     n_runs: int,
     progress: Progress,
 ) -> NDArray[np.int32]:
-    """Heads × uses × runs × test items. A run's kept head is that of the run before it, in a ring."""
+    """Return heads × uses × runs × test items. A run's kept head is that of the run before it, in a ring."""
     runs, fitted = [], []
     for seed, run in enumerate(_runs(pretraining, log_split, catalogue, split, n_runs, progress)):
         runs.append(run)
@@ -46,7 +46,7 @@ def head_predictions(
 
 
 def fit_served_head(head: str, run: Embeddings, split: LabelSplit, seed: int) -> Head:
-    """The head, fitted on the first split."""
+    """Fit the head on the first split."""
     examples = LabelledVectors.of(run, split).examples(0)
     classes_of = _mlp(examples, seed) if head == "mlp" else MODELS.named(_MODELS[head]).fitter()(examples)
 
