@@ -4,10 +4,9 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from evalcore.ui.display import image_format_control
-from evalcore.ui.failure import recovering
-from evalcore.ui.look import set_look
+from evalcore.ui.frame import recovering, set_look
 from evalcore.ui.navigation import all_pages
-from evalcore.ui.requests import Gate
+from evalcore.ui.requests import RequestGuard
 from evalcore.ui.sidebar import study_picker
 from evalcore.ui.text import explained
 from evalcore.ui.url import note_page
@@ -25,4 +24,4 @@ def main() -> None:
 
 
 # With a script as its entry point, Streamlit would answer a cold deep link from pages/ and skip this file.
-app = st.App(main, middleware=[Middleware(Gate)])
+app = st.App(main, middleware=[Middleware(RequestGuard)])

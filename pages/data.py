@@ -3,13 +3,13 @@
 import streamlit as st
 
 from evalcore.features.health.checkup import describe_contents
+from evalcore.study.example import example_zip
 from evalcore.ui import url
 from evalcore.ui.data.contents import candidates_tab, tables_tab
 from evalcore.ui.data.protocol_form import protocol_form, say_cutoff
 from evalcore.ui.data.uploading import drop_zone, preview, say_what_was_replaced, waiting_batch
 from evalcore.ui.health.findings import checked_up, health_tab, show_checks
 from evalcore.ui.navigation import can_change, link_to
-from evalcore.ui.own_files import example_files_button
 from evalcore.ui.session import current_study
 from evalcore.ui.text import answer
 
@@ -21,7 +21,7 @@ if (batch := waiting_batch(study)).entries:
     drop_zone(study)
     st.stop()
 
-if not (study.candidates or study.log or study.catalogue):
+if not study.held():
     answer("This study is empty. One file of embeddings is enough to start.")
     if can_change(study):
         drop_zone(study)
@@ -30,7 +30,14 @@ if not (study.candidates or study.log or study.catalogue):
         "- A **log** of user, item and time scores them on recommending the next item.\n"
         "- A **catalogue** of item, label and title scores them on classifying items."
     )
-    example_files_button()
+    st.download_button(
+        "Download example files",
+        example_zip,
+        "example-files.zip",
+        help="A made-up shop's log and catalogue, and three candidates, as CSV. Upload the zip as it is.",
+        on_click="ignore",
+        icon=":material/download:",
+    )
     st.stop()
 
 headline = st.container()
@@ -51,9 +58,7 @@ with tab:
         if tasks := {task: task.capitalize() for task, split in splits.items() if split}:
             protocol_form(study, url.select("Task", "task", tasks, widget=st.radio, horizontal=True))
         else:
-            st.info(
-                "The protocol says how data is split for scoring. It needs a log, or a catalogue with labels."
-            )
+            st.info("The protocol says how data is split. It needs a log, or a catalogue with labels.")
     elif label == "Log and catalogue":
         tables_tab(study)
     elif label == "Candidates" or not study.candidates:

@@ -93,7 +93,7 @@ def open_page(monkeypatch):
     monkeypatch.setattr(search, lambda *arguments, **keywords: None)
 
     # The app would hide a page's exception, and tests look for it.
-    monkeypatch.setattr("evalcore.ui.failure.recovering", nullcontext)
+    monkeypatch.setattr("evalcore.ui.frame.recovering", nullcontext)
 
     def run(name, study, /, *, visitor=False, **query):
         monkeypatch.setenv("EVALCORE_STUDY", str(study.folder))

@@ -9,7 +9,7 @@ from evalcore.terminal import shell
 
 # The order of the help, which is the order of the work.
 _COMMANDS = {
-    "app": "evalcore.cli.app",
+    "app": "evalcore.cli.studies",
     "inspect": "evalcore.features.health.command",
     "split": "evalcore.features.split.command",
     "train": "evalcore.features.train.command",
@@ -31,18 +31,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    _declare_commands(arguments[0] if arguments else "")
+    # A command starts without importing the others.
+    for name in _COMMANDS.keys() & arguments[:1] or _COMMANDS:
+        importlib.import_module(_COMMANDS[name])
     try:
         shell.app(arguments, prog_name="evalcore")
     except InputError as error:
         shell.warn(f"Error: {error}")
         sys.exit(2)
-
-
-def _declare_commands(wanted: str) -> None:
-    """A command starts without importing the others."""
-    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
-        importlib.import_module(_COMMANDS[name])
 
 
 @shell.app.callback()

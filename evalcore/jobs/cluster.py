@@ -27,8 +27,8 @@ _POLL_SECONDS = 0.1
 
 
 @cache
-def cluster_at(address: str) -> "Cluster":
-    return Cluster(address)
+def cluster_at(address: str) -> "DaskPool":
+    return DaskPool(address)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class _Flight:
     future: Any
 
 
-class Cluster:
+class DaskPool:
     """One thread keeps as many jobs in flight as the cluster has threads, and stores what comes back."""
 
     def __init__(self, address: str) -> None:
@@ -133,7 +133,7 @@ class Cluster:
         return None
 
     def _input(self, ledger: Ledger, name: str) -> Any:
-        """Sent once, and as a task: unlike scattered data, the scheduler can restore it if a worker dies."""
+        """Send an input once, and as a task: unlike scattered data, it is restored if a worker dies."""
         file = ledger.inputs.files.scope, name
         if file not in self._sent:
             with ledger.inputs.naming_damage():
@@ -192,7 +192,7 @@ class Cluster:
 
 
 async def _greet(address: str) -> None:
-    """Raises unless a scheduler answers in time. Dask's client waits for ever on a port that accepts and is silent."""
+    """Raise unless a scheduler answers in time. Dask's client waits for ever on a port that accepts and is silent."""
     from distributed import Security, rpc
 
     settings = Security().get_connection_args("client")

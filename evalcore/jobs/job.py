@@ -60,7 +60,7 @@ class JobKind(Generic[T]):
         return self.version(arguments) if callable(self.version) else self.version
 
     def job(self, *positional: Any, **named: Any) -> "Job[T]":
-        """Takes the function's own arguments, less ``progress``, with a reference in place of each input."""
+        """Make a job from the function's arguments, less ``progress``, with a reference for each input."""
         if "progress" in self.signature.parameters:
             named["progress"] = None
         bound = self.signature.bind(*positional, **named)
@@ -91,7 +91,7 @@ class Job(Generic[T]):
         return self.kind.quick(self.arguments) if callable(self.kind.quick) else self.kind.quick
 
     def labelled(self, label: str) -> Self:
-        """The words that people see while it runs. They are no part of the key."""
+        """Give the job the words that people see while it runs. They are no part of its key."""
         return replace(self, label=label)
 
     def into(self, candidate: str) -> Self:
@@ -100,7 +100,7 @@ class Job(Generic[T]):
         return replace(self, candidate=candidate)
 
     def to_order(self) -> dict[str, Any]:
-        """The job as JSON for a worker. Unlike a study's index, an order is trusted to name a module."""
+        """Return the job as JSON for a worker. Unlike a study's index, an order may name a module."""
         module, arguments = self.kind.function.__module__, to_json(dict(self.arguments))
         return {
             "module": module,
@@ -140,7 +140,7 @@ def _loaded(value: Any, source: ValueSource) -> Any:
 
 
 def throttled(progress: Progress) -> Progress:
-    """Passes on two reports a second at most, since each costs a write."""
+    """Pass on two reports a second at most, since each costs a write."""
     reported = time.perf_counter()
 
     def report(share: float, step: str) -> None:

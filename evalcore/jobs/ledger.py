@@ -49,9 +49,9 @@ class Ledger:
         found = {row[0]: row[3:] for row in rows if row[0] not in spoiled}
         return [self._status(job.key, job.kind.name, job.label, *found.get(job.key, ())) for job in jobs]
 
-    def where(self, condition: str, *values: Any) -> list[JobStatus]:
-        rows = self._index.query(f"{_STATUS} WHERE {condition} ORDER BY queued, rowid", *values)
-        return [self._status(*row) for row in rows]
+    def active(self) -> list[JobStatus]:
+        rows = self._index.query(f"{_STATUS} WHERE {ACTIVE} ORDER BY queued, rowid")
+        return [JobStatus(*row) for row in rows if row["key"] not in self._unrecorded]
 
     def enqueue(self, jobs: Sequence[Job[Any]], *, retry: bool, take_over: bool = False) -> list[Job[Any]]:
         """Record the jobs, and return those that this process is now to run.
@@ -69,11 +69,8 @@ class Ledger:
                 if self._enqueue(job, retry, take_over):
                     taken[job.key] = job
             n_active = self._index.query(f"SELECT count(*) FROM jobs WHERE {ACTIVE}")[0][0]
-            if (
-                (most := self.inputs.most_jobs)
-                and n_active > most
-                and not all(job.quick for job in taken.values())
-            ):
+            most = self.inputs.most_jobs
+            if most and n_active > most and not all(job.quick for job in taken.values()):
                 raise InputError(
                     f"That makes {n_active:,} waiting jobs, over this study's limit of {most:,}. "
                     "Ask for fewer candidates, runs or seeds at a time."
@@ -101,27 +98,22 @@ class Ledger:
         )
         return True
 
-    def orphans(self) -> list[Job[Any]]:
-        """Unfinished jobs whose owner has died."""
-        rows = self._index.query(f"SELECT key, owner FROM jobs WHERE {ACTIVE} ORDER BY queued, rowid")
+    def abandoned(self) -> list[Job[Any]]:
+        """Return the unfinished jobs whose owner has died. One that this version cannot rebuild is forgotten."""
+        rows = self._index.query(f"SELECT * FROM jobs WHERE {ACTIVE} ORDER BY queued, rowid")
         dead = {owner for owner in {row["owner"] for row in rows} if not is_alive(owner)}
-        return [job for row in rows if row["owner"] in dead and (job := self.stored_job(row["key"]))]
-
-    def stored_job(self, key: str) -> Job[Any] | None:
-        """The job as it was asked for. One that this version would compute differently is forgotten."""
-        row = self._row(key)
-        if row and (kind := kind_named(row["task"])):
-            names = json.loads(row["candidates"])
-            job = Job(
-                kind, from_json(json.loads(row["arguments"])), row["label"], names[0] if names else None
-            )
-            if job.key == key:
-                return job
-        self._index.query("DELETE FROM jobs WHERE key = ? AND state != 'done'", key)
-        return None
+        jobs = []
+        for row in (row for row in rows if row["owner"] in dead):
+            kind, candidate = kind_named(row["task"]), next(iter(json.loads(row["candidates"])), None)
+            job = kind and Job(kind, from_json(json.loads(row["arguments"])), row["label"], candidate)
+            if job and job.key == row["key"]:
+                jobs.append(job)
+            else:
+                self._index.query("DELETE FROM jobs WHERE key = ? AND state != 'done'", row["key"])
+        return jobs
 
     def start(self, key: str) -> bool:
-        """False if the job has been cancelled or taken over since it was queued."""
+        """Mark the job as running. Return False if it has been cancelled or taken over since it was queued."""
         mine = "key = ? AND state = 'queued' AND owner = ?"
         with self._index.transaction():
             self._index.query(f"UPDATE jobs SET state = 'running' WHERE {mine}", key, this_process())
@@ -177,7 +169,7 @@ class Ledger:
         return from_json(json.loads(row["run"])) if row and row["state"] == "done" and row["run"] else None
 
     def result(self, job: Job[Any]) -> Any:
-        """None unless the job is done. A damaged result turns it into a failed job that names the damage."""
+        """Return None unless the job is done. A damaged result turns it into a failed job that names the damage."""
         spoiled = self._set_aside_spoiled([job])
         place, row = (self.inputs.files.scope, job.key), self._row(job.key)
         if not row or row["state"] != "done" or job.key in spoiled:
@@ -193,15 +185,14 @@ class Ledger:
 
     def discard(self, damage: DamagedFile) -> None:
         """Let the job that made a damaged file be run again."""
-        makers = self.where("state = 'done' AND (key = ? OR instr(run, ?))", damage.name, damage.name)
+        makers, name = "state = 'done' AND (key = ? OR instr(run, ?))", damage.name
         try:
-            with self._index.transaction():
-                for maker in makers:
-                    self._index.query(
-                        "UPDATE jobs SET state = 'failed', error = ? WHERE key = ?", str(damage), maker.key
-                    )
+            self._index.query(
+                f"UPDATE jobs SET state = 'failed', error = ? WHERE {makers}", str(damage), name, name
+            )
         except StudyError:
-            self._unrecorded.update({maker.key: str(damage) for maker in makers})
+            rows = self._index.query(f"SELECT key FROM jobs WHERE {makers}", name, name)
+            self._unrecorded.update({row["key"]: str(damage) for row in rows})
 
     def _set_aside_spoiled(self, asked: Sequence[Job[Any]]) -> dict[str, str]:
         """Run these jobs' audits. Returns the spoiled results that a read-only or full study cannot drop."""
@@ -245,7 +236,7 @@ class Ledger:
 
 
 def explain(error: BaseException) -> str:
-    """Why a job failed, for the person who started it. A fault of the product's own is also printed in full."""
+    """Say why a job failed. A fault of the product's own is also printed in full."""
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, MemoryError):

@@ -16,13 +16,12 @@ from typing import Any, Self, TypeVar
 from evalcore.domain import Embeddings, InputError, Progress, TrainingError, silent
 from evalcore.domain.digest import digest_of
 from evalcore.jobs.cluster import cluster_at
-from evalcore.jobs.estimate import estimate_seconds
 from evalcore.jobs.job import Job, throttled
 from evalcore.jobs.ledger import Ledger, explain
 from evalcore.jobs.pool import LOCAL_POOL
-from evalcore.jobs.status import JobStatus, current_step, share_done
+from evalcore.jobs.status import JobStatus, current_step, estimate_seconds, share_done
 from evalcore.store.files import DamagedFile
-from evalcore.store.index import ACTIVE, StudyError
+from evalcore.store.index import StudyError
 from evalcore.store.inputs import Inputs
 from evalcore.store.memory import RESULTS
 from evalcore.store.processes import clear_abandoned, passing_prefix
@@ -64,15 +63,12 @@ class Study(Inputs):
         super().__init__(folder, read_only=read_only, durable=durable, create=create)
         self._ledger = Ledger(self)
         if not read_only:
-            reserved = self.files.reserved()
             self.files.clear_partial()
-            if reserved - self.files.reserved():
-                self.prune()  # A command was killed after it stored data and before it could refer to them.
             clear_abandoned(self.folder.parent)
 
     @classmethod
     def temporary(cls, *, scheduler: str | None = None) -> Self:
-        """A study that is deleted when nothing refers to it any more."""
+        """Make a study that is deleted when nothing refers to it any more."""
         folder = tempfile.mkdtemp(prefix=passing_prefix())
         try:
             study = cls(folder, scheduler=scheduler, durable=False)
@@ -84,7 +80,7 @@ class Study(Inputs):
         return study
 
     def with_scheduler(self, address: str) -> Self:
-        """The same study, but with its long jobs sent to this scheduler. This object keeps its own workers."""
+        """Return a copy that sends its long jobs to this scheduler."""
         other = copy.copy(self)
         other._pool = cluster_at(address)
         return other
@@ -93,11 +89,11 @@ class Study(Inputs):
         return f"Study({str(self.folder)!r}, {len(self.candidates)} candidates)"
 
     def result(self, job: Job[T]) -> T | None:
-        """The stored result, or None. It is shared, so do not change it."""
+        """Return the stored result, or None. It is shared, so do not change it."""
         return self._ledger.result(job)
 
     def remember(self, key: str, compute: Callable[[], T]) -> T:
-        """A small JSON value that follows from ``key``, which must cover inputs, settings and a version."""
+        """Like ``memo``, but keep a small JSON value on disk. ``key`` must cover inputs, settings and a version."""
         name = f"memo:{digest_of(key)}"
         place = self.files.scope, name
         stored = None if self._ledger.holds_spoiled else self.index.text(name)
@@ -110,7 +106,7 @@ class Study(Inputs):
         return json.loads(text)
 
     def trained_run(self, job: Job[Embeddings]) -> RunRef | None:
-        """The run that a finished job made, as an input for other jobs."""
+        """Return the run that a finished job made, as an input for other jobs."""
         return self._ledger.trained_run(job.key)
 
     def status(self, jobs: Iterable[Job[Any]]) -> list[JobStatus]:
@@ -118,8 +114,8 @@ class Study(Inputs):
         return [self._as_remembered(status) for status in statuses] if self.read_only else statuses
 
     def active(self) -> list[JobStatus]:
-        """Every queued or running job."""
-        return [] if self.read_only else [status for status in self._ledger.where(ACTIVE) if status.active]
+        """Return every queued or running job."""
+        return [] if self.read_only else self._ledger.active()
 
     def check(self) -> list[str]:
         """Read every byte, and name what is damaged. The jobs behind damaged results can then run again."""
@@ -140,11 +136,11 @@ class Study(Inputs):
         return problems
 
     def estimate(self, jobs: Iterable[Job[Any]]) -> float | None:
-        """Roughly how many seconds the unfinished ones would take, or None with nothing to go by."""
+        """Guess how many seconds the unfinished jobs would take. With nothing to go by, return None."""
         return estimate_seconds(self.index, self._unfinished(jobs), self._pool.size)
 
     def compute(self, job: Job[T], progress: Progress = silent) -> T:
-        """The result, computed now if need be. Raises the job's error."""
+        """Return the result, computed now if need be, or raise the job's error."""
         found = None if job.candidate else self.result(job)
         if found is None:
             for failure in self.run([job], progress):
@@ -220,13 +216,12 @@ class Study(Inputs):
         self._ledger.cancel(job.key for job in (self.active() if jobs is None else jobs))
 
     def abandoned(self) -> list[Job[Any]]:
-        """The jobs that a process left unfinished when it died."""
-        return [] if self.read_only else self._ledger.orphans()
+        """Return the jobs that a process left unfinished when it died."""
+        return [] if self.read_only else self._ledger.abandoned()
 
     def resume(self, among: Sequence[Job[Any] | JobStatus] | None = None) -> None:
         """Restart these abandoned jobs in the background; or else all, and clear what a kill left."""
         if among is None and not self.read_only:
-            self.files.clear_partial()
             with suppress(StudyError):
                 self.files.sweep()
         keys = None if among is None else {job.key for job in among}

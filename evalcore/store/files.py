@@ -37,10 +37,13 @@ class DamagedFile(StudyError):
 
 
 class Files:
+    """The folder of arrays. ``staged`` files can be read through this object before they are published."""
+
     def __init__(self, folder: Path, index: Index, *, durable: bool) -> None:
         self.folder = folder / ARRAYS_FOLDER
         self.index = index
         self.durable = durable
+        self.staged: dict[str, tuple[Path, int, int]] = {}
         self._checked: set[tuple[str, int, int]] = set()
 
     @property
@@ -66,13 +69,13 @@ class Files:
             raise DamagedFile(name, f"cannot be decoded ({error})") from None
 
     def buffer(self, name: str) -> Buffer:
-        """The file's checked bytes. A large file is mapped, copy on write, and checked once."""
+        """Return the file's checked bytes. A large file is mapped, copy on write, and checked once."""
         rows = self.index.query("SELECT bytes, crc32 FROM files WHERE name = ?", name)
-        if not rows:
+        if not rows and name not in self.staged:
             raise DamagedFile(name, "is missing")
-        size, checksum = rows[0]
+        path, size, checksum = self.staged.get(name) or (self.path(name), *rows[0])
         try:
-            with self.path(name).open("rb") as file:
+            with path.open("rb") as file:
                 stat = os.fstat(file.fileno())
                 if stat.st_size != size:
                     raise DamagedFile(name, f"is damaged: it has {stat.st_size:,} bytes, not {size:,}")
@@ -102,22 +105,10 @@ class Files:
         try:
             yield staging
         finally:
-            for path, _, _ in staging.written.values():
-                path.unlink(missing_ok=True)
-
-    def reserve(self, name: str) -> Path:
-        """Keep a file that nothing refers to yet, until the returned marker is deleted or this process dies."""
-        marker = self.folder / f"{os.getpid()}-{uuid.uuid4().hex[:8]}_{name}.part"
-        with suppress(OSError):  # Writing the file itself will say what is wrong.
-            self.folder.mkdir(exist_ok=True)
-            marker.touch()
-        return marker
-
-    def reserved(self) -> set[str]:
-        return {path.stem.partition("_")[2] for path in self.folder.glob("*_*.part")}
+            staging.clear()
 
     def clear_partial(self) -> None:
-        """Delete the files that a killed process was writing, and its markers."""
+        """Delete the files that a killed process was writing."""
         for path in self.folder.glob("*.part"):
             if _PASSING_NAME.fullmatch(path.name) and not is_running(int(path.name.partition("-")[0])):
                 with suppress(OSError):
@@ -140,13 +131,15 @@ class Files:
 
 
 class Staging:
+    """Files that are written and not yet listed: the path, the size and the checksum of each."""
+
     def __init__(self, files: Files) -> None:
         self._files = files
         self._found: set[str] = set()
         self.written: dict[str, tuple[Path, int, int]] = {}
 
     def write(self, name: str, writer: Writer) -> None:
-        """Slow, so it comes before the transaction. Content that is already stored is not written again."""
+        """Write a file. That is slow, so it comes before the transaction. Stored content is not written again."""
         if name in self.written or name in self._found:
             return
         if self._files.is_sound(name):
@@ -184,6 +177,12 @@ class Staging:
         if self.written and files.durable:
             _flush_names(files.folder)
 
+    def clear(self) -> None:
+        """Delete what was not published, and start afresh."""
+        while self.written:
+            self.written.popitem()[1][0].unlink(missing_ok=True)
+        self._found.clear()
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -213,7 +212,7 @@ def _mapped(file: BufferedReader, size: int) -> mmap.mmap:
 
 
 def _flush_names(folder: Path) -> None:
-    """So that after a power cut the index never lists a file whose rename was lost."""
+    """Flush the folder, so that after a power cut the index never lists a file whose rename was lost."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -85,7 +85,7 @@ class Index:
         forget(self.scope)
 
     def is_current(self) -> bool:
-        """False once the study has been deleted or replaced, by this process or another."""
+        """Return False once the study has been deleted or replaced, by this process or another."""
         return not self._closed and self.path.exists() and self.path.stat().st_ino == self._inode
 
     def query(self, sql: str, *values: Any) -> Sequence[sqlite3.Row]:
@@ -94,7 +94,7 @@ class Index:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All of the writes inside, or none. An inner transaction joins the outer one."""
+        """Make all of the writes inside, or none. An inner transaction joins the outer one."""
         with self._lock, self._explained():
             if self._db.in_transaction:
                 yield
@@ -108,7 +108,7 @@ class Index:
                 raise
 
     def copy_to(self, path: Path) -> None:
-        """A consistent copy, even while others write."""
+        """Write a consistent copy, even while others write."""
         with self._lock, self._explained(), closing(sqlite3.connect(path)) as copy:
             self._db.backup(copy)
 

@@ -4,15 +4,16 @@ import copy
 import json
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
-from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, Protocol
+from evalcore.domain import Candidate, Embeddings, InputError, Protocol
 from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import require_candidate_name
+from evalcore.domain.wording import quoted
 from evalcore.store.codec import write_value
 from evalcore.store.files import DamagedFile, Files, Staging
 from evalcore.store.index import ACTIVE, INDEX_FILE, Index, StudyError, make_folder
@@ -20,6 +21,7 @@ from evalcore.store.memory import RESULTS, VIEWS
 from evalcore.store.own_results import OwnResult
 from evalcore.store.reach import drop_unreachable
 from evalcore.store.refs import (
+    FILE_REFS,
     CandidateRef,
     CatalogueRef,
     LabelSplitRef,
@@ -33,12 +35,13 @@ from evalcore.store.refs import (
 )
 
 T = TypeVar("T")
-_INPUTS = ("log", "catalogue", "recall_set", "candidates")
-ENTRIES_WITH_FILES = (*_INPUTS, "own_results")
+# The kinds of data of which a study holds one each: the entry's name, and what a sentence calls it.
+DATA = {"log": "the log", "catalogue": "the catalogue", "recall_set": "the recall set"}
+ENTRIES_WITH_FILES = (*DATA, "candidates", "own_results")
 
 
 class Inputs:
-    """Properties give references, read afresh each time; ``load`` gives the data behind one."""
+    """A study without its jobs. Properties give references, read afresh each time, and ``load`` gives the data."""
 
     def __init__(
         self, folder: str | Path, *, read_only: bool = False, durable: bool = True, create: bool = True
@@ -56,7 +59,7 @@ class Inputs:
 
     @property
     def name(self) -> str:
-        return str(self.index.get("name") or self.folder.name)
+        return str(self._get("name") or self.folder.name)
 
     @property
     def log(self) -> LogRef | None:
@@ -76,7 +79,7 @@ class Inputs:
 
     @property
     def candidates(self) -> dict[str, CandidateRef]:
-        """By name, in the order added."""
+        """The candidates are keyed by name, in the order in which they were added."""
         candidates, file_names = self._entry("candidates") or (), self._entry("file_names") or {}
         return {candidate.name: _with_file_names(candidate, file_names) for candidate in candidates}
 
@@ -87,9 +90,9 @@ class Inputs:
 
     @property
     def digest(self) -> str:
-        """Changes when any input, name or protocol setting does: a key for what is derived from them."""
-        texts = [self.index.text(name) for name in (*_INPUTS, "protocol")]
-        return digest_of([*texts, self.index.text("own_results")] if self.own_results else texts)
+        """The digest changes when any input, name or protocol setting does."""
+        texts = [self._text(name) for name in (*DATA, "candidates", "protocol")]
+        return digest_of([*texts, self._text("own_results")] if self.own_results else texts)
 
     @property
     def deleted(self) -> bool:
@@ -100,28 +103,30 @@ class Inputs:
     def n_bytes(self) -> int:
         return self.files.total_bytes()
 
+    def held(self) -> dict[str, Any]:
+        """Return the references of the data and the candidates, by what a sentence calls them."""
+        data = {title: ref for name, title in DATA.items() if (ref := self._entry(name))}
+        return data | {f"the candidate {quoted(name)}": ref for name, ref in self.candidates.items()}
+
     def log_split(self, protocol: Protocol | None = None) -> LogSplitRef | None:
         log = self.log
         return LogSplitRef(log, self.catalogue, protocol or self.protocol) if log else None
 
     def label_split(self, protocol: Protocol | None = None) -> LabelSplitRef | None:
         catalogue = self.catalogue
-        return (
-            LabelSplitRef(catalogue, protocol or self.protocol)
-            if catalogue and catalogue.has("label")
-            else None
-        )
+        is_labelled = catalogue is not None and catalogue.has("label")
+        return LabelSplitRef(catalogue, protocol or self.protocol) if catalogue and is_labelled else None
 
     def load(self, ref: Ref[T]) -> T:
         with self.naming_damage():
             return ref.load(self.files)
 
     def memo(self, key: Hashable, make: Callable[[], T]) -> T:
-        """``make()``, kept in memory until the inputs change. ``key`` names all else that it depends on.
+        """Return ``make()``, kept in memory until the inputs change. ``key`` names all else that it depends on.
 
         The value is shared, so do not change it. None is never kept.
         """
-        inputs = self.digest, self.index.text("file_names")
+        inputs = self.digest, self._text("file_names")
         return VIEWS.get((self.files.scope, self.read_only, inputs, key), make)
 
     def load_candidate(self, name: str) -> Candidate:
@@ -129,67 +134,57 @@ class Inputs:
         return Candidate(name, tuple(self.load(run).named(run.file_name) for run in runs))
 
     def note(self, name: str) -> Any:
-        """A small JSON value kept with the study, or None."""
-        return self.index.get(f"note:{name}")
+        """Return a small JSON value kept with the study, or None."""
+        return self._get(f"note:{name}")
 
     def set_note(self, name: str, value: Any) -> None:
         self.require_writable()
-        self.index.set(f"note:{name}", value)
+        self._set(f"note:{name}", value)
 
     def rename(self, name: str) -> None:
         self.require_writable()
         if not name.strip():
             raise InputError("A study needs a name. Type at least one character.")
-        self.index.set("name", name.strip())
+        self._set("name", name.strip())
 
     def update(
         self,
         *,
-        log: Interactions | None = None,
-        catalogue: Catalogue | None = None,
-        recall_set: Interactions | None = None,
         candidates: Iterable[Candidate | CandidateRef] = (),
         protocol: Protocol | None = None,
+        **data: Any,
     ) -> list[CandidateRef]:
-        """Store all that is given, or nothing. A candidate replaces one of its name.
+        """Store all that is given, or nothing. ``data`` are named as in ``DATA``. A candidate replaces its namesake.
 
         ``candidates`` may be a generator, so that only one is in memory at a time. Returns their references.
         """
-        self.require_writable()
-        self.require_present()
-        with self.files.staging() as staging:
-            given = {"log": log, "catalogue": catalogue, "recall_set": recall_set}
-            entries = {name: self.stage(staging, value) for name, value in given.items() if value is not None}
+        with self._staging() as staging:
+            refs = {name: self.stage(staging, data[name]) for name in DATA if data.get(name) is not None}
             added = list(map(partial(self._stage_candidate, staging), candidates))
-            with self._changing():
-                staging.publish(self.most_bytes)
-                for name, ref in entries.items():
-                    self.index.set(name, to_json(ref))
-                if protocol:
-                    self.index.set("protocol", to_json(protocol))
+            with self._changing(staging):
+                for name, ref in (refs | {"protocol": protocol} if protocol else refs).items():
+                    self._set(name, to_json(ref))
                 self._set_candidates((self.candidates | {each.name: each for each in added}).values())
         return added
 
-    def remove(self, name: Literal["log", "catalogue", "recall_set"]) -> None:
+    def remove(self, name: str) -> None:
+        """Remove one of the kinds of ``DATA``."""
         with self._changing():
-            self.index.set(name, None)
+            self._set(name, None)
 
     def change_own_results(self, changes: Mapping[str, Mapping[str, Any]]) -> None:
         """Set these fields of each candidate's ``OwnResult``, all or none. ``rankings`` are given as data."""
-        self.require_writable()
-        self.require_present()
-        with self.files.staging() as staging:
+        with self._staging() as staging:
             staged = {
                 name: {"rankings": self.stage(staging, fields["rankings"])}
                 for name, fields in changes.items()
                 if fields.get("rankings") is not None
             }
-            with self._changing():
+            with self._changing(staging):
                 results = self.own_results
                 for name, fields in changes.items():
                     held = results.get(name, OwnResult(self._candidate(name).name))
                     results[name] = replace(held, **{**fields, **staged.get(name, {})}, outdated=False)
-                staging.publish(self.most_bytes)
                 self._set_own_results(results.values())
 
     def add_runs(self, name: str, runs: Iterable[RunRef]) -> None:
@@ -228,10 +223,7 @@ class Inputs:
         # With a full disk, or a job that this version cannot read, all stays.
         with suppress(ValueError, TypeError, LookupError):
             with self.index.transaction():
-                held = set(self.files.names())
-                if held - drop_unreachable(
-                    self.index, self.input_files().union(spared, self.files.reserved())
-                ):
+                if set(self.files.names()) - drop_unreachable(self.index, self.input_files().union(spared)):
                     self.index.query("DELETE FROM entries WHERE name LIKE 'memo:%'")
             self.files.sweep()
 
@@ -245,13 +237,12 @@ class Inputs:
         if self.deleted:
             raise StudyError(f"The study in {self.folder} was deleted while in use. Start again in another.")
 
-    def stage(self, staging: Staging, value: Embeddings | Interactions | Catalogue) -> Any:
+    def stage(self, staging: Staging, value: Any) -> Any:
+        """Write the data's file, and return its reference."""
         # Equal vectors share a file whatever their origin, which the reference carries.
         content = _without_origin(value) if isinstance(value, Embeddings) else value
         staging.write(value.digest, partial(write_value, content))
-        if isinstance(value, Embeddings):
-            return RunRef.of(value)
-        return LogRef.of(value) if isinstance(value, Interactions) else CatalogueRef.of(value)
+        return FILE_REFS[type(value)].of(value)
 
     @contextmanager
     def naming_damage(self) -> Iterator[None]:
@@ -261,9 +252,9 @@ class Inputs:
             raise DamagedFile(error.name, error.cause, self.describe_file(error.name)) from None
 
     def describe_file(self, name: str) -> str:
-        for entry in ("log", "catalogue", "recall_set"):
+        for entry, title in DATA.items():
             if name in files_of(self._entry(entry)):
-                return f"the {entry.replace('_', ' ')}"
+                return title
         for candidate in self.candidates.values():
             for number, run in enumerate(candidate.runs, 1):
                 if run.digest == name:
@@ -288,8 +279,18 @@ class Inputs:
             return candidate
         return CandidateRef(candidate.name, tuple(self.stage(staging, run) for run in candidate.runs))
 
+    def _text(self, name: str) -> str | None:
+        """Every entry is read here and written by ``_set``, so that a draft can hold them in memory."""
+        return self.index.text(name)
+
+    def _set(self, name: str, value: Any) -> None:
+        self.index.set(name, value)
+
+    def _get(self, name: str) -> Any:
+        return json.loads(self._text(name) or "null")
+
     def _entry(self, name: str) -> Any:
-        text = self.index.text(name)
+        text = self._text(name)
         try:
             return text and RESULTS.get((self.files.scope, text), lambda: from_json(json.loads(text)))
         except (ValueError, TypeError, LookupError):
@@ -323,7 +324,7 @@ class Inputs:
             self._set_own_results(
                 result.after(before[name], kept[name]) for name, result in results.items() if name in kept
             )
-        self.index.set("candidates", to_json(list(kept.values())))
+        self._set("candidates", to_json(list(kept.values())))
         # An entry of their own keeps them out of the study's digest.
         file_names = {
             _place(candidate, number): run.file_name
@@ -331,18 +332,25 @@ class Inputs:
             for number, run in enumerate(candidate.runs)
             if run.file_name
         }
-        self.index.set("file_names", file_names or None)
+        self._set("file_names", file_names or None)
 
     def _set_own_results(self, results: Iterable[OwnResult]) -> None:
         kept = [vars(result) for result in results if result.holds_any or result.outdated]
-        self.index.set("own_results", to_json(kept) or None)
+        self._set("own_results", to_json(kept) or None)
+
+    def _staging(self) -> AbstractContextManager[Staging]:
+        self.require_writable()
+        self.require_present()
+        return self.files.staging()
 
     @contextmanager
-    def _changing(self) -> Iterator[None]:
-        """One transaction; once it is safe, the files of inputs that it let go of are deleted."""
+    def _changing(self, staging: Staging | None = None) -> Iterator[None]:
+        """Publish the staged files and change the inputs in one transaction, then delete the files let go of."""
         self.require_writable()
         with self.index.transaction():
             before = self.input_files()
+            if staging:
+                staging.publish(self.most_bytes)
             yield
             released = before - self.input_files()
         if released:

@@ -17,7 +17,7 @@ Key = tuple[Hashable, ...]
 
 
 class Recent:
-    """Keeps the latest values that fit in ``budget`` bytes, and the last ``at_least`` of any size.
+    """A shelf keeps the latest values that fit in ``budget`` bytes, and the last ``at_least`` of any size.
 
     No value counts as under ``least_bytes``, which bounds the number of those whose size cannot be told.
     """
@@ -54,7 +54,7 @@ class Recent:
         return found
 
     def clear(self, scope: str | None = None) -> None:
-        """Of one study's values, or else of all."""
+        """Drop one study's values, or else all."""
         with self._lock:
             dropped = [self._values.pop(key) for key in list(self._values) if scope in (None, key[0])]
             self._total -= sum(size for _, size in dropped)

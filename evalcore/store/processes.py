@@ -21,7 +21,7 @@ _MARK = f"evalcore-{zlib.crc32(_MACHINE.encode()):08x}"
 
 
 def this_process() -> str:
-    """The id and the start time, since ids are used again."""
+    """Return this process's id and start time, since ids are used again."""
     return _own_name(os.getpid())
 
 
@@ -42,13 +42,13 @@ def is_running(pid: int) -> bool:
 
 
 def passing_prefix(folder: Path | None = None) -> str:
-    """How a short-lived name in this folder begins, after any dot, so that it is cleared if this process is killed."""
+    """Return the start, after any dot, of a short-lived name that is cleared if this process is killed."""
     clear_abandoned(folder or Path(tempfile.gettempdir()))
     return f"{_MARK}-{os.getpid()}-"
 
 
 def passing_folder(parent: Path | None = None) -> tempfile.TemporaryDirectory[str]:
-    """A hidden folder for one ``with`` block, by default among the system's temporary files."""
+    """Return a hidden folder for one ``with`` block, by default among the system's temporary files."""
     return tempfile.TemporaryDirectory(prefix=f".{passing_prefix(parent)}", dir=parent)
 
 
@@ -66,7 +66,7 @@ def _own_name(pid: int) -> str:
 
 
 def _start_time(pid: int) -> float | None:
-    """As the system records it, since boot time moves with the clock: from boot on Linux, elsewhere by date."""
+    """Linux records the time from boot, and boot time moves with the clock. Other systems record the date."""
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:

@@ -17,6 +17,7 @@ from evalcore.domain import (
     split_log,
 )
 from evalcore.domain.embeddings import Derived, Parent
+from evalcore.domain.wording import counted
 from evalcore.store.memory import RUNS, SHARED_INPUTS
 
 T = TypeVar("T")
@@ -33,7 +34,13 @@ class ValueSource(typing.Protocol):
 
 
 class Ref(Generic[T]):
+    """A reference stands for a value in a job's arguments. ``load`` makes the value once, and keeps it."""
+
     def load(self, source: ValueSource) -> T:
+        shelf = RUNS if isinstance(self, RunRef) else SHARED_INPUTS
+        return shelf.get((source.scope, self), lambda: self._make(source))
+
+    def _make(self, source: ValueSource) -> T:
         raise NotImplementedError
 
 
@@ -44,19 +51,16 @@ class RunRef(Ref[Embeddings]):
     dim: int
     origin: Origin | None = dataclasses.field(default=None, hash=False)
     file_name: str = dataclasses.field(default="", compare=False)
-    """Only ever shown. ``to_json`` leaves it out, so it is in no job's key."""
+    """The name is only ever shown. ``to_json`` leaves it out, so it is in no job's key."""
 
     @classmethod
     def of(cls, run: Embeddings) -> Self:
         return cls(run.digest, len(run), run.dim, run.origin, run.file_name)
 
-    def load(self, source: ValueSource) -> Embeddings:
-        def read() -> Embeddings:
-            run = _read(source, self.digest, Embeddings)
-            object.__setattr__(run, "origin", self.origin)
-            return run
-
-        return RUNS.get((source.scope, self), read)
+    def _make(self, source: ValueSource) -> Embeddings:
+        run = _read(source, self.digest, Embeddings)
+        object.__setattr__(run, "origin", self.origin)
+        return run
 
 
 @dataclass(frozen=True)
@@ -75,8 +79,12 @@ class LogRef(Ref[Interactions]):
         )
         return cls(log.digest, len(log), len(log.user_ids), len(log.item_ids), columns)
 
-    def load(self, source: ValueSource) -> Interactions:
-        return SHARED_INPUTS.get((source.scope, self), lambda: _read(source, self.digest, Interactions))
+    @property
+    def size(self) -> str:
+        return f"{counted(self.n_events, 'event')} by {counted(self.n_users, 'user')}"
+
+    def _make(self, source: ValueSource) -> Interactions:
+        return _read(source, self.digest, Interactions)
 
 
 @dataclass(frozen=True)
@@ -92,8 +100,12 @@ class CatalogueRef(Ref[Catalogue]):
     def has(self, column: str) -> bool:
         return column in self.columns
 
-    def load(self, source: ValueSource) -> Catalogue:
-        return SHARED_INPUTS.get((source.scope, self), lambda: _read(source, self.digest, Catalogue))
+    @property
+    def size(self) -> str:
+        return counted(self.n_items, "item")
+
+    def _make(self, source: ValueSource) -> Catalogue:
+        return _read(source, self.digest, Catalogue)
 
 
 @dataclass(frozen=True)
@@ -106,12 +118,8 @@ class LogSplitRef(Ref[LogSplit]):
         # A setting that only labels use must not make recommend results stale.
         object.__setattr__(self, "protocol", dataclasses.replace(self.protocol, repeats=1))
 
-    def load(self, source: ValueSource) -> LogSplit:
-        def split() -> LogSplit:
-            catalogue = self.catalogue.load(source) if self.catalogue else None
-            return split_log(self.log.load(source), catalogue, self.protocol)
-
-        return SHARED_INPUTS.get((source.scope, self), split)
+    def _make(self, source: ValueSource) -> LogSplit:
+        return split_log(self.log.load(source), self.catalogue and self.catalogue.load(source), self.protocol)
 
 
 @dataclass(frozen=True)
@@ -122,9 +130,8 @@ class LabelSplitRef(Ref[LabelSplit]):
     def __post_init__(self) -> None:
         object.__setattr__(self, "protocol", Protocol(seed=self.protocol.seed, repeats=self.protocol.repeats))
 
-    def load(self, source: ValueSource) -> LabelSplit:
-        key = source.scope, self
-        return SHARED_INPUTS.get(key, lambda: split_labels(self.catalogue.load(source), self.protocol))
+    def _make(self, source: ValueSource) -> LabelSplit:
+        return split_labels(self.catalogue.load(source), self.protocol)
 
 
 @dataclass(frozen=True)
@@ -136,10 +143,20 @@ class CandidateRef:
     def dim(self) -> int:
         return self.runs[0].dim
 
+    @property
+    def size(self) -> str:
+        most = max(run.n_items for run in self.runs)
+        items = ("up to " if any(run.n_items < most for run in self.runs) else "") + counted(most, "item")
+        return f"{counted(len(self.runs), 'run')} of {items} in {counted(self.dim, 'dimension')}"
+
     def run_label(self, number: int) -> str:
-        """Such as ``run 3 (model-run10.csv)``. Runs count from 1."""
+        """Return a label such as ``run 3 (model-run10.csv)``. Runs count from 1."""
         file_name = self.runs[number - 1].file_name
         return f"run {number} ({file_name})" if file_name else f"run {number}"
+
+
+# The reference that stands for each type of data that is stored as a file of its own.
+FILE_REFS: dict[type, Any] = {Embeddings: RunRef, Interactions: LogRef, Catalogue: CatalogueRef}
 
 
 def _read(source: ValueSource, digest: str, kind: type[T]) -> T:
@@ -168,7 +185,7 @@ _KINDS = {name: kind for kind, (name, _) in _STORED.items()}
 
 
 def to_json(value: Any) -> Any:
-    """Settings and references as JSON values. A reference is an object whose ``$`` key says its kind.
+    """Return settings and references as JSON values. A reference is an object whose ``$`` key says its kind.
 
     A field with ``compare=False`` is never written.
     """
@@ -196,8 +213,8 @@ def from_json(node: Any) -> Any:
 
 
 def files_of(value: Any) -> set[str]:
-    """The names of the stored files that ``value`` refers to."""
-    if isinstance(value, RunRef | LogRef | CatalogueRef):
+    """Return the names of the stored files that ``value`` refers to."""
+    if type(value) in FILE_REFS.values():
         return {value.digest}
     if isinstance(value, Ref | CandidateRef):
         value = vars(value)

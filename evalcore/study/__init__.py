@@ -1,1 +1,1 @@
-"""Looking after studies: the person's library, archives and visitors' studies."""
+"""What every feature does with a study: drafts, inputs, workflows and outputs; and the library of studies."""

@@ -3,6 +3,7 @@
 import shutil
 import zipfile
 import zlib
+from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,15 +34,12 @@ def export_study(study: Study, sink: BinaryIO) -> None:
 
 
 def is_export_of(study: Study, path: Path) -> bool:
-    """Whether the file is an export of a study of this name."""
+    """Say whether the file is an export of a study of this name."""
     try:
         with passing_folder() as folder, zipfile.ZipFile(path) as archive:
             archive.extract(INDEX_FILE, folder)
-            index = Index(Path(folder), read_only=True, durable=False)
-            try:
+            with closing(Index(Path(folder), read_only=True, durable=False)) as index:
                 return bool(index.get("name") == study.name)
-            finally:
-                index.close()
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, StudyError):
         return False
 
@@ -96,9 +94,8 @@ def _vet(folder: Path) -> None:
     study = Study(folder, durable=False)
     try:
         # A trigger or a view would run the sender's SQL on every later use.
-        if {row[0] for row in study.index.query("SELECT sql FROM sqlite_master WHERE sql NOT NULL")} != set(
-            SCHEMA
-        ):
+        tables = study.index.query("SELECT sql FROM sqlite_master WHERE sql NOT NULL")
+        if {row[0] for row in tables} != set(SCHEMA):
             raise StudyError("its index has other tables than a study's")
         _keep_finished(study.index)
         _ = study.name, study.candidates, study.own_results, study.log_split(), study.label_split()

@@ -1,24 +1,25 @@
 """How a command works in a study: all or nothing, and on the inputs that it was given."""
 
+import copy
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 from evalcore.domain import InputError, Progress, silent
 from evalcore.jobs import Job, JobStatus, Study
 from evalcore.store.files import DamagedFile, Staging
-from evalcore.store.index import INDEX_FILE, Index, StudyError
+from evalcore.store.index import INDEX_FILE, StudyError
+from evalcore.store.inputs import DATA
 from evalcore.store.refs import files_of
 from evalcore.study.library import delete_study
 from evalcore.study.settings import warn
 
-_DATA = {"log", "catalogue", "recall_set", "protocol"}
+Entries = dict[str, str | None]
+
 _CANDIDATES = {"candidates", "file_names"}
-# What is worked out from the inputs goes straight to the study.
-_PASSING = ("memo:", "audit:")
 _CHANGED = (
     "Another command changed the study's inputs while this one ran, so this one gives no answer. "
     "Run it again, or give each command a study of its own."
@@ -27,7 +28,7 @@ _CHANGED = (
 
 @contextmanager
 def working_in(given: str | Path | Study | None, scheduler: str | None = None) -> Iterator["Draft"]:
-    """A draft of the study, or of a temporary one. An error before the first job leaves no trace."""
+    """Give a draft of the study, or of a temporary one. An error before the first job leaves no trace."""
     is_new = isinstance(given, str | Path) and not os.path.exists(Path(given).expanduser())
     draft = Draft(study := opened(given, scheduler))
     try:
@@ -35,40 +36,35 @@ def working_in(given: str | Path | Study | None, scheduler: str | None = None) -
         draft.require_judged()
         draft.commit()
     except InputError as error:
-        if isinstance(error, DamagedFile):
-            draft.judged.add(error.name)
-        draft.require_judged()
+        draft.require_judged({error.name} if isinstance(error, DamagedFile) else ())
         raise
     finally:
+        draft.unpublished.clear()
         with suppress(StudyError):
-            draft.discard()
-            if is_new and not _entries(study.index) and not study.n_bytes:
+            if is_new and not _entries(study) and not study.n_bytes:
                 delete_study(study)
 
 
 class Draft(Study):
     """A study as one command sees it: what it held at the start, with the command's own changes.
 
-    Those stay in memory until the first job runs, and then reach the study together. What other commands change
-    never shows here, so a result speaks of its own inputs however late it is read.
+    Those stay in memory and in unpublished files until the first job runs, and then reach the study together. What
+    other commands change never shows here, so a result speaks of its own inputs however late it is read.
     """
 
     def __init__(self, study: Study) -> None:
-        vars(self).update(vars(study))
-        self._study = study
-        self.index = self._held = _HeldEntries(study.index)  # type: ignore[assignment]
-        self._saved = self.candidates
-        self._staged: set[str] = set()
-        self._new_files: set[str] = set()
-        self._markers: list[Path] = []
-        self.judged: set[str] = set()
+        vars(self).update(vars(study), files=copy.copy(study.files))
+        self._study, self._now = study, _entries(study)
+        self._judged: set[str] = set()
         self.news: list[str] = []
+        self.unpublished = Staging(study.files)
+        self.files.staged = self.unpublished.written
+        self._settle()
 
     def run(self, jobs: Iterable[Job[Any]], progress: Progress = silent) -> list[JobStatus]:
         jobs = list(jobs)
         self.commit()
-        self.judged |= files_of([dict(job.arguments) for job in jobs])
-        self.require_judged()
+        self.require_judged(files_of([dict(job.arguments) for job in jobs]))
         unfinished = super().run(jobs, progress)
         if trained := {job.candidate for job in jobs if job.candidate}:
             # Whichever process finishes a run adds it to the study itself.
@@ -79,95 +75,67 @@ class Draft(Study):
 
     def commit(self) -> None:
         """Write the changes, and say the ``news`` of them. Other commands' candidates stay."""
-        held, study, mine = self._held, self._study, self.candidates
-        if changed := _differing(held.saved, held.now):
-            with study._changing():
-                live = _entries(study.index)
-                moved = _differing(held.saved, live) & _differing(held.now, live)
-                clashes = moved & (_DATA | changed - _CANDIDATES) or (moved and "own_results" in changed)
-                if clashes or not self._staged & self.input_files() <= set(self.files.names()):
+        study, mine, before = self._study, self.candidates, self._saved_candidates
+        if (changed := _differing(self._saved, self._now)) or self.unpublished.written:
+            with study._changing(self.unpublished):
+                moved = _differing(self._saved, live := _entries(study)) & _differing(self._now, live)
+                if moved & {*DATA, "protocol", *changed - _CANDIDATES} or (
+                    moved and "own_results" in changed
+                ):
                     raise StudyError(_CHANGED)
+                kept = {
+                    name: each
+                    for name, each in study.candidates.items()
+                    if name in mine or name not in before
+                }
+                # Unlike equality, the text of a candidate includes its files' names.
+                given = {name: each for name, each in mine.items() if repr(each) != repr(before.get(name))}
                 if changed & _CANDIDATES:
-                    removed = self._saved.keys() - mine.keys()
-                    kept = {name: each for name, each in study.candidates.items() if name not in removed}
-                    # Unlike equality, the text of a candidate includes its files' names.
-                    given = {
-                        name: each for name, each in mine.items() if repr(each) != repr(self._saved.get(name))
-                    }
                     study._set_candidates((kept | given).values())
-                for name in held.written - _CANDIDATES - moved:
-                    study.index.set(name, held.get(name))
+                for name in self._written - _CANDIDATES - moved:
+                    study._set(name, self._get(name))
         self._settle()
         while self.news:
             warn(self.news.pop(0))
 
-    def require_judged(self) -> None:
-        """A study drops the files and results of inputs that are replaced, so an answer would have gaps."""
-        if (self.judged & self.input_files()) - self._study.input_files():
+    def require_judged(self, files: Iterable[str] = ()) -> None:
+        """Stop if another command has replaced a file that this one judges, since the answer would have gaps."""
+        self._judged.update(files)
+        if (self._judged & self.input_files()) - self._study.input_files():
             raise StudyError(_CHANGED)
 
-    def discard(self) -> None:
-        """Delete the files that were written for changes that never reached the study."""
-        for marker in self._markers:
-            with suppress(OSError):
-                marker.unlink()
-        if self._new_files:
-            with self.index.transaction():
-                for name in self._new_files - self._study.input_files() - self.files.reserved():
-                    self.files.remove(name)
+    def _text(self, name: str) -> str | None:
+        return self._now.get(name)
 
-    def stage(self, staging: Staging, value: Any) -> Any:
-        self._staged.add(value.digest)
-        self._markers.append(self.files.reserve(value.digest))
-        if not self.files.path(value.digest).exists():
-            self._new_files.add(value.digest)
-        return super().stage(staging, value)
+    def _set(self, name: str, value: Any) -> None:
+        self._now[name] = None if value is None else json.dumps(value)
+        self._written.add(name)
+
+    def _staging(self) -> AbstractContextManager[Staging]:
+        self.require_writable()
+        self.require_present()
+        return nullcontext(self.unpublished)
 
     @contextmanager
-    def _changing(self) -> Iterator[None]:
-        """Nothing is deleted before the commit."""
+    def _changing(self, staging: Staging | None = None) -> Iterator[None]:
+        """Nothing is published or deleted before the commit."""
         self.require_writable()
-        with self.index.transaction():
-            yield
+        yield
 
     def _settle(self) -> None:
-        self._held.saved, self._held.written, self._saved = dict(self._held.now), set(), self.candidates
-        self._staged, self._new_files = set(), self._new_files - self.input_files()
+        """Take what the draft holds now as what the study holds."""
+        self._saved, self._saved_candidates = dict(self._now), self.candidates
+        self._written: set[str] = set()
+        self.unpublished.clear()
 
 
-class _HeldEntries:
-    """An index whose entries are read once, and changed in memory."""
-
-    def __init__(self, index: Index) -> None:
-        self._index, self.saved = index, _entries(index)
-        self.now = dict(self.saved)
-        self.written: set[str] = set()
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._index, name)
-
-    def text(self, name: str) -> str | None:
-        return self._index.text(name) if name.startswith(_PASSING) else self.now.get(name)
-
-    def get(self, name: str) -> Any:
-        return json.loads(self.text(name) or "null")
-
-    def set(self, name: str, value: Any) -> None:
-        if name.startswith(_PASSING):
-            self._index.set(name, value)
-        else:
-            self.now[name] = None if value is None else json.dumps(value)
-            self.written.add(name)
+def _entries(study: Study) -> Entries:
+    """Return the study's entries, less those that are worked out from its inputs."""
+    own = "SELECT name, value FROM entries WHERE name NOT LIKE 'memo:%' AND name NOT LIKE 'audit:%'"
+    return {row["name"]: row["value"] for row in study.index.query(own)}
 
 
-def _entries(index: Index) -> dict[str, str | None]:
-    rows = index.query(
-        "SELECT name, value FROM entries WHERE name NOT LIKE 'memo:%' AND name NOT LIKE 'audit:%'"
-    )
-    return {row["name"]: row["value"] for row in rows}
-
-
-def _differing(one: dict[str, str | None], other: dict[str, str | None]) -> set[str]:
+def _differing(one: Entries, other: Entries) -> set[str]:
     return {name for name in one | other if one.get(name) != other.get(name)}
 
 

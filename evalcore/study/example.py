@@ -21,7 +21,7 @@ _USERS, _EVENTS, _DIM, _LOYALTY = 2_000, 8, 12, 0.85
 
 
 def example_files() -> dict[str, pd.DataFrame]:
-    """By file name. Shoppers mostly keep to one aisle, and the vectors tell the aisle, more or less clearly."""
+    """Return tables by file name. Shoppers mostly keep to one aisle, which the vectors tell more or less clearly."""
     rng = np.random.default_rng(0)
     catalogue = pd.DataFrame(
         [

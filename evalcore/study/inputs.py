@@ -18,19 +18,17 @@ from evalcore.metrics.item_lists import recalled_items
 from evalcore.readers import Question, ReadOptions, iter_candidates, read, read_catalogue, read_log
 from evalcore.readers.logs import fitness_notes
 from evalcore.readers.options import DEFAULTS
-from evalcore.store.replacing import held_by, replacements
+from evalcore.store.refs import files_of
 from evalcore.study.draft import Draft
 from evalcore.study.settings import EVENT_KINDS, event_kinds, is_held_name, warn
 
 
 def folder_of(study: str | Path | Study | None) -> Path | None:
-    if study is None:
-        return None
-    return study.folder if isinstance(study, Study) else Path(study)
+    return study.folder if isinstance(study, Study) else None if study is None else Path(study)
 
 
 def changed_protocol(study: Study, **settings: Any) -> Protocol:
-    """The study's protocol with the settings that are not None. An empty cutoff drops the study's."""
+    """Return the study's protocol with the settings that are not None. An empty cutoff drops the study's."""
     given = {name: value for name, value in settings.items() if value is not None}
     if "cutoff" in given:
         given["cutoff"] = str(given["cutoff"]) or None
@@ -73,9 +71,8 @@ def store_inputs(
     """
     protocol = protocol or study.protocol
     leading, candidates, trailing = _less_held_names(study, candidates)
-    if protocol == study.protocol and all(
-        each is None for each in (candidates, log, catalogue, recall_set, test)
-    ):
+    given = (candidates, log, catalogue, recall_set, test)
+    if protocol == study.protocol and all(each is None for each in given):
         check(study.log is not None, study.catalogue)
         return Stored(leading or None)
     runs, log, catalogue, options = _read_together(study, candidates, log, catalogue, options)
@@ -97,18 +94,21 @@ def store_inputs(
             runs = _matching(runs, events, items, to_score)
     if held_names := [*leading, *trailing]:
         runs = map(partial(_not_among, held_names), runs)
-    before, old_log, old_kinds = held_by(study), study.log, event_kinds(study)
-    if (
-        test is not None
-        and log
-        and study.log
-        and (not given_log or without_test(log).digest == study.log.digest)
-    ):
+    before, own_results, old_log, old_kinds = study.held(), study.own_results, study.log, event_kinds(study)
+    if test is not None and log and old_log and (not given_log or without_test(log).digest == old_log.digest):
         del before["the log"]  # Only its test events change.
     added = study.update(
         log=log, catalogue=catalogue, recall_set=recall_set, protocol=protocol, candidates=runs
     )
-    replaced = replacements(before, held_by(study))
+    replaced = [
+        f"Replaced {title} ({before[title].size}) with a different one ({new.size})."
+        for title, new in study.held().items()
+        if not files_of(before.get(title)) <= files_of(new)
+    ] + [
+        f"Dropped your model's results for {quoted(name)}, which came from the earlier vectors."
+        for name, result in study.own_results.items()
+        if result.outdated and result != own_results.get(name, result)
+    ]
     if given_log and (kinds or study.log != old_log):
         study.set_note(EVENT_KINDS, kinds or None)
         if old_kinds and set(kinds) - set(old_kinds):
@@ -137,7 +137,7 @@ def move_runs(study: Study, name: str, numbers: Collection[int], target: str | N
 
 
 def _less_held_names(study: Study, given: Any) -> tuple[list[str], Any, list[str]]:
-    """The study's candidates that are named before any data, the data or else None, and those named later."""
+    """Return the held names that come before any data, the data or else None, and the held names that follow."""
     each = given if isinstance(given, list | tuple) else [given]
     names = [str(one) for one in each if is_held_name(study, one)]
     if not names:
@@ -168,16 +168,11 @@ def _read_together(
 
     if log is None and catalogue is None:
         held: Any = study.log or study.catalogue
-        ids = study.load(held).item_ids if held else None
-        return (
-            () if candidates is None else _read_candidates(candidates, knowing(ids)),
-            None,
-            None,
-            knowing(ids),
-        )
+        options = knowing(study.load(held).item_ids if held else None)
+        return () if candidates is None else _read_candidates(candidates, options), None, None, options
     runs = iter(() if candidates is None else _read_candidates(candidates, options))
     first = list(islice(runs, 1))
-    ids = first[0].runs[0].item_ids if first else _held_ids(study)
+    ids = first[0].runs[0].item_ids if first else held_item_ids(study, with_log=False)
     items = None if catalogue is None else read_catalogue(catalogue, knowing(ids))
     events = None if log is None else read_log(log, knowing(items.item_ids if ids is None and items else ids))
     known = (events or items).item_ids  # type: ignore[union-attr]
@@ -189,9 +184,10 @@ def _read_together(
     return chain((first.pop() for _ in range(len(first))), runs), events, items, knowing(known)
 
 
-def _held_ids(study: Study) -> pd.Index | None:
-    """The item ids of the study's first run, or else of its catalogue."""
-    held: Any = next((candidate.runs[0] for candidate in study.candidates.values()), study.catalogue)
+def held_item_ids(study: Study, *, with_log: bool) -> pd.Index | None:
+    """Return the item ids of the study's first run, or else of its catalogue, or else ``with_log`` of its log."""
+    held: Any = next((each.runs[0] for each in study.candidates.values()), study.catalogue)
+    held = held or (with_log and study.log)
     return study.load(held).item_ids if held else None
 
 
@@ -202,16 +198,15 @@ def _shared(ids: pd.Index, among: pd.Index) -> int:
 def _with_own_test(
     study: Study, log: Interactions | None, test: Any, options: ReadOptions
 ) -> tuple[Interactions | None, list[str]]:
-    """The log to store, if any, and notes. Test events stay with the log that they were given for."""
+    """Return the log to store, if any, and notes. Test events stay with the log that they were given for."""
     if test is None:
         if log is None or not study.log or "marks" not in study.log.columns or log.digest == study.log.digest:
             return log, []
         bare = without_test(held := study.load(study.log))
         if bare.digest == log.digest:
             return held, []
-        return log, [] if bare is held else [
-            "Your test events went with the old log. Give them again to use them."
-        ]
+        lost = "Your test events went with the old log. Give them again to use them."
+        return log, [] if bare is held else [lost]
     if log is None and study.log is None:
         raise InputError("Test events need a log of what came before them. Give one with --log.")
     log = log or study.load(study.log)  # type: ignore[arg-type]
@@ -226,10 +221,8 @@ def _with_own_test(
         reading = read(test, "log", replace(options, columns={}))
     events = cast(Interactions, reading.log)
     log, notes = with_test(log, events)
-    beside_the_point = set(fitness_notes(events))
-    return log, [
-        f"{reading.name}: {note}" for note in reading.remarks.notes if note not in beside_the_point
-    ] + notes
+    needless = fitness_notes(events)
+    return log, [f"{reading.name}: {note}" for note in reading.remarks.notes if note not in needless] + notes
 
 
 def _read_candidates(given: Any, options: ReadOptions) -> Iterable[Candidate]:

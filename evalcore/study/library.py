@@ -5,10 +5,8 @@ import os
 import shutil
 import time
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
-from evalcore.domain.cores import worker_count as worker_count
 from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import counted
 from evalcore.jobs.status import current_step
@@ -16,6 +14,7 @@ from evalcore.jobs.study import Study
 from evalcore.store.files import remove_arrays
 from evalcore.store.index import INDEX_FILE, StudyError, close_indexes
 from evalcore.store.index import DamagedIndex as DamagedIndex
+from evalcore.store.memory import RESULTS
 from evalcore.store.processes import passing_folder
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -38,27 +37,22 @@ def is_study(folder: Path) -> bool:
 
 
 def activity(study: Study) -> str:
-    """What the study's jobs are doing, in words; empty if none is waiting or running."""
+    """Say what the study's jobs are doing, or nothing if none is waiting or running."""
     active = study.active()
     return f"{counted(len(active), 'job')} to go. {current_step(active)}" if active else ""
 
 
 def study_name(folder: Path) -> str:
-    """For a list of studies, which must show one that cannot be opened too."""
+    """Return the study's name, or its folder's if it cannot be opened."""
     try:
-        stamp = (folder / INDEX_FILE).stat().st_mtime_ns
-        return _name_at(folder, stamp)
+        key = str(folder), "name", (folder / INDEX_FILE).stat().st_mtime_ns
+        return RESULTS.get(key, lambda: Study(folder, read_only=True).name)
     except (OSError, ValueError):
         return folder.name
 
 
-@lru_cache(maxsize=256)
-def _name_at(folder: Path, stamp: int) -> str:
-    return Study(folder, read_only=True).name
-
-
 def free_folder(name: str) -> Path:
-    """An unused folder in the library, named after ``name`` as far as a path safely can be."""
+    """Return an unused folder in the library, named after ``name`` as far as a path safely can be."""
     stem = file_name(name).lower()
     folders = (studies_folder() / (f"{stem}-{n}" if n > 1 else stem) for n in itertools.count(1))
     return next(folder for folder in folders if not folder.exists() and folder.name != "demo")
@@ -115,7 +109,7 @@ def _remove_index(folder: Path) -> None:
 
 
 def demo_folder() -> Path:
-    """The person's own copy of the demo, made on first use, since the installed one may be read-only."""
+    """Return the person's own copy of the demo, made on first use, since the installed one may be read-only."""
     folder = studies_folder() / "demo"
     if is_study(folder) or not is_study(DEMO):
         return folder

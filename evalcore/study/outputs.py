@@ -80,7 +80,7 @@ def _require_folder(folder: Path) -> None:
 
 
 def input_paths(given: Any) -> Iterator[Path]:
-    """The files and folders among a verb's arguments, however nested, and the id lists that go with them."""
+    """Yield the files and folders among a verb's arguments, however nested, and the id lists that go with them."""
     if isinstance(given, str | Path):
         with suppress(InputError):
             yield from input_paths(Source.at(given))
@@ -101,7 +101,7 @@ def input_paths(given: Any) -> Iterator[Path]:
 
 
 def marked(parquet: bytes, recipe: str) -> bytes:
-    """The same Parquet file, with the recipe by which a repeat of the command will know it."""
+    """Return the same Parquet file, with the recipe by which a repeat of the command will know it."""
     table, sink = pq.read_table(pa.BufferReader(parquet)), pa.BufferOutputStream()
     metadata = (table.schema.metadata or {}) | {RECIPE_KEY: recipe}
     pq.write_table(table.replace_schema_metadata(metadata), sink)
@@ -109,7 +109,7 @@ def marked(parquet: bytes, recipe: str) -> bytes:
 
 
 def recipe_of(path: Path) -> str:
-    """What a Parquet file was ``marked`` with; empty if it was not."""
+    """Return what a Parquet file was ``marked`` with, or an empty text."""
     return str((pq.read_schema(path).metadata or {}).get(RECIPE_KEY, b"").decode())
 
 
@@ -142,12 +142,12 @@ def _real(path: Path) -> Path:
 
 
 def _same(one: Path, other: Path) -> bool:
-    """By identity, which sees through hard links and a disk that ignores case."""
+    """Compare by identity, which sees through hard links and a disk that ignores case."""
     return os.path.exists(one) and os.path.exists(other) and one.samefile(other)
 
 
 def _overlaps(path: Path, given: Path) -> bool:
-    """Whether the path is the input, lies in it, or is what a link in it leads to."""
+    """Say whether the path is the input, lies in it, or is what a link in it leads to."""
     target = _real(path)
     places = {target, *target.parents, _real(path.parent), *_real(path.parent).parents}
     if any(_same(place, given) for place in places):

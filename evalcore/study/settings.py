@@ -46,11 +46,8 @@ def warn(sentence: str) -> None:
 
 def remembered(study: Study, used: tuple[str, ...], **given: Any) -> tuple[str, ...]:
     """Say which of the ``used`` settings come from the study, and return the sentences. ``given`` are the caller's."""
-    sentences = tuple(
-        f"From the study: {words}."
-        for name, words in _settings(study)
-        if name in used and given.get(name) is None
-    )
+    taken = [words for name, words in _settings(study) if name in used and given.get(name) is None]
+    sentences = tuple(f"From the study: {words}." for words in taken)
     for sentence in sentences:
         warn(sentence)
     return sentences
@@ -77,10 +74,8 @@ def require_applied(study: Study | None, options: ReadOptions, **sources: Any) -
     }
     for key in options.columns:
         kind, _, role = key.rpartition(".")
-        wanted[f"--column {key}"] = (
-            [kind] if kind else [*(k for k in ROLES if role in ROLES[k]), "other"],
-            True,
-        )
+        with_role = [each for each in ROLES if role in ROLES[each]]
+        wanted[f"--column {key}"] = [kind] if kind else [*with_role, "other"], True
     if study and options.events and sorted(comma_list(options.events)) == sorted(event_kinds(study)):
         del wanted["--events"]  # They are the kinds that the study's log was read with.
     for flag, (kinds, chooses) in wanted.items():
@@ -94,34 +89,29 @@ def require_applied(study: Study | None, options: ReadOptions, **sources: Any) -
 
 
 def is_held_name(study: Study | None, source: Any) -> bool:
-    """Whether it names one of the study's candidates. A file goes before a name."""
+    """Say whether the source names one of the study's candidates. A file goes before a name."""
     is_word = isinstance(source, str | Path) and not os.path.exists(source)
     return is_word and study is not None and str(source) in study.candidates
 
 
 def event_kinds(study: Study) -> list[str]:
-    """Those that count in the study's log; none if it had no choice of kinds, or came from an earlier version."""
+    """Return the kinds of event that count in the study's log, or none if no choice of them is on record."""
     return list(study.note(EVENT_KINDS) or ()) if study.log else []
 
 
 def has_test_file(study: Study) -> bool:
-    """Whether test events were joined to the study's log."""
+    """Say whether test events were joined to the study's log."""
     return bool(study.log and "marks" in study.log.columns and has_joined_test(study.load(study.log)))
 
 
 def _settings(study: Study) -> Iterator[tuple[str, str]]:
-    """Each that is not at its default, by its argument's name, with the way to change it."""
+    """Yield each setting that is not at its default: its argument's name, and words that say how to change it."""
     protocol, usual = study.protocol, Protocol()
     if kinds := event_kinds(study):
-        yield (
-            "events",
-            f"only events of the kind {listed(kinds, 12)} count (give the log again with --events)",
-        )
-    if protocol.cutoff and study.log:
-        yield (
-            "cutoff",
-            f"events from {protocol.cutoff} on are held out (--cutoff moves that, and --cutoff '' drops it)",
-        )
+        remedy = "give the log again with --events"
+        yield "events", f"only events of the kind {listed(kinds, 12)} count ({remedy})"
+    if (day := protocol.cutoff) and study.log:
+        yield "cutoff", f"events from {day} on are held out (--cutoff moves that, and --cutoff '' drops it)"
     if has_test_file(study):
         yield "test", "your own test events are the test (compare --test '' drops them)"
     if protocol.exclude_seen and study.log:
@@ -134,11 +124,8 @@ def _settings(study: Study) -> Iterator[tuple[str, str]]:
         yield "repeats", f"the labelled items get {counted(protocol.repeats, 'split')}"
     if use := study.note("use"):
         yield "use", f"the use is {use} (--use)"
-    if (current := study.note("current")) in study.candidates:
-        yield (
-            "current",
-            f"{quoted(current)} is in production (--current names another, and --current '' none)",
-        )
+    if (name := study.note("current")) in study.candidates:
+        yield "current", f"{quoted(name)} is in production (--current names another, and --current '' none)"
 
 
 def _holds_data(study: Study | None, source: Any) -> bool:

@@ -20,7 +20,7 @@ from evalcore.study.library import delete_study
 
 @dataclass(frozen=True)
 class Quotas:
-    """For each visitor, except ``studies``, which is for all. ``EVALCORE_VISITOR_<NAME>`` sets each."""
+    """These limits hold for each visitor, but ``studies`` is for all. ``EVALCORE_VISITOR_<NAME>`` sets each."""
 
     megabytes: int = 500
     upload_megabytes: int = 200

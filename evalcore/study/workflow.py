@@ -8,8 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from evalcore.domain import InputError, Progress, TrainingError, silent
 from evalcore.jobs import Job, JobStatus, Study
-from evalcore.jobs.estimate import in_words
-from evalcore.jobs.status import current_step, share_done
+from evalcore.jobs.status import current_step, in_words, share_done
 
 Result = TypeVar("Result")
 
@@ -22,7 +21,7 @@ class Workflow(ABC, Generic[Result]):
 
     @abstractmethod
     def result(self, study: Study) -> Result | None:
-        """From what the study has finished, or None if that is too little. It starts nothing."""
+        """Build the result from what the study has finished, or return None if that is too little."""
 
     def on(self, study: Study) -> "Work":
         return Work(study, self.jobs(study))
@@ -40,7 +39,7 @@ class Workflow(ABC, Generic[Result]):
 class Work:
     """Some jobs of a study, and where they stood when first asked. ``refreshed`` looks again."""
 
-    _study: Study
+    study: Study
     jobs: Sequence[Job[Any]]
 
     def __len__(self) -> int:
@@ -48,7 +47,7 @@ class Work:
 
     @cached_property
     def statuses(self) -> list[JobStatus]:
-        return self._study.status(self.jobs)
+        return self.study.status(self.jobs)
 
     @property
     def done(self) -> bool:
@@ -60,61 +59,45 @@ class Work:
 
     @property
     def complete(self) -> bool:
-        """Done, and every trained run has joined its candidate, which it does only when asked for."""
-        held = self._study.candidates
+        """The work is complete once it is done and every trained run has joined its candidate."""
+        held = self.study.candidates
         return self.done and all(
-            job.candidate in held and self._study.trained_run(job) in held[job.candidate].runs
+            job.candidate in held and self.study.trained_run(job) in held[job.candidate].runs
             for job in self.jobs
             if job.candidate
         )
-
-    @property
-    def read_only(self) -> bool:
-        return self._study.read_only
-
-    @property
-    def deleted(self) -> bool:
-        """Whether the study is gone."""
-        return self._study.deleted
 
     def count(self, *states: str) -> int:
         return sum(status.state in states for status in self.statuses)
 
     def progress(self) -> tuple[float, str]:
-        """The share done and the current step, of the jobs that were started."""
+        """Return the share done and the current step, of the jobs that were started."""
         started = [status for status in self.statuses if status.state != "new"]
         return share_done(started), current_step(started)
 
     def failures(self) -> dict[str, str]:
-        """The cause of each failed job, by its label."""
+        """Return the cause of each failed job, by its label."""
         return {status.label: status.error or "" for status in self.statuses if status.state == "failed"}
 
     def time_left(self) -> str | None:
-        """In words, or None with nothing to go by."""
-        seconds = self._study.estimate(self.jobs)
+        """Return the time left in words, or None with nothing to go by."""
+        seconds = self.study.estimate(self.jobs)
         return None if seconds is None else in_words(seconds)
 
     def refreshed(self) -> "Work":
-        return Work(self._study, self.jobs)
+        return Work(self.study, self.jobs)
 
     def start(self, *, retry: bool = False) -> "Work":
-        """In the background. Without ``retry``, failed and cancelled jobs stay as they are."""
-        self._study.submit(self.jobs, retry=retry)
+        """Start the jobs in the background. Without ``retry``, failed and cancelled jobs stay as they are."""
+        self.study.submit(self.jobs, retry=retry)
         return self.refreshed()
-
-    def resume(self) -> None:
-        """Restart those whose process has died."""
-        self._study.resume(self.jobs)
-
-    def cancel(self) -> None:
-        self._study.cancel(self.jobs)
 
     def finish(self, progress: Progress = silent) -> None:
         """Run the jobs, and raise the first failure once all have ended. Finished results stay."""
-        for failure in self._study.run(self.jobs, progress):
+        for failure in self.study.run(self.jobs, progress):
             raise TrainingError(f"{failure.label} failed. {failure.error or 'It was cancelled.'}")
 
 
 def part_of(progress: Progress, start: float, end: float) -> Progress:
-    """Progress through a step that fills the whole from ``start`` to ``end``."""
+    """Return the progress of a step that fills the whole from ``start`` to ``end``."""
     return lambda share, step: progress(start + share * (end - start), step)

@@ -17,53 +17,53 @@ _MOST_ERRORS = 3
 
 
 def start_button(work: Work, label: str, key: str, **options: Any) -> bool:
-    """A button with an estimate of the time, then the work's progress. True once it is done."""
+    """Show a button with an estimate of the time, then the work's progress. Return True once it is done."""
     if work.active or work.complete:
         return job_panel(work, key)
     with st.container(horizontal=True, vertical_alignment="center"):
-        disabled = options.pop("disabled", False) or work.read_only
+        disabled = options.pop("disabled", False) or work.study.read_only
         if st.button(label, key=key, disabled=disabled, **{"type": "primary", **options}):
             work.start(retry=True)
             st.rerun()
         cost = f"{counted(len(work) - work.count('done'), 'job')}, {work.time_left() or 'in the background'}."
-        st.caption("This study is read-only." if work.read_only else cost)
+        st.caption("This study is read-only." if work.study.read_only else cost)
     _show_failures(work)
     return False
 
 
 def job_panel(work: Work, key: str) -> bool:
-    """Progress, Cancel, errors and Try again. The page reruns when the work ends. True once it is done."""
+    """Show the work's progress or its errors, and rerun the page when it ends. Return True once it is done."""
     if work.active:
         _follow(work, key)
     elif work.count("failed", "cancelled"):
         _show_failures(work)
-        if not work.read_only and st.button("Try again", key=f"{key}-retry"):
+        if not work.study.read_only and st.button("Try again", key=f"{key}-retry"):
             work.start(retry=True)
             st.rerun()
     return work.done
 
 
 def in_background(study: Study, workflow: Workflow[T], key: str) -> T | None:
-    """The workflow's result; until there is one, starts it unasked and shows its progress."""
+    """Return the workflow's result. Until there is one, start its jobs and show their progress."""
     if (found := workflow.result(study)) is not None:
         return found
     work = workflow.on(study).start()
-    if work.read_only and work.count("new"):
+    if work.study.read_only and work.count("new"):
         st.info("This has not been computed, and the study is read-only.")
     return workflow.result(study) if job_panel(work, key) else None
 
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _follow(work: Work, key: str) -> None:
-    if work.deleted or not (work := work.refreshed()).active:
+    if work.study.deleted or not (work := work.refreshed()).active:
         st.rerun()
-    work.resume()
+    work.study.resume(work.jobs)
     (share, step), started = work.progress(), len(work) - work.count("new")
     count = f"{work.count('done')} of {started} done. " if started > 1 else ""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(min(1.0, max(0.0, share)), plain(count + step))
         if st.button("Cancel", key=f"{key}-cancel"):
-            work.cancel()
+            work.study.cancel(work.jobs)
             st.rerun()
 
 

@@ -23,7 +23,7 @@ ICONS = {
 
 
 def page(name: str) -> st.Page:
-    # A copy, since each run of the app marks its own pages.
+    """Return a copy, since each run of the app marks its own pages."""
     return copy(_page(name))
 
 
@@ -49,7 +49,7 @@ def link_to(name: str, label: str, **query: str) -> None:
 
 
 def next_step(message: str, name: str = "data", label: str = "Add data") -> None:
-    """An empty state: what is missing, as Markdown, and a link to the page that supplies it."""
+    """Show an empty state: what is missing, as Markdown, and a link to the page that supplies it."""
     st.info(message, icon=":material/lightbulb:")
     link_to(name, label)
 
@@ -60,7 +60,7 @@ def stop_at(message: str, name: str = "data", label: str = "Add data") -> NoRetu
 
 
 def study_with_candidates() -> Study:
-    """The current study, or else the end of the page with the next step."""
+    """Return the current study, or else end the page with the next step."""
     study = current_study()
     if not study.candidates:
         next_step("This study has no embeddings yet.", "data", "Upload embeddings")
@@ -71,7 +71,7 @@ def study_with_candidates() -> Study:
 
 
 def can_change(study: Study) -> bool:
-    """False, with a note that says what to do, when the study is read-only."""
+    """If the study is read-only, say what to do and return False."""
     if study.read_only:
         st.info(
             "This study is shown read-only. To add data or start jobs, choose **My study** in the sidebar."

@@ -11,7 +11,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from evalcore.ui.session import VISITOR_COOKIE, is_visitor
 
 
-class Gate:
+class RequestGuard:
+    """Middleware that refuses other sites' connections, and gives pages their headers."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -50,6 +52,6 @@ def _with_page_headers(send: Send, request: HTTPConnection) -> Send:
 
 
 def _new_cookie(request: HTTPConnection) -> str:
-    """A cookie, not the URL, so that a reload finds a visitor's study and a shared link does not."""
+    """The token is in a cookie, so that a reload finds a visitor's study and a shared link does not."""
     secure = "; Secure" if request.headers.get("x-forwarded-proto") == "https" else ""
     return f"{VISITOR_COOKIE}={secrets.token_urlsafe(24)}; Path=/; HttpOnly; SameSite=Lax{secure}"

@@ -8,12 +8,14 @@ import sys
 import threading
 import time
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from evalcore import Study
 from evalcore.domain import InputError
-from evalcore.study.library import APP_ROOT, demo_folder, worker_count
+from evalcore.domain.cores import worker_count
+from evalcore.study.library import APP_ROOT, demo_folder
 from evalcore.study.visitors import Quotas
 
 _FIRST_PORT = 8501
@@ -56,7 +58,7 @@ def is_loopback(host: str) -> bool:
 
 
 def server_options(host: str, port: int, *, visitors: bool) -> dict[str, Any]:
-    """Streamlit's settings. .streamlit/config.toml repeats the owner's, for ``streamlit run app.py``."""
+    """Return Streamlit's settings. .streamlit/config.toml repeats the owner's, for ``streamlit run app.py``."""
     # Checking the Host header stops a web page from reaching this machine through a name of its own.
     named = os.environ.get("EVALCORE_ALLOWED_HOSTS", "").replace(",", " ").split() if visitors else []
     allowed = list(dict.fromkeys([*_LOOPBACK_NAMES, host, *named])) if named or is_loopback(host) else []
@@ -103,10 +105,7 @@ def _has_screen() -> bool:
 
 def _open_when_ready(host: str, port: int, url: str) -> None:
     for _ in range(600):
-        try:
-            socket.create_connection((host, port)).close()
-        except OSError:
-            time.sleep(0.1)
-        else:
+        with suppress(OSError), socket.create_connection((host, port)):
             webbrowser.open(url)
             return
+        time.sleep(0.1)

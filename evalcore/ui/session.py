@@ -42,7 +42,7 @@ def current_study() -> Study:
 
 
 def current_choice() -> str:
-    """The name in the URL's ``study``. It is looked up in a list, and never read as a path."""
+    """Return the name in the URL's ``study``. It is looked up in a list, and never read as a path."""
     choice = st.session_state.get(_CHOICE, st.query_params.get("study"))
     named = named_folder()
     is_named = choice == named.name and named.parent == studies_folder()
@@ -85,7 +85,7 @@ def switch_to(choice: str) -> None:
 
 
 def owners_studies() -> dict[str, Path]:
-    """The study that the app was started on, unless it has been deleted, then the library."""
+    """Return the study that the app was started on, unless it has been deleted, then the library."""
     named = named_folder()
     library = {folder.name: folder for folder in list_studies() if folder != named}
     return {_DEFAULT: named} | library if is_study(named) else library
@@ -96,7 +96,7 @@ def named_folder() -> Path:
 
 
 def open_study(folder: Path) -> Study:
-    """One ``Study`` for all tabs. Opening it resumes what an earlier process left unfinished."""
+    """All tabs share one ``Study``. Opening it resumes what an earlier process left unfinished."""
     key = folder, is_visitor()
     with _opening:
         if key not in _opened or _opened[key].deleted:
@@ -107,7 +107,7 @@ def open_study(folder: Path) -> Study:
 
 
 def visitor_token() -> str:
-    """From the browser's cookie; without one, the study lasts as long as the tab."""
+    """The token comes from the browser's cookie. Without one, the study lasts as long as the tab."""
     cookie = st.context.cookies.get(VISITOR_COOKIE)
     token: str = st.session_state.setdefault(
         _TOKEN, cookie if isinstance(cookie, str) and cookie else uuid.uuid4().hex

@@ -1,6 +1,7 @@
 """The sidebar: which study, how to manage studies, and what is running."""
 
 import io
+from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
@@ -20,7 +21,6 @@ from evalcore.study.library import (
 )
 from evalcore.ui import session
 from evalcore.ui.navigation import page
-from evalcore.ui.own_files import try_own_files_button
 from evalcore.ui.text import explained, literal, plain, show_error
 from evalcore.ui.url import with_value
 
@@ -28,7 +28,7 @@ _MANAGING = "_managing_studies"
 
 
 def study_picker() -> None:
-    """Before the page, which may stop early. It works even when the chosen study cannot be opened."""
+    """Draw the sidebar before the page, which may stop early. It works even if the study cannot be opened."""
     session.keep_choice_in_url()
     with st.sidebar:
         choice, titles = session.current_choice(), _titles()
@@ -51,13 +51,27 @@ def study_picker() -> None:
             # Kept in the session, since a job that ends reruns the app, which would close it.
             if st.session_state.get(_MANAGING):
                 _manage()
-            _activity()
+            with suppress(InputError):  # The page itself says why the study cannot be opened.
+                if activity(study := session.current_study()):
+                    _follow(study)
         if choice == session.SHARED or (choice in titles and session.is_demo(choice)):
-            with explained():
-                try_own_files_button()
+            _own_files_button()
         if choice not in titles and not session.is_visitor() and st.button("Open the demo", width="stretch"):
             session.switch_to(demo_folder().name)
             st.rerun()
+
+
+@explained()
+def _own_files_button() -> None:
+    if st.button(
+        "Try your own files", "own-files", type="primary", icon=":material/upload:", width="stretch"
+    ):
+        _open_on_data(session.OWN if session.is_visitor() else create_study("My files").folder.name)
+
+
+def _open_on_data(choice: str) -> None:
+    session.switch_to(choice)
+    st.switch_page(page("data"))
 
 
 def _titles() -> dict[str, str]:
@@ -78,15 +92,6 @@ def _visitor_note(choice: str) -> None:
             f"No other visitor can see this study. It holds up to {quotas.megabytes:,} MB, and is deleted "
             f"{quotas.minutes:,} minutes after your last click."
         )
-
-
-def _activity() -> None:
-    try:
-        study = session.current_study()
-        if activity(study):
-            _follow(study)
-    except InputError:
-        pass  # The page itself says why the study cannot be opened.
 
 
 @st.fragment(run_every=2)
@@ -127,8 +132,7 @@ def _new_study() -> None:
     with st.form("new-study", border=False):
         name = st.text_input("Name of the new study", max_chars=80)
         if st.form_submit_button("Create", type="primary"):
-            session.switch_to(create_study(name).folder.name)
-            st.switch_page(page("data"))
+            _open_on_data(create_study(name).folder.name)
 
 
 def _import_study() -> None:
@@ -147,21 +151,14 @@ def _this_study(study: Study) -> None:
                 study.rename(name)
                 _close()
                 st.rerun()
-    with st.container(horizontal=True):
-        st.download_button(
-            "Export as one file",
-            lambda: _exported(study),
-            file_name(study.name) + SUFFIX,
-            "application/zip",
-            on_click="ignore",
-            icon=":material/download:",
-        )
-        check = st.button("Check for damage")
-    if check:
-        for problem in (problems := study.check()):
-            show_error(problem)
-        if not problems:
-            st.success("Every file is as it was written.")
+    st.download_button(
+        "Export as one file",
+        lambda: _exported(study),
+        file_name(study.name) + SUFFIX,
+        "application/zip",
+        on_click="ignore",
+        icon=":material/download:",
+    )
     st.divider()
     _delete_button(study.folder)
 
@@ -178,7 +175,6 @@ def _delete_button(folder: Path) -> None:
         st.rerun()
 
 
-def _exported(study: Study) -> io.BytesIO:
+def _exported(study: Study) -> bytes:
     export_study(study, sink := io.BytesIO())
-    sink.seek(0)
-    return sink
+    return sink.getvalue()

@@ -14,14 +14,14 @@ _MARKUP = re.compile(r"[\\`*\[\]<>#$~|&]|(?<![^\W_])_|_(?![^\W_])|(?<=\S):(?=[A-
 
 
 def literal(text: object) -> str:
-    """A name or an id as a code span that nothing inside it can close."""
+    """Return a name or an id as a code span that nothing inside it can close."""
     words = " ".join(str(text).split())
     fence = "`" * (max(map(len, re.findall("`+", words)), default=0) + 1)
     return f"{fence} {words} {fence}"
 
 
 def plain(sentence: object) -> str:
-    """A whole sentence, with user text somewhere inside it, as Markdown that reads as it is written."""
+    """Return a sentence, with user text somewhere inside it, as Markdown that reads as it is written."""
     words = (
         literal(word) if _ALWAYS_RENDERED.search(word) else _MARKUP.sub(r"\\\g<0>", word)
         for word in str(sentence).split()
@@ -30,7 +30,7 @@ def plain(sentence: object) -> str:
 
 
 def answer(sentence: str) -> None:
-    """The one plain sentence on which a page opens."""
+    """Show the one plain sentence on which a page opens."""
     st.subheader(plain(sentence), anchor=False)
 
 

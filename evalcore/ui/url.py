@@ -21,7 +21,7 @@ def given(name: str) -> str | None:
 
 
 def write(name: str, values: str | Sequence[str] | None) -> None:
-    """Nothing drops the parameter."""
+    """Set the parameter, or drop it if there are no values."""
     wanted = [values] if isinstance(values, str) else list(values or ())
     if st.query_params.get_all(name) == wanted:
         return
@@ -32,7 +32,7 @@ def write(name: str, values: str | Sequence[str] | None) -> None:
 
 
 def with_value(key: str, take: Callable[[Any], object]) -> Callable[[], None]:
-    """A widget's callback, which gives its value to ``take``.
+    """Return a widget's callback, which gives its value to ``take``.
 
     A timer's rerun can cross a change of page or study, and Streamlit then calls back widgets that are gone.
     """
@@ -50,7 +50,7 @@ def note_page(page: str) -> None:
 
 
 def kept(names: Sequence[str]) -> dict[str, list[str]]:
-    """These parameters as they last were on a page that carries them, for a link to another such page."""
+    """Return these parameters as they last were on a page that carries them, for a link to another."""
     held = st.session_state.get(_KEPT, {})
     return {name: held[name] for name in names if held.get(name)}
 
@@ -67,7 +67,7 @@ def carry(names: Sequence[str]) -> None:
 def chosen(
     name: str, options: Mapping[str, str], default: str | None, aliases: Mapping[str, str] | None = None
 ) -> str | None:
-    """The code, among those of ``options`` (code → title), that the URL names; or else the default."""
+    """Return the code among ``options`` (code → title) that the URL names, or else the default."""
     known = {
         **(aliases or {}),
         **{title: code for code, title in options.items()},
@@ -118,7 +118,7 @@ def select(
     aliases: Mapping[str, str] | None = None,
     **settings: Any,
 ) -> str:
-    """One of the options; by default the first. ``settings`` go to ``control``."""
+    """Offer one of the options, by default the first. ``settings`` go to ``control``."""
     titles = options if isinstance(options, Mapping) else {option: option for option in options}
     value = str(chosen(name, titles, default or next(iter(titles)), aliases))
     control(widget, label, name, titles, value, **settings)
@@ -135,7 +135,7 @@ def select_several(
 
 
 def tabs(labels: Sequence[str], name: str = "tab") -> tuple[str, Any]:
-    """The open tab's label and container. Only that one need be filled."""
+    """Return the open tab's label and container. Only that one need be filled."""
     label = st.session_state[name] = str(chosen(name, {label: label for label in labels}, labels[0]))
     containers = st.tabs(labels, key=name, on_change=with_value(name, lambda new: write(name, new)))
     return label, containers[labels.index(label)]

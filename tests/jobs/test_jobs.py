@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 from evalcore.domain import InputError, Protocol
 from evalcore.domain.threads import thread_budget
 from evalcore.jobs import Study
-from evalcore.jobs.estimate import in_words
 from evalcore.jobs.pool import Backlog, LocalPool
+from evalcore.jobs.status import in_words
 from evalcore.study.library import APP_ROOT
 from tests.jobs import toys
 from tests.jobs.toys import states, toy_fault, toy_gated, toy_sums, toy_targets, toy_train, until

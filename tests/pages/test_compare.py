@@ -6,7 +6,7 @@ from evalcore import compare
 from evalcore.domain import Candidate, Embeddings
 from evalcore.features.compare.workflow import Compare
 from evalcore.jobs import Study
-from evalcore.ui.failure import recovering
+from evalcore.ui.frame import recovering
 from tests.features.compare import test_given as given
 from tests.planted import make_shop
 
@@ -151,7 +151,7 @@ def test_own_results_for_several_candidates_are_shown_and_can_be_removed(open_pa
 
 def test_a_page_that_fails_shows_no_traceback_and_offers_to_remove_the_cause(open_page, study, monkeypatch):
     compare({"a": SHOP.vectors()}, catalogue=SHOP.catalogue, scores={"a": 1}, study=study)
-    monkeypatch.setattr("evalcore.ui.failure.recovering", recovering)
+    monkeypatch.setattr("evalcore.ui.frame.recovering", recovering)
     monkeypatch.setattr("evalcore.ui.compare.scoring.scored", lambda study, view: 1 / 0)
     page = open_page("compare", study)
     assert "This page failed (ZeroDivisionError" in page.error[0].value

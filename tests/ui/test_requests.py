@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from evalcore.ui.requests import Gate
+from evalcore.ui.requests import RequestGuard
 
 
 def through_gate(kind, path="/", query=b"", content_type=b"text/html", **headers):
@@ -18,7 +18,7 @@ def through_gate(kind, path="/", query=b"", content_type=b"text/html", **headers
 
     pairs = [(name.encode(), value.encode()) for name, value in headers.items()]
     asyncio.run(
-        Gate(inner)({"type": kind, "path": path, "query_string": query, "headers": pairs}, None, send)
+        RequestGuard(inner)({"type": kind, "path": path, "query_string": query, "headers": pairs}, None, send)
     )
     return sent[0] | {"headers": dict(sent[0].get("headers", []))}
 

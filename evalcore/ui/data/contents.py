@@ -1,14 +1,14 @@
 """What a study holds, and renaming, regrouping and removing it."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from evalcore import Study
-from evalcore.domain import Interactions
+from evalcore.domain import Catalogue, Interactions
 from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import counted, joined, listed, percent
 from evalcore.features.health.checkup import Checkup, log_against_catalogue
@@ -17,6 +17,17 @@ from evalcore.study.settings import event_kinds
 from evalcore.ui.display import show_table
 from evalcore.ui.navigation import link_to
 from evalcore.ui.text import explained, literal, plain
+
+_ADD_LOG = "Add a **log** (user, item, time) to score candidates on recommending the next item."
+_ADD_CATALOGUE = "Add a **catalogue** with a label column to score candidates on classifying items."
+
+
+class TableKind(NamedTuple):
+    """A kind of table that can be dropped on the Data page. ``row`` is the word for one of its rows."""
+
+    row: str
+    invitation: str
+    show: Callable[[Study, Any], None]
 
 
 def candidates_tab(study: Study, checkup: Checkup | None) -> None:
@@ -39,16 +50,8 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
         for name, candidate in candidates.items()
     ]
     # Together these fit beside the sidebar on a 1280 px screen.
-    widths = {
-        "candidate": 160,
-        "runs": 50,
-        "items": 70,
-        "dimensions": 90,
-        "covers": 70,
-        "alarms": 210,
-        "from": 150,
-    }
-    columns = {name: st.column_config.Column(width=width) for name, width in widths.items()}
+    widths = zip(rows[0], (160, 50, 70, 90, 70, 210, 150), strict=True)
+    columns = {name: st.column_config.Column(width=width) for name, width in widths}
     table = pd.DataFrame(rows)
     if study.log or study.catalogue:
         st.caption(
@@ -63,32 +66,18 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
 
 
 def tables_tab(study: Study) -> None:
-    log, catalogue = study.log, study.catalogue
     if fit := log_against_catalogue(study):
         st.markdown(plain(fit))
-    left, right = st.columns(2, gap="large")
-    with left:
-        if log:
-            st.markdown(
-                f"**Log.** {log.n_events:,} events by {log.n_users:,} users on {log.n_items:,} items."
-            )
-            if kinds := event_kinds(study):
-                st.caption(
-                    plain(
-                        f"Kinds of event that count: {listed(kinds, 12)}. To choose others, upload the log again."
-                    )
-                )
-            st.dataframe(_first_events(study.load(log)), hide_index=True)
-            _remove_button(study, "log", counted(log.n_events, "event"))
-        else:
-            st.info("Add a **log** (user, item, time) to score candidates on recommending the next item.")
-    with right:
-        if catalogue:
-            st.markdown(f"**Catalogue.** {catalogue.n_items:,} items.")
-            st.dataframe(study.load(catalogue).table.head().rename_axis("item"))
-            _remove_button(study, "catalogue", counted(catalogue.n_items, "item"))
-        if not catalogue or not catalogue.has("label"):
-            st.info("Add a **catalogue** with a label column to score candidates on classifying items.")
+    for column, (name, table) in zip(st.columns(len(TABLES), gap="large"), TABLES.items(), strict=True):
+        if not (ref := getattr(study, name)):
+            column.info(table.invitation)
+            continue
+        with column:
+            st.markdown(f"**{name.capitalize()}.** {ref.size}.")
+            table.show(study, study.load(ref))
+            with st.popover(f"Remove the {name}", disabled=study.read_only):
+                st.markdown(f"This deletes the study's {name} of {ref.size}. Your own file stays as it is.")
+                st.button("Remove it from this study", f"remove-{name}", on_click=study.remove, args=(name,))
 
 
 def _least_coverage(shares: dict[str, float]) -> str:
@@ -96,26 +85,36 @@ def _least_coverage(shares: dict[str, float]) -> str:
 
 
 def _source(study: Study, name: str) -> str:
-    """Its files, or else the method that made it here."""
+    """Name the candidate's files, or else the method that made it here."""
     candidate = study.candidates[name]
     if names := [run.file_name for run in candidate.runs if run.file_name]:
         return f"{names[0]} … {names[-1]}" if len(names) > 2 else ", ".join(names)
     return origin.method if (origin := candidate.runs[0].origin) else "upload"
 
 
-def _first_events(log: Interactions) -> pd.DataFrame:
-    """With dates spelled out, so that a misread time shows. Small numbers are a counter and no dates."""
+def _show_log(study: Study, log: Interactions) -> None:
+    if kinds := event_kinds(study):
+        st.caption(
+            plain(f"Kinds of event that count: {listed(kinds, 12)}. To choose others, upload the log again.")
+        )
     events = log.to_frame(np.arange(min(5, len(log))))
-    seconds = events["timestamp"] // log.ticks_per_second
-    return events.assign(timestamp=pd.to_datetime(seconds, unit="s")) if seconds.min() > 10**8 else events
+    # Dates are spelled out, so that a misread time shows. Small numbers are a counter and no dates.
+    if (seconds := events["timestamp"] // log.ticks_per_second).min() > 10**8:
+        events["timestamp"] = pd.to_datetime(seconds, unit="s")
+    st.dataframe(events, hide_index=True)
 
 
-def _remove_button(study: Study, name: Literal["log", "catalogue"], size: str) -> None:
-    with st.popover(f"Remove the {name}", disabled=study.read_only):
-        st.markdown(f"This deletes the study's {name} of {size}. Your own file stays as it is.")
-        if st.button("Remove it from this study", key=f"remove-{name}"):
-            study.remove(name)
-            st.rerun()
+def _show_catalogue(study: Study, catalogue: Catalogue) -> None:
+    st.dataframe(catalogue.table.head().rename_axis("item"))
+    if not catalogue.has("label"):
+        st.info(_ADD_CATALOGUE)
+
+
+# Each name is that of a property of the study and of a batch of uploads, and an argument of ``store_inputs``.
+TABLES = {
+    "log": TableKind("event", _ADD_LOG, _show_log),
+    "catalogue": TableKind("item", _ADD_CATALOGUE, _show_catalogue),
+}
 
 
 def _editor(study: Study) -> None:
@@ -129,17 +128,15 @@ def _editor(study: Study) -> None:
         # Once the runs change, here or in another tab, a number chosen earlier would mean another run.
         key = digest_of(name, [run.digest for run in candidate.runs])
         if len(numbers) > 1:
-            numbers = sorted(
-                st.multiselect(
-                    "Runs",
-                    numbers,
-                    format_func=candidate.run_label,
-                    key=f"runs-{key}",
-                    placeholder="All",
-                    width=340,
-                )
-                or numbers
+            chosen = st.multiselect(
+                "Runs",
+                numbers,
+                format_func=candidate.run_label,
+                key=f"runs-{key}",
+                placeholder="All",
+                width=340,
             )
+            numbers = sorted(chosen or numbers)
         target = st.text_input(
             "New name",
             key=f"target-{key}",

@@ -1,6 +1,8 @@
 """One waiting file: what it was taken for, the reader's question, and its columns for correction."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -17,17 +19,7 @@ from evalcore.ui.text import literal, plain, show_error
 from evalcore.ui.url import with_value
 
 _GUESS = "(guess)"
-_ENCODINGS = (
-    "utf-8",
-    "utf-16-le",
-    "utf-16-be",
-    "cp1252",
-    "iso8859-1",
-    "cp1250",
-    "cp1251",
-    "shift_jis",
-    "gbk",
-)
+_ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp1252", "cp1250", "cp1251", "shift_jis", "gbk")
 _DELIMITERS = {",": ",", ";": ";", "\t": "tab", "|": "|", " ": "space"}
 _BYTES = {None: _GUESS, True: "packed bits", False: "numbers"}
 _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_LETTERS = 5, 30, 80
@@ -37,258 +29,179 @@ _SWITCHES = {
     "drop_zero": "Leave out zero vectors",
 }
 
+Take = Callable[[Any], object]
 
-def file_card(batch: Batch, entry: Entry) -> None:
-    with st.container(border=True):
+
+@dataclass(frozen=True)
+class FileCard:
+    """One answer can change the reader's other guesses, so each control is set from the entry at every run."""
+
+    batch: Batch
+    entry: Entry
+
+    def show(self) -> None:
+        entry, reading = self.entry, self.entry.reading
         about, use, name = st.columns([3, 1, 1], vertical_alignment="center")
-        about.markdown(
-            literal(entry.source.name) + (f" holds {entry.reading.summary}." if entry.reading else "")
-        )
+        about.markdown(literal(entry.source.name) + (f" holds {reading.summary}." if reading else ""))
         with use:
-            _choice(entry, "Use as", USES, entry.use, lambda value: batch.change(entry, use=value))
-        if entry.reading and len(entry.reading.candidates) == 1:
-            key = f"name-{entry.number}"
-            name.text_input(
-                "Candidate",
-                entry.candidate,
-                key=key,
-                on_change=with_value(key, lambda new: setattr(entry, "candidate", new)),
-                help="Files with one name become runs of one candidate.",
-            )
+            self._choice("Use as", USES, entry.use, partial(self._set, "use"))
+        if reading and len(reading.candidates) == 1:
+            bound = self._bound("name", entry.candidate, partial(setattr, entry, "candidate"))
+            name.text_input("Candidate", help="Files with one name become runs of one candidate.", **bound)
         if isinstance(entry.error, Question):
             st.warning(plain(entry.error.text), icon=":material/help:")
-            _ask(batch, entry, entry.error)
+            self._ask(entry.error)
         elif entry.error:
             show_error(entry.error)
-        if entry.reading and (notes := entry.reading.remarks.notes):
-            about.caption(plain(without_flags(" ".join(notes))))
-        if entry.reading and entry.reading.remarks.events:
-            _events(batch, entry, entry.reading.remarks)
+        if reading and reading.remarks.notes:
+            about.caption(plain(without_flags(" ".join(reading.remarks.notes))))
+        if reading and reading.remarks.events:
+            self._events(reading.remarks)
         if entry.gives_ids:
             st.caption("It also gives its ids, in row order, to the vectors that have none.")
         if entry.use not in (ID_LIST, SKIPPED):
-            details = st.expander(
-                "Columns and first rows", key=f"details-{entry.number}", on_change="rerun", type="compact"
+            key = f"details-{entry.number}"
+            with st.expander("Columns and first rows", key=key, on_change="rerun", type="compact") as details:
+                if details.open and entry.table is not None:
+                    self._columns(entry.table)
+                    self._options(entry.table)
+                if details.open:
+                    self._decoding()
+
+    def _ask(self, question: Question) -> None:
+        option = question.option
+        if option == "row_numbers":
+            self._id_list("Take the ids from")
+        if option in _SWITCHES:
+            st.button(
+                _SWITCHES[option], f"answer-{self.entry.number}", on_click=self._set, args=(option, True)
             )
-            if details.open:
-                with details:
-                    if entry.table is not None:
-                        _details(batch, entry, entry.table)
-                    _text_form(batch, entry)
+        elif option == "packed_bits":
+            self._bytes("Read as")
+        elif option == "encoding":
+            st.caption("If it is text, set its encoding under *Columns and first rows*.")
+        elif role := option.partition(".")[2]:
+            self._choice(f"Column of the {role}", question.choices, None, partial(self._set_column, option))
+        elif option != "kind":
+            label = "Read as" if option == "dates" else "Read"
+            self._choice(label, question.choices, None, partial(self._set, option))
 
+    def _columns(self, table: RawTable) -> None:
+        st.dataframe(_first_rows(table), hide_index=True)
+        kind, found, choices = self.entry.kind, self._found_columns(), [_GUESS, NO_COLUMN, *table.columns]
+        with st.container(horizontal=True):
+            for role in ROLES[kind] if kind else ():
+                key, unset = f"{kind}.{role}", _GUESS if role == "vector" else NO_COLUMN
+                shown = self.entry.options.columns.get(key) or found.get(role) or unset
+                shown = _GUESS if ".." in shown else shown
+                self._choice(role.capitalize(), choices, shown, partial(self._set_column, key))
+        if kind == "embeddings" and "vector" not in found and len(table.columns) > 2:
+            self._dimensions(list(table.columns))
 
-def _ask(batch: Batch, entry: Entry, question: Question) -> None:
-    option = question.option
-    if option == "row_numbers":
-        _id_list_choice(batch, entry, "Take the ids from")
-    if option in _SWITCHES:
-        st.button(
-            _SWITCHES[option],
-            key=f"answer-{entry.number}",
-            on_click=batch.change,
-            args=(entry,),
-            kwargs={option: True},
-        )
-    elif option == "packed_bits":
-        _bytes_choice(batch, entry)
-    elif option == "encoding":
-        st.caption("If it is text, set its encoding under *Columns and first rows*.")
-    elif "." in option:
-        _choice(
-            entry,
-            f"Column of the {option.partition('.')[2]}",
-            question.choices,
-            None,
-            _column_setter(batch, entry, option),
-        )
-    elif option != "kind":
-        _choice(
-            entry,
-            "Read as" if option == "dates" else "Read",
-            question.choices,
-            None,
-            _setter(batch, entry, option),
-        )
+    def _options(self, table: RawTable) -> None:
+        kind, options = self.entry.kind, self.entry.options
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            self._switch("The first row names the columns", table.has_header, partial(self._set, "header"))
+            for option in _SWITCHES if kind == "embeddings" else ["drop_bad"]:
+                self._switch(_SWITCHES[option], getattr(options, option), partial(self._set, option))
+            if kind == "catalogue":
+                rules, rule = [*LABEL_RULES, *"123456789"], options.labels or "whole"
+                self._choice("Part or level of labels like A > B", rules, rule, partial(self._set, "labels"))
+            if kind == "log":
+                keep = partial(self._set_events, [each for each in options.events if each != "all"])
+                self._switch("Keep returns and non-clicks", "all" in options.events, keep)
+                self._guessed("Dates", "dates", DATE_ORDERS, options.dates)
+            if kind == "embeddings":
+                self._bytes("Whole numbers are")
+            if kind == "embeddings" and self._found_columns().get("item", INDEX) == INDEX:
+                self._id_list("Id list")
 
-
-def _details(batch: Batch, entry: Entry, table: RawTable) -> None:
-    st.dataframe(_first_rows(table), hide_index=True)
-    found, options = entry.reading.remarks.columns if entry.reading else {}, entry.options
-    with st.container(horizontal=True):
-        for role in ROLES[entry.kind] if entry.kind else ():
-            key = f"{entry.kind}.{role}"
-            shown = options.columns.get(key) or found.get(role) or (_GUESS if role == "vector" else NO_COLUMN)
-            choices = [_GUESS, NO_COLUMN, *table.columns]
-            _choice(
-                entry,
-                role.capitalize(),
-                choices,
-                _GUESS if ".." in shown else shown,
-                _column_setter(batch, entry, key),
-            )
-    if entry.kind == "embeddings" and "vector" not in found and len(table.columns) > 2:
-        _dimensions(batch, entry, list(table.columns))
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        _switch(entry, "The first row names the columns", table.has_header, _setter(batch, entry, "header"))
-        for option in _SWITCHES if entry.kind == "embeddings" else ["drop_bad"]:
-            _switch(entry, _SWITCHES[option], getattr(options, option), _setter(batch, entry, option))
-        if entry.kind == "catalogue":
-            rules = [*LABEL_RULES, *"123456789"]
-            _choice(
-                entry,
-                "Part or level of labels like A > B",
-                rules,
-                options.labels or "whole",
-                _setter(batch, entry, "labels"),
-            )
-        if entry.kind == "log":
-            kinds = [kind for kind in options.events if kind != "all"]
-            _switch(
-                entry,
-                "Keep returns and non-clicks",
-                "all" in options.events,
-                lambda keep: batch.change(entry, events=[*kinds, "all"] if keep else kinds),
-            )
-            _guessed_choice(entry, "Dates", DATE_ORDERS, options.dates, _setter(batch, entry, "dates"))
-        if entry.kind == "embeddings":
-            _bytes_choice(batch, entry, "Whole numbers are")
-        if entry.kind == "embeddings" and found.get("item", INDEX) == INDEX:
-            _id_list_choice(batch, entry, "Id list")
-
-
-def _text_form(batch: Batch, entry: Entry) -> None:
-    """How the file is opened, which matters most when it could not be."""
-    options = entry.options
-
-    def setter(option: str) -> Callable[[str | None], None]:
-        def take(value: str | None) -> None:
-            try:
-                batch.change(entry, **{option: value})
-            except InputError as error:
-                st.toast(plain(error))
-
-        return take
-
-    with st.container(horizontal=True):
-        _guessed_choice(entry, "Encoding", _ENCODINGS, options.encoding, setter("encoding"), is_open=True)
+    def _decoding(self) -> None:
+        """Show how the file is opened, which matters most when it could not be."""
+        options, typed = self.entry.options, partial(self._guessed, accept_new_options=True)
         delimiter = _DELIMITERS.get(options.delimiter or "", options.delimiter)
-        _guessed_choice(
-            entry, "Delimiter", list(_DELIMITERS.values()), delimiter, setter("delimiter"), is_open=True
-        )
-        _guessed_choice(entry, "Sheet, array or file inside", (), options.part, setter("part"), is_open=True)
+        with st.container(horizontal=True):
+            typed("Encoding", "encoding", _ENCODINGS, options.encoding)
+            typed("Delimiter", "delimiter", list(_DELIMITERS.values()), delimiter)
+            typed("Sheet, array or file inside", "part", (), options.part)
 
-
-def _events(batch: Batch, entry: Entry, remarks: Remarks) -> None:
-    key, keeps_all = f"events-{entry.number}", "all" in entry.options.events
-    st.session_state[key] = [kind for kind in remarks.kept_events if kind in remarks.events]
-    st.multiselect(
-        "Events that count",
-        list(remarks.events),
-        format_func=lambda kind: f"{kind} ({remarks.events[kind]:,})",
-        key=key,
-        on_change=with_value(
-            key, lambda new: batch.change(entry, events=new + (["all"] if keeps_all else []))
-        ),
-    )
-
-
-def _dimensions(batch: Batch, entry: Entry, headings: list[str]) -> None:
-    """The others are listed, since the dimensions may be thousands."""
-    key = f"not-dimensions-{entry.number}"
-    dimensions = entry.reading.remarks.dimensions if entry.reading else []
-    if entry.reading:
-        st.session_state[key] = sorted(set(headings) - set(dimensions), key=headings.index)
-
-    def choose(names: list[str]) -> None:
-        left_out = set(names)
-        chosen = [name for name in dict.fromkeys(dimensions + headings) if name not in left_out]
-        spans = ",".join(f"{name}..{name}" for name in chosen)
-        _column_setter(batch, entry, "embeddings.vector")(spans or _GUESS)
-
-    st.multiselect("Columns that are no dimensions", headings, key=key, on_change=with_value(key, choose))
-
-
-def _bytes_choice(batch: Batch, entry: Entry, label: str = "Read as") -> None:
-    values = {word: value for value, word in _BYTES.items()}
-    shown = _BYTES[entry.options.packed_bits]
-    _choice(entry, label, list(values), shown, lambda word: batch.change(entry, packed_bits=values[word]))
-
-
-def _guessed_choice(
-    entry: Entry,
-    label: str,
-    choices: Sequence[str],
-    value: str | None,
-    take: Callable[[Any], None],
-    is_open: bool = False,
-) -> None:
-    """A choice that may be left to the reader. If ``is_open``, another can be typed."""
-    offered = list(dict.fromkeys([_GUESS, *choices, value or _GUESS]))
-    _choice(
-        entry,
-        label,
-        offered,
-        value or _GUESS,
-        lambda chosen: take(None if chosen == _GUESS else chosen),
-        is_open,
-    )
-
-
-def _id_list_choice(batch: Batch, entry: Entry, label: str) -> None:
-    lists = {source.name: source for source in batch.id_lists}
-    if lists:
-        chosen = entry.options.ids and entry.options.ids.name
-        _choice(entry, label, list(lists), chosen, lambda name: batch.change(entry, ids=lists[name]))
-    else:
-        st.caption(
-            "Upload its ids, one a line and in row order. Unless it is named like `ids.txt`, set its use to *id list*."
+    def _events(self, remarks: Remarks) -> None:
+        kept = [kind for kind in remarks.kept_events if kind in remarks.events]
+        take = partial(self._set_events, keep_all="all" in self.entry.options.events)
+        titles = {kind: f"{kind} ({count:,})" for kind, count in remarks.events.items()}
+        st.multiselect(
+            "Events that count", titles, format_func=titles.__getitem__, **self._bound("events", kept, take)
         )
 
+    def _dimensions(self, headings: list[str]) -> None:
+        """List the other columns, since the dimensions may be thousands."""
+        reading, key = self.entry.reading, f"not-dimensions-{self.entry.number}"
+        dimensions = reading.remarks.dimensions if reading else []
+        if reading:
+            st.session_state[key] = sorted(set(headings) - set(dimensions), key=headings.index)
 
-def _setter(batch: Batch, entry: Entry, option: str) -> Callable[[Any], None]:
-    return lambda value: batch.change(entry, **{option: value})
+        def choose(names: list[str]) -> None:
+            left_out = set(names)
+            spans = [
+                f"{name}..{name}" for name in dict.fromkeys(dimensions + headings) if name not in left_out
+            ]
+            self._set_column("embeddings.vector", ",".join(spans) or _GUESS)
 
+        st.multiselect("Columns that are no dimensions", headings, key=key, on_change=with_value(key, choose))
 
-def _column_setter(batch: Batch, entry: Entry, key: str) -> Callable[[str], None]:
-    def choose(column: str) -> None:
-        columns = {**entry.options.columns, key: column}
-        batch.change(entry, columns={role: name for role, name in columns.items() if name != _GUESS})
+    def _bytes(self, label: str) -> None:
+        values, shown = (
+            {word: value for value, word in _BYTES.items()},
+            _BYTES[self.entry.options.packed_bits],
+        )
+        self._choice(label, list(values), shown, lambda word: self._set("packed_bits", values[word]))
 
-    return choose
+    def _id_list(self, label: str) -> None:
+        if lists := {source.name: source for source in self.batch.id_lists}:
+            chosen = self.entry.options.ids and self.entry.options.ids.name
+            self._choice(label, list(lists), chosen, lambda name: self._set("ids", lists[name]))
+        else:
+            st.caption("Upload its ids, one a line and in row order, as `ids.txt` or with the use *id list*.")
 
+    def _guessed(
+        self, label: str, option: str, choices: Sequence[str], value: str | None, **more: Any
+    ) -> None:
+        """Offer a choice that may be left to the reader."""
+        offered = list(dict.fromkeys([_GUESS, *choices, shown := value or _GUESS]))
+        self._choice(
+            label, offered, shown, lambda new: self._set(option, None if new == _GUESS else new), **more
+        )
 
-def _choice(
-    entry: Entry,
-    label: str,
-    choices: Sequence[str],
-    value: str | None,
-    take: Callable[[Any], None],
-    is_open: bool = False,
-) -> None:
-    # The entry is the truth, and one answer can change other guesses, so the widget is set from it each time.
-    key = f"{label}-{entry.number}"
-    st.session_state[key] = value if value in choices else None
-    st.selectbox(
-        label,
-        choices,
-        0 if value in choices else None,
-        key=key,
-        width=190,
-        accept_new_options=is_open,
-        on_change=with_value(key, lambda new: take(new) if new else None),
-    )
+    def _choice(self, label: str, choices: Sequence[str], value: str | None, take: Take, **more: Any) -> None:
+        bound = self._bound(label, value if value in choices else None, lambda new: new and take(new))
+        st.selectbox(label, choices, 0 if value in choices else None, width=190, **bound, **more)
 
+    def _switch(self, label: str, value: bool, take: Take) -> None:
+        st.checkbox(label, **self._bound(label, value, take))
 
-def _switch(entry: Entry, label: str, value: bool, take: Callable[[Any], None]) -> None:
-    key = f"{label}-{entry.number}"
-    st.session_state[key] = value
-    st.checkbox(label, key=key, on_change=with_value(key, take))
+    def _bound(self, name: str, value: Any, take: Take) -> dict[str, Any]:
+        """Return the arguments that make a widget show ``value`` and give a change to ``take``."""
+        st.session_state[key := f"{name}-{self.entry.number}"] = value
+        return {"key": key, "on_change": with_value(key, take)}
+
+    def _found_columns(self) -> dict[str, str]:
+        return self.entry.reading.remarks.columns if self.entry.reading else {}
+
+    def _set(self, option: str, value: Any) -> None:
+        try:
+            self.batch.change(self.entry, **{option: value})
+        except InputError as error:
+            st.toast(plain(error))
+
+    def _set_column(self, key: str, column: str) -> None:
+        columns = {**self.entry.options.columns, key: column}
+        self._set("columns", {role: name for role, name in columns.items() if name != _GUESS})
+
+    def _set_events(self, kinds: list[str], keep_all: bool) -> None:
+        self._set("events", [*kinds, "all"] if keep_all else kinds)
 
 
 def _first_rows(table: RawTable) -> pd.DataFrame:
     shown = list(table.columns.items())[:_SHOWN_COLUMNS]
-    cells = {
-        name: pd.Series(as_text(column[:_SHOWN_ROWS]), dtype="str").str[:_SHOWN_LETTERS]
-        for name, column in shown
-    }
-    return pd.DataFrame(cells)
+    cells = {name: pd.Series(as_text(column[:_SHOWN_ROWS]), dtype="str") for name, column in shown}
+    return pd.DataFrame({name: texts.str[:_SHOWN_LETTERS] for name, texts in cells.items()})

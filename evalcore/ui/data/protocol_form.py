@@ -1,7 +1,9 @@
 """The settings that decide which cases every candidate meets, and the training part for download."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any, cast
 
 import pandas as pd
 import streamlit as st
@@ -16,76 +18,8 @@ from evalcore.ui.text import explained, plain
 
 
 def protocol_form(study: Study, task: str) -> None:
-    protocol = study.protocol
-    with st.form("protocol", border=False):
-        recall_file = test_file = None
-        if task == "recommend":
-            st.caption(
-                plain(_split_words(study)) + " The target is ranked among all items. "
-                "Results under other settings are kept, and come back with those settings."
-            )
-            cutoff = st.text_input(
-                "Time cutoff",
-                protocol.cutoff or "",
-                placeholder="None, or a date such as 2014-01-31",
-                help="Hold out all events from this time on, and test on each user's first event after it.",
-                width=320,
-            )
-            exclude_seen = st.checkbox("Do not rank items that the user has seen", protocol.exclude_seen)
-            more = st.expander("Your own test events, and more")
-            test_file = more.file_uploader(
-                "Your own test events",
-                key=f"test-file:{study.log and study.log.digest}",
-                help="A table of user and item, and time if you have it. The log is then what came before. "
-                "A column of train, validation and test in the log or the catalogue does the same.",
-            )
-            max_users = more.number_input(
-                "Test users, at most",
-                1,
-                value=protocol.max_users,
-                step=1_000,
-                help="A larger log is sampled.",
-                width=260,
-            )
-            recall_file = more.file_uploader(
-                "Recall set",
-                help="A table of user and item: the only items that the small network with item facts "
-                "(wide-deep) ranks.",
-            )
-            protocol = replace(
-                protocol, cutoff=cutoff.strip() or None, max_users=max_users, exclude_seen=exclude_seen
-            )
-        else:
-            is_own = bool(study.catalogue and study.catalogue.has("split"))
-            st.caption(
-                "The catalogue's split column says which items are held out."
-                if is_own
-                else "The labelled items are split 80/10/10 within each class, several times over."
-            )
-            protocol = replace(
-                protocol, repeats=st.number_input("Splits", 1, 50, protocol.repeats, disabled=is_own)
-            )
-        applied = st.form_submit_button("Apply", disabled=study.read_only)
-    if applied:
-        with explained():
-            recall_set, test = (
-                Source(file.name, file.getvalue()) if file else None for file in (recall_file, test_file)
-            )
-            stored = store_inputs(
-                study, protocol=protocol, recall_set=recall_set, test=test, to_score=task == "recommend"
-            )
-            st.session_state[f"test-notes:{study.digest}"] = stored.notes
-            st.rerun()
-    if task == "recommend" and has_test_file(study):
-        if notes := st.session_state.get(f"test-notes:{study.digest}"):
-            st.info(plain(" ".join(notes)))
-        if st.button("Remove your test events", disabled=study.read_only):
-            store_inputs(study, test="")
-            st.rerun()
-    if task == "recommend" and study.recall_set:
-        label = f"Remove the recall set ({study.recall_set.n_events:,} pairs)"
-        st.button(label, on_click=study.remove, args=("recall_set",), disabled=study.read_only)
-    _offer_training_part(study, task)
+    """Show the settings of the split on which this task is tested."""
+    _FORMS[task](study)
 
 
 def say_cutoff(study: Study) -> None:
@@ -94,34 +28,93 @@ def say_cutoff(study: Study) -> None:
         st.caption(plain(f"A time cutoff is set: events from {cutoff} on are held out for testing."))
 
 
+def _log_form(study: Study) -> None:
+    protocol = study.protocol
+    with st.form("protocol", border=False):
+        st.caption(
+            plain(_split_words(study)) + " The target is ranked among all items. "
+            "Results under other settings are kept, and come back with those settings."
+        )
+        cutoff = st.text_input(
+            "Time cutoff",
+            protocol.cutoff or "",
+            placeholder="None, or a date such as 2014-01-31",
+            help="Hold out all events from this time on, and test on each user's first event after it.",
+            width=320,
+        ).strip()
+        exclude_seen = st.checkbox("Do not rank items that the user has seen", protocol.exclude_seen)
+        more = st.expander("Your own test events, and more")
+        test = more.file_uploader(
+            "Your own test events",
+            key=f"test-file:{study.log and study.log.digest}",
+            help="A table of user and item, and time if you have it. The log is then what came before. "
+            "A column of train, validation and test in the log or the catalogue does the same.",
+        )
+        max_users = more.number_input(
+            "Test users, at most", 1, value=protocol.max_users, step=1_000, width=260
+        )
+        recall_set = more.file_uploader(
+            "Recall set", help="A table of user and item: all that wide-deep may rank."
+        )
+        protocol = replace(protocol, cutoff=cutoff or None, max_users=max_users, exclude_seen=exclude_seen)
+        files = {"recall_set": recall_set, "test": test}
+        sources = {name: Source(file.name, file.getvalue()) for name, file in files.items() if file}
+        _apply_button(study, protocol=protocol, to_score=True, **sources)
+    if has_test_file(study):
+        if notes := st.session_state.get(f"test-notes:{study.digest}"):
+            st.info(plain(" ".join(notes)))
+        if st.button("Remove your test events", disabled=study.read_only):
+            store_inputs(study, test="")
+            st.rerun()
+    if study.recall_set:
+        label = f"Remove the recall set ({study.recall_set.n_events:,} pairs)"
+        st.button(label, on_click=study.remove, args=("recall_set",), disabled=study.read_only)
+    _offer_training_part(
+        "train.parquet", lambda: part_parquet(study.load(cast(Any, study.log_split())), "train")
+    )
+
+
+def _label_form(study: Study) -> None:
+    with st.form("protocol", border=False):
+        if is_own := bool(study.catalogue and study.catalogue.has("split")):
+            st.caption("The catalogue's split column says which items are held out.")
+        else:
+            st.caption("The labelled items are split 80/10/10 within each class, several times over.")
+        repeats = st.number_input("Splits", 1, 50, study.protocol.repeats, disabled=is_own)
+        _apply_button(study, protocol=replace(study.protocol, repeats=repeats))
+    _offer_training_part("train-labels.parquet", lambda: _training_labels(study))
+    st.caption("These are the first split's labels, so set Splits to 1 for such vectors.")
+
+
+_FORMS = {"recommend": _log_form, "classify": _label_form}
+
+
+def _apply_button(study: Study, **inputs: Any) -> None:
+    if st.form_submit_button("Apply", disabled=study.read_only):
+        with explained():
+            notes = store_inputs(study, **inputs).notes
+            st.session_state[f"test-notes:{study.digest}"] = notes
+            st.rerun()
+
+
 def _split_words(study: Study) -> str:
     if (study.log and "marks" in study.log.columns) or (study.catalogue and study.catalogue.has("split")):
         with suppress(InputError):
-            return study.load(study.log_split()).words  # type: ignore[arg-type]
+            return str(study.load(cast(Any, study.log_split())).words)
     if cutoff := study.protocol.cutoff:
         return f"Each user's first event from {cutoff} on tests, and nothing from then on trains."
     return "Each user's last event tests, the one before validates and the rest train."
 
 
-def _offer_training_part(study: Study, task: str) -> None:
-    def content() -> bytes:
-        if task == "recommend":
-            return part_parquet(study.load(study.log_split()), "train")  # type: ignore[arg-type]
-        split = study.load(study.label_split())  # type: ignore[arg-type]
-        rows = split.train[0]
-        table = pd.DataFrame({"item": split.item_ids[rows], "label": split.class_names[split.labels[rows]]})
-        return table.to_parquet(index=False)
+def _training_labels(study: Study) -> bytes:
+    split = study.load(cast(Any, study.label_split()))
+    rows = split.train[0]
+    table = pd.DataFrame({"item": split.item_ids[rows], "label": split.class_names[split.labels[rows]]})
+    return bytes(table.to_parquet(index=False))
 
+
+def _offer_training_part(file: str, content: Callable[[], bytes]) -> None:
     st.download_button(
-        "Download the training part",
-        content,
-        "train.parquet" if task == "recommend" else "train-labels.parquet",
-        on_click="ignore",
-        icon=":material/download:",
+        "Download the training part", content, file, on_click="ignore", icon=":material/download:"
     )
-    hold = (
-        ""
-        if task == "recommend"
-        else " These are the first split's labels, so set Splits to 1 for such vectors."
-    )
-    st.caption(f"Vectors that you train on this alone have seen nothing of the test.{hold}")
+    st.caption("Vectors that you train on this alone have seen nothing of the test.")

@@ -3,9 +3,7 @@
 from datetime import datetime
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any
 
-import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -18,10 +16,11 @@ from evalcore.features.health.declarations import WORDS, Declaration, declare
 from evalcore.features.health.leaks import clear_on_record
 from evalcore.readers import Source, unused_name
 from evalcore.readers.sorting import RUN_MARK, Batch, in_file_order
-from evalcore.study.inputs import store_inputs
+from evalcore.study.inputs import held_item_ids, store_inputs
 from evalcore.study.library import create_study
 from evalcore.study.revision import revision
-from evalcore.ui.data.file_card import file_card
+from evalcore.ui.data.contents import TABLES
+from evalcore.ui.data.file_card import FileCard
 from evalcore.ui.display import cached
 from evalcore.ui.health.leaks import trained_on
 from evalcore.ui.session import is_visitor, switch_to
@@ -56,69 +55,51 @@ def drop_zone(study: Study) -> None:
         if sources:
             with st.spinner("Reading"):
                 batch = waiting_batch(study)
-                batch.study_ids = _item_ids(study)
+                batch.study_ids = held_item_ids(study, with_log=True)
                 batch.add(sources)
             st.session_state["upload-round"] += 1
             st.rerun()
 
 
 def preview(study: Study, batch: Batch) -> None:
-    """The page while files wait."""
+    """Show the page while files wait."""
     choices: dict[str, str] = {}
     said: dict[str, str | None] = {}
-    unread = sum(entry.error is not None for entry in batch.entries)
+    is_ready, unread = False, sum(entry.error is not None for entry in batch.entries)
     try:
-        log, catalogue, candidates = batch.log, batch.catalogue, batch.candidates
+        tables, candidates = [name for name in TABLES if getattr(batch, name) is not None], batch.candidates
     except InputError as error:
         answer("These files do not fit together yet.")
         show_error(error)
-        is_ready = False
     else:
         runs = sum(len(candidate.runs) for candidate in candidates)
         found = [f"{counted(len(candidates), 'candidate')} ({counted(runs, 'run')})"] if candidates else []
-        found += [name for name, part in (("a log", log), ("a catalogue", catalogue)) if part is not None]
-        doubt = (
-            f"{counted(unread, 'file')} {'needs' if unread == 1 else 'need'} your attention."
-            if unread
-            else ""
-        )
+        found += [f"a {name}" for name in tables]
+        verb = "needs" if unread == 1 else "need"
+        doubt = f"{counted(unread, 'file')} {verb} your attention." if unread else ""
         answer(f"Found {joined(found)}. {doubt}" if found else doubt or "Nothing is left to add.")
         _say_what_changes(study, batch)
         choices = {
             each.name: _ask(study, batch, each) for each in candidates if each.name in study.candidates
         }
-        is_ready = False
         with explained():
             said = _ask_trained_on(study, batch)
             is_ready = bool(found) and not unread and None not in said.values()
     with st.container(horizontal=True):
         add = st.button("Add to study", type="primary", disabled=not is_ready)
-        can_start_anew = not is_visitor() and bool(study.candidates or study.log or study.catalogue)
+        can_start_anew = not is_visitor() and bool(study.held())
         start_anew = can_start_anew and st.button("Start a new study with these", disabled=not is_ready)
         st.button("Discard", on_click=batch.entries.clear)
     if add or start_anew:
         with explained():
             target = create_study(f"Upload of {datetime.now():%d %b %H:%M}") if start_anew else study
-            _store(
-                target,
-                batch,
-                {} if start_anew else choices,
-                {name: text for name, text in said.items() if text},
-            )
+            _store(target, batch, {} if start_anew else choices, said)
             if start_anew:
                 switch_to(target.folder.name)
             st.rerun()
     for entry in batch.entries:
-        file_card(batch, entry)
-
-
-def _item_ids(study: Study) -> pd.Index | None:
-    held: list[Any] = [
-        *(candidate.runs[0] for candidate in study.candidates.values()),
-        study.catalogue,
-        study.log,
-    ]
-    return next((study.load(each).item_ids for each in held if each), None)
+        with st.container(border=True):
+            FileCard(batch, entry).show()
 
 
 def _path_form(place: DeltaGenerator, round_number: int) -> str:
@@ -131,25 +112,27 @@ def _path_form(place: DeltaGenerator, round_number: int) -> str:
 
 
 def say_what_was_replaced(study: Study) -> None:
-    """Until the study changes again, since the health check's reruns would take a passing message away."""
+    """The message stays until the study changes, since the health check's reruns would take a passing one away."""
     for sentence in st.session_state.get(f"replaced:{study.digest}", ()):
         st.info(plain(sentence))
 
 
-def _store(study: Study, batch: Batch, choices: dict[str, str], said: dict[str, str]) -> None:
+def _store(study: Study, batch: Batch, choices: dict[str, str], said: dict[str, str | None]) -> None:
     candidates = [_as_chosen(study, batch, each, choices.get(each.name)) for each in batch.candidates]
+    tables = {name: getattr(batch, name) for name in TABLES}
     with st.spinner("Storing"):
-        stored = store_inputs(study, log=batch.log, catalogue=batch.catalogue, candidates=candidates or None)
+        stored = store_inputs(study, candidates=candidates or None, **tables)
     st.session_state[f"replaced:{study.digest}"] = [*stored.replaced, *stored.notes]
     # The word is about these files, and not about the runs that they may have joined.
-    declare(study, said, {each.name: each for each in batch.candidates})
+    answers = {name: text for name, text in said.items() if text}
+    declare(study, answers, {each.name: each for each in batch.candidates})
     batch.entries.clear()
 
 
 def _ask_trained_on(study: Study, batch: Batch) -> dict[str, str | None]:
-    """One question for each candidate that is not known to be clear. It refuses a date that does not fit the log."""
+    """Ask about each candidate that is not known to be clear, and refuse a date that does not fit the log."""
     log, catalogue = _tables(study, batch)
-    inputs = (str(study.folder), revision(study), log and log.digest, catalogue and catalogue.digest)
+    inputs = (revision(study), log and log.digest, catalogue and catalogue.digest)
     said = {}
     with st.container(horizontal=True):
         for each in batch.candidates:
@@ -164,26 +147,25 @@ def _ask_trained_on(study: Study, batch: Batch) -> dict[str, str | None]:
 
 
 def _ask(study: Study, batch: Batch, candidate: Candidate) -> str:
-    """What to do with a namesake. By default nothing is lost, and only a file named as a run joins it."""
+    """Ask what to do with a namesake. By default nothing is lost, and only a file named as a run joins it."""
     held = study.candidates[candidate.name]
     old = _size(len(held.runs), held.runs[0].n_items, held.dim)
     new = _size(len(candidate.runs), len(candidate.runs[0]), candidate.dim)
-    n_unheld = len(_unheld_runs(study, candidate))
+    unheld = _unheld_runs(study, candidate)
     outcomes = {
         _KEEP_BOTH: f"The new one is named {literal(_free_name(study, batch, candidate))}.",
-        _JOIN: f"It gains {counted(n_unheld, 'run')}, and all are scored as one method.",
+        _JOIN: f"It gains {counted(len(unheld), 'run')}, and all are scored as one method.",
         _REPLACE: f"This deletes {old}.",
     }
-    if candidate.dim != held.dim or not n_unheld:
+    if candidate.dim != held.dim or not unheld:
         del outcomes[_JOIN]
     # A run under a name that the candidate has already is another version, and no further run.
-    new_names = {PurePosixPath(run.file_name).name for run in _unheld_runs(study, candidate)}
-    is_named_as_run = all(map(RUN_MARK.search, new_names)) and not new_names & {
-        run.file_name for run in held.runs
-    }
+    new_names = {PurePosixPath(run.file_name).name for run in unheld}
+    is_further = new_names.isdisjoint(run.file_name for run in held.runs)
+    is_named_as_run = is_further and all(map(RUN_MARK.search, new_names))
     return st.radio(
         f"The study has a {literal(held.name)} already, with {old}. These files hold {new}."
-        + ("" if n_unheld else " The study has these very vectors."),
+        + ("" if unheld else " The study has these very vectors."),
         list(outcomes),
         index=list(outcomes).index(_JOIN if is_named_as_run and _JOIN in outcomes else _KEEP_BOTH),
         captions=list(outcomes.values()),
@@ -215,7 +197,7 @@ def _unheld_runs(study: Study, candidate: Candidate) -> list[Embeddings]:
 
 
 def _tables(study: Study, batch: Batch) -> tuple[Interactions | None, Catalogue | None]:
-    """The log and the catalogue that the study would hold."""
+    """Return the log and the catalogue that the study would hold."""
     return (
         batch.log or (study.load(study.log) if study.log else None),
         batch.catalogue or (study.load(study.catalogue) if study.catalogue else None),
@@ -223,23 +205,16 @@ def _tables(study: Study, batch: Batch) -> tuple[Interactions | None, Catalogue 
 
 
 def _say_what_changes(study: Study, batch: Batch) -> None:
-    if (new_log := batch.log) and (old_log := study.log) and new_log.digest != old_log.digest:
-        st.warning(
-            f"Adding these files replaces the study's log of {counted(old_log.n_events, 'event')} with one of "
-            f"{counted(len(new_log), 'event')}. The two are not joined."
-        )
-    if (new := batch.catalogue) and (old := study.catalogue) and new.digest != old.digest:
-        st.warning(
-            f"Adding these files replaces the study's catalogue of {counted(old.n_items, 'item')} with one of "
-            f"{counted(len(new), 'item')}. The two are not joined."
-        )
+    for name, table in TABLES.items():
+        if (new := getattr(batch, name)) and (old := getattr(study, name)) and new.digest != old.digest:
+            st.warning(
+                f"Adding these files replaces the study's {name} of {old.size} with one of "
+                f"{counted(len(new), table.row)}. The two are not joined."
+            )
     log, catalogue = _tables(study, batch)
     against = log or catalogue
     for candidate in batch.candidates:
-        ids, text = (
-            candidate.runs[0].item_ids,
-            f"{literal(candidate.name)}: {counted(len(candidate.runs), 'run')}",
-        )
+        ids = candidate.runs[0].item_ids
         counts = count_matches(ids, log, catalogue)
         shares = [
             f"{percent(matched / total)} of the {what}"
@@ -247,6 +222,7 @@ def _say_what_changes(study: Study, batch: Batch) -> None:
             else f"{matched:,} of {total:,} {what}"
             for what, total, matched in counts.values
         ]
+        text = f"{literal(candidate.name)}: {counted(len(candidate.runs), 'run')}"
         text += f", with vectors for {joined(shares)}." if shares else "."
         if against and counts["matched"][0] < counts["total"][0] / 2:
             st.warning(f"{text} {plain(describe_misses(near_misses(against.item_ids, ids)))}")

@@ -1,10 +1,18 @@
-"""The frame around every page."""
+"""The frame around every page: its logo and style, and what it shows when it fails unforeseen."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import streamlit as st
 
 from evalcore.present.theme import BLUE, GREEN, ORANGE
+from evalcore.ui.navigation import link_to
+from evalcore.ui.session import current_study, is_visitor
+from evalcore.ui.text import explained, show_error
 
 NAME = "Evalcore Workbench"
+FAILED = "This page failed"
 
 # One item, in three runs.
 _MARK = (
@@ -35,3 +43,21 @@ def set_look() -> None:
     st.set_page_config(page_title=NAME, page_icon=_ICON, layout="wide")
     st.logo(_LOGO, size="large")
     st.html(_STYLE)
+
+
+@contextmanager
+def recovering() -> Iterator[None]:
+    """Send the traceback to the server's log, and leave the ways to remove what may have caused it."""
+    try:
+        yield
+    except Exception as error:
+        from evalcore.ui.compare.own_results import removal_buttons
+
+        logging.getLogger("evalcore").exception(FAILED)
+        cause = "" if is_visitor() else f" ({type(error).__name__}: {error})"
+        show_error(
+            f"{FAILED}{cause}. Nothing is lost. If it began with something that you added, remove that."
+        )
+        link_to("data", "Remove a candidate or a file")
+        with explained():
+            removal_buttons(current_study(), "after-failure")
