@@ -101,7 +101,9 @@ def test_a_broken_file_is_named_and_leaves_the_study_unchanged(filled, open_page
 def test_files_can_start_a_study_of_their_own(filled, open_page):
     before, page = filled.digest, open_page("data", filled)
     drop(page, {"log.csv": SHOP.events.head(50).to_csv()})
-    assert "replaces the study's log of 4,000 events by 400 users with one of 50 events" in page.warning[0].value
+    assert (
+        "replaces the study's log of 4,000 events by 400 users with one of 50 events" in page.warning[0].value
+    )
     press(page, "Start a new study with these")
     assert (filled.digest, page.subheader[0].value) == (before, "Loaded a log of 50 events.")
 
