@@ -3,7 +3,6 @@
 import streamlit as st
 
 from evalcore.domain.wording import counted, listed
-from evalcore.features.train.workflow import Train
 from evalcore.pretrain import PRETRAINERS
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import protocol_form, say_cutoff
@@ -38,10 +37,10 @@ with controls:
         "Method", "method", titles, next(name for name in titles if not lacking[name]), width=190
     )
 st.caption(PRETRAINERS[method].summary)
-settings, runs, seed, name = training.settings_controls(method, controls, st.expander("More settings"))
+advanced = st.expander("More settings")
 
 with explained():
-    workflow = Train(method, settings, runs, seed, name)
+    workflow = training.settings_controls(method, controls, advanced)
     work, names = workflow.on(study), workflow.names(study)
     if start_button(work, f"Train {counted(len(work), 'run')}", "train"):
         done = f"These runs are trained, as {listed(names)}. For more, raise the runs or change a setting."
@@ -50,7 +49,9 @@ with explained():
             link_to("compare", "Compare the candidates")
             link_to("stability", "See how runs differ")
     else:
-        st.caption(plain(f"Makes {counted(runs, 'run')} of {'each of ' * (len(names) > 1)}{listed(names)}."))
+        st.caption(
+            plain(f"Makes {counted(workflow.runs, 'run')} of {'each of ' * (len(names) > 1)}{listed(names)}.")
+        )
 if lacking[method]:
     link_to("data", "Add data")
 

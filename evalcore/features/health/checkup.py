@@ -16,8 +16,6 @@ from evalcore.features.health.leaks import leak_checks, leak_of_run, leak_states
 from evalcore.jobs import Job, Study
 from evalcore.present.section import Section, Table
 
-HealthJobs = Mapping[str, Sequence[Job[Health]]]
-
 
 @dataclass(frozen=True)
 class Checkup:
@@ -30,8 +28,9 @@ class Checkup:
     unsure: Sequence[str] = ()
 
     @classmethod
-    def of(cls, study: Study, jobs: HealthJobs) -> Self:
-        """Sum up the jobs, which must all be done."""
+    def of(cls, study: Study) -> Self:
+        """Sum up the study's checks, which must all be done."""
+        jobs = health_jobs(study)
         states = [(leak.state, leak.cause) for leak in leak_states(study, jobs).values()]
         key = digest_of("worst runs", health.version, study.digest, states)
         return cls(
@@ -52,11 +51,6 @@ class Checkup:
         return pd.DataFrame([run[field] for run in self.worst.values()], index=list(self.worst))
 
 
-def on_doubts(unsure: Sequence[str]) -> str:
-    """Return a sentence to follow the check's own, since no alarm must not read as no leak."""
-    return f" It cannot tell whether {listed(unsure, 3)} saw the test events." if unsure else ""
-
-
 def health_checks(study: Study, names: Collection[str]) -> list[Job[Any]]:
     """Return the checks of these candidates' runs, those for leaks included, that this study can make."""
     by_name = health_jobs(study)
@@ -74,11 +68,8 @@ def with_leak(study: Study, name: str, run: int, found: Health) -> Health:
 
 def serious_findings(study: Study, names: Collection[str]) -> dict[str, str]:
     """Say what each candidate's finished checks found that is serious, leaks apart, or why one failed."""
-    found = {}
-    for name, jobs in health_jobs(study).items():
-        if name in names and (text := _serious(study, jobs)):
-            found[name] = text
-    return found
+    found = {name: _serious(study, jobs) for name, jobs in health_jobs(study).items() if name in names}
+    return {name: text for name, text in found.items() if text}
 
 
 def health_section(study: Study, names: Collection[str]) -> Section:
@@ -140,7 +131,9 @@ def _sentence(levels: Mapping[str, str], unsure: Sequence[str]) -> str:
         for level, what in ((SERIOUS, "a serious problem in"), (WARNING, "reason for a second look at"))
         if (names := [name for name in levels if levels[name] == level])
     ]
-    return f"The health check {f'found {joined(found)}' if found else 'raised no alarm'}.{on_doubts(unsure)}"
+    # No alarm must not read as no leak.
+    doubt = f" It cannot tell whether {listed(unsure, 3)} saw the test events." if unsure else ""
+    return f"The health check {f'found {joined(found)}' if found else 'raised no alarm'}.{doubt}"
 
 
 def _unsure(study: Study, names: Collection[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """What the user says that runs were trained on."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from evalcore.domain import Candidate, InputError, LogSplit
@@ -22,27 +23,24 @@ class Declaration:
 
     @classmethod
     def of(cls, text: str, split: LogSplit | None) -> "Declaration":
-        """Refuses what is neither a word nor a time of this log."""
+        """Refuse what is neither a word nor a time of this log."""
         text = str(text).strip()
         if text.lower() in ("", *WORDS):
             return cls(text.lower(), log_key_of(split) if split and text.lower() == TRAINING_PART else "")
-        choices = "content (no events), train (the training part), all (the whole log)"
-        if split is None or split.log.timestamps is None:
-            raise InputError(
-                f"{text!r} does not say what the vectors saw. Use one of: {choices}. A date needs a log with times."
-            )
-        try:
-            cutoff_ticks(split.log, text)
-        except InputError:
-            raise InputError(
-                f"{text!r} does not say what the vectors saw. Use one of: {choices}, or a date such as 2014-01-31 "
-                "(the events before it)."
-            ) from None
-        return cls(text)
+        dated = ". A date needs a log with times."
+        if split is not None and split.log.timestamps is not None:
+            with suppress(InputError):
+                cutoff_ticks(split.log, text)
+                return cls(text)
+            dated = ", or a date such as 2014-01-31 (the events before it)."
+        raise InputError(
+            f"{text!r} does not say what the vectors saw. "
+            f"Use one of: content (no events), train (the training part), all (the whole log){dated}"
+        )
 
 
 def declarations(study: Study) -> dict[str, Declaration]:
-    """By the run's digest, so one holds under any name and for what was derived from a run that is gone."""
+    """Return them by the run's digest, so that one holds under any name, and outlives its run."""
     # Older studies have an entry for each candidate. Where two disagree on a run, a leak stands.
     entries = sorted((study.note(_NOTE) or {}).values(), key=lambda entry: entry[0] == ALL)
     return {digest: Declaration(text, log_key) for text, log_key, digests in entries for digest in digests}
@@ -51,7 +49,7 @@ def declarations(study: Study) -> dict[str, Declaration]:
 def checked_declarations(
     trained_on: Mapping[str, str], names: Collection[str], split: LogSplit | None
 ) -> dict[str, Declaration]:
-    """Refuses a name that is not among ``names``, and a text that does not fit the split. It stores nothing."""
+    """Refuse a name that is not among ``names``, and a text that does not fit the split."""
     if strangers := [name for name in trained_on if name not in names]:
         raise InputError(
             f"--trained-on names {strangers[0]!r}, which is no candidate. Name one of {listed(list(names), 9)}."

@@ -38,7 +38,7 @@ def check_figure(health: Health, check: str) -> go.Figure:
         return _relatedness(health.relatedness)
     values = health.series[check]
     if check == "leak":
-        return leak_figure(values)
+        return _leak_figure(values)
     if check == "norms":
         line = go.Scatter(x=np.linspace(0, 1, len(values)), y=values, line_color=BLUE, name="")
         is_wide = values[-1] > 30 * values[0]
@@ -62,8 +62,8 @@ def check_figure(health: Health, check: str) -> go.Figure:
     return _framed(bars, {"title": across, "tickformat": "d"}, {"title": up, "tickformat": ".1~%"})
 
 
-def leak_figure(curve: NDArray[np.float32]) -> go.Figure:
-    """How well the vectors match users' events, step by step. For honest vectors it drops at the test event."""
+def _leak_figure(curve: NDArray[np.float32]) -> go.Figure:
+    """Plot how well the vectors match users' events, step by step. For honest vectors it drops at the test event."""
     steps, leans, errors = curve
     bars = [
         go.Bar(
@@ -86,7 +86,7 @@ def leak_figure(curve: NDArray[np.float32]) -> go.Figure:
 
 
 def checks_figure(levels: pd.DataFrame, titles: pd.DataFrame) -> go.Figure:
-    """A grid of candidates × checks. Each cell has a sign as well as a colour, and its finding on hover."""
+    """Plot a grid of candidates × checks. Each cell has a sign as well as a colour, and its finding on hover."""
     checks = [check for check in CHECK_NAMES if check in levels]
     levels, titles = levels[checks], titles[checks].fillna("Not checked")
     steps = [((place + edge) / 4, colour) for place, colour in enumerate(_LEVEL_COLOURS) for edge in (0, 1)]

@@ -32,7 +32,7 @@ def leak_check(run: Embeddings, split: LogSplit) -> LeakCheck:
 
 
 def leak_jobs(study: Study) -> Callable[[RunRef, LogSplitRef, str], Job[LeakCheck]]:
-    """``leak_job``, which makes each job only once for the study's present inputs."""
+    """Return a ``leak_job`` that makes each job only once for the study's present inputs."""
     return study.memo("leak jobs", lambda: cache(leak_job))
 
 
@@ -43,7 +43,7 @@ def leak_job(run: RunRef, split: LogSplitRef, name: str) -> Job[LeakCheck]:
 
 
 def health_jobs(study: Study) -> dict[str, list[Job[Health]]]:
-    """By candidate, one job for each run. The answer is shared, so do not change it."""
+    """Return one job for each run, by candidate. The answer is shared, so do not change it."""
     log, catalogue = study.log, study.catalogue
 
     def jobs() -> dict[str, list[Job[Health]]]:

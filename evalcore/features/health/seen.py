@@ -11,14 +11,14 @@ from evalcore.domain.log_split import TEST, TRAIN, cutoff_ticks
 
 
 def tests_before(split: LogSplit, date: str) -> int | None:
-    """How many test events came before the date. None if the log has no times."""
+    """Count the test events before the date, or return None if the log has no times."""
     if (times := split.log.timestamps) is None:
         return None
     return int((times[split.order[split.parts == TEST]] < cutoff_ticks(split.log, date)).sum())
 
 
 def tests_among(split: LogSplit, log_key: str) -> int | None:
-    """How many test events are among the training events that ``log_key`` names. None if those cannot be rebuilt."""
+    """Count the test events among the training events that ``log_key`` names, if those can be rebuilt."""
     key, _, cutoff = log_key.partition(" ")
     if key == split.training_key:
         return 0
@@ -32,7 +32,7 @@ def tests_among(split: LogSplit, log_key: str) -> int | None:
 
 
 def _likely_logs(split: LogSplit) -> Iterator[tuple[Interactions, NDArray[np.int64]]]:
-    """The log, and the parts of it that a user may have trained on; each with its events' places in the log."""
+    """Yield the log and the parts of it that a user may have trained on, each with its events' places."""
     log = replace(split.log, marks=None)
     yield log, np.arange(len(log))
     parts = [np.flatnonzero(split.log.marks < TEST)] if split.log.marks is not None else []

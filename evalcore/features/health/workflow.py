@@ -20,7 +20,7 @@ class HealthCheck(Workflow[Checkup]):
 
     def result(self, study: Study) -> Checkup | None:
         work = self.on(study)
-        return Checkup.of(study, health_jobs(study)) if len(work) and work.done else None
+        return Checkup.of(study) if len(work) and work.done else None
 
     def start(self, study: Study) -> Work:
         """Do the missing checks now if that is quick, and otherwise in the background."""
@@ -30,6 +30,6 @@ class HealthCheck(Workflow[Checkup]):
         return self.on(study)
 
     def of_run(self, study: Study, name: str, run: int) -> Health:
-        """All findings about one run, counted from 1. They are computed now if need be."""
+        """Return all findings about one run, counted from 1. They are computed now if need be."""
         study.run(leak_checks(study, [name]))
         return with_leak(study, name, run, study.compute(health_jobs(study)[name][run - 1]))

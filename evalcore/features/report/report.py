@@ -9,12 +9,10 @@ from importlib.metadata import PackageNotFoundError, version
 
 import pandas as pd
 
-from evalcore.domain.wording import counted, first_sentence, listed, quoted, without_flags
+from evalcore.domain.wording import counted, first_sentence, quoted, without_flags
 from evalcore.features.compare.comparison import Comparison
 from evalcore.features.compare.sections import Focus, comparison_sections
-from evalcore.features.health.checks.findings import OK
-from evalcore.features.health.checkup import health_checks, on_doubts, serious_findings, with_leak
-from evalcore.features.health.jobs import health_jobs
+from evalcore.features.health.checkup import health_checks, health_section, serious_findings
 from evalcore.features.report.story import TITLE, RunStory
 from evalcore.jobs import Study
 from evalcore.present.report import report_html
@@ -39,7 +37,7 @@ def report_of(comparison: Comparison, focus: Focus | None = None) -> str:
         *([Section("What could change the decision", warnings=warnings)] if warnings else []),
         *sections[first + 1 :],
         _runs_section(study),
-        _health_section(comparison),
+        health_section(comparison.snapshot.study, comparison.snapshot.plan.candidates),
         _repeat_section(comparison),
     ]
     slide = replace(
@@ -58,37 +56,6 @@ def _runs_section(study: Study) -> Section:
     story = RunStory.of(study) if study.read_only else RunStory.computed(study)
     unknown = "No runs of one candidate were compared, so how far they differ is unknown."
     return story.section() if story else Section(TITLE, paragraphs=[unknown])
-
-
-def _health_section(comparison: Comparison) -> Section:
-    study, plan = comparison.snapshot.study, comparison.snapshot.plan
-    jobs = {name: runs for name, runs in health_jobs(study).items() if name in plan.candidates}
-    results = {
-        name: [
-            with_leak(study, name, run, found)
-            for run, found in enumerate(map(study.result, runs), 1)
-            if found
-        ]
-        for name, runs in jobs.items()
-    }
-    checked = {name: max(runs, key=lambda run: run.gravity) for name, runs in results.items() if runs}
-    records = [
-        (name, finding.level, f"{finding.title}. {finding.explanation}", finding.remedy)
-        for name, health in checked.items()
-        for finding in health.findings
-    ]
-    findings = pd.DataFrame(records, columns=["candidate", "level", "finding", "what to do"])
-    findings = comparison.marked(findings)
-    alarmed = [name for name, health in checked.items() if health.alarms]
-    answer = f"The check raised an alarm for {listed(alarmed)}." if alarmed else "The check raised no alarm."
-    answer += on_doubts(comparison.conditions.unsure) if study.log else ""
-    scope = ["It reads every run, and shows the worst of each candidate."]
-    if unchecked := [name for name in jobs if name not in checked]:
-        scope.append(f"Not checked: {listed(unchecked)}.")
-    remarks = findings[findings["level"] != OK]
-    tables = [] if remarks.empty else [Table("Health findings", remarks)]
-    tables.append(Table("All checks", findings, shown=False))
-    return Section("Health of the vectors", answer, paragraphs=[" ".join(scope)], tables=tables)
 
 
 def _repeat_section(comparison: Comparison) -> Section:

@@ -23,13 +23,10 @@ _METRIC_WORDS = {"macro_f1": "Each label alike (macro-F1)", "micro_f1": "Each it
 _NAMES = (
     "**CL** vectors are learned from your titles, and **BERT** vectors come from a ready-made language model. "
     "**LR** (logistic regression) reads their coordinates, and **IP** compares items by inner product. "
-    "The score runs from 0 to 1: macro-F1 counts each label alike, and micro-F1 each item."
+    "The score runs from 0 to 1: macro-F1 counts each label alike, and micro-F1 each item. "
+    "Any candidate can stand for either."
 )
-_FAMILY_LABELS = {"CL": "Learned from your titles (CL)", "BERT": "From a language model (BERT)"}
-_FAMILY_HELP = {
-    "CL": "Contrastive learning. The paper's is word2vec on titles.",
-    "BERT": "A frozen text encoder. The paper's is ALBERT.",
-}
+_FAMILIES = {"CL": "Learned from your titles (CL)", "BERT": "From a language model (BERT)"}
 _TRAIN_LABELS = {"CL": "Train word2vec for CL", "BERT": "Encode the titles with ALBERT"}
 
 
@@ -72,24 +69,14 @@ def four_models_tab(study: Study) -> None:
         four_models.require_labels(study)
     except InputError as error:
         stop_at(plain(error))
-    headline, names, trained = st.container(), list(study.candidates), four_models.family_candidates(study)
+    headline, trained = st.container(), four_models.family_candidates(study)
     st.caption(_NAMES)
-    chosen = {}
+    options, chosen = {name: name for name in study.candidates}, {}
     with st.container(horizontal=True):
-        for family, explanation in _FAMILY_HELP.items():
-            options = {name: name for name in names}
-            name = url.chosen(family.lower(), options, trained.get(family))
-            hint = f"{explanation} Pick any candidate to stand for it."
-            url.control(
-                st.selectbox,
-                _FAMILY_LABELS[family],
-                family.lower(),
-                options,
-                name,
-                help=hint,
-                placeholder="None yet",
-                width=280,
-            )
+        for family, label in _FAMILIES.items():
+            key = family.lower()
+            name = url.chosen(key, options, trained.get(family))
+            url.control(st.selectbox, label, key, options, name, placeholder="None yet", width=280)
             if name:
                 chosen[family] = name
     workflow = four_models.FourModels(chosen)

@@ -27,7 +27,7 @@ _CHOICES = {
 
 
 def leak_panel(study: Study, checked: object) -> None:
-    """Shows nothing unless a candidate is set aside. ``checked`` must change when a check's finding does."""
+    """Show nothing unless a candidate is set aside. ``checked`` must change when a check's finding does."""
     states, cutoff = cached(
         (str(study.folder), revision(study), checked, "leaks"),
         lambda: (leak_states(study, study.candidates), fair_cutoff(study)),
@@ -89,7 +89,7 @@ def question_panel(study: Study, unsure: Sequence[str], expanded: bool, also: st
 
 
 def trained_on(label: str, key: str, held: str = "") -> str | None:
-    """The text of a declaration: empty for none, and None while its date is lacking."""
+    """Ask what vectors saw. Return the answer: empty for none, and None while its date is lacking."""
     place = list(_CHOICES).index(held if held in _CHOICES else _DATE)
     choice = st.selectbox(label, list(_CHOICES), place, _CHOICES.__getitem__, key=key, width=280)
     if choice != _DATE:

@@ -1,5 +1,7 @@
 """Making smaller and joined candidates from a page."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from evalcore import Study
@@ -39,7 +41,7 @@ def deriving_tab(study: Study) -> None:
         st.caption("Keep fewer dimensions, store them in fewer bytes, or both.")
     else:
         with explained():
-            _make(study, Derive(names, steps.truncate, steps.pca, steps.int8, steps.binary, way == _JOIN))
+            _make(study, replace(steps, names=names, concat=way == _JOIN))
 
 
 def usual_sizes_button(study: Study, name: str) -> None:
@@ -59,7 +61,7 @@ def _steps_controls(width: int) -> Derive:
     titles = {name: f"{size} ({name})" for name, size in _PRECISIONS.items()}
     precision = url.select("Stored as", "precision", titles, width=230)
     truncate, pca = (dim, None) if kept == _FIRST else (None, dim)
-    return Derive((), truncate, pca, precision == "int8", precision == "binary")
+    return Derive(truncate=truncate, pca=pca, int8=precision == "int8", binary=precision == "binary")
 
 
 def _make(study: Study, workflow: Derive) -> None:

@@ -1,4 +1,4 @@
-"""The parts of the Train page."""
+"""Training candidates from a page."""
 
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -14,7 +14,7 @@ from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import counted, joined
 from evalcore.features.compare.sizes import candidate_bytes
 from evalcore.features.derive.files import zipped_runs
-from evalcore.features.train.workflow import MOST_RUNS
+from evalcore.features.train.workflow import MOST_RUNS, Train
 from evalcore.pretrain import PRETRAINERS
 from evalcore.pretrain.table import SETTINGS, needs_of
 from evalcore.ui import url
@@ -34,7 +34,7 @@ def title_of(method: str) -> str:
 
 
 def what_pretrainers_lack(study: Study) -> dict[str, list[str]]:
-    """For each one with its default settings, in words."""
+    """Say what each pre-trainer lacks, with its default settings."""
     held = {"log"} if study.log else set()
     held |= set(study.catalogue.columns if study.catalogue else ())
     lacking = {}
@@ -59,10 +59,8 @@ def opening_sentence(study: Study, lacking: Mapping[str, list[str]]) -> str:
     return f"On your {joined(parts)} you can train {joined(ready)}. The rest would need {joined(wanted)}."
 
 
-def settings_controls(
-    method: str, main: DeltaGenerator, advanced: DeltaGenerator
-) -> tuple[dict[str, Any], int, int, str | None]:
-    """The method's settings, the number of runs, the first seed and the candidate's name."""
+def settings_controls(method: str, main: DeltaGenerator, advanced: DeltaGenerator) -> Train:
+    """Draw the method's controls, and return the training that they ask for."""
     advanced = advanced.container(horizontal=True)
     settings = {
         name: _setting_control(advanced if name in _ADVANCED else main, method, name)
@@ -78,14 +76,10 @@ def settings_controls(
             "Runs", 1, MOST_RUNS, 3, key="train-runs", bind="query-params", help=explanation, width=130
         )
         seed = advanced.number_input("First seed", 0, 10**6, key="seed", bind="query-params", width=150)
-    else:
-        main.number_input(
-            "Runs", 1, 1, disabled=True, help="It has no randomness: every run is the same.", width=130
-        )
     name = advanced.text_input(
         "Name", placeholder="From the settings", max_chars=80, key="name", bind="query-params", width=240
     )
-    return settings, runs, seed, name.strip() or None
+    return Train(method, settings, runs, seed, name.strip() or None)
 
 
 def trained_tab(study: Study) -> None:
@@ -104,29 +98,27 @@ def pretrainers_tab(lacking: Mapping[str, list[str]]) -> None:
 def _trained_list(study: Study) -> None:
     if study.deleted:
         st.rerun()
-    own = {name: ref for name, ref in study.candidates.items() if ref.runs[0].origin}
-    if not own:
+    rows = {
+        name: {
+            "candidate": name,
+            "method": origin.method,
+            "runs": len(ref.runs),
+            "items": ref.runs[0].n_items,
+            "dimension": ref.dim,
+            "bytes per item": candidate_bytes(ref),
+            "settings": _in_words(origin),
+        }
+        for name, ref in study.candidates.items()
+        if (origin := ref.runs[0].origin)
+    }
+    if not rows:
         st.caption(
             "Nothing yet. Each run appears here as it finishes, and you can use other pages meanwhile."
         )
         return
-    rows = [
-        (
-            name,
-            origin.method,
-            len(ref.runs),
-            ref.runs[0].n_items,
-            ref.dim,
-            candidate_bytes(ref),
-            _in_words(origin),
-        )
-        for name, ref in own.items()
-        if (origin := ref.runs[0].origin)
-    ]
-    columns = ["candidate", "method", "runs", "items", "dimension", "bytes per item", "settings"]
-    show_table(pd.DataFrame(rows, columns=columns), "trained")
+    show_table(pd.DataFrame(rows.values()), "trained")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = url.select("Candidate to download", "download", list(own), list(own)[-1], width=340)
+        name = url.select("Candidate to download", "download", list(rows), list(rows)[-1], width=340)
         st.download_button(
             "Download its runs",
             lambda: zipped_runs(study, name),

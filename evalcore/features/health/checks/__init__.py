@@ -25,7 +25,7 @@ def check_health(
     catalogue: Catalogue | None = None,
     n_not_finite: int = 0,
 ) -> Health:
-    """``n_not_finite`` counts the vectors that a reader left out for NaN. Samples are seeded."""
+    """Run every check that the inputs allow. ``n_not_finite`` counts the vectors left out for NaN."""
     rng, rows, series = np.random.default_rng(0), Rows.of(embeddings.vectors), {}
     findings = [
         check_finite(n_not_finite, len(embeddings)),

@@ -45,7 +45,7 @@ class Health:
 
     @property
     def gravity(self) -> tuple[int, int]:
-        """Orders runs from sound to worst. Notes do not count."""
+        """Return a key that orders runs from sound to worst. Notes do not count."""
         return (LEVELS.index(self.level) if self.alarms else 0), len(self.alarms)
 
     @property
@@ -72,12 +72,12 @@ class Health:
 
 
 def level_at(value: float, *, note: float, warning: float = np.inf, serious: float = np.inf) -> str:
-    """The highest level whose threshold the value reaches."""
+    """Return the highest level whose threshold the value reaches."""
     return SERIOUS if value >= serious else WARNING if value >= warning else NOTE if value >= note else OK
 
 
 def share_text(share: float) -> str:
-    """A percentage that never rounds something to nothing, or nearly all to all."""
+    """Write a percentage that never rounds something to nothing, or nearly all to all."""
     if 0 < share < 0.001:
         return "under 0.1%"
     return "over 99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace(".0%", "%")

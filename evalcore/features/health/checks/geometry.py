@@ -17,14 +17,13 @@ _N_EXAMPLES, _N_SHOWN = 5, 5
 
 
 def check_dead_dimensions(vectors: NDArray[np.float32]) -> tuple[Finding, NDArray[np.float32]]:
-    """Also returns each dimension's range. All rows count, since a sparse dimension is not a dead one."""
+    """Also return each dimension's range. All rows count, since a sparse dimension is not a dead one."""
     ranges = vectors.max(axis=0).astype(np.float64) - vectors.min(axis=0)
     dead = np.flatnonzero(ranges <= 1e-4 * np.quantile(ranges, 0.9, method="lower"))
     shown = (ranges / (ranges.max() or 1)).astype(np.float32)
     if not len(dead):
-        return Finding(
-            "dead_dimensions", OK, "No dead dimensions", "Every dimension varies between items."
-        ), shown
+        text = "Every dimension varies between items."
+        return Finding("dead_dimensions", OK, "No dead dimensions", text), shown
     level = level_at(len(dead) / len(ranges), note=0, warning=0.02, serious=0.5)
     finding = Finding(
         "dead_dimensions",
@@ -38,18 +37,17 @@ def check_dead_dimensions(vectors: NDArray[np.float32]) -> tuple[Finding, NDArra
 
 
 def check_rank(units: Matrix) -> tuple[Finding, NDArray[np.float32]]:
-    """Roy and Vetterli's effective rank of centred unit vectors. Also returns each direction's share."""
+    """Judge Roy and Vetterli's effective rank of centred unit vectors. Also return each direction's share."""
     centred = units - units.mean(axis=0)
     gram = centred.T @ centred if centred.shape[1] <= len(centred) else centred @ centred.T
     singular = np.sqrt(np.maximum(np.linalg.eigvalsh(gram)[::-1], 0))
     shares = singular / singular.sum() if singular.sum() > 1e-9 else np.eye(1, len(singular))[0]
     rank = float(np.exp(-(shares * np.log(np.where(shares > 0, shares, 1))).sum()))
+    shown = shares.astype(np.float32)
     most = max(1, min(len(units) - 1, units.shape[1]))
     text = f"The effective rank (how many directions the vectors really use) is {rank:.1f} of a possible {most:,}."
     if most < _FEWEST_DIMENSIONS or rank >= 0.25 * most:
-        return Finding("effective_rank", OK, "The vectors use their dimensions", text), shares.astype(
-            np.float32
-        )
+        return Finding("effective_rank", OK, "The vectors use their dimensions", text), shown
     finding = Finding(
         "effective_rank",
         SERIOUS if rank < 2 or (rank < 4 and most >= 32) else WARNING,
@@ -58,7 +56,7 @@ def check_rank(units: Matrix) -> tuple[Finding, NDArray[np.float32]]:
         "Check that no id, count or price was read as a dimension. Otherwise train longer or with more negatives, "
         "or use fewer dimensions.",
     )
-    return finding, shares.astype(np.float32)
+    return finding, shown
 
 
 def check_common_direction(units: Matrix) -> Finding:
@@ -80,7 +78,7 @@ def check_common_direction(units: Matrix) -> Finding:
 def check_hubs(
     embeddings: Embeddings, rows: NDArray[np.int64], catalogue: Catalogue | None, rng: np.random.Generator
 ) -> tuple[Finding, NDArray[np.float32], pd.DataFrame]:
-    """Among the distinct vectors in ``rows``. Also returns the top hubs' shares, and sample neighbours."""
+    """Look among the distinct vectors in ``rows``. Also return the top hubs' shares, and sample neighbours."""
     shared = SharedItems((embeddings,), embeddings.item_ids[rows], rows[None])
     n_queries = min(len(rows), int(np.clip(2e9 / (len(rows) * embeddings.dim), 200, 1000)))
     queries = rng.choice(len(rows), n_queries, replace=False)

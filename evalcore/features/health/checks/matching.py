@@ -22,7 +22,7 @@ _SPELLINGS = {
 
 
 def near_misses(wanted: pd.Index, offered: pd.Index) -> pd.DataFrame:
-    """For each way of spelling that would match more ids: one example, and how many it would match."""
+    """List each way of spelling that would match more ids, with an example and a count."""
     wanted, offered = (
         ids[rows_of(ids, others) < 0][:_MOST_COMPARED]
         for ids, others in ((wanted, offered), (offered, wanted))
@@ -45,27 +45,22 @@ def describe_misses(misses: pd.DataFrame) -> str:
 
 
 def count_matches(item_ids: pd.Index, log: Interactions | None, catalogue: Catalogue | None) -> pd.DataFrame:
-    """How many of the log's events and items, and of the catalogue's items, are among ``item_ids``."""
+    """Count the log's events and items, and the catalogue's items, that are among ``item_ids``."""
     counts = []
     if log is not None:
         covered = rows_of(log.item_ids, item_ids) >= 0
         counts.append(("events in the log", len(log), int(covered[log.items].sum())))
         counts.append(("items in the log", len(covered), int(covered.sum())))
     if catalogue is not None:
-        counts.append(
-            (
-                "items in the catalogue",
-                len(catalogue),
-                int((rows_of(catalogue.item_ids, item_ids) >= 0).sum()),
-            )
-        )
+        covered = rows_of(catalogue.item_ids, item_ids) >= 0
+        counts.append(("items in the catalogue", len(covered), int(covered.sum())))
     return pd.DataFrame(counts, columns=MATCH_COLUMNS)
 
 
 def check_coverage(
     embeddings: Embeddings, log: Interactions | None, catalogue: Catalogue | None
 ) -> tuple[Finding, pd.DataFrame, pd.DataFrame]:
-    """Also returns the counts and the near misses."""
+    """Also return the counts and the near misses."""
     ids = [part.item_ids for part in (log, catalogue) if part is not None]
     wanted = ids[0].append(ids[1:]).unique()
     counts = count_matches(embeddings.item_ids, log, catalogue)
@@ -83,11 +78,8 @@ def check_coverage(
     ):
         level = WARNING
     if level == OK:
-        return (
-            Finding("coverage", OK, "The ids match", f"{text}. {describe_misses(misses)}".strip()),
-            counts,
-            misses,
-        )
+        text = f"{text}. {describe_misses(misses)}".strip()
+        return Finding("coverage", OK, "The ids match", text), counts, misses
     unmatched = wanted[embeddings.rows_for(wanted) < 0]
     example = (
         f"{quoted(unmatched[0])} has no vector; the first id with one is {quoted(embeddings.item_ids[0])}."

@@ -83,21 +83,13 @@ def _judge(results: list[_Relatedness], knows_popularity: bool) -> Finding:
         return Finding("shuffled", OK, "The vectors belong to their ids", text)
     telling = [result.pairs for result in results if result.spread < 0.05 and result.closer < 0.6]
     if not telling:
-        explanation = f"Too few related items have vectors. {text}".strip()
+        text = f"Too few related items have vectors. {text}".strip()
         return Finding(
-            "shuffled",
-            NOTE,
-            "Cannot tell whether the rows fit their ids",
-            explanation,
-            "Add a log or labels.",
+            "shuffled", NOTE, "Cannot tell whether the rows fit their ids", text, "Add a log or labels."
         )
     if knows_popularity:
-        explanation = (
-            f"{text} Their norms do follow popularity, so the rows are not shuffled against their ids."
-        )
-        return Finding(
-            "shuffled", WARNING, "The vectors know little but popularity", explanation, "Train longer."
-        )
+        text += " Their norms do follow popularity, so the rows are not shuffled against their ids."
+        return Finding("shuffled", WARNING, "The vectors know little but popularity", text, "Train longer.")
     return Finding(
         "shuffled",
         # Titles that sort together are weak evidence: good vectors made from behaviour may ignore them.
@@ -121,7 +113,7 @@ def _successive(embeddings: Embeddings, log: Interactions, most: int, rng: np.ra
 
 
 def _alike(values: pd.Series, most: int, rng: np.random.Generator) -> Pairs:
-    """Neighbours in sorted order, which share their label or the start of their title."""
+    """Pair neighbours in sorted order, which share their label or the start of their title."""
     rows = rng.permutation(np.flatnonzero(values.notna()))[:200_000]
     texts = values.iloc[rows].reset_index(drop=True).sort_values(kind="stable")
     keys = texts.array if values.name == "label" else texts.str[:3].array

@@ -39,7 +39,7 @@ class Memory:
         self.sample = np.sort(self._rng.permutation(np.flatnonzero(np.bincount(self._ends[0])))[:_SAMPLE])
 
     def popularity(self) -> float:
-        """The share of the variance in the items' log counts that their vectors explain, less what chance would."""
+        """Return the share of the variance in the items' log counts that their vectors explain beyond chance."""
         counts = np.log(self._counts[self.sample])[:, None]
         if counts.std() < 1e-9:
             return 0.0
@@ -72,7 +72,7 @@ class Memory:
         )
 
     def leans(self, places: Rows) -> Floats:
-        """How far each event's item leans towards the items just before it, beyond what other users account for.
+        """Measure how far each event's item leans towards those just before it, beyond what other users explain.
 
         It is NaN for an event that tells nothing: a repeat, one whose pairs other users made too, or one of a user
         outside the sample.
@@ -96,7 +96,7 @@ class Memory:
         return totals / np.where(counts > 0, counts, np.nan)
 
     def _pairs_at(self, places: Rows, only_trained: bool = False) -> tuple[Rows, Rows]:
-        """Each event with the few before it, where the two items differ and both have vectors."""
+        """Pair each event with the few before it, where the two items differ and both have vectors."""
         later = np.tile(places.astype(np.int32), _WINDOW)
         earlier = later - np.repeat(np.arange(1, _WINDOW + 1, dtype=np.int32), len(places))
         one, other = self._items[later], self._items[np.maximum(earlier, 0)]
@@ -108,7 +108,7 @@ class Memory:
         return later[kept], earlier[kept]
 
     def _new(self, later: Rows, earlier: Rows) -> tuple[Rows, Rows]:
-        """The pairs whose items meet nowhere else in training."""
+        """Keep the pairs whose items meet nowhere else in training."""
 
         def keys(one: Rows, other: Rows) -> Rows:
             return np.maximum(one, other).astype(np.int64) * len(self._run) + np.minimum(one, other)
@@ -120,7 +120,7 @@ class Memory:
         return later[new], earlier[new]
 
     def _sums(self, rows: Rows, pairs: NDArray[np.bool_] | slice, values: Floats) -> Floats:
-        """For these rows, the sum of their neighbours' values over these pairs. A last column counts them."""
+        """Sum the values of these rows' neighbours over these pairs. A last column counts them."""
         place = np.full(len(values), -1, np.int32)
         place[rows] = np.arange(len(rows))
         starts = place[self._ends[0][pairs]]
@@ -130,7 +130,7 @@ class Memory:
 
     @cached_property
     def _columns(self) -> Rows:
-        """Those on which neighbours agree most. In joined vectors that finds the part that the log made."""
+        """Return the columns on which neighbours agree most. In joined vectors, the log made those."""
         if self._run.dim <= _COLUMNS:
             return np.arange(self._run.dim)
         pairs = self._rng.integers(len(self._pair_folds), size=_SAMPLE)
@@ -142,7 +142,7 @@ class Memory:
 
     @cached_property
     def _vectors(self) -> Floats:
-        """Unit vectors along the directions on which neighbours agree most, each weighed by that agreement."""
+        """Return unit vectors along the directions on which neighbours agree most, each weighed by that agreement."""
         centred = _units(self._run.vectors.take(self._columns, axis=1))
         centred -= centred[self.sample].mean(0)
         sample = centred[self.sample]
@@ -172,7 +172,7 @@ def _residuals(values: Floats, features: Floats) -> Floats:
 
 
 def _left(tables: list[Floats], features: list[Floats]) -> float:
-    """The correlation of two tables that their features leave, as a share of the whole; NaN if that is only noise."""
+    """Return the share of two tables' correlation that their features leave, or NaN if it is only noise."""
     whole = _correlation(*(table - table.mean(0) for table in tables))
     if whole < 4 / np.sqrt(tables[0].size):
         return np.nan

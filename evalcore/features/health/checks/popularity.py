@@ -25,7 +25,7 @@ class Popularity:
     def of(
         cls, embeddings: Embeddings, norms: NDArray[np.float64], log: Interactions, rng: np.random.Generator
     ) -> Self | None:
-        """None if there is nothing to correlate."""
+        """Return None if there is nothing to correlate."""
         rows = embeddings.rows_for(log.item_ids)
         items = rng.permutation(np.flatnonzero(rows >= 0))[:_MOST_ITEMS]
         events, lengths = np.bincount(log.items)[items], norms[rows[items]]

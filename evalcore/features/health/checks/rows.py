@@ -39,7 +39,7 @@ class Rows:
 
     @property
     def distinct(self) -> NDArray[np.int64]:
-        """One row for each vector that is not zero."""
+        """Return one row for each distinct vector that is not zero."""
         return np.flatnonzero((self.first == np.arange(len(self.first))) & (self.norms > 0))
 
 
