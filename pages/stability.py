@@ -1,11 +1,11 @@
 """Where does this item land in ten runs, and does it matter?"""
 
 import random
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from evalcore.features.stability import wording
 from evalcore.features.stability.choices import featured_candidate
 from evalcore.features.stability.runs import MOST_ITEMS
 from evalcore.features.stability.workflow import MeasureRuns
@@ -14,11 +14,11 @@ from evalcore.ui.display import cached
 from evalcore.ui.kept_results import kept_result
 from evalcore.ui.narrow import show_paired_chart
 from evalcore.ui.navigation import link_to, study_with_candidates
+from evalcore.ui.sections import show_section, show_sections
 from evalcore.ui.session import current_study
+from evalcore.ui.stability import runs
 from evalcore.ui.stability.item_picker import pick_items
-from evalcore.ui.stability.runs import choose_candidate, offer_ten_runs, show_measures, show_sketch
 from evalcore.ui.stability.ship import ship_tab
-from evalcore.ui.stability.tabs import catalogue_tab, item_tab, swap_tab
 from evalcore.ui.text import answer
 
 st.title("Stability")
@@ -29,7 +29,7 @@ featured = featured_candidate(study)
 if featured is None:
     answer("Stability compares several runs of one method, and no candidate here has more than one.")
     if study.log:
-        offer_ten_runs(study)
+        runs.offer_ten_runs(study)
     link_to("data", "Upload runs made with other seeds, and group them as one candidate")
     if len(study.candidates) > 1:
         st.subheader("Ship a new version", anchor=False)
@@ -39,13 +39,14 @@ if featured is None:
 headline = st.container()
 candidate_column, item_column, random_column = st.columns([3, 5, 2.2], vertical_alignment="bottom")
 with candidate_column:
-    name = choose_candidate(study)
+    name = runs.choose_candidate(study)
 found = kept_result(study, MeasureRuns(name), "stability")
 if found is None:
-    show_sketch(study, name, item_column)
+    runs.show_sketch(study, name, item_column)
     st.stop()
+overview = found.overview()
 with headline:
-    answer(wording.headline(found.summary))
+    answer(overview.answer)
 item_ids = found.summary.item_ids
 random_column.button(
     "Random item",
@@ -55,28 +56,29 @@ random_column.button(
 )
 with item_column:
     picked = pick_items(found.items, "item", "Items", MOST_ITEMS)
-items, key = picked or [found.typical_item], (study.digest, name)
+items = picked or [found.typical_item]
 
-show_paired_chart(cached((*key, *items), partial(found.plot, items)), "runs")
+show_paired_chart(cached(("runs", name, *items), partial(found.plot, items)), "runs")
 st.caption(
     "A run is one training of the same method on the same data. A numbered dot is the item in one run, diamonds "
     "are the items most like it, and grey dots are the rest. Aligning turns or mirrors each run as a whole."
     + ("" if picked else " This item moves as much as a typical one.")
 )
-show_measures(found)
+show_section(replace(overview, answer="", figure=None))
+show_sections([found.method_section()])
 
 label, tab = url.tabs(["Does it break a model?", "This item", "The catalogue", "Ship a new version"])
 with tab:
     if label == "This item":
-        item_tab(found, items)
+        runs.item_tab(found, items[-1])
     elif label == "The catalogue":
-        catalogue_tab(found, key)
+        runs.catalogue_tab(found, name)
     elif label == "Ship a new version":
         ship_tab(study)
     else:
-        swap_tab(study, name, found)
+        runs.swap_tab(study, name, found)
 
 pictured = study.candidates[featured]
 if study.log and not study.read_only and (pictured.dim != 2 or len(pictured.runs) < 10):
     st.divider()
-    offer_ten_runs(study)
+    runs.offer_ten_runs(study)

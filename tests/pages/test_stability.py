@@ -49,7 +49,8 @@ def test_the_page_opens_on_the_ten_flat_runs_with_their_figures_and_the_swap_tes
 def test_the_url_restores_the_candidate_and_the_items_and_drops_unknown_ones(open_page, ready):
     page = open_page("stability", ready, candidate="full", item=["i0003", "nope", "i0004"], tab="This item")
     assert pictured(page) == ["i0003", "i0004"]
-    assert "of the variance between items in 8 dimensions" in words(page)
+    page.session_state["open-How this is measured"] = True
+    assert "of the variance between items in 8 dimensions" in words(page.run())
     assert set(page.dataframe[0].value["label"]) == {"group 4"}
 
 
@@ -154,9 +155,10 @@ def test_explore_draws_every_item_on_both_maps_in_each_colour(open_page, ready, 
 def test_explore_marks_an_items_lost_and_gained_neighbours_and_offers_umap(open_page, ready):
     item = open_page("explore", ready).dataframe[0].value.index[0]
     page = open_page("explore", ready, item=item, map="UMAP")
-    assert [set(frame.value["status"]) for frame in page.dataframe[:2]] == [{"lost"}, {"gained"}]
+    assert list(page.dataframe[0].value["status"]) == ["lost"] * 10 + ["gained"] * 10
     assert page.button("umap").label == "Make the UMAP maps"
-    assert "PCA keeps" in words(page)
+    page.session_state["open-How far to trust the map"] = True
+    assert "PCA keeps" in words(page.run())
 
 
 def test_explore_maps_a_lone_run_and_names_its_clusters(open_page, study):

@@ -22,7 +22,7 @@ from evalcore.tasks.recommend.task import RECOMMEND
 
 @dataclass(frozen=True, eq=False)
 class Colouring:
-    """A column of the exploration's table, or else a name for ``values``, one series a side."""
+    """``name`` is a column of the exploration's table, or else names ``values``, one series a side."""
 
     name: str | None
     note: str = ""
@@ -51,7 +51,7 @@ class ItemInstability(Workflow[Colouring]):
 
 @dataclass(frozen=True)
 class ItemErrors(Workflow[Colouring]):
-    """By the task's default model where both sides have been retrained, and otherwise by its default score."""
+    """Errors come from the task's first model if both sides have been retrained, and otherwise from its first score."""
 
     sides: tuple[str, ...]
     task: str

@@ -8,17 +8,7 @@ import typer
 from evalcore.models import MODELS
 from evalcore.readers.options import ReadOptions
 from evalcore.terminal.reading import reading_flags
-from evalcore.terminal.shell import (
-    ForceFlag,
-    JsonFlag,
-    StudyFlag,
-    app,
-    print_json,
-    print_table,
-    progress_bar,
-    say,
-    warn,
-)
+from evalcore.terminal.shell import ForceFlag, JsonFlag, StudyFlag, app, print_result, progress_bar, warn
 
 if TYPE_CHECKING:
     from evalcore.domain import Embeddings
@@ -38,7 +28,6 @@ SwapFlag = Annotated[
         "Default: the first classifier with labels, then the first recommender with a log; ship tests both.",
     ),
 ]
-_SHOWN_ITEMS = 10
 
 
 @app.command("stability")
@@ -69,16 +58,7 @@ def stability_command(
         )
     if consensus:
         _write(found.consensus(), consensus, "consensus")
-    if as_json:
-        print_json(found.to_json())
-        return
-    say("\n".join(found.sentences) + "\n")
-    print_table(found.to_frame())
-    for note in found.notes:
-        say(f"Note: {note}")
-    for run in found.summary.outlying_runs:
-        if file_name := found.run_files[run]:
-            say(f"Run {run + 1} is {file_name}.")
+    print_result(found, as_json)
 
 
 @app.command("ship")
@@ -118,8 +98,7 @@ def ship_command(
     aligned: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE",
-            help="Write the aligned new vectors as Parquet. Only a yes replaces a file.",
+            metavar="FILE", help="Write the aligned new vectors as Parquet. Only a yes replaces a file."
         ),
     ] = None,
     study: StudyFlag = None,
@@ -150,17 +129,7 @@ def ship_command(
         warn(f"{aligned} is left as it was, since the answer is not yes. To replace it anyway, pass --force.")
     elif aligned:
         _write(found.aligned(), aligned, "aligned")
-    if as_json:
-        print_json(found.to_json())
-    else:
-        say(
-            "\n".join(
-                [found.decision.sentence, "", *found.findings, *(f"Note: {note}" for note in found.notes)]
-            )
-        )
-        if len(found.moved):
-            say("\nMoved farthest:")
-            print_table(found.moved.head(_SHOWN_ITEMS).reset_index(), digits=3)
+    print_result(found, as_json)
     if not found.ship:
         raise typer.Exit(1)
 

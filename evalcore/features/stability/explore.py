@@ -1,35 +1,33 @@
-"""One candidate, or two side by side: their maps, an item's neighbours in each, and where they differ most."""
+"""The result of ``explore``: one or two candidates' maps, an item's neighbours in each, and where they differ."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.domain import InputError
-from evalcore.domain.ids import as_ids, rows_of
+from evalcore.domain.ids import as_ids
 from evalcore.domain.wording import percent, quoted
 from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.maps import ItemMap, PlaceName, align_maps, pca_map, place_names
+from evalcore.features.stability.drift.maps import ItemMap, PlaceName, place_names
 from evalcore.features.stability.figures.maps import Panel, maps_figure
-from evalcore.features.stability.items import Items
-from evalcore.features.stability.plan import mapped_runs
-from evalcore.features.stability.ship.result import change_table
+from evalcore.features.stability.items import Items, item_table
 from evalcore.features.stability.wording import sample_notes
 from evalcore.geometry.neighbours import NEIGHBOURS, chance_overlap, nearest
-from evalcore.geometry.shared import FEWEST_ITEMS, SAMPLE_SEED, SharedItems
-from evalcore.jobs import Study
-from evalcore.present.notebook import as_html
+from evalcore.geometry.shared import SAMPLE_SEED, SharedItems
+from evalcore.present.result import Result
+from evalcore.present.section import Section, Table
 from evalcore.present.theme import escape
 from evalcore.study.settings import Stated
 
 
-@dataclass(frozen=True, eq=False)
-class Exploration(Stated):
-    """The first run of each candidate, on the items that both have. ``change`` is None until it is measured."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Exploration(Stated, Result):
+    """This holds each side's first run, on the items that both have. ``change`` is None until it is measured."""
 
     names: tuple[str, ...]
     shared: SharedItems
@@ -37,29 +35,21 @@ class Exploration(Stated):
     maps: tuple[ItemMap, ...]
     change: Change | None = None
 
-    @classmethod
-    def of(
-        cls, study: Study, left: str, right: str | None, change: Change | None, maps: Sequence[ItemMap] = ()
-    ) -> Self:
-        """With PCA maps, unless others are given. A candidate against itself shows its first two runs."""
-        runs = [study.load(run) for _, run in mapped_runs(study, left, right)]
-        if right is None and len(runs[0]) < FEWEST_ITEMS:
-            raise InputError(f"A map needs {FEWEST_ITEMS} items, and {quoted(left)} has {len(runs[0])}.")
-        shared = SharedItems.of(runs)
-        items, maps = Items.of(study, shared.item_ids), maps or [pca_map(run) for run in runs]
-        if right is None:
-            return cls((left,), shared, items, tuple(maps))
-        names = (left, right) if left != right else (f"{left}, run 1", f"{left}, run 2")
-        return cls(names, shared, items, align_maps(*maps), change)
+    def sections(self) -> list[Section]:
+        sections = [Section("The maps", self.sentence, figure=self.plot)]
+        if self.change:
+            order = (
+                "Items that share the fewest neighbours come first, then those that moved most once aligned."
+            )
+            differing = [item_table("Where they differ most", self._ranked)]
+            sections.append(Section("", paragraphs=[order], tables=differing))
+        return [*sections, Section("How far to trust the map", notes=self.notes, detail=True)]
 
-    def with_maps(self, left: ItemMap, right: ItemMap) -> Self:
-        return replace(self, maps=align_maps(left, right))
-
-    def __repr__(self) -> str:
-        return self.sentence
-
-    def _repr_html_(self) -> str:
-        return as_html(self, self.to_frame().head(10), notes=self.notes, digits=2)
+    def item_section(self, item: str) -> Section:
+        table, name = self.neighbours(item), self.items.names[item]
+        keeps = f"keeps {(table['status'] == 'kept').sum()} of its" if "status" in table else "has these"
+        words = f"{name} (the star) {keeps} {NEIGHBOURS} nearest neighbours (the diamonds)."
+        return Section("Its neighbours", words, tables=[Table("Neighbours", table)])
 
     @property
     def sentence(self) -> str:
@@ -72,44 +62,35 @@ class Exploration(Stated):
 
     @property
     def notes(self) -> list[str]:
-        n_items, drawn, notes = len(self.shared), self.maps[0], []
+        return list(self._notes())
+
+    def _notes(self) -> Iterator[str]:
+        n_items, n_drawn = len(self.shared), len(self.maps[0].item_ids)
         kept = [percent(each.variance_kept) for each in self.maps if each.variance_kept is not None]
         if len(kept) < len(self.maps):
-            notes.append("UMAP keeps neighbourhoods, not distances, and its layout is partly random.")
+            yield "UMAP keeps neighbourhoods, not distances, and its layout is partly random."
         else:
-            notes.append(f"PCA keeps {' and '.join(kept)} of the variance.")
+            yield f"PCA keeps {' and '.join(kept)} of the variance."
         if len(self.maps) == 2:
-            notes.append(
-                "The right map is turned to match the left. All figures are measured before projecting."
-            )
+            yield "The right map is turned to match the left. All figures are measured before projecting."
         if any(self.place_names):
-            notes.append(
-                "A name stands where most of the nearest dots have that label, or that word in their title."
-            )
-        if len(drawn.item_ids) < n_items:
-            notes.append(
-                f"The maps draw a random {len(drawn.item_ids):,} of {n_items:,} items (seed {SAMPLE_SEED})."
-            )
+            yield "A name stands where most of the nearest dots have that label, or that word in their title."
+        if n_drawn < n_items:
+            yield f"The maps draw a random {n_drawn:,} of {n_items:,} items (seed {SAMPLE_SEED})."
         if alone := sum(len(run) - n_items for run in self.shared.runs):
-            notes.append(f"Items that only one side has ({alone:,}) are left out.")
+            yield f"Items that only one side has ({alone:,}) are left out."
         if self.change:
-            overlap = self.change.overlap
-            notes.append(
-                f"The agreement's 95% interval is {percent(overlap.low)} to {percent(overlap.high)}, and chance "
-                f"would give {percent(chance_overlap(n_items))}."
-            )
-            notes += sample_notes(len(self.change.queries), n_items)
-        return notes
+            low, high, chance = self.change.overlap.low, self.change.overlap.high, chance_overlap(n_items)
+            yield f"The agreement's 95% interval is {percent(low)} to {percent(high)}; chance gives {percent(chance)}."
+            yield from sample_notes(len(self.change.queries), n_items)
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return change_table(self.change, self.items) if self.change else self.items.table
+        return self.items.with_change(self.change) if self.change else self.items.table
 
     @cached_property
     def place_names(self) -> list[list[PlaceName]]:
-        """Those of each map."""
-        items = self.items.table.iloc[rows_of(self.maps[0].item_ids, self.shared.item_ids)]
-        return [place_names(drawn.points, items) for drawn in self.maps]
+        return [place_names(drawn.points, self._drawn_items) for drawn in self.maps]
 
     @cached_property
     def _ranked(self) -> pd.DataFrame:
@@ -118,11 +99,11 @@ class Exploration(Stated):
         return self.table.sort_values(["neighbour_overlap", "movement"], ascending=[True, False])
 
     def to_frame(self) -> pd.DataFrame:
-        """Every common item, most different first: by fewest shared neighbours, then by movement once aligned."""
+        """Return the common items, most different first: by fewest shared neighbours, then by movement."""
         return self._ranked
 
     def neighbours(self, item: str) -> pd.DataFrame:
-        """The item's ten nearest on each side, with their ranks, and which the right side kept, lost or gained."""
+        """Return the item's ten nearest on each side, with their ranks, and which were kept, lost or gained."""
         if len(self.names) == 1:
             table = self.items.table.iloc[self._nearest(item)[0]].filter(["title", "label"])
             return table.assign(rank=range(1, NEIGHBOURS + 1))
@@ -135,7 +116,7 @@ class Exploration(Stated):
         return table.assign(**{name: column.array for name, column in ranks.items()}, status=status)
 
     def drawn(self, rows: Sequence[int]) -> list[str]:
-        """The ids behind points' ``customdata``."""
+        """Return the ids behind points' ``customdata``."""
         return list(self.maps[0].item_ids[sorted(set(rows))])
 
     def plot(
@@ -154,35 +135,35 @@ class Exploration(Stated):
                     f"There is nothing called {colour!r} to colour by. Choose among {', '.join(self.table)}."
                 )
             values = [self.table[colour] if colour else None] * n_maps
-        marks = (
-            [self.shared.item_ids[each] for each in self._nearest(item)] if item else [as_ids([])] * n_maps
-        )
+        near = [self.shared.item_ids[each] for each in self._nearest(item)] if item else [()] * n_maps
+        sides = zip(self.names, self.maps, values, near, self.place_names, strict=True)
         panels = [
             Panel(
-                name, drawn.points, None if each is None else each.reindex(item_ids), self._rows(near), named
+                name,
+                drawn.points,
+                None if each is None else each.reindex(item_ids),
+                self._rows(marked),
+                names,
             )
-            for name, drawn, each, near, named in zip(
-                self.names, self.maps, values, marks, self.place_names, strict=True
-            )
+            for name, drawn, each, marked, names in sides
         ]
         focus = next(iter(self._rows([item] if item else [])), None)
-        words = (colour or "").replace("_", " ").capitalize()
-        return maps_figure(panels, self._hover, words, self._rows(selected), focus, colour == "events")
+        return maps_figure(panels, self._hover, colour or "", selected=self._rows(selected), focus=focus)
+
+    @cached_property
+    def _drawn_items(self) -> pd.DataFrame:
+        return self.items.table.loc[self.maps[0].item_ids]
 
     @cached_property
     def _hover(self) -> np.ndarray:
-        places = rows_of(self.maps[0].item_ids, self.shared.item_ids)
-        texts = [escape(name) for name in self.items.names.iloc[places]]
+        texts = self.items.names[self._drawn_items.index].map(escape)
         if "label" in self.table:
-            labels = self.table["label"].iloc[places].fillna("")
-            texts = [f"{text}<br>{escape(label)}" for text, label in zip(texts, labels, strict=True)]
-        return np.array(texts, object)
+            texts += "<br>" + self._drawn_items["label"].fillna("").map(escape)
+        return texts.to_numpy(object)
 
     def _nearest(self, item: str) -> list[np.ndarray]:
-        return [
-            nearest(self.shared, side, np.array(self.items.places([item])))[0]
-            for side in range(len(self.maps))
-        ]
+        place = np.array(self.items.places([item]))
+        return [nearest(self.shared, side, place)[0] for side in range(len(self.maps))]
 
     def _rows(self, item_ids: Any) -> np.ndarray:
         rows = self.maps[0].item_ids.get_indexer(as_ids(item_ids))

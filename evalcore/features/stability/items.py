@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.domain.ids import as_ids, rows_of
+from evalcore.features.stability.drift.change import Change
 from evalcore.features.stability.jobs import item_popularity
 from evalcore.jobs import Study
+from evalcore.present.section import Table
 
 _LONGEST_TITLE = 60
+_SHOWN_ITEMS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,19 +46,17 @@ class Items:
 
     @cached_property
     def names(self) -> pd.Series:
-        """Title and id, which together are unique; the id alone where there is no title."""
+        """An item is named by its title and id, which together are unique, or by its id alone."""
         ids = self.table.index.to_series()
         if "title" not in self.table:
             return ids
         titles = self.table["title"]
-        short = titles.where(
-            titles.str.len() <= _LONGEST_TITLE, titles.str.slice(0, _LONGEST_TITLE - 1) + "…"
-        )
+        short = titles.where(titles.str.len() <= _LONGEST_TITLE, titles.str[: _LONGEST_TITLE - 1] + "…")
         return (short + " (" + ids + ")").fillna(ids)
 
     @cached_property
     def listed_names(self) -> list[str]:
-        """Most popular first."""
+        """The names are listed most popular first."""
         return list(self.names.iloc[self.search("")])
 
     @cached_property
@@ -64,6 +65,17 @@ class Items:
         for column in self.table.columns.intersection(["title", "label"]):
             text = text + " " + self.table[column].fillna("")
         return text.str.lower()
+
+    @property
+    def events(self) -> NDArray[np.integer] | None:
+        """Each item's number of training events is known if any item has one."""
+        counts = self.table.get("events")
+        return counts.to_numpy() if counts is not None and counts.any() else None
+
+    def with_change(self, change: Change) -> pd.DataFrame:
+        """Return the table with each item's neighbour overlap, if it was among the queries, and its movement."""
+        overlap = pd.Series(change.item_overlap, change.item_ids[change.queries], float)
+        return self.table.assign(neighbour_overlap=overlap, movement=change.movement)
 
     def name(self, place: int) -> str:
         return str(self.names.iloc[place])
@@ -81,10 +93,15 @@ class Items:
         return rows.tolist()
 
     def search(self, query: str) -> NDArray[np.int64]:
-        """Places of the items whose id, title or label holds every word: that very id, then by popularity."""
+        """Return the places of the items whose id, title or label holds every word: that id, then by popularity."""
         found = np.ones(len(self), bool)
         for word in query.lower().split():
             found &= self._searched_text.str.contains(word, regex=False).to_numpy()
         places = np.flatnonzero(found)
         events = self.table["events"].to_numpy()[places] if "events" in self.table else np.zeros(len(places))
         return places[np.lexsort((-events, self.table.index[places] != query.strip()))]
+
+
+def item_table(name: str, ranked: pd.DataFrame) -> Table:
+    """Return a table that shows the first items of a ranking, and holds all of them for a page or a download."""
+    return Table(name, ranked.head(_SHOWN_ITEMS), numbers=ranked, digits=3)

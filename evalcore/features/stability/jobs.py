@@ -1,6 +1,6 @@
-"""The jobs behind the Stability and Explore pages."""
+"""The kinds of job behind stability, ship and explore. Stored results are found by their names and arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -42,9 +42,8 @@ def _neighbour_seconds(runs: Sequence[RunRef]) -> float:
 def _rotation_seconds(runs: Sequence[RunRef], fits_a_run: int) -> float:
     """A fit is two products with the table, and a decomposition in the smaller of items and dimensions."""
     sides = [(run.n_items, min(run.n_items, run.dim)) for run in runs]
-    return (
-        fits_a_run * sum(side**2 * (n_items + 4 * side) for n_items, side in sides) / 2 / _PRODUCTS_A_SECOND
-    )
+    products = sum(side**2 * (n_items + 4 * side) for n_items, side in sides) / 2
+    return fits_a_run * products / _PRODUCTS_A_SECOND
 
 
 def _stability_seconds(arguments: Arguments) -> float:
@@ -64,29 +63,25 @@ def _recommender_seconds(arguments: Arguments) -> float:
     return MODELS.named(arguments["model"]).seconds + len(arguments["runs"])
 
 
+def _is_quick(seconds: Callable[[Arguments], float]) -> Callable[[Arguments], bool]:
+    return lambda arguments: seconds(arguments) < _QUICK_SECONDS
+
+
 def _swap_version(arguments: Arguments) -> list[int | str]:
     return [2, MODELS.named(arguments["model"]).version]
 
 
-@job_kind(
-    version=1,
-    quick=lambda arguments: _stability_seconds(arguments) < _QUICK_SECONDS,
-    seconds=_stability_seconds,
-)
+@job_kind(version=1, quick=_is_quick(_stability_seconds), seconds=_stability_seconds)
 def run_stability(runs: Sequence[Embeddings], progress: Progress) -> Stability:
     return measure_stability(runs, progress)
 
 
-@job_kind(
-    version=2, quick=lambda arguments: _change_seconds(arguments) < _QUICK_SECONDS, seconds=_change_seconds
-)
+@job_kind(version=2, quick=_is_quick(_change_seconds), seconds=_change_seconds)
 def version_change(old: Sequence[Embeddings], new: Sequence[Embeddings], progress: Progress) -> Change:
     return measure_change(old, new, progress)
 
 
-@job_kind(
-    version=1, quick=lambda arguments: _match_seconds(arguments) < _QUICK_SECONDS, seconds=_match_seconds
-)
+@job_kind(version=1, quick=_is_quick(_match_seconds), seconds=_match_seconds)
 def version_match(old: Embeddings, new: Embeddings) -> Match:
     return measure_match(old, new)
 
@@ -114,11 +109,7 @@ def swap_classifier(
     return swap.swap_classifier(MODELS.named(model), runs, split, progress, reruns)
 
 
-@job_kind(
-    version=_swap_version,
-    audit=spoiled_by_0_1,
-    seconds=_recommender_seconds,
-)
+@job_kind(version=_swap_version, audit=spoiled_by_0_1, seconds=_recommender_seconds)
 def swap_towers(
     model: str,
     runs: Sequence[Embeddings],
@@ -126,7 +117,7 @@ def swap_towers(
     progress: Progress,
     reruns: Sequence[Embeddings] = (),
 ) -> Swap:
-    """Any swappable recommend model. Studies know the job by this name."""
+    """Test any swappable recommender. Studies know the job by this name."""
     return swap.swap_recommender(MODELS.named(model), runs, split, progress, reruns)
 
 
@@ -139,7 +130,7 @@ def swap_with_catalogue(
     reruns: Sequence[Embeddings],
     catalogue: Catalogue | None,
 ) -> Swap:
-    """A kind of its own, since one more argument would change the key of every stored ``swap_towers``."""
+    """This is a kind of its own, since one more argument would change the key of every stored ``swap_towers``."""
     return swap.swap_recommender(MODELS.named(model), runs, split, progress, reruns, catalogue)
 
 

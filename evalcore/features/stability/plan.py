@@ -1,40 +1,31 @@
-"""Which jobs the Stability and Explore pages ask of a study."""
+"""The jobs that stability, ship and explore ask of a study, for its candidates by name."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from evalcore.domain import InputError
 from evalcore.features.compare.plan import plan_of
+from evalcore.features.stability import choices
 from evalcore.features.stability import jobs as kinds
-from evalcore.features.stability.choices import (
-    featured_candidate,
-    first_swap_models,
-    opening_pair,
-    swap_models,
-    working_candidate,
-)
 from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.faults import Match, Soundness
 from evalcore.features.stability.drift.maps import ItemMap
 from evalcore.features.stability.drift.summary import ONE_RUN, Stability
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.jobs import Job, Study
-from evalcore.store.inputs import Inputs
 from evalcore.store.refs import RunRef
-from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.method import Method
 from evalcore.tasks.table import TASKS
 
 
-def stability_job(study: Inputs, name: str) -> Job[Stability]:
+def stability_job(study: Study, name: str) -> Job[Stability]:
     runs = study.candidates[name].runs
     if len(runs) < 2:
         raise InputError(ONE_RUN)
     return kinds.run_stability.job(runs).labelled(f"Stability of {name}")
 
 
-def versions(study: Inputs, old: str, new: str) -> tuple[Sequence[RunRef], Sequence[RunRef]]:
-    """Each side's runs. Against itself, a candidate's second run plays the new version."""
+def versions(study: Study, old: str, new: str) -> tuple[Sequence[RunRef], Sequence[RunRef]]:
+    """Return each side's runs. Against itself, a candidate's second run plays the new version."""
     old_runs, new_runs = study.candidates[old].runs, study.candidates[new].runs
     if old != new:
         return old_runs, new_runs
@@ -43,7 +34,7 @@ def versions(study: Inputs, old: str, new: str) -> tuple[Sequence[RunRef], Seque
     return (old_runs[0], *old_runs[2:]), old_runs[1:2]
 
 
-def change_job(study: Inputs, old: str, new: str, *, with_noise: bool = True) -> Job[Change]:
+def change_job(study: Study, old: str, new: str, *, with_noise: bool = True) -> Job[Change]:
     old_runs, new_runs = versions(study, old, new)
     if not with_noise:
         old_runs = old_runs[:1]
@@ -52,25 +43,26 @@ def change_job(study: Inputs, old: str, new: str, *, with_noise: bool = True) ->
     return kinds.version_change.job(old_runs, new_runs).labelled(f"From {old} to {new}")
 
 
-def soundness_job(study: Inputs, old: str, new: str) -> Job[Soundness]:
-    old_runs, new_runs = versions(study, old, new)
-    job = kinds.version_soundness.job(old_runs[0], new_runs[0], study.log, study.catalogue)
-    return job.labelled(f"Lost items and health of {new}")
-
-
-def match_job(study: Inputs, old: str, new: str) -> Job[Match]:
-    old_runs, new_runs = versions(study, old, new)
-    return kinds.version_match.job(old_runs[0], new_runs[0]).labelled(f"Aligning {new} to {old}")
+def ship_jobs(study: Study, old: str, new: str) -> list[Job[Any]]:
+    """Return the jobs that give the ``Soundness``, the ``Change`` and the ``Match`` of a new version."""
+    pair = [runs[0] for runs in versions(study, old, new)]
+    return [
+        kinds.version_soundness.job(*pair, study.log, study.catalogue).labelled(
+            f"Lost items and health of {new}"
+        ),
+        change_job(study, old, new),
+        kinds.version_match.job(*pair).labelled(f"Aligning {new} to {old}"),
+    ]
 
 
 def swap_job(study: Study, model: Method, name: str, new: str | None = None) -> Job[Swap]:
     """Fit on the first run of ``name``; serve its other runs, or else the version ``new``."""
-    if model not in swap_models(study):
+    if model not in choices.swap_models(study):
         needs = TASKS[model.task].needs
         raise InputError(f"The swap test of {model.name} needs {needs}. Give one, or leave {model.name} out.")
     runs = study.candidates[name].runs if new is None else [side[0] for side in versions(study, name, new)]
     reruns = () if new is None else versions(study, name, new)[0][1:]
-    if model.task == CLASSIFY.name:
+    if not choices.reads_log(model):
         split = plan_of(study, names=[name, new or name]).label_split
         job = kinds.swap_classifier.job(model.name, runs, split, reruns=reruns)
     elif "catalogue" in model.reads:
@@ -82,33 +74,31 @@ def swap_job(study: Study, model: Method, name: str, new: str | None = None) -> 
     return job.labelled(f"Swap test of {model.name} on {name}")
 
 
-def mapped_runs(study: Inputs, left: str, right: str | None) -> list[tuple[str, RunRef]]:
-    """The run that each map draws, with its candidate's name. Without ``right`` there is one map."""
+def mapped_runs(study: Study, left: str, right: str | None) -> list[tuple[str, RunRef]]:
+    """Return the run that each map draws, with its candidate's name. Without ``right`` there is one map."""
     if right is None:
         return [(left, study.candidates[left].runs[0])]
     return [(name, runs[0]) for name, runs in zip((left, right), versions(study, left, right), strict=True)]
 
 
-def umap_jobs(study: Inputs, left: str, right: str | None) -> list[Job[ItemMap]]:
+def umap_jobs(study: Study, left: str, right: str | None) -> list[Job[ItemMap]]:
     return [
         kinds.umap_map.job(run).labelled(f"UMAP of {name}") for name, run in mapped_runs(study, left, right)
     ]
 
 
 def opening_jobs(study: Study) -> list[Job[Any]]:
-    """All that the Overview, Stability and Explore pages show before anyone changes a control."""
-    models = first_swap_models(study)
+    """Return the jobs behind all that the pages show before anyone changes a control."""
+    models = choices.first_swap_models(study)
     jobs: list[Job[Any]] = [kinds.item_popularity.job(study.log_split())] if study.log else []
     for name, candidate in study.candidates.items():
         if len(candidate.runs) > 1:
-            shown = name in (featured_candidate(study), working_candidate(study))
+            shown = name in (choices.featured_candidate(study), choices.working_candidate(study))
             jobs.append(stability_job(study, name))
-            jobs += [swap_job(study, model, name) for model in models if shown or model.task == CLASSIFY.name]
-    if pair := opening_pair(study):
-        jobs += [
-            change_job(study, *pair),
-            change_job(study, *pair, with_noise=False),
-            soundness_job(study, *pair),
-        ]
+            jobs += [
+                swap_job(study, model, name) for model in models if shown or not choices.reads_log(model)
+            ]
+    if pair := choices.opening_pair(study):
+        jobs += [*ship_jobs(study, *pair), change_job(study, *pair, with_noise=False)]
         jobs += [swap_job(study, model, *pair) for model in models[:1]]
     return list({job.key: job for job in jobs}.values())

@@ -1,8 +1,8 @@
-"""The stability of one candidate's runs, as tables, sentences and figures."""
+"""The result of ``stability``: how far the runs of one candidate agree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,29 +10,44 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.domain import Embeddings, InputError
+from evalcore.domain.wording import percent
 from evalcore.features.stability import wording
 from evalcore.features.stability.drift import tracks
 from evalcore.features.stability.drift.summary import RunEstimate, Stability
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.drift.tracks import Sketch
+from evalcore.features.stability.figures import charts
 from evalcore.features.stability.figures.runs import ITEM_COLOURS, runs_figure
-from evalcore.features.stability.items import Items
+from evalcore.features.stability.items import Items, item_table
 from evalcore.geometry.alignment import consensus
 from evalcore.geometry.neighbours import nearest
 from evalcore.geometry.shared import SharedItems
-from evalcore.present.notebook import as_html, notebook_extra
+from evalcore.present.notebook import notebook_extra
+from evalcore.present.result import Result
+from evalcore.present.section import Fact, Section, Table
 from evalcore.study.settings import Stated
 
 if TYPE_CHECKING:
     from ipywidgets import Widget
 
 MOST_ITEMS = len(ITEM_COLOURS)
-_LISTED_ITEMS = 10
+MATRICES = {
+    "Neighbour overlap": "overlap_matrix",
+    "CKA": "cka_matrix",
+    "Distance once aligned": "aligned_distances",
+}
+_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "rotation_share": ("Scatter that is only rotation", percent),
+    "neighbour_overlap": ("Neighbours that stay", percent),
+    "cka": ("Overall likeness (1 is the same)", "{:.3f}".format),
+}
+_COLUMNS = ["measure", "value", "low", "high", "baseline"]
+_LISTED_IN_JSON, _LISTED_IN_TABLES = 10, 50
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """The ten-run picture, from the full alignment or from a sketch of it."""
+    """The ten-run picture is drawn from the full alignment, or from a sketch of it."""
 
     alignment: Stability | Sketch
     shared: SharedItems
@@ -43,18 +58,13 @@ class Picture:
         if len(chosen) > MOST_ITEMS:
             raise InputError(f"The picture has room for {MOST_ITEMS} items, not {len(chosen)}. Choose fewer.")
         places = self.items.places(chosen) if chosen else [self.alignment.typical_place]
-        return runs_figure(
-            tracks.follow(self.shared, self.alignment, places), self._backdrop, self.items.name
-        )
-
-    @cached_property
-    def _backdrop(self) -> tracks.Positions:
-        return tracks.backdrop(self.shared, self.alignment)
+        followed = tracks.follow(self.shared, self.alignment, places)
+        return runs_figure(followed, tracks.backdrop(self.shared, self.alignment), self.items.name)
 
 
-@dataclass(frozen=True, eq=False)
-class RunStability(Stated):
-    """How far the runs of one candidate agree, with the swap tests that have been made."""
+@dataclass(frozen=True, eq=False, repr=False)
+class RunStability(Stated, Result):
+    """This holds how far the runs of one candidate agree, with the swap tests that have been made."""
 
     summary: Stability
     shared: SharedItems
@@ -62,53 +72,125 @@ class RunStability(Stated):
     swaps: tuple[Swap, ...] = ()
     remarks: tuple[str, ...] = ()
 
-    def __repr__(self) -> str:
-        return " ".join(self.sentences)
+    def sections(self) -> list[Section]:
+        details = [self.method_section(), self.stability_by_item(), *self.breakdowns(), self.matrix_section()]
+        return [self.overview(), *map(swap_section, self.swaps), *details]
 
-    def _repr_html_(self) -> str:
-        return as_html(self, self.to_frame(), notes=self.notes)
+    def overview(self) -> Section:
+        outlying = len(self.summary.outlying_runs)
+        return Section(
+            "How far do the runs agree?",
+            wording.headline(self.summary),
+            figure=self.plot,
+            facts=[self._fact(name) for name in _MEASURES],
+            warnings=self.notes[:outlying],
+            notes=self.notes[outlying:],
+        )
+
+    def _fact(self, name: str) -> Fact:
+        (title, words), reading = _MEASURES[name], self.readings[name]
+        if np.isnan(reading.value) or (name == "rotation_share" and self.summary.identical):
+            return Fact(title, "undefined", "Nothing varies here.")
+        interval = (
+            "" if np.isnan(reading.low) else f"95% interval {words(reading.low)} to {words(reading.high)}. "
+        )
+        return Fact(title, words(reading.value), f"{interval}By chance: {words(reading.chance)}.")
+
+    def method_section(self) -> Section:
+        notes = [*wording.MEANINGS, wording.picture_note(self.summary)]
+        return Section("How this is measured", notes=notes, detail=True)
+
+    def stability_by_item(self) -> Section:
+        ends = [
+            item_table("Least stable items", self.by_item.nlargest(_LISTED_IN_TABLES, "instability")),
+            item_table("Most stable items", self.by_item.nsmallest(_LISTED_IN_TABLES, "instability")),
+        ]
+        return Section("By item", paragraphs=[wording.INSTABILITY], tables=ends, detail=True)
+
+    def breakdowns(self) -> Iterator[Section]:
+        """Yield instability by popularity and by category, where events and labels are known."""
+        table = self.by_item
+        if self.items.events is not None:
+            yield Section(
+                "By popularity", figure=lambda: charts.popularity_figure(table, self.items.names), detail=True
+            )
+        if "label" in table and table["label"].notna().any():
+            figure = partial(charts.category_figure, self.by_category, float(table["instability"].mean()))
+            yield Section(
+                "By category", figure=figure, tables=[Table("Categories", self.by_category)], detail=True
+            )
+
+    def matrix_section(self, measure: str = "Neighbour overlap") -> Section:
+        matrix, outlying = getattr(self.summary, MATRICES[measure]), self.summary.outlying_runs
+        none = (
+            "No run stands apart." if self.summary.n_runs > 2 else "It takes three runs to tell an odd one."
+        )
+        figure = partial(charts.matrix_figure, matrix, measure, outlying)
+        return Section("Run against run", figure=figure, notes=[] if outlying else [none], detail=True)
+
+    def item_section(self, item: str) -> Section:
+        neighbours, n_runs, instability = (
+            self.neighbours(item),
+            self.summary.n_runs,
+            self.by_item["instability"],
+        )
+        words = (
+            f"{self.items.names[item]} has {len(neighbours)} different neighbours in its ten nearest over {n_runs} "
+            f"runs, and {(neighbours['runs'] == n_runs).sum()} of them in every run. Its instability is "
+            f"{instability[item]:.2f}, against {instability.median():.2f} for the median item."
+        )
+        return Section(
+            "Its neighbours", words, tables=[Table("Each neighbour's rank in each run", neighbours)]
+        )
+
+    def similarity_section(self, item: str, other: str | None = None) -> Section:
+        """The ``other`` item is the steadiest neighbour, unless one is given."""
+        other = other or str(self.neighbours(item).index[0])
+        kernel = self.kernel(item, other)
+        values, cosines = kernel["inner_product"], kernel["cosine"]
+        words = (
+            f"Its kernel value (inner product) with {self.items.names[other]} is {values.mean():.3g} ± "
+            f"{values.std():.2g} over the runs, and its cosine {cosines.mean():.3f} ± {cosines.std():.3f} (mean and "
+            "standard deviation). No rotation changes either."
+        )
+        return Section("Its similarity", paragraphs=[words], figure=partial(charts.kernel_figure, kernel))
 
     @property
     def sentences(self) -> list[str]:
-        """That runs differ, what of that matters, and what it does to each model."""
+        """These say that runs differ, what of that matters, and what it does to each model."""
         opening = [wording.runs_differ(self.summary), wording.what_matters(self.summary)]
         return opening + [wording.swap_sentence(swap) for swap in self.swaps]
 
     @property
     def notes(self) -> list[str]:
-        return [*wording.notes(self.summary), *wording.swap_notes(self.swaps), *self.remarks]
+        return [*wording.notes(self.summary, self.run_files), *wording.swap_notes(self.swaps), *self.remarks]
 
     @property
     def run_files(self) -> list[str]:
-        """The name of each run's file, in the order of the runs' numbers; empty for one that had none."""
+        """Each run's file is named in the order of the runs' numbers; a run that had none has an empty name."""
         return [run.file_name for run in self.shared.runs]
 
     @property
     def readings(self) -> dict[str, RunEstimate]:
-        return {name: getattr(self.summary, name) for name in ("rotation_share", "neighbour_overlap", "cka")}
+        return {name: getattr(self.summary, name) for name in _MEASURES}
 
     @cached_property
     def typical_item(self) -> str:
         return str(self.summary.item_ids[self.summary.typical_place])
 
     def to_frame(self) -> pd.DataFrame:
-        """Each figure with its 95% interval and its baseline: chance, or for a model the trivial answer."""
+        """Return each figure with its 95% interval and its baseline: chance, or for a model the trivial answer."""
         rows = [(name, *asdict(reading).values()) for name, reading in self.readings.items()]
-        for swap in self.swaps:
-            for served, found in (("own", swap.own), ("swapped", swap.swapped), ("aligned", swap.aligned)):
-                if found:
-                    name = f"{swap.model} {swap.metric}, {served}"
-                    rows.append((name, found.value, found.low, found.high, swap.baseline.value))
-        return pd.DataFrame(rows, columns=["measure", "value", "low", "high", "baseline"])
+        return pd.DataFrame(rows + [row for swap in self.swaps for row in _rows(swap)], columns=_COLUMNS)
 
     def to_json(self) -> dict[str, Any]:
         summary, readings = self.summary, self.readings
-        worst = self.by_item.nlargest(_LISTED_ITEMS, "instability").index
+        worst = self.by_item.nlargest(_LISTED_IN_JSON, "instability").index
         return {
             "runs": summary.n_runs,
             **{name: reading.value for name, reading in readings.items()},
-            **({"swap": swap_json(self.swaps[0])} if self.swaps else {}),
-            "swaps": [swap_json(swap) for swap in self.swaps],
+            **({"swap": self.swaps[0].to_json()} if self.swaps else {}),
+            "swaps": [swap.to_json() for swap in self.swaps],
             "intervals": {name: [reading.low, reading.high] for name, reading in readings.items()},
             "chance": {name: reading.chance for name, reading in readings.items()},
             "items": len(summary.item_ids),
@@ -120,25 +202,24 @@ class RunStability(Stated):
         }
 
     def plot(self, items: str | Sequence[str] = ()) -> go.Figure:
-        """The ten-run picture for up to five items, or else for the item of median instability."""
-        return self._picture.plot(items)
+        """Draw the ten-run picture for up to five items, or else for the item of median instability."""
+        return Picture(self.summary, self.shared, self.items).plot(items)
 
     def widget(self) -> "Widget":
-        """For Jupyter: find an item, and the ten-run picture is drawn for it. Needs the extra `notebook`."""
+        """Return a Jupyter widget that finds an item and draws its picture. It needs the extra `notebook`."""
         with notebook_extra():
             from evalcore.features.stability.widget import runs_widget
         return runs_widget(self)
 
     @cached_property
     def by_item(self) -> pd.DataFrame:
-        """Every item's ``instability``, and its ``neighbour_overlap`` if it was among the queries."""
-        overlap = np.full(len(self.items), np.nan)
-        overlap[self.summary.queries] = self.summary.item_overlap
+        """Every item has its ``instability``, and its ``neighbour_overlap`` if it was among the queries."""
+        overlap = pd.Series(self.summary.item_overlap, self.summary.item_ids[self.summary.queries], float)
         return self.items.table.assign(instability=self.summary.instability, neighbour_overlap=overlap)
 
     @cached_property
     def by_category(self) -> pd.DataFrame:
-        """Each label's mean instability with its 95% interval, least stable first."""
+        """Each label has its mean instability with a 95% interval, and the least stable comes first."""
         from scipy.special import stdtrit
 
         if "label" not in self.by_item:
@@ -153,7 +234,7 @@ class RunStability(Stated):
         return table.sort_values("instability", ascending=False)
 
     def neighbours(self, item: str) -> pd.DataFrame:
-        """Whoever is among the item's ten nearest in some run: in how many runs, and at which rank in each."""
+        """Return the items among this one's ten nearest in some run, with their rank in each run."""
         asked = np.array(self.items.places([item]))
         lists = np.vstack([nearest(self.shared, run, asked) for run in range(self.summary.n_runs)])
         places = tracks.most_frequent(lists)
@@ -165,25 +246,27 @@ class RunStability(Stated):
         )
 
     def kernel(self, item: str, other: str) -> pd.DataFrame:
-        """The inner product and the cosine of two items in each run. No rotation changes either."""
+        """Return the inner product and the cosine of two items in each run. No rotation changes either."""
         values, cosines = tracks.kernel_values(self.shared, *self.items.places([item, other]))
         runs = pd.RangeIndex(1, len(values) + 1, name="run")
         return pd.DataFrame({"inner_product": values, "cosine": cosines}, runs)
 
     def consensus(self) -> Embeddings:
-        """The mean of the aligned runs, in the first run's coordinates."""
+        """Return the mean of the aligned runs, in the first run's coordinates."""
         return consensus(self.shared.runs)
 
-    @cached_property
-    def _picture(self) -> Picture:
-        return Picture(self.summary, self.shared, self.items)
+
+def swap_section(swap: Swap) -> Section:
+    title = f"Does it break the {wording.model_words(swap).name}?"
+    scores = Table("Scores, with 95% intervals", pd.DataFrame(_rows(swap), columns=_COLUMNS), digits=3)
+    return Section(
+        title, wording.swap_sentence(swap), figure=partial(charts.swap_figure, swap), tables=[scores]
+    )
 
 
-def swap_json(swap: Swap) -> dict[str, Any]:
-    scores = {"own": swap.own, "swapped": swap.swapped, "aligned": swap.aligned, "baseline": swap.baseline}
-    return {
-        "model": swap.model,
-        "metric": swap.metric,
-        **{name: found and found.value for name, found in scores.items()},
-        "intervals": {name: found and [found.low, found.high] for name, found in scores.items()},
-    }
+def _rows(swap: Swap) -> list[tuple[Any, ...]]:
+    return [
+        (f"{swap.model} {swap.metric}, {served}", found.value, found.low, found.high, swap.baseline.value)
+        for served, found in swap.scores.items()
+        if found
+    ]

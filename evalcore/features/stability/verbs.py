@@ -1,19 +1,18 @@
 """The verbs ``stability``, ``ship`` and ``explore``."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evalcore.domain import Candidate, InputError, Progress
 from evalcore.features.health.declarations import declare
-from evalcore.features.stability.choices import first_swap_models, swap_models, swap_models_named
+from evalcore.features.stability.choices import first_swap_models, reads_log, swap_models, swap_models_named
 from evalcore.features.stability.drift.summary import ONE_RUN
 from evalcore.features.stability.explore import Exploration
 from evalcore.features.stability.runs import RunStability
-from evalcore.features.stability.ship.checks import DEFAULT_MAX_LOST, require_thresholds
+from evalcore.features.stability.ship.checks import DEFAULT_MAX_LOST, Thresholds
 from evalcore.features.stability.ship.result import ShipCheck
 from evalcore.features.stability.workflow import CheckVersion, Explore, MeasureRuns
 from evalcore.jobs import Study
@@ -23,7 +22,6 @@ from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import store_inputs
 from evalcore.study.settings import SPLITTING, TESTING, is_held_name, remembered, require_applied, warn_idle
-from evalcore.tasks.recommend.task import RECOMMEND
 
 
 def stability(
@@ -50,14 +48,12 @@ def stability(
         progress: Called with the share done and the current step.
     """
     named = None if swap is None else swap_models_named(swap)
-    with shown_progress(progress) as report:
+    with shown_progress(progress) as report, working_in(study) as draft:
         report(0.0, "reading the inputs")
-        with study_with(study, {"runs": runs}, log, catalogue, options) as (study, (name,)):
-            models = swap_models(study)[:1] if named is None else named
-            kept = remembered(study, TESTING if models else SPLITTING, events=log)
-            return replace(
-                MeasureRuns(name, models, strict=swap is not None).run(study, report), remembered=kept
-            )
+        (name,) = _store(draft, {"runs": runs}, log, catalogue, options, by_file=study is not None)
+        models = swap_models(draft)[:1] if named is None else named
+        kept = remembered(draft, TESTING if models else SPLITTING, events=log)
+        return replace(MeasureRuns(name, models, strict=swap is not None).run(draft, report), remembered=kept)
 
 
 def ship(
@@ -94,24 +90,27 @@ def ship(
         options: Answers to a reader's questions.
         progress: Called with the share done and the current step.
     """
-    require_thresholds(min_overlap, max_loss, max_lost)
+    thresholds = Thresholds(min_overlap=min_overlap, max_loss=max_loss, max_lost=max_lost)
     named = None if swap is None else swap_models_named(swap)
-    with shown_progress(progress) as report:
+    with shown_progress(progress) as report, working_in(study) as draft:
         report(0.0, "reading the inputs")
-        sides = {"old version": old, "new version": new}
-        with study_with(study, sides, log, catalogue, options) as (study, (old, new)):
-            models = first_swap_models(study) if named is None else named
-            if not models:
-                warn_idle("a swap test", max_loss=max_loss is not None)
-            if trained_on is not None:
-                declare(study, {new: trained_on})
-            if all(model.task != RECOMMEND.name for model in models):
-                warn_idle("a recommender's swap test", trained_on=trained_on is not None)
-            kept = remembered(study, TESTING if models else SPLITTING, events=log)
-            return replace(
-                CheckVersion(old, new, models, min_overlap, max_loss, max_lost).run(study, report),
-                remembered=kept,
-            )
+        old, new = _store(
+            draft,
+            {"old version": old, "new version": new},
+            log,
+            catalogue,
+            options,
+            by_file=study is not None,
+        )
+        models = first_swap_models(draft) if named is None else named
+        if not models:
+            warn_idle("a swap test", max_loss=max_loss is not None)
+        if trained_on is not None:
+            declare(draft, {new: trained_on})
+        if not any(map(reads_log, models)):
+            warn_idle("a recommender's swap test", trained_on=trained_on is not None)
+        kept = remembered(draft, TESTING if models else SPLITTING, events=log)
+        return replace(CheckVersion(old, new, models, thresholds).run(draft, report), remembered=kept)
 
 
 def explore(
@@ -138,41 +137,26 @@ def explore(
         options: Answers to a reader's questions.
         progress: Called with the share done and the current step.
     """
-    with shown_progress(progress) as report:
+    with shown_progress(progress) as report, working_in(study) as draft:
         report(0.0, "reading the inputs")
-        with study_with(study, {"left": left, "right": right}, log, catalogue, options) as (
-            study,
-            (left, right),
-        ):
-            kept = remembered(study, SPLITTING, events=log)
-            return replace(Explore(left, right, umap).run(study, report), remembered=kept)
+        left, right = _store(
+            draft, {"left": left, "right": right}, log, catalogue, options, by_file=study is not None
+        )
+        kept = remembered(draft, SPLITTING, events=log)
+        return replace(Explore(left, right, umap).run(draft, report), remembered=kept)
 
 
-@contextmanager
-def study_with(
-    given: str | Path | Study | None,
-    sources: Mapping[str, Any],
-    log: Any,
-    catalogue: Any,
-    options: ReadOptions,
-) -> Iterator[tuple[Study, list[str]]]:
-    """A draft of the study, and the candidate that stands for each source. ``sources`` is by role, such as ``left``.
+def _store(
+    study: Study, sources: Mapping[str, Any], log: Any, catalogue: Any, options: ReadOptions, *, by_file: bool
+) -> list[str]:
+    """Put the inputs in the study, and return the candidate's name for each source. ``sources`` is by role.
 
     A source may name a candidate, and runs that the study holds keep their name. Others are named after their
-    file, or else their role, and take a number rather than another candidate's place.
+    file if ``by_file``, or else their role, and take a number rather than another candidate's place.
     """
-    with working_in(given) as study:
-        require_applied(study, options, embeddings=[*sources.values()], log=log, catalogue=catalogue)
-        names: list[str] = []
-        new = list(_new_candidates(study, sources, options, names, by_file=given is not None))
-        store_inputs(study, log=log, catalogue=catalogue, candidates=new or None, options=options)
-        yield study, names
-
-
-def _new_candidates(
-    study: Study, sources: Mapping[str, Any], options: ReadOptions, names: list[str], by_file: bool
-) -> Iterator[Candidate]:
-    """Those that the study lacks. ``names`` gains the name that stands for each source."""
+    require_applied(study, options, embeddings=[*sources.values()], log=log, catalogue=catalogue)
+    names: list[str] = []
+    new: list[Candidate] = []
     held = {name: [run.digest for run in each.runs] for name, each in study.candidates.items()}
     for role, source in sources.items():
         if isinstance(source, list | tuple) and len(source) == 1 and is_held_name(study, source[0]):
@@ -191,7 +175,9 @@ def _new_candidates(
         earlier = held.get(found.name, [])
         has_grown = len(sources) == 1 and earlier == digests[: len(earlier)]
         names.append(found.name if has_grown else unused_name(found.name, [*held, *names]))
-        yield Candidate(names[-1], found.runs)
+        new.append(Candidate(names[-1], found.runs))
+    store_inputs(study, log=log, catalogue=catalogue, candidates=new or None, options=options)
+    return names
 
 
 def _read(name: str, source: Any, options: ReadOptions) -> Candidate:
@@ -205,7 +191,7 @@ def _read(name: str, source: Any, options: ReadOptions) -> Candidate:
 
 
 def _name_of(source: Any) -> str:
-    """The file's name, or the folder's that holds the files; empty for tables in memory."""
+    """Return the file's name, or that of the folder that holds the files. Tables in memory have none."""
     paths = source if isinstance(source, list | tuple) else [source]
     if not paths or not all(isinstance(path, str | Path) for path in paths):
         return ""

@@ -1,6 +1,7 @@
 """The sentences that say what was found about runs and swap tests."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,18 +18,34 @@ _CROWDED_DIM = 3
 _OUT_OF_PLANE = (
     "As trained, runs that are turned out of this plane fall near its centre, however far apart they are."
 )
+SKETCH_NOTE = (
+    f"A first sketch: the runs are aligned on their {SKETCH_AXES} strongest directions at most, over up to "
+    f"{SKETCH_ITEMS:,} items (seed {SAMPLE_SEED}). The full alignment and its figures follow. {_OUT_OF_PLANE}"
+)
+MEANINGS = (
+    "Rotation share is the share of the scatter that goes when each run is turned to match the others.",
+    f"Neighbour overlap is the share of an item's {NEIGHBOURS} nearest neighbours that two runs have in common.",
+    "Centred kernel alignment (CKA) is how alike two runs' similarities between all items are.",
+    "In the picture, the dotted ellipse spans two standard deviations.",
+)
+INSTABILITY = (
+    "Instability is how far an item still moves between aligned runs, relative to its length: 0 is not at all, and 1 "
+    "as far as an unrelated vector."
+)
 
 
-def score(value: float) -> str:
-    return f"{value:.3f}"
+class ModelWords(NamedTuple):
+    name: str
+    metric: str
+    baseline: str
 
 
-def model_words(swap: Swap) -> tuple[str, str, str]:
-    """What to call the model, its metric and its baseline."""
+def model_words(swap: Swap) -> ModelWords:
+    """Return what to call the model, its metric and its baseline."""
     title = next((model.title.lower() for model in MODELS if model.name == swap.model), swap.model)
     if swap.classifies:
-        return f"classifier ({title})", "accuracy", "the majority class"
-    return f"recommender ({title})", "NDCG", "plain popularity"
+        return ModelWords(f"classifier ({title})", "accuracy", "the majority class")
+    return ModelWords(f"recommender ({title})", "NDCG", "plain popularity")
 
 
 def headline(found: Stability) -> str:
@@ -69,57 +86,49 @@ def what_matters(found: Stability) -> str:
 
 def swap_sentence(swap: Swap) -> str:
     name, metric, baseline = model_words(swap)
-    own, aligned = score(swap.own.value), score(swap.aligned.value)
+    own, aligned = f"{swap.own.value:.3f}", f"{swap.aligned.value:.3f}"
     if swap.swapped is None or swap.swapped_loss is None:
         words = f"A {name} with {metric} {own} cannot read the other dimension; aligned, it scores {aligned}."
     elif swap.swapped_loss.low <= 0:
         words = (
-            f"A {name} has {metric} {own} on its own run, {score(swap.swapped.value)} on another and {aligned} "
+            f"A {name} has {metric} {own} on its own run, {swap.swapped.value:.3f} on another and {aligned} "
             "on that run aligned. The swap's cost cannot be told from zero."
         )
     else:
         regained = 1 - swap.aligned_loss.value / swap.swapped_loss.value
         cure = "brings it back to" if regained >= 0.5 else "only gives"
         words = (
-            f"Served another run, a {name} falls from {metric} {own} to {score(swap.swapped.value)}; "
+            f"Served another run, a {name} falls from {metric} {own} to {swap.swapped.value:.3f}; "
             f"aligning that run first {cure} {aligned}."
         )
     if swap.lead.low <= 0:
-        words += f" Even on its own run it cannot be told to beat {baseline} ({score(swap.baseline.value)})."
+        words += f" Even on its own run it cannot be told to beat {baseline} ({swap.baseline.value:.3f})."
     return words
 
 
-def notes(found: Stability) -> list[str]:
-    """What a reader must know before trusting the figures."""
-    n_items, words = len(found.item_ids), []
-    if outlying := found.outlying_runs:
-        numbers = " and ".join(str(run + 1) for run in outlying)
-        subject = f"Run {numbers} stands" if len(outlying) == 1 else f"Runs {numbers} stand"
-        words.append(
-            f"{subject} apart from the others even after alignment. Check the data and the settings used."
-        )
+def notes(found: Stability, run_files: Sequence[str] = ()) -> Iterator[str]:
+    """Yield what a reader must know before trusting the figures."""
+    n_items = len(found.item_ids)
+    for run in found.outlying_runs:
+        file = f" ({run_files[run]})" if run_files and run_files[run] else ""
+        yield f"Run {run + 1}{file} stands apart from the others even after alignment. Check its data and settings."
     if found.n_left_out:
-        words.append(
-            f"The figures cover the {n_items:,} items that all runs have; {found.n_left_out:,} more are missing "
-            "from some run."
-        )
+        yield f"Only the {n_items:,} items that all runs have count; {found.n_left_out:,} more are missing in some."
     if n_items < _ITEMS_PER_DIMENSION * found.dim:
-        words.append(
+        yield (
             f"{n_items:,} common items are few for {found.dim:,} dimensions: a rotation can then fit almost "
             "anything, so read rotation share and CKA against chance, and go by neighbour overlap."
         )
     if found.dim <= _CROWDED_DIM and found.neighbour_overlap.value < 0.5 < found.cka.value:
-        words.append(
+        yield (
             f"In {found.dim} dimensions {n_items:,} items crowd so closely that a tiny shift reorders their nearest "
             "neighbours, so overlap is low even where the layout barely changes."
         )
     if found.points is not None:
-        words.append(
-            f"At this width, rotation share by chance comes from a scale model of the runs (seed {SAMPLE_SEED})."
-        )
+        yield f"At this width, rotation share by chance comes from a scale model of the runs (seed {SAMPLE_SEED})."
     if found.n_runs == 2:
-        words.append("Two runs make one pair, which gives no interval. A third run would.")
-    return words + sample_notes(len(found.queries), n_items)
+        yield "Two runs make one pair, which gives no interval. A third run would."
+    yield from sample_notes(len(found.queries), n_items)
 
 
 def swap_notes(swaps: Sequence[Swap]) -> list[str]:
@@ -141,12 +150,6 @@ def picture_note(found: Stability) -> str:
         f"One projection, shared by all runs, keeps {percent(found.variance_kept)} of the variance between items "
         f"in {found.dim:,} dimensions. Every figure is measured before projecting. {_OUT_OF_PLANE}"
     )
-
-
-SKETCH_NOTE = (
-    f"A first sketch: the runs are aligned on their {SKETCH_AXES} strongest directions at most, over up to "
-    f"{SKETCH_ITEMS:,} items (seed {SAMPLE_SEED}). The full alignment and its figures follow. {_OUT_OF_PLANE}"
-)
 
 
 def _only_rotated(found: Stability) -> bool:

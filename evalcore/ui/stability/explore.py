@@ -10,12 +10,11 @@ from evalcore.features.stability.explore import Exploration
 from evalcore.features.stability.workflow import Explore
 from evalcore.tasks.table import TASKS
 from evalcore.ui import url
-from evalcore.ui.display import cached, show_table
+from evalcore.ui.display import cached
 from evalcore.ui.jobs import in_background, start_button
 from evalcore.ui.kept_results import kept, kept_result
 from evalcore.ui.narrow import show_paired_chart
 from evalcore.ui.stability.item_picker import show_items
-from evalcore.ui.text import literal
 
 _ERRORS = {f"{name.title()} error": task for name, task in sorted(TASKS.items())}
 _TITLES = {
@@ -47,7 +46,7 @@ def colour_choices(study: Study, sides: tuple[str, ...]) -> dict[str, str]:
 
 
 def colouring(study: Study, found: Exploration, sides: tuple[str, ...], choice: str) -> Colouring:
-    """Starts what the colour needs; the maps stay plain, under its progress, until that is done."""
+    """Start what the colour needs. The maps stay plain, under its progress, until that is done."""
     plain = Colouring(None, values=[None] * len(sides))
     if choice in _ERRORS:
         return in_background(study, ItemErrors(sides, _ERRORS[choice].name), "errors") or plain
@@ -57,8 +56,8 @@ def colouring(study: Study, found: Exploration, sides: tuple[str, ...], choice: 
 
 
 def choose_map(study: Study, left: str, right: str | None) -> bool:
-    """True for UMAP, which is the default once the study holds these maps."""
-    default = "UMAP" if Explore(left, right).mapping(study).done else "PCA"
+    """Return True for UMAP, which is the default once the study holds these maps."""
+    default = "UMAP" if Explore(left, right).umap_work(study).done else "PCA"
     hint = (
         "Both flatten the vectors onto a page. UMAP keeps similar items together, and takes minutes to make."
     )
@@ -68,10 +67,10 @@ def choose_map(study: Study, left: str, right: str | None) -> bool:
 def exploration_of(
     study: Study, left: str, right: str | None, umap: bool
 ) -> tuple[Exploration, tuple[object, ...]]:
-    """What can be shown now, on PCA maps until UMAP's are done, and a key that names it."""
+    """Return what can be shown now, on PCA maps until UMAP's are done, and a key that names it."""
     flat, curved = Explore(left, right), Explore(left, right, umap=True)
     key = str(study.folder), study.digest, left, right
-    umap = umap and start_button(curved.mapping(study), "Make the UMAP maps", "umap")
+    umap = umap and start_button(curved.umap_work(study), "Make the UMAP maps", "umap")
     if umap and (mapped := kept(study, curved.result, curved)):
         return mapped, (*key, "umap")
     if found := kept_result(study, flat, "difference"):
@@ -82,7 +81,7 @@ def exploration_of(
 
 
 def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, item: str | None) -> list[str]:
-    """Returns the lassoed items. A new figure loses its zoom, so a lasso alone never redraws the maps."""
+    """Return the lassoed items. A new figure loses its zoom, so a lasso alone never redraws the maps."""
     state = st.session_state
     chart = f"maps-{state.get(_CLEARED, 0)}"
 
@@ -118,24 +117,7 @@ def show_lassoed(found: Exploration, selected: list[str]) -> None:
         if len(found.maps) == 2 and st.session_state[_DRAWN][1] != selected:
             st.button("Mark them on both maps", on_click=lambda: st.session_state.pop(_DRAWN, None))
         st.button("Clear", on_click=_clear_lasso, type="tertiary", icon=":material/close:")
-    show_items(table, "lasso", height=280)
-
-
-def show_neighbours(found: Exploration, item: str) -> None:
-    table = found.neighbours(item)
-    if len(found.names) == 1:
-        st.markdown(f"The 10 items most like {literal(found.items.names[item])} (the star) are the diamonds.")
-        show_table(table, "neighbours")
-        return
-    kept = (table["status"] == "kept").sum()
-    st.markdown(
-        f"{literal(found.items.names[item])} (the star) keeps **{kept} of its 10 nearest neighbours** (the diamonds)."
-    )
-    for column, name, side in zip(st.columns(2), found.names, ("left", "right"), strict=True):
-        with column:
-            st.markdown(f"In {literal(name)}")
-            near = table.dropna(subset=f"{side}_rank").sort_values(f"{side}_rank")
-            show_table(near.filter(["status", "title", "label"]), f"neighbours-{side}")
+    show_items(table, "lasso")
 
 
 def _clear_lasso() -> None:

@@ -1,19 +1,22 @@
 """Choosing items by title or id. The URL holds the choice, as ids, so that a link restores it."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from evalcore.features.stability.items import Items
+from evalcore.present.section import Section
 from evalcore.ui import url
 from evalcore.ui.display import show_table
+from evalcore.ui.sections import show_section
 from evalcore.ui.text import literal
-from evalcore.ui.url import with_value
 
 # A longer list would slow every click, so beyond it only the server searches, on Enter.
 _MOST_OPTIONS = 20_000
 _MOST_MATCHES = 100
+_MOST_ROWS = 1_000
 # Streamlit calls the row that sends the typed words to the server "Add: ...", and has no setting for it.
 _SEARCH_ROW = """<style>
 [role="option"][data-key="__creatable__"] > * { display: none }
@@ -24,13 +27,9 @@ _SEARCH_ROW = """<style>
 _SHARES = ("instability", "movement", "usual_movement", "neighbour_overlap")
 
 
-def chosen_items(items: Items, parameter: str, most: int) -> list[str]:
-    return [item for item in dict.fromkeys(st.query_params.get_all(parameter)) if items.has(item)][-most:]
-
-
 def pick_items(items: Items, parameter: str, label: str, most: int, placeholder: str = "") -> list[str]:
-    """Up to ``most`` ids; one more pushes the earliest out."""
-    chosen = chosen_items(items, parameter, most)
+    """Return up to ``most`` ids. One more pushes the earliest out."""
+    chosen = [item for item in dict.fromkeys(st.query_params.get_all(parameter)) if items.has(item)][-most:]
     if unknown := [item for item in st.query_params.get_all(parameter) if not items.has(item)]:
         st.toast(f"Not every run here has the item {literal(unknown[0])}.")
     url.write(parameter, chosen)
@@ -47,7 +46,7 @@ def pick_items(items: Items, parameter: str, label: str, most: int, placeholder:
         label,
         list(dict.fromkeys(names + matches + listed)),
         key=key,
-        on_change=with_value(key, lambda texts: _write_url(items, texts, parameter, most)),
+        on_change=url.with_value(key, lambda texts: _write_url(items, texts, parameter, most)),
         placeholder=placeholder or "Type an id or words of a title, then Enter",
         accept_new_options=True,
         filter_mode="contains",
@@ -56,12 +55,20 @@ def pick_items(items: Items, parameter: str, label: str, most: int, placeholder:
     return chosen
 
 
-def show_items(table: pd.DataFrame, name: str, parameter: str = "item", **options: Any) -> None:
-    """A table of items; choosing a row chooses that item."""
+def show_with_items(section: Section) -> None:
+    """Draw a section whose tables list items."""
+    show_section(replace(section, tables=()))
+    for table in section.shown_tables:
+        st.caption(f"{table.name}. Choose a row to see that item.")
+        show_items(table.download.head(_MOST_ROWS), table.name)
+
+
+def show_items(table: pd.DataFrame, name: str) -> None:
+    """Draw a table of items, in which choosing a row chooses that item."""
 
     def choose(state: Any) -> None:
         if rows := state.selection.rows:
-            st.query_params[parameter] = str(table.index[rows[0]])
+            url.write("item", str(table.index[rows[0]]))
 
     columns = {each: st.column_config.NumberColumn(each.replace("_", " "), format="%.2f") for each in _SHARES}
     # Long titles would push the numbers out of sight.
@@ -69,11 +76,11 @@ def show_items(table: pd.DataFrame, name: str, parameter: str = "item", **option
     show_table(
         table,
         name,
-        on_select=with_value(f"table-{name}", choose),
+        on_select=url.with_value(f"table-{name}", choose),
         selection_mode="single-row",
         column_config=columns,
         placeholder="",
-        **options,
+        height=280,
     )
 
 
@@ -83,7 +90,7 @@ def _write_url(items: Items, texts: list[str], parameter: str, most: int) -> Non
 
 
 def _item_meant(items: Items, text: str, parameter: str) -> str | None:
-    """The one item that ``text`` names or describes. Where several fit, they are offered and none is taken."""
+    """Return the one item that ``text`` names or describes. Where several fit, offer them and take none."""
     if len(named := items.names.index[items.names == text]):
         return str(named[0])
     if items.has(text.strip()):

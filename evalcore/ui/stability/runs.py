@@ -1,44 +1,31 @@
-"""The top of the Stability page: the choice of candidate, the picture's figures, and the offer to train runs."""
+"""The Stability page's controls and tabs for one candidate's runs."""
 
-import math
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Study
-from evalcore.domain.wording import percent
-from evalcore.features.stability.choices import featured_candidate, swap_models
+from evalcore.domain.file_names import file_name
+from evalcore.features.stability.choices import featured_candidate, reads_log, swap_models, working_candidate
 from evalcore.features.stability.drift.swap import Swap
-from evalcore.features.stability.runs import MOST_ITEMS, RunStability
-from evalcore.features.stability.wording import SKETCH_NOTE, picture_note
+from evalcore.features.stability.runs import MATRICES, MOST_ITEMS, RunStability, swap_section
+from evalcore.features.stability.wording import SKETCH_NOTE
 from evalcore.features.stability.workflow import MeasureRuns, SwapTests
 from evalcore.features.train.workflow import Train
+from evalcore.readers.export import embeddings_parquet
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import say_cutoff
 from evalcore.ui.display import cached
 from evalcore.ui.jobs import start_button
 from evalcore.ui.kept_results import kept
 from evalcore.ui.narrow import show_paired_chart
-from evalcore.ui.stability.item_picker import pick_items
-
-_MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
-    "rotation_share": (
-        "Scatter that is only rotation",
-        percent,
-        "Rotation share is the share of the scatter that goes when each run is turned to match the others.",
-    ),
-    "neighbour_overlap": (
-        "Neighbours that stay",
-        percent,
-        "Neighbour overlap is the share of an item's 10 nearest neighbours that two runs have in common.",
-    ),
-    "cka": (
-        "Overall likeness (1 is the same)",
-        "{:.3f}".format,
-        "Centred kernel alignment (CKA) is how alike two runs' similarities between all items are.",
-    ),
-}
+from evalcore.ui.navigation import next_step
+from evalcore.ui.sections import show_section
+from evalcore.ui.stability.item_picker import pick_items, show_with_items
+from evalcore.ui.text import literal
 
 
 def choose_candidate(study: Study) -> str:
@@ -53,7 +40,7 @@ def choose_candidate(study: Study) -> str:
 
 
 def show_sketch(study: Study, name: str, picker: DeltaGenerator) -> None:
-    """The picture, while the runs are still being measured. Its items are chosen in ``picker``."""
+    """Draw the picture while the runs are still being measured. Its items are chosen in ``picker``."""
     measuring = MeasureRuns(name)
     if not measuring.on(study).active:
         return
@@ -62,28 +49,6 @@ def show_sketch(study: Study, name: str, picker: DeltaGenerator) -> None:
         items = pick_items(picture.items, "item", "Items", MOST_ITEMS)
     show_paired_chart(cached(("sketch", study.digest, name, *items), lambda: picture.plot(items)), "runs")
     st.caption(SKETCH_NOTE)
-
-
-def show_measures(found: RunStability) -> None:
-    for column, (name, reading) in zip(st.columns(3, border=True), found.readings.items(), strict=True):
-        label, words, meaning = _MEASURES[name]
-        if math.isnan(reading.value) or (name == "rotation_share" and found.summary.identical):
-            column.metric(label, None, help=meaning)
-            column.caption("Undefined here, since nothing varies.")
-            continue
-        interval = (
-            ""
-            if math.isnan(reading.low)
-            else f"95% interval {words(reading.low)} to {words(reading.high)}  \n"
-        )
-        column.metric(label, words(reading.value), help=meaning)
-        column.caption(f"{interval}By chance: {words(reading.chance)}")
-    if found.notes:
-        (st.warning if found.summary.outlying_runs else st.caption)(" ".join(found.notes))
-    with st.expander("How this is measured"):
-        notes = [meaning for _, _, meaning in _MEASURES.values()]
-        notes += ["The dotted ellipse spans two standard deviations.", picture_note(found.summary)]
-        st.markdown("\n".join(f"- {note}" for note in notes))
 
 
 def offer_ten_runs(study: Study) -> None:
@@ -95,17 +60,62 @@ def offer_ten_runs(study: Study) -> None:
 
 
 def choose_swap(study: Study, key: str, old: str, new: str | None = None) -> Swap | None:
-    """The chosen model's swap test; until there is one, its button or progress. A short test starts unasked."""
+    """Return the chosen model's swap test, or draw its button or progress. A short test starts unasked."""
     models = {model.name: model for model in swap_models(study)}
     titles = {name: model.title for name, model in models.items()}
-    meanings = "  \n".join(
-        f"**{model.title}**, to {model.task}. {model.summary}" for model in models.values()
-    )
+    meanings = "  \n".join(f"**{each.title}**, to {each.task}. {each.summary}" for each in models.values())
     name = url.select("Model", key, titles, help=meanings, width=260)
-    if models[name].task == "recommend":
+    if reads_log(models[name]):
         say_cutoff(study)
     test = SwapTests(old, new, [models[name]])
     if not test.result(study):
         work = test.on(study).start() if test.starts_unasked(study) else test.on(study)
         start_button(work, "Run the swap test", f"{key}-swap")
     return next(iter(test.result(study)), None)
+
+
+def download_button(label: str, name: str, suffix: str, make: Callable[[], bytes]) -> None:
+    st.download_button(label, make, file_name(name) + suffix, on_click="ignore", icon=":material/download:")
+
+
+def swap_tab(study: Study, name: str, found: RunStability) -> None:
+    if not swap_models(study):
+        next_step("A catalogue with labels, or a log, shows what these differences do to a model.")
+    else:
+        if swap := choose_swap(study, "model", name):
+            show_section(replace(swap_section(swap), tables=(), notes=[swap.note]), "swap")
+        st.caption(
+            "The swap test fits a model on run 1 and, without refitting, serves it each other run. A model reads "
+            "coordinates, so a rotation that changes no similarity can still break it."
+        )
+        if (working := working_candidate(study)) != name and found.summary.dim <= 2:
+            st.caption(f"Two dimensions make a weak model. {literal(working)} shows the effect at full size.")
+    st.markdown(
+        "**The fix:** align every new run to the one that the model was fitted on (under *Ship a new version*), "
+        "or refit the model. The consensus, the mean of the aligned runs, is steadier than any one of them."
+    )
+    download_button(
+        "Download the consensus",
+        f"{name}-consensus",
+        ".parquet",
+        lambda: embeddings_parquet(found.consensus()),
+    )
+
+
+def item_tab(found: RunStability, item: str) -> None:
+    show_section(found.item_section(item))
+    picked = pick_items(found.items, "against", "Its similarity to", 1, "Its steadiest neighbour")
+    show_section(found.similarity_section(item, *picked), "kernel")
+
+
+def catalogue_tab(found: RunStability, name: str) -> None:
+    show_with_items(found.stability_by_item())
+    for column, section in zip(st.columns(2), found.breakdowns(), strict=False):
+        with column:
+            st.markdown(f"**{section.title}**")
+            show_section(
+                replace(
+                    section, figure=section.figure and partial(cached, (section.title, name), section.figure)
+                )
+            )
+    show_section(found.matrix_section(url.select("Run against run", "matrix", list(MATRICES))))

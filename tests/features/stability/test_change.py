@@ -8,6 +8,7 @@ from scipy.linalg import orthogonal_procrustes
 import evalcore
 from evalcore.domain import Embeddings
 from evalcore.features.stability.drift.change import measure_change
+from evalcore.features.stability.ship.checks import Thresholds
 from evalcore.geometry.alignment import align_to, consensus
 from tests.features.stability.runs import base_vectors, ids, rerun, reruns, shuffled_rows, with_moved_items
 
@@ -69,7 +70,12 @@ def test_without_a_yardstick_only_a_threshold_decides():
     found = evalcore.ship(old, new)
     kept = found.change.overlap
     limits = (None, kept.low - 0.01, kept.value, kept.high + 0.01)
-    assert [replace(found, min_overlap=limit).ship for limit in limits] == [None, True, None, False]
+    assert [replace(found, thresholds=Thresholds(min_overlap=limit)).ship for limit in limits] == [
+        None,
+        True,
+        None,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(("old_dim", "new_dim"), [(8, 12), (12, 8)])

@@ -37,7 +37,7 @@ def test_the_json_holds_plain_numbers_with_intervals_and_baselines_beside_them(c
 
 def test_runs_alone_are_enough_and_give_a_consensus(cli):
     finished = cli("stability", "runs/run-0.parquet", "runs/run-1.parquet", "--consensus", "mean.parquet")
-    assert "of the scatter is rotation" in finished.out
+    assert "Scatter that is only rotation: " in finished.out
     assert "classifier" not in finished.out
     assert read_embeddings("mean.parquet").vectors.shape == (180, 8)
 
@@ -72,7 +72,7 @@ def test_labels_too_few_to_test_leave_the_rest_standing(cli):
 
 def test_the_exported_aligned_vectors_restore_the_old_model(cli):
     finished = cli("ship", "runs", "new.parquet", "--catalogue", "items.csv", "--aligned", "out.parquet")
-    assert (finished.status, finished.out[:3]) == (0, "Yes")
+    assert (finished.status, finished.out.splitlines()[1][:3]) == (0, "Yes")
     split = SHOP.label_split
     model = logistic_regression(LabelledVectors.of(read_embeddings("runs/run-0.parquet"), split).examples(0))
     raw, aligned = (

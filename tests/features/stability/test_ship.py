@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 import evalcore
 from evalcore.domain import Candidate, Embeddings
 from evalcore.features.stability.drift.faults import measure_match
+from evalcore.features.stability.ship.checks import Thresholds
 from evalcore.features.stability.workflow import CheckVersion
 from evalcore.metrics.intervals import Estimate
 from evalcore.models import MODELS
@@ -39,7 +40,7 @@ def test_a_truncated_export_is_held_until_the_threshold_allows_it():
         "Export them too, or raise the limit on lost items."
     )
     assert found.to_json()["lost"] == {"items": 360, "share": 0.9}
-    assert replace(found, max_lost=0.9).ship is True
+    assert replace(found, thresholds=Thresholds(max_lost=0.9)).ship is True
 
 
 @pytest.mark.parametrize(("lost", "share", "ship"), [(slice(1), 0.5, False), (slice(380, 400), 0, True)])
@@ -108,7 +109,7 @@ def test_a_new_version_is_not_excused_by_its_own_noise(noise):
 )
 def test_the_whole_interval_of_the_loss_must_lie_on_one_side_of_the_limit(modelled, low, high, ship, opening):
     swap = replace(modelled.swaps[0], aligned_loss=Estimate(low + 0.03, low, high, 100))
-    found = replace(modelled, swaps=(swap,), min_overlap=0.0)
+    found = replace(modelled, swaps=(swap,), thresholds=Thresholds(min_overlap=0.0))
     assert found.ship is ship
     assert found.decision.sentence.startswith(opening)
     assert "stand-in" in found.decision.sentence
@@ -124,7 +125,7 @@ def test_by_default_only_the_loss_beyond_a_reruns_counts():
     found = evalcore.ship([old, rerun_of_old], new, catalogue=shop.items)
     assert found.ship is True
     assert "more than a rerun costs" in found.decision.sentence
-    assert replace(found, max_loss=0.05).ship is False
+    assert replace(found, thresholds=Thresholds(max_loss=0.05)).ship is False
     for low, high, ship in ((-0.01, 0.06, True), (0.005, 0.06, None), (-0.01, 0.13, None)):
         wide = replace(found.swaps[0], excess_loss=Estimate((low + high) / 2, low, high, 100))
         assert replace(found, swaps=(wide,)).ship is ship
@@ -247,7 +248,7 @@ def test_a_recommender_passes_only_a_version_known_not_to_have_seen_the_test(sho
     found = evalcore.ship("a", "b", study=shop_study, trained_on="all", min_overlap=0.1)
     assert found.ship is None
     assert "saw the test's answers. Train it again" in found.decision.sentence
-    unknown = replace(found, setting=replace(found.setting, leak="unknown"))
+    unknown = replace(found, leak="unknown")
     assert unknown.ship is None
     assert "--trained-on" in unknown.decision.sentence
     assert "--" not in unknown.decision.words(on_page=True)
@@ -257,7 +258,7 @@ def test_a_recommender_passes_only_a_version_known_not_to_have_seen_the_test(sho
 
 def test_a_swap_test_that_is_missing_or_failed_is_no_yes(shop_study, monkeypatch):
     evalcore.ship("a", "b", study=shop_study, swap="lr", trained_on="train")
-    page = CheckVersion("a", "b", min_overlap=0.1)
+    page = CheckVersion("a", "b", thresholds=Thresholds(min_overlap=0.1))
     assert (
         "no complete result from the swap test of the last item" in page.result(shop_study).decision.sentence
     )

@@ -100,7 +100,7 @@ def test_only_the_run_with_more_noise_is_flagged():
     runs[3] = rerun(base_vectors(), 3, noise=0.6)
     found = measure_stability(runs)
     assert found.outlying_runs == [3]
-    assert wording.notes(found)[0].startswith("Run 4 stands apart")
+    assert next(wording.notes(found)).startswith("Run 4 stands apart")
 
 
 def test_the_projection_keeps_what_it_says():
@@ -147,7 +147,7 @@ def test_a_large_catalogue_is_sampled_says_so_and_needs_no_square_matrix(monkeyp
     assert peak < 6_000**2 / 3
     assert len(found.queries) == 2_000
     assert found.neighbour_overlap.value == pytest.approx(whole, abs=0.01)
-    assert "random sample of 2,000 items (seed 0)" in wording.notes(found)[-1]
+    assert "random sample of 2,000 items (seed 0)" in list(wording.notes(found))[-1]
 
 
 def test_a_sample_is_spread_over_the_rows_and_ignores_their_order():

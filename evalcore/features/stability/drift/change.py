@@ -32,7 +32,7 @@ _STRAY_SHARES = {1.0: 0.01, 1.5: 0.001}
 
 @dataclass(frozen=True)
 class RunNoise:
-    """The neighbour overlap among ``n_runs`` runs of one version, and the ``lowest`` that a rerun may give.
+    """This holds the neighbour overlap among ``n_runs`` runs of one version, and the ``lowest`` that a rerun may give.
 
     Overlap depends on the catalogue, so these and that between the ``versions`` cover the ``n_items`` that all runs
     have. The runs are no ``yardstick`` if they would excuse unrelated vectors, or a noisier new version.
@@ -48,7 +48,7 @@ class RunNoise:
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """From the first old run to the first new one, over ``item_ids``, the items that both have.
+    """This compares the first old run with the first new one, over ``item_ids``, the items that both have.
 
     ``movement`` is each item's instability between the two once aligned without it, ``usual`` what run noise
     (or else the median item) would explain, and ``item_overlap`` is given for the places in ``queries``.
@@ -89,12 +89,12 @@ class Change:
 
     @property
     def few_items(self) -> bool:
-        """Too few for a rotation fitted on some of them to be sure of the rest."""
+        """The items are too few for a rotation fitted on some of them to be sure of the rest."""
         return len(self.item_ids) < ITEMS_PER_DIMENSION * max(self.old_dim, self.new_dim)
 
     @property
     def beyond_noise(self) -> bool | None:
-        """None when there is nothing to tell the noise from."""
+        """The answer is None when there is nothing to tell the noise from."""
         if self.only_rotated:
             return False
         if self.noise is None:
@@ -109,11 +109,11 @@ class Change:
 
     @property
     def many_moved(self) -> bool:
-        """More than a rerun would flag. A few percent of the items can move without denting the mean overlap."""
+        """More items moved than a rerun would flag. A few percent can move without denting the mean overlap."""
         return self.much_moved(np.ones(len(self.item_ids)))
 
     def much_moved(self, weights: NDArray[np.number]) -> bool:
-        """As ``many_moved``, when each item counts by its weight."""
+        """Say whether more moved than a rerun would flag, when each item counts by its weight."""
         stray = _STRAY_ITEMS / len(self.item_ids)
         return any(
             weights[self.movement > far * self._flag_at].sum() / weights.sum() > max(stray, share)
@@ -176,7 +176,7 @@ def _movement(pair: SharedItems, same_neighbours: bool = False) -> NDArray[np.fl
 
 
 def _usual_movement(pair: SharedItems, side: int, further: Sequence[Embeddings]) -> NDArray[np.float32]:
-    """Each item's root mean square movement from one side to the further runs that have it."""
+    """Return each item's root mean square movement from one side to the further runs that have it."""
     squares, counts = np.zeros(len(pair), np.float32), np.zeros(len(pair), np.float32)
     for run in further:
         has = run.rows_for(pair.item_ids) >= 0
@@ -188,7 +188,7 @@ def _usual_movement(pair: SharedItems, side: int, further: Sequence[Embeddings])
 
 
 def _typical(movement: NDArray[np.float32], shared: SharedItems) -> NDArray[np.float32]:
-    """The median, raised for short vectors: the same noise is a larger share of their length."""
+    """Return the median movement, raised for short vectors: the same noise is a larger share of their length."""
     lengths = np.concatenate([np.linalg.norm(shared.vectors(0, block), axis=1) for block in shared.blocks()])
     shortness = np.clip(lengths / (np.median(lengths) or 1), 1 / 3, 1)
     return (np.median(movement) / shortness).astype(np.float32)

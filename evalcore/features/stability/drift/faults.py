@@ -22,7 +22,7 @@ _GROWTH = 5
 
 @dataclass(frozen=True)
 class Match:
-    """Over the common items. The median new vector, as given, is ``scale`` times as long as its old one.
+    """Over the common items, the median new vector, as given, is ``scale`` times as long as its old one.
 
     Once aligned, ``cosine`` is the median between an item's two vectors, and ``shift`` is the distance between the
     versions' means, as a share of an old vector's length. The new file's vectors belong to the ids ``slip`` rows
@@ -60,7 +60,7 @@ def measure_match(old: Embeddings, new: Embeddings) -> Match:
 
 
 def _slip(old: Embeddings, new: Embeddings) -> int:
-    """The offset at which most new vectors resemble the old ones better than under their own ids, or 0.
+    """Return the offset at which most new vectors resemble the old ones better than under their own ids, or 0.
 
     A file that is sorted by category keeps its categories when it slips, and an alignment is then fitted to the
     wrong pairs. So this compares each item's cosines with the others, which need no alignment.
@@ -86,7 +86,7 @@ def _slip(old: Embeddings, new: Embeddings) -> int:
 
 
 def _cosines(run: Embeddings, rows: NDArray[np.int64]) -> Matrix:
-    """They are taken about the mean, so that a shift changes none."""
+    """The cosines are taken about the mean, so that a shift changes none."""
     vectors = run.vectors[rows].astype(np.float64)
     units = unit_length(vectors - vectors.mean(axis=0))
     return units @ units.T
@@ -136,7 +136,7 @@ def measure_soundness(
 
 
 def _count_overlong(old: Embeddings, new: Embeddings) -> int:
-    """New vectors that grew manyfold, in each version's own units, and now outreach nearly all the old ones.
+    """Count the new vectors that grew manyfold, in each version's own units, and now outreach nearly all old ones.
 
     Rows that have newly run away count too: the swap test shortens them, but a served model would not.
     """
@@ -153,6 +153,6 @@ def _count_overlong(old: Embeddings, new: Embeddings) -> int:
 
 
 def in_plain_units(run: Embeddings) -> Embeddings:
-    """The run with its largest value near 1. Alignment undoes a version's units, so they are no fault."""
+    """Return the run with its largest value near 1. Alignment undoes a version's units, so they are no fault."""
     _, exponent = np.frexp(max(run.vectors.max(), -run.vectors.min()))
     return Embeddings(run.item_ids, np.ldexp(run.vectors, -exponent))

@@ -15,7 +15,7 @@ from evalcore.geometry.shared import SharedItems
 
 @dataclass(frozen=True, eq=False)
 class Likeness:
-    """Runs × runs: mean squared distances ``before`` and ``after`` alignment, and CKA."""
+    """Each matrix is runs × runs: mean squared distances ``before`` and ``after`` alignment, and CKA."""
 
     before: Matrix
     after: Matrix
@@ -109,7 +109,7 @@ def _of_wide(shared: SharedItems, progress: Progress) -> Geometry:
 
 
 def cka_and_chance(pair: SharedItems) -> tuple[float, float]:
-    """Of two runs, which may differ in dimension."""
+    """Return the CKA of two runs, which may differ in dimension, and what it would be by chance."""
     if pair.is_wide:
         tables = [pair.table(0), pair.table(1)]
         cka, chance = wide.cka_and_chance(tables, wide.centre(tables))

@@ -30,7 +30,7 @@ _LETTER_WIDTH, _LINE_HEIGHT = 0.018, 0.065
 
 @dataclass(frozen=True, eq=False)
 class ItemMap:
-    """``points`` (items × 2) for all of a run's items or a seeded sample. UMAP has no ``variance_kept``."""
+    """``points`` (items × 2) cover all of a run's items or a seeded sample. UMAP has no ``variance_kept``."""
 
     item_ids: pd.Index
     points: NDArray[np.float32]
@@ -82,7 +82,7 @@ def umap_map(run: Embeddings, progress: Progress = silent) -> ItemMap:
 
 
 def align_maps(first: ItemMap, second: ItemMap) -> tuple[ItemMap, ItemMap]:
-    """Both maps on their common items, centred, at one scale, and with the second turned to match the first."""
+    """Return both maps on their common items, centred, at one scale, and with the second turned to match."""
     shared = SharedItems.of([Embeddings(each.item_ids, each.points) for each in (first, second)])
     a, b = (_standardised(shared.vectors(run, slice(None))) for run in (0, 1))
     b = b @ best_rotation(b.T @ a)
@@ -137,7 +137,7 @@ def place_names(points: NDArray[np.float32], items: pd.DataFrame, most: int = 14
 def _gathered(
     points: NDArray[np.float32], near: NDArray[np.intp], terms: Sequence[Sequence[str]]
 ) -> list[PlaceName]:
-    """Spots where most items share a term that is rarer elsewhere. Terms that hold more spots come first."""
+    """Find the spots where most items share a term that is rarer elsewhere. Terms that hold more come first."""
     overall, found = Counter(term for each in terms for term in each), []
     for rows in near:
         for term, held in Counter(term for row in rows for term in terms[row]).most_common(3):

@@ -31,7 +31,7 @@ _NEGLIGIBLE_DISTANCE = 0.02
 
 @dataclass(frozen=True)
 class RunEstimate:
-    """A figure with its 95% interval over runs (NaN with only two), and what it would be by ``chance``."""
+    """A figure has its 95% interval over runs (NaN with only two), and what it would be by ``chance``."""
 
     value: float
     low: float
@@ -41,7 +41,7 @@ class RunEstimate:
 
 @dataclass(frozen=True, eq=False)
 class Stability:
-    """Figures over ``item_ids``, the items that all runs have. Matrices are runs × runs.
+    """The figures cover ``item_ids``, the items that all runs have. Matrices are runs × runs.
 
     ``instability`` is given for every item and ``item_overlap`` for the places in ``queries``. Distances are
     root mean squares, as a share of the distance between unrelated vectors of the same length;
@@ -81,12 +81,12 @@ class Stability:
 
     @property
     def typical_place(self) -> int:
-        """The item of median instability: an opening picture that neither flatters nor alarms."""
+        """The item of median instability gives an opening picture that neither flatters nor alarms."""
         middle = len(self.instability) // 2
         return int(np.argpartition(self.instability, middle)[middle])
 
     def aligned_points(self, vectors: Matrix, places: NDArray[np.int64]) -> Matrix:
-        """Where the items at ``places``, whose vectors these are in each run, lie in the projection once aligned."""
+        """Return the aligned, projected points of the items at ``places``, given their vectors in each run."""
         if self.points is None:
             return vectors @ (self.rotations @ self.basis)
         return self.points[:, places].astype(np.float64)
@@ -96,7 +96,7 @@ class Stability:
 
     @cached_property
     def outlying_runs(self) -> list[int]:
-        """Runs (from 0) that lie half as far again from the others as those do from each other, once aligned."""
+        """These runs (from 0) lie half as far again from the others as those do from each other, once aligned."""
         if self.n_runs < 3:
             return []
         found = []

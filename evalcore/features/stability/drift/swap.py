@@ -66,6 +66,16 @@ class Swap:
     def classifies(self) -> bool:
         return self.metric == _ACCURACY
 
+    @property
+    def scores(self) -> dict[str, Estimate | None]:
+        return {"own": self.own, "swapped": self.swapped, "aligned": self.aligned}
+
+    def to_json(self) -> dict[str, object]:
+        scores = self.scores | {"baseline": self.baseline}
+        values = {name: found and found.value for name, found in scores.items()}
+        intervals = {name: found and [found.low, found.high] for name, found in scores.items()}
+        return {"model": self.model, "metric": self.metric, **values, "intervals": intervals}
+
 
 def swap_classifier(
     model: Method,

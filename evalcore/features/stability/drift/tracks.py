@@ -22,7 +22,7 @@ _BACKDROP_POINTS = 1_200
 
 @dataclass(frozen=True, eq=False)
 class Sketch:
-    """Each run is turned to match the first on that one's strongest axes, over a seeded sample of the items.
+    """A quick alignment, shown while the full one is made, turns each run to match the first on its strongest axes.
 
     ``planes`` (runs × d × 2) turn and project at once. The ``typical_place`` has the sample's median instability.
     """
@@ -50,13 +50,13 @@ class Sketch:
         return vectors @ self.planes
 
     def instability_at(self, places: NDArray[np.int64]) -> NDArray[np.floating]:
-        """Unknown, since it is measured in all dimensions."""
+        """A sketch does not know it, since it is measured in all dimensions."""
         return np.full(len(places), np.nan)
 
 
 @dataclass(frozen=True, eq=False)
 class Positions:
-    """Runs × items × 2 points in the shared projection, as trained and aligned."""
+    """Points are runs × items × 2, in the shared projection, as trained and aligned."""
 
     places: NDArray[np.int64]
     raw: Matrix
@@ -65,11 +65,10 @@ class Positions:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """One item. Its variances are in the original space (NaN if unknown), and ``neighbours`` is runs × 10 places."""
+    """An item's variances are in the original space (NaN if unknown). Its companions are its steadiest neighbours."""
 
     item: Positions
     companions: Positions
-    neighbours: NDArray[np.int64]
     raw_variance: float
     aligned_variance: float
 
@@ -80,7 +79,7 @@ def positions(shared: SharedItems, found: Stability | Sketch, places: NDArray[np
 
 
 def backdrop(shared: SharedItems, found: Stability | Sketch) -> Positions:
-    """A seeded sample of the catalogue, to show each run's whole cloud."""
+    """Return a seeded sample of the catalogue, to show each run's whole cloud."""
     size = min(len(shared), max(20, _BACKDROP_POINTS // len(shared.runs)))
     return positions(
         shared, found, np.random.default_rng(SAMPLE_SEED).choice(len(shared), size, replace=False)
@@ -97,7 +96,6 @@ def follow(shared: SharedItems, found: Stability | Sketch, places: Sequence[int]
         Track(
             positions(shared, found, asked[[number]]),
             positions(shared, found, most_frequent(lists[:, number])[:_COMPANIONS]),
-            lists[:, number],
             float(raw[number]),
             float(aligned[number]),
         )
@@ -106,14 +104,14 @@ def follow(shared: SharedItems, found: Stability | Sketch, places: Sequence[int]
 
 
 def most_frequent(neighbours: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Everyone who is a neighbour in some run: in the most runs first, then by mean rank."""
+    """Return the places that are neighbours in some run: in the most runs first, then by mean rank."""
     places, inverse, counts = np.unique(neighbours, return_inverse=True, return_counts=True)
     ranks = np.bincount(inverse.ravel(), np.indices(neighbours.shape)[1].ravel())
     return places[np.lexsort((ranks, -counts))]
 
 
 def kernel_values(shared: SharedItems, place: int, other: int) -> tuple[Matrix, Matrix]:
-    """The inner product and the cosine of two items, in each run."""
+    """Return the inner product and the cosine of two items, in each run."""
     vectors = _vectors(shared, np.array([place, other]))
     return vectors.prod(axis=1).sum(axis=1), unit_length(vectors).prod(axis=1).sum(axis=1)
 

@@ -1,4 +1,4 @@
-"""The smaller charts of the Stability page."""
+"""The charts of swap tests, of instability and of movement."""
 
 from collections.abc import Sequence
 
@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from evalcore.features.stability.drift.change import Change
 from evalcore.features.stability.drift.swap import Swap
-from evalcore.features.stability.wording import model_words, score
+from evalcore.features.stability.wording import model_words
 from evalcore.geometry.shared import sample_places
 from evalcore.present.theme import BLUE, GREEN, GREY, RED, escape, themed
 
-MOST_DOTS = 3_000
-MOST_CATEGORIES = 25
+_MOST_DOTS = 3_000
+_MOST_CATEGORIES = 25
 _BANDS = 10
-_INSTABILITY = "Instability (0 is fixed, 1 unrelated)"
 
 
 def swap_figure(swap: Swap, own: str = "Its own run", other: str = "Another run") -> go.Figure:
@@ -33,15 +32,10 @@ def swap_figure(swap: Swap, own: str = "Its own run", other: str = "Another run"
         }
         hover = f"{found:.3f}<extra></extra>"
         figure.add_bar(x=[found.value], y=[name], marker_color=colour, error_x=whiskers, hovertemplate=hover)
-        words = f"<b>{score(found.value)}</b>"
+        words = f"<b>{found.value:.3f}</b>"
         figure.add_annotation(x=found.high, y=name, text=words, xanchor="left", xshift=6, showarrow=False)
     figure.update_traces(orientation="h", width=0.6)
-    figure.add_vline(
-        swap.baseline.value,
-        line={"color": GREY, "dash": "dash"},
-        annotation={"text": f"{baseline}: {score(swap.baseline.value)}"},
-        annotation_position="top",
-    )
+    _mark(figure, swap.baseline.value, f"{baseline}: {swap.baseline.value:.3f}")
     widest = max(swap.baseline.high, *(found.high for _, found, _ in bars if found))
     measure = "Share labelled rightly" if swap.classifies else f"Ranking score ({metric})"
     x_axis = {"title": f"{measure}, with 95% intervals", "range": [0, 1.25 * widest]}
@@ -70,20 +64,24 @@ def matrix_figure(matrix: NDArray[np.float64], measure: str, outlying: Sequence[
     return themed(go.Figure(cells), height=420, xaxis=axis, yaxis=axis | {"autorange": "reversed"})
 
 
-def popularity_figure(items: pd.DataFrame) -> go.Figure:
+def popularity_figure(items: pd.DataFrame, names: pd.Series) -> go.Figure:
     """``items`` has ``events`` and ``instability``. The line is over all items, the dots a seeded sample."""
     items = items[items["events"] > 0]
     bands = items.groupby(pd.qcut(items["events"].rank(), _BANDS, duplicates="drop"), observed=True)
-    middle, (low, median, high) = (
-        bands["events"].median(),
-        (bands["instability"].quantile(q) for q in (0.25, 0.5, 0.75)),
-    )
-    dots = items.iloc[sample_places(items.index, MOST_DOTS)]
+    low, median, high = (bands["instability"].quantile(q) for q in (0.25, 0.5, 0.75))
+    dots = items.iloc[sample_places(items.index, _MOST_DOTS)]
     figure = go.Figure()
-    name = "Item" if len(dots) == len(items) else f"A random {len(dots):,} items"
-    figure.add_trace(_item_dots(dots, "events", "instability", name, GREY))
     figure.add_scatter(
-        x=middle,
+        x=dots["events"],
+        y=dots["instability"],
+        name="Item" if len(dots) == len(items) else f"A random {len(dots):,} items",
+        mode="markers",
+        marker={"color": GREY, "size": 4, "opacity": 0.35},
+        hovertext=[escape(name) for name in names[dots.index]],
+        hoverinfo="text+x+y",
+    )
+    figure.add_scatter(
+        x=bands["events"].median(),
         y=median,
         name="Median and middle half",
         mode="lines+markers",
@@ -91,16 +89,14 @@ def popularity_figure(items: pd.DataFrame) -> go.Figure:
         error_y={"array": high - median, "arrayminus": median - low, "width": 0},
         hovertemplate="About %{x:,.0f} events: %{y:.2f}<extra></extra>",
     )
-    x_axis, y_axis = (
-        {"title": "Training events", "type": "log"},
-        {"title": _INSTABILITY, "rangemode": "tozero"},
-    )
+    x_axis = {"title": "Training events", "type": "log"}
+    y_axis = {"title": "Instability (0 is fixed, 1 unrelated)", "rangemode": "tozero"}
     return themed(figure, height=420, xaxis=x_axis, yaxis=y_axis, legend={"orientation": "h", "y": 1.1})
 
 
 def category_figure(categories: pd.DataFrame, overall: float) -> go.Figure:
-    """The largest of ``categories`` (items, instability, low, high), least stable first."""
-    shown = categories.nlargest(MOST_CATEGORIES, "items").sort_values("instability")
+    """Draw the largest of ``categories`` (items, instability, low, high), least stable first."""
+    shown = categories.nlargest(_MOST_CATEGORIES, "items").sort_values("instability")
     value, rows = shown["instability"], np.arange(len(shown))
     names = [escape(name) for name in shown.index]
     dots = go.Scatter(
@@ -113,23 +109,23 @@ def category_figure(categories: pd.DataFrame, overall: float) -> go.Figure:
         hoverinfo="text+x",
     )
     figure = go.Figure(dots)
-    figure.add_vline(
-        overall, line={"color": GREY, "dash": "dash"}, annotation_text="all items", annotation_position="top"
-    )
+    _mark(figure, overall, "all items")
     y_axis = {
         "tickvals": rows,
         "ticktext": [escape(str(name)[:32]) for name in shown.index],
         "zeroline": False,
     }
-    x_axis = {"title": "Mean instability, with 95% intervals"}
+    which = f" (the {len(shown)} largest categories)" if len(shown) < len(categories) else ""
+    x_axis = {"title": f"Mean instability, with 95% intervals{which}"}
     return themed(figure, height=max(260, 110 + 19 * len(shown)), xaxis=x_axis, yaxis=y_axis)
 
 
-def kernel_figure(values: NDArray[np.float64], cosines: NDArray[np.float64]) -> go.Figure:
+def kernel_figure(kernel: pd.DataFrame) -> go.Figure:
+    values = kernel["inner_product"]
     bars = go.Bar(
-        x=[str(run + 1) for run in range(len(values))],
+        x=kernel.index,
         y=values,
-        customdata=cosines,
+        customdata=kernel["cosine"],
         marker_color=BLUE,
         hovertemplate="Run %{x}<br>inner product %{y:.4g}<br>cosine %{customdata:.3f}<extra></extra>",
     )
@@ -149,10 +145,7 @@ def movement_figure(change: Change) -> go.Figure:
         hover = "%{y:,} items near %{x:.2f}<extra></extra>"
         figure.add_bar(x=centres, y=counts, name=name, marker_color=colour, hovertemplate=hover)
     if change.noise:
-        line = {"color": BLUE, "dash": "dash"}
-        figure.add_vline(
-            float(np.median(change.usual)), line=line, annotation_text="run noise", annotation_position="top"
-        )
+        _mark(figure, float(np.median(change.usual)), "run noise", BLUE)
     x_axis = {"title": "Movement after alignment (0 is none, 1 unrelated)"}
     return themed(
         figure,
@@ -165,13 +158,7 @@ def movement_figure(change: Change) -> go.Figure:
     )
 
 
-def _item_dots(items: pd.DataFrame, x: str, y: str, name: str, colour: str) -> go.Scatter:
-    return go.Scatter(
-        x=items[x],
-        y=items[y],
-        name=name,
-        mode="markers",
-        marker={"color": colour, "size": 4, "opacity": 0.35},
-        hovertext=[escape(each) for each in items["name"]],
-        hoverinfo="text+x+y",
+def _mark(figure: go.Figure, x: float, words: str, colour: str = GREY) -> None:
+    figure.add_vline(
+        x, line={"color": colour, "dash": "dash"}, annotation_text=words, annotation_position="top"
     )

@@ -31,19 +31,20 @@ def maps_figure(
     panels: Sequence[Panel],
     hover: NDArray[np.object_],
     colour: str,
+    *,
     selected: NDArray[np.int64],
     focus: int | None,
-    logarithmic: bool = False,
 ) -> go.Figure:
     """``hover`` is escaped text for each point. A point's ``customdata`` is its row, whatever trace holds it."""
+    logarithmic = colour == "events"
     size = float(np.clip(330 / np.sqrt(len(hover)), 2, 9))
     opacity = np.full(len(hover), 0.08 if len(selected) else 0.3 if focus is not None else 0.75, np.float32)
     opacity[selected] = 0.95
     lassoing = {"selected": {"marker": {"opacity": 0.95}}, "unselected": {"marker": {"opacity": 0.1}}}
     data: list[Trace] = []
     for number, panel in enumerate(panels):
-        axes = {"type": "scattergl", "mode": "markers", "xaxis": f"x{number + 1}", "yaxis": f"y{number + 1}"}
-        axes = {key: value.removesuffix("1") for key, value in axes.items()}
+        axis = "2" if number else ""
+        axes = {"type": "scattergl", "mode": "markers", "xaxis": f"x{axis}", "yaxis": f"y{axis}"}
         for rows, name, paint in _layers(panel.values, len(hover), logarithmic):
             marker = paint | {"size": size, "opacity": opacity[rows] if len(selected) else float(opacity[0])}
             legend = {"name": name, "legendgroup": name, "showlegend": bool(name) and number == 0}
@@ -82,7 +83,7 @@ def maps_figure(
 def _layers(
     values: pd.Series | None, n_points: int, logarithmic: bool
 ) -> list[tuple[NDArray[np.int64], str, Trace]]:
-    """Rows, legend name and paint of each trace. Grey comes first, to lie underneath."""
+    """Return the rows, legend name and paint of each trace. Grey comes first, to lie underneath."""
     if values is None:
         return [(np.arange(n_points), "", {"color": BLUE})]
     layers: list[tuple[NDArray[np.int64], str, Trace]]
@@ -109,7 +110,7 @@ def _scaled(values: pd.Series, logarithmic: bool) -> NDArray[np.float32]:
 
 def _colour_axis(panels: Sequence[Panel], colour: str, logarithmic: bool) -> Trace:
     bar: Trace = {
-        "title": {"text": colour},
+        "title": {"text": colour.replace("_", " ").capitalize()},
         "orientation": "h",
         "y": -0.02,
         "yanchor": "top",
@@ -142,7 +143,7 @@ def _title(text: str, x: float) -> Trace:
 
 
 def _name(spot: PlaceName, panel: int) -> Trace:
-    """Dark on a light patch, so that it reads over any dots on either page."""
+    """A name is dark on a light patch, so that it reads over any dots on either page."""
     axis = "2" if panel else ""
     place = {"x": spot.x, "y": spot.y, "xref": f"x{axis}", "yref": f"y{axis}", "yshift": 11}
     look = {"bgcolor": "rgba(255,255,255,0.8)", "font": {"size": 12, "color": "#262730"}, "borderpad": 0}

@@ -25,7 +25,7 @@ Trace = dict[str, Any]
 
 
 def runs_figure(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[int], str]) -> go.Figure:
-    """Two panels on one scale. The button turns each run of the left one into its place in the right one."""
+    """Draw two panels on one scale. The button turns each run of the left one into its place in the right one."""
     reach = _reach(tracks, cloud)
     styles = _styles(tracks, cloud, name_of)
     scenes = [_scene(tracks, cloud, done, reach) for done in np.linspace(0, 1, _STEPS + 1)]
@@ -58,7 +58,7 @@ def runs_figure(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[in
 
 
 class _Animated(go.Figure):
-    """Holds its frames ready to send, since Plotly checks and copies frames even when told not to validate."""
+    """This figure holds its frames ready to send, since Plotly checks and copies them even when told not to."""
 
     _steps: Sequence[Trace] = ()
 
@@ -75,7 +75,7 @@ def _frame(step: int, scene: Sequence[Trace]) -> Trace:
 
 
 def _styles(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[int], str]) -> list[Trace]:
-    """What never changes about each trace, in the order of ``_scene``."""
+    """Return what never changes about each trace, in the order of ``_scene``."""
     runs = range(1, len(cloud.raw) + 1)
     quiet = {"hoverinfo": "skip", "showlegend": False}
     under = [{"mode": "markers", "marker": {"size": 3.5, "color": GREY, "opacity": 0.4}, **quiet}]
@@ -110,7 +110,7 @@ def _styles(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[int], 
 
 
 def _scene(tracks: Sequence[Track], cloud: Positions, done: float, reach: float) -> list[Trace]:
-    """Every trace's points when the alignment is ``done``, from 0 to 1."""
+    """Return every trace's points when the alignment is ``done``, from 0 to 1."""
     others = _at(cloud, done)
     under, over = [_xy(np.where(abs(others) <= reach, others, np.nan))], []
     for track in tracks:
@@ -136,14 +136,14 @@ def _at(positions: Positions, done: float) -> Points:
 
 
 def _ellipse(dots: Points) -> Points:
-    """Two standard deviations around the mean."""
+    """Return the outline that lies two standard deviations from the mean."""
     variances, axes = np.linalg.eigh(np.cov(dots.real, dots.imag))
     x, y = axes * 2 * np.sqrt(np.maximum(variances, 0)) @ axes.T @ np.array([_CIRCLE.real, _CIRCLE.imag])
     return dots.mean() + x + 1j * y
 
 
 def _reach(tracks: Sequence[Track], cloud: Positions) -> float:
-    """Far enough for the chosen items and their ellipses, and for as much of the catalogue as leaves them large."""
+    """Return a radius that holds the items and their ellipses, and as much else as leaves them large."""
     dots = [_at(track.item, done) for track in tracks for done in (0, 1)]
     farthest = max(max(abs(each).max() * 1.1, abs(_ellipse(each)).max()) for each in dots)
     return float(np.clip(np.quantile(abs(_at(cloud, 1)), 0.95), farthest, 1.6 * farthest)) or 1.0
@@ -158,13 +158,13 @@ def _is_piled(dots: Points, reach: float) -> bool:
 
 
 def _run_numbers(dots: Points, reach: float) -> list[str]:
-    """Blank where the dots lie on one another, since the numbers could not be read."""
+    """The numbers are blank where the dots lie on one another, since they could not be read."""
     piled = _is_piled(dots, reach)
     return ["" if piled else str(run + 1) for run in range(len(dots))]
 
 
 def _lens(track: Track, styles: Sequence[Trace], reach: float) -> list[Trace]:
-    """A magnifying glass across from the pile of aligned dots: what is left in it is the real change."""
+    """Draw a magnifying glass across from the pile of aligned dots. What is left in it is the real change."""
     _, ellipse_style, line_style, companion_style, dot_style, title_style = styles
     dots, companions = _at(track.item, 1), _at(track.companions, 1)
     pile, radius = dots.mean(), _LENS * reach
@@ -208,14 +208,8 @@ def _axes(panel: str, domain: tuple[float, float], toward: str, reach: float) ->
 
 def _ring(panel: str, radius: float) -> Trace:
     corners = {"x0": -radius, "y0": -radius, "x1": radius, "y1": radius}
-    line = {"color": FAINT, "width": 1}
-    return {
-        "type": "circle",
-        "xref": f"x{panel}",
-        "yref": f"y{panel}",
-        "layer": "below",
-        "line": line,
-    } | corners
+    look = {"type": "circle", "layer": "below", "line": {"color": FAINT, "width": 1}}
+    return corners | look | {"xref": f"x{panel}", "yref": f"y{panel}"}
 
 
 def _buttons() -> Trace:

@@ -1,5 +1,6 @@
 """The checks that a new version of the vectors must pass to replace the old one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,15 +11,30 @@ from evalcore.domain.wording import counted, percent
 from evalcore.features.stability.drift.change import Change
 from evalcore.features.stability.drift.faults import Match, Soundness
 from evalcore.features.stability.drift.swap import Swap
-from evalcore.features.stability.wording import model_words, score
+from evalcore.features.stability.wording import model_words
 from evalcore.metrics.intervals import Estimate
 
 DEFAULT_MAX_LOSS = 0.05
 DEFAULT_MAX_LOST = 0.01
-# The least median cosine of the aligned vectors to the old ones. A shift, unlike noise, pulls every item one way.
-_NEAR, _NEAR_IF_SHIFTED = 0.5, 0.9
+# A shift, unlike noise, pulls every item one way, so shifted vectors must lie nearer to the old ones.
+_LEAST_COSINE, _LEAST_COSINE_IF_SHIFTED = 0.5, 0.9
 _RETRAIN = "retrain your model on the new vectors"
 _IF_MEANT = f"If the change is meant, {_RETRAIN}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Thresholds:
+    """The limits that a user can set. None leaves a limit to what a rerun of the old version explains."""
+
+    min_overlap: float | None = None
+    max_loss: float | None = None
+    max_lost: float = DEFAULT_MAX_LOST
+
+    def __post_init__(self) -> None:
+        names = "The least overlap", "The largest loss", "The most lost"
+        for name, value in zip(names, (self.min_overlap, self.max_loss, self.max_lost), strict=True):
+            if value is not None and not 0 <= value <= 1:
+                raise InputError(f"{name} is {value:g}. Give a share from 0 to 1, such as 0.5 for 50%.")
 
 
 @dataclass(frozen=True)
@@ -32,98 +48,70 @@ class Check:
     remedy: str = ""
 
 
-def require_thresholds(min_overlap: float | None, max_loss: float | None, max_lost: float) -> None:
-    limits = {"The least overlap": min_overlap, "The largest loss": max_loss, "The most lost": max_lost}
-    for name, value in limits.items():
-        if value is not None and not 0 <= value <= 1:
-            raise InputError(f"{name} is {value:g}. Give a share from 0 to 1, such as 0.5 for 50%.")
-
-
-def match_checks(match: Match) -> list[Check]:
-    """A slip comes first, since it explains whatever else is wrong."""
-    checks = []
+def export_checks(match: Match, found: Soundness, max_lost: float) -> Iterator[Check]:
+    """Check the new file itself. A slip comes first, since it explains whatever else is wrong."""
     if match.slip:
         rows = f"{counted(abs(match.slip), 'row')} {'below' if match.slip > 0 else 'above'}"
         slipped = f"the ids have slipped, for most new vectors match the old vector of the id {rows} theirs"
-        remedy = "Export the ids and the vectors again, in one order"
-        checks.append(Check("row_order", False, f"In the new file {slipped}.", slipped, remedy))
-    near = f"the aligned vectors have a median cosine of {match.cosine:.2f} to the old ones"
-    least, remedy = _NEAR, f"Check that this is the right file. {_IF_MEANT}"
-    if match.is_shifted:
-        near = f"the mean has shifted by {percent(match.shift)} of a vector's length, and {near}"
-        least, remedy = (
-            _NEAR_IF_SHIFTED,
-            f"No rotation undoes a shift: centre both versions alike, or {_RETRAIN}",
-        )
-    words = f"{near.capitalize()}; {least} is needed."
-    return [*checks, _judged("alignment", match.cosine >= least, words, near, remedy)]
+        yield _objecting("row_order", slipped, "Export the ids and the vectors again, in one order")
 
+    share = percent(found.lost_share)
+    lost = f"new version loses {found.n_lost:,} of the old version's {found.n_items:,} items"
+    lost += f" ({share})" if found.lost_events is None else f", which have {share} of its events"
+    words, remedy = (
+        f"The {lost}; {percent(max_lost)} may be lost.",
+        "Export them too, or raise the limit on lost items",
+    )
+    yield _judged("lost_items", found.lost_share <= max_lost, words, f"the {lost}", remedy)
 
-def moved_checks(change: Change, events: NDArray[np.integer] | None) -> list[Check]:
-    """A mean overlap or a model's mean score hides a few broken items, so neither can vouch for them."""
-    if not change.many_moved and (events is None or not change.much_moved(events)):
-        return []
-    moved = f"{change.moved.sum():,} of {len(change.item_ids):,} items"
-    if events is not None:
-        moved += f", which have {percent(events[change.moved].sum() / events.sum())} of the events,"
-    moved += " moved"
-    if change.mostly_exact:
-        passed, objection = (
-            False,
-            f"the export is broken, for {moved} while the rest are the old vectors, turned",
-        )
-        remedy = "Check how those items were joined to their ids, and export again"
-    elif change.noise:
-        passed, objection = False, f"{moved} far more than they do between runs"
-        remedy = f"Look at those that moved farthest. {_IF_MEANT}"
-    else:
-        passed, objection = None, f"{moved} far more than the rest"
-        remedy = "Add a rerun of the old version, which shows whether that is noise"
-    return [Check("moved_items", passed, f"{objection.capitalize()}.", objection, remedy)]
-
-
-def soundness_checks(found: Soundness, max_lost: float) -> list[Check]:
-    lost = f"{found.n_lost:,} of the old version's {found.n_items:,} items"
-    if found.lost_events is None:
-        lost += f" ({percent(found.lost_share)})"
-    else:
-        lost += f", which have {percent(found.lost_share)} of its events"
-    serious = "; ".join(title[0].lower() + title[1:] for title in found.serious)
-    fault = f"a serious fault ({serious})"
-    checks = [
-        _judged(
-            "lost_items",
-            found.lost_share <= max_lost,
-            f"The new version loses {lost}; {percent(max_lost)} may be lost.",
-            f"the new version loses {lost}",
-            "Export them too, or raise the limit on lost items",
-        ),
-        _judged(
-            "health",
-            not serious,
-            f"The new version's health check finds {fault if serious else 'nothing serious'}.",
-            f"the new version's health check finds {fault}",
-            "Inspect its health, where each finding has a remedy",
-        ),
-    ]
     # A single zero vector is usually a padding row.
     if found.n_zeroed > 1:
         zeros = f"{found.n_zeroed:,} new vectors are all zero"
-        checks.insert(
-            1, Check("zero_vectors", False, f"{zeros}.", zeros, "Give them values, or leave them out")
-        )
+        yield _objecting("zero_vectors", zeros, "Give them values, or leave them out")
+
+    if serious := "; ".join(title[0].lower() + title[1:] for title in found.serious):
+        fault = f"the new version's health check finds a serious fault ({serious})"
+        yield _objecting("health", fault, "Inspect its health, where each finding has a remedy")
+    else:
+        yield Check("health", True, "The new version's health check finds nothing serious.")
+
     if found.n_overlong:
         long = f"the new version has {counted(found.n_overlong, 'vector')} far longer than the old one's"
-        words = f"{long.capitalize()}, which would win most inner products."
-        checks.append(Check("long_vectors", False, words, long, "Look for a diverged run or a bad join"))
-    return checks
+        yield _objecting("long_vectors", long, "Look for a diverged run or a bad join")
+
+    near = f"the aligned vectors have a median cosine of {match.cosine:.2f} to the old ones"
+    least, remedy = _LEAST_COSINE, f"Check that this is the right file. {_IF_MEANT}"
+    if match.is_shifted:
+        near = f"the mean has shifted by {percent(match.shift)} of a vector's length, and {near}"
+        least = _LEAST_COSINE_IF_SHIFTED
+        remedy = f"No rotation undoes a shift: centre both versions alike, or {_RETRAIN}"
+    yield _judged(
+        "alignment", match.cosine >= least, f"{near.capitalize()}; {least} is needed.", near, remedy
+    )
 
 
-def _judged(name: str, passed: bool | None, sentence: str, objection: str, remedy: str) -> Check:
-    return Check(name, True, sentence) if passed else Check(name, passed, sentence, objection, remedy)
+def moved_checks(change: Change, events: NDArray[np.integer] | None) -> Iterator[Check]:
+    """Object if many items moved, since a mean overlap or a model's mean score would hide a few broken ones."""
+    if not change.many_moved and (events is None or not change.much_moved(events)):
+        return
+    items = f"{change.moved.sum():,} of {len(change.item_ids):,} items"
+    if events is not None:
+        items += f", which have {percent(events[change.moved].sum() / events.sum())} of the events,"
+    if change.mostly_exact:
+        broken = f"the export is broken, for {items} moved while the rest are the old vectors, turned"
+        yield _objecting(
+            "moved_items", broken, "Check how those items were joined to their ids, and export again"
+        )
+    elif change.noise:
+        remedy = f"Look at those that moved farthest. {_IF_MEANT}"
+        yield _objecting("moved_items", f"{items} moved far more than they do between runs", remedy)
+    else:
+        remedy = "Add a rerun of the old version, which shows whether that is noise"
+        yield _objecting("moved_items", f"{items} moved far more than the rest", remedy, passed=None)
 
 
 def neighbours_check(change: Change, min_overlap: float | None) -> Check:
+    """Check the neighbour overlap against ``min_overlap``, or else against run noise."""
     kept, noise = change.overlap, change.noise
     words = f"Items keep {percent(kept.value)} of their nearest neighbours"
     if change.only_rotated:
@@ -137,33 +125,26 @@ def neighbours_check(change: Change, min_overlap: float | None) -> Check:
             f", and {percent(noise.overlap)} between runs of one version (a rerun could give as little as "
             f"{percent(noise.lowest)})."
         )
+    changed = "the items' neighbours changed more than"
     if min_overlap is not None:
         words += f" The threshold is {percent(min_overlap)}."
         if kept.high < min_overlap:
-            return Check(
-                "neighbours", False, words, "the items' neighbours changed more than you allow", _IF_MEANT
-            )
-        sure = kept.low >= min_overlap or (change.only_rotated and kept.value >= min_overlap)
+            return Check("neighbours", False, words, f"{changed} you allow", _IF_MEANT)
+        if kept.low >= min_overlap or (change.only_rotated and kept.value >= min_overlap):
+            return Check("neighbours", True, words)
         doubt = f"neighbour overlap may be {percent(kept.low)} to {percent(kept.high)}, which spans your threshold"
-        return _judged(
-            "neighbours", sure or None, words, doubt, "Set it outside that range, or leave it to run noise"
-        )
-    if change.only_rotated:
-        return Check("neighbours", True, words)
-    if noise is None:
-        return Check("neighbours", None, words)
+        return Check("neighbours", None, words, doubt, "Set it outside that range, or leave it to run noise")
+    if change.only_rotated or noise is None:
+        return Check("neighbours", change.only_rotated or None, words)
     if change.overlap_fell:
-        objection = "the items' neighbours changed more than they do between runs"
-        return Check(
-            "neighbours", False, f"{words} The change is larger than run noise.", objection, _IF_MEANT
-        )
+        return Check("neighbours", False, words, f"{changed} they do between runs", _IF_MEANT)
     if noise.yardstick:
         return Check("neighbours", True, f"{words} That is within run noise.")
     return Check("neighbours", None, f"{words} Those runs differ too much to be a yardstick.")
 
 
 def judged_loss(swap: Swap, change: Change, max_loss: float | None) -> Estimate:
-    """The whole loss, unless the default limit is in doubt and reruns of the old version explain a part of it."""
+    """Return the whole loss, unless the default limit is in doubt and reruns of the old version explain a part."""
     loss, excess = swap.aligned_loss, swap.excess_loss
     if max_loss is not None or excess is None or not (change.noise and change.noise.yardstick):
         return loss
@@ -171,36 +152,31 @@ def judged_loss(swap: Swap, change: Change, max_loss: float | None) -> Estimate:
 
 
 def model_check(swap: Swap, change: Change, max_loss: float | None) -> Check:
-    name, metric, baseline = model_words(swap)
+    """Check that the model fitted on the old vectors loses little of its score on the aligned new ones."""
+    (name, metric, baseline), own = model_words(swap), swap.own.value
     if swap.lead.low <= 0:
         words = (
-            f"The stand-in {name} ({metric} {score(swap.own.value)}) cannot be told to beat {baseline} "
-            f"({score(swap.baseline.value)}), so whether it survives says little."
+            f"The stand-in {name} ({metric} {own:.3f}) cannot be told to beat {baseline} "
+            f"({swap.baseline.value:.3f}), so whether it survives says little."
         )
         return Check(swap.model, None, words)
-    limit = DEFAULT_MAX_LOSS if max_loss is None else max_loss
-    loss, own = judged_loss(swap, change, max_loss), swap.own.value
+    limit, loss = DEFAULT_MAX_LOSS if max_loss is None else max_loss, judged_loss(swap, change, max_loss)
     passed = True if min(loss.high / own, 1) <= limit else False if loss.low / own > limit else None
     if not passed and change.only_rotated and change.few_items and not len(change.added):
         words = f"The items are too few to test the stand-in {name} on an alignment fitted without them."
         return Check(swap.model, None, words)
 
-    def told(found: Estimate) -> str:
+    def as_share(found: Estimate) -> str:
         return f"{found.value / own:.1%} (95% interval {found.low / own:.1%} to {found.high / own:.1%})"
 
-    raw = (
-        "cannot read the new dimension as it is"
-        if swap.swapped is None
-        else f"{score(swap.swapped.value)} on the new vectors as they are"
-    )
+    raw = f", {swap.swapped.value:.3f} on the new ones as they are," if swap.swapped else ""
     words = (
-        f"The stand-in {name} has {metric} {score(own)} on the old vectors, {raw}, and has "
-        f"{score(swap.aligned.value)} once they are aligned: a loss of {told(swap.aligned_loss)}"
+        f"The stand-in {name} has {metric} {own:.3f} on the old vectors{raw} and {swap.aligned.value:.3f} on the "
+        f"aligned new ones: a loss of {as_share(swap.aligned_loss)}"
     )
-    beyond = ""
-    if loss is swap.excess_loss:
-        beyond = " beyond what a rerun costs"
-        words += f". The loss{beyond} is {told(loss)}"
+    beyond = " beyond what a rerun costs" if loss is swap.excess_loss else ""
+    if beyond:
+        words += f". The loss{beyond} is {as_share(loss)}"
         # Then the test is only too small to add to what the reruns already show.
         if passed is None and change.beyond_noise is False and loss.low <= 0 and loss.value <= limit * own:
             return Check(swap.model, None, f"{words}, which cannot be told from none.")
@@ -214,3 +190,11 @@ def model_check(swap: Swap, change: Change, max_loss: float | None) -> Check:
         objection = f"the old {name} loses {percent(loss.value / own)} of its {metric}{beyond}, even on aligned vectors"
         remedy = f"Keep the old version, or {_RETRAIN}"
     return _judged(swap.model, passed, f"{words}, where {percent(limit)} is allowed.", objection, remedy)
+
+
+def _judged(name: str, passed: bool | None, sentence: str, objection: str, remedy: str) -> Check:
+    return Check(name, True, sentence) if passed else Check(name, passed, sentence, objection, remedy)
+
+
+def _objecting(name: str, objection: str, remedy: str, passed: bool | None = False) -> Check:
+    return Check(name, passed, f"{objection[0].upper()}{objection[1:]}.", objection, remedy)

@@ -1,6 +1,6 @@
-"""Whether a new version of the vectors can replace the old one, as a decision, tables and a figure."""
+"""The result of ``ship``: whether a new version of the vectors can replace the old one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,66 +10,44 @@ import plotly.graph_objects as go
 
 from evalcore.domain import Embeddings
 from evalcore.domain.wording import counted, percent
-from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.faults import Match, Soundness
-from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.figures.charts import movement_figure
-from evalcore.features.stability.items import Items
-from evalcore.features.stability.runs import swap_json
-from evalcore.features.stability.ship.checks import (
-    DEFAULT_MAX_LOST,
-    match_checks,
-    moved_checks,
-    soundness_checks,
-)
-from evalcore.features.stability.ship.decision import Decision, Setting, decide
+from evalcore.features.stability.items import item_table
+from evalcore.features.stability.ship.answer import Evidence, ShipAnswer, answer_from
 from evalcore.features.stability.wording import sample_notes, swap_notes
 from evalcore.geometry.alignment import align_to
 from evalcore.geometry.neighbours import chance_overlap
-from evalcore.present.notebook import as_html
+from evalcore.present.result import Result
+from evalcore.present.section import Section
 from evalcore.study.settings import Stated
 
 _LISTED_ITEMS = 100
+_MARKS = {True: "✓", False: "✗", None: "?"}
 
 
-@dataclass(frozen=True, eq=False)
-class ShipCheck(Stated):
-    """The first run of the old version against the first of the new."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ShipCheck(Evidence, Stated, Result):
+    """The first run of the old version is checked against the first of the new."""
 
-    change: Change
     old: Embeddings
     new: Embeddings
-    items: Items
-    swaps: tuple[Swap, ...] = ()
-    min_overlap: float | None = None
-    max_loss: float | None = None
-    max_lost: float = DEFAULT_MAX_LOST
-    soundness: Soundness = field(kw_only=True)
-    match: Match = field(kw_only=True)
-    setting: Setting = field(kw_only=True)
 
-    def __repr__(self) -> str:
-        return " ".join([self.decision.sentence, *self.findings])
-
-    def _repr_html_(self) -> str:
-        return as_html(
-            self.decision.sentence, self.moved.head(10), notes=self.findings + self.notes, digits=3
-        )
+    def sections(self) -> list[Section]:
+        checks = [f"{_MARKS[check.passed]} {check.sentence}" for check in self.decision.checks]
+        moved = [item_table("Moved farthest", self.moved)]
+        return [
+            Section(
+                "Can I ship the new version?", self.decision.sentence, paragraphs=checks, notes=self.notes
+            ),
+            Section("Which items moved?", self.items_sentence, figure=self.plot, tables=moved),
+        ]
 
     @cached_property
-    def decision(self) -> Decision:
-        events = self.items.table.get("events")
-        weights = events.to_numpy() if events is not None and events.any() else None
-        *slipped, aligned = match_checks(self.match)
-        sound, moved = soundness_checks(self.soundness, self.max_lost), moved_checks(self.change, weights)
-        guards = [*slipped, *sound, aligned, *moved]
-        return decide(
-            self.change, self.match, self.swaps, guards, self.setting, self.min_overlap, self.max_loss
-        )
+    def decision(self) -> ShipAnswer:
+        return answer_from(self)
 
     @property
     def ship(self) -> bool | None:
-        """True to ship the aligned vectors, False to hold them, and None when the data cannot tell."""
+        """The answer is True to ship the aligned vectors, False to hold them, and None if the data cannot tell."""
         return self.decision.ship
 
     @property
@@ -105,18 +83,17 @@ class ShipCheck(Stated):
                 "Added items have nothing to be compared with: only their health and length are checked."
             )
         if not self.swaps:
-            testable = self.setting.has_labels or self.setting.has_log
-            needs = "The swap test shows" if testable else "Labels or a log show"
+            needs = "The swap test shows" if self.can_swap else "Labels or a log show"
             notes.append(f"No model was tested. {needs} whether a model of the old vectors survives.")
         return notes
 
     @cached_property
     def moved(self) -> pd.DataFrame:
-        """The flagged items, farthest first."""
+        """These are the flagged items, farthest first."""
         return self._common[self.change.moved].sort_values("movement", ascending=False)
 
     def to_frame(self) -> pd.DataFrame:
-        """Every item's ``status`` (moved, kept, added or removed), movement and neighbour overlap."""
+        """Return every item's ``status`` (moved, kept, added or removed), movement and neighbour overlap."""
         common = self._common.assign(status=np.where(self.change.moved, "moved", "kept"))
         added, removed = (
             pd.DataFrame({"status": status}, item_ids.rename("item"))
@@ -139,7 +116,7 @@ class ShipCheck(Stated):
             "run_noise": noise
             and {"runs": noise.n_runs, "neighbour_overlap": noise.overlap, "lowest": noise.lowest},
             "beyond_noise": change.beyond_noise,
-            "swaps": [swap_json(swap) for swap in self.swaps],
+            "swaps": [swap.to_json() for swap in self.swaps],
             "items": len(change.item_ids),
             "queries": len(change.queries),
             "added": len(change.added),
@@ -154,15 +131,9 @@ class ShipCheck(Stated):
         return movement_figure(self.change)
 
     def aligned(self) -> Embeddings:
-        """The new vectors, added items included, in the old version's coordinates and dimension."""
+        """Return the new vectors, added items included, in the old version's coordinates and dimension."""
         return align_to(self.new, self.old)
 
     @cached_property
     def _common(self) -> pd.DataFrame:
-        return change_table(self.change, self.items).assign(usual_movement=self.change.usual)
-
-
-def change_table(change: Change, items: Items) -> pd.DataFrame:
-    overlap = np.full(len(items), np.nan)
-    overlap[change.queries] = change.item_overlap
-    return items.table.assign(neighbour_overlap=overlap, movement=change.movement)
+        return self.items.with_change(self.change).assign(usual_movement=self.change.usual)
