@@ -4,7 +4,7 @@ from evalcore.domain import InputError
 from evalcore.metrics.table import Metric
 from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.recommend.task import RECOMMEND
-from evalcore.tasks.task import RANDOM, Task, is_random
+from evalcore.tasks.task import RANDOM, RANDOM_VECTORS, Baseline, Role, Task, is_random
 
 TASKS: dict[str, Task] = {task.name: task for task in (RECOMMEND, CLASSIFY)}
 
@@ -33,8 +33,18 @@ def tasks_with_metric(name: str) -> list[str]:
     raise InputError(f"There is no metric {name!r}. Choose among {', '.join(choices)}.")
 
 
+def baseline_role(name: str) -> Role | None:
+    """Return a baseline's role, or None for a candidate."""
+    return baseline.role if (baseline := _baseline(name)) else None
+
+
 def baseline_title(name: str) -> str | None:
     """Return what a baseline is called in a sentence, or None for a candidate."""
     if is_random(name) and name != RANDOM:
-        return f"{baseline_title(RANDOM)} of width {name.rpartition('-')[2]}"
-    return next((task.baselines[name] for task in TASKS.values() if name in task.baselines), None)
+        return f"{RANDOM_VECTORS.title} of width {name.rpartition('-')[2]}"
+    return baseline.title if (baseline := _baseline(name)) else None
+
+
+def _baseline(name: str) -> Baseline | None:
+    name = RANDOM if is_random(name) else name
+    return next((each for task in TASKS.values() for each in task.baselines if each.name == name), None)

@@ -2,22 +2,49 @@
 
 import typing
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from evalcore.domain import Embeddings, LabelSplit, LogSplit, Origin, Protocol
+from evalcore.domain import Embeddings, InputError, Origin, Protocol
+from evalcore.jobs import Study
 from evalcore.metrics.intervals import Measurement
 from evalcore.metrics.table import MetricTable
+from evalcore.tasks.inputs import InputKind
+from evalcore.tasks.jobs import Request, TaskJobs
 from evalcore.tasks.method import Method
 
 RANDOM, COUNTS, NO_VECTORS = "baseline:random", "baseline:counts", "baseline:no-vectors"
 _BANDS = 5
 
 Slices = dict[str, NDArray[np.bool_]]
+
+
+class Role(Enum):
+    """What a baseline is there to show. A verdict goes by the role, and never by the name."""
+
+    TRIVIAL = auto()
+    """Vectors that do not clearly beat it have shown nothing."""
+    STRONG = auto()
+    """It is what a team could do with no embeddings at all."""
+    ABLATION = auto()
+    """It is the judging method itself, with the vectors taken away."""
+
+
+class Baseline(NamedTuple):
+    """The ``name`` starts with ``baseline:`` and stands in tables. The ``title`` stands in sentences."""
+
+    name: str
+    title: str
+    role: Role
+
+
+RANDOM_VECTORS = Baseline(RANDOM, "random vectors", Role.TRIVIAL)
 
 
 def is_baseline(name: str) -> bool:
@@ -27,6 +54,16 @@ def is_baseline(name: str) -> bool:
 def is_random(name: str) -> bool:
     """Random vectors as wide as the widest candidate have the plain name, and narrower ones end in their width."""
     return name.startswith(RANDOM)
+
+
+class Extra(StrEnum):
+    """A part of a comparison that only some tasks have. The value is its title."""
+
+    COLD_START = "Cold start"
+    CONFUSIONS = "Confusions"
+    CURVES = "Training curves"
+    RANKINGS = "Your rankings"
+    SHOPPERS = "One shopper"
 
 
 class Grader(typing.Protocol):
@@ -41,110 +78,134 @@ class Grader(typing.Protocol):
 
 
 class Slicing(NamedTuple):
-    """A way to group test cases. It ``needs`` a field of ``Conditions``, or nothing."""
+    """A way to group test cases, which may need more data than the task itself."""
 
     title: str
     meaning: str
-    needs: str = ""
+    needs: InputKind | None = None
 
 
-class Copies(NamedTuple):
-    """The ``share`` of test cases that repeat another, and how many independent cases all of them are ``worth``."""
+class ItemError(NamedTuple):
+    """``by_item(outcome, split)`` gives each tested item's error. ``meaning`` has a place for the method's name."""
 
-    share: float = 0.0
-    worth: float = np.inf
-
-    @property
-    def abound(self) -> bool:
-        """A few users agree by chance, and each of those is evidence."""
-        return self.share > 0.1
+    title: str
+    meaning: str
+    by_item: Callable[[Any, Any], pd.Series]
 
 
 @dataclass(frozen=True, eq=False)
 class Conditions:
-    """What candidates were tested under. The splits are loaded on demand, since few questions need them.
-
-    ``cases`` holds each task's summary of its test cases, and ``origins`` an entry for each run of each
-    candidate. ``clip`` is the popularity correction's percentile, or None without the correction. ``leaked`` gives the
-    cause for each candidate that saw test events, ``unsure`` names those that may have, and ``declared`` those whose
-    training data the user has stated. ``uneven`` says if they rank different items, and ``notes`` are by method,
-    or under no name for all.
-    """
+    """What candidates were tested under."""
 
     origins: Mapping[str, tuple[Origin | None, ...]]
+    """Each candidate has an entry for every run."""
     cases: Mapping[str, Any] = field(default_factory=dict)
+    """Each task has the result of its ``cases`` job, or None until that is done."""
+    context: Mapping[str, Any] = field(default_factory=dict)
+    """Each task with cases has what its ``TaskJobs.context`` returned. Only that task reads it."""
+    inputs: Collection[InputKind] = ()
     protocol: Protocol = field(default_factory=Protocol)
     clip: float | None = None
-    has_recall_set: bool = False
-    log_split: Callable[[], LogSplit] | None = None
-    label_split: Callable[[], LabelSplit] | None = None
+    """The popularity correction caps its weights at this percentile. None turns the correction off."""
     current: str | None = None
     leaked: Mapping[str, str] = field(default_factory=dict)
+    """These candidates saw test events, each for the cause given."""
     unsure: Sequence[str] = ()
+    """These candidates may have seen test events."""
     declared: Sequence[str] = ()
-    uneven: str = ""
+    """The user has stated what these candidates were trained on."""
     notes: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    copies: Copies = field(default_factory=Copies)
+    """Notes stand under the name of a method, or under an empty name if they concern all."""
 
 
 class Task(ABC):
+    """Something that embeddings are tested on. ``tests/tasks/test_toy_task.py`` holds the smallest whole example."""
+
     name: str
     title: str
-    needs: str
-    """The input that turns it on, in words."""
+    inputs: tuple[InputKind, ...]
+    """A study that holds all of these is compared on this task."""
     metrics: MetricTable
     default_metric: str
+    baselines: tuple[Baseline, ...]
+    slicings: ClassVar[Mapping[str, Slicing]] = {}
+    extras: tuple[Extra, ...] = ()
+    item_error: ItemError | None = None
+    can_weigh: bool = False
+    """The popularity correction applies only where this is set."""
     plain_metric: str
     plain_result: str
-    """What that metric counts, for anyone: a phrase with a place for "11 of 100"."""
+    """This phrase says for anyone what the plain metric counts. It has a place for "11 of 100"."""
     plain_case: str
-    can_weigh: bool = False
-    """Whether the popularity correction applies."""
     case_noun: str
     held_out: str
     uncovered_fate: str
-    """What becomes of items with no vector."""
-    baselines: ClassVar[dict[str, str]]
-    """Their names and titles."""
-    slicings: ClassVar[dict[str, Slicing]]
+    """This phrase says what becomes of items with no vector."""
+
+    @property
+    def needs(self) -> str:
+        """Name the task's inputs and their flags."""
+        return " and ".join(f"{kind.words} ({kind.flag})" for kind in self.inputs)
+
+    def is_possible(self, study: Study) -> bool:
+        return all(kind.is_in(study) for kind in self.inputs)
+
+    def baseline(self, role: Role) -> Baseline | None:
+        """Return the task's first baseline of this role, if it has one."""
+        return next((baseline for baseline in self.baselines if baseline.role is role), None)
+
+    def slicings_for(self, conditions: Conditions) -> list[str]:
+        """Return the ways to slice the task that the study's data allows."""
+        return [by for by, way in self.slicings.items() if not way.needs or way.needs in conditions.inputs]
 
     @abstractmethod
-    def is_possible(self, has_log: bool, catalogue: Any) -> bool:
-        """``catalogue`` is a catalogue, a study's reference to one, or None."""
-
-    @abstractmethod
-    def evaluate(self, method: Method, run: Embeddings, split: Any, seed: int = 0, **available: Any) -> Any:
-        """Fit the method without the test cases, and return its outcome on each of them."""
+    def jobs(self, study: Study, request: Request) -> TaskJobs:
+        """Return the task's jobs for a study that holds its inputs."""
 
     @abstractmethod
     def grader(self, conditions: Conditions) -> Grader: ...
 
     @abstractmethod
-    def slices(self, by: str, conditions: Conditions) -> Slices: ...
-
-    @abstractmethod
-    def caveats(self, conditions: Conditions, method: Method) -> Iterator[str]:
-        """What a reader must know about the test cases."""
-
-    @abstractmethod
     def split_words(self, conditions: Conditions) -> str:
-        """What was held out, in a plain sentence."""
+        """Say in a plain sentence what was held out."""
 
-    @abstractmethod
+    def evaluate(self, method: Method, run: Embeddings, split: Any, seed: int = 0, **available: Any) -> Any:
+        """Fit the user's own model without the test cases, and return its outcome on each of them."""
+        raise InputError(f"The {self.name} task takes no model of your own.")
+
+    def grading_key(self, conditions: Conditions) -> str:
+        """Name what the grader depends on besides the jobs and the correction, for the key of stored tables."""
+        return ""
+
+    def slices(self, by: str, conditions: Conditions) -> Slices:
+        """Return the test cases of each group, for one of the ``slicings``."""
+        return {}
+
     def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
-        """The candidates that saw the test cases, each with the cause; and those that may have."""
+        """Return the candidates that saw the test cases, each with the cause, and those that may have."""
+        return {}, ()
 
-    @abstractmethod
+    def caveats(self, conditions: Conditions, method: Method) -> Iterator[str]:
+        """Yield what a reader must know about the test cases."""
+        yield from ()
+
     def confounds(self, conditions: Conditions) -> Iterator[str]:
-        """What favours some candidates for a reason other than their quality."""
+        """Yield what favours some candidates for a reason other than their quality."""
+        yield from ()
 
     def objection(self, conditions: Conditions) -> str:
-        """Why these test cases cannot name a winner, and the remedy; empty if they can."""
+        """Say why these test cases cannot name a winner, with the remedy; or nothing, if they can."""
         return ""
 
 
+def mean_by_item(values: np.ndarray, rows: np.ndarray, item_ids: pd.Index) -> pd.Series:
+    """Average the test cases' values over each item that they concern."""
+    means = pd.Series(values, dtype=float).groupby(rows).mean()
+    return pd.Series(means.to_numpy(), item_ids[means.index])
+
+
 def count_bands(counts: NDArray[np.integer], unit: str) -> Slices:
-    """About five equally large bands of a count, such as ``3–7 events``. Equal counts stay together."""
+    """Return about five equally large bands of a count, such as ``3–7 events``. Equal counts stay together."""
     tops = np.unique(np.quantile(counts, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
     bands = np.searchsorted(tops, counts)
     slices = {}

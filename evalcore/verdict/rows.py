@@ -8,7 +8,8 @@ import numpy as np
 
 from evalcore.metrics.intervals import Estimate
 from evalcore.tasks.method import Method
-from evalcore.tasks.task import COUNTS, NO_VECTORS, RANDOM, Grader, is_baseline, is_random
+from evalcore.tasks.table import baseline_role
+from evalcore.tasks.task import RANDOM, Grader, Role, is_baseline, is_random
 from evalcore.verdict.contenders import against_baselines, contenders
 from evalcore.verdict.scoreboard import Outcomes, Scoreboard, grade
 
@@ -26,8 +27,8 @@ class ResultRow:
     uncertainty; None means that the source was not repeated. With several runs of one seed each,
     ``run_variance`` holds the seed's part too.
 
-    ``lifts`` are relative, over counting, no vectors and the current candidate. ``sure_lifts`` are the same, widened
-    for the choice among candidates and for the score's ``error``.
+    ``lifts`` are relative, over strong baselines, ablations and the current candidate. ``sure_lifts`` are the same,
+    widened for the choice among candidates and for the score's ``error``.
     """
 
     candidate: str
@@ -86,6 +87,7 @@ def method_rows(grader: Grader, method: Method, contest: Contest, outcomes: Outc
     flat = {name: [outcome for seeds in runs for outcome in seeds] for name, runs in outcomes.items()}
     covered = np.logical_and.reduce([grader.keep, *(one.covered for each in flat.values() for one in each)])
     common_grader = None if covered.all() else grader.within(covered)
+    rival_baselines = [name for name in outcomes if baseline_role(name) in (Role.STRONG, Role.ABLATION)]
     rows = []
     for metric, error in contest.errors.items():
         board = Scoreboard(grade(grader, metric, outcomes), error, contest.leaked)
@@ -101,7 +103,7 @@ def method_rows(grader: Grader, method: Method, contest: Contest, outcomes: Outc
             above, below = against_baselines(board, name, plain)
             rivals = [
                 rival
-                for rival in (COUNTS, NO_VECTORS, contest.current)
+                for rival in (*rival_baselines, contest.current)
                 if judged and rival in outcomes and rival != name
             ]
             among = {rival: max(1, len(set(board.candidates) - {rival})) for rival in filter(None, rivals)}
@@ -142,7 +144,7 @@ def _plain_baselines(board: Scoreboard, random: str) -> list[str]:
     return [
         name
         for name in board.baselines
-        if name == random or not (is_random(name) or name in (COUNTS, NO_VECTORS))
+        if name == random or not (is_random(name) or baseline_role(name) in (Role.STRONG, Role.ABLATION))
     ]
 
 

@@ -17,7 +17,8 @@ from evalcore.metrics.intervals import (
     total_variance,
     two_sided_p,
 )
-from evalcore.tasks.task import NO_VECTORS, Grader, is_baseline, is_random
+from evalcore.tasks.table import baseline_role
+from evalcore.tasks.task import Grader, Role, is_baseline, is_random
 
 Outcomes = Mapping[str, Sequence[Sequence[Any]]]
 """Under one method: each candidate's runs, and each run's outcome for every seed."""
@@ -121,7 +122,8 @@ class Scoreboard:
     def _straying(self, first: str, second: str, ratio: float = 1.0) -> float | None:
         """The variance that the score's error adds. A baseline that is no stand-in for a model adds none."""
         stand_ins = [
-            not is_baseline(name) or is_random(name) or name == NO_VECTORS for name in (first, second)
+            not is_baseline(name) or is_random(name) or baseline_role(name) is Role.ABLATION
+            for name in (first, second)
         ]
         if self.error is None:
             return None if all(stand_ins) and not is_random(second) else 0.0

@@ -77,7 +77,7 @@ def test_a_command_judges_what_it_was_given_or_stops(study, number, change):
         found = compare({"live": GOOD, "new": POOR}, log=SHOP.log, study=study, progress=progress)
         judged = (
             found.snapshot.plan.candidates["new"].runs[0].digest,
-            found.snapshot.plan.log_split.log.digest,
+            found.snapshot.plan.tasks["recommend"].split.log.digest,
         )
     except InputError as error:
         judged = str(error)

@@ -272,8 +272,7 @@ class Comparison(Results, Stated, Result):
 
     def slicings(self, task: str) -> list[str]:
         """The ways to slice a task that this study's data allows."""
-        ways = TASKS[task].slicings.items()
-        return [by for by, way in ways if not way.needs or getattr(self.conditions, way.needs)]
+        return TASKS[task].slicings_for(self.conditions)
 
     def confusions(self, method: str | None = None) -> pd.DataFrame:
         """Which class each candidate takes for which, the commonest mistake first."""

@@ -4,29 +4,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from evalcore.features.compare.distractors import uneven_note, uneven_pair
 from evalcore.features.compare.own.jobs import retrain_own
 from evalcore.jobs.job import Job
 from evalcore.jobs.study import Study
-from evalcore.models import MODELS
 from evalcore.models.own import OwnFit
 from evalcore.scores import DEFAULT_ALPHA, SCORES, require_alpha
-from evalcore.tasks.classify.jobs import ClassifyJobs
-from evalcore.tasks.classify.task import CLASSIFY
-from evalcore.tasks.jobs import RANDOM_DIM
+from evalcore.tasks.jobs import RANDOM_DIM, Request
 from evalcore.tasks.method import Method
-from evalcore.tasks.recommend.jobs import RecommendJobs
-from evalcore.tasks.recommend.task import RECOMMEND
+from evalcore.tasks.table import TASKS
 from evalcore.tasks.task import RANDOM
 
 MOST_SEEDS = 100
 
 Grid = dict[str, list[list[Job[Any]]]]
-"""Under one method: each candidate's runs, and each run's job for every seed."""
+"""A grid holds one method's jobs: for each candidate or baseline its runs, and for each run its seeds."""
 
 
 class Plan:
-    """The jobs for a study's inputs as they are now; ``names`` limits it to some of the candidates."""
+    """The jobs for a study's inputs as they are now. ``names`` limits it to some of the candidates."""
 
     def __init__(
         self, study: Study, alpha: float = DEFAULT_ALPHA, names: Sequence[str] | None = None
@@ -41,34 +36,15 @@ class Plan:
         if any(origin and origin.label_key for origin in origins):
             # That run has read the labels of other splits' test items, so all meet its one split alone.
             self.protocol = replace(self.protocol, repeats=1)
-        self.log_split, self.label_split = study.log_split(), study.label_split(self.protocol)
-        self._set_tasks()
-        self.uneven = ""
-        if self.log_split and (pair := uneven_pair(study, self.candidates)):
-            # Hours of retraining must not drop out of sight, so a study that has them keeps its split.
-            evened = not all(self._was_retrained(study, name) for name in pair)
-            self.uneven = uneven_note(pair, evened)
-            if evened:
-                self.log_split = replace(self.log_split, catalogue=None)
-                self._set_tasks()
-
-    def _set_tasks(self) -> None:
-        self.tasks: dict[str, RecommendJobs | ClassifyJobs] = {}
-        if self.log_split:
-            self.tasks[RECOMMEND.name] = RecommendJobs(
-                self.log_split, self.catalogue, self.recall_set, self.alpha
-            )
-        if self.label_split:
-            self.tasks[CLASSIFY.name] = ClassifyJobs(self.label_split)
+        request = Request(self.candidates, self.protocol, self.alpha)
+        self.tasks = {
+            name: task.jobs(study, request) for name, task in TASKS.items() if task.is_possible(study)
+        }
         self.cases = {task: jobs.cases() for task, jobs in self.tasks.items()}
         self._made: dict[tuple[Any, ...], Any] = {}
 
-    def _was_retrained(self, study: Study, name: str) -> bool:
-        jobs = [self.job(model, name) for model in MODELS.of(RECOMMEND.name)]
-        return any(status.state == "done" for status in study.status(jobs))
-
     def score_jobs(self, tasks: Iterable[str] | None = None) -> list[Job[Any]]:
-        """All that runs without being asked for."""
+        """Return the jobs that run without being asked for: the cases, the scores and their baselines."""
         jobs = []
         for task in self.tasks if tasks is None else tasks:
             grids = [self.grid(score) for score in SCORES.of(task)]
@@ -89,7 +65,7 @@ class Plan:
         names: Sequence[str] | None = None,
         runs: int | None = None,
     ) -> list[Job[Any]]:
-        """For ``names`` (default: all) and the baselines, on the first ``runs`` runs of each (default: all)."""
+        """Return the models' jobs for the baselines, and for the first ``runs`` runs of ``names`` (default: all)."""
         grids = [self.grid(model, seeds, names) for model in models if model.task in self.tasks]
         # Everyone's first run comes before anyone's second, so that a first answer is there early,
         # and the baselines before all, so that it is never without them.
@@ -115,14 +91,14 @@ class Plan:
         return grid | self.baselines(method, seeds)
 
     def baselines(self, method: Method, seeds: int = 1) -> Grid:
-        """Those that need no vectors."""
+        """Return the jobs of the baselines that need no vectors."""
         if (method, seeds) not in self._made:
             found = self.tasks[method.task].baselines(method, seeds).items()
             self._made[method, seeds] = {name: [[job.labelled(name) for job in jobs]] for name, jobs in found}
         return dict(self._made[method, seeds])
 
     def job(self, method: Method, name: str, run: int = 0, seed: int = 0) -> Job[Any]:
-        """Kept, since a job's key takes longer to work out than a click should."""
+        """Return one job, and keep it, since its key takes longer to work out than a click should."""
         place = method, name, run, seed
         # The job of a user's model carries that very object, so it is made afresh.
         if place not in self._made or isinstance(method.fit, OwnFit):
@@ -137,21 +113,19 @@ class Plan:
 
     def _unlabelled(self, method: Method, name: str, run: int, seed: int) -> Job[Any]:
         jobs = self.tasks[method.task]
-        vectors: Any = self.candidates[name].runs[run] if name in self.candidates else random_width(name)
+        vectors = jobs.vectors(self.candidates[name], run) if name in self.candidates else random_width(name)
         if vectors == RANDOM_DIM:
             vectors = None
-        if method in SCORES:
-            return jobs.score(method, vectors)
         # Each run has seeds of its own: one seed shared by all would never average out, and its noise
         # would be missing from the spread between runs. Candidates share them, which steadies a gap.
         own_seed = run * MOST_SEEDS + seed
         if isinstance(method.fit, OwnFit):
             return retrain_own.job(method.version, vectors, jobs.split, own_seed, model=method.fit.given)
-        return jobs.retrain(method, vectors, own_seed)
+        return jobs.judge(method, vectors, own_seed)
 
 
 def plan_of(study: Study, alpha: float = DEFAULT_ALPHA, names: Sequence[str] | None = None) -> Plan:
-    """The same plan, with the keys that it has worked out, until the study's inputs change."""
+    """Return the same plan, with the keys that it has worked out, until the study's inputs change."""
     key = "plan", alpha, None if names is None else tuple(names)
     return study.memo(key, lambda: Plan(study, alpha, names))
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from evalcore.domain.digest import digest_of
@@ -17,14 +17,11 @@ from evalcore.models import MODELS
 from evalcore.scores import SCORES
 from evalcore.scores.errors import measured_error
 from evalcore.store.memory import RESULTS
-from evalcore.store.refs import to_json
 from evalcore.study.workflow import Work
 from evalcore.tasks.jobs import RANDOM_DIM
 from evalcore.tasks.method import Method, MethodTable
-from evalcore.tasks.recommend.cases import count_copies
-from evalcore.tasks.recommend.task import RECOMMEND
 from evalcore.tasks.table import TASKS, metrics_of
-from evalcore.tasks.task import RANDOM, Conditions, Copies, is_random
+from evalcore.tasks.task import RANDOM, Conditions, is_random
 from evalcore.verdict.evidence import Evidence
 from evalcore.verdict.rows import ROWS_FORMAT, Contest, ResultRow, method_rows
 from evalcore.verdict.scoreboard import Outcomes
@@ -78,31 +75,30 @@ class Snapshot:
         leaks = leak_states(study, plan.candidates)
         self.conditions = Conditions(
             {name: tuple(run.origin for run in ref.runs) for name, ref in plan.candidates.items()},
-            cases,
-            plan.protocol,
-            clip,
-            plan.recall_set is not None,
-            partial(study.load, plan.log_split) if plan.log_split else None,
-            partial(study.load, plan.label_split) if plan.label_split else None,
-            current if current in plan.candidates else None,
+            cases=cases,
+            context={
+                task: jobs.context(study) for task, jobs in plan.tasks.items() if cases[task] is not None
+            },
+            inputs=[kind for task in TASKS.values() for kind in task.inputs if kind.is_in(study)],
+            protocol=plan.protocol,
+            clip=clip,
+            current=current if current in plan.candidates else None,
             leaked={name: leak.reason for name, leak in leaks.items() if leak.state == "leaked"},
             unsure=[name for name, leak in leaks.items() if leak.state == "unknown"],
             declared=[name for name, leak in leaks.items() if leak.declared],
-            uneven=plan.uneven,
-            copies=self._copies() if cases.get(RECOMMEND.name) else Copies(),
             notes={method.name: self._notes(method) for method in self.grids if method in self.seeds}
             | {"": self.given.notes},
         )
 
     @cached_property
     def key(self) -> str:
-        """Changes whenever anything that follows from this snapshot could."""
+        """Return a digest that changes whenever anything that follows from this snapshot could."""
         done = [key for key, status in self.statuses.items() if status.state == "done"]
         terms = self.conditions.clip, self.conditions.current, self.conditions.leaked, self.conditions.unsure
         return digest_of(self.study.digest, terms, self.models.names(), self.given.key, done)
 
     def rows(self) -> list[ResultRow]:
-        """Under the metrics that every comparison reports."""
+        """Return the rows under the metrics that every comparison reports."""
         return [row for method in self.grids for row in self._rows(method, metrics_of(method.task))]
 
     def rows_under(self, metric: str) -> list[ResultRow]:
@@ -114,7 +110,7 @@ class Snapshot:
         return _pruned(self._finished(method), self.study.result)
 
     def retraining(self) -> Work:
-        """Every retraining that was ever started, to follow or to try again."""
+        """Return every retraining that was ever started, to follow or to try again."""
         grids = [grid for method, grid in self.grids.items() if method in self.seeds]
         jobs = {job.key: job for grid in grids for job in flat(grid) if not job.quick}
         return Work(self.study, [job for key, job in jobs.items() if self.statuses[key].state != "new"])
@@ -146,13 +142,8 @@ class Snapshot:
             ]
         return grid
 
-    def _copies(self) -> Copies:
-        ref: Any = self.plan.log_split
-        key = digest_of("copies 1", to_json(ref))
-        return Copies(*self.study.remember(key, lambda: count_copies(self.study.load(ref))))
-
     def _unfinished(self, method: Method) -> list[str]:
-        """The candidates with a run that has no result, or with a job that was started and is not done."""
+        """Return the candidates with a run that has no result, or with a job that was started and is not done."""
 
         def finished(seeds: Sequence[Job[Any]]) -> bool:
             return {self.statuses[job.key].state for job in seeds} - {"new"} == {"done"}
@@ -166,7 +157,7 @@ class Snapshot:
         )
 
     def _finished(self, method: Method) -> Grid:
-        """With the widest random vectors under their plain name."""
+        """Return the jobs that are done, with the widest random vectors under their plain name."""
         done = self._done(method)
         widest = max(filter(is_random, done), key=random_width, default=None)
         return {RANDOM if name == widest else name: runs for name, runs in done.items()}
@@ -187,7 +178,7 @@ class Snapshot:
             return []
         contest, jobs = self.contest(method, metrics), _pruned(finished, lambda job: job.key)
         key = digest_of("rows", ROWS_FORMAT, method.name, vars(contest), self.conditions.clip, jobs)
-        key += " copies as one" if self.conditions.copies.abound else ""
+        key += TASKS[method.task].grading_key(self.conditions)
 
         def graded() -> list[ResultRow]:
             grader = TASKS[method.task].grader(self.conditions)
@@ -208,7 +199,7 @@ class Snapshot:
         return graded()
 
     def _seeds_asked_for(self, models: Sequence[Method]) -> dict[Method, int]:
-        """Told from the jobs of each candidate's first run."""
+        """Tell from the jobs of each candidate's first run how many seeds each model was ever asked for."""
         seeds = {model: 0 for model in models if model.task in self.plan.tasks}
         for seed in range(MOST_SEEDS):
             asked = [model for model in seeds if seeds[model] == seed and (model.seeded or not seed)]
@@ -226,7 +217,7 @@ class Snapshot:
 
 
 def _pruned(grid: Grid, value_of: Any) -> dict[str, list[list[Any]]]:
-    """The grid's values, less those that are None and the runs and candidates that this leaves empty."""
+    """Return the grid's values, less those that are None and the runs and candidates that this leaves empty."""
     pruned = {}
     for name, runs in grid.items():
         values = [[value for job in seeds if (value := value_of(job)) is not None] for seeds in runs]

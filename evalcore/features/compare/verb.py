@@ -113,8 +113,8 @@ def compare(
             protocol=changed_protocol(study, **ranking),
             options=options,
             to_score=True,
-            check=workflow.require_data,
         ).names
+        workflow.require_data(study)
         if names and current in study.candidates:
             names = list(dict.fromkeys([*names, current]))
         if not study.log:

@@ -62,18 +62,19 @@ class Compare(Workflow[Comparison]):
                 "There is nothing to compare. Give one file, or one folder of runs, for each candidate."
             )
 
-    def require_data(self, has_log: bool, catalogue: Any) -> None:
-        """Refuse data that allows no task, or not that of a model or metric asked for."""
-        tasks = [name for name, task in TASKS.items() if task.is_possible(has_log, catalogue)]
-        if not tasks:
+    def require_data(self, study: Study) -> None:
+        """Refuse data that allows no task, or no task of a model or metric that was asked for."""
+        possible = {name for name, task in TASKS.items() if task.is_possible(study)}
+        if not possible:
             needs = ", or ".join(f"{task.needs} to {task.title.lower()}" for task in TASKS.values())
             raise InputError(f"There is no task to compare on. Give {needs}.")
-        for name, task in [
-            *((m.name, m.task) for m in self.models),
-            *((m, t) for t, m in self.metrics.items()),
-        ]:
-            if task not in tasks:
-                raise InputError(f"{name} needs {TASKS[task].needs}. Give one, or leave {name} out.")
+        asked = {model.name: [model.task] for model in self.models}
+        for name, tasks in (
+            asked | {name: tasks_with_metric(name) for name in self.metrics.values()}
+        ).items():
+            if possible.isdisjoint(tasks):
+                needs = " or ".join(TASKS[task].needs for task in tasks)
+                raise InputError(f"{name} needs {needs}. Give one, or leave {name} out.")
 
     def tasks(self, study: Study) -> list[str]:
         """Those that the study's data allows."""
@@ -106,7 +107,8 @@ class Compare(Workflow[Comparison]):
         use, current = self.remembered(study)
         current = current if self.current is None else self.current
         snapshot = Snapshot(study, self._plan(study), self.clip, seeds, current, self.models)
-        return Comparison.of(snapshot, dict(self.metrics), self.use or use, self.margin, self.model)
+        metrics = {task: name for task, name in self.metrics.items() if task in snapshot.plan.tasks}
+        return Comparison.of(snapshot, metrics, self.use or use, self.margin, self.model)
 
     @staticmethod
     def remembered(study: Study) -> tuple[str | None, str | None]:

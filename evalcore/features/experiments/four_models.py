@@ -146,7 +146,7 @@ def _grid(plan: Plan, chosen: Mapping[str, str]) -> Grid:
 
 
 def _graded(study: Study, plan: Plan, grid: Grid) -> tuple[str, list[dict[str, Any]]]:
-    split = study.load(plan.label_split)  # type: ignore[arg-type]
+    split = study.load(plan.tasks["classify"].split)
     grader = ClassifyGrader(np.ones(split.test.shape, bool), split)
     outcomes = {name: [list(map(study.result, seeds)) for seeds in runs] for name, runs in grid.items()}
     boards = {metric: Scoreboard(grade(grader, metric, outcomes)) for metric in _METRICS}

@@ -7,8 +7,8 @@ from evalcore.domain import InputError
 from evalcore.domain.wording import comma_list
 from evalcore.jobs import Study
 from evalcore.models import MODELS
+from evalcore.tasks.inputs import LOG
 from evalcore.tasks.method import Method
-from evalcore.tasks.recommend.task import RECOMMEND
 from evalcore.tasks.table import TASKS
 
 
@@ -35,16 +35,12 @@ def opening_pair(study: Study) -> tuple[str, str] | None:
 
 def reads_log(model: Method) -> bool:
     """Say whether the model is tested on held-out events, which is slow, and which a leak can flatter."""
-    return model.task == RECOMMEND.name
+    return LOG in TASKS[model.task].inputs
 
 
 def swap_models(study: Study | None = None) -> list[Method]:
     """Return the swappable models, or those that a study's data allows, with the quick ones first."""
-    tasks = [
-        task
-        for task in TASKS.values()
-        if study is None or task.is_possible(study.log is not None, study.catalogue)
-    ]
+    tasks = [task for task in TASKS.values() if study is None or task.is_possible(study)]
     return sorted(
         (model for task in tasks for model in MODELS.of(task.name) if model.swappable), key=reads_log
     )

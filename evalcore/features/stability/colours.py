@@ -1,23 +1,18 @@
 """What the Explore page's maps can be coloured by."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from evalcore.domain import LabelSplit, LogSplit
 from evalcore.features.compare.plan import plan_of
 from evalcore.features.stability.plan import stability_job
 from evalcore.jobs import Job, Study
-from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
 from evalcore.study.workflow import Work, Workflow
-from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.method import Method
-from evalcore.tasks.recommend.task import RECOMMEND
+from evalcore.tasks.table import TASKS
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +60,13 @@ class ItemErrors(Workflow[Colouring]):
         if any(outcome is None for outcome in outcomes):
             return None
         split: Any = plan_of(study).tasks[self.task].split
-        per_item, meaning = ITEM_ERRORS[self.task]
+        error = TASKS[self.task].item_error
+        assert error
         who = f"the {judge.title.lower()}" if judge in SCORES else f"the retrained {judge.title.lower()}"
-        values = [per_item(outcome, study.load(split)) for outcome in outcomes]
-        return Colouring("error", f"Colour is {meaning.format(who)}; grey items were not tested.", [*values])
+        values = [error.by_item(outcome, study.load(split)) for outcome in outcomes]
+        return Colouring(
+            "error", f"Colour is {error.meaning.format(who)}; grey items were not tested.", [*values]
+        )
 
     def _judge(self, study: Study) -> Method:
         model = MODELS.of(self.task)[0]
@@ -78,26 +76,3 @@ class ItemErrors(Workflow[Colouring]):
         plan = plan_of(study)
         # A candidate on both sides shows its second run on the right.
         return [plan.job(method, name, self.sides[:side].count(name)) for side, name in enumerate(self.sides)]
-
-
-def classify_errors(outcome: ClassifyOutcome, split: LabelSplit) -> pd.Series:
-    """The share of an item's tests in which it got the wrong label."""
-    wrong = outcome.predicted != split.labels[split.test]
-    return _mean_by_item(wrong.ravel(), split.test.ravel(), split.item_ids)
-
-
-def recommend_errors(outcome: RecommendOutcome, split: LogSplit) -> pd.Series:
-    """The share of the other items that were ranked above an item when it was the one bought next."""
-    ahead = (outcome.above + (outcome.tied - 1) / 2) / max(1, split.n_items - 1)
-    return _mean_by_item(np.where(outcome.tied > 0, ahead, 1), split.test.targets, split.item_ids)
-
-
-def _mean_by_item(values: np.ndarray, rows: np.ndarray, item_ids: pd.Index) -> pd.Series:
-    means = pd.Series(values, dtype=float).groupby(rows).mean()
-    return pd.Series(means.to_numpy(), item_ids[means.index])
-
-
-ITEM_ERRORS: dict[str, tuple[Callable[..., pd.Series], str]] = {
-    CLASSIFY.name: (classify_errors, "the share of an item's tests in which {} gave it the wrong label"),
-    RECOMMEND.name: (recommend_errors, "the share of items that {} ranked above the one bought next"),
-}

@@ -63,7 +63,7 @@ def swap_job(study: Study, model: Method, name: str, new: str | None = None) -> 
     runs = study.candidates[name].runs if new is None else [side[0] for side in versions(study, name, new)]
     reruns = () if new is None else versions(study, name, new)[0][1:]
     if not choices.reads_log(model):
-        split = plan_of(study, names=[name, new or name]).label_split
+        split = plan_of(study, names=[name, new or name]).tasks[model.task].split
         job = kinds.swap_classifier.job(model.name, runs, split, reruns=reruns)
     elif "catalogue" in model.reads:
         job = kinds.swap_with_catalogue.job(

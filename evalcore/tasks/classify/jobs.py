@@ -1,9 +1,12 @@
 """The jobs of the classify task."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
-from evalcore.domain import Catalogue, Embeddings, LabelSplit, Progress
+from evalcore.domain import Catalogue, Embeddings, LabelSplit, LogSplit, Progress
+from evalcore.jobs import Study
 from evalcore.jobs.job import Arguments, Job, job_kind
 from evalcore.jobs.spoiled import spoiled_by_0_1
 from evalcore.metrics.baselines import majority_outcome
@@ -13,7 +16,7 @@ from evalcore.scores import SCORES
 from evalcore.store.refs import LabelSplitRef, RunRef
 from evalcore.tasks.classify.cases import ClassifyCases
 from evalcore.tasks.classify.evaluation import evaluate
-from evalcore.tasks.jobs import or_random, run_width, version_in
+from evalcore.tasks.jobs import TaskJobs, or_random, run_width, version_in
 from evalcore.tasks.method import Method
 
 MAJORITY = "baseline:majority"
@@ -49,8 +52,15 @@ def retrain_classifier(
     return evaluate(MODELS.named(method), or_random(run, split), split, progress=progress)
 
 
+class ClassifyContext(NamedTuple):
+    """The splits are loaded on demand, since few questions need them."""
+
+    split: Callable[[], LabelSplit]
+    log_split: Callable[[], LogSplit] | None
+
+
 @dataclass(frozen=True)
-class ClassifyJobs:
+class ClassifyJobs(TaskJobs):
     split: LabelSplitRef
 
     def cases(self) -> Job[Any]:
@@ -59,8 +69,10 @@ class ClassifyJobs:
     def baselines(self, method: Method, seeds: int) -> dict[str, list[Job[Any]]]:
         return {MAJORITY: [majority_baseline.job(self.split)]}
 
-    def score(self, method: Method, run: RunRef | int | None) -> Job[Any]:
-        return kernel_classify.job(method.name, run, self.split)
+    def judge(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
+        kind = kernel_classify if method in SCORES else retrain_classifier
+        return kind.job(method.name, run, self.split)
 
-    def retrain(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
-        return retrain_classifier.job(method.name, run, self.split)
+    def context(self, study: Study) -> ClassifyContext:
+        log_split = study.log_split()
+        return ClassifyContext(partial(study.load, self.split), log_split and partial(study.load, log_split))

@@ -1,48 +1,76 @@
-"""The classify task: tell an item's label from its vector."""
+"""The classify task's metrics, baselines, slices and wording."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 
+from evalcore.domain import LabelSplit
 from evalcore.domain.ids import rows_of
 from evalcore.domain.label_split import SMALLEST_CLASS
 from evalcore.domain.wording import counted
+from evalcore.jobs import Study
+from evalcore.metrics.outcomes import ClassifyOutcome
 from evalcore.metrics.table import F1_METRICS
 from evalcore.tasks.classify.cases import ClassifyGrader
 from evalcore.tasks.classify.evaluation import evaluate
-from evalcore.tasks.classify.jobs import MAJORITY
+from evalcore.tasks.classify.jobs import MAJORITY, ClassifyJobs
 from evalcore.tasks.classify.title_lookup import GIVEN_AWAY
+from evalcore.tasks.inputs import LABELS, LOG
+from evalcore.tasks.jobs import Request
 from evalcore.tasks.method import Method
-from evalcore.tasks.task import RANDOM, Conditions, Slices, Slicing, Task, count_bands
+from evalcore.tasks.task import (
+    RANDOM_VECTORS,
+    Baseline,
+    Conditions,
+    Extra,
+    ItemError,
+    Role,
+    Slices,
+    Slicing,
+    Task,
+    count_bands,
+    mean_by_item,
+)
+
+
+def _item_errors(outcome: ClassifyOutcome, split: LabelSplit) -> pd.Series:
+    """Return the share of an item's tests in which it got the wrong label."""
+    wrong = outcome.predicted != split.labels[split.test]
+    return mean_by_item(wrong.ravel(), split.test.ravel(), split.item_ids)
 
 
 class Classify(Task):
     name, title = "classify", "Classify items"
-    needs = "a catalogue with a label column (--catalogue)"
+    inputs = (LABELS,)
     metrics, default_metric = F1_METRICS, "macro_f1"
     plain_metric, plain_result, plain_case = "micro_f1", "gives the right label to {} items", "item"
     case_noun, held_out, uncovered_fate = "labelled item", "test labels", "get the majority class"
-    baselines: ClassVar = {RANDOM: "random vectors", MAJORITY: "the majority class"}
+    baselines = (RANDOM_VECTORS, Baseline(MAJORITY, "the majority class", Role.TRIVIAL))
+    extras = (Extra.CONFUSIONS,)
+    item_error = ItemError(
+        "Wrongly labelled", "the share of an item's tests in which {} gave it the wrong label", _item_errors
+    )
     slicings: ClassVar = {
         "class": Slicing("Class", "Each class's own F1, largest class first."),
-        "popularity": Slicing("Item popularity", "Test items, by their training events.", "log_split"),
+        "popularity": Slicing("Item popularity", "Test items, by their training events.", LOG),
     }
 
     evaluate = staticmethod(evaluate)
 
-    def is_possible(self, has_log: bool, catalogue: Any) -> bool:
-        return catalogue is not None and catalogue.has("label")
+    def jobs(self, study: Study, request: Request) -> ClassifyJobs:
+        split = study.label_split(request.protocol)
+        assert split
+        return ClassifyJobs(split)
 
     def grader(self, conditions: Conditions) -> ClassifyGrader:
-        assert conditions.label_split
-        split = conditions.label_split()
+        split = conditions.context[self.name].split()
         return ClassifyGrader(np.ones(split.test.shape, bool), split)
 
     def slices(self, by: str, conditions: Conditions) -> Slices:
-        """By popularity. A class's F1 is no score on a part of the cases: see ``verdict.slices``."""
-        assert conditions.log_split
-        log, labels = conditions.log_split(), self.grader(conditions).split
+        """Slice by popularity. A class's F1 is no score on a part of the cases: see ``verdict.slices``."""
+        log, labels = conditions.context[self.name].log_split(), self.grader(conditions).split
         counts = np.append(log.train_counts, 0)[rows_of(labels.item_ids, log.item_ids)]
         return count_bands(counts[labels.test], "events")
 
@@ -56,7 +84,7 @@ class Classify(Task):
         """No check finds a leak of labels, so only the user's word or a run's origin clears a candidate."""
         fair = (None, cases.training_key) if (cases := conditions.cases.get(self.name)) else (None,)
         # Without a log, "it saw all" can only be said of the labels.
-        leaked = {} if conditions.log_split else conditions.leaked
+        leaked = {} if LOG in conditions.inputs else conditions.leaked
         return leaked, [
             name
             for name, origins in conditions.origins.items()

@@ -1,7 +1,7 @@
 """The recommend task's test cases, and how outcomes on them are graded."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,6 @@ from evalcore.domain import Catalogue, LogSplit
 from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.intervals import Measurement, measure_mean
 from evalcore.metrics.outcomes import RecommendOutcome
-from evalcore.tasks.task import (
-    Copies,
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +68,18 @@ class RecommendGrader:
 
     def within(self, keep: NDArray[np.bool_]) -> Self:
         return replace(self, keep=keep)
+
+
+class Copies(NamedTuple):
+    """The ``share`` of test cases that repeat another, and how many independent cases all of them are ``worth``."""
+
+    share: float = 0.0
+    worth: float = np.inf
+
+    @property
+    def abound(self) -> bool:
+        """A few users agree by chance, and each of those is evidence."""
+        return self.share > 0.1
 
 
 def count_copies(split: LogSplit) -> Copies:

@@ -1,24 +1,21 @@
 """The jobs of the recommend task."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit, Progress
-from evalcore.jobs.job import Arguments, Job, job_kind
+from evalcore.jobs.job import Arguments, job_kind
 from evalcore.jobs.spoiled import spoiled_by_0_1
 from evalcore.metrics.baselines import popularity_outcome
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.models import MODELS
-from evalcore.scores import COUNTING, DEFAULT_ALPHA, SCORES
-from evalcore.store.refs import CatalogueRef, LogRef, LogSplitRef, RunRef
+from evalcore.scores import COUNTING, SCORES
 from evalcore.tasks.jobs import or_random, run_width, version_in
 from evalcore.tasks.method import Method, MethodTable
 from evalcore.tasks.ranker import Ranker
 from evalcore.tasks.recommend.cases import RecommendCases
 from evalcore.tasks.recommend.evaluation import evaluate, rank_targets
-from evalcore.tasks.task import COUNTS, NO_VECTORS
 
 POPULARITY = "baseline:popularity"
 
@@ -96,42 +93,3 @@ def retrain_towers(
     """Any recommend model of the table. Studies know the job by this name."""
     available = {"catalogue": catalogue, "recall_set": recall_set, "progress": progress}
     return evaluate(MODELS.named(method), or_random(run, split), split, seed, **available)
-
-
-@dataclass(frozen=True)
-class RecommendJobs:
-    """Which job gives each of a task's outcomes, on a study's inputs."""
-
-    split: LogSplitRef
-    catalogue: CatalogueRef | None
-    recall_set: LogRef | None
-    alpha: float
-
-    def cases(self) -> Job[Any]:
-        return recommend_cases.job(self.split, self.catalogue)
-
-    def baselines(self, method: Method, seeds: int) -> dict[str, list[Job[Any]]]:
-        """Those that need no vectors, each with a job for every seed."""
-        recall_set = self._read(method, "recall_set")
-        jobs: dict[str, list[Job[Any]]] = {
-            POPULARITY: [popularity_baseline.job(self.split, recall_set)],
-            COUNTS: [counts_baseline.job(self.split, recall_set)],
-        }
-        if method.without_vectors:
-            jobs[NO_VECTORS] = [
-                without_vectors.job(method.without_vectors, self.split, seed) for seed in range(seeds)
-            ]
-        return jobs
-
-    def score(self, method: Method, run: RunRef | int | None) -> Job[Any]:
-        return kernel_recommend.job(
-            method.name, run, self.split, self._read(method, "alpha") or DEFAULT_ALPHA
-        )
-
-    def retrain(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
-        read = self._read(method, "catalogue"), self._read(method, "recall_set")
-        return retrain_towers.job(method.name, run, self.split, seed, *read)
-
-    def _read(self, method: Method, name: str) -> Any:
-        """A key holds only what the method reads, so that changing anything else repeats nothing."""
-        return getattr(self, name) if name in method.reads else None

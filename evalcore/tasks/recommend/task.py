@@ -1,28 +1,39 @@
-"""The recommend task: rank each test user's next item among all items."""
+"""The recommend task's metrics, baselines, slices and wording."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evalcore.domain import LogSplit
 from evalcore.domain.wording import counted, percent
+from evalcore.jobs import Study
 from evalcore.metrics.correction import effective_sample_size, popularity_weights
+from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.metrics.table import RANKING_METRICS
+from evalcore.tasks.inputs import LABELS, LOG
+from evalcore.tasks.jobs import Request
 from evalcore.tasks.method import Method
 from evalcore.tasks.recommend.cases import RecommendGrader, copy_groups
 from evalcore.tasks.recommend.evaluation import evaluate
 from evalcore.tasks.recommend.jobs import POPULARITY
+from evalcore.tasks.recommend.plan import RecommendContext, RecommendJobs
 from evalcore.tasks.task import (
     COUNTS,
     NO_VECTORS,
-    RANDOM,
+    RANDOM_VECTORS,
+    Baseline,
     Conditions,
+    Extra,
+    ItemError,
+    Role,
     Slices,
     Slicing,
     Task,
     count_bands,
+    mean_by_item,
 )
 
 NEW_ITEMS = "Never seen in training"
@@ -30,25 +41,35 @@ _MOST_CATEGORIES = 12
 _FEWEST_CASES = 10
 
 
+def _item_errors(outcome: RecommendOutcome, split: LogSplit) -> pd.Series:
+    """Return the share of the other items that were ranked above an item when it was the one bought next."""
+    ahead = (outcome.above + (outcome.tied - 1) / 2) / max(1, split.n_items - 1)
+    return mean_by_item(np.where(outcome.tied > 0, ahead, 1), split.test.targets, split.item_ids)
+
+
 class Recommend(Task):
     name, title = "recommend", "Recommend the next item"
-    needs = "a log (--log)"
+    inputs = (LOG,)
     metrics, default_metric = RANKING_METRICS, "ndcg"
     plain_metric, plain_result = "recall@10", "puts the next item in the top ten for {} shoppers"
     plain_case, can_weigh = "shopper", True
     case_noun, held_out, uncovered_fate = "test user", "test events", "tie for last place"
-    baselines: ClassVar = {
-        RANDOM: "random vectors",
-        POPULARITY: "plain popularity",
-        COUNTS: "simple counting",
-        NO_VECTORS: "the same model with no vectors",
-    }
+    baselines = (
+        RANDOM_VECTORS,
+        Baseline(POPULARITY, "plain popularity", Role.TRIVIAL),
+        Baseline(COUNTS, "simple counting", Role.STRONG),
+        Baseline(NO_VECTORS, "the same model with no vectors", Role.ABLATION),
+    )
+    extras = (Extra.COLD_START, Extra.CURVES, Extra.RANKINGS, Extra.SHOPPERS)
+    item_error = ItemError(
+        "Missed in recommending", "the share of items that {} ranked above the one bought next", _item_errors
+    )
     slicings: ClassVar = {
         "popularity": Slicing(
             "Item popularity", "Test users, by how many training events their next item has."
         ),
         "novelty": Slicing("New items", "Test users, by whether their next item has any training event."),
-        "category": Slicing("Category", "Test users, by the label of their next item.", "label_split"),
+        "category": Slicing("Category", "Test users, by the label of their next item.", LABELS),
         "history": Slicing(
             "History length", "Test users, by how many events came before the one to predict."
         ),
@@ -56,14 +77,18 @@ class Recommend(Task):
 
     evaluate = staticmethod(evaluate)
 
-    def is_possible(self, has_log: bool, catalogue: Any) -> bool:
-        return has_log
+    def jobs(self, study: Study, request: Request) -> RecommendJobs:
+        return RecommendJobs.of(study, request)
 
     def grader(self, conditions: Conditions) -> RecommendGrader:
         counts, clip = conditions.cases[self.name].target_counts, conditions.clip
         weights = None if clip is None else popularity_weights(counts, clip)
-        split = conditions.log_split if conditions.copies.abound else None
-        return RecommendGrader(np.ones(len(counts), bool), weights, copy_groups(split()) if split else None)
+        context = self._context(conditions)
+        groups = copy_groups(context.split()) if context.copies.abound else None
+        return RecommendGrader(np.ones(len(counts), bool), weights, groups)
+
+    def grading_key(self, conditions: Conditions) -> str:
+        return " copies as one" if self._context(conditions).copies.abound else ""
 
     def slices(self, by: str, conditions: Conditions) -> Slices:
         cases = conditions.cases[self.name]
@@ -81,13 +106,13 @@ class Recommend(Task):
         return conditions.leaked, conditions.unsure
 
     def confounds(self, conditions: Conditions) -> Iterator[str]:
-        if conditions.uneven:
-            yield conditions.uneven
+        if self.name in conditions.context and (note := self._context(conditions).distractors_note):
+            yield note
 
     def objection(self, conditions: Conditions) -> str:
         if not (cases := conditions.cases.get(self.name)):
             return ""
-        if (copies := conditions.copies).worth < _FEWEST_CASES:
+        if (copies := self._context(conditions).copies).worth < _FEWEST_CASES:
             same = (
                 f", and {percent(copies.share)} of them only copy another's history" if copies.share else ""
             )
@@ -105,13 +130,14 @@ class Recommend(Task):
 
     def caveats(self, conditions: Conditions, method: Method) -> Iterator[str]:
         cases, protocol, clip = conditions.cases[self.name], conditions.protocol, conditions.clip
+        context = self._context(conditions)
         if cases.same_time_share > 0.5:
             yield (
                 f"{cases.same_time_share:.0%} of the targets share their time with the event before, so the task is "
                 "basket completion, not the next visit."
             )
-        if conditions.copies.abound:
-            share = percent(conditions.copies.share)
+        if context.copies.abound:
+            share = percent(context.copies.share)
             yield f"{share} of the test users copy another's history. The intervals count copies as one case."
         if len(cases) < cases.n_testable_users:
             yield (
@@ -127,8 +153,12 @@ class Recommend(Task):
             )
         if protocol.exclude_seen:
             yield "Items that a user has seen are not ranked, so a repeated purchase counts as a miss."
-        if "recall_set" in method.reads and conditions.has_recall_set:
+        if "recall_set" in method.reads and context.has_recall_set:
             yield f"{method.name} and its baselines rank only the recall set, so its scores are on another scale."
+
+    def _context(self, conditions: Conditions) -> RecommendContext:
+        context: RecommendContext = conditions.context[self.name]
+        return context
 
 
 RECOMMEND = Recommend()

@@ -16,11 +16,10 @@ from evalcore.ui.kept_results import kept, kept_result
 from evalcore.ui.narrow import show_paired_chart
 from evalcore.ui.stability.item_picker import show_items
 
-_ERRORS = {f"{name.title()} error": task for name, task in sorted(TASKS.items())}
+_ERRORS = {f"{name.title()} error": task for name, task in sorted(TASKS.items()) if task.item_error}
 _TITLES = {
     "Instability": "Change between runs",
-    "Classify error": "Wrongly labelled",
-    "Recommend error": "Missed in recommending",
+    **{name: task.item_error.title for name, task in _ERRORS.items() if task.item_error},
 }
 _COLUMNS = {
     "Label": Colouring("label", "The ten largest labels have a colour."),
@@ -39,7 +38,7 @@ def colour_choices(study: Study, sides: tuple[str, ...]) -> dict[str, str]:
         "Difference": len(sides) == 2,
         "Popularity": study.log,
         "Instability": any(len(study.candidates[name].runs) > 1 for name in sides),
-        **{name: task.is_possible(study.log is not None, study.catalogue) for name, task in _ERRORS.items()},
+        **{name: task.is_possible(study) for name, task in _ERRORS.items()},
     }
     titles = {name: _TITLES.get(name, name) for name, possible in offered.items() if possible}
     return titles or {"Nothing": "Nothing"}

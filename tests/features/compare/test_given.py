@@ -12,12 +12,12 @@ import pytest
 import evalcore
 from evalcore.domain import Candidate, InputError, Interactions, Protocol, split_log
 from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_given
-from evalcore.features.compare.own.jobs import grade_rankings
 from evalcore.metrics.cases import ranking_metric
 from evalcore.readers import ReadOptions
 from evalcore.readers.results import read_rankings
 from evalcore.readers.table import Remarks
 from evalcore.study.archive import export_study, import_study
+from evalcore.tasks.recommend.rankings import grade_rankings
 from tests.planted import make_shop
 
 SHOP = make_shop(n_items=60, n_users=150, n_events=6)

@@ -13,9 +13,10 @@ from evalcore.features.compare.plan import Grid, Plan
 from evalcore.features.health.leaks import leak_states
 from evalcore.jobs import Study
 from evalcore.metrics.intervals import Estimate
+from evalcore.tasks.inputs import LOG
 from evalcore.tasks.method import Method
-from evalcore.tasks.recommend.rankings import baseline_to_depth, grade_rankings
-from evalcore.tasks.recommend.task import RECOMMEND
+from evalcore.tasks.table import TASKS
+from evalcore.tasks.task import Extra
 from evalcore.verdict.rows import ResultRow
 
 __all__ = ["Given", "given_results", "require_cases_file", "store_given", "test_cases", "write_cases"]
@@ -36,7 +37,7 @@ class Given:
 
 
 def given_results(study: Study, plan: Plan) -> Given:
-    """For the plan's candidates. Scores belong to its first task. It starts nothing."""
+    """Return the results for the plan's candidates, and start nothing. Scores belong to the plan's first task."""
     held = {name: result for name, result in study.own_results.items() if name in plan.candidates}
     if not held or not plan.tasks:
         return Given()
@@ -46,22 +47,20 @@ def given_results(study: Study, plan: Plan) -> Given:
         notes.append(
             f"{listed(outdated)}: the vectors changed, so your model's results were dropped. Give them again."
         )
-    if plan.log_split and (ranked := {name: result for name, result in held.items() if result.rankings}):
-        cases = study.result(plan.cases[RECOMMEND.name])
-        training_key = (cases or study.load(plan.log_split)).training_key
+    task = next((name for name in plan.tasks if Extra.RANKINGS in TASKS[name].extras), None)
+    if task and (ranked := {name: result for name, result in held.items() if result.rankings}):
+        cases = study.result(plan.cases[task])
+        training_key = (cases or study.load(plan.tasks[task].split)).training_key
         fresh = {name: result for name, result in ranked.items() if result.training_key == training_key}
         depth = min(result.depth for result in (fresh or ranked).values())
-        method = Method(YOUR_RANKINGS, f"your rankings, to rank {depth:,}", RECOMMEND.name, 1, fit="")
-        jobs = {
-            name: grade_rankings.job(result.rankings, plan.log_split, depth) for name, result in fresh.items()
-        }
+        method = Method(YOUR_RANKINGS, f"your rankings, to rank {depth:,}", task, 1, fit="")
+        jobs = plan.tasks[task].rankings({name: result.rankings for name, result in fresh.items()}, depth)
         if cases:
-            outcomes = {name: outcome for name, job in jobs.items() if (outcome := study.result(job))}
+            outcomes = {name: outcome for name in fresh if (outcome := study.result(jobs[name]))}
             rankings = Rankings(
                 fresh, [name for name in ranked if name not in fresh], outcomes, cases.n_items
             )
             notes += rankings.notes()
-        jobs |= {name: baseline_to_depth.job(name, plan.log_split, depth) for name in plan.baselines(method)}
         grids[method] = {name: [[job.labelled(f"{method.name}, {name}")]] for name, job in jobs.items()}
         methods.append(method)
         if lacking := [name for name in plan.candidates if name not in ranked]:
@@ -81,8 +80,8 @@ def given_results(study: Study, plan: Plan) -> Given:
 def _score_rows(
     study: Study, method: Method, scores: Mapping[str, tuple[float, ...]]
 ) -> tuple[ResultRow, ...]:
-    """Best first, but those that saw the test events last."""
-    leaks = leak_states(study, list(scores)) if method.task == RECOMMEND.name else {}
+    """Return a row for each score, best first, but those that saw the test events last."""
+    leaks = leak_states(study, list(scores)) if LOG in TASKS[method.task].inputs else {}
     leaked = {name for name, leak in leaks.items() if leak.state == "leaked"}
     names = sorted(scores, key=lambda name: (name in leaked, -scores[name][0], name))
     best, rows = scores[names[0]][0], []

@@ -112,7 +112,7 @@ class ShowShoppers(Workflow[Shoppers]):
         """Each candidate's top tens, and then each one's ranks."""
         plan, score = plan_of(study), SCORES.named(self.score, RECOMMEND.name)
         lists = [
-            top_tens.job(score.name, plan.candidates[name].runs[0], plan.log_split).labelled(
+            top_tens.job(score.name, plan.candidates[name].runs[0], plan.tasks[score.task].split).labelled(
                 f"Top tens, {name}"
             )
             for name in self.pair
@@ -121,10 +121,10 @@ class ShowShoppers(Workflow[Shoppers]):
 
     def result(self, study: Study) -> Shoppers | None:
         plan, found = plan_of(study), list[Any](map(study.result, self.jobs(study)))
-        if plan.log_split is None or any(each is None for each in found):
+        if any(each is None for each in found):
             return None
         return Shoppers(
-            study.load(plan.log_split),
+            study.load(plan.tasks[RECOMMEND.name].split),
             study.load(plan.catalogue) if plan.catalogue else None,
             dict(zip(self.pair, found[:2], strict=True)),
             dict(zip(self.pair, found[2:], strict=True)),

@@ -13,11 +13,11 @@ from evalcore.domain.wording import quoted
 from evalcore.jobs import Study
 from evalcore.store.refs import CandidateRef
 
-_MOST_UNEVEN = 0.1
+_MOST_DIFFERENCE = 0.1
 
 
-def uneven_pair(study: Study, candidates: Mapping[str, CandidateRef]) -> tuple[str, str] | None:
-    """The candidates with the fewest and the most items outside the log, if they differ by a tenth of the log's."""
+def unequal_distractors(study: Study, candidates: Mapping[str, CandidateRef]) -> tuple[str, str] | None:
+    """Return the candidates with the fewest and the most unsold items, if they differ by a tenth of the log's."""
     log, catalogue = study.log, study.catalogue
     if not log or not catalogue or len({ref.runs[0].n_items for ref in candidates.values()}) < 2:
         return None
@@ -34,14 +34,14 @@ def uneven_pair(study: Study, candidates: Mapping[str, CandidateRef]) -> tuple[s
 
     counts = {name: unsold(name) for name in candidates}
     fewest, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
-    return (fewest, most) if counts[most] - counts[fewest] > _MOST_UNEVEN * log.n_items else None
+    return (fewest, most) if counts[most] - counts[fewest] > _MOST_DIFFERENCE * log.n_items else None
 
 
-def uneven_note(pair: tuple[str, str], evened: bool) -> str:
+def distractors_note(pair: tuple[str, str], log_only: bool) -> str:
     cause = (
         f"{quoted(pair[0])} lacks many catalogue items that {quoted(pair[1])} has and that nobody in the log chose, "
         "which spares it wrong answers."
     )
-    if evened:
+    if log_only:
         return f"{cause} So every candidate ranks only the log's items."
     return f"{cause} These results were retrained that way: compare without the catalogue for a fair test."

@@ -1,0 +1,93 @@
+"""Which jobs the recommend task asks of a study."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+from evalcore.domain import LogSplit
+from evalcore.domain.digest import digest_of
+from evalcore.jobs import Job, Study
+from evalcore.models import MODELS
+from evalcore.scores import DEFAULT_ALPHA, SCORES
+from evalcore.store.refs import CatalogueRef, LogRef, LogSplitRef, RunRef, to_json
+from evalcore.tasks.jobs import Request, TaskJobs
+from evalcore.tasks.method import Method
+from evalcore.tasks.recommend import jobs
+from evalcore.tasks.recommend.cases import Copies, count_copies
+from evalcore.tasks.recommend.distractors import distractors_note, unequal_distractors
+from evalcore.tasks.recommend.rankings import baseline_to_depth, grade_rankings
+from evalcore.tasks.task import COUNTS, NO_VECTORS
+
+
+class RecommendContext(NamedTuple):
+    """The split is loaded on demand, since few questions need it."""
+
+    split: Callable[[], LogSplit]
+    copies: Copies
+    has_recall_set: bool
+    distractors_note: str
+
+
+@dataclass(frozen=True)
+class RecommendJobs(TaskJobs):
+    split: LogSplitRef
+    catalogue: CatalogueRef | None
+    recall_set: LogRef | None
+    alpha: float
+    distractors_note: str = ""
+
+    @classmethod
+    def of(cls, study: Study, request: Request) -> Self:
+        """Where candidates know unequally many unsold items, have all of them rank the log's items alone."""
+        split = study.log_split()
+        assert split
+        usual = cls(split, study.catalogue, study.recall_set, request.alpha)
+        if not (pair := unequal_distractors(study, request.candidates)):
+            return usual
+
+        def was_retrained(name: str) -> bool:
+            fits = [
+                usual.judge(model, request.candidates[name].runs[0], 0) for model in MODELS.of("recommend")
+            ]
+            return any(status.state == "done" for status in study.status(fits))
+
+        # Hours of retraining must not drop out of sight, so a study that has them keeps its split.
+        log_only = not all(map(was_retrained, pair))
+        split = replace(split, catalogue=None) if log_only else split
+        return replace(usual, split=split, distractors_note=distractors_note(pair, log_only))
+
+    def cases(self) -> Job[Any]:
+        return jobs.recommend_cases.job(self.split, self.catalogue)
+
+    def baselines(self, method: Method, seeds: int) -> dict[str, list[Job[Any]]]:
+        recall_set = self._read(method, "recall_set")
+        found: dict[str, list[Job[Any]]] = {
+            jobs.POPULARITY: [jobs.popularity_baseline.job(self.split, recall_set)],
+            COUNTS: [jobs.counts_baseline.job(self.split, recall_set)],
+        }
+        if name := method.without_vectors:
+            found[NO_VECTORS] = [jobs.without_vectors.job(name, self.split, seed) for seed in range(seeds)]
+        return found
+
+    def judge(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
+        if method in SCORES:
+            alpha = self._read(method, "alpha") or DEFAULT_ALPHA
+            return jobs.kernel_recommend.job(method.name, run, self.split, alpha)
+        read = self._read(method, "catalogue"), self._read(method, "recall_set")
+        return jobs.retrain_towers.job(method.name, run, self.split, seed, *read)
+
+    def rankings(self, given: Mapping[str, Any], depth: int) -> dict[str, Job[Any]]:
+        graded = {name: grade_rankings.job(lists, self.split, depth) for name, lists in given.items()}
+        return graded | {
+            name: baseline_to_depth.job(name, self.split, depth) for name in (jobs.POPULARITY, COUNTS)
+        }
+
+    def context(self, study: Study) -> RecommendContext:
+        split = partial(study.load, self.split)
+        copies = study.remember(digest_of("copies 1", to_json(self.split)), lambda: count_copies(split()))
+        return RecommendContext(split, Copies(*copies), self.recall_set is not None, self.distractors_note)
+
+    def _read(self, method: Method, name: str) -> Any:
+        """A key holds only what the method reads, so that changing anything else repeats nothing."""
+        return getattr(self, name) if name in method.reads else None
