@@ -18,7 +18,6 @@ from evalcore.store.codec import write_value
 from evalcore.store.files import DamagedFile, Files, Staging
 from evalcore.store.index import ACTIVE, INDEX_FILE, Index, StudyError, make_folder
 from evalcore.store.memory import RESULTS, VIEWS
-from evalcore.store.own_results import OwnResult
 from evalcore.store.reach import drop_unreachable
 from evalcore.store.refs import (
     FILE_REFS,
@@ -27,6 +26,7 @@ from evalcore.store.refs import (
     LabelSplitRef,
     LogRef,
     LogSplitRef,
+    OwnResult,
     Ref,
     RunRef,
     files_of,

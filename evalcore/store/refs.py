@@ -155,6 +155,33 @@ class CandidateRef:
         return f"run {number} ({file_name})" if file_name else f"run {number}"
 
 
+@dataclass(frozen=True)
+class OwnResult:
+    """What the user's own model produced with one candidate. ``score`` is a value, alone or with its interval.
+
+    ``rankings`` are stored as a log with no times, in which an item's place stands as its rating. ``depth`` is how
+    long their lists are, and ``training_key`` names the split that was in force when they were given.
+    ``outdated`` says that results were dropped because the vectors changed.
+    """
+
+    candidate: str
+    score: tuple[float, ...] = ()
+    rankings: LogRef | None = None
+    depth: int = 0
+    training_key: str = ""
+    outdated: bool = False
+
+    @property
+    def holds_any(self) -> bool:
+        return bool(self.score or self.rankings)
+
+    def after(self, old: CandidateRef, new: CandidateRef) -> Self:
+        """Return what is left when the candidate changes. Any run may be behind the results, so all must stay."""
+        if {run.digest for run in old.runs} <= {run.digest for run in new.runs}:
+            return self
+        return type(self)(self.candidate, outdated=True)
+
+
 # The reference that stands for each type of data that is stored as a file of its own.
 FILE_REFS: dict[type, Any] = {Embeddings: RunRef, Interactions: LogRef, Catalogue: CatalogueRef}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from evalcore.domain.wording import counted, listed, percent, quoted
 from evalcore.metrics.outcomes import RecommendOutcome
-from evalcore.store.own_results import OwnResult
+from evalcore.store.refs import OwnResult
 from evalcore.verdict.gate import Lack
 
 _SUSPECT_SHARE = 0.98
