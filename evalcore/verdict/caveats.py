@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 
+from evalcore.domain.leak import QUESTION
 from evalcore.domain.wording import counted, listed, percent, quoted
-from evalcore.features.health.checks.leaks import QUESTION
-from evalcore.tasks.table import TASKS, metric_named
+from evalcore.tasks.table import TASKS
 from evalcore.verdict.results import Results
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
+from evalcore.verdict.wording import on_uses
 
 
 def caveats(results: Results, verdict: Verdict) -> list[str]:
-    """The gravest first."""
+    """Return all the caveats, the gravest first."""
     return [*grave_caveats(results, verdict), *_lesser_caveats(results, verdict)]
 
 
 def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
-    """Those that could change the decision: they concern a contender, or one that could have been."""
+    """Yield the caveats that could change the decision: they concern a contender, or one that could have been."""
     conditions, task, best = results.conditions, TASKS[verdict.task], set(verdict.contenders)
     yield from (f"{quoted(name)}: {news}" for name, news in results.serious.items())
     if verdict.in_doubt:
@@ -25,17 +26,14 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
         yield f"{listed(verdict.untested)}: no result from this judge, so no part in this verdict."
     for other in results.verdicts_for(verdict.task, verdict.metric):
         if best and not best & set(other.contenders):
-            title = quoted(results.method(other.task, other.method).title)
-            yield f"The choice depends on the model: {title} favours {listed(other.contenders)}."
+            yield f"The choice depends on the model: {quoted(other.judge.title)} favours {listed(other.contenders)}."
     yield from task.confounds(conditions)
-    if (note := _on_coverage(results, verdict)) and max(
-        verdict.candidates, key=_on_common
-    ).candidate not in best:
+    if (note := _on_coverage(verdict)) and max(verdict.candidates, key=_on_common).candidate not in best:
         yield note
 
 
 def failure_notes(failures: Mapping[str, str]) -> list[str]:
-    """From each failed job's label and cause: one note for each cause, however many jobs it stopped."""
+    """Return one note for each cause of failure, however many jobs it stopped. ``failures`` is by job label."""
     labels: dict[str, list[str]] = {}
     for label, cause in failures.items():
         labels.setdefault(cause, []).append(label)
@@ -47,12 +45,12 @@ def failure_notes(failures: Mapping[str, str]) -> list[str]:
 
 def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     conditions, task, best = results.conditions, TASKS[verdict.task], set(verdict.contenders)
-    method = results.method(verdict.task, verdict.method)
+    method = verdict.judge
     yield from (f"{quoted(name)}: {cause}" for name, cause in task.leaks(conditions)[0].items())
     if verdict.provisional:
         yield _on_the_error(verdict, conditions.clip is not None)
-    if results.use and (disagreement := results.disagreement(verdict.task, verdict.metric)):
-        yield disagreement
+    if verdict.chosen_use and verdict.use_leaders:
+        yield on_uses(verdict)
     if unsure := [name for name in verdict.unsure if name not in verdict.in_doubt]:
         yield _on_unsure(unsure, task.held_out)
     yield from conditions.notes.get(verdict.method, ())
@@ -68,7 +66,7 @@ def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
             f"{listed(single)}: one run, so run noise is unknown. The interval holds for these very "
             "vectors, not for training them again."
         )
-    if (note := _on_coverage(results, verdict)) and max(verdict.candidates, key=_on_common).candidate in best:
+    if (note := _on_coverage(verdict)) and max(verdict.candidates, key=_on_common).candidate in best:
         yield note
     if conditions.cases.get(verdict.task):
         yield from task.caveats(conditions, method)
@@ -82,10 +80,8 @@ def _on_unsure(names: list[str], held_out: str) -> str:
 
 
 def _on_the_error(verdict: Verdict, corrected: bool) -> str:
-    if (error := verdict.rows[0].error) is None:
-        metric = metric_named(verdict.metric, verdict.task).title + (
-            " with the popularity correction" if corrected else ""
-        )
+    if (error := verdict.leader.error) is None:
+        metric = verdict.metric_title + (" with the popularity correction" if corrected else "")
         return (
             f"The verdict is provisional: how far the {verdict.method} score strays from retraining was not measured "
             f"for {metric}, so it rules nobody out. Retrain to decide."
@@ -101,7 +97,7 @@ def _on_common(row: ResultRow) -> tuple[bool, float]:
     return not row.leaked, row.common.value
 
 
-def _on_coverage(results: Results, verdict: Verdict) -> str:
+def _on_coverage(verdict: Verdict) -> str:
     least, task = min(verdict.candidates, key=lambda row: row.coverage), TASKS[verdict.task]
     if least.coverage == 1:
         return ""
@@ -109,7 +105,7 @@ def _on_coverage(results: Results, verdict: Verdict) -> str:
         f"{quoted(least.candidate)} has vectors for {percent(least.coverage, 1)} of the test cases; items without "
         f"one {task.uncovered_fate}."
     )
-    if not results.method(verdict.task, verdict.method).fit:
+    if verdict.given:
         note = f"{quoted(least.candidate)} has lists for {percent(least.coverage, 1)} of the users; the rest miss."
     if not least.common.n:
         return f"{note} No case is covered by all candidates."

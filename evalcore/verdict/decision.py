@@ -1,116 +1,107 @@
-"""Whether to replace the candidate in production: switch, stay or cannot tell."""
+"""The other candidates held against the one in production."""
 
-import math
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
 
 from evalcore.domain import InputError
-from evalcore.domain.wording import percent, quoted
 from evalcore.metrics.intervals import Estimate
-from evalcore.verdict.gate import Gate, Lack
+from evalcore.verdict import wording
+from evalcore.verdict.conclusion import Kind
+from evalcore.verdict.gate import Gate
 from evalcore.verdict.rows import ResultRow
 
-SWITCH, STAY, CANNOT_TELL = "switch", "stay", "cannot tell"
+if TYPE_CHECKING:
+    from evalcore.verdict.verdict import Verdict
+
 DEFAULT_MARGIN = 0.02
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Decision:
-    """``challengers`` are the rows of the other candidates that were tested fairly, best first.
+    """Whether to replace ``current``. A gain under ``margin``, a share of its score, is too small to matter."""
 
-    A difference under ``margin``, a share of the current score, is too small to matter. ``flattered`` says that the
-    current candidate saw the test events, and ``untested`` counts challengers that have no row yet could win.
-    """
-
+    verdict: "Verdict"
     current: str
-    challengers: tuple[ResultRow, ...]
-    margin: float = DEFAULT_MARGIN
-    flattered: bool = False
-    untested: int = 0
-    incomplete: ResultRow | None = None
-    """The current candidate's row, if its rankings lack users: those misses may be the export's and not its own."""
-    lacking: Callable[[str | None], Iterable[Lack]] = field(
-        default=lambda name: (), repr=False, compare=False
-    )
-    """What a gate lacks for this challenger, or without one for any."""
+    margin: float
+
+    def __repr__(self) -> str:
+        return self.sentence()
 
     @property
     def action(self) -> str:
-        sure = [row.sure_lifts[self.current] for row in self.challengers]
-        if (
-            sure
-            and not self.flattered
-            and not self.untested
-            and all(lift.high <= self.margin for lift in sure)
-        ):
-            return STAY
-        return SWITCH if self._surely_above(0) else CANNOT_TELL
-
-    @property
-    def challenger(self) -> str | None:
-        """The one to switch to, or else the likeliest."""
-        rows = self._surely_above(0) or self._surely_above(-self.margin) or self.challengers
-        return rows[0].candidate if rows else None
-
-    @property
-    def gate(self) -> Gate:
-        """It speaks of ``challenger`` alone, since that is the one that a pipeline would ship."""
-        return Gate(bool(self._surely_above(-self.margin - 1e-12)), tuple(self.lacking(self.challenger)))
+        """The conclusion as "switch", "stay" or "cannot tell"."""
+        return {Kind.SWITCH: "switch", Kind.STAY: "stay"}.get(self.verdict.conclusion.kind, "cannot tell")
 
     @property
     def passes(self) -> bool:
-        """Whether the challenger is shown to be no worse than the current one, within the margin."""
-        return self.gate.passes
+        """Whether the challenger is shown to be no worse than the current candidate, within the margin."""
+        gate = self.verdict.conclusion.gate
+        return gate is not None and gate.passes
+
+    @property
+    def row(self) -> ResultRow | None:
+        """The current candidate's row, if the verdict's method has judged it."""
+        return self.verdict.row(self.current)
+
+    @property
+    def challengers(self) -> dict[str, ResultRow]:
+        """The other candidates that can be held against it fairly, best first."""
+        rows = [] if self.verdict.objection else self.verdict.fair
+        return {row.candidate: row for row in rows if self.current in row.lifts}
+
+    @property
+    def challenger(self) -> str | None:
+        """The candidate to switch to, or else the likeliest."""
+        return next(iter(self.surely_above(0) or self.surely_above(-self.margin) or self.challengers), None)
+
+    @property
+    def lacks_users(self) -> bool:
+        """Whether the current candidate's rankings leave users out, whose misses may then be the export's."""
+        return self.verdict.given and self.row is not None and self.row.coverage < 1
+
+    @property
+    def none_gains(self) -> bool:
+        """Whether every other fair candidate was ruled out, or is shown to gain no more than the margin."""
+        verdict = self.verdict
+        if not self.row or self.row.leaked or verdict.untested or not (self.challengers or verdict.screened):
+            return False
+        return all(self.deciding_lift(name).high <= self.margin for name in self.challengers)
+
+    @property
+    def gate(self) -> Gate:
+        """The gate for ``challenger`` alone, since that is the one that a pipeline would ship."""
+        lacks = self.verdict.lacking(self.verdict, self.challenger)
+        return Gate(bool(self.surely_above(-self.margin - 1e-12)), tuple(lacks))
 
     def lift(self, name: str) -> Estimate:
-        return next(row.lifts[self.current] for row in self.challengers if row.candidate == name)
+        """Return the share that a challenger gains, with the interval as measured."""
+        return self.challengers[name].lifts[self.current]
+
+    def deciding_lift(self, name: str) -> Estimate:
+        """Return that share with the interval that decides, which allows for the choice and the score's error."""
+        return self.challengers[name].sure_lifts[self.current]
+
+    def surely_above(self, share: float) -> list[str]:
+        """Return the challengers that are shown to gain more than this share."""
+        names = [name for name in self.challengers if self.deciding_lift(name).low > share]
+        if self.row and self.lacks_users:
+            least = (1 + share) * self.row.common.value
+            return [name for name in names if self.challengers[name].common.low > least]
+        return names
 
     def sentence(self) -> str:
-        current, name = quoted(self.current), self.challenger
-        if name is None:
-            return f"Cannot tell: no other candidate has a fair score to set against {current}."
-        if math.isnan(self.lift(name).value):
-            return f"Cannot tell: {current} scores 0, so there is no gain over it to measure."
-        lift = f"{self.lift(name):+.1%}"
-        if self.action == SWITCH:
-            return f"Switch from {current} to {quoted(name)}: it scores {lift}."
-        best = f"The best challenger, {quoted(name)}, scores {lift}."
-        if self.action == STAY:
-            return f"Stay with {current}: no challenger gains more than {percent(self.margin)}. {best}"
-        cause = ", which saw the test events and so scores too well" if self.flattered else ""
-        if self.incomplete:
-            cause = f", which has no list for {percent(1 - self.incomplete.coverage)} of the users"
-        return f"Cannot tell whether to replace {current}{cause}. {best}"
+        return wording.join(wording.headline(self.verdict), wording.on_challenger(self.verdict))
 
     def gate_sentence(self, *, on_page: bool = False) -> str:
-        gate, within = (
-            self.gate,
-            f"shown to be within {percent(self.margin)} of {quoted(self.current)}, or better",
-        )
-        within += "".join(f", by {row.method} and {row.metric}" for row in self.challengers[:1])
-        if gate.passes:
-            return f"The gate passes: {quoted(str(self.challenger))} is {within}."
-        cause = " for lack of evidence." if gate.good_enough else f": no challenger is {within}."
-        return " ".join([f"The gate fails{cause}", *(lack.sentence(on_page=on_page) for lack in gate.lacks)])
+        return wording.on_gate(self, on_page)
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "current": self.current,
-            "action": self.action,
-            "challenger": self.challenger,
-            "margin": self.margin,
-            "passes": self.passes,
+        keys = "current", "action", "challenger", "margin", "passes"
+        return {key: getattr(self, key) for key in keys} | {
             "lacks": [lack.sentence() for lack in self.gate.lacks],
-            "lifts": {row.candidate: asdict(row.lifts[self.current]) for row in self.challengers},
+            "lifts": {name: asdict(self.lift(name)) for name in self.challengers},
             "sentence": self.sentence(),
         }
-
-    def _surely_above(self, share: float) -> list[ResultRow]:
-        rows = [row for row in self.challengers if row.sure_lifts[self.current].low > share]
-        if current := self.incomplete:
-            return [row for row in rows if row.common.low > (1 + share) * current.common.value]
-        return rows
 
 
 def require_margin(margin: float) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from evalcore.domain.leak import LeakState
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
 from evalcore.tasks.method import Method
@@ -11,7 +12,6 @@ from evalcore.verdict.gate import Lack, Side, lacking_evidence
 from evalcore.verdict.verdict import Verdict
 
 if TYPE_CHECKING:
-    from evalcore.features.health.checks.leaks import State
     from evalcore.verdict.results import Results
 
 
@@ -32,7 +32,7 @@ class Evidence:
         return judge.name in self.asked or not judge.fit
 
     def precedence(self, judge: Method) -> tuple[bool, bool, bool, bool]:
-        """A sort key. What was asked for comes first, and then the user's own, since that is what will be served."""
+        """Return a sort key: first what was asked for, then the user's own model, since that will be served."""
         return judge in SCORES, not self.was_asked(judge), judge in MODELS, not judge.fit
 
     def lacks(self, results: "Results", verdict: Verdict, challenger: str | None) -> list[Lack]:
@@ -43,7 +43,7 @@ class Evidence:
             lack
             for name in ([challenger] if challenger else others)
             for judge in self._awaited(results, verdict)
-            for lack in self._lacks_of(judge, results, verdict, name)
+            for lack in self._lacks_of(judge, verdict, name)
         ]
         if verdict.objection:
             found.append(
@@ -63,8 +63,7 @@ class Evidence:
         return list(dict.fromkeys(found))
 
     def _awaited(self, results: "Results", verdict: Verdict) -> list[Method]:
-        """The verdict's judge, those named in this call, and those that would have decided had they finished."""
-        deciding = results.method(verdict.task, verdict.method)
+        """Return the verdict's judge, those named in this call, and those that would have decided had they finished."""
         rivals = [
             judge
             for judge in self.unfinished
@@ -73,14 +72,16 @@ class Evidence:
             and (not results.use or judge.use in (None, results.use))
         ]
         rivals.sort(key=self.precedence)
-        ahead = rivals[: rivals.index(deciding)] if deciding in rivals else rivals
-        return [deciding, *ahead, *(judge for judge in self.unfinished if judge.name in self.asked)]
+        ahead = rivals[: rivals.index(verdict.judge)] if verdict.judge in rivals else rivals
+        return [verdict.judge, *ahead, *(judge for judge in self.unfinished if judge.name in self.asked)]
 
-    def _lacks_of(self, judge: Method, results: "Results", verdict: Verdict, name: str) -> Iterator[Lack]:
+    def _lacks_of(self, judge: Method, verdict: Verdict, name: str) -> Iterator[Lack]:
         current, unfinished = verdict.current or "", self.unfinished.get(judge, ())
         if not judge.fit:
             yield from self.of_rankings(verdict.metric, current, name)
             unfinished = ()
-        leak: State = "leaked" if name in verdict.leaked else "unknown" if name in verdict.unsure else "clear"
+        leak: LeakState = (
+            "leaked" if name in verdict.leaked else "unknown" if name in verdict.unsure else "clear"
+        )
         sides = Side(current, current not in unfinished), Side(name, name not in unfinished, leak)
         yield from lacking_evidence(judge.name, *sides, "" if judge in SCORES else f"--retrain {judge.name}")

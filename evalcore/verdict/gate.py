@@ -7,8 +7,8 @@ challenger known not to have seen the test's answers. Otherwise it fails, and sa
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from evalcore.domain.leak import LeakState
 from evalcore.domain.wording import quoted
-from evalcore.features.health.checks.leaks import State
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Side:
 
     name: str
     complete: bool = True
-    leak: State = "clear"
+    leak: LeakState = "clear"
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
-"""All the scores of a study's candidates, and the decisions that follow from them."""
+"""All the scores of a study's candidates, and the choice of the score or model that gives the verdict."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from evalcore.domain import InputError, Origin
-from evalcore.domain.wording import listed
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
 from evalcore.tasks.method import Method, MethodTable
@@ -17,11 +17,18 @@ from evalcore.verdict.decision import DEFAULT_MARGIN, Decision
 from evalcore.verdict.evidence import Evidence
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
+from evalcore.verdict.wording import Brief
 
-Tables = dict[tuple[str, str], tuple[ResultRow, ...]]
+
+class TableKey(NamedTuple):
+    """The three names that pick out one table of scores."""
+
+    task: str
+    metric: str
+    method: str
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Results:
     """``metrics`` holds the user's choice for a task, ``use`` their use and ``model`` their judge, if made.
 
@@ -42,6 +49,7 @@ class Results:
     given: tuple[ResultRow, ...] = ()
     model: str | None = None
     evidence: Evidence = field(default_factory=Evidence)
+    item_bytes: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def origins(self) -> Mapping[str, tuple[Origin | None, ...]]:
@@ -54,27 +62,36 @@ class Results:
 
     @cached_property
     def tasks(self) -> list[str]:
-        """Those in which a candidate has a score."""
+        """The tasks in which at least one candidate has a score."""
         return [task for task in TASKS if any(not self.is_given_score(name) for name in self.methods(task))]
 
     def metric_of(self, task: str, metric: str | None = None) -> str:
         return metric_named(metric or self.metrics.get(task) or task_named(task).default_metric, task).name
 
     def table(self, task: str, method: str, metric: str | None = None) -> tuple[ResultRow, ...]:
-        """Best candidate first and baselines last; empty until a candidate has this score."""
+        """Return the rows, best candidate first and baselines last. There are none until a candidate has a score."""
         if self.given and (task, method) == (self.given[0].task, self.given[0].method):
             return self.given
         metric = self.metric_of(task, metric)
         if metric not in self._by_metric:
             self._by_metric[metric] = _tables(self.grade(metric))
-        return self._by_metric[metric].get((task, method), ())
+        return self._by_metric[metric].get(TableKey(task, metric, method), ())
+
+    def table_key(self, task: str | None, metric: str | None, method: str | None) -> TableKey:
+        """Fill in whatever is left out from the verdict, and refuse a method that has no scores."""
+        verdict = self.verdict(task, metric)
+        if method and method not in (known := self.methods(verdict.task)):
+            raise InputError(
+                f"There are no {method} scores for {verdict.task}. There are: {', '.join(known)}."
+            )
+        return TableKey(verdict.task, verdict.metric, method or verdict.method)
 
     def scores(self, task: str) -> list[str]:
-        """The methods that need no training, as far as some candidate has them."""
+        """Return the methods that need no training, as far as some candidate has them."""
         return [name for name in SCORES.names(task) if self.table(task, name)]
 
     def models(self, task: str) -> list[str]:
-        """The models that some candidate has a result of, retrained here or given by the user."""
+        """Return the models that some candidate has a result of, retrained here or given by the user."""
         return [name for name in self.known_models.names(task) if self.table(task, name)]
 
     def methods(self, task: str) -> list[str]:
@@ -90,54 +107,57 @@ class Results:
         return bool(self.given) and self.given[0].method == name
 
     def uses(self, task: str) -> list[str]:
-        """Those that this task's scores tell apart."""
+        """Return the uses that this task's scores tell apart."""
         return [use for use in USES if any(score.use == use for score in SCORES.of(task))]
 
     def screening_score(self, task: str, use: str | None = None) -> str:
-        """The score that draws up a use's shortlist, and decides until that is retrained."""
+        """Return the score that draws up a use's shortlist, and decides until that is retrained."""
         use = use_named(use or self.use or DEFAULT_USE).name
         return next(score.name for score in SCORES.of(task) if score.use in (use, None))
 
     def confirming_model(self, task: str, use: str | None = None) -> Method | None:
-        """The model that settles a use; None where the score is the thing itself."""
+        """Return the model that settles a use, or None where the score is the thing itself."""
         return next(
             (model for model in MODELS.of(task) if model.use in (use or self.use or DEFAULT_USE, None)), None
         )
 
     def shortlist(self, task: str, metric: str | None = None, use: str | None = None) -> list[str]:
-        """The candidates that could still win, given the noise and the score's own error."""
+        """Return the candidates that could still win, given the noise and the score's own error."""
         rows = self.table(task, self.screening_score(task, use), metric)
         ruled_out = {row.candidate for row in rows if not row.contender}
         return [name for name in self.origins if name not in ruled_out]
 
     def verdicts_for(self, task: str, metric: str | None = None) -> list[Verdict]:
-        """One for each model that all its contenders have, the first being the verdict; failing that, a score's.
+        """Return the task's verdict, and then those of the other models that have judged all their contenders.
 
         Once a use is chosen, its own verdict comes first, even if only other uses' models were retrained.
         """
-        firm = self._firm_verdicts(task, metric)
+        complete = list(filter(self._is_complete, self._model_verdicts(task, metric)))
         first = self.use_verdict(task, metric, self.use or DEFAULT_USE)
-        asked = [verdict.method for verdict in firm if verdict.method in self.evidence.asked]
-        if firm and not self.use and (first.provisional or (asked and first.method not in asked)):
-            first = firm[0]
-        if chosen := [verdict for verdict in firm if verdict.method == self.model]:
-            first, firm = chosen[0], [first, *(verdict for verdict in firm if verdict.method != first.method)]
-        elif not self.use and (aside := self.disagreement(task, metric)):
-            first = replace(first, aside=f"{aside} Say which is yours (--use).")
-        return [first, *(verdict for verdict in firm if verdict.method != first.method)]
+        asked = [verdict.method for verdict in complete if verdict.method in self.evidence.asked]
+        if complete and not self.use and (first.provisional or (asked and first.method not in asked)):
+            first = complete[0]
+        found = {verdict.method: verdict for verdict in (first, *complete)}
+        chosen = next((verdict for verdict in complete if verdict.method == self.model), None)
+        first = found.pop((chosen or first).method)
+        use = self.use or (chosen and chosen.judge.use)
+        leaders = {} if chosen and not use else self._use_leaders(task, metric)
+        return [replace(first, use_leaders=leaders, chosen_use=use), *found.values()]
 
     def use_verdict(self, task: str, metric: str | None, use: str, own: bool = True) -> Verdict:
-        """By the user's ``own`` model, or by one of that use, if all contenders have it; or else by the use's score."""
-        for verdict in self._firm_verdicts(task, metric):
-            method = self.method(task, verdict.method)
-            if method.use == use or (method.use is None and (own or method in MODELS)):
-                return verdict
-        scores = [
-            name for name in (self.screening_score(task, use), *self.scores(task)) if self.table(task, name)
+        """Go by the user's ``own`` model or one of that use, if all contenders have it, or else by the use's score."""
+        models = [
+            verdict
+            for verdict in self._model_verdicts(task, metric)
+            if verdict.judge.use == use or (verdict.judge.use is None and (own or verdict.judge in MODELS))
         ]
-        return self.verdict_by(
-            task, (scores or [name for name in self.models(task) if not self.is_given_score(name)])[0], metric
-        )
+        if complete := next(filter(self._is_complete, models), None):
+            return complete
+        names = (self.screening_score(task, use), *self.scores(task), *self.models(task))
+        name = next(name for name in names if self.table(task, name) and not self.is_given_score(name))
+        verdict = self.verdict_by(task, name, metric)
+        begun = (each for each in models if verdict.provisional and each.untested and len(each.fair) > 1)
+        return replace(verdict, partly_retrained=next(begun, None))
 
     def use_verdicts(self, task: str, metric: str | None = None) -> dict[str, Verdict]:
         key = task, self.metric_of(task, metric)
@@ -146,40 +166,33 @@ class Results:
             self._by_use[key] = {use: self.use_verdict(task, metric, use, own=False) for use in scored}
         return self._by_use[key]
 
-    def disagreement(self, task: str, metric: str | None = None) -> str:
-        """Says so if no candidate could be the best for every use; otherwise empty."""
-        best = {use: verdict.contenders for use, verdict in self.use_verdicts(task, metric).items()}
-        if not any(best.values()) or set.intersection(*map(set, best.values())):
-            return ""
-        leaders = "; ".join(f"{listed(names[:1])} leads for {use}" for use, names in best.items() if names)
-        return f"The best depends on the use: {leaders}."
-
     def verdict_by(self, task: str, name: str, metric: str | None = None) -> Verdict:
-        """What one score or model says, whoever it has judged."""
-        method, rows = self.method(task, name), self.table(task, name, metric)
-        present, leaked = {row.candidate for row in rows}, TASKS[task].leaks(self.conditions)[0]
+        """Return what one score or model says, whoever it has judged."""
+        judge, rows, conditions = self.method(task, name), self.table(task, name, metric), self.conditions
+        present, (leaked, unsure) = {row.candidate for row in rows}, TASKS[task].leaks(conditions)
         absent = [each for each in self.origins if each not in present and each not in leaked]
-        shortlist = self.shortlist(task, metric, method.use) if absent else []
-        provisional = method in SCORES and not method.exact
-        if method in SCORES:
-            how = name if method.exact else f"the {name} score alone"
-        else:
-            how = f"retraining {name}" if method.fit else method.title
-        verdict = Verdict(
-            rows,
-            provisional,
-            method.seeded,
-            how,
+        shortlist = self.shortlist(task, metric, judge.use) if absent else []
+        checked = set(leaked).intersection(conditions.leaked).difference(conditions.declared)
+        confirming = self.confirming_model(task, judge.use)
+        return Verdict(
+            rows=rows,
+            judge=judge,
+            provisional=judge in SCORES and not judge.exact,
+            confirming_model=confirming.name if confirming else "",
             screened=tuple(each for each in absent if each not in shortlist),
             untested=tuple(each for each in absent if each in shortlist),
             leaked=tuple(leaked),
-            objection=TASKS[task].objection(self.conditions),
-            current=self.conditions.current,
+            leak_is_inferred=any(not all(self.origins[each]) for each in checked),
+            unsure=tuple(unsure),
+            objection=TASKS[task].objection(conditions),
+            item_bytes=self.item_bytes,
+            current=conditions.current,
             current_margin=self.margin,
-            given=not method.fit,
-            unsure=tuple(TASKS[task].leaks(self.conditions)[1]),
+            lacking=partial(self.evidence.lacks, self),
         )
-        return replace(verdict, lacking=partial(self.evidence.lacks, self, verdict))
+
+    def verdict_on(self, key: TableKey) -> Verdict:
+        return self.verdict_by(key.task, key.method, key.metric)
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -188,15 +201,16 @@ class Results:
     def verdict(self, task: str | None = None, metric: str | None = None) -> Verdict:
         return self.verdicts_for(self.task_for(task, metric), metric)[0]
 
+    def brief(self, task: str | None = None, metric: str | None = None) -> Brief:
+        """Return the verdict in plain words."""
+        return Brief(self, self.verdict(task, metric))
+
     def decision(self, task: str | None = None, metric: str | None = None) -> Decision | None:
-        """Switch, stay or cannot tell. None without a current candidate.
+        """Say whether to switch or stay. There is no decision without a current candidate.
 
         The default task is the only one whose metric the user chose, or whose models they named, or else the first.
         """
-        verdict = self.verdict(task or (None if metric else self._deciding_task), metric)
-        if verdict.current and not verdict.decision:
-            return Decision(verdict.current, (), self.margin, lacking=verdict.lacking)
-        return verdict.decision
+        return self.verdict(task or (None if metric else self._deciding_task), metric).decision
 
     @property
     def _deciding_task(self) -> str | None:
@@ -211,9 +225,9 @@ class Results:
         model: str | None = None,
         kernel: str | None = None,
     ) -> Agreement | None:
-        """How well the score ``kernel`` (default: that of the model's use) predicted a model (default: the first).
+        """Say how well the score ``kernel`` predicted a model, or return None before retraining.
 
-        None before retraining.
+        The defaults are the first model, and the score of its use.
         """
         task = self.task_for(task, metric, model)
         if not (model := model or next(iter(self.models(task)), None)):
@@ -222,7 +236,7 @@ class Results:
         return agreement_of(self.table(task, score, metric), self.table(task, model, metric))
 
     def task_for(self, task: str | None, metric: str | None = None, method: str | None = None) -> str:
-        """The task named, or else the one that a metric or model implies, or else the first."""
+        """Return the task named, or else the one that a metric or model implies, or else the first."""
         implied = (
             sorted(tasks_with_metric(metric), key=lambda name: name not in self.tasks)[:1] if metric else []
         )
@@ -235,27 +249,35 @@ class Results:
             )
         return task
 
-    def _firm_verdicts(self, task: str, metric: str | None) -> list[Verdict]:
-        key = task, self.metric_of(task, metric)
-        if key not in self._firm:
-            names = [name for name in self.models(task) if not self.is_given_score(name)]
-            names.sort(key=lambda name: self.evidence.precedence(self.method(task, name)))
-            verdicts = [self.verdict_by(task, name, metric) for name in names]
-            self._firm[key] = [verdict for verdict in verdicts if self._is_firm(verdict)]
-        return self._firm[key]
+    def _use_leaders(self, task: str, metric: str | None) -> dict[str, str]:
+        """Return each use's leader if no candidate could be the best for every use, and otherwise nothing."""
+        best = {use: verdict.contenders for use, verdict in self.use_verdicts(task, metric).items()}
+        if not best or set.intersection(*map(set, best.values())):
+            return {}
+        return {use: names[0] for use, names in best.items() if names}
 
-    def _is_firm(self, verdict: Verdict) -> bool:
-        method = self.method(verdict.task, verdict.method)
-        if not method.fit:  # The user cannot be asked to rank more: two candidates make a comparison.
-            return len(verdict.candidates) > 1 or not verdict.untested or bool(verdict.decision)
-        scored = {
-            row.candidate for row in self.table(verdict.task, self.screening_score(verdict.task, method.use))
-        }
-        lacks_current = verdict.current in scored and not verdict.row(verdict.current or "")
-        return not scored.intersection(verdict.untested) and not lacks_current
+    def _model_verdicts(self, task: str, metric: str | None) -> list[Verdict]:
+        """Return every model's verdict, the one with the first claim to decide first."""
+        key = task, self.metric_of(task, metric)
+        if key not in self._by_model:
+            names = [name for name in self.models(task) if not self.is_given_score(name)]
+            verdicts = [self.verdict_by(task, name, metric) for name in names]
+            self._by_model[key] = sorted(
+                verdicts, key=lambda verdict: self.evidence.precedence(verdict.judge)
+            )
+        return self._by_model[key]
+
+    def _is_complete(self, verdict: Verdict) -> bool:
+        """Say whether a model has judged enough of the candidates to decide."""
+        has_current = verdict.row(verdict.current or "") is not None
+        if verdict.given:  # The user cannot be asked to rank more: two candidates make a comparison.
+            return len(verdict.candidates) > 1 or not verdict.untested or has_current
+        score = self.screening_score(verdict.task, verdict.judge.use)
+        scored = {row.candidate for row in self.table(verdict.task, score)}
+        return not scored.intersection(verdict.untested) and (has_current or verdict.current not in scored)
 
     @cached_property
-    def _firm(self) -> dict[tuple[str, str], list[Verdict]]:
+    def _by_model(self) -> dict[tuple[str, str], list[Verdict]]:
         return {}
 
     @cached_property
@@ -263,13 +285,13 @@ class Results:
         return {}
 
     @cached_property
-    def _by_metric(self) -> dict[str, Tables]:
+    def _by_metric(self) -> dict[str, dict[TableKey, tuple[ResultRow, ...]]]:
         metrics = {row.metric for row in self.rows}
         return {metric: _tables(row for row in self.rows if row.metric == metric) for metric in metrics}
 
 
-def _tables(rows: Iterable[ResultRow]) -> Tables:
-    tables: dict[tuple[str, str], list[ResultRow]] = {}
+def _tables(rows: Iterable[ResultRow]) -> dict[TableKey, tuple[ResultRow, ...]]:
+    tables: dict[TableKey, list[ResultRow]] = {}
     for row in rows:
-        tables.setdefault((row.task, row.method), []).append(row)
+        tables.setdefault(TableKey(row.task, row.metric, row.method), []).append(row)
     return {key: tuple(table) for key, table in tables.items() if not is_baseline(table[0].candidate)}

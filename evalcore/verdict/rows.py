@@ -13,6 +13,10 @@ from evalcore.tasks.task import RANDOM, Grader, Role, is_baseline, is_random
 from evalcore.verdict.contenders import against_baselines, contenders
 from evalcore.verdict.scoreboard import Outcomes, Scoreboard, grade
 
+RUN, SEED, SAMPLE, RUN_AND_SEED = "pre-training run", "downstream seed", "test sample", "run and seed"
+"""The sources of a score's variance."""
+SMALL_GAP = 0.05
+"""The share of the best score within which either candidate will do."""
 ROWS_VERSION = 1
 """Part of the key of stored rows. Raise it when the statistics change."""
 
@@ -83,7 +87,7 @@ ROWS_FORMAT = [ROWS_VERSION, [each.name for each in (*fields(ResultRow), *fields
 
 
 def method_rows(grader: Grader, method: Method, contest: Contest, outcomes: Outcomes) -> list[ResultRow]:
-    """For each metric, the best candidate first and the baselines last."""
+    """Return the rows of each metric, with the best candidate first and the baselines last."""
     flat = {name: [outcome for seeds in runs for outcome in seeds] for name, runs in outcomes.items()}
     covered = np.logical_and.reduce([grader.keep, *(one.covered for each in flat.values() for one in each)])
     common_grader = None if covered.all() else grader.within(covered)

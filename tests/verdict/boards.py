@@ -3,7 +3,7 @@
 import numpy as np
 
 from evalcore.metrics.outcomes import RecommendOutcome
-from evalcore.tasks.method import Method
+from evalcore.tasks.method import Method, MethodTable
 from evalcore.tasks.recommend.cases import RecommendGrader
 from evalcore.tasks.table import metrics_of
 from evalcore.tasks.task import Conditions
@@ -11,6 +11,8 @@ from evalcore.verdict.results import Results
 from evalcore.verdict.rows import Contest, method_rows
 
 USERS = 4_000
+RANKINGS = Method("your-rankings", "your rankings", "recommend", 1, "")
+OWN = MethodTable("model", [RANKINGS])
 
 
 def outcome(hit_rate, seed=0, users=USERS, covered=None, seconds=1.0):
@@ -44,14 +46,14 @@ def graded(method, outcomes, error=0.0, users=USERS, **terms):
     )
 
 
-def results_of(*tables, current=None, leaked=(), **fields):
+def results_of(*tables, current=None, leaked=(), unsure=(), **fields):
     rows = tuple(row for table in tables for row in table)
     runs = {
         row.candidate: (None,) * row.runs for row in tables[0] if not row.candidate.startswith("baseline:")
     }
     return Results(
-        rows,
-        Conditions(runs, current=current, leaked=dict.fromkeys(leaked, "saw all")),
-        {"recommend": "recall@10"},
-        **fields,
+        rows=rows,
+        conditions=Conditions(runs, current=current, leaked=dict.fromkeys(leaked, "saw all"), unsure=unsure),
+        metrics={"recommend": "recall@10"},
+        **{"item_bytes": dict.fromkeys(runs, 128)} | fields,
     )

@@ -3,11 +3,10 @@ import pytest
 
 from evalcore.metrics.intervals import measure_mean
 from evalcore.models import MODELS
-from evalcore.verdict.brief import Brief
+from evalcore.verdict.conclusion import Action, Step
 from evalcore.verdict.evidence import Evidence
 from evalcore.verdict.scoreboard import Grade, Scoreboard
-from evalcore.verdict.verdict import Verdict
-from tests.verdict.boards import graded, outcome, results_of, rows_of
+from tests.verdict.boards import OWN, graded, outcome, results_of, rows_of
 
 
 def decided(rates, method="dense", error=0.0, leaked=(), users=4_000, margin=0.02):
@@ -57,53 +56,15 @@ def test_the_interval_of_a_lift_covers_the_true_ratio():
     assert 0.92 <= covered / 400 <= 0.98
 
 
-def brief_of(rates, method="dense", users=4_000, sizes=None, **terms):
-    results = results_of(rows_of(method, rates, users=users, **terms), leaked=terms.get("leaked", ()))
-    return Brief(results, results.verdict(), sizes or dict.fromkeys(rates, 128))
-
-
-def test_either_will_do_only_where_the_gap_is_known_to_be_small():
-    rates, sizes = {"a": 0.4, "b": 0.4}, {"a": 256, "b": 128}
-    assert (
-        brief_of(rates, users=40_000, sizes=sizes).headline
-        == "Either “a” or “b” will do; “b” is half the size."
-    )
-    assert brief_of(rates, users=400, sizes=sizes).headline.startswith("Cannot tell yet")
-
-
-def test_the_brief_counts_people_and_admits_that_counting_wins():
-    brief = brief_of({"a": 0.3, "b": 0.2, "baseline:counts": 0.4})
-    assert brief.headline == "“a” is the best candidate, but simple counting does better."
-    assert "top ten for 30 of 100 shoppers (29–31). Simple counting manages 40; plain popularity 10." in str(
-        brief
-    )
-    assert (brief.verdict.beats_baselines, brief.verdict.beats_counts) == (True, False)
-    assert "No candidate beats simple counting" in str(brief.verdict)
-
-
-def test_a_leaked_candidate_stays_visible_but_neither_wins_nor_rules_out():
-    brief = brief_of({"cheat": 0.9, "a": 0.4, "b": 0.2}, leaked=["cheat"])
-    assert [row.candidate for row in brief.verdict.candidates] == ["a", "b", "cheat"]
-    assert (brief.verdict.winner, brief.set_aside) == (
-        "a",
-        "“cheat” likely saw the test's answers, so cannot win.",
-    )
-    assert brief_of({"cheat": 0.9}, leaked=["cheat"]).verdict.winner is None
-
-
-@pytest.mark.parametrize(("plain", "words"), [(0.4, "No candidate clearly adds"), (0.2, "“a” adds 100.0%")])
-def test_with_ids_says_what_the_winner_adds(plain, words):
-    assert words in str(brief_of({"a": 0.4, "b": 0.2, "baseline:no-vectors": plain}, "sasrec-ids").verdict)
-
-
 def test_users_missing_from_the_current_rankings_do_not_hand_a_worse_challenger_the_gate():
     listed = np.arange(4_000) < 2_000
     outcomes = {"now": [[outcome(0.4, covered=listed)]], "new": [[outcome(0.3, 1)]]}
-    rows = tuple(row for row in graded("your-rankings", outcomes, current="now") if row.metric == "recall@10")
-    assert Verdict(rows, False, current="now").decision.action == "switch"
-    decision = Verdict(rows, False, current="now", given=True).decision
-    assert (decision.action, decision.passes) == ("cannot tell", False)
-    assert "no list for 50%" in decision.sentence()
+    retrained = results_of(graded("dense", outcomes, current="now"), current="now")
+    assert retrained.decision().action == "switch"
+    given = results_of(graded("your-rankings", outcomes, current="now"), current="now", known_models=OWN)
+    assert (given.decision().action, given.decision().passes) == ("cannot tell", False)
+    assert given.verdict().conclusion.next_step == Step(Action.GIVE_RANKINGS, ("now",))
+    assert "no list for 50%" in given.decision().sentence()
 
 
 @pytest.mark.parametrize(("use", "passes"), [(None, True), ("small-model", True), ("neighbours", False)])

@@ -3,9 +3,10 @@ import pytest
 
 from evalcore.metrics.intervals import Measurement, measure_mean
 from evalcore.verdict.caveats import caveats
+from evalcore.verdict.conclusion import Kind
 from evalcore.verdict.contenders import contenders
+from evalcore.verdict.rows import RUN, SAMPLE, SEED
 from evalcore.verdict.scoreboard import Grade, Scoreboard
-from evalcore.verdict.verdict import RUN, SAMPLE, SEED
 from tests.verdict.boards import USERS, graded, outcome, results_of, rows_of
 
 
@@ -18,15 +19,13 @@ def independent(values, error):
 def test_a_clear_lead_names_a_winner_and_its_baseline():
     verdict = results_of(rows_of("dense", {"a": 0.3, "b": 0.4})).verdict()
     assert (verdict.winner, verdict.tied, verdict.provisional) == ("b", [], False)
-    assert str(verdict) == (
-        "Use “b” (Recall@10 0.400 by retraining dense, on one run and one seed), and it beats plain popularity (0.100)."
-    )
+    assert (verdict.conclusion.kind, verdict.baseline.candidate) == (Kind.USE, "baseline:popularity")
 
 
 def test_a_small_lead_names_those_that_cannot_be_told_apart():
     verdict = results_of(rows_of("dense", {"a": 0.395, "b": 0.4, "c": 0.2})).verdict()
     assert (verdict.winner, verdict.tied) == (None, ["b", "a"])
-    assert str(verdict).startswith("“b” and “a” cannot be told apart")
+    assert verdict.conclusion.kind is Kind.TIE
 
 
 @pytest.mark.parametrize(
@@ -35,7 +34,7 @@ def test_a_small_lead_names_those_that_cannot_be_told_apart():
 def test_the_best_candidate_is_not_recommended_unless_it_beats_the_baseline(popularity, words):
     verdict = results_of(rows_of("dense", {"a": 0.3, "b": 0.4}, popularity=popularity)).verdict()
     assert not verdict.beats_baselines
-    assert "Use" not in str(verdict)
+    assert verdict.conclusion.kind is Kind.NO_BETTER_THAN_BASELINE
     assert f"{words} plain popularity" in str(verdict)
 
 
@@ -94,7 +93,7 @@ def test_the_verdict_is_provisional_until_every_contender_is_retrained():
     assert results_of(kernel).shortlist("recommend") == ["a", "b"]
     early = results_of(kernel, rows_of("dense", {"a": 0.3, "c": 0.1})).verdict()
     assert (early.method, early.provisional, early.tied) == ("kernel", True, ["a", "b"])
-    assert str(early).startswith("Provisionally")
+    assert early.conclusion.provisional
     final = results_of(kernel, rows_of("dense", {"a": 0.3, "b": 0.4})).verdict()
     assert (final.method, final.provisional, final.winner, final.screened) == ("dense", False, "b", ("c",))
 

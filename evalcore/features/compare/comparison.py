@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from evalcore.domain import InputError
-from evalcore.domain.wording import listed, quoted
 from evalcore.features.compare.figures import scores as figures
 from evalcore.features.compare.figures.decision import decision_figure
 from evalcore.features.compare.own.results import test_cases
@@ -25,10 +24,9 @@ from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.recommend.task import NEW_ITEMS, RECOMMEND
 from evalcore.tasks.table import TASKS, metric_named, metrics_of
 from evalcore.verdict.best_use import BestUse, best_use
-from evalcore.verdict.brief import Brief
 from evalcore.verdict.caveats import caveats
-from evalcore.verdict.decision import DEFAULT_MARGIN
-from evalcore.verdict.results import Results
+from evalcore.verdict.decision import DEFAULT_MARGIN, require_margin
+from evalcore.verdict.results import Results, TableKey
 from evalcore.verdict.rows import method_rows
 from evalcore.verdict.scoreboard import Outcomes
 from evalcore.verdict.slices import class_scores, confusions, slice_scores
@@ -40,19 +38,8 @@ if TYPE_CHECKING:
 
 _FEWEST_COLD_CASES = 20
 _USE_KEYS = ("method", "metric", "winner", "tied", "provisional", "sentence")
-_SCORE_COLUMNS = [
-    "candidate",
-    "task",
-    "method",
-    "metric",
-    "value",
-    "low",
-    "high",
-    "seconds",
-    "runs",
-    "seeds",
-    "n",
-]
+_SCORE_COLUMNS = ["candidate", "task", "method", "metric", "value", "low", "high"]
+_EFFORT_COLUMNS = ["seconds", "runs", "seeds", "n"]
 _COVERAGE_COLUMNS = ["coverage", "common_value", "common_low", "common_high"]
 _LIFT_COLUMNS = ["lift_value", "lift_low", "lift_high"]
 
@@ -69,26 +56,27 @@ class Comparison(Results, Stated, Result):
     def of(
         cls,
         snapshot: Snapshot,
-        metrics: dict[str, str] | None = None,
+        *,
+        metrics: dict[str, str],
         use: str | None = None,
         margin: float = DEFAULT_MARGIN,
         model: str | None = None,
     ) -> Self:
-        metrics = metrics or {}
         unusual = [metric for task, metric in metrics.items() if metric not in metrics_of(task)]
         return cls(
-            (*snapshot.rows(), *(row for metric in unusual for row in snapshot.rows_under(metric))),
-            snapshot.conditions,
-            metrics,
-            snapshot.failures,
-            serious_findings(snapshot.study, snapshot.plan.candidates),
-            snapshot.models,
-            snapshot.rows_under,
-            use,
-            margin,
-            snapshot.given.rows,
-            model,
-            snapshot.evidence,
+            rows=(*snapshot.rows(), *(row for metric in unusual for row in snapshot.rows_under(metric))),
+            conditions=snapshot.conditions,
+            metrics=metrics,
+            failures=snapshot.failures,
+            serious=serious_findings(snapshot.study, snapshot.plan.candidates),
+            known_models=snapshot.models,
+            grade=snapshot.rows_under,
+            use=use,
+            margin=margin,
+            given=snapshot.given.rows,
+            model=model,
+            evidence=snapshot.evidence,
+            item_bytes={name: candidate_bytes(ref) for name, ref in snapshot.plan.candidates.items()},
             snapshot=snapshot,
             colours=candidate_colours(snapshot.study.candidates),
         )
@@ -115,47 +103,32 @@ class Comparison(Results, Stated, Result):
             }
             records.append(vars(row) | vars(row.score) | more)
         lifts = _LIFT_COLUMNS if current else []
-        return pd.DataFrame(records, columns=[*_SCORE_COLUMNS, *_COVERAGE_COLUMNS, "leaked", *lifts])
-
-    def brief(self, task: str | None = None, metric: str | None = None) -> Brief:
-        """The verdict in plain words."""
-        sizes = {
-            name: candidate_bytes(candidate) for name, candidate in self.snapshot.plan.candidates.items()
-        }
-        return Brief(self, self.verdict(task, metric), sizes)
+        columns = [*_SCORE_COLUMNS, *_EFFORT_COLUMNS, *_COVERAGE_COLUMNS, "leaked", *lifts]
+        return pd.DataFrame(records, columns=columns)
 
     def at_a_glance(self, task: str | None = None, metric: str | None = None) -> pd.DataFrame:
         """As text: the verdict's score with its interval, then each use's. A star marks who could be the best."""
         return at_a_glance(self, self.verdict(task, metric))
 
     def cold_start_sentence(self, metric: str | None = None, method: str | None = None) -> str:
-        if not (cold := self.cold_start(metric, method)) or not cold.fair:
+        if not (cold := self.cold_start(metric, method)):
             return f"Cold start is not tested: under {_FEWEST_COLD_CASES} test users chose an item new to training."
-        leader, cases = (
-            cold.fair[0],
-            f"On the {cold.fair[0].score.n:,} test users whose next item was never seen in training",
-        )
-        score = f"{metric_named(cold.metric, cold.task).title} {leader.score:.3f}"
-        if not cold.beats_baselines:
-            return f"{cases}, no candidate clearly beats random vectors."
-        if cold.tied:
-            return f"{cases}, {listed(cold.tied)} cannot be told apart; the best has {score}."
-        return f"{cases}, {quoted(leader.candidate)} is best, with {score}."
+        return f"On the {cold.leader.score.n:,} test users whose next item was never seen in training: {cold}"
 
     def cold_start(self, metric: str | None = None, method: str | None = None) -> Verdict | None:
         """The verdict on test users whose next item has no training event. None if there are too few."""
-        verdict = self.verdict(RECOMMEND.name, metric)
+        key = self.table_key(RECOMMEND.name, metric, method)
         keep = RECOMMEND.slices("novelty", self.conditions).get(NEW_ITEMS)
         if keep is None or keep.sum() < _FEWEST_COLD_CASES:
             return None
-        judge = self.method(verdict.task, self._method(verdict, method))
-        contest = self.snapshot.contest(judge, [verdict.metric])
+        judge = self.method(key.task, key.method)
+        contest = self.snapshot.contest(judge, [key.metric])
         # A score's error was measured on all cases, so here it speaks for itself and not for a model.
-        contest = replace(contest, errors={verdict.metric: 0.0}, current=None)
+        contest = replace(contest, errors={key.metric: 0.0}, current=None)
         rows = method_rows(
             RECOMMEND.grader(self.conditions).within(keep), judge, contest, self.snapshot.outcomes(judge)
         )
-        return replace(self.verdict_by(verdict.task, judge.name, metric), rows=tuple(rows), current=None)
+        return replace(self.verdict_on(key), rows=tuple(rows), current=None)
 
     def best_uses(self, task: str | None = None) -> list[BestUse]:
         """For each of the user's own models, the use whose score agrees best with it."""
@@ -174,7 +147,9 @@ class Comparison(Results, Stated, Result):
         method: str | None = None,
     ) -> Sizes:
         """Derived candidates against their parents: the smallest that is shown to lose less than the margin."""
-        return sizes_of(self, task, metric, margin, method)
+        require_margin(margin := self.margin if margin is None else margin)
+        key = self._with_cases(self.table_key(task, metric, method))
+        return sizes_of(self, self.verdict_on(key), margin)
 
     def split_words(self, task: str | None = None) -> str:
         """What was held out, in a plain sentence."""
@@ -191,13 +166,13 @@ class Comparison(Results, Stated, Result):
 
         Where vectors are missing, ``common`` is that score on the cases that all candidates cover.
         """
-        verdict = self.verdict(task, metric)
-        verdict = self.verdict_by(verdict.task, self._method(verdict, method), metric)
+        key = self.table_key(task, metric, method)
+        verdict = self.verdict_on(key)
         records: dict[str, dict[str, object]] = {row.candidate: {} for row in verdict.candidates}
         records |= {name: {} for name in (*verdict.untested, *verdict.screened)}
         columns = dict.fromkeys([verdict.method, "low", "high", *self.methods(verdict.task), "coverage"])
         for name in self.methods(verdict.task):
-            for row in self.table(verdict.task, name, verdict.metric):
+            for row in self.table(key.task, name, key.metric):
                 records.setdefault(row.candidate, {}).update(
                     {"coverage": row.coverage} | records.get(row.candidate, {}) | {name: row.score.value}
                 )
@@ -209,7 +184,7 @@ class Comparison(Results, Stated, Result):
                 "coverage": row.coverage,
             }
         shown = [*columns, *(["common"] if any(row.coverage < 1 for row in verdict.rows) else [])]
-        frame = pd.DataFrame([{"candidate": name, **record} for name, record in records.items()])
+        frame = pd.DataFrame([{"candidate": name, **record} for name, record in records.items() if record])
         return self.marked(frame[["candidate", *shown]], verdict.task)
 
     def marked(self, frame: pd.DataFrame, task: str | None = None) -> pd.DataFrame:
@@ -257,17 +232,15 @@ class Comparison(Results, Stated, Result):
         self, by: str, task: str | None = None, metric: str | None = None, method: str | None = None
     ) -> pd.DataFrame:
         """Scores by the target's ``popularity`` or ``category``, by ``history`` length, or F1 by ``class``."""
-        verdict = self._sliced(by, task, metric)
-        own, outcomes = TASKS[verdict.task], self._outcomes(verdict, method)
-        if by not in self.slicings(verdict.task):
-            choices = ", ".join(self.slicings(verdict.task))
-            raise InputError(
-                f"The {verdict.task} task cannot be sliced by {by!r} here. Choose among {choices}."
-            )
+        key = self.table_key(task or self._task_sliced(by), metric, method)
+        own, outcomes = TASKS[key.task], self._outcomes(key)
+        if by not in self.slicings(key.task):
+            choices = ", ".join(self.slicings(key.task))
+            raise InputError(f"The {key.task} task cannot be sliced by {by!r} here. Choose among {choices}.")
         if by == "class":
             return class_scores(CLASSIFY.grader(self.conditions), outcomes)
         return slice_scores(
-            own.grader(self.conditions), verdict.metric, outcomes, own.slices(by, self.conditions)
+            own.grader(self.conditions), key.metric, outcomes, own.slices(by, self.conditions)
         )
 
     def slicings(self, task: str) -> list[str]:
@@ -276,7 +249,7 @@ class Comparison(Results, Stated, Result):
 
     def confusions(self, method: str | None = None) -> pd.DataFrame:
         """Which class each candidate takes for which, the commonest mistake first."""
-        outcomes = self._outcomes(self.verdict(CLASSIFY.name), method)
+        outcomes = self._outcomes(self.table_key(CLASSIFY.name, None, method))
         return confusions(CLASSIFY.grader(self.conditions), outcomes)
 
     def curves(self, model: str | None = None) -> pd.DataFrame:
@@ -284,7 +257,7 @@ class Comparison(Results, Stated, Result):
         model = model or next(iter(self.models(RECOMMEND.name)), None)
         records = [
             (name, run, seed, epoch, *point)
-            for name, runs in self._outcomes(self.verdict(RECOMMEND.name), model).items()
+            for name, runs in self._outcomes(self.table_key(RECOMMEND.name, None, model)).items()
             for run, seeds in enumerate(runs, 1)
             for seed, outcome in enumerate(seeds, 1)
             for epoch, point in enumerate(() if outcome.curve is None else outcome.curve, 1)
@@ -295,10 +268,8 @@ class Comparison(Results, Stated, Result):
 
     def plot(self, task: str | None = None, metric: str | None = None, method: str | None = None) -> "Figure":
         """Every score with its interval, beside the baselines."""
-        verdict = self.verdict(self.task_for(task, metric, method), metric)
-        method = self._method(verdict, method)
-        rows, title = self.table(verdict.task, method, metric), self.method(verdict.task, method).title
-        return figures.field_figure(rows, self.colours, title)
+        verdict = self.verdict_on(self.table_key(self.task_for(task, metric, method), metric, method))
+        return figures.field_figure(verdict.rows, self.colours, verdict.judge.title)
 
     def plot_decision(
         self,
@@ -309,11 +280,14 @@ class Comparison(Results, Stated, Result):
     ) -> "Figure":
         """The verdict beside each use's best. Candidates that were not retrained stand at their ``score``."""
         task = self.task_for(task, metric, method)
-        judge = self.method(task, self._method(self.verdict(task, metric), method))
-        estimates = self.table(task, score or self.screening_score(task, judge.use), metric)
-        verdict, uses = self.verdict_by(task, judge.name, metric), self.use_verdicts(task, metric)
-        # Scores from elsewhere are on a scale of their own.
-        return decision_figure(verdict, judge.title, estimates if verdict.metric else (), uses, self.colours)
+        verdict = (
+            self.verdict_on(self.table_key(task, metric, method)) if method else self.verdict(task, metric)
+        )
+        verdict = verdict.partly_retrained or verdict
+        # The user's own results are on a scale of their own.
+        score = score or self.screening_score(task, verdict.judge.use)
+        estimates = () if verdict.given else self.table(task, score, metric)
+        return decision_figure(verdict, estimates, self.use_verdicts(task, metric), self.colours)
 
     def plot_agreement(
         self,
@@ -336,10 +310,9 @@ class Comparison(Results, Stated, Result):
     def plot_slices(
         self, by: str, task: str | None = None, metric: str | None = None, method: str | None = None
     ) -> "Figure":
-        verdict = self._sliced(by, task, metric)
-        measure = "F1" if by == "class" else metric_named(verdict.metric, verdict.task).title
-        title = f"{measure} by {method or verdict.method}"
-        return figures.slices_figure(self.slices(by, task, metric, method), title, self.colours)
+        key = self.table_key(task or self._task_sliced(by), metric, method)
+        measure = "F1" if by == "class" else metric_named(key.metric, key.task).title
+        return figures.slices_figure(self.slices(by, *key), f"{measure} by {key.method}", self.colours)
 
     def plot_curves(self, model: str | None = None) -> "Figure":
         return figures.curves_figure(self.curves(model), self.colours)
@@ -358,22 +331,19 @@ class Comparison(Results, Stated, Result):
         require_output(Path(path), self.inputs, is_report, force=force)
         return write_file(Path(path), report_of(self).encode())
 
-    def _method(self, verdict: Verdict, method: str | None) -> str:
-        if method and method not in (known := self.methods(verdict.task)):
-            raise InputError(
-                f"There are no {method} scores for {verdict.task}. There are: {', '.join(known)}."
-            )
-        return method or verdict.method
-
-    def _outcomes(self, verdict: Verdict, method: str | None) -> Outcomes:
-        if self.is_given_score(method := self._method(verdict, method)):
+    def _with_cases(self, key: TableKey) -> TableKey:
+        if self.is_given_score(key.method):
             raise InputError(
                 "Your scores have no test cases to go through. Give rankings instead (--rankings)."
             )
-        outcomes = self.snapshot.outcomes(self.method(verdict.task, method))
-        names = [row.candidate for row in self.table(verdict.task, method, verdict.metric)]
-        return {name: outcomes[name] for name in names if name in outcomes}
+        return key
 
-    def _sliced(self, by: str, task: str | None, metric: str | None) -> Verdict:
+    def _outcomes(self, key: TableKey) -> Outcomes:
+        verdict = self.verdict_on(self._with_cases(key))
+        outcomes = self.snapshot.outcomes(verdict.judge)
+        return {row.candidate: outcomes[row.candidate] for row in verdict.rows if row.candidate in outcomes}
+
+    def _task_sliced(self, by: str) -> str | None:
+        """Return the only task that can be sliced in this way, if there is just one."""
         able = [name for name in self.tasks if by in TASKS[name].slicings]
-        return self.verdict(task or (able[0] if len(able) == 1 else None), metric)
+        return able[0] if len(able) == 1 else None

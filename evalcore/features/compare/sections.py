@@ -3,7 +3,6 @@
 To add a section, write a function that yields it and list that in ``PARTS``.
 """
 
-import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,6 +18,7 @@ from evalcore.tasks.task import RANDOM, is_baseline, is_random
 from evalcore.tasks.uses import USES
 from evalcore.verdict.caveats import failure_notes, grave_caveats
 from evalcore.verdict.verdict import Verdict
+from evalcore.verdict.wording import on_lift
 
 if TYPE_CHECKING:
     from evalcore.features.compare.comparison import Comparison
@@ -50,15 +50,15 @@ def answer_section(comparison: "Comparison", task: str) -> Section:
     verdict = brief.verdict
     how_sure = " ".join([brief.how_sure, *_settings_in_force(comparison, task)]).strip()
     return Section(
-        f"{TASKS[task].title}, by {metric_named(verdict.metric, task).title}",
+        f"{TASKS[task].title}, by {verdict.metric_title}",
         brief.headline,
         paragraphs=[
             f"{brief.in_people} {brief.set_aside}".strip(),
             how_sure and f"How sure? {how_sure}",
-            f"Next: {brief.next_step}" + (_flags(comparison, task)),
+            f"Next: {brief.next_step}" + (brief.flag and f" ({brief.flag})"),
         ],
         figure=lambda: comparison.plot_decision(task),
-        caption=figures.CROSS_READING if verdict.leaves_some_out and not verdict.given else "",
+        caption=figures.CROSS_READING if verdict.leaves_some_out else "",
         warnings=list(grave_caveats(comparison, verdict)),
     )
 
@@ -203,14 +203,14 @@ def at_a_glance(comparison: "Comparison", verdict: Verdict) -> pd.DataFrame:
     for column, each in {judge: verdict, **uses}.items():
         for row in each.rows:
             if not is_random(row.candidate) or row.candidate == RANDOM:
-                mark = "*" if row.candidate in each.contenders else " "
+                mark = "*" if row.candidate in each.starred else " "
                 records.setdefault(row.candidate, {})[column] = f"{row.score.value:.4f}{mark}"
     for row in verdict.rows:
         if record := records.get(row.candidate):
             record["95% interval"] = f"{row.score.low:.4f} to {row.score.high:.4f}"
     if decision := verdict.decision:
-        for row in decision.challengers:
-            records[row.candidate]["over current"] = f"{decision.lift(row.candidate):+.1%}"
+        for name in decision.challengers:
+            records[name]["over current"] = on_lift(decision.deciding_lift(name))
     names = sorted(records, key=is_baseline)
     columns = [judge, "95% interval", *(["over current"] if decision else []), *uses]
     frame = pd.DataFrame([records[name] for name in names], columns=columns).fillna("")
@@ -242,17 +242,4 @@ def _settings_in_force(comparison: "Comparison", task: str) -> list[str]:
     on_log = [words for words, setting in active.items() if setting and TASKS[task].can_weigh]
     return on_log + (
         [f"The paper's score has α = {alpha:g}."] if reads_alpha and alpha != DEFAULT_ALPHA else []
-    )
-
-
-def _flags(comparison: "Comparison", task: str) -> str:
-    verdict, model = comparison.verdict(task), comparison.confirming_model(task)
-    if verdict.in_doubt:
-        return f" (--trained-on {shlex.quote(verdict.in_doubt[0])}=content, train, all or a date)"
-    if verdict.aside:
-        return f" (--use {'|'.join(comparison.uses(task))})"
-    return (
-        f" (--retrain {model.name} --shortlist)"
-        if verdict.provisional and model and verdict.fair and not verdict.objection
-        else ""
     )

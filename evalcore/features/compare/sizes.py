@@ -12,10 +12,10 @@ from evalcore.jobs import CandidateRef
 from evalcore.metrics.intervals import Estimate, Measurement, Noise
 from evalcore.present.result import Result
 from evalcore.present.section import Section, Table
-from evalcore.tasks.table import TASKS, baseline_title, metric_named
-from evalcore.verdict.decision import require_margin
+from evalcore.tasks.table import TASKS
 from evalcore.verdict.scoreboard import Grade, Scoreboard
 from evalcore.verdict.verdict import Verdict
+from evalcore.verdict.wording import judged_by, with_score
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -48,7 +48,7 @@ class Family:
     unjudged: tuple[str, ...] = ()
 
     def smallest(self, margin: float) -> Size | None:
-        """Of those shown to lose less than the margin."""
+        """Return the smallest size that is shown to lose less than the margin."""
         return next((size for size in self.sizes if size.sure.low > -margin), None)
 
 
@@ -62,7 +62,6 @@ class Sizes(Result):
     verdict: Verdict
     margin: float
     families: tuple[Family, ...]
-    n_bytes: Mapping[str, int]
     colours: Mapping[str, str] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
@@ -94,16 +93,16 @@ class Sizes(Result):
 
     @property
     def smallest(self) -> dict[str, str | None]:
-        """By parent; None where no size is shown to be within the margin."""
+        """Each parent's smallest size that will do, or None where none is shown to be within the margin."""
         found = {family.parent: family.smallest(self.margin) for family in self.families}
         return {parent: size.candidate if size else None for parent, size in found.items()}
 
     def sentences(self) -> list[str]:
-        """One answer for each parent."""
+        """Return one answer for each parent."""
         return [" ".join(self._sentences_on(family)) for family in self.families]
 
     def to_frame(self) -> pd.DataFrame:
-        """One row a judged size. ``change`` and ``at_worst`` are shares of the parent's score."""
+        """Return one row for each judged size. ``change`` and ``at_worst`` are shares of the parent's score."""
         records = [
             (
                 size.candidate,
@@ -141,18 +140,20 @@ class Sizes(Result):
             }
             for family, sentence in zip(self.families, self.sentences(), strict=True)
         ]
-        judged_by = {key: getattr(self.verdict, key) for key in ("task", "method", "metric", "provisional")}
-        return judged_by | {"margin": self.margin, "parents": families}
+        basis = {key: getattr(self.verdict, key) for key in ("task", "method", "metric", "provisional")}
+        return basis | {"margin": self.margin, "parents": families}
 
     def plot(self) -> "Figure":
-        """Every candidate's score against its bytes per item."""
+        """Draw every candidate's score against its bytes per item."""
         from evalcore.features.compare.figures.sizes import sizes_figure
 
         families = {family.parent: [size.candidate for size in family.sizes] for family in self.families}
         within = [
             size.candidate for each in self.families for size in each.sizes if self._answer(size) == "yes"
         ]
-        return sizes_figure(self.verdict, self.n_bytes, families, within, self.margin, self.colours)
+        return sizes_figure(
+            self.verdict, self.verdict.item_bytes, families, within, self.margin, self.colours
+        )
 
     def _answer(self, size: Size) -> str:
         if size.sure.low > -self.margin:
@@ -160,18 +161,15 @@ class Sizes(Result):
         return "no" if size.sure.high < -self.margin else "cannot tell"
 
     def _sentences_on(self, family: Family) -> Iterator[str]:
-        verdict, parent = self.verdict, quoted(family.parent)
-        row, by = (
-            verdict.row(family.parent),
-            f"{metric_named(verdict.metric, verdict.task).title} by {verdict.how}",
-        )
+        verdict, parent, judge = self.verdict, quoted(family.parent), judged_by(self.verdict)
+        row = verdict.row(family.parent)
         if verdict.objection or family.parent in verdict.leaked:
             yield f"The sizes of {parent} cannot be judged. {verdict.objection or 'It saw the test events.'}"
             return
         if not row or not family.sizes:
-            yield f"The sizes of {parent} cannot be judged until it and they have a fair score by {verdict.how}."
+            yield f"The sizes of {parent} cannot be judged until it and they have a fair score by {judge}."
             return
-        limit = f"shown to lose less than {percent(self.margin)} of its {by}"
+        limit = f"shown to lose less than {percent(self.margin)} of its {verdict.metric_title} by {judge}"
         if size := family.smallest(self.margin):
             yield (
                 f"The smallest size of {parent} that is {limit} is {quoted(size.candidate)}: "
@@ -181,10 +179,10 @@ class Sizes(Result):
             yield f"No smaller size of {parent} is {limit}."
         yield from self._doubts(family, size, row.error)
         if family.unjudged:
-            yield f"Not judged, for want of a fair score by {verdict.how}: {listed(family.unjudged)}."
+            yield f"Not judged, for want of a fair score by {judge}: {listed(family.unjudged)}."
         if baseline := verdict.row(row.baseline or ""):
             # Some metrics give much for nothing, and a small share of the score is then a large share of its worth.
-            rival = f"{baseline_title(baseline.candidate)} ({baseline.score.value:.3f})"
+            rival = with_score(baseline)
             if row.above_baselines:
                 share = self.margin * row.score.value / (row.score.value - baseline.score.value)
                 yield f"The margin is {percent(share)} of the lead of {parent} ({row.score.value:.3f}) over {rival}."
@@ -192,7 +190,7 @@ class Sizes(Result):
                 yield f"{parent} itself ({row.score.value:.3f}) does not clearly beat {rival}."
 
     def _doubts(self, family: Family, chosen: Size | None, error: float | None) -> Iterator[str]:
-        """The smallest that looks good enough without being shown to be, and what would settle it."""
+        """Name the smallest size that looks good enough without being shown to be, and what would settle it."""
         hopeful = (size for size in family.sizes if size.change.value > -self.margin)
         if (size := next(hopeful, None)) is None or (chosen and size.n_bytes >= chosen.n_bytes):
             return
@@ -205,34 +203,22 @@ class Sizes(Result):
             yield f"{_scores(size)} More {TASKS[self.verdict.task].case_noun}s or runs would narrow that."
 
 
-def sizes_of(
-    comparison: "Comparison",
-    task: str | None = None,
-    metric: str | None = None,
-    margin: float | None = None,
-    method: str | None = None,
-) -> Sizes:
-    """By ``method``, or else by that of the verdict, which follows the use."""
-    require_margin(margin := comparison.margin if margin is None else margin)
-    verdict = comparison.verdict(task, metric)
-    if method:
-        verdict = comparison.verdict_by(verdict.task, comparison._method(verdict, method), metric)
-    candidates = comparison.snapshot.plan.candidates
-    n_bytes = {name: candidate_bytes(ref) for name, ref in candidates.items()}
+def sizes_of(comparison: "Comparison", verdict: Verdict, margin: float) -> Sizes:
+    """Hold each smaller size against its parent, by the verdict's method and metric."""
     families = [
-        _family(comparison, verdict, parent, children, n_bytes)
-        for parent, children in smaller_sizes(candidates).items()
+        _family(comparison, verdict, parent, children)
+        for parent, children in smaller_sizes(comparison.snapshot.plan.candidates).items()
     ]
-    return Sizes(verdict, margin, tuple(families), n_bytes, comparison.colours)
+    return Sizes(verdict, margin, tuple(families), comparison.colours)
 
 
 def candidate_bytes(candidate: CandidateRef) -> int:
-    """Of one item. Vectors that were not derived count as float32."""
+    """Return the bytes of one item. Vectors that were not derived count as float32."""
     return max(bytes_per_item(run.dim, precision_of(run.origin)) for run in candidate.runs)
 
 
 def smaller_sizes(candidates: Mapping[str, CandidateRef]) -> dict[str, dict[str, list[int]]]:
-    """By parent, its smaller descendants, and for each of their runs the parent's run that it came from.
+    """Return each parent's smaller descendants, and for each of their runs the parent's run that it came from.
 
     Runs are known by their vectors, so a new name changes nothing. The parent is the earliest ancestor that is
     here, or small losses would add up unseen. A plain join is the parent of the same join with further steps.
@@ -254,7 +240,7 @@ def smaller_sizes(candidates: Mapping[str, CandidateRef]) -> dict[str, dict[str,
 
 
 def paired_changes(child: Runs, parent: Runs, error: float | None, among: int) -> tuple[Estimate, Estimate]:
-    """The child's lift over its parent, as measured and as widened. Run ``i`` of one came from run ``i`` of the other.
+    """Return the child's lift over its parent, as measured and as widened. The runs of the two are in pairs.
 
     What makes a run lucky it hands on, so only the spread of the runs' differences counts as noise.
     """
@@ -276,23 +262,19 @@ def paired_changes(child: Runs, parent: Runs, error: float | None, among: int) -
 
 
 def _ancestry(origin: Any) -> Iterator[tuple[str, ...]]:
-    """The parents' digests, then the grandparent's and so on, as far back as a join."""
+    """Yield the parents' digests, then the grandparent's and so on, as far back as a join."""
     while isinstance(origin, Derived):
         yield tuple(parent.digest for parent in origin.parents)
         origin = origin.parents[0].origin if len(origin.parents) == 1 else None
 
 
 def _family(
-    comparison: "Comparison",
-    verdict: Verdict,
-    parent: str,
-    children: Mapping[str, list[int]],
-    n_bytes: Mapping[str, int],
+    comparison: "Comparison", verdict: Verdict, parent: str, children: Mapping[str, list[int]]
 ) -> Family:
-    fair = {row.candidate: row for row in verdict.fair}
+    fair, n_bytes = {row.candidate: row for row in verdict.fair}, verdict.item_bytes
     if verdict.objection or parent not in fair:
         return Family(parent, n_bytes[parent], (), tuple(children))
-    grids = comparison.snapshot.grids[comparison.method(verdict.task, verdict.method)]
+    grids = comparison.snapshot.grids[verdict.judge]
     study, grader = comparison.snapshot.study, TASKS[verdict.task].grader(comparison.conditions)
     measured = {
         name: [

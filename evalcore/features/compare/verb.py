@@ -88,7 +88,15 @@ def compare(
     require_clip(clip)
     weights, models = clip if popularity_correction else None, models_named(retrain)
     workflow = Compare(
-        None, metrics_named(metric), alpha, weights, models, seeds, None, shortlist, use, current, margin
+        metrics=metrics_named(metric),
+        alpha=alpha,
+        clip=weights,
+        models=models,
+        seeds=seeds,
+        shortlist=shortlist,
+        use=use,
+        current=current,
+        margin=margin,
     )
     given = {
         "candidates": candidates,

@@ -13,7 +13,7 @@ _OTHER_CUTOFFS = [f"{family}@{k}" for family in ("recall", "ndcg") for k in (5, 
 def viewed(whole: Comparison, task: str, metric: str, use: str | None, model: str | None) -> Comparison:
     if metric in metrics_of(task):
         return replace(whole, metrics={task: metric}, use=use, model=model)
-    return Comparison.of(whole.snapshot, {task: metric}, use, whole.margin, model)
+    return Comparison.of(whole.snapshot, metrics={task: metric}, use=use, margin=whole.margin, model=model)
 
 
 def offered_metrics(task: str, asked: str | None) -> dict[str, str]:

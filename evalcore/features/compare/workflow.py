@@ -23,7 +23,7 @@ from evalcore.verdict.caveats import failure_notes
 from evalcore.verdict.decision import DEFAULT_MARGIN, require_margin
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Compare(Workflow[Comparison]):
     """``names`` are the candidates; without them it is the whole study, with all that was ever retrained.
 
@@ -77,21 +77,21 @@ class Compare(Workflow[Comparison]):
                 raise InputError(f"{name} needs {needs}. Give one, or leave {name} out.")
 
     def tasks(self, study: Study) -> list[str]:
-        """Those that the study's data allows."""
+        """Return the tasks that the study's data allows."""
         return list(self._plan(study).tasks)
 
     def scoring(self, study: Study, tasks: Iterable[str] | None = None) -> Work:
-        """The scores, which need no training."""
+        """Return the scores, which need no training."""
         plan = self._plan(study)
         given = [job for grid in given_results(study, plan).grids.values() for job in flat(grid)]
         return Work(study, [*plan.score_jobs(tasks), *given])
 
     def checking(self, study: Study) -> Work:
-        """The health checks, whose serious findings a verdict passes on."""
+        """Return the health checks, whose serious findings a verdict passes on."""
         return Work(study, health_checks(study, self._plan(study).candidates))
 
     def retraining(self, study: Study, scored: Comparison | None = None) -> Work:
-        """The shortlist is that of ``scored``, or else of the scores so far."""
+        """Return the fits. The shortlist is that of ``scored``, or else of the scores so far."""
         return Work(study, self._retrain_jobs(study, scored))
 
     def retrain(self, study: Study, scored: Comparison | None = None) -> None:
@@ -108,11 +108,12 @@ class Compare(Workflow[Comparison]):
         current = current if self.current is None else self.current
         snapshot = Snapshot(study, self._plan(study), self.clip, seeds, current, self.models)
         metrics = {task: name for task, name in self.metrics.items() if task in snapshot.plan.tasks}
-        return Comparison.of(snapshot, metrics, self.use or use, self.margin, self.model)
+        use = self.use or use
+        return Comparison.of(snapshot, metrics=metrics, use=use, margin=self.margin, model=self.model)
 
     @staticmethod
     def remembered(study: Study) -> tuple[str | None, str | None]:
-        """The study's use and current candidate."""
+        """Return the study's use and current candidate."""
         return study.note("use"), study.note("current")
 
     def remember(self, study: Study) -> None:

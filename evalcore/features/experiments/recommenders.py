@@ -104,7 +104,7 @@ def _judged(
     Work(study, [*plan.score_jobs(["recommend"]), *plan.retrain_jobs(methods)]).finish(
         part_of(progress, 0.5, 1)
     )
-    return names, Compare(names, models=methods).result(study)
+    return names, Compare(names=names, models=methods).result(study)
 
 
 def _row(comparison: Comparison, method: str, candidate: str, metric: str = "ndcg") -> ResultRow:

@@ -12,10 +12,11 @@ import numpy as np
 from evalcore.domain import Catalogue, Embeddings, InputError, Interactions, LogSplit, Origin, split_log
 from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import Derived, Parent
+from evalcore.domain.leak import QUESTION, LeakState
 from evalcore.domain.log_split import cutoff_ticks
 from evalcore.domain.wording import quoted
 from evalcore.features.health.checks.findings import NOTE, OK, SERIOUS, Finding, Health
-from evalcore.features.health.checks.leaks import QUESTION, LeakCheck, State, check_leak
+from evalcore.features.health.checks.leaks import LeakCheck, check_leak
 from evalcore.features.health.declarations import (
     ALL,
     CONTENT,
@@ -51,7 +52,7 @@ class Leak:
     ``until`` is a cutoff that would make it fair, and ``check`` the check, if the state rests on that.
     """
 
-    state: State
+    state: LeakState
     cause: str = ""
     declared: bool = False
     until: str | None = None

@@ -6,10 +6,10 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore import Comparison, Study
+from evalcore.domain.leak import QUESTION
 from evalcore.domain.wording import first_sentence, without_flags
 from evalcore.features.compare.views import viewed
 from evalcore.features.compare.workflow import Compare
-from evalcore.features.health.checks.leaks import QUESTION
 from evalcore.study.revision import revision
 from evalcore.tasks.table import TASKS
 from evalcore.ui.compare.view import View

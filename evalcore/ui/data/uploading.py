@@ -9,8 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Study
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, split_log
+from evalcore.domain.leak import QUESTION
 from evalcore.domain.wording import counted, joined, percent
-from evalcore.features.health.checks.leaks import QUESTION
 from evalcore.features.health.checks.matching import count_matches, describe_misses, near_misses
 from evalcore.features.health.declarations import WORDS, Declaration, declare
 from evalcore.features.health.leaks import clear_on_record

@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from evalcore import Study
+from evalcore.domain.leak import QUESTION
 from evalcore.domain.wording import listed, quoted
 from evalcore.features.derive.workflow import originals
-from evalcore.features.health.checks.leaks import QUESTION
 from evalcore.features.health.declarations import ALL, CONTENT, TRAINING_PART, declarations, declare
 from evalcore.features.health.leaks import fair_cutoff, leak_states, set_cutoff
 from evalcore.features.split.parts import training_part

@@ -82,7 +82,7 @@ def test_the_model_that_was_asked_for_decides_in_a_study_that_holds_another(stud
 
 def test_a_classifier_that_was_asked_for_decides_though_there_is_a_log():
     decision = compared(catalogue=SHOP.items, retrain="lr").decision()
-    assert decision.challengers[0].method == "lr"
+    assert decision.verdict.method == "lr"
 
 
 def test_a_built_in_model_with_no_result_for_new_vectors_holds_the_gate(study):

@@ -1,6 +1,7 @@
 """The picture of a verdict: every candidate's result, and beside it where each could be the best."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import plotly.graph_objects as go
 
@@ -8,8 +9,9 @@ from evalcore.features.compare.figures.scores import Colours, described, field_f
 from evalcore.present.theme import BLUE, GREEN, GREY, ORANGE, escape, themed
 from evalcore.tasks.task import is_baseline, is_random
 from evalcore.tasks.uses import USES
-from evalcore.verdict.rows import ResultRow
-from evalcore.verdict.verdict import RUN, RUN_AND_SEED, SAMPLE, SEED, Verdict
+from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, ResultRow
+from evalcore.verdict.verdict import Verdict
+from evalcore.verdict.wording import on_lift
 
 DECISION_READING = (
     "Lines are 95% intervals, and filled points could still be the best. A cross was not retrained and stands at its "
@@ -29,7 +31,6 @@ _DOUBTS = {
 
 def decision_figure(
     verdict: Verdict,
-    how: str,
     estimates: Sequence[ResultRow],
     uses: Mapping[str, Verdict],
     colours: Colours,
@@ -42,9 +43,10 @@ def decision_figure(
     absent = [row for row in estimates if not is_baseline(row.candidate) and not verdict.row(row.candidate)]
     baselines = [row for row in verdict.rows if is_baseline(row.candidate)]
     weaker = [row for row in baselines if is_random(row.candidate)][1:]
-    judged = sorted([*verdict.candidates, *absent], key=lambda row: row.leaked)
+    marked = [replace(row, contender=row.candidate in verdict.starred) for row in verdict.candidates]
+    judged = sorted([*marked, *absent], key=lambda row: row.leaked)
     rows = [*judged, *(row for row in baselines if row not in weaker)]
-    figure = field_figure(rows, colours, how, absent)
+    figure = field_figure(rows, colours, verdict.judge.title, absent)
     height = max(_LEAST_HEIGHT, figure.layout.height + 40)
     if len(uses) < 2:
         return figure.update_layout(height=height)
@@ -77,9 +79,9 @@ def decision_figure(
 
 
 def lifts_figure(verdict: Verdict, colours: Colours) -> go.Figure:
-    """Every other candidate as a percentage over the current one."""
+    """Draw every other candidate's gain over the current one, with the interval that decides."""
     rows = [row for row in verdict.fair if verdict.current in row.lifts]
-    lifts = [row.lifts[str(verdict.current)] for row in rows]
+    lifts = [row.sure_lifts[str(verdict.current)] for row in rows]
     points = go.Scatter(
         x=[lift.value for lift in lifts],
         y=list(range(len(rows))),
@@ -91,12 +93,13 @@ def lifts_figure(verdict: Verdict, colours: Colours) -> go.Figure:
         },
         mode="markers",
         marker={"size": 12, "color": [colours.get(row.candidate, GREY) for row in rows]},
-        customdata=[f"<b>{label_of(row)}</b><br>{lift:+.1%}" for row, lift in zip(rows, lifts, strict=True)],
+        customdata=[
+            f"<b>{label_of(row)}</b><br>{on_lift(lift)}" for row, lift in zip(rows, lifts, strict=True)
+        ],
         hovertemplate=_HOVER,
     )
     axis = {
-        "title": f"Over {escape(verdict.current)}"
-        + (", before the estimate's own error" if verdict.provisional else ""),
+        "title": f"Over {escape(verdict.current)}",
         "tickformat": "+.0%",
         "rangemode": "tozero",
         "zerolinecolor": GREY,
@@ -138,7 +141,7 @@ def _use_column(place: int, names: Sequence[str], verdict: Verdict) -> go.Bar:
         width=0.55,
         orientation="h",
         xaxis="x2",
-        marker={"color": [BLUE if row.contender else _PALE for row in rows.values()]},
+        marker={"color": [BLUE if row.candidate in verdict.starred else _PALE for row in rows.values()]},
         customdata=[f"<b>{label_of(row)}</b><br>{described(row)}" for row in rows.values()],
         hovertemplate=_HOVER,
     )

@@ -11,8 +11,8 @@ from evalcore.domain.wording import counted, duration
 from evalcore.present.theme import BLUE, GREEN, GREY, ORANGE, PINK, escape, themed
 from evalcore.tasks.table import baseline_title, metric_named
 from evalcore.tasks.task import RANDOM, is_baseline, is_random
-from evalcore.verdict.rows import ResultRow
-from evalcore.verdict.verdict import RUN, RUN_AND_SEED, SAMPLE, SEED, Verdict
+from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, ResultRow
+from evalcore.verdict.verdict import Verdict
 
 Colours = Mapping[str, str]
 

@@ -1,16 +1,13 @@
 """Did a run see the test events? Told from the vectors and the log, with no training."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, LogSplit
+from evalcore.domain.leak import LeakState
 from evalcore.domain.log_split import TEST, TRAIN, UNUSED
-
-State = Literal["leaked", "clear", "unknown"]
-QUESTION = "What were these trained on?"
 
 _STEPS = 6
 _LEAST_ITEMS, _LEAST_USERS = 60, 50
@@ -25,7 +22,7 @@ class LeakCheck:
     ``curve`` has three rows: the step from the test event, the mean lean there, and its standard error.
     """
 
-    state: State
+    state: LeakState
     reason: str
     foreign: bool = False
     curve: NDArray[np.float32] = field(default_factory=lambda: np.zeros((3, 0), np.float32))

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from evalcore.domain.leak import LeakState
 from evalcore.domain.wording import percent
-from evalcore.features.health.checks.leaks import State
 from evalcore.features.stability.drift.change import Change
 from evalcore.features.stability.drift.faults import Match, Soundness
 from evalcore.features.stability.drift.swap import Swap
@@ -35,7 +35,7 @@ class Evidence:
     has_log: bool
     can_swap: bool
     untested: tuple[str, ...]
-    leak: State
+    leak: LeakState
 
     @property
     def min_overlap(self) -> float | None:

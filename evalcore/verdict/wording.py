@@ -1,0 +1,406 @@
+"""Every sentence of a verdict. They put its conclusion and its figures into words, and decide nothing."""
+
+import math
+import shlex
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from evalcore.domain.wording import counted, joined, listed, percent, quoted
+from evalcore.metrics.intervals import Estimate
+from evalcore.scores import SCORES
+from evalcore.tasks.table import TASKS, baseline_title
+from evalcore.tasks.task import is_baseline, is_random
+from evalcore.verdict.conclusion import Action, Conclusion, Kind, Step, settling_step
+from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, SMALL_GAP, ResultRow
+
+if TYPE_CHECKING:
+    from evalcore.verdict.decision import Decision
+    from evalcore.verdict.results import Results
+    from evalcore.verdict.verdict import Verdict
+
+_HEADLINES = {
+    Kind.BAD_TEST: "No winner: these test cases cannot tell good vectors from bad.",
+    Kind.ALL_LEAKED: "No winner: every {scored}candidate {saw} the test's answers.",
+    Kind.STAY: "{maybe}Stay with {first}.",
+    Kind.SWITCH: "{maybe}Switch from {current} to {first}: {gain}.",
+    Kind.CANNOT_TELL: "Cannot tell yet whether to replace {first}.",
+    Kind.PARTLY_RETRAINED: "{first} leads those that were retrained, but {waiting} could still be the best.",
+    Kind.ADDS_NOTHING: "No candidate clearly {improves} a model that learns its own vectors{so_far}.",
+    Kind.NO_BETTER_THAN_BASELINE: "No candidate clearly beats {baseline}{so_far}.",
+    Kind.ANY_WILL_DO: "{any_of} will do{smallest}.",
+    Kind.TIE: "Cannot tell yet: {tied} could be the best.",
+    Kind.ONLY_CANDIDATE: "{first} is the only candidate{fair}.",
+    Kind.LOOKS_BEST: "{first} looks best{so_far}.",
+    Kind.BASELINE_WINS: "{first} is the best candidate, but {strong} does better.",
+    Kind.USE: "Use {first}.",
+}
+_STEPS = {
+    Action.CHOOSE_EVENTS: "Choose the events again.",
+    Action.TRAIN_AGAIN: "Train {names} again on the training part alone.",
+    Action.SAY_TRAINED_ON: "Say what {names} {were} trained on.",
+    Action.CHOOSE_USE: "The best depends on the use: choose yours.",
+    Action.GIVE_RANKINGS: "Give rankings of {names} for every user.",
+    Action.ADD_CANDIDATE: "Add a candidate that can be tested fairly.",
+    Action.CONFIRM: "Confirm the shortlist by retraining.",
+    Action.TRY_BASELINE: "Try {strong} before any of these.",
+    Action.FIND_BETTER: "Look for better candidates.",
+    Action.TEST_THE_REST: "Test {names} too.",
+    Action.NOTHING: "Nothing to change.",
+    Action.ADD_CASES: "More {case}s would {settle}.",
+    Action.ADD_RUNS: "More training runs would {settle}.",
+    Action.TEST_ONLINE: "Check it in an online test{against}.",
+}
+_FLAGS = {
+    Action.SAY_TRAINED_ON: "--trained-on {first}=content, train, all or a date",
+    Action.CHOOSE_USE: "--use {choices}",
+    Action.GIVE_RANKINGS: "--rankings {first}=FILE",
+    Action.CONFIRM: "--retrain {first} --shortlist",
+}
+_STANDINGS = {
+    Kind.ANY_WILL_DO: f"within {percent(SMALL_GAP)} of the best, ",
+    Kind.TIE: "too close to call, ",
+    **dict.fromkeys((Kind.LOOKS_BEST, Kind.BASELINE_WINS, Kind.USE), "a clear lead, "),
+}
+_FOR_USE = {
+    "neighbours": "For similar items",
+    "small-model": "For a small model",
+    "transformer": "For a transformer",
+    "with-ids": "For a model with ids",
+}
+_NO_WINNER = Kind.BAD_TEST, Kind.ALL_LEAKED
+
+
+@dataclass(frozen=True, repr=False)
+class Brief:
+    """A verdict in plain words: what to use, what that means in people, how sure it is, and what to do next."""
+
+    results: "Results"
+    verdict: "Verdict"
+
+    def __repr__(self) -> str:
+        return join(self.headline, self.in_people, self.set_aside, self.how_sure, self.next_step)
+
+    @property
+    def conclusion(self) -> Conclusion:
+        return self.verdict.conclusion
+
+    @property
+    def headline(self) -> str:
+        return headline(self.verdict)
+
+    @property
+    def in_people(self) -> str:
+        """The leader's hit rate, beside those of the current candidate and of what needs no vectors."""
+        verdict, task = self._counted, TASKS[self.verdict.task]
+        if self.conclusion.kind in _NO_WINNER:
+            return verdict.objection
+        rows = {
+            row.candidate: row for row in self.results.table(task.name, verdict.method, task.plain_metric)
+        }
+        name = (verdict.decision and verdict.decision.challenger) or verdict.leader.candidate
+        hits = rows[name].score
+        rivals = [
+            row
+            for rival, row in rows.items()
+            if (is_baseline(rival) and not is_random(rival)) or (rival == verdict.current != name)
+        ]
+        # Rounding must not make a lead look like a draw.
+        fine = _of_100(hits.value) in [_of_100(row.score.value) for row in rivals]
+        said = task.plain_result.format(f"{_of_100(hits.value, fine)} of 100")
+        said += f" ({_of_100(hits.low, fine)}–{_of_100(hits.high, fine)})"
+        if task.can_weigh and self.results.conditions.clip is not None:
+            said += ", if those who chose rare items count for more"
+        if verdict.given:
+            said += f", by {verdict.judge.title}"
+        return join(
+            _on_current(verdict),
+            f"{quoted(name)} {said}.",
+            _rivals_in_people(rivals, fine),
+            _on_added(verdict) if verdict.judge.learns_ids else "",
+            _on_other_order(verdict, rows[name], rivals),
+        )
+
+    @property
+    def set_aside(self) -> str:
+        return _on_leaked(self.verdict)
+
+    @property
+    def how_sure(self) -> str:
+        verdict, judge, leader = self._counted, self._counted.judge, self._counted.leader
+        if self.conclusion.kind in _NO_WINNER:
+            return ""
+        cases = counted(leader.score.n, TASKS[verdict.task].plain_case)
+        if verdict.provisional:
+            unknown = ", whose error is unknown for this metric" if leader.error is None else ""
+            return f"An estimate without training{unknown}, on {cases}."
+        title = f"a {judge.title.lower()}" if self.results.is_builtin(judge.name) else judge.title
+        how = "measured directly" if judge.exact else f"tested with {title}"
+        single = ", one run" if leader.runs == 1 and not verdict.given else ""
+        standing = _STANDINGS.get(self.conclusion.kind, "") if len(verdict.fair) > 1 else ""
+        return _capitalised(f"{standing}{how} on {cases}{single}.")
+
+    @property
+    def next_step(self) -> str:
+        return _on_step(self.verdict, self.conclusion.next_step)
+
+    @property
+    def flag(self) -> str:
+        """The command's flag that takes the next step. It is empty where there is none."""
+        step = self.conclusion.next_step
+        first = shlex.quote(next(iter(step.names), ""))
+        return _FLAGS.get(step.action, "").format(first=first, choices="|".join(step.names))
+
+    @property
+    def what_would_settle_it(self) -> str:
+        return _on_step(self.verdict, settling_step(self.verdict))
+
+    @property
+    def _counted(self) -> "Verdict":
+        """The verdict whose figures back the headline."""
+        partial = self.verdict.partly_retrained
+        return partial if partial and self.conclusion.kind is Kind.PARTLY_RETRAINED else self.verdict
+
+
+def headline(verdict: "Verdict") -> str:
+    """Say the conclusion. Name the use where another would choose otherwise, and any leader that may have leaked."""
+    kind, names = verdict.conclusion.kind, verdict.conclusion.names
+    first, pair = listed(names[:1]), " or ".join(map(quoted, names)) if len(names) == 2 else ""
+    fair = " left" if verdict.in_doubt else " with a fair test"
+    said = _HEADLINES[kind].format(
+        first=first,
+        current=quoted(verdict.current or ""),
+        gain=kind is Kind.SWITCH and verdict.decision and on_lift(verdict.decision.deciding_lift(names[0])),
+        maybe="Provisionally: " if verdict.provisional else "",
+        so_far=" so far" if verdict.provisional else "",
+        scored="scored " if verdict.untested or verdict.screened else "",
+        saw=_saw(verdict),
+        fair=fair if verdict.leaked or verdict.untested else "",
+        waiting=listed(names[1:], 3),
+        improves="adds anything to" if verdict.judge.learns_ids else "beats",
+        baseline=_title(verdict.baseline),
+        strong=_title(verdict.strong_baseline),
+        any_of=f"Either {pair}" if pair else f"Any of {len(names)} candidates",
+        smallest=_on_smallest(verdict) if kind is Kind.ANY_WILL_DO else "",
+        tied=pair or f"{first} leads, but {len(names) - 1} others",
+    )
+    if kind in _NO_WINNER:
+        return said
+    explained = Kind.BASELINE_WINS, Kind.ADDS_NOTHING, Kind.NO_BETTER_THAN_BASELINE
+    if verdict.strong_baseline_wins and kind not in explained:
+        said += f" {_capitalised(_title(verdict.strong_baseline))} does better."
+    if verdict.use_leaders and verdict.judge.use:
+        said = f"{_FOR_USE[verdict.judge.use]}, {said[0].lower()}{said[1:]}"
+    return join(said, verdict.doubt)
+
+
+def in_figures(verdict: "Verdict") -> str:
+    """Say the conclusion, and then the figures behind it."""
+    if verdict.conclusion.kind in _NO_WINNER:
+        return join(headline(verdict), verdict.objection)
+    unnamed = len(verdict.tied) > 2 and verdict.conclusion.kind in (Kind.TIE, Kind.ANY_WILL_DO)
+    return join(
+        headline(verdict),
+        on_challenger(verdict),
+        f"{listed(verdict.tied)} cannot be told apart." if unnamed else "",
+        on_score(verdict),
+        _on_added(verdict),
+        _on_strong_baseline(verdict),
+        on_score(verdict.partly_retrained) if verdict.partly_retrained else "",
+        _on_leaked(verdict),
+        "" if verdict.chosen_use else on_uses(verdict),
+    )
+
+
+def join(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def judged_by(verdict: "Verdict") -> str:
+    """Name the verdict's judge as it follows the word "by"."""
+    if verdict.judge in SCORES:
+        return f"the {verdict.method} score alone" if verdict.provisional else verdict.method
+    return verdict.judge.title if verdict.given else f"retraining {verdict.method}"
+
+
+def on_lift(lift: Estimate) -> str:
+    """Write a share gained with its interval, which is endless where the score's error is unknown."""
+    if math.isnan(lift.value):
+        return "an unknown share"
+    interval = "error unknown" if math.isinf(lift.high) else f"{lift.low:+.1%} to {lift.high:+.1%}"
+    return f"{lift.value:+.1%} ({interval})"
+
+
+def on_doubt(verdict: "Verdict") -> str:
+    return f"{listed(verdict.in_doubt, 2)} may have seen the test's answers." if verdict.in_doubt else ""
+
+
+def on_uses(verdict: "Verdict") -> str:
+    leaders = "; ".join(f"{quoted(name)} leads for {use}" for use, name in verdict.use_leaders.items())
+    return leaders and f"The best depends on the use: {leaders}."
+
+
+def on_score(verdict: "Verdict") -> str:
+    """Say the leader's score, and how it stands to the plain baselines."""
+    leader = verdict.leader
+    said = f"{quoted(leader.candidate)} has {verdict.metric_title} {leader.score.value:.3f} by {judged_by(verdict)}"
+    if leader.runs == 1 and not verdict.given:
+        said += ", on one run and one seed" if verdict.judge.seeded and leader.seeds == 1 else ", on one run"
+    if not verdict.baseline:
+        return f"{said}."
+    # A score is built to order candidates, and a trained model may well reach a higher level.
+    fails = (
+        "does worse than" if leader.below_baseline and not verdict.provisional else "does not clearly beat"
+    )
+    return (
+        f"{said}, {'and beats' if leader.above_baselines else f'but {fails}'} {with_score(verdict.baseline)}."
+    )
+
+
+def on_challenger(verdict: "Verdict") -> str:
+    """Say why the conclusion is not to switch, with the interval that decided."""
+    if not (decision := verdict.decision) or verdict.conclusion.kind in (Kind.SWITCH, *_NO_WINNER):
+        return ""
+    stays = verdict.conclusion.kind is Kind.STAY
+    if not (name := decision.challenger):
+        alone = "The estimate rules the others out." if stays else "No other candidate has a fair score."
+        return _on_current(verdict) or alone
+    return join(
+        f"No challenger gains more than {percent(decision.margin)}." if stays else _on_current(verdict),
+        f"The best challenger, {quoted(name)}, scores {on_lift(decision.deciding_lift(name))}.",
+    )
+
+
+def on_gate(decision: "Decision", on_page: bool) -> str:
+    gate, verdict = decision.gate, decision.verdict
+    within = f"shown to be within {percent(decision.margin)} of {quoted(decision.current)}, or better"
+    within += f", by {verdict.method} and {verdict.metric}" if decision.challengers else ""
+    if decision.passes:
+        return f"The gate passes: {quoted(str(decision.challenger))} is {within}."
+    cause = " for lack of evidence." if gate.good_enough else f": no challenger is {within}."
+    return join(f"The gate fails{cause}", *(lack.sentence(on_page=on_page) for lack in gate.lacks))
+
+
+def on_lead(verdict: "Verdict") -> str:
+    leader, *others = verdict.top_two
+    gaps = [f"{row.behind:+.4f} against {quoted(row.candidate)}" for row in others]
+    if verdict.baseline:
+        gaps.append(f"{leader.lift:+.4f} against {_title(verdict.baseline)}")
+    return f"{quoted(leader.candidate)} scores {joined(gaps)}." if gaps else ""
+
+
+def on_uncertainty(verdict: "Verdict") -> str:
+    parts, pair, case = verdict.uncertainty(), verdict.top_two, TASKS[verdict.task].case_noun
+    total, subject = sum(parts.values()), "lead over the runner-up" if len(pair) == 2 else "score"
+    remedies = {
+        SAMPLE: f"More {case}s",
+        RUN: "More pre-training runs",
+        SEED: "More seeds",
+        RUN_AND_SEED: "More runs (or more seeds, to tell the two apart)",
+    }
+    said = f"The {subject} is measured on {counted(pair[0].score.n, case)}."
+    if len(parts) > 1 and total:
+        ordered = sorted(parts, key=parts.__getitem__, reverse=True)
+        shares = joined([f"{percent(parts[source] / total, 0)} from the {source}" for source in ordered])
+        said = f"Of the variance in the {subject}, {shares.replace(' from', ' comes from', 1)}."
+        said += f" {remedies[ordered[0]]} would help most."
+    if any(row.runs == 1 for row in pair):
+        said += " Run noise is unknown where there is one run: add runs to measure it."
+    if verdict.judge.seeded and any(row.runs == row.seeds == 1 for row in pair):
+        said += " So is the noise of the downstream seed: retrain with several seeds."
+    return said
+
+
+def with_score(baseline: ResultRow) -> str:
+    return f"{_title(baseline)} ({baseline.score.value:.3f})"
+
+
+def _on_step(verdict: "Verdict", step: Step) -> str:
+    strong, one_run = _title(verdict.strong_baseline), len(verdict.uncertainty()) == 1
+    return _STEPS[step.action].format(
+        names=listed(step.names, 2),
+        were="was" if len(step.names) == 1 else "were",
+        strong=strong,
+        case=TASKS[verdict.task].plain_case,
+        settle="help; with one run, the luck of training is unknown" if one_run else "do most to settle it",
+        against=f", against {strong} too" if verdict.beats_counts is False else "",
+    )
+
+
+def _on_current(verdict: "Verdict") -> str:
+    """Say what is amiss with the current candidate's result, if that is missing or incomplete."""
+    if not (decision := verdict.decision):
+        return ""
+    if not decision.row:
+        return f"{quoted(decision.current)} has no result by {judged_by(verdict)}."
+    missing = percent(1 - decision.row.coverage)
+    return (
+        f"{quoted(decision.current)} has no list for {missing} of the users." if decision.lacks_users else ""
+    )
+
+
+def _on_smallest(verdict: "Verdict") -> str:
+    smallest, runner_up, *others = sorted(verdict.conclusion.names, key=verdict.item_bytes.__getitem__)
+    share = verdict.item_bytes[smallest] / verdict.item_bytes[runner_up]
+    size = "the smallest" if others else "half the size" if share == 0.5 else f"{percent(share)} of the size"
+    return f"; {quoted(smallest)} is {size}" if share < 1 else ""
+
+
+def _on_added(verdict: "Verdict") -> str:
+    if not (plain := verdict.ablation) or not (adding := verdict.beating(plain)):
+        return ""
+    lift = on_lift(adding[0].sure_lifts[plain.candidate])
+    return f"{quoted(adding[0].candidate)} adds {lift} to {_title(plain)}."
+
+
+def _on_strong_baseline(verdict: "Verdict") -> str:
+    if not (strong := verdict.strong_baseline):
+        return ""
+    better = [row.candidate for row in verdict.beating(strong)]
+    beats = (
+        "beat" if len(better) > 1 else "beats" if better or verdict.strong_baseline_wins else "clearly beats"
+    )
+    return f"{listed(better, 3) or 'No candidate'} {beats} {with_score(strong)}, which needs no embeddings."
+
+
+def _on_leaked(verdict: "Verdict") -> str:
+    if not verdict.leaked or not verdict.fair:
+        return ""
+    return f"{listed(verdict.leaked, 3)} {_saw(verdict)} the test's answers, so cannot win."
+
+
+def _on_other_order(verdict: "Verdict", shown: ResultRow, rivals: list[ResultRow]) -> str:
+    """The verdict goes by its own metric, and so can seem to contradict the count of people."""
+    judged = {row.candidate: row.score.value for row in verdict.rows}
+    differs = any(
+        (shown.score.value - row.score.value) * (judged[shown.candidate] - judged[row.candidate]) < 0
+        for row in rivals
+    )
+    return f"The chart's {verdict.metric_title} orders these differently." if differs else ""
+
+
+def _rivals_in_people(rivals: list[ResultRow], fine: bool) -> str:
+    parts: list[str] = []
+    for row in rivals:
+        who = _title(row) or f"the current {quoted(row.candidate)}"
+        leaked = ", helped by its leak," if row.leaked else ""
+        parts.append(f"{who}{leaked}{'' if parts else ' manages'} {_of_100(row.score.value, fine)}")
+    return f"{_capitalised('; '.join(parts))}." if parts else ""
+
+
+def _saw(verdict: "Verdict") -> str:
+    return "likely saw" if verdict.leak_is_inferred else "saw"
+
+
+def _title(baseline: ResultRow | None) -> str:
+    return (baseline and baseline_title(baseline.candidate)) or ""
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _of_100(share: float, fine: bool = False) -> str:
+    """Write a share as a count out of 100, never rounding to nobody or everybody what is neither."""
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return "under 0.1" if share < 0.5 else "over 99.9"
+    return f"{100 * share:.{1 if fine or share < 0.0995 or 0.99 < share < 1 else 0}f}"
