@@ -5,6 +5,8 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.features.compare.sections import Focus, agreement_section
+from evalcore.tasks.table import TASKS
+from evalcore.tasks.task import Extra
 from evalcore.ui import url
 from evalcore.ui.compare import tabs
 from evalcore.ui.compare import view as controls
@@ -67,8 +69,8 @@ question_panel(study, verdict.unsure, expanded=False)
 
 # Scores given by the user have no cases, so the tabs fall back on the verdict's method.
 method = model if model and not comparison.is_given_score(model) else score
-own = "Confusions" if "class" in comparison.slicings(task) else "Training curves"
-label, tab = url.tabs(["Scores", "Slices", own, "Uncertainty", "Size", "Your model", "Protocol"])
+own = [extra.value for extra in (Extra.CURVES, Extra.CONFUSIONS) if extra in TASKS[task].extras]
+label, tab = url.tabs(["Scores", "Slices", *own, "Uncertainty", "Size", "Your model", "Protocol"])
 with tab:
     if label == "Scores":
         tabs.scores_tab(comparison, view, method)

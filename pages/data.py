@@ -4,6 +4,7 @@ import streamlit as st
 
 from evalcore.features.health.checkup import describe_contents
 from evalcore.study.example import example_zip
+from evalcore.tasks.table import TASKS
 from evalcore.ui import url
 from evalcore.ui.data.contents import candidates_tab, tables_tab
 from evalcore.ui.data.protocol_form import protocol_form, say_cutoff
@@ -54,8 +55,7 @@ if checkup:
 label, tab = url.tabs(["Health", "Candidates", "Log and catalogue", "Protocol"])
 with tab:
     if label == "Protocol":
-        splits = {"recommend": study.log_split(), "classify": study.label_split()}
-        if tasks := {task: task.capitalize() for task, split in splits.items() if split}:
+        if tasks := {name: name.capitalize() for name, task in TASKS.items() if task.is_possible(study)}:
             protocol_form(study, url.select("Task", "task", tasks, widget=st.radio, horizontal=True))
         else:
             st.info("The protocol says how data is split. It needs a log, or a catalogue with labels.")

@@ -6,7 +6,9 @@ import streamlit as st
 
 from evalcore.domain.wording import without_flags
 from evalcore.features.compare.sections import PARTS, Focus, answer_section, lift_sections
+from evalcore.tasks.inputs import LOG
 from evalcore.tasks.table import TASKS
+from evalcore.tasks.task import Extra
 from evalcore.ui import url
 from evalcore.ui.compare import view as controls
 from evalcore.ui.compare.retraining import confirm_button
@@ -47,8 +49,8 @@ confirm_button(study, view.workflow, comparison, verdict)
 
 # The way out of a leak goes before the chart only where no candidate is left.
 above, chart, below = st.container(), st.container(), st.container()
-on_log = TASKS[view.task].can_weigh
-if on_log and verdict.leaked:
+task = TASKS[view.task]
+if LOG in task.inputs and verdict.leaked:
     with below if verdict.fair else above:
         leak_panel(study, comparison.snapshot.key)
 with chart:
@@ -63,7 +65,8 @@ with steps:
 offer_other_task(study)
 
 with details:
-    label, tab = url.tabs([*([SHOPPER] if on_log else []), *PARTS, *([RUNS] if story else [])])
+    shopper = [SHOPPER] if Extra.SHOPPERS in task.extras else []
+    label, tab = url.tabs([*shopper, *PARTS, *([RUNS] if story else [])])
 with tab:
     if label == SHOPPER:
         shopper_tab(study, comparison, verdict)

@@ -14,12 +14,16 @@ from evalcore.features.split.parts import part_parquet
 from evalcore.readers import Source
 from evalcore.study.inputs import store_inputs
 from evalcore.study.settings import has_test_file
+from evalcore.tasks.inputs import LABELS, LOG
+from evalcore.tasks.table import TASKS
 from evalcore.ui.text import explained, plain
 
 
 def protocol_form(study: Study, task: str) -> None:
     """Show the settings of the split on which this task is tested."""
-    _FORMS[task](study)
+    for kind, form in _FORMS.items():
+        if kind in TASKS[task].inputs:
+            form(study)
 
 
 def say_cutoff(study: Study) -> None:
@@ -86,7 +90,7 @@ def _label_form(study: Study) -> None:
     st.caption("These are the first split's labels, so set Splits to 1 for such vectors.")
 
 
-_FORMS = {"recommend": _log_form, "classify": _label_form}
+_FORMS = {LOG: _log_form, LABELS: _label_form}
 
 
 def _apply_button(study: Study, **inputs: Any) -> None:
