@@ -10,9 +10,8 @@ from evalcore.features.stability.choices import featured_candidate
 from evalcore.features.stability.runs import MOST_ITEMS
 from evalcore.features.stability.workflow import MeasureRuns
 from evalcore.ui import url
-from evalcore.ui.display import cached
-from evalcore.ui.kept_results import kept_result
-from evalcore.ui.narrow import show_paired_chart
+from evalcore.ui.display import cached, show_paired_chart
+from evalcore.ui.jobs import kept_result
 from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.sections import show_section, show_sections
 from evalcore.ui.session import current_study

@@ -12,12 +12,10 @@ from typing import Any, Generic, Self, TypeVar, get_type_hints
 from evalcore.domain import InputError, Progress
 from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import require_candidate_name
-from evalcore.store.inputs import Inputs
 from evalcore.store.refs import Ref, ValueSource, from_json, to_json
 
 T = TypeVar("T")
 Arguments = Mapping[str, Any]
-Audit = Callable[[Inputs], dict[str, str]]
 
 # Every module that declares a kind of job. A study forgets an unfinished job whose kind is in none of them.
 KIND_MODULES = (
@@ -42,7 +40,6 @@ class JobKind(Generic[T]):
     quick: bool | Callable[[Arguments], bool]
     seconds: Callable[[Arguments], float] | None
     unstored: tuple[str, ...] = ()
-    audit: Audit | None = None
 
     @property
     def name(self) -> str:
@@ -158,7 +155,6 @@ def job_kind(
     quick: bool | Callable[[Arguments], bool] = False,
     seconds: Callable[[Arguments], float] | None = None,
     unstored: tuple[str, ...] = (),
-    audit: Audit | None = None,
 ) -> Callable[[Callable[..., T]], JobKind[T]]:
     """Declare a kind of job, in one of ``KIND_MODULES``. Studies store the function's name, which must be unique, and
     the names of its arguments and of its result's fields, so none of those may change. Its module may.
@@ -166,12 +162,10 @@ def job_kind(
     Raise ``version`` when the result would differ. A ``quick`` job is not worth a process of its own when
     the caller waits for it. ``seconds`` guesses a job's time on one core; a study corrects the guess. The
     ``unstored`` arguments are in neither the key nor the study, so a job that a study resumes has None for them.
-    ``audit`` finds stored results that an earlier version got wrong, and gives the reason by key. A study runs it
-    once, before it first answers about a job of this kind, and notes that under the function's name.
     """
 
     def declare(function: Callable[..., T]) -> JobKind[T]:
-        declared = JobKind(function, version, quick, seconds, unstored, audit)
+        declared = JobKind(function, version, quick, seconds, unstored)
         known = _KINDS.get(declared.name)
         if known and known.function.__module__ != function.__module__:
             raise TypeError(f"{known.function.__module__} already has a kind of job named {declared.name}.")

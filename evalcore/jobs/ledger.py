@@ -12,31 +12,33 @@ from functools import partial
 from typing import Any
 
 from evalcore.domain import Embeddings, InputError
-from evalcore.jobs.job import Audit, Job, kind_named
+from evalcore.jobs.job import Job, kind_named
+from evalcore.jobs.spoiled import SUSPECT_KINDS, spoiled_by_0_1
 from evalcore.jobs.status import JobStatus
 from evalcore.store.codec import write_value
 from evalcore.store.files import DamagedFile
 from evalcore.store.index import ACTIVE, StudyError
-from evalcore.store.inputs import Inputs
 from evalcore.store.memory import RESULTS
 from evalcore.store.processes import is_alive, this_process
 from evalcore.store.refs import RunRef, from_json, to_json
+from evalcore.store.store import Store
 
 _AMONG = "key IN (SELECT value FROM json_each(?))"
 _FAIL = f"UPDATE jobs SET state = 'failed', error = ? WHERE key = ? AND {ACTIVE}"
+_AUDITED = "audit:spoiled_by_0_1"
 _STATUS = "SELECT key, task, label, state, share, step, error, seconds FROM jobs"
 
 
 class Ledger:
     """An unfinished job has one owner: the process that will see it through, or whose death frees it."""
 
-    def __init__(self, inputs: Inputs) -> None:
-        self.inputs = inputs
-        self._index = inputs.index
+    def __init__(self, store: Store) -> None:
+        self.inputs = store
+        self._index = store.index
         self._unrecorded: dict[str, str] = {}
-        # Spoiled results that the index still lists as done, with the reason, and the audits that have run.
+        # Spoiled results that the index still lists as done, with the reason.
         self._spoiled: dict[str, str] = {}
-        self._audits: set[Audit] = set()
+        self._audited = False
         self._looking = threading.Lock()
 
     @property
@@ -195,19 +197,18 @@ class Ledger:
             self._unrecorded.update({row["key"]: str(damage) for row in rows})
 
     def _set_aside_spoiled(self, asked: Sequence[Job[Any]]) -> dict[str, str]:
-        """Run these jobs' audits. Returns the spoiled results that a read-only or full study cannot drop."""
-        for audit in {job.kind.audit for job in asked if job.kind.audit} - self._audits:
+        """Look once for what 0.1.0 got wrong. Return the spoiled results that a read-only or full study keeps."""
+        if not self._audited and any(job.kind.name in SUSPECT_KINDS for job in asked):
             with self._looking:
-                is_due = audit not in self._audits and not self._index.get(f"audit:{audit.__name__}")
-                if is_due:
-                    self._spoiled = self._spoiled | audit(self.inputs)
-                if is_due and not self.inputs.read_only:
-                    with suppress(StudyError):
-                        self._drop_spoiled(audit)
-                self._audits.add(audit)
+                if not self._audited and not self._index.get(_AUDITED):
+                    self._spoiled = spoiled_by_0_1(self.inputs)
+                    if not self.inputs.read_only:
+                        with suppress(StudyError):
+                            self._drop_spoiled()
+                self._audited = True
         return self._spoiled
 
-    def _drop_spoiled(self, *newest: Audit) -> None:
+    def _drop_spoiled(self) -> None:
         """A quick job then runs again unasked. A long one waits as a failed job that says why."""
         with self._index.transaction():
             for key, reason in self._spoiled.items():
@@ -221,8 +222,7 @@ class Ledger:
             if self._spoiled:
                 # Stored tables do not say which results they came from, and are quick to make again.
                 self._index.query("DELETE FROM entries WHERE name LIKE 'memo:%'")
-            for audit in (*self._audits, *newest):
-                self._index.set(f"audit:{audit.__name__}", True)
+            self._index.set(_AUDITED, True)
         self._spoiled = {}
 
     def _status(self, *fields: Any) -> JobStatus:

@@ -22,10 +22,10 @@ from evalcore.jobs.pool import LOCAL_POOL
 from evalcore.jobs.status import JobStatus, current_step, estimate_seconds, share_done
 from evalcore.store.files import DamagedFile
 from evalcore.store.index import StudyError
-from evalcore.store.inputs import Inputs
 from evalcore.store.memory import RESULTS
 from evalcore.store.processes import clear_abandoned, passing_prefix
 from evalcore.store.refs import RunRef
+from evalcore.store.store import Store
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ class _Cancelled(Exception):
     """Stops a job that runs in this process."""
 
 
-class Study(Inputs):
+class Study(Store):
     """A folder of inputs and results. Nothing in it is computed twice. Give it to any verb as ``study=``.
 
     The public members are ``temporary``, ``folder``, ``name``, ``rename``, ``candidates`` (for its names),

@@ -15,7 +15,7 @@ from typing import Any, TextIO
 
 from evalcore.jobs.job import Job, throttled
 from evalcore.jobs.ledger import Ledger, explain
-from evalcore.store.inputs import Inputs
+from evalcore.store.store import Store
 
 
 def main() -> None:
@@ -53,13 +53,13 @@ def _take_pipes() -> tuple[TextIO, TextIO]:
 
 def _work(order: dict[str, Any], answer: Callable[..., None]) -> None:
     job = Job.from_order(order)
-    inputs = Inputs(order["folder"], durable=order["durable"], create=False)
-    inputs.most_bytes = order["quota"]
+    store = Store(order["folder"], durable=order["durable"], create=False)
+    store.most_bytes = order["quota"]
     started = time.perf_counter()
     # An idle worker holds nothing open, or Windows could not delete the study.
-    with closing(inputs.index), inputs.naming_damage():
-        value = job.call(inputs.files, throttled(lambda share, step: answer(share=share, step=step)))
-        Ledger(inputs).finish(job.key, value, time.perf_counter() - started)
+    with closing(store.index), store.naming_damage():
+        value = job.call(store.files, throttled(lambda share, step: answer(share=share, step=step)))
+        Ledger(store).finish(job.key, value, time.perf_counter() - started)
 
 
 def _listen(pipe: TextIO, orders: "queue.SimpleQueue[str]") -> None:

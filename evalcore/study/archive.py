@@ -10,10 +10,10 @@ from typing import BinaryIO
 from evalcore.jobs.study import Study
 from evalcore.store.files import ARRAYS_FOLDER, FILE_NAME
 from evalcore.store.index import INDEX_FILE, SCHEMA, Index, StudyError, cannot_write
-from evalcore.store.inputs import ENTRIES_WITH_FILES
 from evalcore.store.processes import passing_folder
 from evalcore.store.reach import drop_unreachable
 from evalcore.store.refs import files_of, from_json
+from evalcore.store.store import ENTRIES_WITH_FILES
 
 SUFFIX = ".evalcore"
 

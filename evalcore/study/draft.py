@@ -12,8 +12,8 @@ from evalcore.domain import InputError, Progress, silent
 from evalcore.jobs import Job, JobStatus, Study
 from evalcore.store.files import DamagedFile, Staging
 from evalcore.store.index import INDEX_FILE, StudyError
-from evalcore.store.inputs import DATA
 from evalcore.store.refs import files_of
+from evalcore.store.store import DATA
 from evalcore.study.library import delete_study
 from evalcore.study.settings import warn
 

@@ -98,6 +98,14 @@ class Work:
             raise TrainingError(f"{failure.label} failed. {failure.error or 'It was cancelled.'}")
 
 
+def revision(study: Study) -> tuple[object, ...]:
+    """Return a cheap value that differs after any process has changed the inputs, a note or the state of a job."""
+    jobs = "SELECT state, count(*), total(queued), total(seconds) FROM jobs GROUP BY state"
+    # The use and the current candidate are only defaults for a view, which names its own.
+    notes = "SELECT * FROM entries WHERE name LIKE 'note:%' AND name NOT IN ('note:use', 'note:current')"
+    return study.digest, *(tuple(row) for sql in (jobs, notes) for row in study.index.query(sql))
+
+
 def part_of(progress: Progress, start: float, end: float) -> Progress:
     """Return the progress of a step that fills the whole from ``start`` to ``end``."""
     return lambda share, step: progress(start + share * (end - start), step)

@@ -36,6 +36,18 @@ def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:
     return st.plotly_chart(figure, key=key, config=config, **options)
 
 
+def show_wide_chart(figure: go.Figure, key: str) -> None:
+    """Show a chart of many columns, which scrolls sideways on a phone."""
+    with st.container(key=f"wide-{key}"):
+        show_chart(figure, key)
+
+
+def show_paired_chart(figure: go.Figure, key: str, **options: Any) -> None:
+    """Show two square panels side by side. ``options`` go to ``show_chart``."""
+    with st.container(key=f"paired-{key}"):
+        show_chart(figure, key, **options)
+
+
 def image_format_control() -> None:
     """One for all charts, since Plotly gives each a single camera button."""
     st.segmented_control(

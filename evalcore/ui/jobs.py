@@ -1,5 +1,6 @@
 """Starting work from a page, and following it without holding the page up."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -51,6 +52,16 @@ def in_background(study: Study, workflow: Workflow[T], key: str) -> T | None:
     if work.study.read_only and work.count("new"):
         st.info("This has not been computed, and the study is read-only.")
     return workflow.result(study) if job_panel(work, key) else None
+
+
+def kept(study: Study, make: Callable[[Study], T], *view: object) -> T:
+    """Return ``make(study)``, kept until the inputs or ``view`` change. None is never kept."""
+    return study.memo(("kept", repr(view)), lambda: make(study))
+
+
+def kept_result(study: Study, workflow: Workflow[T], key: str, *view: object) -> T | None:
+    """Do as ``in_background`` does, but keep a result that is too slow to assemble at every click."""
+    return kept(study, workflow.result, workflow, *view) or in_background(study, workflow, key)
 
 
 @st.fragment(run_every=_POLL_SECONDS)

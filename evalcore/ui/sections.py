@@ -10,8 +10,7 @@ import streamlit as st
 from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import without_flags
 from evalcore.present.section import Section, Table
-from evalcore.ui.display import cached, show_chart, show_table
-from evalcore.ui.narrow import show_wide_chart
+from evalcore.ui.display import cached, show_chart, show_table, show_wide_chart
 from evalcore.ui.text import plain
 
 _MOST_ROWS_UNSCROLLED = 20

@@ -22,7 +22,6 @@ from evalcore.features.stability.drift.summary import Stability, measure_stabili
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.geometry.neighbours import query_count
 from evalcore.jobs.job import Arguments, job_kind
-from evalcore.jobs.spoiled import spoiled_by_0_1
 from evalcore.models import MODELS
 from evalcore.store.refs import RunRef
 
@@ -96,7 +95,6 @@ def version_soundness(
 
 @job_kind(
     version=_swap_version,
-    audit=spoiled_by_0_1,
     seconds=lambda given: 0.5 + given["runs"][0].n_items * given["runs"][0].dim / 1e5,
 )
 def swap_classifier(
@@ -109,7 +107,7 @@ def swap_classifier(
     return swap.swap_classifier(MODELS.named(model), runs, split, progress, reruns)
 
 
-@job_kind(version=_swap_version, audit=spoiled_by_0_1, seconds=_recommender_seconds)
+@job_kind(version=_swap_version, seconds=_recommender_seconds)
 def swap_towers(
     model: str,
     runs: Sequence[Embeddings],

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from evalcore.domain import Catalogue, Embeddings, LabelSplit, LogSplit, Progress
 from evalcore.jobs import Study
 from evalcore.jobs.job import Arguments, Job, job_kind
-from evalcore.jobs.spoiled import spoiled_by_0_1
 from evalcore.metrics.baselines import majority_outcome
 from evalcore.metrics.outcomes import ClassifyOutcome
 from evalcore.models import MODELS
@@ -40,12 +39,12 @@ def majority_baseline(split: LabelSplit) -> ClassifyOutcome:
     return majority_outcome(split)
 
 
-@job_kind(version=version_in(SCORES, "classify"), quick=True, audit=spoiled_by_0_1)
+@job_kind(version=version_in(SCORES, "classify"), quick=True)
 def kernel_classify(method: str, run: Embeddings | int | None, split: LabelSplit) -> ClassifyOutcome:
     return evaluate(SCORES.named(method, "classify"), or_random(run, split), split)
 
 
-@job_kind(version=version_in(MODELS, "classify"), seconds=_classifier_seconds, audit=spoiled_by_0_1)
+@job_kind(version=version_in(MODELS, "classify"), seconds=_classifier_seconds)
 def retrain_classifier(
     method: str, run: Embeddings | int | None, split: LabelSplit, progress: Progress
 ) -> ClassifyOutcome:

@@ -6,7 +6,6 @@ import numpy as np
 
 from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit, Progress
 from evalcore.jobs.job import Arguments, job_kind
-from evalcore.jobs.spoiled import spoiled_by_0_1
 from evalcore.metrics.baselines import popularity_outcome
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.models import MODELS
@@ -73,14 +72,14 @@ def without_vectors(method: str, split: LogSplit, seed: int, progress: Progress)
 
 # Scores use every core by themselves, so one after another in the caller's process is as fast as a pool, and
 # holds one run in memory at a time.
-@job_kind(version=version_in(SCORES, "recommend"), quick=True, seconds=_ranking_seconds, audit=spoiled_by_0_1)
+@job_kind(version=version_in(SCORES, "recommend"), quick=True, seconds=_ranking_seconds)
 def kernel_recommend(
     method: str, run: Embeddings | int | None, split: LogSplit, alpha: float
 ) -> RecommendOutcome:
     return evaluate(SCORES.named(method, "recommend"), or_random(run, split), split, alpha=alpha)
 
 
-@job_kind(version=version_in(MODELS, "recommend"), seconds=_recommender_seconds, audit=spoiled_by_0_1)
+@job_kind(version=version_in(MODELS, "recommend"), seconds=_recommender_seconds)
 def retrain_towers(
     method: str,
     run: Embeddings | int | None,

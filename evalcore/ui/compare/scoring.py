@@ -10,7 +10,7 @@ from evalcore.domain.leak import QUESTION
 from evalcore.domain.wording import first_sentence, without_flags
 from evalcore.features.compare.views import viewed
 from evalcore.features.compare.workflow import Compare
-from evalcore.study.revision import revision
+from evalcore.study.workflow import revision
 from evalcore.tasks.table import TASKS
 from evalcore.ui.compare.view import View
 from evalcore.ui.health.leaks import question_panel

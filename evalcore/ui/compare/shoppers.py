@@ -7,7 +7,7 @@ from evalcore.domain.wording import counted, quoted
 from evalcore.features.compare.shoppers.workflow import Shopper, ShowShoppers
 from evalcore.ui import url
 from evalcore.ui.display import cached
-from evalcore.ui.kept_results import kept_result
+from evalcore.ui.jobs import kept_result
 from evalcore.ui.text import plain
 from evalcore.verdict.verdict import Verdict
 

@@ -18,7 +18,7 @@ from evalcore.readers import Source, unused_name
 from evalcore.readers.sorting import RUN_MARK, Batch, in_file_order
 from evalcore.study.inputs import held_item_ids, store_inputs
 from evalcore.study.library import create_study
-from evalcore.study.revision import revision
+from evalcore.study.workflow import revision
 from evalcore.ui.data.contents import TABLES
 from evalcore.ui.data.file_card import FileCard
 from evalcore.ui.display import cached

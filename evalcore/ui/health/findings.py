@@ -10,10 +10,9 @@ from evalcore.features.health.figures import CHECK_NAMES, check_figure, checks_f
 from evalcore.features.health.sections import run_sections
 from evalcore.features.health.workflow import HealthCheck
 from evalcore.ui import url
-from evalcore.ui.display import cached, show_chart
+from evalcore.ui.display import cached, show_chart, show_wide_chart
 from evalcore.ui.health.leaks import leak_panel, question_panel
 from evalcore.ui.jobs import job_panel
-from evalcore.ui.narrow import show_wide_chart
 from evalcore.ui.sections import show_sections
 from evalcore.ui.text import literal
 

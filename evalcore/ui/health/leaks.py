@@ -12,7 +12,7 @@ from evalcore.features.derive.workflow import originals
 from evalcore.features.health.declarations import ALL, CONTENT, TRAINING_PART, declarations, declare
 from evalcore.features.health.leaks import fair_cutoff, leak_states, set_cutoff
 from evalcore.features.split.parts import training_part
-from evalcore.study.revision import revision
+from evalcore.study.workflow import revision
 from evalcore.ui.display import cached
 from evalcore.ui.text import explained, literal, plain
 

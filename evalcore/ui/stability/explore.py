@@ -10,10 +10,8 @@ from evalcore.features.stability.explore import Exploration
 from evalcore.features.stability.workflow import Explore
 from evalcore.tasks.table import TASKS
 from evalcore.ui import url
-from evalcore.ui.display import cached
-from evalcore.ui.jobs import in_background, start_button
-from evalcore.ui.kept_results import kept, kept_result
-from evalcore.ui.narrow import show_paired_chart
+from evalcore.ui.display import cached, show_paired_chart
+from evalcore.ui.jobs import in_background, kept, kept_result, start_button
 from evalcore.ui.stability.item_picker import show_items
 
 _ERRORS = {f"{name.title()} error": task for name, task in sorted(TASKS.items()) if task.item_error}

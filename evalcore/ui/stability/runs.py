@@ -18,10 +18,8 @@ from evalcore.features.train.workflow import Train
 from evalcore.readers.export import embeddings_parquet
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import say_cutoff
-from evalcore.ui.display import cached
-from evalcore.ui.jobs import start_button
-from evalcore.ui.kept_results import kept
-from evalcore.ui.narrow import show_paired_chart
+from evalcore.ui.display import cached, show_paired_chart
+from evalcore.ui.jobs import kept, start_button
 from evalcore.ui.navigation import next_step
 from evalcore.ui.sections import show_section
 from evalcore.ui.stability.item_picker import pick_items, show_with_items

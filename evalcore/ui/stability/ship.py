@@ -12,11 +12,11 @@ from evalcore.features.stability.ship.checks import DEFAULT_MAX_LOST, Thresholds
 from evalcore.features.stability.workflow import CheckVersion
 from evalcore.present.spreadsheet import csv_bytes
 from evalcore.readers.export import embeddings_parquet
-from evalcore.study.revision import revision
+from evalcore.study.workflow import revision
 from evalcore.ui import url
 from evalcore.ui.display import cached, show_chart
 from evalcore.ui.health.leaks import question_panel
-from evalcore.ui.kept_results import kept_result
+from evalcore.ui.jobs import kept_result
 from evalcore.ui.navigation import link_to, next_step
 from evalcore.ui.sections import show_section
 from evalcore.ui.stability.item_picker import show_with_items

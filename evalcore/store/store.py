@@ -1,4 +1,4 @@
-"""A study's inputs: the log, the catalogue, the candidates and the protocol."""
+"""What a study holds: its data, its candidates, its protocol and its notes."""
 
 import copy
 import json
@@ -40,7 +40,7 @@ DATA = {"log": "the log", "catalogue": "the catalogue", "recall_set": "the recal
 ENTRIES_WITH_FILES = (*DATA, "candidates", "own_results")
 
 
-class Inputs:
+class Store:
     """A study without its jobs. Properties give references, read afresh each time, and ``load`` gives the data."""
 
     def __init__(
