@@ -58,11 +58,7 @@ with item_column:
 items = picked or [found.typical_item]
 
 show_paired_chart(cached(("runs", name, *items), partial(found.plot, items)), "runs")
-st.caption(
-    "A run is one training of the same method on the same data. A numbered dot is the item in one run, diamonds "
-    "are the items most like it, and grey dots are the rest. Aligning turns or mirrors each run as a whole."
-    + ("" if picked else " This item moves as much as a typical one.")
-)
+st.caption(overview.caption + ("" if picked else " This item moves as much as a typical one."))
 show_section(replace(overview, answer="", figure=None))
 show_sections([found.method_section()])
 

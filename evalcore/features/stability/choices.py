@@ -41,9 +41,8 @@ def reads_log(model: Method) -> bool:
 def swap_models(study: Study | None = None) -> list[Method]:
     """Return the swappable models, or those that a study's data allows, with the quick ones first."""
     tasks = [task for task in TASKS.values() if study is None or task.is_possible(study)]
-    return sorted(
-        (model for task in tasks for model in MODELS.of(task.name) if model.swappable), key=reads_log
-    )
+    models = [model for task in tasks for model in MODELS.of(task.name) if model.swappable]
+    return sorted(models, key=reads_log)
 
 
 def first_swap_models(study: Study) -> list[Method]:

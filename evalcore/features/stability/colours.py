@@ -64,9 +64,8 @@ class ItemErrors(Workflow[Colouring]):
         assert error
         who = f"the {judge.title.lower()}" if judge in SCORES else f"the retrained {judge.title.lower()}"
         values = [error.by_item(outcome, study.load(split)) for outcome in outcomes]
-        return Colouring(
-            "error", f"Colour is {error.meaning.format(who)}; grey items were not tested.", [*values]
-        )
+        note = f"Colour is {error.meaning.format(who)}; grey items were not tested."
+        return Colouring("error", note, [*values])
 
     def _judge(self, study: Study) -> Method:
         model = MODELS.of(self.task)[0]

@@ -94,9 +94,8 @@ class Exploration(Stated, Result):
 
     @cached_property
     def _ranked(self) -> pd.DataFrame:
-        if self.change is None:
-            return self.table
-        return self.table.sort_values(["neighbour_overlap", "movement"], ascending=[True, False])
+        order = ["neighbour_overlap", "movement"]
+        return self.table.sort_values(order, ascending=[True, False]) if self.change else self.table
 
     def to_frame(self) -> pd.DataFrame:
         """Return the common items, most different first: by fewest shared neighbours, then by movement."""
@@ -115,10 +114,6 @@ class Exploration(Stated, Result):
         table = self.items.table.iloc[ranks.index].filter(["title", "label"])
         return table.assign(**{name: column.array for name, column in ranks.items()}, status=status)
 
-    def drawn(self, rows: Sequence[int]) -> list[str]:
-        """Return the ids behind points' ``customdata``."""
-        return list(self.maps[0].item_ids[sorted(set(rows))])
-
     def plot(
         self,
         colour: str | None = None,
@@ -131,9 +126,7 @@ class Exploration(Stated, Result):
         if values is None:
             colour = colour or ("label" if "label" in self.table else None)
             if colour and colour not in self.table:
-                raise InputError(
-                    f"There is nothing called {colour!r} to colour by. Choose among {', '.join(self.table)}."
-                )
+                raise InputError(f"There is no colour {colour!r}. Choose among {', '.join(self.table)}.")
             values = [self.table[colour] if colour else None] * n_maps
         near = [self.shared.item_ids[each] for each in self._nearest(item)] if item else [()] * n_maps
         sides = zip(self.names, self.maps, values, near, self.place_names, strict=True)

@@ -77,9 +77,6 @@ class Items:
         overlap = pd.Series(change.item_overlap, change.item_ids[change.queries], float)
         return self.table.assign(neighbour_overlap=overlap, movement=change.movement)
 
-    def name(self, place: int) -> str:
-        return str(self.names.iloc[place])
-
     def has(self, item: str) -> bool:
         return item in self.table.index
 

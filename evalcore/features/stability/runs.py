@@ -20,7 +20,7 @@ from evalcore.features.stability.figures import charts
 from evalcore.features.stability.figures.runs import ITEM_COLOURS, runs_figure
 from evalcore.features.stability.items import Items, item_table
 from evalcore.geometry.alignment import consensus
-from evalcore.geometry.neighbours import nearest
+from evalcore.geometry.neighbours import nearest, unit_length
 from evalcore.geometry.shared import SharedItems
 from evalcore.present.notebook import notebook_extra
 from evalcore.present.result import Result
@@ -59,7 +59,7 @@ class Picture:
             raise InputError(f"The picture has room for {MOST_ITEMS} items, not {len(chosen)}. Choose fewer.")
         places = self.items.places(chosen) if chosen else [self.alignment.typical_place]
         followed = tracks.follow(self.shared, self.alignment, places)
-        return runs_figure(followed, tracks.backdrop(self.shared, self.alignment), self.items.name)
+        return runs_figure(followed, tracks.backdrop(self.shared, self.alignment), self.items.names)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +82,7 @@ class RunStability(Stated, Result):
             "How far do the runs agree?",
             wording.headline(self.summary),
             figure=self.plot,
+            caption=wording.PICTURE_KEY,
             facts=[self._fact(name) for name in _MEASURES],
             warnings=self.notes[:outlying],
             notes=self.notes[outlying:],
@@ -224,13 +225,10 @@ class RunStability(Stated, Result):
 
         if "label" not in self.by_item:
             raise InputError("These items have no labels. Give a catalogue with a label column.")
-        table = self.by_item.groupby("label")["instability"].agg(
-            items="size", instability="mean", error="sem"
-        )
-        reach = table.pop("error") * stdtrit(table["items"] - 1, 0.975)
-        table = table.assign(
-            low=(table["instability"] - reach).clip(lower=0), high=table["instability"] + reach
-        )
+        groups = self.by_item.groupby("label")["instability"]
+        table, mean = groups.agg(items="size", instability="mean"), groups.mean()
+        reach = groups.sem() * stdtrit(table["items"] - 1, 0.975)
+        table = table.assign(low=(mean - reach).clip(lower=0), high=mean + reach)
         return table.sort_values("instability", ascending=False)
 
     def neighbours(self, item: str) -> pd.DataFrame:
@@ -241,13 +239,13 @@ class RunStability(Stated, Result):
         found = places[:, None, None] == lists
         ranks = np.where(found.any(axis=2), found.argmax(axis=2) + 1, np.nan)
         table = self.items.table.iloc[places].filter(["title", "label"]).assign(runs=found.sum(axis=(1, 2)))
-        return table.assign(
-            **{f"run {run + 1}": pd.array(column, dtype="Int64") for run, column in enumerate(ranks.T)}
-        )
+        by_run = {f"run {run + 1}": pd.array(column, dtype="Int64") for run, column in enumerate(ranks.T)}
+        return table.assign(**by_run)
 
     def kernel(self, item: str, other: str) -> pd.DataFrame:
         """Return the inner product and the cosine of two items in each run. No rotation changes either."""
-        values, cosines = tracks.kernel_values(self.shared, *self.items.places([item, other]))
+        pair = tracks.vectors_in_runs(self.shared, np.array(self.items.places([item, other])))
+        values, cosines = (each.prod(axis=1).sum(axis=1) for each in (pair, unit_length(pair)))
         runs = pd.RangeIndex(1, len(values) + 1, name="run")
         return pd.DataFrame({"inner_product": values, "cosine": cosines}, runs)
 

@@ -14,31 +14,25 @@ from evalcore.ui.display import cached, show_paired_chart
 from evalcore.ui.jobs import in_background, kept, kept_result, start_button
 from evalcore.ui.stability.item_picker import show_items
 
-_ERRORS = {f"{name.title()} error": task for name, task in sorted(TASKS.items()) if task.item_error}
-_TITLES = {
-    "Instability": "Change between runs",
-    **{name: task.item_error.title for name, task in _ERRORS.items() if task.item_error},
-}
+_ERRORS = {f"{name.title()} error": task for name, task in sorted(TASKS.items())}
 _COLUMNS = {
     "Label": Colouring("label", "The ten largest labels have a colour."),
     "Popularity": Colouring("events", "Colour is the item's number of training events."),
-    "Difference": Colouring(
-        "movement", "Colour is the item's movement once aligned: 0 is none, 1 unrelated."
-    ),
+    "Difference": Colouring("movement", "Colour is movement once aligned: 0 is none, 1 unrelated."),
 }
 _MAPS = {"UMAP": "Clusters (UMAP)", "PCA": "Quick (PCA)"}
 _LASSOED, _DRAWN, _CLEARED = "lassoed", "maps-drawn", "maps-cleared"
 
 
 def colour_choices(study: Study, sides: tuple[str, ...]) -> dict[str, str]:
-    offered = {
-        "Label": study.label_split(),
-        "Difference": len(sides) == 2,
-        "Popularity": study.log,
-        "Instability": any(len(study.candidates[name].runs) > 1 for name in sides),
-        **{name: task.is_possible(study) for name, task in _ERRORS.items()},
-    }
-    titles = {name: _TITLES.get(name, name) for name, possible in offered.items() if possible}
+    """Return the title of each colour that the study's data allows, by its code in the URL."""
+    known = {"Label": study.label_split(), "Difference": len(sides) == 2, "Popularity": study.log}
+    titles = {name: name for name, possible in known.items() if possible}
+    if any(len(study.candidates[name].runs) > 1 for name in sides):
+        titles["Instability"] = "Change between runs"
+    for name, task in _ERRORS.items():
+        if task.item_error and task.is_possible(study):
+            titles[name] = task.item_error.title
     return titles or {"Nothing": "Nothing"}
 
 
@@ -55,9 +49,7 @@ def colouring(study: Study, found: Exploration, sides: tuple[str, ...], choice: 
 def choose_map(study: Study, left: str, right: str | None) -> bool:
     """Return True for UMAP, which is the default once the study holds these maps."""
     default = "UMAP" if Explore(left, right).umap_work(study).done else "PCA"
-    hint = (
-        "Both flatten the vectors onto a page. UMAP keeps similar items together, and takes minutes to make."
-    )
+    hint = "Both flatten the vectors onto a page. UMAP keeps similar items together, and takes minutes."
     return url.select("Map", "map", _MAPS, default, help=hint, width=170) == "UMAP"
 
 
@@ -68,13 +60,11 @@ def exploration_of(
     flat, curved = Explore(left, right), Explore(left, right, umap=True)
     key = str(study.folder), study.digest, left, right
     umap = umap and start_button(curved.umap_work(study), "Make the UMAP maps", "umap")
-    if umap and (mapped := kept(study, curved.result, curved)):
-        return mapped, (*key, "umap")
-    if found := kept_result(study, flat, "difference"):
-        # Where the difference was measured just now, it was all that UMAP's maps were waiting for.
-        mapped = kept(study, curved.result, curved) if umap else None
-        return (mapped, (*key, "umap")) if mapped else (found, (*key, "pca"))
-    return kept(study, flat.preview, flat, "preview"), (*key, "preview")
+    # UMAP's maps wait for the difference too, so that is measured first.
+    if (found := kept_result(study, flat, "difference")) is None:
+        return kept(study, flat.preview, flat, "preview"), (*key, "preview")
+    mapped = kept(study, curved.result, curved) if umap else None
+    return (mapped, (*key, "umap")) if mapped else (found, (*key, "pca"))
 
 
 def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, item: str | None) -> list[str]:
@@ -83,10 +73,8 @@ def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, i
     chart = f"maps-{state.get(_CLEARED, 0)}"
 
     def remember(event: Any) -> None:
-        points = event.selection.points
-        chosen = found.drawn(
-            [point["customdata"] for point in points if isinstance(point.get("customdata"), int)]
-        )
+        rows = [point.get("customdata") for point in event.selection.points]
+        chosen = list(found.maps[0].item_ids[sorted({row for row in rows if isinstance(row, int)})])
         if len(chosen) == 1:
             url.write("item", chosen)
         elif chosen:

@@ -8,9 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, Progress, silent
-from evalcore.features.stability.drift.likeness import cka_and_chance
 from evalcore.features.stability.drift.summary import pairs_of
+from evalcore.geometry import wide
 from evalcore.geometry.alignment import ITEMS_PER_DIMENSION, align_held_out, align_on_all, instability
+from evalcore.geometry.moments import Moments
 from evalcore.geometry.neighbours import (
     chance_overlap,
     nearest_in_each,
@@ -145,7 +146,7 @@ def measure_change(
         )
         noise = _run_noise([*known, *found], reruns, len(shared))
         usual = _usual_movement(pair, repeated, further)
-    cka, chance_cka = cka_and_chance(pair)
+    cka, chance_cka = _cka_and_chance(pair)
     return Change(
         item_ids=pair.item_ids,
         added=new[0].item_ids[old[0].rows_for(new[0].item_ids) < 0].sort_values(),
@@ -213,3 +214,13 @@ def _run_noise(lists: Sequence[NDArray[np.int64]], reruns: Sequence[int], n_item
     return RunNoise(
         len(reruns), usual, lowest, versions, n_items, bool(lowest > chance_overlap(n_items) and not noisier)
     )
+
+
+def _cka_and_chance(pair: SharedItems) -> tuple[float, float]:
+    """Return the CKA of two runs, which may differ in dimension, and what it would be by chance."""
+    if pair.is_wide:
+        tables = [pair.table(0), pair.table(1)]
+        cka, chance = wide.cka_and_chance(tables, wide.centre(tables))
+    else:
+        cka, chance = Moments.of(pair).cka(), Moments.of(pair.shuffled()).cka()
+    return float(cka[0, 1]), float(chance[0, 1])

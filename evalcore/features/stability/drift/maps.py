@@ -19,6 +19,7 @@ from evalcore.geometry.wide import centre, principal_axes
 MOST_MAP_ITEMS = 100_000
 _MOST_NAMING_ITEMS = 5_000
 _MOST_SPOTS = 400
+_MOST_NAMES = 14
 _FEWEST_NEAR = 12
 _LEAST_SHARE = 0.6
 _LEAST_LIFT = 2.0
@@ -43,10 +44,8 @@ def pca_map(run: Embeddings) -> ItemMap:
         centre([table := drawn.table(0)])
         variances, axes = principal_axes(table, 2)
         total = np.einsum("id,id->", table, table, dtype=np.float64) / len(table)
-        basis, variance_kept = (
-            with_fixed_signs(axes),
-            min(1.0, float(variances.sum() / total)) if total else 1.0,
-        )
+        basis = with_fixed_signs(axes)
+        variance_kept = min(1.0, float(variances.sum() / total)) if total else 1.0
     else:
         basis, variance_kept = principal_plane(Moments.of(drawn).covariance(0, 0))
     points = np.vstack([drawn.vectors(0, block) @ basis for block in drawn.blocks()])
@@ -112,7 +111,7 @@ class PlaceName:
     near: int
 
 
-def place_names(points: NDArray[np.float32], items: pd.DataFrame, most: int = 14) -> list[PlaceName]:
+def place_names(points: NDArray[np.float32], items: pd.DataFrame) -> list[PlaceName]:
     """``items`` has a row for each point, and perhaps a ``label`` and a ``title``. Labels are placed first."""
     rows = sample_places(items.index, _MOST_NAMING_ITEMS)
     points, items = points[rows], items.iloc[rows]
@@ -129,7 +128,7 @@ def place_names(points: NDArray[np.float32], items: pd.DataFrame, most: int = 14
     placed: list[PlaceName] = []
     side = float(np.ptp(points, axis=0).max())
     for spot in found:
-        if len(placed) < most and not any(_clash(spot, other, side) for other in placed):
+        if len(placed) < _MOST_NAMES and not any(_clash(spot, other, side) for other in placed):
             placed.append(spot)
     return placed
 

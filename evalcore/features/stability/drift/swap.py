@@ -5,6 +5,7 @@ No item is served by an alignment that was fitted on it.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ _MOST_CLASSES, _MOST_SCORES = 100, 1_000_000
 
 @dataclass(frozen=True)
 class Swap:
-    """One model's score on its ``own`` run, and its mean on the others, ``swapped`` in raw and ``aligned``.
+    """A model has a score on its ``own`` run, and a mean on the others, ``swapped`` in raw and ``aligned``.
 
     ``swapped`` is None when the dimension differs, since the model cannot read such vectors at all. The
     losses (own less swapped, own less aligned) and the ``lead`` over the baseline are paired over test cases.
@@ -77,6 +78,16 @@ class Swap:
         return {"model": self.model, "metric": self.metric, **values, "intervals": intervals}
 
 
+class _Fitted(NamedTuple):
+    """``serve`` scores the model on other vectors of ``item_ids``, the items that all runs have."""
+
+    model: str
+    metric: str
+    item_ids: pd.Index
+    serve: Callable[[Embeddings], Measurement]
+    baseline: Measurement
+
+
 def swap_classifier(
     model: Method,
     runs: Sequence[Embeddings],
@@ -84,24 +95,25 @@ def swap_classifier(
     progress: Progress = silent,
     reruns: Sequence[Embeddings] = (),
 ) -> Swap:
-    """Accuracy (micro-F1) over all repeated splits, on the test items that every run has."""
+    """Measure accuracy (micro-F1) over all repeated splits, on the test items that every run has."""
     split, note = _bounded(split)
     item_ids = SharedItems.of(runs).item_ids
     tested = _tested(split.item_ids, split.test, item_ids)
-    fitted = list(fit_classifiers(model, LabelledVectors.of(runs[0], split), _fitting(progress), seed=0))
+    fits = list(fit_classifiers(model, LabelledVectors.of(runs[0], split), _fitting(progress), seed=0))
     resamples = ItemResamples(split.test[tested], split.labels[split.test][tested], split.n_classes)
 
     def serve(run: Embeddings) -> Measurement:
         labelled = LabelledVectors.of(run, split)
-        predicted = np.array([labelled.predict(fit, split.test[at], at) for at, fit in enumerate(fitted)])
+        predicted = np.array([labelled.predict(fit, split.test[at], at) for at, fit in enumerate(fits)])
         return resamples.measure(_ACCURACY, predicted[tested])
 
     majority = resamples.measure(_ACCURACY, majority_outcome(split).predicted[tested])
-    return replace(_swap(model.name, _ACCURACY, runs, reruns, item_ids, serve, majority, progress), note=note)
+    fitted = _Fitted(model.name, _ACCURACY, item_ids, serve, majority)
+    return replace(_swap(fitted, runs, reruns, progress), note=note)
 
 
 def _bounded(split: LabelSplit) -> tuple[LabelSplit, str]:
-    """The split, cut to its largest classes and a sample of their training items if need be, and a note of that."""
+    """Cut a large split to its largest classes and a sample of their training items, and say so in a note."""
     if split.train.shape[1] * split.n_classes <= _MOST_SCORES:
         return split, ""
     largest = np.sort(np.argsort(-np.bincount(split.labels), kind="stable")[:_MOST_CLASSES])
@@ -129,15 +141,13 @@ def swap_recommender(
     reruns: Sequence[Embeddings] = (),
     catalogue: Catalogue | None = None,
 ) -> Swap:
-    """NDCG for the test users whose target every run has."""
+    """Measure NDCG for the test users whose target every run has."""
     split.require_cases()
     item_ids = SharedItems.of(runs).item_ids
     tested = _tested(split.item_ids, split.test.targets, item_ids)
     serving = fit_ranker(model, runs[0], split, catalogue=catalogue, progress=_fitting(progress)).serving
     if serving is None:
-        raise InputError(
-            f"{model.name} is listed as swappable, but its ranker has no ``serving``. Give it one."
-        )
+        raise InputError(f"{model.name} is swappable, but its ranker has no ``serving``. Give it one.")
 
     def ndcg(outcome: RecommendOutcome) -> Measurement:
         return measure_mean(ranking_metric(_NDCG, outcome.above, outcome.tied)[tested])
@@ -145,7 +155,8 @@ def swap_recommender(
     def serve(run: Embeddings) -> Measurement:
         return ndcg(rank_targets(serving(ItemVectors(*covering_vectors(run, split.item_ids))), split))
 
-    return _swap(model.name, _NDCG, runs, reruns, item_ids, serve, ndcg(popularity_outcome(split)), progress)
+    fitted = _Fitted(model.name, _NDCG, item_ids, serve, ndcg(popularity_outcome(split)))
+    return _swap(fitted, runs, reruns, progress)
 
 
 def _fitting(progress: Progress) -> Progress:
@@ -163,15 +174,10 @@ def _tested(split_ids: pd.Index, cases: NDArray[np.integer], item_ids: pd.Index)
 
 
 def _swap(
-    model: str,
-    metric: str,
-    runs: Sequence[Embeddings],
-    reruns: Sequence[Embeddings],
-    item_ids: pd.Index,
-    serve: Callable[[Embeddings], Measurement],
-    baseline: Measurement,
-    progress: Progress,
+    fitted: _Fitted, runs: Sequence[Embeddings], reruns: Sequence[Embeddings], progress: Progress
 ) -> Swap:
+    model, metric, item_ids, serve, baseline = fitted
+
     def on_shared_items(run: Embeddings) -> Measurement:
         """Added and removed items would change the question, so no run is served with them."""
         whole = len(run) == len(item_ids)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from evalcore.features.stability.drift.summary import Stability
 from evalcore.geometry.alignment import instability_of
 from evalcore.geometry.moments import Matrix, principal_plane, with_fixed_signs
-from evalcore.geometry.neighbours import nearest, unit_length
+from evalcore.geometry.neighbours import nearest
 from evalcore.geometry.rotation import best_rotation
 from evalcore.geometry.shared import SAMPLE_SEED, SharedItems, sample_places
 from evalcore.geometry.wide import principal_axes
@@ -74,22 +74,21 @@ class Track:
 
 
 def positions(shared: SharedItems, found: Stability | Sketch, places: NDArray[np.int64]) -> Positions:
-    vectors = _vectors(shared, places)
+    vectors = vectors_in_runs(shared, places)
     return Positions(places, vectors @ found.basis, found.aligned_points(vectors, places))
 
 
 def backdrop(shared: SharedItems, found: Stability | Sketch) -> Positions:
     """Return a seeded sample of the catalogue, to show each run's whole cloud."""
     size = min(len(shared), max(20, _BACKDROP_POINTS // len(shared.runs)))
-    return positions(
-        shared, found, np.random.default_rng(SAMPLE_SEED).choice(len(shared), size, replace=False)
-    )
+    places = np.random.default_rng(SAMPLE_SEED).choice(len(shared), size, replace=False)
+    return positions(shared, found, places)
 
 
 def follow(shared: SharedItems, found: Stability | Sketch, places: Sequence[int]) -> list[Track]:
     asked = np.array(places)
     lists = np.array([nearest(shared, run, asked) for run in range(len(shared.runs))])
-    vectors = _vectors(shared, asked)
+    vectors = vectors_in_runs(shared, asked)
     raw = vectors.var(axis=0, ddof=1).sum(axis=1)
     aligned = np.square(found.instability_at(asked) * np.linalg.norm(vectors, axis=2)).mean(axis=0)
     return [
@@ -110,11 +109,5 @@ def most_frequent(neighbours: NDArray[np.int64]) -> NDArray[np.int64]:
     return places[np.lexsort((ranks, -counts))]
 
 
-def kernel_values(shared: SharedItems, place: int, other: int) -> tuple[Matrix, Matrix]:
-    """Return the inner product and the cosine of two items, in each run."""
-    vectors = _vectors(shared, np.array([place, other]))
-    return vectors.prod(axis=1).sum(axis=1), unit_length(vectors).prod(axis=1).sum(axis=1)
-
-
-def _vectors(shared: SharedItems, places: NDArray[np.int64]) -> Matrix:
+def vectors_in_runs(shared: SharedItems, places: NDArray[np.int64]) -> Matrix:
     return np.array([shared.vectors(run, places) for run in range(len(shared.runs))])

@@ -1,10 +1,11 @@
 """The ten-run picture: where items land in each run, as trained and aligned."""
 
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
@@ -24,10 +25,10 @@ Points = NDArray[np.complex128]
 Trace = dict[str, Any]
 
 
-def runs_figure(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[int], str]) -> go.Figure:
+def runs_figure(tracks: Sequence[Track], cloud: Positions, names: pd.Series) -> go.Figure:
     """Draw two panels on one scale. The button turns each run of the left one into its place in the right one."""
     reach = _reach(tracks, cloud)
-    styles = _styles(tracks, cloud, name_of)
+    styles = _styles(tracks, cloud, names)
     scenes = [_scene(tracks, cloud, done, reach) for done in np.linspace(0, 1, _STEPS + 1)]
     right = {"xaxis": "x2", "yaxis": "y2", "showlegend": False}
     data = [style | shape for style, shape in zip(styles, scenes[0], strict=True)]
@@ -74,7 +75,7 @@ def _frame(step: int, scene: Sequence[Trace]) -> Trace:
     return {"name": str(step), "data": packed, "traces": list(range(len(scene)))}
 
 
-def _styles(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[int], str]) -> list[Trace]:
+def _styles(tracks: Sequence[Track], cloud: Positions, names: pd.Series) -> list[Trace]:
     """Return what never changes about each trace, in the order of ``_scene``."""
     runs = range(1, len(cloud.raw) + 1)
     quiet = {"hoverinfo": "skip", "showlegend": False}
@@ -82,7 +83,7 @@ def _styles(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[int], 
     over: list[Trace] = []
     for track, colour in zip(tracks, ITEM_COLOURS, strict=False):
         place = int(track.item.places[0])
-        name, companions = escape(name_of(place)), [escape(name_of(each)) for each in track.companions.places]
+        name, companions = escape(names.iloc[place]), list(map(escape, names.iloc[track.companions.places]))
         item = {"legendgroup": str(place), "showlegend": False, "hoverinfo": "text"}
         under += [
             item | quiet | {"mode": "lines", "line": {"color": _faded(colour, 0.7), "width": 1.5, "dash": "dot"}}
@@ -91,20 +92,10 @@ def _styles(tracks: Sequence[Track], cloud: Positions, name_of: Callable[[int], 
             item | {"mode": "markers", "marker": {"symbol": "diamond", "size": 7, "color": _faded(colour, 0.65)}}
             | {"hovertext": [f"{each}<br>a neighbour, in run {run}" for run in runs for each in companions]},
         ]  # fmt: skip
-        dot = {
-            "size": 22 if len(tracks) < 3 else 18,
-            "color": colour,
-            "line": {"color": "white", "width": 1.2},
-        }
-        over.append(
-            item
-            | {
-                "mode": "markers+text",
-                "marker": dot,
-                "textfont": {"color": "white", "size": 12, "weight": 600},
-            }
-            | {"name": name, "showlegend": True, "hovertext": [f"{name}<br>run {run}" for run in runs]}
-        )
+        size, digits = 22 if len(tracks) < 3 else 18, {"color": "white", "size": 12, "weight": 600}
+        dot = {"size": size, "color": colour, "line": {"color": "white", "width": 1.2}}
+        named = {"name": name, "showlegend": True, "hovertext": [f"{name}<br>run {run}" for run in runs]}
+        over.append(item | {"mode": "markers+text", "marker": dot, "textfont": digits} | named)
     title = {"mode": "text", "textposition": "top center", "textfont": {"size": 17}, "cliponaxis": False}
     return [{"type": "scatter"} | style for style in (*under, *over, title | quiet)]
 
