@@ -54,13 +54,13 @@ def test_it_shows_a_leak_and_all_four_uses(demo):
 # Another processor rounds differently, so these compare within a tolerance, not bit for bit.
 @pytest.mark.parametrize("method", ["kernel", "kernel-paper"])
 def test_its_ranks_can_be_recomputed(demo, method):
-    job = Plan(demo).grid(SCORES.named(method, "recommend"))["Item2vec"][0][0]
+    job = Plan(demo).jobs_of(SCORES.named(method, "recommend"))["Item2vec"][0][0]
     assert mean_metric(job.call(demo.files, silent)) == pytest.approx(mean_metric(demo.result(job)), rel=1e-3)
 
 
 @pytest.mark.parametrize("method", ["kernel", "kernel-paper", "lr"])
 def test_its_predictions_can_be_recomputed(demo, method):
-    job = Plan(demo).grid(MethodTable("", [*SCORES, *MODELS]).named(method, "classify"))["Item2vec"][0][0]
+    job = Plan(demo).jobs_of(MethodTable("", [*SCORES, *MODELS]).named(method, "classify"))["Item2vec"][0][0]
     assert (job.call(demo.files, silent).predicted == demo.result(job).predicted).mean() > 0.97
 
 

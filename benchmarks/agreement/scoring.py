@@ -13,8 +13,8 @@ from benchmarks.data_set import DataSet
 from evalcore.scores import SCORES, closed_form
 from evalcore.store.codec import read_value, write_value
 from evalcore.tasks.method import Method
+from evalcore.tasks.recommend.jobs import NO_VECTORS
 from evalcore.tasks.table import metrics_of
-from evalcore.tasks.task import NO_VECTORS
 
 FOLDER = Path(__file__).parent / "scores"
 

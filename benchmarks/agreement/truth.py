@@ -23,8 +23,8 @@ from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks.method import Method
+from evalcore.tasks.recommend.jobs import NO_VECTORS
 from evalcore.tasks.table import TASKS, metric_named, metrics_of
-from evalcore.tasks.task import NO_VECTORS
 
 RETRAINED = ("sasrec", "sasrec-ids", "dense", "gru", "attention", "lr", "svm")
 MAIN_METRICS = {"recommend": "ndcg", "classify": "macro_f1"}

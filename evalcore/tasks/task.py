@@ -19,7 +19,7 @@ from evalcore.tasks.inputs import InputKind
 from evalcore.tasks.jobs import Request, TaskJobs
 from evalcore.tasks.method import Method
 
-RANDOM, COUNTS, NO_VECTORS = "baseline:random", "baseline:counts", "baseline:no-vectors"
+RANDOM = "baseline:random"
 _BANDS = 5
 
 Slices = dict[str, NDArray[np.bool_]]

@@ -145,7 +145,7 @@ def compare(
     options: ReadOptions,
 ) -> None:
     """Score candidates with and without retraining, and say which to use."""
-    from evalcore.features.compare.own.results import require_cases_file, write_cases
+    from evalcore.features.compare.own.cases import require_cases_file, write_cases
     from evalcore.features.compare.verb import compare as compare_candidates
     from evalcore.jobs import Study
     from evalcore.study.library import is_study
@@ -217,7 +217,7 @@ def compare(
     if gate:
         if not (decision := comparison.decision()):
             raise InputError(_NO_CURRENT)
-        for note in comparison.snapshot.given.notes if as_json else ():
+        for note in comparison.snapshot.external.notes if as_json else ():
             warn(note)
         warn(decision.gate_sentence())
         raise typer.Exit(0 if decision.passes else 1)

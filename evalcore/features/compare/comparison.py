@@ -9,7 +9,7 @@ import pandas as pd
 from evalcore.domain import InputError
 from evalcore.features.compare.figures import scores as figures
 from evalcore.features.compare.figures.decision import decision_figure
-from evalcore.features.compare.own.results import test_cases
+from evalcore.features.compare.own.cases import test_cases
 from evalcore.features.compare.sections import at_a_glance, comparison_sections
 from evalcore.features.compare.sizes import Sizes, candidate_bytes, sizes_of
 from evalcore.features.compare.snapshot import Snapshot
@@ -73,7 +73,7 @@ class Comparison(Results, Stated, Result):
             grade=snapshot.rows_under,
             use=use,
             margin=margin,
-            given=snapshot.given.rows,
+            given=snapshot.external.rows,
             model=model,
             evidence=snapshot.evidence,
             item_bytes={name: candidate_bytes(ref) for name, ref in snapshot.plan.candidates.items()},

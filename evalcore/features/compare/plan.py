@@ -16,8 +16,8 @@ from evalcore.tasks.task import RANDOM
 
 MOST_SEEDS = 100
 
-Grid = dict[str, list[list[Job[Any]]]]
-"""A grid holds one method's jobs: for each candidate or baseline its runs, and for each run its seeds."""
+JobsByCandidate = dict[str, list[list[Job[Any]]]]
+"""Each candidate or baseline has a list of runs, and each run has one job for every seed."""
 
 
 class Plan:
@@ -47,13 +47,15 @@ class Plan:
         """Return the jobs that run without being asked for: the cases, the scores and their baselines."""
         jobs = []
         for task in self.tasks if tasks is None else tasks:
-            grids = [self.grid(score) for score in SCORES.of(task)]
+            by_method = [self.jobs_of(score) for score in SCORES.of(task)]
             # Run by run, so that scores can share the decomposition of the run in hand.
-            names = dict.fromkeys(name for grid in grids for name in grid)
+            names = dict.fromkeys(name for by_candidate in by_method for name in by_candidate)
             runs = (
                 run
                 for name in names
-                for run in zip(*(grid[name] for grid in grids if name in grid), strict=True)
+                for run in zip(
+                    *(by_candidate[name] for by_candidate in by_method if name in by_candidate), strict=True
+                )
             )
             jobs += [self.cases[task], *(job for run in runs for seeds in run for job in seeds)]
         return list({job.key: job for job in jobs}.values())
@@ -66,31 +68,32 @@ class Plan:
         runs: int | None = None,
     ) -> list[Job[Any]]:
         """Return the models' jobs for the baselines, and for the first ``runs`` runs of ``names`` (default: all)."""
-        grids = [self.grid(model, seeds, names) for model in models if model.task in self.tasks]
+        by_method = [self.jobs_of(model, seeds, names) for model in models if model.task in self.tasks]
         # Everyone's first run comes before anyone's second, so that a first answer is there early,
         # and the baselines before all, so that it is never without them.
         places = [
             ((run, seed, name in self.candidates), job)
-            for grid in grids
-            for name, candidate in grid.items()
+            for by_candidate in by_method
+            for name, candidate in by_candidate.items()
             for run, jobs in enumerate(candidate[:runs])
             for seed, job in enumerate(jobs)
         ]
         return [job for _, job in sorted(places, key=lambda place: place[0])]
 
-    def grid(self, method: Method, seeds: int = 1, names: Sequence[str] | None = None) -> Grid:
+    def jobs_of(self, method: Method, seeds: int = 1, names: Sequence[str] | None = None) -> JobsByCandidate:
+        """Return a method's jobs for ``names`` (default: all), for random vectors as wide, and for the baselines."""
         runs = {
             name: len(ref.runs) for name, ref in self.candidates.items() if names is None or name in names
         }
         seeds = seeds if method.seeded else 1
         runs |= {random_name(self.candidates[name].dim): 1 for name in runs}
-        grid = {
+        by_candidate = {
             name: [[self.job(method, name, run, seed) for seed in range(seeds)] for run in range(count)]
             for name, count in runs.items()
         }
-        return grid | self.baselines(method, seeds)
+        return by_candidate | self._baselines(method, seeds)
 
-    def baselines(self, method: Method, seeds: int = 1) -> Grid:
+    def _baselines(self, method: Method, seeds: int) -> JobsByCandidate:
         """Return the jobs of the baselines that need no vectors."""
         if (method, seeds) not in self._made:
             found = self.tasks[method.task].baselines(method, seeds).items()
@@ -110,6 +113,21 @@ class Plan:
             self._made[place] = self._unlabelled(*place).labelled(", ".join(label))
         job: Job[Any] = self._made[place]
         return job
+
+    def seeds_asked_for(self, study: Study, models: Sequence[Method]) -> dict[Method, int]:
+        """Tell from the jobs of each candidate's first run how many seeds each model was ever asked for."""
+        seeds = {model: 0 for model in models if model.task in self.tasks}
+        for seed in range(MOST_SEEDS):
+            asked = [model for model in seeds if seeds[model] == seed and (model.seeded or not seed)]
+            probes = [
+                (model, self.job(model, name, seed=seed)) for model in asked for name in self.candidates
+            ]
+            if not probes:
+                break
+            for (model, _), status in zip(probes, study.status(job for _, job in probes), strict=True):
+                if status.state != "new":
+                    seeds[model] = seed + 1
+        return seeds
 
     def _unlabelled(self, method: Method, name: str, run: int, seed: int) -> Job[Any]:
         jobs = self.tasks[method.task]
@@ -139,5 +157,5 @@ def random_width(name: str) -> int:
     return int(name.rpartition("-")[2])
 
 
-def flat(grid: Grid) -> list[Job[Any]]:
-    return [job for runs in grid.values() for seeds in runs for job in seeds]
+def all_jobs(*by_method: JobsByCandidate) -> list[Job[Any]]:
+    return [job for each in by_method for runs in each.values() for seeds in runs for job in seeds]

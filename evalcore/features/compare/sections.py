@@ -37,7 +37,7 @@ def comparison_sections(comparison: "Comparison", focus: Focus | None = None) ->
     first = [focus] if focus else []
     focuses = first + [Focus(task) for task in comparison.tasks if not focus or task != focus.task]
     sections = [section for each in focuses for section in _task_sections(comparison, each)]
-    if stale := comparison.snapshot.given.rankings.stale_note:
+    if stale := comparison.snapshot.external.rankings.stale_note:
         sections.insert(0, Section("", stale))
     if failures := failure_notes(comparison.failures):
         sections.append(Section("Jobs that failed", notes=failures, detail=bool(focuses)))
@@ -88,7 +88,7 @@ def _doubt_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]
 
 
 def _score_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
-    task, given = focus.task, comparison.snapshot.given
+    task, given = focus.task, comparison.snapshot.external
     verdict, scores = comparison.verdict(task), comparison.to_frame().query("task == @task")
     glance = titled_table(
         comparison, task, "At a glance (* could be the best)", at_a_glance(comparison, verdict)

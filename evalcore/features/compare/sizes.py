@@ -274,7 +274,7 @@ def _family(
     fair, n_bytes = {row.candidate: row for row in verdict.fair}, verdict.item_bytes
     if verdict.objection or parent not in fair:
         return Family(parent, n_bytes[parent], (), tuple(children))
-    grids = comparison.snapshot.grids[verdict.judge]
+    jobs = comparison.snapshot.jobs[verdict.judge]
     study, grader = comparison.snapshot.study, TASKS[verdict.task].grader(comparison.conditions)
     measured = {
         name: [
@@ -283,7 +283,7 @@ def _family(
                 for seed, job in enumerate(seeds)
                 if (outcome := study.result(job)) is not None
             }
-            for seeds in grids[name]
+            for seeds in jobs[name]
         ]
         for name in (parent, *children)
         if name in fair

@@ -7,8 +7,8 @@ from typing import Any
 
 from evalcore.domain import Progress
 from evalcore.features.compare.comparison import Comparison
+from evalcore.features.compare.own.inputs import store_external_results
 from evalcore.features.compare.own.models import models_named
-from evalcore.features.compare.own.results import store_given
 from evalcore.features.compare.workflow import Compare, metrics_named
 from evalcore.features.health.leaks import declare
 from evalcore.jobs import Study
@@ -141,6 +141,6 @@ def compare(
         used = (*TESTING, "use", "current") if has_current else (*TESTING, "use")
         kept = remembered(study, used, **given, **ranking, events=log, use=use, current=current)
         declare(study, trained_on or {})
-        store_given(study, scores, rankings or {}, options)
+        store_external_results(study, scores, rankings or {}, options)
         found = replace(workflow, names=names).run(study, report)
     return replace(found, remembered=kept, inputs=tuple(input_paths([given, scores, rankings, options])))

@@ -8,8 +8,8 @@ from evalcore.domain import InputError, Progress, silent
 from evalcore.domain.wording import comma_list, listed
 from evalcore.features.compare.comparison import Comparison
 from evalcore.features.compare.own.models import remember_models
-from evalcore.features.compare.own.results import given_results
-from evalcore.features.compare.plan import MOST_SEEDS, Plan, flat, plan_of
+from evalcore.features.compare.own.results import external_results
+from evalcore.features.compare.plan import MOST_SEEDS, Plan, all_jobs, plan_of
 from evalcore.features.compare.snapshot import Snapshot
 from evalcore.features.health.checkup import health_checks
 from evalcore.jobs import Job, Study
@@ -83,8 +83,8 @@ class Compare(Workflow[Comparison]):
     def scoring(self, study: Study, tasks: Iterable[str] | None = None) -> Work:
         """Return the scores, which need no training."""
         plan = self._plan(study)
-        given = [job for grid in given_results(study, plan).grids.values() for job in flat(grid)]
-        return Work(study, [*plan.score_jobs(tasks), *given])
+        external = all_jobs(*external_results(study, plan).jobs.values())
+        return Work(study, [*plan.score_jobs(tasks), *external])
 
     def checking(self, study: Study) -> Work:
         """Return the health checks, whose serious findings a verdict passes on."""

@@ -11,7 +11,7 @@ import pandas as pd
 from evalcore.domain import InputError, Progress, silent
 from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import counted, joined, percent, quoted
-from evalcore.features.compare.plan import Grid, Plan, flat, plan_of, random_name
+from evalcore.features.compare.plan import JobsByCandidate, Plan, all_jobs, plan_of, random_name
 from evalcore.features.experiments.figures import models_figure
 from evalcore.features.experiments.result import Experiment, with_interval
 from evalcore.features.train.workflow import Train
@@ -105,11 +105,13 @@ def _train_families(study: Study, progress: Progress) -> dict[str, str]:
 
 
 def _experiment(study: Study, plan: Plan, chosen: Mapping[str, str]) -> Experiment | None:
-    grid = _grid(plan, chosen)
-    if any(study.result(job) is None for job in (plan.cases["classify"], *flat(grid))):
+    by_candidate = _jobs_of(plan, chosen)
+    if any(study.result(job) is None for job in (plan.cases["classify"], *all_jobs(by_candidate))):
         return None
-    key = digest_of("four models", ROWS_FORMAT, list(grid), [job.key for job in flat(grid)])
-    sentence, rows = study.remember(key, lambda: _graded(study, plan, grid))
+    key = digest_of(
+        "four models", ROWS_FORMAT, list(by_candidate), [job.key for job in all_jobs(by_candidate)]
+    )
+    sentence, rows = study.remember(key, lambda: _graded(study, plan, by_candidate))
     cases = study.compute(plan.cases["classify"])
     notes = [
         f"{family} is {quoted(name)}, {counted(len(plan.candidates[name].runs), 'run')}."
@@ -131,29 +133,37 @@ def _experiment(study: Study, plan: Plan, chosen: Mapping[str, str]) -> Experime
     return Experiment(
         title="CL-LR, CL-IP, BERT-LR and BERT-IP",
         sentence=sentence,
-        tables={"models": pd.DataFrame({"model": [baseline_title(name) or name for name in grid], **cells})},
+        tables={
+            "models": pd.DataFrame(
+                {"model": [baseline_title(name) or name for name in by_candidate], **cells}
+            )
+        },
         notes=notes,
         rows=rows,
         plot=partial(models_figure, rows, F1_METRICS),
     )
 
 
-def _grid(plan: Plan, chosen: Mapping[str, str]) -> Grid:
-    by_head = {head: plan.grid(model, names=list(chosen.values())) for head, model in _HEADS.items()}
-    grid = {f"{family}-{head}": by_head[head][name] for family, name in chosen.items() for head in _HEADS}
+def _jobs_of(plan: Plan, chosen: Mapping[str, str]) -> JobsByCandidate:
+    by_head = {head: plan.jobs_of(model, names=list(chosen.values())) for head, model in _HEADS.items()}
+    by_candidate = {
+        f"{family}-{head}": by_head[head][name] for family, name in chosen.items() for head in _HEADS
+    }
     widest = random_name(max(plan.candidates[name].dim for name in chosen.values()))
-    return grid | {RANDOM: by_head["LR"][widest], MAJORITY: by_head["LR"][MAJORITY]}
+    return by_candidate | {RANDOM: by_head["LR"][widest], MAJORITY: by_head["LR"][MAJORITY]}
 
 
-def _graded(study: Study, plan: Plan, grid: Grid) -> tuple[str, list[dict[str, Any]]]:
+def _graded(study: Study, plan: Plan, by_candidate: JobsByCandidate) -> tuple[str, list[dict[str, Any]]]:
     split = study.load(plan.tasks["classify"].split)
     grader = ClassifyGrader(np.ones(split.test.shape, bool), split)
-    outcomes = {name: [list(map(study.result, seeds)) for seeds in runs] for name, runs in grid.items()}
+    outcomes = {
+        name: [list(map(study.result, seeds)) for seeds in runs] for name, runs in by_candidate.items()
+    }
     boards = {metric: Scoreboard(grade(grader, metric, outcomes)) for metric in _METRICS}
     rows = [
         {"model": name, "metric": metric, **asdict(board.scores[name].estimate)}
         for metric, board in boards.items()
-        for name in grid
+        for name in by_candidate
     ]
     return _sentence(boards["macro_f1"]), rows
 

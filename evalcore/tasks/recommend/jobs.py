@@ -16,7 +16,7 @@ from evalcore.tasks.ranker import Ranker
 from evalcore.tasks.recommend.cases import RecommendCases
 from evalcore.tasks.recommend.evaluation import evaluate, rank_targets
 
-POPULARITY = "baseline:popularity"
+POPULARITY, COUNTS, NO_VECTORS = "baseline:popularity", "baseline:counts", "baseline:no-vectors"
 
 # First guesses at one core's pace; a study corrects them by the jobs that it has finished.
 _PRODUCTS_A_SECOND = 2e10

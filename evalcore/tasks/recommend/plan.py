@@ -17,7 +17,6 @@ from evalcore.tasks.recommend import jobs
 from evalcore.tasks.recommend.cases import Copies, count_copies
 from evalcore.tasks.recommend.distractors import distractors_note, unequal_distractors
 from evalcore.tasks.recommend.rankings import baseline_to_depth, grade_rankings
-from evalcore.tasks.task import COUNTS, NO_VECTORS
 
 
 class RecommendContext(NamedTuple):
@@ -64,10 +63,12 @@ class RecommendJobs(TaskJobs):
         recall_set = self._read(method, "recall_set")
         found: dict[str, list[Job[Any]]] = {
             jobs.POPULARITY: [jobs.popularity_baseline.job(self.split, recall_set)],
-            COUNTS: [jobs.counts_baseline.job(self.split, recall_set)],
+            jobs.COUNTS: [jobs.counts_baseline.job(self.split, recall_set)],
         }
         if name := method.without_vectors:
-            found[NO_VECTORS] = [jobs.without_vectors.job(name, self.split, seed) for seed in range(seeds)]
+            found[jobs.NO_VECTORS] = [
+                jobs.without_vectors.job(name, self.split, seed) for seed in range(seeds)
+            ]
         return found
 
     def judge(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
@@ -80,7 +81,7 @@ class RecommendJobs(TaskJobs):
     def rankings(self, given: Mapping[str, Any], depth: int) -> dict[str, Job[Any]]:
         graded = {name: grade_rankings.job(lists, self.split, depth) for name, lists in given.items()}
         return graded | {
-            name: baseline_to_depth.job(name, self.split, depth) for name in (jobs.POPULARITY, COUNTS)
+            name: baseline_to_depth.job(name, self.split, depth) for name in (jobs.POPULARITY, jobs.COUNTS)
         }
 
     def context(self, study: Study) -> RecommendContext:

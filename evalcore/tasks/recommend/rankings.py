@@ -10,8 +10,7 @@ from evalcore.domain.ids import rows_of
 from evalcore.jobs.job import job_kind
 from evalcore.metrics.item_lists import seen_items
 from evalcore.metrics.outcomes import RecommendOutcome
-from evalcore.tasks.recommend.jobs import POPULARITY, counts_baseline, popularity_baseline
-from evalcore.tasks.task import COUNTS
+from evalcore.tasks.recommend.jobs import COUNTS, POPULARITY, counts_baseline, popularity_baseline
 
 _BASELINES = {POPULARITY: popularity_baseline, COUNTS: counts_baseline}
 

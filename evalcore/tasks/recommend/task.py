@@ -18,11 +18,9 @@ from evalcore.tasks.jobs import Request
 from evalcore.tasks.method import Method
 from evalcore.tasks.recommend.cases import RecommendGrader, copy_groups
 from evalcore.tasks.recommend.evaluation import evaluate
-from evalcore.tasks.recommend.jobs import POPULARITY
+from evalcore.tasks.recommend.jobs import COUNTS, NO_VECTORS, POPULARITY
 from evalcore.tasks.recommend.plan import RecommendContext, RecommendJobs
 from evalcore.tasks.task import (
-    COUNTS,
-    NO_VECTORS,
     RANDOM_VECTORS,
     Baseline,
     Conditions,

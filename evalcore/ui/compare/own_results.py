@@ -6,7 +6,7 @@ import streamlit as st
 
 from evalcore import Comparison, Study
 from evalcore.domain.wording import counted
-from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_given
+from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_external_results
 from evalcore.present.spreadsheet import csv_bytes
 from evalcore.readers import Source
 from evalcore.ui.text import explained, literal, plain
@@ -18,7 +18,7 @@ def own_results_panel(study: Study, comparison: Comparison) -> None:
         st.write(plain(decision.gate_sentence(on_page=True)))
     for found in comparison.best_uses():
         st.markdown(f"**{plain(found.sentence)}**")
-    notes = [*comparison.snapshot.given.notes, *st.session_state.get(f"own-read:{study.digest}", ())]
+    notes = [*comparison.snapshot.external.notes, *st.session_state.get(f"own-read:{study.digest}", ())]
     if notes:
         st.markdown("\n".join(f"- {plain(note)}" for note in notes))
     if study.read_only:
@@ -100,7 +100,7 @@ def _upload(study: Study, label: str, kind: str) -> Source | None:
 def _store(study: Study, scores: Any, rankings: dict[str, Source]) -> None:
     with explained():
         with st.spinner("Reading"):
-            notes = store_given(study, scores, rankings)
+            notes = store_external_results(study, scores, rankings)
         st.session_state[f"own-read:{study.digest}"] = notes
         st.session_state["own-round"] += 1
         st.rerun()

@@ -50,7 +50,7 @@ def scored(study: Study, view: View) -> Comparison:
 
 
 def _with_warning(comparison: Comparison) -> Comparison:
-    if note := comparison.snapshot.given.rankings.stale_note:
+    if note := comparison.snapshot.external.rankings.stale_note:
         st.warning(plain(note), icon=":material/warning:")
     return comparison
 

@@ -199,7 +199,7 @@ def test_a_study_repeats_nothing_and_opens_without_grading(study, towers, monkey
 def test_a_damaged_result_is_named_and_the_rest_still_opens(study):
     compare(BOTH, log=SHOP.events, study=study)
     study.rename_candidate("good", "fine")
-    key = Plan(study).grid(SCORES.named("kernel"))["poor"][0][0].key
+    key = Plan(study).jobs_of(SCORES.named("kernel"))["poor"][0][0].key
     next(study.folder.rglob(f"*{key}*")).write_bytes(b"spoiled")
     RESULTS.clear()
     assert Compare().result(study).verdict().winner == "fine"

@@ -11,7 +11,7 @@ import pytest
 
 import evalcore
 from evalcore.domain import Candidate, InputError, Interactions, Protocol, split_log
-from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_given
+from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_external_results
 from evalcore.metrics.cases import ranking_metric
 from evalcore.readers import ReadOptions
 from evalcore.readers.results import read_rankings
@@ -92,16 +92,16 @@ def test_length_wins_nothing_for_a_candidate_or_a_baseline(stocked):
         assert (
             0 < cut[baseline] == pytest.approx(next(r.score.value for r in full if r.candidate == baseline))
         )
-    assert "“b” are cut to the 5 items" in " ".join(found.snapshot.given.notes)
+    assert "“b” are cut to the 5 items" in " ".join(found.snapshot.external.notes)
 
 
 def test_doubtful_rankings_are_flagged(stocked):
-    store_given(stocked, None, {"a": ranked(150), "b": ranked(150)})
-    notes = " ".join(evalcore.compare(study=stocked).snapshot.given.notes)
+    store_external_results(stocked, None, {"a": ranked(150), "b": ranked(150)})
+    notes = " ".join(evalcore.compare(study=stocked).snapshot.external.notes)
     assert "answer in 100%" in notes
     assert "very same rankings" in notes
     assert "another split" not in notes
-    assert "another split" in evalcore.compare(study=stocked, cutoff="2020-09-17").snapshot.given.notes[0]
+    assert "another split" in evalcore.compare(study=stocked, cutoff="2020-09-17").snapshot.external.notes[0]
 
 
 def test_scores_join_the_agreement_and_decide_nothing(stocked):
@@ -111,7 +111,7 @@ def test_scores_join_the_agreement_and_decide_nothing(stocked):
     assert found.verdict().method != "your-scores"
     assert [trace.y for trace in found.plot_agreement().data[1:]] == [(-2.0,), (-1.0,)]
     assert "nan" not in " ".join([agreement.sentence(), *agreement.notes()])
-    store_given(stocked, {"b": 5}, {})
+    store_external_results(stocked, {"b": 5}, {})
     assert {name: result.score for name, result in stocked.own_results.items()} == {"b": (5.0,)}
 
 
@@ -126,19 +126,19 @@ def test_scores_join_the_agreement_and_decide_nothing(stocked):
 )
 def test_results_that_do_not_fit_store_nothing(stocked, scores, rankings, message):
     with pytest.raises(InputError, match=message):
-        store_given(stocked, scores, rankings)
+        store_external_results(stocked, scores, rankings)
     assert not stocked.own_results
 
 
 def test_a_name_is_found_however_its_accents_are_stored(stocked):
     stocked.rename_candidate("a", "cafe\u0301")
-    store_given(stocked, {"caf\u00e9": 1}, {})
+    store_external_results(stocked, {"caf\u00e9": 1}, {})
     assert list(stocked.own_results) == ["cafe\u0301"]
 
 
 def test_results_travel_with_the_study_and_leave_no_trace(stocked, tmp_path):
     before = stocked.digest, stocked.n_bytes
-    store_given(stocked, {"a": 1}, {"a": ranked(30)})
+    store_external_results(stocked, {"a": 1}, {"a": ranked(30)})
     assert stocked.digest != before[0]
     export_study(stocked, archive := io.BytesIO())
     copy = import_study(archive, tmp_path / "copy")
@@ -153,7 +153,7 @@ def test_results_travel_with_the_study_and_leave_no_trace(stocked, tmp_path):
 
 
 def test_results_follow_a_rename_but_not_new_vectors(stocked, caplog):
-    store_given(stocked, {"a": 1, "b": 2}, {"a": ranked(30)})
+    store_external_results(stocked, {"a": 1, "b": 2}, {"a": ranked(30)})
     stocked.set_note("current", "a")
     stocked.rename_candidate("a", "c")
     stocked.add_runs("c", stocked.candidates["b"].runs)
@@ -163,7 +163,7 @@ def test_results_follow_a_rename_but_not_new_vectors(stocked, caplog):
     assert len(stocked.load(ref)) == 1500
     found = evalcore.compare({"c": SHOP.vectors(seed=5)}, study=stocked)
     assert found.models("recommend") == []
-    assert "vectors changed" in found.snapshot.given.notes[0]
+    assert "vectors changed" in found.snapshot.external.notes[0]
     assert "Dropped your model's results for “c”" in caplog.text
     assert not list(stocked.folder.rglob(f"{ref.digest}*"))
 

@@ -25,7 +25,7 @@ T = TypeVar("T")
 _DEPTH_QUANTILE = 0.95
 
 
-def store_given(
+def store_external_results(
     study: Study, scores: Any, rankings: Mapping[str, Any], options: ReadOptions = DEFAULTS
 ) -> list[str]:
     """Store all or nothing, and return the readers' notes.

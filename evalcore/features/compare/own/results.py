@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 
 from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import listed
-from evalcore.features.compare.own.cases import require_cases_file, test_cases, write_cases
-from evalcore.features.compare.own.inputs import store_given
 from evalcore.features.compare.own.notes import Rankings
-from evalcore.features.compare.plan import Grid, Plan
+from evalcore.features.compare.plan import JobsByCandidate, Plan
 from evalcore.features.health.leaks import leak_states
 from evalcore.jobs import Study
 from evalcore.metrics.intervals import Estimate
@@ -19,29 +17,27 @@ from evalcore.tasks.table import TASKS
 from evalcore.tasks.task import Extra
 from evalcore.verdict.rows import ResultRow
 
-__all__ = ["Given", "given_results", "require_cases_file", "store_given", "test_cases", "write_cases"]
-
 YOUR_SCORES, YOUR_RANKINGS = "your-scores", "your-rankings"
 
 
 @dataclass(frozen=True)
-class Given:
-    """``grids`` has the jobs that grade the rankings, and ``rows`` the scores. ``key`` changes when either does."""
+class ExternalResults:
+    """The ``jobs`` grade the rankings, and the ``rows`` hold the scores. The ``key`` changes when either does."""
 
     methods: list[Method] = field(default_factory=list)
-    grids: dict[Method, Grid] = field(default_factory=dict)
+    jobs: dict[Method, JobsByCandidate] = field(default_factory=dict)
     rows: tuple[ResultRow, ...] = ()
     notes: list[str] = field(default_factory=list)
     key: str = ""
     rankings: Rankings = field(default_factory=Rankings)
 
 
-def given_results(study: Study, plan: Plan) -> Given:
+def external_results(study: Study, plan: Plan) -> ExternalResults:
     """Return the results for the plan's candidates, and start nothing. Scores belong to the plan's first task."""
     held = {name: result for name, result in study.own_results.items() if name in plan.candidates}
     if not held or not plan.tasks:
-        return Given()
-    methods, grids, notes, rankings = [], {}, [], Rankings()
+        return ExternalResults()
+    methods, by_method, notes, rankings = [], {}, [], Rankings()
     rows: tuple[ResultRow, ...] = ()
     if outdated := [name for name, result in held.items() if result.outdated]:
         notes.append(
@@ -61,7 +57,7 @@ def given_results(study: Study, plan: Plan) -> Given:
                 fresh, [name for name in ranked if name not in fresh], outcomes, cases.n_items
             )
             notes += rankings.notes()
-        grids[method] = {name: [[job.labelled(f"{method.name}, {name}")]] for name, job in jobs.items()}
+        by_method[method] = {name: [[job.labelled(f"{method.name}, {name}")]] for name, job in jobs.items()}
         methods.append(method)
         if lacking := [name for name in plan.candidates if name not in ranked]:
             notes.append(f"You gave no rankings for {listed(lacking)}.")
@@ -74,7 +70,7 @@ def given_results(study: Study, plan: Plan) -> Given:
             + (f" There is none for {listed(lacking)}." if lacking else "")
         )
     key = digest_of(study.digest, notes, [row.leaked for row in rows])
-    return Given(methods, grids, rows, notes, key, rankings)
+    return ExternalResults(methods, by_method, rows, notes, key, rankings)
 
 
 def _score_rows(
