@@ -48,7 +48,7 @@ def test_it_holds_the_verdicts_the_runs_the_agreement_and_the_caveats(comparison
 
 
 def test_it_names_the_unhealthy_candidate(body):
-    assert f"raised an alarm for “{HOSTILE}”." in html.unescape(body)
+    assert f"found a serious problem in “{HOSTILE}”" in html.unescape(body)
 
 
 def test_it_holds_what_is_needed_to_repeat_it(body):
