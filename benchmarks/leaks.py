@@ -20,7 +20,7 @@ from benchmarks.data_set import DataSet
 from benchmarks.leak_candidates import TRAINERS, trained
 from evalcore.domain import Embeddings, LogSplit, Protocol, split_log
 from evalcore.domain.log_split import TRAIN, VALIDATION
-from evalcore.features.health.checks.leaks import check_leak
+from evalcore.features.health.checks.leak_check import check_leak
 from evalcore.geometry.neighbours import unit_length
 from evalcore.metrics.cases import ranking_metric
 from evalcore.scores import DEFAULT_ALPHA, SCORES

@@ -22,9 +22,9 @@ from evalcore.features.compare.plan import Plan
 from evalcore.features.compare.shoppers.workflow import ShowShoppers
 from evalcore.features.compare.workflow import Compare
 from evalcore.features.experiments.structure import Structure
-from evalcore.features.health.checkup import log_against_catalogue
-from evalcore.features.health.leaks import declare
-from evalcore.features.health.workflow import HealthCheck
+from evalcore.features.health.checkup import HealthCheck
+from evalcore.features.health.contents import log_against_catalogue
+from evalcore.features.health.declarations import declare
 from evalcore.features.stability.choices import opening_pair
 from evalcore.features.stability.plan import opening_jobs, umap_jobs
 from evalcore.features.train.workflow import Train

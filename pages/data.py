@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from evalcore.features.health.checkup import describe_contents
+from evalcore.features.health.contents import describe_contents
 from evalcore.study.example import example_zip
 from evalcore.tasks.table import TASKS
 from evalcore.ui import url

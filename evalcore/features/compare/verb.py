@@ -10,7 +10,7 @@ from evalcore.features.compare.comparison import Comparison
 from evalcore.features.compare.own.inputs import store_external_results
 from evalcore.features.compare.own.models import models_named
 from evalcore.features.compare.workflow import Compare, metrics_named
-from evalcore.features.health.leaks import declare
+from evalcore.features.health.declarations import declare
 from evalcore.jobs import Study
 from evalcore.metrics.correction import DEFAULT_CLIP, require_clip
 from evalcore.present.progress import shown_progress

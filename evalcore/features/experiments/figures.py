@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.metrics.table import MetricTable
-from evalcore.present.theme import BLUE, FAINT, GREEN, GREY, ORANGE, RED, escape, themed
+from evalcore.present.theme import BLUE, GREEN, GREY, ORANGE, RED, escape, themed
 from evalcore.tasks.table import baseline_title
 from evalcore.tasks.task import is_baseline
 
@@ -18,7 +19,6 @@ _USES = {
     "kept": "Kept from another run",
     "aligned": "Kept, and the run aligned",
 }
-_HEADS = {"inner-product": (BLUE, "circle"), "linear": (ORANGE, "square"), "mlp": (GREEN, "diamond")}
 _HEAD_WORDS = {
     "inner-product": "<b>Compares<br>items</b><br>inner product",
     "linear": "<b>Reads<br>coordinates</b><br>linear",
@@ -29,11 +29,9 @@ _BARS = {
     "kept": ("On retrained vectors", RED),
     "aligned": ("On those, aligned to the old", GREEN),
 }
-_HEAD_STEP, _JITTER, _GUTTER = 0.27, 0.06, 0.04
+_GUTTER = 0.04
 _LONGEST_NAME = 30
 _DASHED: dict[str, Any] = {"type": "line", "line": {"color": GREY, "dash": "dash", "width": 1.5}}
-_ACROSS: dict[str, Any] = {"xref": "paper", "x0": 0, "x1": 1}
-_HOVER = "%{customdata}<extra></extra>"
 
 
 def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:
@@ -55,7 +53,7 @@ def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure
     return themed(
         go.Figure(bars),
         height=400,
-        shapes=[_DASHED | _ACROSS | {"y0": baseline, "y1": baseline}],
+        shapes=[_DASHED | {"xref": "paper", "x0": 0, "x1": 1, "y0": baseline, "y1": baseline}],
         legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         xaxis={"tickangle": 0},
         yaxis={"title": f"Score ({metric})", "rangemode": "tozero"},
@@ -64,49 +62,22 @@ def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure
 
 def spreads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:
     """Plot a point for each run, a row for each pre-training and head, and a panel for each use of the head."""
-    groups = list(dict.fromkeys(cell["pretraining"] for cell in cells))
-    traces = []
-    for panel, use in enumerate(_USES):
-        for place, (head, (colour, symbol)) in enumerate(_HEADS.items()):
-            points = [
-                (cell, run, score)
-                for cell in cells
-                if (cell["head"], cell["use"]) == (head, use)
-                for run, score in enumerate(cell["scores"])
-            ]
-            traces.append(
-                {
-                    "type": "scatter",
-                    "mode": "markers",
-                    "name": f"{head} head",
-                    "legendgroup": head,
-                    "showlegend": not panel,
-                    "xaxis": _axis("x", panel),
-                    "x": [score for _, _, score in points],
-                    "y": [
-                        groups.index(cell["pretraining"]) + (place - 1) * _HEAD_STEP + (run % 3 - 1) * _JITTER
-                        for cell, run, _ in points
-                    ],
-                    "marker": {"color": colour, "symbol": symbol, "size": 7, "opacity": 0.7},
-                    "customdata": [
-                        f"{head} head on {cell['pretraining']}<br>run {run + 1}: {score:.3f}<br>"
-                        f"mean {cell['value']:.3f}, s.d. {cell['sd']:.3f}"
-                        for cell, run, score in points
-                    ],
-                    "hovertemplate": _HOVER,
-                }
-            )
-    top = max(baseline, *(max(cell["scores"]) for cell in cells))
-    layout = _panels(list(_USES.values()), {"range": [-0.04 * top, 1.06 * top], "title": metric})
-    band = _ACROSS | {"type": "rect", "layer": "below", "fillcolor": FAINT, "opacity": 0.35, "line_width": 0}
-    bands = [band | {"y0": row - 0.5, "y1": row + 0.5} for row in range(0, len(groups), 2)]
-    return themed(
-        go.Figure(traces, layout),
-        height=470,
-        shapes=bands + [_rule(panel, baseline) for panel in range(len(_USES))],
-        legend={"orientation": "h", "x": 0, "y": -0.16, "yanchor": "top"},
-        yaxis=_rows([group.replace(" (", "<br>(") for group in groups]),
+    import plotly.express as px
+
+    runs = pd.DataFrame(list(cells)).explode("scores").astype({"scores": float})
+    figure = px.strip(
+        runs.assign(use=runs["use"].map(_USES)),
+        x="scores",
+        y="pretraining",
+        color="head",
+        facet_col="use",
+        color_discrete_sequence=[BLUE, ORANGE, GREEN],
+        hover_data={"scores": ":.3f", "sd": ":.3f"},
+        labels={"scores": metric},
     )
+    figure.for_each_annotation(lambda title: title.update(text=title.text.removeprefix("use=")))
+    figure.update_yaxes(title=None, categoryarray=runs["pretraining"].unique()[::-1])
+    return themed(figure, height=470, shapes=[_rule(panel, baseline) for panel in range(len(_USES))])
 
 
 def models_figure(rows: Records, metrics: MetricTable) -> go.Figure:
@@ -146,10 +117,11 @@ def panels_figure(points: Records, lift_panel: str | None = None) -> go.Figure:
                     ],
                 },
                 customdata=[f"{escape(point['name'])}: {point['value']:{spec}}" for point in own],
-                hovertemplate=_HOVER,
+                hovertemplate="%{customdata}<extra></extra>",
             )
         )
-    layout, shapes = _panels(panels, {}), []
+    rows = {"tickvals": list(range(len(names))), "ticktext": labels}
+    layout, shapes = _panels(panels), []
     if lift_panel is not None:
         layout[_axis("xaxis", panels.index(lift_panel))]["tickformat"] = "+.1~%"
         shapes.append(_rule(panels.index(lift_panel), 0))
@@ -158,7 +130,7 @@ def panels_figure(points: Records, lift_panel: str | None = None) -> go.Figure:
         height=100 + 36 * len(names),
         showlegend=False,
         shapes=shapes,
-        yaxis=_rows(labels),
+        yaxis=rows | {"range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False},
     )
 
 
@@ -166,19 +138,13 @@ def _axis(stem: str, panel: int) -> str:
     return f"{stem}{panel + 1 if panel else ''}"
 
 
-def _panels(titles: Sequence[str], axis: Mapping[str, Any]) -> dict[str, Any]:
+def _panels(titles: Sequence[str]) -> dict[str, Any]:
     """Set panels side by side on one y axis. Plotly's own ``make_subplots`` takes longer than a click may."""
     width = (1 + _GUTTER) / len(titles)
     layout: dict[str, Any] = {"annotations": []}
     for panel, title in enumerate(titles):
         domain = [panel * width, min(1.0, (panel + 1) * width - _GUTTER)]
-        layout[_axis("xaxis", panel)] = {
-            "domain": domain,
-            "anchor": "y",
-            "showgrid": True,
-            "zeroline": False,
-            **axis,
-        }
+        layout[_axis("xaxis", panel)] = {"domain": domain, "anchor": "y", "showgrid": True, "zeroline": False}
         above = {
             "xref": "paper",
             "x": sum(domain) / 2,
@@ -189,11 +155,6 @@ def _panels(titles: Sequence[str], axis: Mapping[str, Any]) -> dict[str, Any]:
         }
         layout["annotations"].append(above | {"text": f"<b>{title}</b>", "showarrow": False})
     return layout
-
-
-def _rows(labels: Sequence[str]) -> dict[str, Any]:
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels)}
-    return ticks | {"range": [len(labels) - 0.5, -0.5], "showgrid": False, "zeroline": False}
 
 
 def _rule(panel: int, at: float) -> dict[str, Any]:

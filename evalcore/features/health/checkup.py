@@ -1,4 +1,4 @@
-"""The health of a whole study, in a few numbers that are stored, so that a page can open on them."""
+"""The health of a whole study: checking every run, and summing the findings up."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,18 +10,21 @@ from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import counted, joined, listed
 from evalcore.features.health.checks import LEVELS, Health
 from evalcore.features.health.checks.findings import OK, SERIOUS, WARNING
-from evalcore.features.health.checks.matching import count_matches, describe_misses, near_misses
 from evalcore.features.health.jobs import health, health_jobs
 from evalcore.features.health.leaks import leak_checks, leak_of_run, leak_states
 from evalcore.jobs import Job, Study
 from evalcore.present.section import Section, Table
+from evalcore.study.workflow import Work, Workflow
+
+# Up to this much work is over before a worker process would have started.
+_INLINE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
 class Checkup:
-    """``worst`` holds each candidate's worst run: ``run`` (from 1), ``level``, ``alarms`` and ``coverage``.
+    """The summary is stored, so that a page can open on it. The candidates in ``unsure`` may have seen test events.
 
-    ``levels`` and ``titles`` are those of that run's findings, by check. ``unsure`` may have seen test events.
+    ``worst`` describes each candidate's worst run, with the ``levels`` and ``titles`` of its findings by check.
     """
 
     worst: dict[str, dict[str, Any]]
@@ -51,6 +54,28 @@ class Checkup:
         return pd.DataFrame([run[field] for run in self.worst.values()], index=list(self.worst))
 
 
+class HealthCheck(Workflow[Checkup]):
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        checks = [job for runs in health_jobs(study).values() for job in runs]
+        return [*checks, *leak_checks(study, study.candidates)]
+
+    def result(self, study: Study) -> Checkup | None:
+        work = self.on(study)
+        return Checkup.of(study) if len(work) and work.done else None
+
+    def start(self, study: Study) -> Work:
+        """Do the missing checks now if that is quick, and otherwise in the background."""
+        jobs = self.jobs(study)
+        new = [job for job, status in zip(jobs, study.status(jobs), strict=True) if status.state == "new"]
+        (study.run if (study.estimate(new) or 0) < _INLINE_SECONDS else study.submit)(new)
+        return self.on(study)
+
+    def of_run(self, study: Study, name: str, run: int) -> Health:
+        """Return all findings about one run, counted from 1. They are computed now if need be."""
+        study.run(leak_checks(study, [name]))
+        return _with_leak(study, name, run, study.compute(health_jobs(study)[name][run - 1]))
+
+
 def health_checks(study: Study, names: Collection[str]) -> list[Job[Any]]:
     """Return the checks of these candidates' runs, those for leaks included, that this study can make."""
     by_name = health_jobs(study)
@@ -61,7 +86,7 @@ def health_checks(study: Study, names: Collection[str]) -> list[Job[Any]]:
     return [job for job in jobs if job.quick or not study.read_only]
 
 
-def with_leak(study: Study, name: str, run: int, found: Health) -> Health:
+def _with_leak(study: Study, name: str, run: int, found: Health) -> Health:
     """Add what is known of a leak to a run's findings. Runs count from 1."""
     return leak_of_run(study, name, run).added_to(found) if study.log else found
 
@@ -77,7 +102,7 @@ def health_section(study: Study, names: Collection[str]) -> Section:
     jobs = {name: runs for name, runs in health_jobs(study).items() if name in names}
     finished = {
         name: [
-            with_leak(study, name, n, found) for n, found in enumerate(map(study.result, runs), 1) if found
+            _with_leak(study, name, n, found) for n, found in enumerate(map(study.result, runs), 1) if found
         ]
         for name, runs in jobs.items()
     }
@@ -100,29 +125,6 @@ def health_section(study: Study, names: Collection[str]) -> Section:
         ],
         notes=notes,
     )
-
-
-def describe_contents(study: Study) -> str:
-    """Say what a study holds."""
-    parts = [counted(len(study.candidates), "candidate")] if study.candidates else []
-    parts += [f"a log of {study.log.n_events:,} events"] if study.log else []
-    parts += [f"a catalogue of {study.catalogue.n_items:,} items"] if study.catalogue else []
-    return f"Loaded {joined(parts)}."
-
-
-def log_against_catalogue(study: Study) -> str:
-    """Say how well the log and the catalogue fit each other, if the study has both."""
-    log_ref, catalogue_ref = study.log, study.catalogue
-    if not log_ref or not catalogue_ref:
-        return ""
-
-    def describe() -> str:
-        log, catalogue = study.load(log_ref), study.load(catalogue_ref)
-        _, total, matched = count_matches(catalogue.item_ids, log, None).iloc[1]
-        misses = describe_misses(near_misses(log.item_ids, catalogue.item_ids))
-        return f"The catalogue knows {matched:,} of the log's {total:,} items. {misses}".strip()
-
-    return study.remember(f"log against catalogue 1 {log_ref.digest} {catalogue_ref.digest}", describe)
 
 
 def _sentence(levels: Mapping[str, str], unsure: Sequence[str]) -> str:
@@ -156,7 +158,7 @@ def _serious(study: Study, jobs: Sequence[Job[Health]]) -> str:
 
 
 def _worst(study: Study, name: str, jobs: Sequence[Job[Health]]) -> dict[str, Any]:
-    results = [with_leak(study, name, run, study.compute(job)) for run, job in enumerate(jobs, 1)]
+    results = [_with_leak(study, name, run, study.compute(job)) for run, job in enumerate(jobs, 1)]
     worst = max(results, key=lambda result: result.gravity)
     return {
         "run": results.index(worst) + 1,

@@ -6,7 +6,7 @@ from functools import cache
 
 from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit, Protocol
 from evalcore.features.health.checks import Health, check_health
-from evalcore.features.health.checks.leaks import LeakCheck, check_leak
+from evalcore.features.health.checks.leak_check import LeakCheck, check_leak
 from evalcore.jobs import Job, Study, job_kind
 from evalcore.store.refs import LogSplitRef, RunRef
 

@@ -16,22 +16,13 @@ from evalcore.domain.leak import QUESTION, LeakState
 from evalcore.domain.log_split import cutoff_ticks
 from evalcore.domain.wording import quoted
 from evalcore.features.health.checks.findings import NOTE, OK, SERIOUS, Finding, Health
-from evalcore.features.health.checks.leaks import LeakCheck, check_leak
-from evalcore.features.health.declarations import (
-    ALL,
-    CONTENT,
-    TRAINING_PART,
-    Declaration,
-    declarations,
-    declare,
-)
+from evalcore.features.health.checks.leak_check import LeakCheck, check_leak
+from evalcore.features.health.declarations import ALL, CONTENT, TRAINING_PART, Declaration, declarations
 from evalcore.features.health.jobs import leak_jobs
 from evalcore.features.health.seen import tests_among, tests_before
 from evalcore.jobs import Job, Study
 from evalcore.store.refs import LogSplitRef, RunRef, to_json
 from evalcore.study.inputs import store_inputs
-
-__all__ = ["Leak", "declare", "fair_cutoff", "leak_checks", "leak_states", "set_cutoff"]
 
 _RETRAIN = "Train it again on the training part (evalcore split)"
 _OVERRULE = f"{QUESTION} If you know, say so (--trained-on: content, train, all or a date)."
@@ -71,7 +62,7 @@ class Leak:
         return f"{self.cause} {self.remedy}".strip()
 
     def added_to(self, health: Health) -> Health:
-        """With this as one more finding, and the check's curve as its plot."""
+        """Add this as one more finding, with the check's curve as its plot."""
         level, title = _FINDINGS[self.state]
         title = "Likely saw the test events" if self.state == "leaked" and self.check else title
         finding = Finding("leak", level, title, self.cause[:1].upper() + self.cause[1:], self.remedy)
@@ -82,7 +73,7 @@ _UNCHECKED = Leak("unknown", "it has not been checked against a log.")
 
 
 def leak_states(study: Study, names: Collection[str]) -> dict[str, Leak]:
-    """From declarations, origins and finished checks; a candidate is as its worst run. It starts nothing."""
+    """Judge each candidate as its worst run, by declarations, origins and finished checks. It starts nothing."""
     judge = _Judge.of(study)
     return {name: judge.candidate(name) for name in names}
 
@@ -93,7 +84,7 @@ def leak_of_run(study: Study, name: str, run: int) -> Leak:
 
 
 def leak_alone(run: Embeddings, split: LogSplit, declaration: Declaration | None) -> Leak:
-    """Without a study. The check runs now, if it is needed."""
+    """Judge a run without a study. The check runs now, if it is needed."""
     declared = {run.digest: declaration} if declaration else {}
     judge = _Judge(lambda count, given: count(split, given), declared, lambda ref: check_leak(run, split))
     return judge.run(RunRef.of(run))
@@ -102,7 +93,7 @@ def leak_alone(run: Embeddings, split: LogSplit, declaration: Declaration | None
 def clear_on_record(
     study: Study, runs: Sequence[Embeddings], log: Interactions | None, catalogue: Catalogue | None
 ) -> bool:
-    """Whether runs that are yet to be stored, with this log, are known to be clear without a check."""
+    """Tell whether runs that are yet to be stored, with this log, are known to be clear without a check."""
 
     def count(function: Any, given: str) -> Any:
         try:
@@ -115,7 +106,7 @@ def clear_on_record(
 
 
 def leak_checks(study: Study, names: Collection[str]) -> list[Job[LeakCheck]]:
-    """For the runs of which nothing else tells."""
+    """Return the checks of the runs of which nothing else tells."""
     judge, split, leak_job = _Judge.of(study), study.log_split(), leak_jobs(study)
     return [
         leak_job(run, split, name)
@@ -126,7 +117,7 @@ def leak_checks(study: Study, names: Collection[str]) -> list[Job[LeakCheck]]:
 
 
 def fair_cutoff(study: Study) -> str | None:
-    """The earliest cutoff that clears every leaked candidate, leaks into no other and leaves users to test."""
+    """Find the earliest cutoff that clears every leaked candidate, leaks into no other and leaves users to test."""
     leaks, ref = leak_states(study, study.candidates), study.log_split()
     dates = [leak.until or "" for leak in leaks.values() if leak.state == "leaked"]
     if ref is None or not dates or not all(dates):
@@ -194,7 +185,7 @@ class _Judge:
         return self._with_check(self.known(run), run)
 
     def known(self, run: RunRef) -> Leak:
-        """Without the run's own check. A copy that lost its origin on the way has that of its twin."""
+        """Judge a run without its own check. A copy that lost its origin on the way has that of its twin."""
         twins = (each for runs in self.runs.values() for each in runs if each.digest == run.digest)
         origin = run.origin or next((each.origin for each in twins if each.origin), None)
         return self._told(self.declared.get(run.digest), origin)
@@ -254,7 +245,7 @@ class _Judge:
         return Leak("leaked", cause, until=cutoff)
 
     def _parent(self, parent: Parent) -> Leak:
-        """By what the study knows of its digest, or else as it stood when the child was made."""
+        """Judge a parent by what the study knows of its digest, or else as it stood when the child was made."""
         said = self.declared.get(parent.digest) or Declaration(parent.trained_on, parent.leak_key)
         run = RunRef(parent.digest, parent.n_items, parent.dim, parent.origin)
         leak = self._with_check(self._told(said, parent.origin), run)

@@ -6,10 +6,10 @@ from typing import Any
 
 from evalcore.domain import Catalogue, InputError, Interactions, Protocol, split_log
 from evalcore.features.health.checks import Health, check_health
+from evalcore.features.health.checkup import HealthCheck
 from evalcore.features.health.declarations import Declaration, declare
 from evalcore.features.health.leaks import leak_alone
 from evalcore.features.health.result import Inspection
-from evalcore.features.health.workflow import HealthCheck
 from evalcore.jobs import Study
 from evalcore.readers import Reading, read, read_catalogue, read_log
 from evalcore.readers.options import DEFAULTS, ROLES, Kind, ReadOptions

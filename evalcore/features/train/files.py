@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from evalcore.domain import Embeddings, InputError
 from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import counted
-from evalcore.features.train.plan import swept_settings
+from evalcore.features.train.sweep import swept_settings
 from evalcore.features.train.workflow import Train
 from evalcore.jobs import Job, Study
 from evalcore.pretrain import PRETRAINERS

@@ -1,16 +1,20 @@
 """Training candidates in a study."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from evalcore.domain import InputError, Progress, TrainingError, silent
+from evalcore.domain import InputError, Progress, Protocol, TrainingError, silent
 from evalcore.domain.embeddings import require_candidate_name
-from evalcore.features.train.plan import sweep, training_jobs
+from evalcore.features.train.jobs import pretrain_run
 from evalcore.features.train.result import TrainedRuns
+from evalcore.features.train.sweep import sweep, swept_settings
 from evalcore.jobs import Job, Study
 from evalcore.pretrain import PRETRAINERS, require_inputs
+from evalcore.pretrain.table import SETTINGS, needs_of, reads_log
+from evalcore.readers import unused_name
+from evalcore.store.refs import CandidateRef
 from evalcore.study.workflow import Work, Workflow
 
 MOST_RUNS = 100
@@ -29,7 +33,17 @@ class Train(Workflow[TrainedRuns]):
 
     def __post_init__(self) -> None:
         self.family  # noqa: B018 (working it out checks the method and the settings)
-        _require_runs(self.method, self.runs, self.seed)
+        for name, value, least, most in (
+            ("runs", self.runs, 1, MOST_RUNS),
+            ("seed", self.seed, 0, _LARGEST_SEED),
+        ):
+            if value != int(value) or not least <= value <= most:
+                raise InputError(f"{name} is {value!r}. Use a whole number from {least} to {most:,}.")
+        if self.runs > 1 and not PRETRAINERS[self.method].seeded:
+            raise InputError(
+                f"The method {self.method!r} has no randomness, so {self.runs} runs would be {self.runs} copies. "
+                "Ask for one run."
+            )
         if self.name is not None:
             require_candidate_name(self.name)
 
@@ -51,7 +65,26 @@ class Train(Workflow[TrainedRuns]):
         return list(dict.fromkeys(str(job.candidate) for job in self.jobs(study)))
 
     def jobs(self, study: Study) -> list[Job[Any]]:
-        return training_jobs(study, self.method, self.family, self.seeds, self.name)
+        """Return a job for each candidate and seed.
+
+        Runs join a candidate only if all that it holds was trained in the same way, so an upload or another recipe
+        is never mixed in.
+        """
+        method, held = self.method, study.candidates
+        taken, jobs = set(held), []
+        for member in self.family:
+            require_inputs(method, member, study.log is not None, study.catalogue)
+            inputs, wanted = _inputs_read(study, method, member), self._name_of(member)
+            alike = [each for each in held if _holds_only(study, held[each], method, inputs, member)]
+            if self.name:
+                alike = [each for each in alike if each == wanted or each.startswith(f"{wanted} (")]
+            candidate = alike[0] if alike else unused_name(wanted, taken)
+            taken.add(candidate)
+            for number, seed in enumerate(self.seeds, 1):
+                job = pretrain_run.job(method, *inputs, member, seed if PRETRAINERS[method].seeded else 0)
+                label = f"{candidate}, run {number}" if self.runs > 1 else candidate
+                jobs.append(job.into(candidate).labelled(label))
+        return jobs
 
     def result(self, study: Study) -> TrainedRuns | None:
         jobs = self.jobs(study)
@@ -65,12 +98,33 @@ class Train(Workflow[TrainedRuns]):
             raise TrainingError(next(iter(training.failures.values())))
         return training
 
+    def _name_of(self, member: Mapping[str, Any]) -> str:
+        """Name a candidate after its swept settings and, if it was given no name, its unusual ones."""
+        swept, usual = swept_settings(self.family), PRETRAINERS[self.method].defaults
+        shown = [
+            key for key in SETTINGS if key in swept or (not self.name and member.get(key) != usual.get(key))
+        ]
+        words = [(self.name or self.method).strip(), *(f"{key}={member.get(key, '')}" for key in shown)]
+        return " ".join(words).strip()
 
-def _require_runs(method: str, runs: int, seed: int) -> None:
-    for name, value, least, most in (("runs", runs, 1, MOST_RUNS), ("seed", seed, 0, _LARGEST_SEED)):
-        if value != int(value) or not least <= value <= most:
-            raise InputError(f"{name} is {value!r}. Use a whole number from {least} to {most:,}.")
-    if runs > 1 and not PRETRAINERS[method].seeded:
-        raise InputError(
-            f"The method {method!r} has no randomness, so {runs} runs would be {runs} copies. Ask for one run."
-        )
+
+def _inputs_read(study: Study, method: str, settings: Mapping[str, Any]) -> tuple[Any, Any, Any]:
+    """A job's key holds only what its run depends on, so that changing anything else repeats no training."""
+    needs, protocol = needs_of(method, settings), study.protocol
+    log_split = study.log_split(Protocol(seed=protocol.seed, cutoff=protocol.cutoff))
+    return (
+        log_split if reads_log(method, settings) else None,
+        study.catalogue,
+        study.label_split(replace(protocol, repeats=1)) if "label" in needs else None,
+    )
+
+
+def _holds_only(
+    study: Study, candidate: CandidateRef, method: str, inputs: tuple[Any, ...], settings: Mapping[str, Any]
+) -> bool:
+    return all(
+        run.origin is not None
+        and (run.origin.method, run.origin.settings) == (method, settings)
+        and study.trained_run(pretrain_run.job(method, *inputs, settings, run.origin.seed)) == run
+        for run in candidate.runs
+    )

@@ -11,7 +11,8 @@ from evalcore import Study
 from evalcore.domain import Catalogue, Interactions
 from evalcore.domain.digest import digest_of
 from evalcore.domain.wording import counted, joined, listed, percent
-from evalcore.features.health.checkup import Checkup, log_against_catalogue
+from evalcore.features.health.checkup import Checkup
+from evalcore.features.health.contents import log_against_catalogue
 from evalcore.study.inputs import move_runs
 from evalcore.study.settings import event_kinds
 from evalcore.ui.display import show_table

@@ -5,10 +5,9 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore import Study
-from evalcore.features.health.checkup import Checkup
+from evalcore.features.health.checkup import Checkup, HealthCheck
 from evalcore.features.health.figures import CHECK_NAMES, check_figure, checks_figure
-from evalcore.features.health.sections import run_sections
-from evalcore.features.health.workflow import HealthCheck
+from evalcore.features.health.result import run_sections
 from evalcore.ui import url
 from evalcore.ui.display import cached, show_chart, show_wide_chart
 from evalcore.ui.health.leaks import leak_panel, question_panel

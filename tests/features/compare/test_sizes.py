@@ -6,7 +6,7 @@ import pytest
 from evalcore import Study, compare, derive
 from evalcore.domain import Embeddings
 from evalcore.features.compare.sizes import paired_changes, smaller_sizes
-from evalcore.features.health.leaks import declare
+from evalcore.features.health.declarations import declare
 from evalcore.metrics.intervals import measure_mean
 from tests.planted import make_shop
 

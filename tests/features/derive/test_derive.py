@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from evalcore import InputError, compare, derive, train
 from evalcore.domain import Embeddings
 from evalcore.features.derive.files import zipped_runs
-from evalcore.features.health.leaks import declare
+from evalcore.features.health.declarations import declare
 from evalcore.readers import Source, read_candidates, read_runs
 from evalcore.readers.export import ORIGIN_KEY, embeddings_parquet
 from tests.planted import make_shop

@@ -2,7 +2,7 @@ import pytest
 
 from evalcore import inspect
 from evalcore.domain import InputError
-from evalcore.features.health.workflow import HealthCheck
+from evalcore.features.health.checkup import HealthCheck
 from tests.planted import make_shop
 
 SHOP = make_shop()

@@ -7,7 +7,7 @@ import pytest
 
 from evalcore.domain import Embeddings, Interactions, Protocol, split_log
 from evalcore.domain.log_split import TEST, TRAIN, VALIDATION
-from evalcore.features.health.checks.leaks import Evidence, Ratio, check_leak, judge
+from evalcore.features.health.checks.leak_check import Evidence, Ratio, check_leak, judge
 from tests.leaky import IDS, LOG, POPULARITY, factorised, planted
 from tests.planted import events_of, make_shop
 

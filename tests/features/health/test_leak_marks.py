@@ -7,8 +7,8 @@ import evalcore
 from evalcore.domain import Candidate
 from evalcore.features.experiments.online.arms import read_arms
 from evalcore.features.experiments.online.workflow import Online
+from evalcore.features.health.checkup import HealthCheck
 from evalcore.features.health.declarations import declare
-from evalcore.features.health.workflow import HealthCheck
 from evalcore.features.report.report import report_of
 from evalcore.readers import read_log
 from tests.planted import make_shop

@@ -7,7 +7,8 @@ from evalcore.domain.embeddings import log_key_of
 from evalcore.domain.log_split import TRAIN
 from evalcore.domain.own_test import with_test
 from evalcore.features.health.checkup import serious_findings
-from evalcore.features.health.leaks import declare, fair_cutoff, leak_checks, leak_states, set_cutoff
+from evalcore.features.health.declarations import declare
+from evalcore.features.health.leaks import fair_cutoff, leak_checks, leak_states, set_cutoff
 from evalcore.readers import read_log
 from tests.leaky import EVENTS, LOG, factorised, planted
 

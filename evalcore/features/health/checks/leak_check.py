@@ -95,7 +95,7 @@ def judge(evidence: Evidence | None, after_cutoff: bool) -> LeakCheck:
 
 
 def gather_evidence(run: Embeddings, split: LogSplit) -> Evidence | None:
-    """None where there is too little to go by."""
+    """Return None where there is too little to go by."""
     from evalcore.features.health.checks.memory import Memory
 
     memory, tests = Memory(run, split), np.flatnonzero(split.parts == TEST)
@@ -130,7 +130,7 @@ def gather_evidence(run: Embeddings, split: LogSplit) -> Evidence | None:
 def _ratio(
     events: str, leans: NDArray[np.floating], held: NDArray[np.bool_], trained: NDArray[np.bool_]
 ) -> Ratio | None:
-    """Users weigh alike. None where they are too few, or their training events show no lean to compare with."""
+    """Users weigh alike. Return None if they are too few, or their training events show no lean to compare with."""
     sides = [side & np.isfinite(leans) for side in (held, trained)]
     both = sides[0].any(1) & sides[1].any(1)
     if (n := both.sum()) < _LEAST_USERS:
