@@ -4,6 +4,7 @@ import streamlit as st
 
 from evalcore.domain.wording import counted, listed
 from evalcore.pretrain import PRETRAINERS
+from evalcore.tasks.table import TASKS
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import protocol_form, say_cutoff
 from evalcore.ui.jobs import start_button
@@ -63,7 +64,7 @@ with tab:
         deriving_tab(study)
     elif label == "Methods":
         training.pretrainers_tab(lacking)
-    elif study.log or study.label_split():
-        protocol_form(study, "recommend" if study.log else "classify")
+    elif tasks := [name for name, task in TASKS.items() if task.is_possible(study)]:
+        protocol_form(study, tasks[0])
     else:
         st.caption("With neither a log nor labels, nothing is held out.")
