@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalcore.features.compare.sections import Focus, agreement_section
+from evalcore.features.compare.sections import Focus, agreement_section, doubt_sections
 from evalcore.tasks.table import TASKS
 from evalcore.tasks.task import Extra
 from evalcore.ui import url
@@ -13,11 +13,10 @@ from evalcore.ui.compare import view as controls
 from evalcore.ui.compare.own_results import own_results_panel
 from evalcore.ui.compare.retraining import retrain_panel
 from evalcore.ui.compare.scoring import offer_other_task, scored
-from evalcore.ui.compare.sizes import sizes_panel
 from evalcore.ui.data.protocol_form import protocol_form
 from evalcore.ui.health.leaks import question_panel
 from evalcore.ui.navigation import study_with_candidates
-from evalcore.ui.report.button import report_button
+from evalcore.ui.report import report_button
 from evalcore.ui.sections import kept_sections, show_section
 from evalcore.ui.text import answer
 
@@ -81,9 +80,11 @@ with tab:
     elif label == "Confusions":
         tabs.confusions_tab(comparison, view, method)
     elif label == "Uncertainty":
-        tabs.uncertainty_tab(comparison, comparison.verdict_by(task, method))
+        show_section(
+            kept_sections((*key, label), lambda: doubt_sections(comparison, focus, method))[0], "uncertainty"
+        )
     elif label == "Size":
-        sizes_panel(study, comparison, task)
+        tabs.sizes_tab(study, comparison, task)
     elif label == "Your model":
         own_results_panel(study, comparison)
     else:

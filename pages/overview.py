@@ -16,8 +16,7 @@ from evalcore.ui.compare.scoring import caveat_panel, offer_other_task, scored
 from evalcore.ui.compare.shoppers import shopper_tab
 from evalcore.ui.health.leaks import leak_panel
 from evalcore.ui.navigation import study_with_candidates
-from evalcore.ui.report.button import report_button
-from evalcore.ui.report.story import measured_runs, three_steps
+from evalcore.ui.report import measured_runs, report_button, three_steps
 from evalcore.ui.sections import kept_sections, show_section
 from evalcore.ui.text import answer, plain
 

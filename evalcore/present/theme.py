@@ -1,7 +1,7 @@
 """One look for every figure: colour-blind-safe, and legible on a light or a dark page."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -39,6 +39,8 @@ TEMPLATE = go.layout.Template(
         "yaxis": _AXIS,
     }
 )
+HOVER = "%{customdata}<extra></extra>"
+LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
 IMAGE_FORMATS = ("png", "svg")
 
 
@@ -54,6 +56,11 @@ def themed(figure: go.Figure, **layout: Any) -> go.Figure:
     """Give a figure the product's look, and any further layout."""
     figure.layout.template = TEMPLATE
     return figure.update_layout(**layout)
+
+
+def dots(x: Sequence[Any], y: Sequence[Any], hover: Sequence[str], **style: Any) -> go.Scatter:
+    """Return points that each show their own text, already escaped, when pointed at."""
+    return go.Scatter(x=x, y=y, customdata=hover, hovertemplate=HOVER, **{"mode": "markers", **style})
 
 
 def candidate_colours(names: Iterable[str]) -> dict[str, str]:

@@ -11,12 +11,13 @@ import pandas as pd
 
 from evalcore.domain.wording import counted, duration, quoted
 from evalcore.features.compare.figures import decision as figures
+from evalcore.features.compare.figures.scores import UNCERTAINTY_READING, uncertainty_figure
 from evalcore.present.section import Fact, Section, Table
 from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import RANDOM, is_baseline, is_random
 from evalcore.tasks.uses import USES
-from evalcore.verdict.caveats import failure_notes, grave_caveats
+from evalcore.verdict.caveats import caveats, failure_notes, grave_caveats
 from evalcore.verdict.verdict import Verdict
 from evalcore.verdict.wording import on_lift
 
@@ -74,15 +75,18 @@ def lift_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
         )
 
 
-def _doubt_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
-    task, verdict = focus.task, comparison.verdict(focus.task)
-    cold_start = comparison.cold_start_sentence() if "novelty" in TASKS[task].slicings else ""
+def doubt_sections(comparison: "Comparison", focus: Focus, method: str | None = None) -> Iterator[Section]:
+    """Say what stands behind the verdict, or behind the scores of another ``method``."""
+    task = focus.task
+    verdict = comparison.verdict_by(task, method) if method else comparison.verdict(task)
+    cold_start = comparison.cold_start_sentence(None, method) if "novelty" in TASKS[task].slicings else ""
     yield Section(
         "How sure is that?",
         str(verdict),
         paragraphs=[f"{verdict.margin()} {verdict.advice()}", metric_named(verdict.metric, task).meaning],
-        figure=lambda: figures.doubt_figure(verdict),
-        notes=[*comparison.caveats(task), cold_start],
+        figure=lambda: uncertainty_figure(verdict),
+        caption=f"{UNCERTAINTY_READING} In the chart of scores: {figures.DECISION_READING}",
+        notes=[*caveats(comparison, verdict), cold_start],
         detail=True,
     )
 
@@ -173,7 +177,7 @@ def _size_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
 
 
 PARTS: dict[str, Callable[["Comparison", Focus], Iterator[Section]]] = {
-    "How sure is that?": _doubt_sections,
+    "How sure is that?": doubt_sections,
     "All scores": _score_sections,
     "Retraining": _agreement_sections,
     "Size": _size_sections,

@@ -2,7 +2,6 @@
 
 import json
 import platform
-from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
@@ -75,7 +74,7 @@ def _repeat_section(comparison: Comparison) -> Section:
     versions = {
         "python": platform.python_version(),
         **{package: _installed(package) for package in _PACKAGES},
-        **{f"{method.name} ({method.task})": method.version for method in methods},
+        **{f"{method.name} ({method.task})": str(method.version) for method in methods},
     }
     data = (("log", study.log), ("catalogue", plan.catalogue), ("recall set", plan.recall_set))
     inputs = [(name, "", ref.digest) for name, ref in data if ref]
@@ -94,8 +93,13 @@ def _repeat_section(comparison: Comparison) -> Section:
             "A digest covers the parsed content, however the file was saved. The command evalcore inspect prints it."
         ],
         tables=[
-            Table("Settings", pd.DataFrame(_as_text(settings), columns=["setting", "value"])),
-            Table("Versions", pd.DataFrame(_as_text(versions), columns=["part", "version"])),
+            Table(
+                "Settings",
+                pd.DataFrame(
+                    [(name, str(value)) for name, value in settings.items()], columns=["setting", "value"]
+                ),
+            ),
+            Table("Versions", pd.DataFrame(versions.items(), columns=["part", "version"])),
             Table("Inputs", pd.DataFrame(inputs, columns=["input", "what it is", "SHA-256 digest"])),
         ],
     )
@@ -106,7 +110,3 @@ def _installed(package: str) -> str:
         return version(package)
     except PackageNotFoundError:
         return "not installed as a package"
-
-
-def _as_text(values: Mapping[str, object]) -> list[tuple[str, str]]:
-    return [(name, str(value)) for name, value in values.items()]

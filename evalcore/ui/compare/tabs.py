@@ -1,22 +1,25 @@
 """The tabs of the Compare page. Only the open one is worked out."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from evalcore import Comparison
+from evalcore import Comparison, Study
 from evalcore.domain.wording import percent, quoted
-from evalcore.features.compare.figures.scores import curves_figure, slices_figure, uncertainty_figure
+from evalcore.features.compare.figures.scores import curves_figure, slices_figure
 from evalcore.features.compare.sections import summary_section, titled_table
+from evalcore.features.derive.workflow import originals
 from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import is_baseline
 from evalcore.ui import url
 from evalcore.ui.compare.view import View
 from evalcore.ui.display import cached, show_chart, show_table
-from evalcore.ui.sections import show_notes, show_numbers, show_section
+from evalcore.ui.sections import kept_sections, show_numbers, show_section
 from evalcore.ui.text import plain
-from evalcore.verdict.caveats import caveats
-from evalcore.verdict.verdict import Verdict
+from evalcore.ui.train.deriving import usual_sizes_button
 
 _MOST_SLICES = 20
+_MARGINS = (0.01, 0.02, 0.05, 0.1, 0.2)
 _TABLES = ("Side by side", "Intervals and times", "Diagnostics")
 
 
@@ -99,14 +102,27 @@ def curves_tab(comparison: Comparison, view: View, method: str) -> None:
     show_table(comparison.marked(table, view.task), "curves", height=200)
 
 
-def uncertainty_tab(comparison: Comparison, verdict: Verdict) -> None:
-    st.write(plain(f"{verdict.margin()} {verdict.advice()}"))
-    show_chart(uncertainty_figure(verdict), "uncertainty")
-    st.caption(
-        "A bar's length is how much that score would vary if the study were done again; its parts are the shares of "
-        "the variance. A gap between two candidates is surer than either score, since both meet the same cases."
-    )
-    show_notes(caveats(comparison, verdict))
+def sizes_tab(study: Study, comparison: Comparison, task: str) -> None:
+    """Show score against bytes per item, the smallest size that will do, and a way to try more."""
+    verdict, top = comparison.verdict(task), st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        margins = sorted({*_MARGINS, comparison.margin})
+        chosen = url.select(
+            "A loss that you can accept",
+            "loss",
+            [percent(margin) for margin in margins],
+            percent(comparison.margin),
+            help="As a share of the parent's score.",
+            width=200,
+        )
+        margin = next(margin for margin in margins if percent(margin) == chosen)
+        if names := [row.candidate for row in verdict.fair if row.candidate in originals(study)]:
+            usual_sizes_button(study, st.selectbox("Candidate to shrink", names, key="shrink", width=280))
+    view = "sizes", comparison.snapshot.key, task, verdict.method, verdict.metric, margin
+    (section,) = kept_sections(view, lambda: comparison.sizes(task, margin=margin).sections())
+    with top:
+        show_section(replace(section, figure=None, tables=()))
+    show_section(replace(section, paragraphs=()), "sizes")
 
 
 def _name_of(candidate: str) -> str:

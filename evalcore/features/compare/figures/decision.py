@@ -5,11 +5,18 @@ from dataclasses import replace
 
 import plotly.graph_objects as go
 
-from evalcore.features.compare.figures.scores import Colours, described, field_figure, label_of, name_axis
-from evalcore.present.theme import BLUE, GREEN, GREY, ORANGE, escape, themed
+from evalcore.features.compare.figures.scores import (
+    Colours,
+    described,
+    field_figure,
+    label_of,
+    name_axis,
+    whiskers,
+)
+from evalcore.present.theme import BLUE, GREY, HOVER, dots, escape, themed
 from evalcore.tasks.task import is_baseline, is_random
 from evalcore.tasks.uses import USES
-from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, ResultRow
+from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
 from evalcore.verdict.wording import on_lift
 
@@ -18,15 +25,8 @@ DECISION_READING = (
     "estimate. Where uses are shown, a bar is a share of that use's best score, and a blue one could be the best."
 )
 CROSS_READING = "A cross is an estimate: not retrained."
-_HOVER = "%{customdata}<extra></extra>"
 _LEAST_HEIGHT = 440
 _PALE = "rgba(138,143,152,0.4)"
-_DOUBTS = {
-    SAMPLE: "which cases were tested",
-    RUN: "luck in making the vectors",
-    SEED: "luck in retraining",
-    RUN_AND_SEED: "luck in both trainings",
-}
 
 
 def decision_figure(
@@ -82,21 +82,12 @@ def lifts_figure(verdict: Verdict, colours: Colours) -> go.Figure:
     """Draw every other candidate's gain over the current one, with the interval that decides."""
     rows = [row for row in verdict.fair if verdict.current in row.lifts]
     lifts = [row.sure_lifts[str(verdict.current)] for row in rows]
-    points = go.Scatter(
-        x=[lift.value for lift in lifts],
-        y=list(range(len(rows))),
-        error_x={
-            "array": [lift.high - lift.value for lift in lifts],
-            "arrayminus": [lift.value - lift.low for lift in lifts],
-            "color": GREY,
-            "width": 0,
-        },
-        mode="markers",
+    points = dots(
+        [lift.value for lift in lifts],
+        list(range(len(rows))),
+        [f"<b>{label_of(row)}</b><br>{on_lift(lift)}" for row, lift in zip(rows, lifts, strict=True)],
+        error_x=whiskers(lifts, 2),
         marker={"size": 12, "color": [colours.get(row.candidate, GREY) for row in rows]},
-        customdata=[
-            f"<b>{label_of(row)}</b><br>{on_lift(lift)}" for row, lift in zip(rows, lifts, strict=True)
-        ],
-        hovertemplate=_HOVER,
     )
     axis = {
         "title": f"Over {escape(verdict.current)}",
@@ -107,26 +98,6 @@ def lifts_figure(verdict: Verdict, colours: Colours) -> go.Figure:
     return themed(
         go.Figure(points), height=90 + 27 * len(rows), margin={"t": 10}, xaxis=axis, yaxis=name_axis(rows)
     )
-
-
-def doubt_figure(verdict: Verdict) -> go.Figure:
-    """One bar whose parts are the sources of doubt about the lead."""
-    parts = verdict.uncertainty()
-    total = sum(parts.values()) or 1.0
-    bars = [
-        go.Bar(
-            x=[part / total],
-            name=_DOUBTS[source],
-            orientation="h",
-            marker_color=colour,
-            hovertemplate="%{x:.0%}",
-        )
-        for (source, part), colour in zip(parts.items(), (BLUE, ORANGE, GREY, GREEN), strict=False)
-    ]
-    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"}
-    axis = {"title": "Share of the doubt", "tickformat": ".0%", "range": [0, 1]}
-    layout = {"barmode": "stack", "showlegend": True, "legend": legend, "yaxis": {"visible": False}}
-    return themed(go.Figure(bars), height=150, xaxis=axis, **layout)
 
 
 def _use_column(place: int, names: Sequence[str], verdict: Verdict) -> go.Bar:
@@ -142,6 +113,6 @@ def _use_column(place: int, names: Sequence[str], verdict: Verdict) -> go.Bar:
         orientation="h",
         xaxis="x2",
         marker={"color": [BLUE if row.candidate in verdict.starred else _PALE for row in rows.values()]},
-        customdata=[f"<b>{label_of(row)}</b><br>{described(row)}" for row in rows.values()],
-        hovertemplate=_HOVER,
+        customdata=list(map(described, rows.values())),
+        hovertemplate=HOVER,
     )

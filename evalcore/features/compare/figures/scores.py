@@ -8,7 +8,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.domain.wording import counted, duration
-from evalcore.present.theme import BLUE, GREEN, GREY, ORANGE, PINK, escape, themed
+from evalcore.metrics.intervals import Estimate
+from evalcore.present.theme import BLUE, GREEN, GREY, HOVER, LEGEND_ABOVE, ORANGE, PINK, dots, escape, themed
 from evalcore.tasks.table import baseline_title, metric_named
 from evalcore.tasks.task import RANDOM, is_baseline, is_random
 from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, ResultRow
@@ -16,11 +17,18 @@ from evalcore.verdict.verdict import Verdict
 
 Colours = Mapping[str, str]
 
-
+UNCERTAINTY_READING = (
+    "A bar's length is how much that score would vary if the study were done again; its parts are the shares of "
+    "the variance. A gap between two candidates is surer than either score, since both meet the same cases."
+)
 _LONGEST_LABEL = 36
 _WHISKER = "rgba(138,143,152,0.7)"
-_HOVER = "%{customdata}<extra></extra>"
-_LEGEND_ABOVE = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
+_SOURCES = {
+    SAMPLE: ("which cases were tested", BLUE),
+    RUN: ("luck in making the vectors", ORANGE),
+    RUN_AND_SEED: ("luck in both trainings", PINK),
+    SEED: ("luck in retraining", GREEN),
+}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "star")
 
 
@@ -35,19 +43,13 @@ def field_figure(
         return "diamond" if is_baseline(row.candidate) else "circle" if row.contender else "circle-open"
 
     shades = [GREY if row.leaked or row in estimated else colours.get(row.candidate, GREY) for row in rows]
-    points = go.Scatter(
-        x=[row.score.value for row in rows],
-        y=list(range(len(rows))),
-        error_x=_whiskers(rows),
-        mode="markers",
-        marker={
-            "size": 12,
-            "color": shades,
-            "symbol": list(map(symbol, rows)),
-            "line": {"width": 2.5, "color": shades},
-        },
-        customdata=[f"<b>{label_of(row)}</b><br>{described(row)}" for row in rows],
-        hovertemplate=_HOVER,
+    points = dots(
+        [row.score.value for row in rows],
+        list(range(len(rows))),
+        list(map(described, rows)),
+        error_x=whiskers([row.score for row in rows], 2),
+        marker={"size": 12, "color": shades, "symbol": list(map(symbol, rows))},
+        marker_line={"width": 2.5, "color": shades},
     )
     best_baseline = [row for row in rows if is_baseline(row.candidate)][:1]
     return themed(
@@ -80,53 +82,37 @@ def agreement_figure(
     pairs = [
         (cheap[row.candidate], row) for row in retrain_rows if row.candidate in cheap and row not in trivial
     ]
-    xs, ys = [x for x, _ in pairs], [y for _, y in pairs]
-    whiskers = go.Scatter(
-        x=[row.score.value for row in xs],
-        y=[row.score.value for row in ys],
-        error_x=_whiskers(xs, 1),
-        error_y=_whiskers(ys, 1),
-        mode="none",
-        showlegend=False,
-        hoverinfo="skip",
-    )
+    xs, ys = [x.score for x, _ in pairs], [y.score for _, y in pairs]
+    intervals = dots(
+        [x.value for x in xs], [y.value for y in ys], [], error_x=whiskers(xs), error_y=whiskers(ys)
+    ).update(mode="none", showlegend=False, hoverinfo="skip", hovertemplate=None)
     points = []
     for place, (x, y) in enumerate(pairs, 1):
         number = "" if is_baseline(y.candidate) else str(place)
         shape = {"size": 20} if number else {"size": 12, "symbol": "diamond"}
-        point = go.Scatter(
+        point = dots(
+            [x.score.value],
+            [y.score.value],
+            [f"{described(y)}<br>{escape(score)}: {x.score:.4f}, {duration(x.seconds)}"],
             name=f"{number}. {label_of(y)}" if number else label_of(y),
-            x=[x.score.value],
-            y=[y.score.value],
             mode="markers+text",
             text=[number],
             textfont={"size": 11, "color": "white", "weight": "bold"},
             marker={"color": colours.get(y.candidate, GREY), **shape},
-            customdata=[
-                f"<b>{label_of(y)}</b><br>{escape(score)}: {described(x)}<br>{escape(model)}: {described(y)}"
-            ],
-            hovertemplate=_HOVER,
             legendrank=place,
         )
         points.append(point)
     retrained = {row.candidate for row in retrain_rows}
     crosses = [
-        go.Scatter(
-            name=f"{label_of(row)} (estimate only)",
-            x=[row.score.value],
-            y=[0.02],
-            yaxis="y2",
-            mode="markers",
-            marker={"size": 10, "symbol": "x", "color": colours.get(name, GREY)},
-            customdata=[f"<b>{label_of(row)}</b><br>{escape(score)}: {described(row)}"],
-            hovertemplate=_HOVER,
+        dots([row.score.value], [0.02], [described(row)], name=f"{label_of(row)} (estimate only)").update(
+            yaxis="y2", marker={"size": 10, "symbol": "x", "color": colours.get(name, GREY)}
         )
         for name, row in cheap.items()
         if name not in retrained and not is_baseline(name)
     ]
     corner = {"xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
     return themed(
-        go.Figure([whiskers, *reversed(points), *crosses]),
+        go.Figure([intervals, *reversed(points), *crosses]),
         height=440,
         margin={"t": 10},
         shapes=[_rule("y", row.score.value) for row in trivial],
@@ -153,17 +139,17 @@ def uncertainty_figure(verdict: Verdict) -> go.Figure:
     totals = parts.sum(axis=1).replace(0, np.nan)
     bars = [
         go.Bar(
-            name=source,
+            name=words,
             x=(parts[source] / np.sqrt(totals)).tolist(),
             y=list(range(len(rows))),
             orientation="h",
             marker={"color": colour},
             customdata=[
-                f"{source}: {share:.0%} of the variance" for share in (parts[source] / totals).fillna(0)
+                f"{words}: {share:.0%} of the variance" for share in (parts[source] / totals).fillna(0)
             ],
-            hovertemplate=_HOVER,
+            hovertemplate=HOVER,
         )
-        for source, colour in ((SAMPLE, BLUE), (RUN, ORANGE), (RUN_AND_SEED, PINK), (SEED, GREEN))
+        for source, (words, colour) in _SOURCES.items()
         if source in parts
     ]
     return themed(
@@ -171,7 +157,7 @@ def uncertainty_figure(verdict: Verdict) -> go.Figure:
         barmode="stack",
         height=120 + 27 * len(rows),
         showlegend=True,
-        legend=_LEGEND_ABOVE | {"traceorder": "normal"},
+        legend=LEGEND_ABOVE | {"traceorder": "normal"},
         xaxis={
             "title": f"Standard error of {metric_named(verdict.metric, verdict.task).title}",
             "showgrid": True,
@@ -185,18 +171,16 @@ def slices_figure(table: pd.DataFrame, title: str, colours: Colours) -> go.Figur
     sizes = table.groupby("slice", sort=False)["n"].first()
     groups = table.groupby("candidate", sort=False)
     traces = [
-        go.Scatter(
-            name=_label(name),
-            x=part["value"].tolist(),
-            y=(sizes.index.get_indexer(part["slice"]) + 0.7 * ((place + 0.5) / len(groups) - 0.5)).tolist(),
-            error_x=_bars(part["value"], part["low"], part["high"], 1),
-            mode="markers",
-            marker={"size": 9, "color": colours.get(name, GREY), "symbol": _SYMBOLS[place % len(_SYMBOLS)]},
-            customdata=[
+        dots(
+            part["value"].tolist(),
+            (sizes.index.get_indexer(part["slice"]) + 0.7 * ((place + 0.5) / len(groups) - 0.5)).tolist(),
+            [
                 f"<b>{_label(name)}</b><br>{escape(row.slice)}: {row.value:.4f} ({row.low:.4f} to {row.high:.4f})"
                 for row in part.itertuples()
             ],
-            hovertemplate=_HOVER,
+            name=_label(name),
+            error_x=whiskers(list(part.itertuples())),
+            marker={"size": 9, "color": colours.get(name, GREY), "symbol": _SYMBOLS[place % len(_SYMBOLS)]},
         )
         for place, (name, part) in enumerate(groups)
     ]
@@ -205,7 +189,7 @@ def slices_figure(table: pd.DataFrame, title: str, colours: Colours) -> go.Figur
         go.Figure(traces),
         height=130 + len(sizes) * (14 + 8 * len(groups)),
         showlegend=True,
-        legend=_LEGEND_ABOVE,
+        legend=LEGEND_ABOVE,
         xaxis={"title": f"{title}, with its 95% interval", "showgrid": True},
         yaxis=_name_axis(sizes.index) | {"ticktext": labels},
     )
@@ -254,19 +238,13 @@ def name_axis(rows: Sequence[ResultRow]) -> dict[str, Any]:
 
 
 def described(row: ResultRow) -> str:
-    return f"{row.score:.4f}, {counted(row.runs, 'run')}, {duration(row.seconds)}"
+    return f"<b>{label_of(row)}</b><br>{row.score:.4f}, {counted(row.runs, 'run')}, {duration(row.seconds)}"
 
 
-def _whiskers(rows: Sequence[ResultRow], thickness: float = 2) -> dict[str, Any]:
-    value, low, high = (
-        np.array([getattr(row.score, key) for row in rows]) for key in ("value", "low", "high")
-    )
-    return _bars(value, low, high, thickness)
-
-
-def _bars(value: Any, low: Any, high: Any, thickness: float) -> dict[str, Any]:
-    reach = {"array": (high - value).tolist(), "arrayminus": (value - low).tolist()}
-    return reach | {"color": _WHISKER, "thickness": thickness, "width": 0}
+def whiskers(estimates: Sequence[Estimate], thickness: float = 1) -> dict[str, Any]:
+    above = [each.high - each.value for each in estimates]
+    below = [each.value - each.low for each in estimates]
+    return {"array": above, "arrayminus": below, "color": _WHISKER, "thickness": thickness, "width": 0}
 
 
 def _rule(axis: str, at: float) -> dict[str, Any]:

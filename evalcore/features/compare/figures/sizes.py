@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 import plotly.graph_objects as go
 
-from evalcore.present.theme import GREY, escape, themed
+from evalcore.features.compare.figures.scores import described, whiskers
+from evalcore.present.theme import GREY, LEGEND_ABOVE, dots, escape, themed
 from evalcore.tasks.table import baseline_title, metric_named
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
@@ -57,7 +58,7 @@ def sizes_figure(
         figure,
         height=420,
         showlegend=True,
-        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        legend=LEGEND_ABOVE,
         xaxis={
             "title": "Bytes per item",
             "type": "log",
@@ -79,18 +80,13 @@ def _points(
     sizes = [n_bytes[row.candidate] for row in rows]
     # Of two points of one size, the better is labelled above and the other below.
     best = {size: max(row.score.value for row in rows if n_bytes[row.candidate] == size) for size in sizes}
-    return go.Scatter(
+    return dots(
+        sizes,
+        [row.score.value for row in rows],
+        [f"{described(row)}<br>{size:,} bytes an item" for row, size in zip(rows, sizes, strict=True)],
         name=escape(name),
         legendgroup=escape(name),
-        x=sizes,
-        y=[row.score.value for row in rows],
-        error_y={
-            "array": [row.score.high - row.score.value for row in rows],
-            "arrayminus": [row.score.value - row.score.low for row in rows],
-            "color": GREY,
-            "thickness": 1,
-            "width": 0,
-        },
+        error_y=whiskers([row.score for row in rows]),
         mode="markers+text",
         text=[escape(label[:_LONGEST_LABEL]) for label in labels],
         textposition=[
@@ -99,6 +95,4 @@ def _points(
         ],
         cliponaxis=False,
         marker={"size": 12, "color": colour, "symbol": symbols, "line": {"width": 2, "color": colour}},
-        customdata=[f"<b>{escape(row.candidate)}</b><br>{row.score:.4f}" for row in rows],
-        hovertemplate="%{customdata}<br>%{x:,} bytes an item<extra></extra>",
     )

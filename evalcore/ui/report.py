@@ -1,11 +1,13 @@
-"""A study in three small pictures, from its own results: runs differ, what matters, how to choose."""
+"""The report's button, and a study in three small pictures: runs differ, what matters, how to choose."""
 
 import plotly.graph_objects as go
 import streamlit as st
 
 from evalcore import Comparison, Study
 from evalcore.domain.wording import counted, duration
+from evalcore.features.compare.sections import Focus
 from evalcore.features.report.figures import choosing_figure
+from evalcore.features.report.report import report_of
 from evalcore.features.report.story import RunStory, TellStory
 from evalcore.features.stability.choices import featured_candidate
 from evalcore.study.workflow import Work
@@ -17,8 +19,21 @@ from evalcore.ui.text import plain
 from evalcore.verdict.verdict import Verdict
 
 
+def report_button(comparison: Comparison, focus: Focus) -> None:
+    explanation = "This view as one HTML file that works offline. Its first page is a slide."
+    st.download_button(
+        "Report",
+        lambda: report_of(comparison, focus),
+        "report.html",
+        "text/html",
+        help=explanation,
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
 def measured_runs(study: Study) -> RunStory | None:
-    """Starts the measuring if need be, and shows its progress."""
+    """Start the measuring if need be, and show its progress."""
     story = TellStory()
     if not (jobs := study.memo("story jobs", lambda: story.jobs(study))):
         return None
