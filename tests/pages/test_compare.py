@@ -91,7 +91,10 @@ def test_each_tab_opens_from_its_link(open_page, retrained, query, column, entry
 
 def test_the_uncertainty_is_split_by_source(open_page, retrained):
     page = open_page("compare", retrained, tab="Uncertainty")
-    assert [trace["name"] for trace in charts(page)[1]] == ["test sample", "pre-training run"]
+    assert [trace["name"] for trace in charts(page)[1]] == [
+        "which cases were tested",
+        "luck in making the vectors",
+    ]
 
 
 def test_a_bad_cutoff_is_refused_and_a_good_one_applied(open_page, study, at_once):

@@ -93,12 +93,7 @@ def _repeat_section(comparison: Comparison) -> Section:
             "A digest covers the parsed content, however the file was saved. The command evalcore inspect prints it."
         ],
         tables=[
-            Table(
-                "Settings",
-                pd.DataFrame(
-                    [(name, str(value)) for name, value in settings.items()], columns=["setting", "value"]
-                ),
-            ),
+            Table("Settings", pd.DataFrame(settings.items(), columns=["setting", "value"]).map(str)),
             Table("Versions", pd.DataFrame(versions.items(), columns=["part", "version"])),
             Table("Inputs", pd.DataFrame(inputs, columns=["input", "what it is", "SHA-256 digest"])),
         ],

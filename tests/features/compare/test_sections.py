@@ -81,7 +81,7 @@ def test_a_model_named_like_a_use_has_its_own_column():
 
 
 def test_estimates_over_all_items_share_no_axis_with_the_users_short_lists(study):
-    users = compare(RUNS, log=SHOP.events, study=study).test_cases()["user_id"].unique()
+    users = compare(RUNS, log=SHOP.events, study=study).test_cases().iloc[:, 0].unique()
     top = pd.DataFrame({"item_id": SHOP.item_ids[:20], "rank": range(1, 21)})
     lists = pd.DataFrame({"user_id": users}).merge(top, how="cross")
     found = compare(study=study, rankings={"good": lists, "fair": lists})
