@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from html import escape
 
-import pandas as pd
-
 from evalcore.domain import InputError
 from evalcore.present.section import Section
 
@@ -26,17 +24,6 @@ def _section(section: Section) -> str:
     if section.detail:
         return f"<details><summary>{title}</summary>{''.join(body)}</details>"
     return (title and f"<h4>{title}</h4>") + "".join(body)
-
-
-def as_html(sentence: object, *tables: pd.DataFrame, notes: Iterable[str] = (), digits: int = 4) -> str:
-    """The answer, its tables and its notes. A table's index shows only if it has a name."""
-    number = f"{{:.{digits}f}}".format
-    with pd.option_context("display.max_colwidth", None):
-        shown = [
-            t.to_html(index=any(t.index.names), na_rep="", float_format=number) for t in tables if len(t)
-        ]
-    points = "".join(f"<li>{escape(note)}</li>" for note in notes)
-    return f"<p><b>{escape(str(sentence))}</b></p>{''.join(shown)}<ul>{points}</ul>"
 
 
 @contextmanager

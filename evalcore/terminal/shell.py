@@ -13,8 +13,6 @@ from typer.core import TyperGroup
 from evalcore.domain.wording import escape_controls
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from evalcore.domain import Progress
 
 
@@ -71,10 +69,6 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     print(escape_controls(text), file=sys.stderr)
-
-
-def print_table(frame: "pd.DataFrame", digits: int = 4) -> None:
-    say(frame.to_string(index=False, na_rep="", float_format=lambda value: f"{value:,.{digits}f}"))
 
 
 def print_json(answer: Any) -> None:

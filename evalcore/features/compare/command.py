@@ -1,5 +1,6 @@
 """``evalcore compare``."""
 
+import inspect
 import os
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,7 +21,7 @@ from evalcore.terminal.shell import (
     SchedulerFlag,
     StudyFlag,
     app,
-    print_json,
+    print_result,
     progress_bar,
     say,
     warn,
@@ -145,6 +146,7 @@ def compare(
     options: ReadOptions,
 ) -> None:
     """Score candidates with and without retraining, and say which to use."""
+    flags = dict(locals())
     from evalcore.features.compare.own.cases import require_cases_file, write_cases
     from evalcore.features.compare.verb import compare as compare_candidates
     from evalcore.jobs import Study
@@ -174,42 +176,17 @@ def compare(
         warn_idle("--report or --cases", force=force)
     if as_json:
         warn_idle("text output", details=details)
+    # A flag goes to the verb's argument of the same name, which has its own default for a flag that is left out.
+    arguments = inspect.signature(compare_candidates).parameters
+    given = {name: value for name, value in flags.items() if name in arguments and value not in (None, [])}
+    given |= {"trained_on": _assignments("--trained-on", trained_on), "rankings": ranked, "current": current}
     with progress_bar() as progress:
-        comparison = compare_candidates(
-            candidates or None,
-            log=log,
-            catalogue=catalogue,
-            retrain=retrain or (),
-            seeds=seeds,
-            shortlist=shortlist,
-            metric=metric or (),
-            alpha=alpha,
-            popularity_correction=popularity_correction,
-            clip=clip,
-            cutoff=cutoff,
-            exclude_seen=exclude_seen,
-            max_users=max_users,
-            recall_set=recall_set,
-            use=use,
-            trained_on=_assignments("--trained-on", trained_on),
-            test=test,
-            scores=scores,
-            rankings=ranked,
-            current=current,
-            margin=margin,
-            study=study,
-            scheduler=scheduler,
-            options=options,
-            progress=progress,
-        )
+        comparison = compare_candidates(**given, progress=progress)
     for note in failure_notes(comparison.failures):
         warn(note)
-    if as_json:
-        print_json(comparison.to_json())
-    else:
-        say(comparison.to_text(details=details))
-        if not details:
-            say("\n--details adds every score, the agreement with retraining and the lesser caveats.")
+    print_result(comparison, as_json, details=details)
+    if not as_json and not details:
+        say("\n--details adds every score, the agreement with retraining and the lesser caveats.")
     if report:
         warn(f"Wrote {comparison.report(report, force=force)}.")
     if cases:

@@ -14,8 +14,9 @@ from evalcore.features.compare.figures import decision as figures
 from evalcore.features.compare.figures.scores import UNCERTAINTY_READING, uncertainty_figure
 from evalcore.present.section import Fact, Section, Table
 from evalcore.scores import DEFAULT_ALPHA
+from evalcore.tasks.inputs import LOG
 from evalcore.tasks.table import TASKS, baseline_title, metric_named
-from evalcore.tasks.task import RANDOM, is_baseline, is_random
+from evalcore.tasks.task import RANDOM, Extra, is_baseline, is_random
 from evalcore.tasks.uses import USES
 from evalcore.verdict.caveats import caveats, failure_notes, grave_caveats
 from evalcore.verdict.verdict import Verdict
@@ -79,7 +80,9 @@ def doubt_sections(comparison: "Comparison", focus: Focus, method: str | None = 
     """Say what stands behind the verdict, or behind the scores of another ``method``."""
     task = focus.task
     verdict = comparison.verdict_by(task, method) if method else comparison.verdict(task)
-    cold_start = comparison.cold_start_sentence(None, method) if "novelty" in TASKS[task].slicings else ""
+    cold_start = (
+        comparison.cold_start_sentence(None, method) if Extra.COLD_START in TASKS[task].extras else ""
+    )
     yield Section(
         "How sure is that?",
         str(verdict),
@@ -243,7 +246,7 @@ def _settings_in_force(comparison: "Comparison", task: str) -> list[str]:
         "Seen items excluded.": protocol.exclude_seen,
         "Corrected for popularity.": comparison.conditions.clip is not None,
     }
-    on_log = [words for words, setting in active.items() if setting and TASKS[task].can_weigh]
+    on_log = [words for words, setting in active.items() if setting and LOG in TASKS[task].inputs]
     return on_log + (
         [f"The paper's score has α = {alpha:g}."] if reads_alpha and alpha != DEFAULT_ALPHA else []
     )
