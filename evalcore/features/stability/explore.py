@@ -38,10 +38,8 @@ class Exploration(Stated, Result):
     def sections(self) -> list[Section]:
         sections = [Section("The maps", self.sentence, figure=self.plot)]
         if self.change:
-            order = (
-                "Items that share the fewest neighbours come first, then those that moved most once aligned."
-            )
-            differing = [item_table("Where they differ most", self._ranked)]
+            order = "Items that share the fewest neighbours come first, then those that moved most."
+            differing = [item_table("Where they differ most", self.table)]
             sections.append(Section("", paragraphs=[order], tables=differing))
         return [*sections, Section("How far to trust the map", notes=self.notes, detail=True)]
 
@@ -86,20 +84,18 @@ class Exploration(Stated, Result):
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return self.items.with_change(self.change) if self.change else self.items.table
+        if self.change is None:
+            return self.items.table
+        order = ["neighbour_overlap", "movement"]
+        return self.items.with_change(self.change).sort_values(order, ascending=[True, False])
 
     @cached_property
     def place_names(self) -> list[list[PlaceName]]:
         return [place_names(drawn.points, self._drawn_items) for drawn in self.maps]
 
-    @cached_property
-    def _ranked(self) -> pd.DataFrame:
-        order = ["neighbour_overlap", "movement"]
-        return self.table.sort_values(order, ascending=[True, False]) if self.change else self.table
-
     def to_frame(self) -> pd.DataFrame:
         """Return the common items, most different first: by fewest shared neighbours, then by movement."""
-        return self._ranked
+        return self.table
 
     def neighbours(self, item: str) -> pd.DataFrame:
         """Return the item's ten nearest on each side, with their ranks, and which were kept, lost or gained."""
@@ -108,9 +104,7 @@ class Exploration(Stated, Result):
             return table.assign(rank=range(1, NEIGHBOURS + 1))
         left, right = (pd.Series(range(1, NEIGHBOURS + 1), each, "Int64") for each in self._nearest(item))
         ranks = pd.concat({"left_rank": left, "right_rank": right}, axis=1, sort=False)
-        status = np.select(
-            [ranks["right_rank"].isna(), ranks["left_rank"].isna()], ["lost", "gained"], "kept"
-        )
+        status = np.select([ranks[side].isna() for side in ranks], ["gained", "lost"], "kept")
         table = self.items.table.iloc[ranks.index].filter(["title", "label"])
         return table.assign(**{name: column.array for name, column in ranks.items()}, status=status)
 
@@ -129,17 +123,9 @@ class Exploration(Stated, Result):
                 raise InputError(f"There is no colour {colour!r}. Choose among {', '.join(self.table)}.")
             values = [self.table[colour] if colour else None] * n_maps
         near = [self.shared.item_ids[each] for each in self._nearest(item)] if item else [()] * n_maps
-        sides = zip(self.names, self.maps, values, near, self.place_names, strict=True)
-        panels = [
-            Panel(
-                name,
-                drawn.points,
-                None if each is None else each.reindex(item_ids),
-                self._rows(marked),
-                names,
-            )
-            for name, drawn, each, marked, names in sides
-        ]
+        colours = [None if each is None else each.reindex(item_ids) for each in values]
+        points = [drawn.points for drawn in self.maps]
+        panels = list(map(Panel, self.names, points, colours, map(self._rows, near), self.place_names))
         focus = next(iter(self._rows([item] if item else [])), None)
         return maps_figure(panels, self._hover, colour or "", selected=self._rows(selected), focus=focus)
 

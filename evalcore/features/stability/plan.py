@@ -74,17 +74,14 @@ def swap_job(study: Study, model: Method, name: str, new: str | None = None) -> 
     return job.labelled(f"Swap test of {model.name} on {name}")
 
 
-def mapped_runs(study: Study, left: str, right: str | None) -> list[tuple[str, RunRef]]:
-    """Return the run that each map draws, with its candidate's name. Without ``right`` there is one map."""
-    if right is None:
-        return [(left, study.candidates[left].runs[0])]
-    return [(name, runs[0]) for name, runs in zip((left, right), versions(study, left, right), strict=True)]
+def mapped_runs(study: Study, left: str, right: str | None) -> list[RunRef]:
+    """Return the run that each map draws. Without ``right`` there is one map."""
+    return [runs[0] for runs in (versions(study, left, right) if right else [study.candidates[left].runs])]
 
 
 def umap_jobs(study: Study, left: str, right: str | None) -> list[Job[ItemMap]]:
-    return [
-        kinds.umap_map.job(run).labelled(f"UMAP of {name}") for name, run in mapped_runs(study, left, right)
-    ]
+    named = zip((left, right), mapped_runs(study, left, right), strict=False)
+    return [kinds.umap_map.job(run).labelled(f"UMAP of {name}") for name, run in named]
 
 
 def opening_jobs(study: Study) -> list[Job[Any]]:

@@ -1,7 +1,7 @@
 """The result of ``stability``: how far the runs of one candidate agree."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -92,10 +92,9 @@ class RunStability(Stated, Result):
         (title, words), reading = _MEASURES[name], self.readings[name]
         if np.isnan(reading.value) or (name == "rotation_share" and self.summary.identical):
             return Fact(title, "undefined", "Nothing varies here.")
-        interval = (
-            "" if np.isnan(reading.low) else f"95% interval {words(reading.low)} to {words(reading.high)}. "
-        )
-        return Fact(title, words(reading.value), f"{interval}By chance: {words(reading.chance)}.")
+        value, low, high, chance = map(words, astuple(reading))
+        interval = "" if np.isnan(reading.low) else f"95% interval {low} to {high}. "
+        return Fact(title, value, f"{interval}By chance: {chance}.")
 
     def method_section(self) -> Section:
         notes = [*wording.MEANINGS, wording.picture_note(self.summary)]
@@ -112,37 +111,28 @@ class RunStability(Stated, Result):
         """Yield instability by popularity and by category, where events and labels are known."""
         table = self.by_item
         if self.items.events is not None:
-            yield Section(
-                "By popularity", figure=lambda: charts.popularity_figure(table, self.items.names), detail=True
-            )
+            figure = partial(charts.popularity_figure, table, self.items.names)
+            yield Section("By popularity", figure=figure, detail=True)
         if "label" in table and table["label"].notna().any():
             figure = partial(charts.category_figure, self.by_category, float(table["instability"].mean()))
-            yield Section(
-                "By category", figure=figure, tables=[Table("Categories", self.by_category)], detail=True
-            )
+            categories = Table("Categories", self.by_category, digits=3)
+            yield Section("By category", figure=figure, tables=[categories], detail=True)
 
     def matrix_section(self, measure: str = "Neighbour overlap") -> Section:
         matrix, outlying = getattr(self.summary, MATRICES[measure]), self.summary.outlying_runs
-        none = (
-            "No run stands apart." if self.summary.n_runs > 2 else "It takes three runs to tell an odd one."
-        )
+        notes = ["No run stands apart."] if len(matrix) > 2 and not outlying else []
         figure = partial(charts.matrix_figure, matrix, measure, outlying)
-        return Section("Run against run", figure=figure, notes=[] if outlying else [none], detail=True)
+        return Section("Run against run", figure=figure, notes=notes, detail=True)
 
     def item_section(self, item: str) -> Section:
-        neighbours, n_runs, instability = (
-            self.neighbours(item),
-            self.summary.n_runs,
-            self.by_item["instability"],
-        )
+        neighbours, n_runs = self.neighbours(item), self.summary.n_runs
+        instability = self.by_item["instability"]
         words = (
             f"{self.items.names[item]} has {len(neighbours)} different neighbours in its ten nearest over {n_runs} "
             f"runs, and {(neighbours['runs'] == n_runs).sum()} of them in every run. Its instability is "
             f"{instability[item]:.2f}, against {instability.median():.2f} for the median item."
         )
-        return Section(
-            "Its neighbours", words, tables=[Table("Each neighbour's rank in each run", neighbours)]
-        )
+        return Section("Its neighbours", words, tables=[Table("Rank in each run", neighbours)])
 
     def similarity_section(self, item: str, other: str | None = None) -> Section:
         """The ``other`` item is the steadiest neighbour, unless one is given."""
@@ -181,7 +171,7 @@ class RunStability(Stated, Result):
 
     def to_frame(self) -> pd.DataFrame:
         """Return each figure with its 95% interval and its baseline: chance, or for a model the trivial answer."""
-        rows = [(name, *asdict(reading).values()) for name, reading in self.readings.items()]
+        rows = [(name, *astuple(reading)) for name, reading in self.readings.items()]
         return pd.DataFrame(rows + [row for swap in self.swaps for row in _rows(swap)], columns=_COLUMNS)
 
     def to_json(self) -> dict[str, Any]:
@@ -255,11 +245,9 @@ class RunStability(Stated, Result):
 
 
 def swap_section(swap: Swap) -> Section:
-    title = f"Does it break the {wording.model_words(swap).name}?"
+    title, figure = f"Does it break the {wording.model_words(swap).name}?", partial(charts.swap_figure, swap)
     scores = Table("Scores, with 95% intervals", pd.DataFrame(_rows(swap), columns=_COLUMNS), digits=3)
-    return Section(
-        title, wording.swap_sentence(swap), figure=partial(charts.swap_figure, swap), tables=[scores]
-    )
+    return Section(title, wording.swap_sentence(swap), figure=figure, tables=[scores])
 
 
 def _rows(swap: Swap) -> list[tuple[Any, ...]]:

@@ -94,14 +94,8 @@ def ship(
     named = None if swap is None else swap_models_named(swap)
     with shown_progress(progress) as report, working_in(study) as draft:
         report(0.0, "reading the inputs")
-        old, new = _store(
-            draft,
-            {"old version": old, "new version": new},
-            log,
-            catalogue,
-            options,
-            by_file=study is not None,
-        )
+        sides = {"old version": old, "new version": new}
+        old, new = _store(draft, sides, log, catalogue, options, by_file=study is not None)
         models = first_swap_models(draft) if named is None else named
         if not models:
             warn_idle("a swap test", max_loss=max_loss is not None)
@@ -139,9 +133,8 @@ def explore(
     """
     with shown_progress(progress) as report, working_in(study) as draft:
         report(0.0, "reading the inputs")
-        left, right = _store(
-            draft, {"left": left, "right": right}, log, catalogue, options, by_file=study is not None
-        )
+        sides = {"left": left, "right": right}
+        left, right = _store(draft, sides, log, catalogue, options, by_file=study is not None)
         kept = remembered(draft, SPLITTING, events=log)
         return replace(Explore(left, right, umap).run(draft, report), remembered=kept)
 

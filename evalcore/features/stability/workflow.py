@@ -101,11 +101,8 @@ class CheckVersion(Workflow[ShipCheck]):
     def jobs(self, study: Study) -> list[Job[Any]]:
         models = swap_models(study) if self.models is None else self.models
         leaks = leak_checks(study, [self.new]) if any(map(reads_log, models)) else []
-        return [
-            *plan.ship_jobs(study, self.old, self.new),
-            *leaks,
-            *(self.swaps.jobs(study) if self.models else []),
-        ]
+        swaps = self.swaps.jobs(study) if self.models else []
+        return [*plan.ship_jobs(study, self.old, self.new), *leaks, *swaps]
 
     def result(self, study: Study) -> ShipCheck | None:
         measures: list[Any] = [study.result(job) for job in plan.ship_jobs(study, self.old, self.new)]
@@ -171,7 +168,7 @@ class Explore(Workflow[Exploration]):
     ) -> Exploration:
         """Return what can be shown with these results. PCA's maps need no job, and stand in for others."""
         left, right = self.left, self.right
-        runs = [study.load(run) for _, run in plan.mapped_runs(study, left, right)]
+        runs = [study.load(run) for run in plan.mapped_runs(study, left, right)]
         if right is None and len(runs[0]) < FEWEST_ITEMS:
             raise InputError(f"A map needs {FEWEST_ITEMS} items, and {quoted(left)} has {len(runs[0])}.")
         shared = SharedItems.of(runs)

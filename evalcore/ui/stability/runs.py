@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Study
+from evalcore.domain import Embeddings
 from evalcore.domain.file_names import file_name
 from evalcore.features.stability.choices import featured_candidate, reads_log, swap_models, working_candidate
 from evalcore.features.stability.drift.swap import Swap
@@ -18,10 +19,10 @@ from evalcore.features.train.workflow import Train
 from evalcore.readers.export import embeddings_parquet
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import say_cutoff
-from evalcore.ui.display import cached, show_paired_chart
+from evalcore.ui.display import cached, download_button, show_paired_chart
 from evalcore.ui.jobs import kept, start_button
 from evalcore.ui.navigation import next_step
-from evalcore.ui.sections import show_section
+from evalcore.ui.sections import kept_sections, show_section
 from evalcore.ui.stability.item_picker import pick_items, show_with_items
 from evalcore.ui.text import literal
 
@@ -72,8 +73,8 @@ def choose_swap(study: Study, key: str, old: str, new: str | None = None) -> Swa
     return next(iter(test.result(study)), None)
 
 
-def download_button(label: str, name: str, suffix: str, make: Callable[[], bytes]) -> None:
-    st.download_button(label, make, file_name(name) + suffix, on_click="ignore", icon=":material/download:")
+def offer_vectors(label: str, name: str, make: Callable[[], Embeddings]) -> None:
+    download_button(label, f"{file_name(name)}.parquet", lambda: embeddings_parquet(make()))
 
 
 def swap_tab(study: Study, name: str, found: RunStability) -> None:
@@ -92,12 +93,7 @@ def swap_tab(study: Study, name: str, found: RunStability) -> None:
         "**The fix:** align every new run to the one that the model was fitted on (under *Ship a new version*), "
         "or refit the model. The consensus, the mean of the aligned runs, is steadier than any one of them."
     )
-    download_button(
-        "Download the consensus",
-        f"{name}-consensus",
-        ".parquet",
-        lambda: embeddings_parquet(found.consensus()),
-    )
+    offer_vectors("Download the consensus", f"{name}-consensus", found.consensus)
 
 
 def item_tab(found: RunStability, item: str) -> None:
@@ -108,12 +104,8 @@ def item_tab(found: RunStability, item: str) -> None:
 
 def catalogue_tab(found: RunStability, name: str) -> None:
     show_with_items(found.stability_by_item())
-    for column, section in zip(st.columns(2), found.breakdowns(), strict=False):
+    for column, section in zip(st.columns(2), kept_sections(("breakdowns", name), found.breakdowns), strict=False):
         with column:
             st.markdown(f"**{section.title}**")
-            show_section(
-                replace(
-                    section, figure=section.figure and partial(cached, (section.title, name), section.figure)
-                )
-            )
+            show_section(section)
     show_section(found.matrix_section(url.select("Run against run", "matrix", list(MATRICES))))

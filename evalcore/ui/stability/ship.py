@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from evalcore import Study
+from evalcore.domain.file_names import file_name
 from evalcore.features.stability.choices import opening_pair, swap_models
 from evalcore.features.stability.figures.charts import swap_figure
 from evalcore.features.stability.ship.checks import DEFAULT_MAX_LOST, Thresholds
@@ -14,13 +15,13 @@ from evalcore.present.spreadsheet import csv_bytes
 from evalcore.readers.export import embeddings_parquet
 from evalcore.study.workflow import revision
 from evalcore.ui import url
-from evalcore.ui.display import cached, show_chart
+from evalcore.ui.display import cached, download_button, show_chart
 from evalcore.ui.health.leaks import question_panel
 from evalcore.ui.jobs import kept_result
 from evalcore.ui.navigation import link_to, next_step
 from evalcore.ui.sections import show_section
 from evalcore.ui.stability.item_picker import show_with_items
-from evalcore.ui.stability.runs import choose_swap, download_button
+from evalcore.ui.stability.runs import choose_swap, offer_vectors
 
 
 def ship_tab(study: Study) -> None:
@@ -69,15 +70,11 @@ def ship_tab(study: Study) -> None:
         show_section(replace(answer, answer=""))
         if found.ship is None and found.has_log and found.leak != "clear":
             question_panel(study, [new], expanded=found.tests_a_recommender)
-        download_button(
-            "The aligned new vectors",
-            f"{new}-aligned",
-            ".parquet",
-            lambda: embeddings_parquet(found.aligned()),
-        )
+        offer_vectors("The new vectors, aligned to the old", f"{new}-aligned", found.aligned)
     with items_side:
         show_with_items(moved)
-        download_button("Every item's change", f"{new}-changes", ".csv", lambda: csv_bytes(found.to_frame()))
+        changes = f"{file_name(new)}-changes.csv"
+        download_button("Every item's change", changes, lambda: csv_bytes(found.to_frame()))
     link_to("explore", "See both versions on a map", left=old, right=new)
 
 
