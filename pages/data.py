@@ -9,6 +9,7 @@ from evalcore.ui import url
 from evalcore.ui.data.contents import candidates_tab, tables_tab
 from evalcore.ui.data.protocol_form import protocol_form, say_cutoff
 from evalcore.ui.data.uploading import drop_zone, preview, say_what_was_replaced, waiting_batch
+from evalcore.ui.display import download_button
 from evalcore.ui.health.findings import checked_up, health_tab, show_checks
 from evalcore.ui.navigation import can_change, link_to
 from evalcore.ui.session import current_study
@@ -31,13 +32,11 @@ if not study.held():
         "- A **log** of user, item and time scores them on recommending the next item.\n"
         "- A **catalogue** of item, label and title scores them on classifying items."
     )
-    st.download_button(
+    download_button(
         "Download example files",
         example_zip,
         "example-files.zip",
         help="A made-up shop's log and catalogue, and three candidates, as CSV. Upload the zip as it is.",
-        on_click="ignore",
-        icon=":material/download:",
     )
     st.stop()
 

@@ -66,14 +66,17 @@ def show_table(frame: pd.DataFrame, name: str, download: pd.DataFrame | None = N
     shown = st.dataframe(
         frame, **{"hide_index": not any(frame.index.names), "key": f"table-{name}", **options}
     )
-    st.download_button(
+    download_button(
         "Download CSV",
         lambda: csv_bytes(frame if download is None else download),
         f"{file_name(name)}.csv",
         "text/csv",
         key=f"csv-{name}",
-        on_click="ignore",
         type="tertiary",
-        icon=":material/download:",
     )
     return shown
+
+
+def download_button(label: str, content: Any, file: str, mime: str | None = None, **options: Any) -> None:
+    """Offer a file without a rerun. ``content`` may be a function, which is called on the click."""
+    st.download_button(label, content, file, mime, on_click="ignore", icon=":material/download:", **options)

@@ -20,6 +20,7 @@ from evalcore.study.library import (
     study_name,
 )
 from evalcore.ui import session
+from evalcore.ui.display import download_button
 from evalcore.ui.navigation import page
 from evalcore.ui.text import explained, literal, plain, show_error
 from evalcore.ui.url import with_value
@@ -151,13 +152,8 @@ def _this_study(study: Study) -> None:
                 study.rename(name)
                 _close()
                 st.rerun()
-    st.download_button(
-        "Export as one file",
-        lambda: _exported(study),
-        file_name(study.name) + SUFFIX,
-        "application/zip",
-        on_click="ignore",
-        icon=":material/download:",
+    download_button(
+        "Export as one file", lambda: _exported(study), file_name(study.name) + SUFFIX, "application/zip"
     )
     st.divider()
     _delete_button(study.folder)

@@ -9,6 +9,7 @@ from evalcore.domain.wording import counted
 from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_external_results
 from evalcore.present.spreadsheet import csv_bytes
 from evalcore.readers import Source
+from evalcore.ui.display import download_button
 from evalcore.ui.text import explained, literal, plain
 
 
@@ -68,13 +69,11 @@ def _rankings(study: Study, comparison: Comparison) -> None:
         "Train your model on the training part, and have it rank items for the test cases, once with each "
         "candidate. The rankings get intervals and a verdict."
     )
-    st.download_button(
+    download_button(
         "Test cases, without the answers",
         lambda: csv_bytes(comparison.test_cases()),
         "test-cases.csv",
         "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
     )
     # With no default, a file cannot go to the wrong candidate unnoticed.
     name = st.selectbox(

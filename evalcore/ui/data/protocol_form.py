@@ -16,6 +16,7 @@ from evalcore.study.inputs import store_inputs
 from evalcore.study.settings import has_test_file
 from evalcore.tasks.inputs import LABELS, LOG
 from evalcore.tasks.table import TASKS
+from evalcore.ui.display import download_button
 from evalcore.ui.text import explained, plain
 
 
@@ -118,7 +119,5 @@ def _training_labels(study: Study) -> bytes:
 
 
 def _offer_training_part(file: str, content: Callable[[], bytes]) -> None:
-    st.download_button(
-        "Download the training part", content, file, on_click="ignore", icon=":material/download:"
-    )
+    download_button("Download the training part", content, file)
     st.caption("Vectors that you train on this alone have seen nothing of the test.")

@@ -11,6 +11,7 @@ from evalcore.features.experiments.online.lifts import METRIC_WORDS, metrics_of
 from evalcore.features.health.leaks import leak_states
 from evalcore.readers import Source
 from evalcore.ui import url
+from evalcore.ui.display import download_button
 from evalcore.ui.experiments.tabs import show_experiment
 from evalcore.ui.health.leaks import question_panel
 from evalcore.ui.jobs import start_button
@@ -54,9 +55,7 @@ def online_tab(study: Study) -> None:
 
 def _upload(study: Study) -> None:
     st.markdown(_COLUMNS)
-    st.download_button(
-        "Template", TEMPLATE, "online-results.csv", "text/csv", on_click="ignore", icon=":material/download:"
-    )
+    download_button("Template", TEMPLATE, "online-results.csv", "text/csv")
     # A new key empties the uploader, which would otherwise bring removed results back.
     uploads = st.session_state.setdefault("_online_uploads", 0)
     if file := st.file_uploader("Results", key=f"online-file-{uploads}", disabled=study.read_only):

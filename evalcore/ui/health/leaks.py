@@ -13,7 +13,7 @@ from evalcore.features.health.declarations import ALL, CONTENT, TRAINING_PART, d
 from evalcore.features.health.leaks import fair_cutoff, leak_states, set_cutoff
 from evalcore.features.split.parts import training_part
 from evalcore.study.workflow import revision
-from evalcore.ui.display import cached
+from evalcore.ui.display import cached, download_button
 from evalcore.ui.text import explained, literal, plain
 
 _DATE = "date"
@@ -99,11 +99,9 @@ def trained_on(label: str, key: str, held: str = "") -> str | None:
 
 
 def _training_part_button(study: Study, key: str) -> None:
-    st.download_button(
+    download_button(
         "Download the training part",
         partial(training_part, study),
         "train.parquet",
         key=f"{key}-training-part",
-        on_click="ignore",
-        icon=":material/download:",
     )

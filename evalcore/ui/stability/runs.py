@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -104,7 +103,9 @@ def item_tab(found: RunStability, item: str) -> None:
 
 def catalogue_tab(found: RunStability, name: str) -> None:
     show_with_items(found.stability_by_item())
-    for column, section in zip(st.columns(2), kept_sections(("breakdowns", name), found.breakdowns), strict=False):
+    for column, section in zip(
+        st.columns(2), kept_sections(("breakdowns", name), found.breakdowns), strict=False
+    ):
         with column:
             st.markdown(f"**{section.title}**")
             show_section(section)

@@ -12,7 +12,6 @@ from evalcore.features.stability.figures.charts import swap_figure
 from evalcore.features.stability.ship.checks import DEFAULT_MAX_LOST, Thresholds
 from evalcore.features.stability.workflow import CheckVersion
 from evalcore.present.spreadsheet import csv_bytes
-from evalcore.readers.export import embeddings_parquet
 from evalcore.study.workflow import revision
 from evalcore.ui import url
 from evalcore.ui.display import cached, download_button, show_chart

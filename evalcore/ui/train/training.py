@@ -18,7 +18,7 @@ from evalcore.features.train.workflow import MOST_RUNS, Train
 from evalcore.pretrain import PRETRAINERS
 from evalcore.pretrain.table import SETTINGS, needs_of
 from evalcore.ui import url
-from evalcore.ui.display import show_table
+from evalcore.ui.display import download_button, show_table
 from evalcore.ui.session import is_visitor
 
 _INPUT_WORDS = {"log": "a log", "title": "a title column", "label": "a label column"}
@@ -119,15 +119,13 @@ def _trained_list(study: Study) -> None:
     show_table(pd.DataFrame(rows.values()), "trained")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = url.select("Candidate to download", "download", list(rows), list(rows)[-1], width=340)
-        st.download_button(
+        download_button(
             "Download its runs",
             lambda: zipped_runs(study, name),
             f"{file_name(name)}.zip",
             "application/zip",
             help="One Parquet file a run, with the columns item and embedding. A candidate that was derived in this "
             "study comes in its compact form, with the transform for new items.",
-            on_click="ignore",
-            icon=":material/download:",
         )
 
 
