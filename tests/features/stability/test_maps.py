@@ -4,9 +4,9 @@ from numpy.testing import assert_allclose
 from scipy.spatial import KDTree
 
 from evalcore.domain import Embeddings
-from evalcore.features.stability.colours import classify_errors, recommend_errors
 from evalcore.features.stability.drift import maps
 from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
+from evalcore.tasks.table import TASKS
 from tests.features.stability.runs import base_vectors, ids, rerun, shuffled_rows
 from tests.planted import make_shop
 
@@ -43,11 +43,15 @@ def test_umap_keeps_planted_groups_together_and_equal_vectors_in_one_place():
 def test_errors_land_on_the_items_that_were_missed():
     split = SHOP.label_split
     truth = split.labels[split.test]
-    errors = classify_errors(ClassifyOutcome(np.where(truth == 2, 0, truth), truth >= 0), split)
+    errors = TASKS["classify"].item_error.by_item(
+        ClassifyOutcome(np.where(truth == 2, 0, truth), truth >= 0), split
+    )
     assert set(errors.index) == set(split.item_ids[split.test.ravel()])
     assert (errors == (SHOP.catalogue.column("label", errors.index) == "group 2")).all()
 
     split = SHOP.log_split
     last = split.test.targets == split.test.targets[0]
-    errors = recommend_errors(RecommendOutcome(last * 179, np.ones(len(last), int), last), split)
+    errors = TASKS["recommend"].item_error.by_item(
+        RecommendOutcome(last * 179, np.ones(len(last), int), last), split
+    )
     assert errors[errors > 0].to_dict() == {split.item_ids[split.test.targets[0]]: 1}
