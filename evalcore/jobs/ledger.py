@@ -37,19 +37,19 @@ class Ledger:
         self._index = store.index
         self._unrecorded: dict[str, str] = {}
         # Spoiled results that the index still lists as done, with the reason.
-        self._spoiled: dict[str, str] = {}
+        self.spoiled: dict[str, str] = {}
         self._audited = False
         self._looking = threading.Lock()
-
-    @property
-    def holds_spoiled(self) -> bool:
-        return bool(self._spoiled)
 
     def statuses(self, jobs: Sequence[Job[Any]]) -> list[JobStatus]:
         spoiled = self._set_aside_spoiled(jobs)
         rows = self._index.query(f"{_STATUS} WHERE {_AMONG}", json.dumps([job.key for job in jobs]))
         found = {row[0]: row[3:] for row in rows if row[0] not in spoiled}
-        return [self._status(job.key, job.kind.name, job.label, *found.get(job.key, ())) for job in jobs]
+        statuses = [JobStatus(job.key, job.kind.name, job.label, *found.get(job.key, ())) for job in jobs]
+        return [
+            replace(each, state="failed", error=error) if (error := self._unrecorded.get(each.key)) else each
+            for each in statuses
+        ]
 
     def active(self) -> list[JobStatus]:
         rows = self._index.query(f"{_STATUS} WHERE {ACTIVE} ORDER BY queued, rowid")
@@ -201,17 +201,17 @@ class Ledger:
         if not self._audited and any(job.kind.name in SUSPECT_KINDS for job in asked):
             with self._looking:
                 if not self._audited and not self._index.get(_AUDITED):
-                    self._spoiled = spoiled_by_0_1(self.inputs)
+                    self.spoiled = spoiled_by_0_1(self.inputs)
                     if not self.inputs.read_only:
                         with suppress(StudyError):
                             self._drop_spoiled()
                 self._audited = True
-        return self._spoiled
+        return self.spoiled
 
     def _drop_spoiled(self) -> None:
         """A quick job then runs again unasked. A long one waits as a failed job that says why."""
         with self._index.transaction():
-            for key, reason in self._spoiled.items():
+            for key, reason in self.spoiled.items():
                 if (row := self._row(key)) and (kind := kind_named(row["task"])) and kind.quick is True:
                     self._index.query("DELETE FROM jobs WHERE key = ?", key)
                 else:
@@ -219,16 +219,11 @@ class Ledger:
                         "UPDATE jobs SET state = 'failed', error = ? WHERE key = ?", reason, key
                     )
                 self.inputs.files.remove(key)
-            if self._spoiled:
+            if self.spoiled:
                 # Stored tables do not say which results they came from, and are quick to make again.
                 self._index.query("DELETE FROM entries WHERE name LIKE 'memo:%'")
             self._index.set(_AUDITED, True)
-        self._spoiled = {}
-
-    def _status(self, *fields: Any) -> JobStatus:
-        status = JobStatus(*fields)
-        error = self._unrecorded.get(status.key)
-        return replace(status, state="failed", error=error) if error else status
+        self.spoiled = {}
 
     def _row(self, key: str) -> sqlite3.Row | None:
         rows = self._index.query("SELECT * FROM jobs WHERE key = ?", key)

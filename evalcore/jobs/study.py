@@ -96,7 +96,7 @@ class Study(Store):
         """Like ``memo``, but keep a small JSON value on disk. ``key`` must cover inputs, settings and a version."""
         name = f"memo:{digest_of(key)}"
         place = self.files.scope, name
-        stored = None if self._ledger.holds_spoiled else self.index.text(name)
+        stored = None if self._ledger.spoiled else self.index.text(name)
         text = stored or (RESULTS.find(place) if self.read_only else None)
         if text is None:
             text = RESULTS.keep(place, json.dumps(value := compute()))
@@ -222,6 +222,7 @@ class Study(Store):
     def resume(self, among: Sequence[Job[Any] | JobStatus] | None = None) -> None:
         """Restart these abandoned jobs in the background; or else all, and clear what a kill left."""
         if among is None and not self.read_only:
+            self.files.clear_partial()
             with suppress(StudyError):
                 self.files.sweep()
         keys = None if among is None else {job.key for job in among}

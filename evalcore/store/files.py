@@ -41,14 +41,10 @@ class Files:
 
     def __init__(self, folder: Path, index: Index, *, durable: bool) -> None:
         self.folder = folder / ARRAYS_FOLDER
-        self.index = index
+        self.index, self.scope = index, index.scope
         self.durable = durable
         self.staged: dict[str, tuple[Path, int, int]] = {}
         self._checked: set[tuple[str, int, int]] = set()
-
-    @property
-    def scope(self) -> str:
-        return self.index.scope
 
     def path(self, name: str) -> Path:
         if not FILE_NAME.fullmatch(name):

@@ -171,10 +171,6 @@ class OwnResult:
     training_key: str = ""
     outdated: bool = False
 
-    @property
-    def holds_any(self) -> bool:
-        return bool(self.score or self.rankings)
-
     def after(self, old: CandidateRef, new: CandidateRef) -> Self:
         """Return what is left when the candidate changes. Any run may be behind the results, so all must stay."""
         if {run.digest for run in old.runs} <= {run.digest for run in new.runs}:

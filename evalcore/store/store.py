@@ -159,7 +159,7 @@ class Store:
         ``candidates`` may be a generator, so that only one is in memory at a time. Returns their references.
         """
         with self._staging() as staging:
-            refs = {name: self.stage(staging, data[name]) for name in DATA if data.get(name) is not None}
+            refs = {name: self.stage(staging, value) for name, value in data.items() if value is not None}
             added = list(map(partial(self._stage_candidate, staging), candidates))
             with self._changing(staging):
                 for name, ref in (refs | {"protocol": protocol} if protocol else refs).items():
@@ -335,7 +335,7 @@ class Store:
         self._set("file_names", file_names or None)
 
     def _set_own_results(self, results: Iterable[OwnResult]) -> None:
-        kept = [vars(result) for result in results if result.holds_any or result.outdated]
+        kept = [vars(result) for result in results if result.score or result.rankings or result.outdated]
         self._set("own_results", to_json(kept) or None)
 
     def _staging(self) -> AbstractContextManager[Staging]:

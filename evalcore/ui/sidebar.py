@@ -44,8 +44,14 @@ def study_picker() -> None:
             placeholder="Choose a study",
             help="A study holds one set of data, its candidates and all their results.",
         )
-        if session.is_visitor():
-            _visitor_note(choice)
+        if session.is_visitor() and choice == session.SHARED:
+            st.caption("This study is read-only.")
+        elif session.is_visitor() and choice == session.OWN:
+            quotas = session.visitor_studies().quotas
+            st.caption(
+                f"No other visitor can see this study. It holds up to {quotas.megabytes:,} MB, and is deleted "
+                f"{quotas.minutes:,} minutes after your last click."
+            )
         if choice == session.OWN or not session.is_visitor():
             if st.button("Manage studies", icon=":material/folder_open:", width="stretch"):
                 st.session_state[_MANAGING] = True
@@ -82,17 +88,6 @@ def _titles() -> dict[str, str]:
     names = {choice: study_name(folder) for choice, folder in folders.items()}
     shared = {name for name in names.values() if list(names.values()).count(name) > 1}
     return {key: f"{name} ({folders[key].name})" if name in shared else name for key, name in names.items()}
-
-
-def _visitor_note(choice: str) -> None:
-    quotas = session.visitor_studies().quotas
-    if choice == session.SHARED:
-        st.caption("This study is read-only.")
-    elif choice == session.OWN:
-        st.caption(
-            f"No other visitor can see this study. It holds up to {quotas.megabytes:,} MB, and is deleted "
-            f"{quotas.minutes:,} minutes after your last click."
-        )
 
 
 @st.fragment(run_every=2)

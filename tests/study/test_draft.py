@@ -159,3 +159,19 @@ def test_the_studys_candidates_may_be_named_beside_files(study, tmp_path):
         assert (set(found.snapshot.plan.candidates), found.conditions.current) == ({"a", "live"}, "live")
     with pytest.raises(InputError, match="would replace it"):
         compare(["live", tmp_path / "live.parquet"], study=study)
+
+
+def test_a_draft_reads_its_own_files_before_the_study_lists_them(study):
+    with working_in(study) as draft:
+        draft.update(candidates=[Candidate("a", (OTHER,))])
+        assert np.array_equal(draft.load_candidate("a").runs[0].vectors, OTHER.vectors)
+        assert OTHER.digest not in study.files.names()
+    assert OTHER.digest in study.files.names()
+
+
+def test_giving_the_same_data_again_mends_its_file_though_no_entry_changes(study):
+    study.files.path(GOOD.digest).write_bytes(b"garbled")
+    assert study.check()
+    with working_in(study) as draft:
+        draft.update(candidates=[Candidate("live", (GOOD,))])
+    assert study.check() == []
