@@ -32,6 +32,14 @@ def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> 
     roles = Roles(table, "catalogue", options, remarks)
     _find_columns(table, roles)
     roles.note_unused()
+    label = roles.found.get("label") or next(
+        (name for name in roles.free if names.is_known(name, "label")), None
+    )
+    if label and has_fractions(table, label):
+        fate = "Each value counts as a class" if "label" in roles.found else "It is not used"
+        remarks.note(
+            f"{quoted(label)} holds fractions, but labels are classes, not amounts. {fate}; group them first."
+        )
     ids = parse_ids(table.columns[roles.found["item"]], "item ids", remarks)
     frame = pd.DataFrame(index=range(len(table)))
     for role, name in roles.found.items():

@@ -17,14 +17,14 @@ _RANDOM_RIVALS, _LIKELY_RIVALS = 48, 16
 _RIDGE, _MOST_STEPS, _SETTLED = 1.0, 25, 1e-3
 
 
-class Contest(NamedTuple):
+class Rivals(NamedTuple):
     """For each validation case: its target, then rival ``items``. The ``offsets`` undo how they were drawn."""
 
     items: NDArray[np.int64]
     offsets: NDArray[np.float64]
 
 
-def draw_contest(events: TrainingEvents, likely: sparse.csr_array | None = None) -> Contest:
+def draw_rivals(events: TrainingEvents, likely: sparse.csr_array | None = None) -> Rivals:
     """Rivals half by popularity and half evenly, and more by each case's row of ``likely``, which none lacks.
 
     Every candidate meets the same ones.
@@ -33,13 +33,13 @@ def draw_contest(events: TrainingEvents, likely: sparse.csr_array | None = None)
     chances = ((events.counts + 1) / (events.counts + 1).sum() + 1 / events.n_items) / 2
     items = np.column_stack([targets, rng.choice(events.n_items, (len(targets), _RANDOM_RIVALS), p=chances)])
     if likely is None:
-        return Contest(items, -np.log(chances[items]))
+        return Rivals(items, -np.log(chances[items]))
     running = np.append(0, np.cumsum(likely.data, dtype=float))
     starts, totals = running[likely.indptr[:-1], None], np.diff(running[likely.indptr])[:, None]
     marks = starts + totals * rng.random((len(targets), _LIKELY_RIVALS))
     items = np.hstack([items, likely.indices[np.searchsorted(running[1:-1], marks, "right")]])
     expected = _RANDOM_RIVALS * chances[items] + _LIKELY_RIVALS * entries(likely, items) / totals
-    return Contest(items, -np.log(expected))
+    return Rivals(items, -np.log(expected))
 
 
 def likeliest_strengths(

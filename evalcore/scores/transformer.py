@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from evalcore.scores.affinity import PRIOR, Affinity
 from evalcore.scores.closed_form import closed_form
-from evalcore.scores.strengths import draw_contest, likeliest_strengths
+from evalcore.scores.strengths import draw_rivals, likeliest_strengths
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.ranker import Ranker
 
@@ -18,7 +18,7 @@ def fit(events: TrainingEvents, given: ItemVectors, seed: int) -> Ranker:
     form, covered = closed_form(events, given), given.covered
     affinity, popularity = Affinity.of(form, covered), form.popularity.copy()
     popularity[form.copies] = popularity[form.originals]
-    rivals, offsets = draw_contest(events)
+    rivals, offsets = draw_rivals(events)
     # Items with no vector come last whatever the strengths, so they say nothing about them.
     offsets[~covered[rivals]] = -np.inf
     cases = np.flatnonzero(covered[rivals[:, 0]])

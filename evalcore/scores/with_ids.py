@@ -14,7 +14,7 @@ from evalcore.scores.affinity import PRIOR, Affinity
 from evalcore.scores.canonical import RECENCY
 from evalcore.scores.closed_form import closed_form
 from evalcore.scores.counts import follow_shares, recent
-from evalcore.scores.strengths import draw_contest, likeliest_strengths
+from evalcore.scores.strengths import draw_rivals, likeliest_strengths
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.ranker import Ranker
 
@@ -33,7 +33,7 @@ def fit(events: TrainingEvents, given: ItemVectors, seed: int) -> Ranker:
         return found
 
     own = recent(events.validation, n_items, RECENCY, HISTORY)
-    rivals, offsets = draw_contest(events, own @ follows + own / 5)
+    rivals, offsets = draw_rivals(events, own @ follows + own / 5)
     terms = [popularity[rivals], entries(lifts(events.validation), rivals)]
     strengths = np.pad(likeliest_strengths(terms, offsets, _PRIOR), (0, len(PRIOR)))
     affinity = Affinity(np.zeros((n_items, 0), np.float32))

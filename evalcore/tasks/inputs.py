@@ -15,4 +15,6 @@ class InputKind(NamedTuple):
 
 
 LOG = InputKind("a log", "--log", lambda study: study.log is not None)
-LABELS = InputKind("a catalogue with a label column", "--catalogue", lambda study: bool(study.label_split()))
+LABELS = InputKind(
+    "a catalogue with a label column of classes", "--catalogue", lambda study: bool(study.label_split())
+)

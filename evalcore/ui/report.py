@@ -80,7 +80,7 @@ def _choosing(comparison: Comparison, verdict: Verdict) -> tuple[go.Figure, str]
         if found and found.n > 1:
             estimates = comparison.verdict_by(task, found.kernel).fair
             cost = f" It took {duration(found.kernel_seconds)}, against {duration(found.retrain_seconds)}."
-            words = found.plain_sentence() + (cost if found.retrain_seconds else "")
+            words = found.sentence() + (cost if found.retrain_seconds else "")
             return choosing_figure(estimates, verdict.fair, comparison.colours), words
     score = comparison.screening_score(task, comparison.method(task, verdict.method).use)
     rows = comparison.verdict_by(task, score).fair if comparison.table(task, score) else []

@@ -18,11 +18,9 @@ POOR_AGREEMENT = 0.7
 class Agreement:
     """A kernel score against one retrained model, over the candidates that have both.
 
-    Baselines and leaked candidates are left out, since telling good from random is easy.
-    ``regret`` is the share of the best
-    retrain score that is lost by using ``pick``, the kernel score's favourite, and ``loss`` is the same gap
-    in the metric's units. With one candidate ``regret`` is NaN. The seconds are those of the same runs under
-    each method.
+    Baselines and leaked candidates are left out, since telling good from random is easy. ``regret`` is the share
+    of the best retrain score that is lost by using ``pick``, the kernel score's favourite, and ``loss`` is that gap
+    in the metric's units. With one candidate ``regret`` is NaN. The seconds are those of the same runs.
     """
 
     kernel: str
@@ -47,22 +45,15 @@ class Agreement:
 
     @property
     def judge(self) -> str:
-        """Results that the user gave took no time here, and were not retrained."""
+        """The model in words. Results that the user gave took no time here, and were not retrained."""
         return "retraining" if self.retrain_seconds else "your model"
 
     def sentence(self) -> str:
-        judge = f"retraining {self.model}" if self.retrain_seconds else self.model
+        """Say how well the two agree, claiming agreement only where the interval does."""
         if self.n == 1:
-            return f"Only {quoted(self.pick)} has a result from {judge}, so there is no order to compare."
-        order = f"On {self.n} candidates the {self.kernel} score"
-        if self.measurable:
-            order += f" has a rank correlation of {self.spearman.value:.2f} with {judge}, and"
-        if not self.regret:
-            return f"{order} picks the same best{'' if self.measurable else f' as {self.model}'}, {quoted(self.pick)}."
-        return f"{order} picks {quoted(self.pick)}, which ends {percent(self.regret, 1)} below {quoted(self.best)}."
-
-    def plain_sentence(self) -> str:
-        """For a page's first line. It claims agreement only where the interval does."""
+            return (
+                f"Only {quoted(self.pick)} has a result from {self.judge}, so there is no order to compare."
+            )
         rho = self.spearman
         order = "The estimate without training"
         if rho.low > 0 and rho.value >= POOR_AGREEMENT:
@@ -76,18 +67,15 @@ class Agreement:
         return f"{order}. Its pick, {quoted(self.pick)}, ends {percent(self.regret, 1)} below {quoted(self.best)}."
 
     def figures(self) -> list[tuple[str, str, str]]:
-        """The correlation, the regret and the cost: each a name, a value and what stands behind it."""
+        """Return the correlation, the regret and the cost, each with a name, a value and what stands behind it."""
         rho, ratio = self.spearman, self.retrain_seconds / max(self.kernel_seconds, 1e-3)
-        correlation = (
+        order, behind = (
             "cannot tell",
             f"It takes {FEWEST_FOR_CORRELATION} candidates or more whose scores differ.",
         )
         if self.measurable:
-            interval = f"95% interval {rho.low:.2f} to {rho.high:.2f}"
-            correlation = (
-                f"{rho.value:.2f}",
-                f"Spearman, {interval}; Kendall {self.kendall.value:.2f}. 1 is the same order.",
-            )
+            order, interval = f"{rho.value:.2f}", f"95% interval {rho.low:.2f} to {rho.high:.2f}"
+            behind = f"Spearman, {interval}; Kendall {self.kendall.value:.2f}. 1 is the same order."
         lost, loss = f"{self.regret:.1%}", f"The score's pick is also the best by {self.judge}."
         if self.n == 1:
             lost, loss = "cannot tell", "It takes a second retrained candidate."
@@ -96,13 +84,10 @@ class Agreement:
         cheap, dear = duration(self.kernel_seconds), duration(self.retrain_seconds)
         cost = f"The score took {cheap}, and retraining took {dear}."
         return [
-            ("Rank correlation", *correlation),
+            ("Rank correlation", order, behind),
             ("Regret", lost, loss),
             ("Cheaper than retraining", f"{ratio:,.0f}×" if ratio >= 2 else "no", cost),
         ][: 3 if self.retrain_seconds else 2]
-
-    def notes(self) -> list[str]:
-        return [f"{name}: {value}. {detail}" for name, value, detail in self.figures()] + self.warnings()
 
     def warnings(self) -> list[str]:
         found = []
@@ -124,7 +109,7 @@ class Agreement:
 
 
 def agreement_of(kernel_rows: Sequence[ResultRow], retrain_rows: Sequence[ResultRow]) -> Agreement | None:
-    """From the rows of one metric. None when no candidate has both scores."""
+    """Compare the rows of one metric. There is no agreement when no candidate has both scores."""
     cheap = {row.candidate: row for row in kernel_rows if not is_baseline(row.candidate) and not row.leaked}
     pairs = [(cheap[row.candidate], row) for row in retrain_rows if row.candidate in cheap]
     if not pairs:

@@ -101,12 +101,6 @@ def conclude(verdict: "Verdict") -> Conclusion:
     )
 
 
-def settling_step(verdict: "Verdict") -> Step:
-    """Return what would do most to narrow the doubt about the lead."""
-    parts = verdict.uncertainty()
-    return Step(Action.ADD_CASES if parts[SAMPLE] == max(parts.values()) else Action.ADD_RUNS)
-
-
 def _choice(verdict: "Verdict") -> tuple[Kind, list[str]]:
     best, decision = verdict.contenders, verdict.decision
     if verdict.objection:
@@ -166,4 +160,7 @@ def _next_step(verdict: "Verdict", kind: Kind, in_doubt: tuple[str, ...]) -> Ste
         return Step(Action.TEST_THE_REST, verdict.untested)
     if kind is Kind.STAY:
         return Step(Action.NOTHING)
-    return settling_step(verdict) if kind in (Kind.CANNOT_TELL, Kind.TIE) else Step(Action.TEST_ONLINE)
+    if kind in (Kind.CANNOT_TELL, Kind.TIE):
+        parts = verdict.uncertainty()
+        return Step(Action.ADD_CASES if parts[SAMPLE] == max(parts.values()) else Action.ADD_RUNS)
+    return Step(Action.TEST_ONLINE)

@@ -7,7 +7,7 @@ from evalcore.verdict.scoreboard import Scoreboard
 
 
 def contenders(board: Scoreboard) -> list[str]:
-    """The candidates that no other clearly beats, best first.
+    """Return the candidates that no other clearly beats, best first.
 
     The true best has one rival fewer than there are contenders, and any of them could beat it by luck, so
     each test gets that share of the 5%. As candidates drop out the share grows again (Holm's step-down).
@@ -25,7 +25,7 @@ def contenders(board: Scoreboard) -> list[str]:
 
 
 def against_baselines(board: Scoreboard, name: str, rivals: list[str]) -> tuple[bool, bool]:
-    """Whether the candidate clearly beats all of these baselines, and whether one clearly beats it."""
+    """Say whether the candidate clearly beats all of these baselines, and whether one clearly beats it."""
     clear = [
         rival for rival in rivals if board.p_value(name, rival) < SIGNIFICANCE / max(1, len(board.candidates))
     ]

@@ -21,7 +21,7 @@ ROWS_VERSION = 1
 """Part of the key of stored rows. Raise it when the statistics change."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ResultRow:
     """One candidate under one method and metric: the mean over ``runs`` and ``seeds``.
 
@@ -42,19 +42,19 @@ class ResultRow:
     score: Estimate
     common: Estimate
     behind: Estimate | None
-    lift: Estimate | None
+    lift: Estimate | None = None
     contender: bool
-    above_baselines: bool
-    below_baseline: bool
-    coverage: float
-    seconds: float
-    runs: int
-    seeds: int
-    sample_variance: float
-    behind_sample_variance: float
-    run_variance: float | None
-    seed_variance: float | None
-    details: dict[str, float]
+    above_baselines: bool = False
+    below_baseline: bool = False
+    coverage: float = 1.0
+    seconds: float = 0.0
+    runs: int = 1
+    seeds: int = 1
+    sample_variance: float = 0.0
+    behind_sample_variance: float = 0.0
+    run_variance: float | None = None
+    seed_variance: float | None = None
+    details: dict[str, float] = field(default_factory=dict)
     baseline: str | None = None
     lifts: dict[str, Estimate] = field(default_factory=dict)
     sure_lifts: dict[str, Estimate] = field(default_factory=dict)
@@ -113,12 +113,12 @@ def method_rows(grader: Grader, method: Method, contest: Contest, outcomes: Outc
             among = {rival: max(1, len(set(board.candidates) - {rival})) for rival in filter(None, rivals)}
             rows.append(
                 ResultRow(
-                    name,
-                    method.task,
-                    method.name,
-                    metric,
-                    score.estimate,
-                    common[name].estimate,
+                    candidate=name,
+                    task=method.task,
+                    method=method.name,
+                    metric=metric,
+                    score=score.estimate,
+                    common=common[name].estimate,
                     behind=board.gap(candidates[0], name) if judged else None,
                     lift=board.gap(name, plain[0]) if plain else None,
                     contender=name in standing,
@@ -144,7 +144,7 @@ def method_rows(grader: Grader, method: Method, contest: Contest, outcomes: Outc
 
 
 def _plain_baselines(board: Scoreboard, random: str) -> list[str]:
-    """The trivial answer and these random vectors, the stronger first."""
+    """Return the trivial answer and these random vectors, the stronger first."""
     return [
         name
         for name in board.baselines

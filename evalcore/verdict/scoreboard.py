@@ -35,7 +35,7 @@ class Grade:
 
     @classmethod
     def of(cls, runs: Sequence[Sequence[Measurement]]) -> "Grade":
-        """From one measurement for each run and seed."""
+        """Pool one measurement for each run and seed."""
         return cls(*pool(runs), runs=len(runs), seeds=max(map(len, runs)))
 
     @property
@@ -66,7 +66,7 @@ class Scoreboard:
 
     @property
     def candidates(self) -> list[str]:
-        """Best first, without the baselines."""
+        """The fair candidates, best first."""
         return self._ranked(
             [name for name in self.scores if not is_baseline(name) and name not in self.set_aside]
         )
@@ -76,13 +76,13 @@ class Scoreboard:
         return self._ranked([name for name in self.scores if is_baseline(name)])
 
     def sample_variance(self, first: str, second: str) -> float:
-        """Of the gap. Both met the same cases, so what makes a case hard for both cancels."""
+        """Return that of the gap. Both met the same cases, so what makes a case hard for both cancels."""
         return float(
             np.square(self.scores[first].mean.deviations - self.scores[second].mean.deviations).sum()
         )
 
     def gap(self, first: str, second: str) -> Estimate:
-        """``first`` minus ``second``, with the interval of that one comparison as measured."""
+        """Return ``first`` minus ``second``, with the interval of that one comparison as measured."""
         gap, n = self.value(first) - self.value(second), self.scores[first].mean.n
         if n < 2:
             return Estimate(gap, -1.0, 1.0, n)
@@ -91,13 +91,13 @@ class Scoreboard:
         return Estimate(gap, max(-1.0, gap - half), min(1.0, gap + half), n)
 
     def p_value(self, first: str, second: str) -> float:
-        """Two-sided and uncorrected, for "they would retrain to the same score"."""
-        if self.scores[first].mean.n < 2 or (straying := self._straying(first, second)) is None:
+        """Test that the two would retrain to the same score, two-sided and uncorrected."""
+        if self.scores[first].mean.n < 2 or (known := self._error_variance(first, second)) is None:
             return 1.0
-        return two_sided_p(self.value(first) - self.value(second), *self._variance(first, second, straying))
+        return two_sided_p(self.value(first) - self.value(second), *self._variance(first, second, known))
 
     def lift(self, first: str, second: str, among: int | None = None) -> Estimate:
-        """``first`` over ``second``, less 1, with the interval as measured (by the delta method).
+        """Return ``first`` over ``second``, less 1, with the interval as measured (by the delta method).
 
         ``among`` that many rivals, the interval allows for choosing the best of them, and for the score's error.
         """
@@ -105,13 +105,13 @@ class Scoreboard:
         if not bottom.mean.value > 0:
             return Estimate(np.nan, -1.0, np.inf, n)
         ratio = top.mean.value / bottom.mean.value
-        straying = self._straying(first, second, ratio) if among else 0.0
-        if n < 2 or straying is None:
+        known = self._error_variance(first, second, ratio) if among else 0.0
+        if n < 2 or known is None:
             return Estimate(ratio - 1, -1.0, np.inf, n)
         sample = float(np.square(top.mean.deviations - ratio * bottom.mean.deviations).sum())
         noise = bottom.noise
         scaled = replace(noise, spread=noise.spread * ratio**2, overlap=noise.overlap * ratio**2)
-        variance, freedom = total_variance(sample, n, [top.noise, scaled], straying)
+        variance, freedom = total_variance(sample, n, [top.noise, scaled], known)
         half = (
             critical_value(freedom, SIGNIFICANCE / (among or 1))
             * float(np.sqrt(variance))
@@ -119,8 +119,8 @@ class Scoreboard:
         )
         return Estimate(ratio - 1, max(-1.0, ratio - 1 - half), ratio - 1 + half, n)
 
-    def _straying(self, first: str, second: str, ratio: float = 1.0) -> float | None:
-        """The variance that the score's error adds. A baseline that is no stand-in for a model adds none."""
+    def _error_variance(self, first: str, second: str, ratio: float = 1.0) -> float | None:
+        """Return the variance that the score's error adds. A baseline that is no stand-in for a model adds none."""
         stand_ins = [
             not is_baseline(name) or is_random(name) or baseline_role(name) is Role.ABLATION
             for name in (first, second)

@@ -10,7 +10,7 @@ from evalcore.metrics.intervals import Estimate
 from evalcore.scores import SCORES
 from evalcore.tasks.table import TASKS, baseline_title
 from evalcore.tasks.task import is_baseline, is_random
-from evalcore.verdict.conclusion import Action, Conclusion, Kind, Step, settling_step
+from evalcore.verdict.conclusion import Action, Kind
 from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, SMALL_GAP, ResultRow
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ _FOR_USE = {
     "transformer": "For a transformer",
     "with-ids": "For a model with ids",
 }
+_SAW = {True: "likely saw", False: "saw"}
 _NO_WINNER = Kind.BAD_TEST, Kind.ALL_LEAKED
 
 
@@ -81,10 +82,6 @@ class Brief:
         return join(self.headline, self.in_people, self.set_aside, self.how_sure, self.next_step)
 
     @property
-    def conclusion(self) -> Conclusion:
-        return self.verdict.conclusion
-
-    @property
     def headline(self) -> str:
         return headline(self.verdict)
 
@@ -92,7 +89,7 @@ class Brief:
     def in_people(self) -> str:
         """The leader's hit rate, beside those of the current candidate and of what needs no vectors."""
         verdict, task = self._counted, TASKS[self.verdict.task]
-        if self.conclusion.kind in _NO_WINNER:
+        if self.verdict.conclusion.kind in _NO_WINNER:
             return verdict.objection
         rows = {
             row.candidate: row for row in self.results.table(task.name, verdict.method, task.plain_metric)
@@ -127,7 +124,7 @@ class Brief:
     @property
     def how_sure(self) -> str:
         verdict, judge, leader = self._counted, self._counted.judge, self._counted.leader
-        if self.conclusion.kind in _NO_WINNER:
+        if self.verdict.conclusion.kind in _NO_WINNER:
             return ""
         cases = counted(leader.score.n, TASKS[verdict.task].plain_case)
         if verdict.provisional:
@@ -136,29 +133,36 @@ class Brief:
         title = f"a {judge.title.lower()}" if self.results.is_builtin(judge.name) else judge.title
         how = "measured directly" if judge.exact else f"tested with {title}"
         single = ", one run" if leader.runs == 1 and not verdict.given else ""
-        standing = _STANDINGS.get(self.conclusion.kind, "") if len(verdict.fair) > 1 else ""
+        standing = _STANDINGS.get(self.verdict.conclusion.kind, "") if len(verdict.fair) > 1 else ""
         return _capitalised(f"{standing}{how} on {cases}{single}.")
 
     @property
     def next_step(self) -> str:
-        return _on_step(self.verdict, self.conclusion.next_step)
+        verdict, step = self.verdict, self.verdict.conclusion.next_step
+        strong, one_run = _title(verdict.strong_baseline), len(verdict.uncertainty()) == 1
+        return _STEPS[step.action].format(
+            names=listed(step.names, 2),
+            were="was" if len(step.names) == 1 else "were",
+            strong=strong,
+            case=TASKS[verdict.task].plain_case,
+            settle="help; with one run, the luck of training is unknown"
+            if one_run
+            else "do most to settle it",
+            against=f", against {strong} too" if verdict.beats_counts is False else "",
+        )
 
     @property
     def flag(self) -> str:
         """The command's flag that takes the next step. It is empty where there is none."""
-        step = self.conclusion.next_step
+        step = self.verdict.conclusion.next_step
         first = shlex.quote(next(iter(step.names), ""))
         return _FLAGS.get(step.action, "").format(first=first, choices="|".join(step.names))
-
-    @property
-    def what_would_settle_it(self) -> str:
-        return _on_step(self.verdict, settling_step(self.verdict))
 
     @property
     def _counted(self) -> "Verdict":
         """The verdict whose figures back the headline."""
         partial = self.verdict.partly_retrained
-        return partial if partial and self.conclusion.kind is Kind.PARTLY_RETRAINED else self.verdict
+        return partial if partial and self.verdict.conclusion.kind is Kind.PARTLY_RETRAINED else self.verdict
 
 
 def headline(verdict: "Verdict") -> str:
@@ -173,7 +177,7 @@ def headline(verdict: "Verdict") -> str:
         maybe="Provisionally: " if verdict.provisional else "",
         so_far=" so far" if verdict.provisional else "",
         scored="scored " if verdict.untested or verdict.screened else "",
-        saw=_saw(verdict),
+        saw=_SAW[verdict.leak_is_inferred],
         fair=fair if verdict.leaked or verdict.untested else "",
         waiting=listed(names[1:], 3),
         improves="adds anything to" if verdict.judge.learns_ids else "beats",
@@ -314,18 +318,6 @@ def with_score(baseline: ResultRow) -> str:
     return f"{_title(baseline)} ({baseline.score.value:.3f})"
 
 
-def _on_step(verdict: "Verdict", step: Step) -> str:
-    strong, one_run = _title(verdict.strong_baseline), len(verdict.uncertainty()) == 1
-    return _STEPS[step.action].format(
-        names=listed(step.names, 2),
-        were="was" if len(step.names) == 1 else "were",
-        strong=strong,
-        case=TASKS[verdict.task].plain_case,
-        settle="help; with one run, the luck of training is unknown" if one_run else "do most to settle it",
-        against=f", against {strong} too" if verdict.beats_counts is False else "",
-    )
-
-
 def _on_current(verdict: "Verdict") -> str:
     """Say what is amiss with the current candidate's result, if that is missing or incomplete."""
     if not (decision := verdict.decision):
@@ -365,11 +357,11 @@ def _on_strong_baseline(verdict: "Verdict") -> str:
 def _on_leaked(verdict: "Verdict") -> str:
     if not verdict.leaked or not verdict.fair:
         return ""
-    return f"{listed(verdict.leaked, 3)} {_saw(verdict)} the test's answers, so cannot win."
+    return f"{listed(verdict.leaked, 3)} {_SAW[verdict.leak_is_inferred]} the test's answers, so cannot win."
 
 
 def _on_other_order(verdict: "Verdict", shown: ResultRow, rivals: list[ResultRow]) -> str:
-    """The verdict goes by its own metric, and so can seem to contradict the count of people."""
+    """Warn where the verdict's own metric seems to contradict the count of people."""
     judged = {row.candidate: row.score.value for row in verdict.rows}
     differs = any(
         (shown.score.value - row.score.value) * (judged[shown.candidate] - judged[row.candidate]) < 0
@@ -385,10 +377,6 @@ def _rivals_in_people(rivals: list[ResultRow], fine: bool) -> str:
         leaked = ", helped by its leak," if row.leaked else ""
         parts.append(f"{who}{leaked}{'' if parts else ' manages'} {_of_100(row.score.value, fine)}")
     return f"{_capitalised('; '.join(parts))}." if parts else ""
-
-
-def _saw(verdict: "Verdict") -> str:
-    return "likely saw" if verdict.leak_is_inferred else "saw"
 
 
 def _title(baseline: ResultRow | None) -> str:

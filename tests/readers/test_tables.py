@@ -128,3 +128,9 @@ def test_a_price_that_is_no_number_is_unknown_and_noted(reading):
 def test_any_small_table_can_be_had_as_text():
     frame = read_table(Source("arms.csv", b"Test of May;;\narm;visitors;gmv\nA;010;1,5\n"))
     pd.testing.assert_frame_equal(frame, pd.DataFrame({"arm": ["A"], "visitors": ["010"], "gmv": ["1,5"]}))
+
+
+@pytest.mark.parametrize("column", ["label", "category"])
+def test_fractions_in_a_label_column_are_told_that_labels_are_classes(column, reading):
+    found = reading(f"item,title,{column}\na,Cup,0.5\nb,Pot,0.25\n")
+    assert "labels are classes" in notes(found)

@@ -40,6 +40,7 @@ _FEWEST_COLD_CASES = 20
 _USE_KEYS = ("method", "metric", "winner", "tied", "provisional", "sentence")
 _SCORE_COLUMNS = ["candidate", "task", "method", "metric", "value", "low", "high"]
 _EFFORT_COLUMNS = ["seconds", "runs", "seeds", "n"]
+_SUMMARY_COLUMNS = ("candidate", "low", "high", "coverage", "common", "leaked")
 _COVERAGE_COLUMNS = ["coverage", "common_value", "common_low", "common_high"]
 _LIFT_COLUMNS = ["lift_value", "lift_low", "lift_high"]
 
@@ -82,16 +83,13 @@ class Comparison(Results, Stated, Result):
         )
 
     def __repr__(self) -> str:
-        return (
-            "\n".join(f"{verdict.task}: {verdict}" for verdict in self.verdicts)
-            or "Comparison(no scores yet)"
-        )
+        return "\n".join(f"{each.task}: {each}" for each in self.verdicts) or "Comparison(no scores yet)"
 
     def sections(self) -> list[Section]:
         return comparison_sections(self)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row for each candidate, task, method and metric.
+        """Return one row for each candidate, task, method and metric.
 
         ``common_*`` is on the cases that all cover, and ``lift_*`` is the share gained over the current candidate.
         """
@@ -107,7 +105,7 @@ class Comparison(Results, Stated, Result):
         return pd.DataFrame(records, columns=columns)
 
     def at_a_glance(self, task: str | None = None, metric: str | None = None) -> pd.DataFrame:
-        """As text: the verdict's score with its interval, then each use's. A star marks who could be the best."""
+        """Return as text the verdict's score and interval, then each use's. A star marks who could be the best."""
         return at_a_glance(self, self.verdict(task, metric))
 
     def cold_start_sentence(self, metric: str | None = None, method: str | None = None) -> str:
@@ -116,7 +114,7 @@ class Comparison(Results, Stated, Result):
         return f"On the {cold.leader.score.n:,} test users whose next item was never seen in training: {cold}"
 
     def cold_start(self, metric: str | None = None, method: str | None = None) -> Verdict | None:
-        """The verdict on test users whose next item has no training event. None if there are too few."""
+        """Return the verdict on test users whose next item has no training event, if there are enough."""
         key = self.table_key(RECOMMEND.name, metric, method)
         keep = RECOMMEND.slices("novelty", self.conditions).get(NEW_ITEMS)
         if keep is None or keep.sum() < _FEWEST_COLD_CASES:
@@ -131,7 +129,7 @@ class Comparison(Results, Stated, Result):
         return replace(self.verdict_on(key), rows=tuple(rows), current=None)
 
     def best_uses(self, task: str | None = None) -> list[BestUse]:
-        """For each of the user's own models, the use whose score agrees best with it."""
+        """Return for each of the user's own models the use whose score agrees best with it."""
         task = self.task_for(task)
         return [
             best_use(self, task, name)
@@ -146,49 +144,49 @@ class Comparison(Results, Stated, Result):
         margin: float | None = None,
         method: str | None = None,
     ) -> Sizes:
-        """Derived candidates against their parents: the smallest that is shown to lose less than the margin."""
+        """Find each parent's smallest derived size that is shown to lose less than the margin."""
         require_margin(margin := self.margin if margin is None else margin)
         key = self._with_cases(self.table_key(task, metric, method))
         return sizes_of(self, self.verdict_on(key), margin)
 
     def split_words(self, task: str | None = None) -> str:
-        """What was held out, in a plain sentence."""
+        """Say in a plain sentence what was held out."""
         return TASKS[self.task_for(task)].split_words(self.conditions)
 
     def test_cases(self) -> pd.DataFrame:
-        """The test users' earlier events, without the answers: what your own model needs to rank for them."""
+        """Return the test users' earlier events, without the answers, for your own model to rank from."""
         return test_cases(self.snapshot.study)
 
     def summary(
         self, task: str | None = None, metric: str | None = None, method: str | None = None
     ) -> pd.DataFrame:
-        """One row for each candidate, best first: the verdict's score with its interval, then the other methods'.
+        """Return one row a candidate, best first: the verdict's score and interval, then the other methods'.
 
         Where vectors are missing, ``common`` is that score on the cases that all candidates cover.
         """
         key = self.table_key(task, metric, method)
-        verdict = self.verdict_on(key)
-        records: dict[str, dict[str, object]] = {row.candidate: {} for row in verdict.candidates}
-        records |= {name: {} for name in (*verdict.untested, *verdict.screened)}
-        columns = dict.fromkeys([verdict.method, "low", "high", *self.methods(verdict.task), "coverage"])
-        for name in self.methods(verdict.task):
-            for row in self.table(key.task, name, key.metric):
-                records.setdefault(row.candidate, {}).update(
-                    {"coverage": row.coverage} | records.get(row.candidate, {}) | {name: row.score.value}
-                )
+        verdict, methods = self.verdict_on(key), dict.fromkeys([key.method, *self.methods(key.task)])
+        columns = [f"{name} (your model)" if name in _SUMMARY_COLUMNS else name for name in methods]
+        names = [*(row.candidate for row in verdict.candidates), *verdict.untested, *verdict.screened]
+        records: dict[str, dict[str, object]] = {name: {} for name in names}
+        for method, column in zip(methods, columns, strict=True):
+            for row in self.table(key.task, method, key.metric):
+                record = records.setdefault(row.candidate, {})
+                record[column] = row.score.value
+                record.setdefault("coverage", row.coverage)
         for row in verdict.rows:
             records[row.candidate] |= {
                 "low": row.score.low,
                 "high": row.score.high,
                 "common": row.common.value,
-                "coverage": row.coverage,
             }
-        shown = [*columns, *(["common"] if any(row.coverage < 1 for row in verdict.rows) else [])]
+        shown = ["candidate", columns[0], "low", "high", *columns[1:], "coverage"]
+        shown += ["common"] if any(row.coverage < 1 for row in verdict.rows) else []
         frame = pd.DataFrame([{"candidate": name, **record} for name, record in records.items() if record])
-        return self.marked(frame[["candidate", *shown]], verdict.task)
+        return self.marked(frame[shown], key.task)
 
     def marked(self, frame: pd.DataFrame, task: str | None = None) -> pd.DataFrame:
-        """A table of candidates with the column ``leaked``, if any is."""
+        """Add the column ``leaked`` to a table of candidates, if any of them did."""
         leaked = frame["candidate"].isin(self.verdict(task).leaked)
         return frame.assign(leaked=leaked) if leaked.any() else frame
 
@@ -223,7 +221,7 @@ class Comparison(Results, Stated, Result):
         return caveats(self, self.verdict(task, metric))
 
     def diagnostics(self) -> pd.DataFrame:
-        """What each method tuned or noticed on the way, such as the alignments of ``kernel-paper``."""
+        """Return what each method tuned or noticed, such as the alignments of ``kernel-paper``."""
         details = {(row.candidate, row.task, row.method): row.details for row in self.rows}
         records = [(*place, *detail) for place, found in details.items() for detail in found.items()]
         return pd.DataFrame(records, columns=["candidate", "task", "method", "name", "value"])
@@ -231,7 +229,7 @@ class Comparison(Results, Stated, Result):
     def slices(
         self, by: str, task: str | None = None, metric: str | None = None, method: str | None = None
     ) -> pd.DataFrame:
-        """Scores by the target's ``popularity`` or ``category``, by ``history`` length, or F1 by ``class``."""
+        """Return scores by the target's ``popularity`` or ``category``, by ``history`` length, or by ``class``."""
         key = self.table_key(task or self._task_sliced(by), metric, method)
         own, outcomes = TASKS[key.task], self._outcomes(key)
         if by not in self.slicings(key.task):
@@ -244,16 +242,16 @@ class Comparison(Results, Stated, Result):
         )
 
     def slicings(self, task: str) -> list[str]:
-        """The ways to slice a task that this study's data allows."""
+        """Return the ways to slice a task that this study's data allows."""
         return TASKS[task].slicings_for(self.conditions)
 
     def confusions(self, method: str | None = None) -> pd.DataFrame:
-        """Which class each candidate takes for which, the commonest mistake first."""
+        """Say which class each candidate takes for which, the commonest mistake first."""
         outcomes = self._outcomes(self.table_key(CLASSIFY.name, None, method))
         return confusions(CLASSIFY.grader(self.conditions), outcomes)
 
     def curves(self, model: str | None = None) -> pd.DataFrame:
-        """Training loss and validation Recall@10 of retrained towers, epoch by epoch."""
+        """Return the training loss and validation Recall@10 of retrained towers, epoch by epoch."""
         model = model or next(iter(self.models(RECOMMEND.name)), None)
         records = [
             (name, run, seed, epoch, *point)
@@ -267,7 +265,7 @@ class Comparison(Results, Stated, Result):
         )
 
     def plot(self, task: str | None = None, metric: str | None = None, method: str | None = None) -> "Figure":
-        """Every score with its interval, beside the baselines."""
+        """Draw every score with its interval, beside the baselines."""
         verdict = self.verdict_on(self.table_key(self.task_for(task, metric, method), metric, method))
         return figures.field_figure(verdict.rows, self.colours, verdict.judge.title)
 
@@ -278,7 +276,7 @@ class Comparison(Results, Stated, Result):
         method: str | None = None,
         score: str | None = None,
     ) -> "Figure":
-        """The verdict beside each use's best. Candidates that were not retrained stand at their ``score``."""
+        """Draw the verdict beside each use's best. Candidates that were not retrained stand at their ``score``."""
         task = self.task_for(task, metric, method)
         verdict = (
             self.verdict_on(self.table_key(task, metric, method)) if method else self.verdict(task, metric)
@@ -296,7 +294,7 @@ class Comparison(Results, Stated, Result):
         model: str | None = None,
         kernel: str | None = None,
     ) -> "Figure":
-        """A kernel score against a retrain score."""
+        """Draw a kernel score against a retrain score."""
         task = self.task_for(task, metric, model)
         if (found := self.agreement(task, metric, model, kernel)) is None:
             raise InputError(

@@ -150,7 +150,7 @@ def agreement_section(comparison: "Comparison", focus: Focus) -> Section:
     if agreement and agreement.measurable:
         return Section(
             title,
-            f"{agreement.plain_sentence()} {comparison.verdict(task).doubt}".strip(),
+            f"{agreement.sentence()} {comparison.verdict(task).doubt}".strip(),
             figure=lambda: comparison.plot_agreement(task, None, model, score),
             caption=f"Points that rise from left to right agree. Bars are 95% intervals. {meaning}",
             facts=[Fact(*figure) for figure in agreement.figures()],
@@ -220,7 +220,7 @@ def at_a_glance(comparison: "Comparison", verdict: Verdict) -> pd.DataFrame:
             records[name]["over current"] = on_lift(decision.deciding_lift(name))
     names = sorted(records, key=is_baseline)
     columns = [judge, "95% interval", *(["over current"] if decision else []), *uses]
-    frame = pd.DataFrame([records[name] for name in names], columns=columns).fillna("")
+    frame = pd.DataFrame([dict.fromkeys(columns, "") | records[name] for name in names])
     frame.insert(0, "candidate", [f"{name} (leaked)" if name in verdict.leaked else name for name in names])
     return frame
 

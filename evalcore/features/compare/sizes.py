@@ -28,14 +28,17 @@ Runs = Sequence[Sequence[Measurement]]
 
 @dataclass(frozen=True)
 class Size:
-    """``change`` is the share of its parent's score that it gains, as measured. ``sure`` is the same, widened for
-    the number of sizes tried and for the score's error.
+    """A smaller size. ``change`` is the share of its parent's score that it gains, as measured.
+
+    ``sure_change`` is the same, widened for the number of sizes tried and for the score's error. It settles
+    ``within_margin``, which is "yes", "no" or "cannot tell".
     """
 
     candidate: str
-    n_bytes: int
+    bytes: int
     change: Estimate
-    sure: Estimate
+    sure_change: Estimate
+    within_margin: str
 
 
 @dataclass(frozen=True)
@@ -43,13 +46,14 @@ class Family:
     """A parent and its smaller ``sizes``, smallest first. The ``unjudged`` have no score or no fair one."""
 
     parent: str
-    n_bytes: int
-    sizes: tuple[Size, ...]
-    unjudged: tuple[str, ...] = ()
+    bytes: int
+    sizes: list[Size]
+    unjudged: list[str]
 
-    def smallest(self, margin: float) -> Size | None:
-        """Return the smallest size that is shown to lose less than the margin."""
-        return next((size for size in self.sizes if size.sure.low > -margin), None)
+    @property
+    def smallest(self) -> Size | None:
+        """The smallest size that is shown to lose less than the margin."""
+        return next((size for size in self.sizes if size.within_margin == "yes"), None)
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,8 +98,7 @@ class Sizes(Result):
     @property
     def smallest(self) -> dict[str, str | None]:
         """Each parent's smallest size that will do, or None where none is shown to be within the margin."""
-        found = {family.parent: family.smallest(self.margin) for family in self.families}
-        return {parent: size.candidate if size else None for parent, size in found.items()}
+        return {each.parent: each.smallest.candidate if each.smallest else None for each in self.families}
 
     def sentences(self) -> list[str]:
         """Return one answer for each parent."""
@@ -103,41 +106,18 @@ class Sizes(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row for each judged size. ``change`` and ``at_worst`` are shares of the parent's score."""
+        columns = ["candidate", "parent", "bytes", "change", "at_worst", "within_margin"]
         records = [
-            (
-                size.candidate,
-                family.parent,
-                size.n_bytes,
-                size.change.value,
-                size.sure.low,
-                self._answer(size),
-            )
-            for family in self.families
-            for size in family.sizes
+            vars(size)
+            | {"parent": each.parent, "change": size.change.value, "at_worst": size.sure_change.low}
+            for each in self.families
+            for size in each.sizes
         ]
-        return pd.DataFrame(
-            records, columns=["candidate", "parent", "bytes", "change", "at_worst", "within_margin"]
-        )
+        return pd.DataFrame(records, columns=columns)
 
     def to_json(self) -> dict[str, Any]:
         families = [
-            {
-                "parent": family.parent,
-                "bytes": family.n_bytes,
-                "smallest": self.smallest[family.parent],
-                "sizes": [
-                    {
-                        "candidate": size.candidate,
-                        "bytes": size.n_bytes,
-                        "change": asdict(size.change),
-                        "sure_change": asdict(size.sure),
-                        "within_margin": self._answer(size),
-                    }
-                    for size in family.sizes
-                ],
-                "unjudged": list(family.unjudged),
-                "sentence": sentence,
-            }
+            asdict(family) | {"smallest": self.smallest[family.parent], "sentence": sentence}
             for family, sentence in zip(self.families, self.sentences(), strict=True)
         ]
         basis = {key: getattr(self.verdict, key) for key in ("task", "method", "metric", "provisional")}
@@ -148,17 +128,11 @@ class Sizes(Result):
         from evalcore.features.compare.figures.sizes import sizes_figure
 
         families = {family.parent: [size.candidate for size in family.sizes] for family in self.families}
-        within = [
-            size.candidate for each in self.families for size in each.sizes if self._answer(size) == "yes"
-        ]
+        sizes = [size for family in self.families for size in family.sizes]
+        within = [size.candidate for size in sizes if size.within_margin == "yes"]
         return sizes_figure(
             self.verdict, self.verdict.item_bytes, families, within, self.margin, self.colours
         )
-
-    def _answer(self, size: Size) -> str:
-        if size.sure.low > -self.margin:
-            return "yes"
-        return "no" if size.sure.high < -self.margin else "cannot tell"
 
     def _sentences_on(self, family: Family) -> Iterator[str]:
         verdict, parent, judge = self.verdict, quoted(family.parent), judged_by(self.verdict)
@@ -170,10 +144,10 @@ class Sizes(Result):
             yield f"The sizes of {parent} cannot be judged until it and they have a fair score by {judge}."
             return
         limit = f"shown to lose less than {percent(self.margin)} of its {verdict.metric_title} by {judge}"
-        if size := family.smallest(self.margin):
+        if size := family.smallest:
             yield (
                 f"The smallest size of {parent} that is {limit} is {quoted(size.candidate)}: "
-                f"{size.n_bytes:,} bytes an item in place of {family.n_bytes:,}. {_scores(size)}"
+                f"{size.bytes:,} bytes an item in place of {family.bytes:,}. {_scores(size)}"
             )
         else:
             yield f"No smaller size of {parent} is {limit}."
@@ -192,9 +166,9 @@ class Sizes(Result):
     def _doubts(self, family: Family, chosen: Size | None, error: float | None) -> Iterator[str]:
         """Name the smallest size that looks good enough without being shown to be, and what would settle it."""
         hopeful = (size for size in family.sizes if size.change.value > -self.margin)
-        if (size := next(hopeful, None)) is None or (chosen and size.n_bytes >= chosen.n_bytes):
+        if (size := next(hopeful, None)) is None or (chosen and size.bytes >= chosen.bytes):
             return
-        yield f"{quoted(size.candidate)} ({counted(size.n_bytes, 'byte')}) may do, but that is not shown."
+        yield f"{quoted(size.candidate)} ({counted(size.bytes, 'byte')}) may do, but that is not shown."
         if error is None:
             yield f"It scores {size.change.value:+.1%}, by a score whose error is not known. Retrain to settle it."
         elif error:
@@ -206,7 +180,7 @@ class Sizes(Result):
 def sizes_of(comparison: "Comparison", verdict: Verdict, margin: float) -> Sizes:
     """Hold each smaller size against its parent, by the verdict's method and metric."""
     families = [
-        _family(comparison, verdict, parent, children)
+        _family(comparison, verdict, margin, parent, children)
         for parent, children in smaller_sizes(comparison.snapshot.plan.candidates).items()
     ]
     return Sizes(verdict, margin, tuple(families), comparison.colours)
@@ -269,11 +243,11 @@ def _ancestry(origin: Any) -> Iterator[tuple[str, ...]]:
 
 
 def _family(
-    comparison: "Comparison", verdict: Verdict, parent: str, children: Mapping[str, list[int]]
+    comparison: "Comparison", verdict: Verdict, margin: float, parent: str, children: Mapping[str, list[int]]
 ) -> Family:
     fair, n_bytes = {row.candidate: row for row in verdict.fair}, verdict.item_bytes
     if verdict.objection or parent not in fair:
-        return Family(parent, n_bytes[parent], (), tuple(children))
+        return Family(parent, n_bytes[parent], [], list(children))
     jobs = comparison.snapshot.jobs[verdict.judge]
     study, grader = comparison.snapshot.study, TASKS[verdict.task].grader(comparison.conditions)
     measured = {
@@ -298,14 +272,13 @@ def _family(
         ]
         if pairs:
             child_runs, parent_runs = zip(*pairs, strict=True)
-            changes = paired_changes(child_runs, parent_runs, fair[name].error, len(children))
-            sizes.append(Size(name, n_bytes[name], *changes))
-    sizes.sort(key=lambda size: (size.n_bytes, -size.sure.low, size.candidate))
+            change, sure = paired_changes(child_runs, parent_runs, fair[name].error, len(children))
+            within = "yes" if sure.low > -margin else "no" if sure.high < -margin else "cannot tell"
+            sizes.append(Size(name, n_bytes[name], change, sure, within))
+    sizes.sort(key=lambda size: (size.bytes, -size.sure_change.low, size.candidate))
     judged = {size.candidate for size in sizes}
-    return Family(
-        parent, n_bytes[parent], tuple(sizes), tuple(name for name in children if name not in judged)
-    )
+    return Family(parent, n_bytes[parent], sizes, [name for name in children if name not in judged])
 
 
 def _scores(size: Size) -> str:
-    return f"It scores {size.change.value:+.1%}, and at worst {size.sure.low:+.1%}."
+    return f"It scores {size.change.value:+.1%}, and at worst {size.sure_change.low:+.1%}."

@@ -88,7 +88,7 @@ def sweep(study: Study, progress: Progress) -> Experiment:
         title="Window × negatives",
         sentence=str(comparison.verdict("recommend")),
         tables={"sweep": pd.DataFrame(table)},
-        notes=[agreement.sentence() for agreement in agreements if agreement],
+        notes=[f"{each.kernel}: {each.sentence()}" for each in agreements if each],
         rows=rows,
         plot=lambda: comparison.plot_agreement("recommend", model=model),
     )

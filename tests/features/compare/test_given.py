@@ -110,7 +110,7 @@ def test_scores_join_the_agreement_and_decide_nothing(stocked):
     assert (agreement.pick, agreement.best, agreement.regret) == ("a", "b", 1.0)
     assert found.verdict().method != "your-scores"
     assert [trace.y for trace in found.plot_agreement().data[1:]] == [(-2.0,), (-1.0,)]
-    assert "nan" not in " ".join([agreement.sentence(), *agreement.notes()])
+    assert "nan" not in " ".join([agreement.sentence(), *agreement.warnings(), str(agreement.figures())])
     store_external_results(stocked, {"b": 5}, {})
     assert {name: result.score for name, result in stocked.own_results.items()} == {"b": (5.0,)}
 

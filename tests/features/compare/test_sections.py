@@ -50,7 +50,8 @@ def test_the_report_is_of_the_score_that_the_screen_shows(classified):
     report = html.unescape(report_of(classified, Focus("classify", "lr", "kernel-paper")))
     assert f"<h2>{chosen} against" in report
     assert f"<h2>{usual} against" not in report
-    for sentence in classified.agreement(model="lr", kernel="kernel-paper").notes():
+    agreement = classified.agreement(model="lr", kernel="kernel-paper")
+    for sentence in (*(words for figure in agreement.figures() for words in figure), *agreement.warnings()):
         assert sentence in report
 
 

@@ -44,7 +44,7 @@ def test_nothing_is_shown_to_be_within_a_margin_that_is_under_the_scores_error(c
 def test_with_one_run_the_intervals_are_those_of_the_gate(comparison):
     gate = compare(study=comparison.snapshot.study, current="wide").verdict()
     for size in comparison.sizes().families[0].sizes:
-        assert vars(size.sure) == pytest.approx(vars(gate.row(size.candidate).sure_lifts["wide"]))
+        assert vars(size.sure_change) == pytest.approx(vars(gate.row(size.candidate).sure_lifts["wide"]))
 
 
 def test_sizes_of_a_leaked_parent_are_not_judged(study):

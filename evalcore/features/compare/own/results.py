@@ -86,26 +86,14 @@ def _score_rows(
         score = Estimate(value, low, high, 0)
         rows.append(
             ResultRow(
-                name,
-                method.task,
-                method.name,
-                "",
-                score,
+                candidate=name,
+                task=method.task,
+                method=method.name,
+                metric="",
+                score=score,
                 common=score,
                 behind=Estimate(best - value, math.nan, math.nan, 0),
-                lift=None,
                 contender=name not in leaked,
-                above_baselines=False,
-                below_baseline=False,
-                coverage=1.0,
-                seconds=0.0,
-                runs=1,
-                seeds=1,
-                sample_variance=0.0,
-                behind_sample_variance=0.0,
-                run_variance=None,
-                seed_variance=None,
-                details={},
                 leaked=name in leaked,
             )
         )
