@@ -18,7 +18,7 @@ import evalcore
 from benchmarks import synthetic
 from benchmarks.timing import print_table, product_rate
 from evalcore.domain import Protocol
-from evalcore.scores import affinity, next_item
+from evalcore.scores import next_item, sequence
 
 DIM = 128
 
@@ -65,7 +65,7 @@ def main() -> None:
     n_events = chosen.items * synthetic.EVENTS_AN_ITEM
     users = min(chosen.users, n_events // synthetic.EVENTS_A_USER)
     # All five scores rank the catalogue for every candidate and for the random baseline.
-    widths = (chosen.candidates + 1) * (2 * DIM + next_item.RANK + 1 + 2 * (affinity.RANK + 1))
+    widths = (chosen.candidates + 1) * (2 * DIM + next_item.RANK + 1 + 2 * (sequence.RANK + 1))
     products = 2 * users * chosen.items * widths / product_rate()
     vectors, log = 4 * chosen.items * DIM, 24 * n_events
     print(

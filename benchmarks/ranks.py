@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import best_seconds, print_table, product_rate
-from evalcore.domain.threads import thread_budget
+from evalcore.domain.cores import thread_budget
 from evalcore.metrics.ranks import full_ranks
 
 SHAPES = ((20_000, 12_000, 32), (10_000, 100_000, 32), (10_000, 100_000, 128))

@@ -17,10 +17,20 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from benchmarks.data_set import DataSet
 from benchmarks.timing import best_seconds, print_table
-from evalcore.domain.threads import thread_budget
+from evalcore.domain.cores import thread_budget
 from evalcore.models.sasrec import IDS_DROPOUT, BatchSampler
-from evalcore.models.sasrec_network import ADAPTER, HEADS, WIDTH, initial_weights
-from evalcore.models.sasrec_steps import OPTIMISER, RATE, Batches, Tables, Training, train_epoch
+from evalcore.models.sasrec_network import (
+    ADAPTER,
+    HEADS,
+    OPTIMISER,
+    RATE,
+    WIDTH,
+    Batches,
+    Tables,
+    Training,
+    initial_weights,
+    train_epoch,
+)
 from evalcore.models.windows import WINDOW
 from evalcore.tasks.events import TrainingEvents
 

@@ -11,10 +11,18 @@ from torch import nn
 
 from benchmarks.data_set import DataSet
 from benchmarks.timing import best_seconds, print_table
+from evalcore.domain.cores import thread_budget
 from evalcore.domain.log_split import HISTORY
-from evalcore.domain.threads import thread_budget
-from evalcore.models.networks import HIDDEN, OUTPUT, initial_weights
-from evalcore.models.tower_steps import L2, OPTIMISER, Batches, Tables, train_epoch
+from evalcore.models.tower_network import (
+    HIDDEN,
+    L2,
+    OPTIMISER,
+    OUTPUT,
+    Batches,
+    Tables,
+    initial_weights,
+    train_epoch,
+)
 from evalcore.models.towers import BatchSampler
 from evalcore.tasks.events import TrainingEvents
 

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from benchmarks.data_set import DataSet
 from evalcore.domain import Embeddings
+from evalcore.domain.interactions import TRAIN
 from evalcore.scores.paper import history_sums
 
 
@@ -29,7 +30,8 @@ def logme(run: Embeddings, data: DataSet, task: str) -> float:
         rows = data.label_split.train[0]
         features, classes = run.arranged(data.label_split.item_ids[rows])[0], data.label_split.labels[rows]
     else:
-        cases = data.log_split.cases_at(data.log_split.train_positions)
+        split = data.log_split
+        cases = split.cases_at(np.setdiff1d(np.flatnonzero(split.parts == TRAIN), split.offsets))
         shares = 1 / (cases.history >= 0).sum(axis=1, keepdims=True)
         features, classes = (
             history_sums(run.arranged(data.log_split.item_ids)[0], cases.history, shares),

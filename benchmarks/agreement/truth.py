@@ -8,6 +8,7 @@ The outcome on every test case is kept in the cache, as <data set>/outcomes/<can
 import argparse
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from time import process_time
 from typing import Any
@@ -18,13 +19,13 @@ from numpy.typing import NDArray
 
 from benchmarks.agreement.candidates import CANDIDATES, candidate, candidate_path
 from benchmarks.data_set import DataSet
-from evalcore.metrics.cases import ranking_metric
+from evalcore.metrics.cases import f1_of_counts, ranking_metric
 from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks.method import Method
 from evalcore.tasks.recommend.jobs import NO_VECTORS
-from evalcore.tasks.table import TASKS, metric_named, metrics_of
+from evalcore.tasks.table import TASKS, metrics_of
 
 RETRAINED = ("sasrec", "sasrec-ids", "dense", "gru", "attention", "lr", "svm")
 MAIN_METRICS = {"recommend": "ndcg", "classify": "macro_f1"}
@@ -39,7 +40,7 @@ def scores_of(outcome: Outcome, data: DataSet, metric: str | None = None) -> lis
         weights = _weights(len(outcome.above))
         gains = ranking_metric(metric or MAIN_METRICS["recommend"], outcome.above, outcome.tied)
         return list(weights @ gains / weights.sum(axis=1))
-    split, formula = data.label_split, metric_named(metric or MAIN_METRICS["classify"], "classify").formula
+    split, formula = data.label_split, partial(f1_of_counts, metric or MAIN_METRICS["classify"])
     assert split is not None
     actual, predicted = split.labels[split.test].ravel(), outcome.predicted.ravel()
     scores = []

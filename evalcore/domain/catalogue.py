@@ -58,7 +58,7 @@ class Catalogue:
         return column in self.table
 
     def column(self, name: str, item_ids: pd.Index) -> pd.Series:
-        """The column for these items; NaN for an unknown item, and throughout if the column is absent."""
+        """Return the column for these items. It is NaN for an unknown item, and throughout if the column is absent."""
         if not self.has(name):
             return pd.Series(np.nan, index=item_ids, dtype="float64" if name in NUMBER_COLUMNS else "str")
         return self.table[name].reindex(item_ids)

@@ -22,7 +22,7 @@ except (ImportError, OSError):
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """``numba.njit(**options)``, or the plain function where numba cannot load.
+    """Return ``numba.njit(**options)``, or the plain function where numba cannot load.
 
     The compiled functions that it calls must be in its own folder.
     """

@@ -17,7 +17,7 @@ _MEMORY_FILES = (
 
 @cache
 def core_limit() -> float:
-    """How many cores' worth of time is allowed. Infinite where there is no limit."""
+    """Return how many cores' worth of time is allowed, which is infinite where there is no limit."""
     cores = math.inf
     for group in _groups("cpu"):
         for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
@@ -30,17 +30,17 @@ def core_limit() -> float:
 
 
 def memory_limit() -> float:
-    """How many bytes are allowed. Infinite, or beyond any machine, where there is no limit."""
+    """Return how many bytes are allowed. That is infinite, or beyond any machine, where there is no limit."""
     return min((limit for limit, _ in _memory()), default=math.inf)
 
 
 def memory_left() -> float:
-    """How many of those bytes are still to be had."""
+    """Return how many of those bytes are still to be had."""
     return min((max(0, limit - used) for limit, used in _memory()), default=math.inf)
 
 
 def _memory() -> Iterator[tuple[int, int]]:
-    """Each limit with its use, less the cached files that the system drops when it needs the room."""
+    """Yield each limit with its use, less the cached files that the system drops when it needs the room."""
     for group in _groups("memory"):
         for limit_file, use_file, prefix in _MEMORY_FILES:
             with suppress(OSError, ValueError):
@@ -52,7 +52,7 @@ def _memory() -> Iterator[tuple[int, int]]:
 
 
 def _groups(controller: str) -> Iterator[Path]:
-    """This process's group and those above it, since any of them may set a limit."""
+    """Yield this process's group and those above it, since any of them may set a limit."""
     with suppress(OSError, ValueError):
         for line in _MEMBERSHIP.read_text("utf-8").splitlines():
             _, controllers, path = line.split(":", 2)

@@ -1,11 +1,11 @@
 """How the machine's cores are shared among workers and the libraries inside them."""
 
+import math
 import os
 import sys
 
 from evalcore.domain import InputError
-from evalcore.domain.container import memory_limit
-from evalcore.domain.threads import thread_budget
+from evalcore.domain.container import core_limit, memory_limit
 
 # BLAS in its several makes, XLA and the tokenizers.
 THREAD_VARIABLES = (
@@ -20,8 +20,16 @@ MOST_WORKERS = 8
 _BYTES_A_WORKER = 1 << 30
 
 
+def thread_budget() -> int:
+    """Return the cores available, or fewer where a container or ``OMP_NUM_THREADS`` says so, as in a worker."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = math.ceil(min(cores, core_limit()))
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cores, int(limit))) if limit.isdigit() else cores
+
+
 def worker_count() -> int:
-    """``EVALCORE_WORKERS``, or else one a core, within limits since each holds its own copy of JAX."""
+    """Return ``EVALCORE_WORKERS``, or else one a core, within limits since each holds its own copy of JAX."""
     setting = os.environ.get("EVALCORE_WORKERS")
     if not setting:
         return max(1, int(min(thread_budget(), MOST_WORKERS, memory_limit() / _BYTES_A_WORKER)))
@@ -31,7 +39,7 @@ def worker_count() -> int:
 
 
 def worker_environment() -> dict[str, str]:
-    """Libraries size their thread pools on import, so a worker's share is set before it starts."""
+    """Return a worker's environment. It holds its share of the cores, which libraries read on import."""
     share = str(max(1, thread_budget() // worker_count()))
     return {
         **os.environ,

@@ -14,7 +14,7 @@ _VALUES_A_BLOCK = 1 << 16
 def covering_vectors(
     embeddings: Embeddings, item_ids: pd.Index
 ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    """``embeddings.arranged(item_ids)``, with runaway rows shortened. Refuses a run with none of these items."""
+    """Arrange a run in the order of these items, and shorten runaway rows. A run with none of them is refused."""
     vectors, covered = embeddings.arranged(item_ids)
     if not covered.any():
         raise InputError(
@@ -28,12 +28,12 @@ def covering_vectors(
 
 
 def lengths_of(vectors: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Summed in double precision, where no float32 overflows or vanishes when squared."""
+    """Return the rows' lengths, summed in double precision, where no float32 overflows or vanishes when squared."""
     return np.sqrt(np.einsum("id,id->i", vectors, vectors, dtype=np.float64))
 
 
 def runaway_rows(lengths: NDArray[np.float64]) -> NDArray[np.int64]:
-    """The few rows that stand apart by their length and outweigh all the others together.
+    """Return the few rows that stand apart by their length and outweigh all the others together.
 
     Means and spreads would describe those rows alone. A heavy tail with no gap in it is signal, and stays.
     """
@@ -50,7 +50,7 @@ def runaway_rows(lengths: NDArray[np.float64]) -> NDArray[np.int64]:
 
 
 def spread_of(vectors: NDArray[np.float32], rows: NDArray[np.bool_]) -> tuple[NDArray[np.float32], float]:
-    """The mean of the chosen rows and their root mean square about it, or 1 where they are all equal."""
+    """Return the mean of the chosen rows and their root mean square about it, or 1 where they are all equal."""
     centre = vectors.mean(axis=0, where=rows[:, None], dtype=np.float64).astype(np.float32)
     step, squares = max(1, _VALUES_A_BLOCK // vectors.shape[1]), 0.0
     for block in (slice(start, start + step) for start in range(0, len(vectors), step)):

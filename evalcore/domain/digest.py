@@ -12,7 +12,7 @@ from evalcore.domain.ids import as_arrow
 
 
 def digest_of(*parts: Any) -> str:
-    """SHA-256 over every byte of arrays, text indexes and JSON values, in the order given."""
+    """Return the SHA-256 of every byte of arrays, text indexes and JSON values, in the order given."""
     state = hashlib.sha256()
     for part in parts:
         if isinstance(part, pd.Index):

@@ -37,7 +37,7 @@ class Origin:
 
     @property
     def known(self) -> bool:
-        """Whether the keys tell all that the run has seen."""
+        """Tell whether the keys tell all that the run has seen."""
         return True
 
 
@@ -75,12 +75,12 @@ class Derived(Origin):
 
 
 def log_key_of(split: "LogSplit") -> str:
-    """Its ``training_key``, then a space and the cutoff if it has one, so that another protocol can judge a run."""
+    """Return the split's ``training_key`` and any cutoff, so that another protocol can judge a run."""
     return f"{split.training_key} {split.protocol.cutoff or ''}".strip()
 
 
 def precision_of(origin: Origin | None) -> str:
-    """One of ``BITS``."""
+    """Return the run's precision, which is one of ``BITS``."""
     return str(origin.settings.get("precision", "float32")) if isinstance(origin, Derived) else "float32"
 
 
@@ -129,17 +129,17 @@ class Embeddings:
         return digest_of("embeddings", self.item_ids, self.vectors)
 
     def named(self, file_name: str) -> Self:
-        """The same vectors, not copied, as read from this file."""
+        """Return the same vectors, not copied, as read from this file."""
         run = copy.copy(self)
         object.__setattr__(run, "file_name", file_name)
         return run
 
     def rows_for(self, item_ids: pd.Index) -> NDArray[np.int64]:
-        """The row of each id, or -1 where it has no vector."""
+        """Return the row of each id, or -1 where it has no vector."""
         return rows_of(item_ids, self.item_ids)
 
     def arranged(self, item_ids: pd.Index) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-        """A fresh matrix in the order of ``item_ids``, zero where there is no vector, and who has one."""
+        """Return a fresh matrix in the order of ``item_ids``, zero where there is no vector, and who has one."""
         rows = self.rows_for(item_ids)
         covered = rows >= 0
         vectors = np.take(self.vectors, np.maximum(rows, 0), axis=0)
@@ -179,7 +179,7 @@ def require_candidate_name(name: str) -> None:
 
 
 def finite_rows(vectors: NDArray[np.floating]) -> NDArray[np.bool_]:
-    """Which rows hold no NaN or infinity, checked in blocks so that no second matrix is needed."""
+    """Tell which rows hold no NaN or infinity, checked in blocks so that no second matrix is needed."""
     finite = np.ones(len(vectors), bool)
     step = max(1, _CHECK_BLOCK // max(1, vectors.shape[1]))
     for start in range(0, len(vectors), step):

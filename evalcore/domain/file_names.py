@@ -4,5 +4,5 @@ import re
 
 
 def file_name(text: str) -> str:
-    """Any text as one harmless part of a path."""
+    """Turn any text into one harmless part of a path."""
     return re.sub(r"[^\w.-]+", "-", text)[:60].strip(".-") or "untitled"

@@ -12,7 +12,7 @@ from evalcore.domain.errors import InputError
 
 
 def as_ids(values: Any) -> pd.Index:
-    """A nameless text index of ``values``."""
+    """Return a nameless text index of ``values``."""
     return pd.Index(values, dtype="str").rename(None)
 
 
@@ -22,7 +22,7 @@ def as_arrow(ids: pd.Index) -> pa.Array:
 
 
 def rows_of(wanted: pd.Index, among: pd.Index) -> NDArray[np.int64]:
-    """The row of each ``wanted`` id in ``among``, or -1."""
+    """Return the row of each ``wanted`` id in ``among``, or -1."""
     rows = pc.index_in(as_arrow(as_ids(wanted)), value_set=as_arrow(among))
     return rows.fill_null(-1).to_numpy().astype(np.int64)
 

@@ -100,12 +100,12 @@ class Interactions:
 
     @cached_property
     def ticks_per_second(self) -> int:
-        """The unit of ``timestamps``, told from their size."""
+        """Return the unit of ``timestamps``, told from their size."""
         largest = 0 if self.timestamps is None else int(np.abs(self.timestamps).max())
         return next(ticks for ticks in (1, 10**3, 10**6, 10**9) if largest // ticks < _LARGEST_SECONDS)
 
     def coarsest_times(self) -> NDArray[np.int64] | None:
-        """The times in the coarsest unit that loses nothing: the same however the file spelled them."""
+        """Return the times in the coarsest unit that loses nothing: the same however the file spelled them."""
         times, ticks = self.timestamps, self.ticks_per_second
         while times is not None and ticks > 1 and not (times % 1000).any():
             times, ticks = times // 1000, ticks // 1000
@@ -118,19 +118,11 @@ class Interactions:
             for column in (self.ratings, self.prices)
         ]
         marks = [] if self.marks is None else [self.marks]
-        return digest_of(
-            "log",
-            self.user_ids,
-            self.item_ids,
-            self.users,
-            self.items,
-            self.coarsest_times(),
-            *values,
-            *marks,
-        )
+        events = self.user_ids, self.item_ids, self.users, self.items, self.coarsest_times()
+        return digest_of("log", *events, *values, *marks)
 
     def to_frame(self, events: NDArray[np.integer] | None = None) -> pd.DataFrame:
-        """User, item and timestamp of these events. A log with no times gets each event's position."""
+        """Return the user, item and timestamp of these events. A log with no times gets each event's position."""
         events = np.arange(len(self)) if events is None else events
         return pd.DataFrame(
             {

@@ -36,7 +36,7 @@ class LabelSplit:
 
     @property
     def words(self) -> str:
-        """What is held out, in a plain sentence."""
+        """Return what is held out, in a plain sentence."""
         if self.is_own:
             return f"The catalogue's own test items are held out: {self.test.shape[1]:,} that have a label."
         return (
@@ -53,7 +53,7 @@ class LabelSplit:
 
     @cached_property
     def training_key(self) -> str:
-        """Names the first repeat's training items, the only ones whose labels a pre-trainer may read."""
+        """Name the first repeat's training items, the only ones whose labels a pre-trainer may read."""
         return digest_of("training labels", self.item_ids[self.train[0]])
 
     def majority(self, repeat: int) -> int:
@@ -107,7 +107,7 @@ def _drawn_parts(labels: NDArray[np.int64], protocol: Protocol) -> list[NDArray[
 
 
 def _own_parts(marks: pd.Series, labels: NDArray[np.int64], seed: int) -> list[NDArray[np.int64]]:
-    """One repeat. If no item is marked for validation, a tenth of each class's training items is drawn."""
+    """Return one repeat. If no item is marked for validation, a tenth of each class's training items is drawn."""
     train, validation, test = (
         np.flatnonzero(marks.fillna("train") == name) for name in ("train", "validation", "test")
     )

@@ -82,7 +82,7 @@ class LogSplit:
 
     @property
     def words(self) -> str:
-        """What is held out, in plain words."""
+        """Return what is held out, in plain words."""
         if self.is_own:
             return self.own_words
         if cutoff := self.protocol.cutoff:
@@ -91,7 +91,7 @@ class LogSplit:
 
     @cached_property
     def train_items(self) -> NDArray[np.int32]:
-        """Training events, user after user; ``train_offsets`` divides them."""
+        """Return the training events, user after user; ``train_offsets`` divides them."""
         return self.sequence[self.parts == TRAIN]
 
     @cached_property
@@ -103,15 +103,8 @@ class LogSplit:
         return np.bincount(self.train_items, minlength=self.n_items)
 
     @cached_property
-    def train_positions(self) -> NDArray[np.int64]:
-        """Training events with at least one event before them: what a model can learn to predict."""
-        learnable = self.parts == TRAIN
-        learnable[self.offsets[:-1]] = False
-        return np.flatnonzero(learnable)
-
-    @cached_property
     def training_key(self) -> str:
-        """Names the training events. A run with another key may have seen these test events."""
+        """Name the training events. A run with another key may have seen these test events."""
         log, events = self.log, self.order[self.parts == TRAIN]
         return digest_of("training events", log.user_ids, log.item_ids, log.users[events], log.items[events])
 
@@ -125,12 +118,12 @@ class LogSplit:
 
     @cached_property
     def n_testable_users(self) -> int:
-        """More than ``len(test)`` when the test users are a sample."""
+        """Count the users with a test event. That is more than ``len(test)`` when the test users are a sample."""
         return int((self.parts == TEST).sum())
 
     @cached_property
     def same_time_share(self) -> float:
-        """The share of test targets with the time of the event before; above half, the task is basket completion."""
+        """Return the share of targets with the time of the event before. Above half, the task is basket completion."""
         if self.log.timestamps is None or not len(self.test):
             return 0.0
         times, positions = self.log.timestamps, self.test.positions
@@ -144,7 +137,7 @@ class LogSplit:
         return Cases(users, self.sequence[positions], history, positions, positions - starts)
 
     def events(self, part: int) -> pd.DataFrame:
-        """User, item and timestamp of one part, in protocol order."""
+        """Return the user, item and timestamp of one part, in protocol order."""
         return self.log.to_frame(self.order[self.parts == part])
 
     def require_cases(self) -> None:
@@ -202,7 +195,7 @@ def split_log(log: Interactions, catalogue: Catalogue | None, protocol: Protocol
 
 
 def _own_marks(log: Interactions, catalogue: Catalogue | None, protocol: Protocol) -> NDArray[np.int8] | None:
-    """Each event's part as the analyst gave it: in the log, or else by its item in the catalogue."""
+    """Return each event's part as the analyst gave it: in the log, or else by its item in the catalogue."""
     if log.marks is not None:
         marks, remedy = np.minimum(log.marks, TEST), "the test events (--test '', --column log.split=none)"
     elif catalogue is not None and catalogue.has("split"):
@@ -224,11 +217,11 @@ def _own_marks(log: Interactions, catalogue: Catalogue | None, protocol: Protoco
 def _own_parts(
     log: Interactions, marks: NDArray[np.int8], order: NDArray[np.int64], offsets: NDArray[np.int64]
 ) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
-    """The order and the parts. A user's first test event that has a history tests; the others are not used."""
+    """Return the order and the parts. A user's first test event that has a history tests; the others are not used."""
     users, places = log.users, np.arange(len(log))
 
     def so_far(flags: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """How many of the user's events up to and including each are flagged."""
+        """Return how many of the user's events up to and including each are flagged."""
         sums = np.append(0, np.cumsum(flags))
         return sums[1:] - sums[offsets[users]]
 
@@ -298,7 +291,7 @@ def _protocol_order(log: Interactions, seed: int) -> NDArray[np.int64]:
 
 
 def cutoff_ticks(log: Interactions, cutoff: str) -> int:
-    """A cutoff in the log's unit. Digits such as 20140101 are a date, unless the log's times reach around them."""
+    """Return a cutoff in the log's unit. Digits like 20140101 are a date, unless the log's times reach around them."""
     if log.timestamps is None:
         raise InputError(
             "A time cutoff needs times, and the log has none. Add a time column or drop the cutoff."

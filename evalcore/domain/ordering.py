@@ -7,7 +7,7 @@ _KEYS = 2**63
 
 
 def order_by(*columns: NDArray[np.integer]) -> NDArray[np.int64]:
-    """The order of the rows by the first column, then by the second, and so on; equal rows in any order.
+    """Return the order of the rows by the first column, then by the second, and so on; equal rows in any order.
 
     The columns are packed into one integer, which sorts several times faster than ``np.lexsort``.
     """

@@ -19,7 +19,7 @@ _DAY, _MINUTE, _ZONE_STEP, _FARTHEST_ZONE = 86_400, 60, 900, 14 * 3600
 
 
 def with_test(log: Interactions, test: Interactions) -> tuple[Interactions, list[str]]:
-    """The log with these test events in place of any that were joined before, and notes on their overlap."""
+    """Return the log with these test events in place of any that were joined before, and notes on their overlap."""
     log = without_test(log)
     if log.marks is not None and (log.marks == TEST).any():
         raise InputError(
@@ -75,7 +75,7 @@ def has_joined_test(log: Interactions) -> bool:
 
 
 def without_test(log: Interactions) -> Interactions:
-    """The log as it was before ``with_test``."""
+    """Return the log as it was before ``with_test``."""
     if log.marks is None or not has_joined_test(log):
         return log
     kept = log.marks != ADDED
@@ -95,13 +95,12 @@ def _in_one_unit(log: Interactions, test: Interactions) -> tuple[NDArray[np.int6
         places = np.arange(len(test)) - np.searchsorted(test.users, test.users)
         return log.timestamps, places + (0 if log.timestamps is None else log.timestamps.max() + 1)
     ticks = max(log.ticks_per_second, test.ticks_per_second)
-    return log.timestamps * (ticks // log.ticks_per_second), test.timestamps * (
-        ticks // test.ticks_per_second
-    )
+    log_factor, test_factor = ticks // log.ticks_per_second, ticks // test.ticks_per_second
+    return log.timestamps * log_factor, test.timestamps * test_factor
 
 
 def _twins(ours: list[Any], theirs: list[Any]) -> tuple[Any, Any]:
-    """Which events of the log and of the test pair up by user and item. Repeats pair up from the last."""
+    """Tell which events of the log and of the test pair up by user and item. Repeats pair up from the last."""
     sides = []
     for columns in (ours, theirs):
         keys = pd.DataFrame(dict(enumerate(columns)))
@@ -111,7 +110,7 @@ def _twins(ours: list[Any], theirs: list[Any]) -> tuple[Any, Any]:
 
 
 def _timed_twins(ours: pd.DataFrame, theirs: pd.DataFrame, second: int) -> tuple[Any, Any]:
-    """The same, by time too: as exactly as the coarser file tells it, and in whichever zone each was written."""
+    """Pair events by time too: as exactly as the coarser file tells it, and in whichever zone each was written."""
     steps = (_DAY * second, _MINUTE * second, *(unit for unit in (10**9, 10**6, 10**3, 1) if unit <= second))
     step = next(step for step in steps if not all((each["time"] % step).any() for each in (ours, theirs)))
     if step > second:  # Seconds may have been rounded, but minutes and dates are cut.
@@ -124,7 +123,7 @@ def _timed_twins(ours: pd.DataFrame, theirs: pd.DataFrame, second: int) -> tuple
 
 
 def _gaps(events: pd.DataFrame, others: pd.DataFrame) -> NDArray[np.float64]:
-    """From each event to the nearest other of its user and item; NaN where there is none."""
+    """Return the time from each event to the nearest other of its user and item, or NaN where there is none."""
     events, others = events.sort_values("time"), others.sort_values("time")
     others = others.assign(other=others["time"].astype("Int64"))
     near = pd.merge_asof(events, others, on="time", by=["user", "item"], direction="nearest")

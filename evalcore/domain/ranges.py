@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 
 def quantile_ranges(values: NDArray[np.floating], n_ranges: int) -> NDArray[np.int64]:
-    """Each value's range, from 0 for the lowest; equal values share one, and NaN gets -1."""
+    """Return each value's range, from 0 for the lowest; equal values share one, and NaN gets -1."""
     known = ~np.isnan(values)
     if not known.any():
         return np.full(len(values), -1)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 
 def percent(share: float, digits: int | None = None) -> str:
-    """Whole percents, with a decimal near either end. It never rounds to all or nothing what is neither."""
+    """Write whole percents, with a decimal near either end. It never rounds to all or nothing what is neither."""
     if math.isnan(share):
         return "unknown"
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
@@ -17,7 +17,7 @@ def percent(share: float, digits: int | None = None) -> str:
 
 
 def comma_list(given: str | Iterable[str]) -> list[str]:
-    """The distinct words of ``"a, b"`` or ``["a", "b,c"]``, in order."""
+    """Return the distinct words of ``"a, b"`` or ``["a", "b,c"]``, in order."""
     words = (
         word.strip() for part in ([given] if isinstance(given, str) else given) for word in part.split(",")
     )
@@ -29,7 +29,7 @@ def quoted(name: str) -> str:
 
 
 def listed(names: Sequence[str], most: int = 4) -> str:
-    """``“a”, “b” and “c”``; a long list ends in a count."""
+    """Write names as ``“a”, “b” and “c”``. A long list ends in a count."""
     shown = [quoted(name) for name in names]
     if len(shown) > most:
         shown[most - 1 :] = [f"{len(shown) - most + 1} others"]
@@ -53,7 +53,7 @@ def duration(seconds: float) -> str:
 
 
 def first_sentence(text: str) -> str:
-    """A full stop inside a quoted name ends no sentence."""
+    """Return the first sentence. A full stop inside a quoted name ends no sentence."""
     return str(re.findall(r"(?:“[^”]*”|[^“])*?\.(?= )|.*", text, re.DOTALL)[0])
 
 

@@ -22,7 +22,7 @@ ITEMS_PER_DIMENSION = 4
 
 
 def joint_rotations(moments: Moments) -> Matrix:
-    """Runs × d × d rotations that leave the least variance across runs, in the first run's frame.
+    """Return the runs × d × d rotations that leave the least variance across runs, in the first run's frame.
 
     This is generalised Procrustes analysis: unlike aligning to one run, it favours none of them.
     """
@@ -43,19 +43,19 @@ def joint_rotations(moments: Moments) -> Matrix:
 
 
 def align_to(new: Embeddings, old: Embeddings) -> Embeddings:
-    """All of ``new``, added items too, in the coordinates, scale and dimension of ``old``."""
+    """Return all of ``new``, added items too, in the coordinates, scale and dimension of ``old``."""
     fits = _Fits(SharedItems.of([old, new]))
     return Embeddings(new.item_ids, fits.mapped(fits.steady()[0], np.arange(len(new))), new.origin)
 
 
 def align_on_all(pair: SharedItems) -> Embeddings:
-    """The second run's shared items, aligned to the first run by the one mapping that ``align_to`` uses."""
+    """Return the second run's shared items, aligned to the first run by the one mapping that ``align_to`` uses."""
     fits = _Fits(pair)
     return Embeddings(pair.item_ids, fits.mapped(fits.steady()[0], pair.rows[1]))
 
 
 def align_held_out(pair: SharedItems) -> Embeddings:
-    """The second run's shared items, each aligned to the first run by a mapping that was fitted without it.
+    """Return the second run's shared items, each aligned to the first run by a mapping that was fitted without it.
 
     This is the alignment to test on: with few items for the dimension, a rotation memorises those that it sees.
     """
@@ -74,7 +74,7 @@ def align_held_out(pair: SharedItems) -> Embeddings:
 
 
 def consensus(runs: Sequence[Embeddings]) -> Embeddings:
-    """Each item's mean over the aligned runs that have it, in the first run's frame."""
+    """Return each item's mean over the aligned runs that have it, in the first run's frame."""
     item_ids = runs[0].item_ids.append([run.item_ids for run in runs[1:]]).unique()
     total = Embeddings(item_ids, np.zeros((len(item_ids), runs[0].dim), np.float32))
     counts = np.zeros((len(item_ids), 1), np.float32)
@@ -86,7 +86,7 @@ def consensus(runs: Sequence[Embeddings]) -> Embeddings:
 
 
 def _in_first_frame(shared: SharedItems) -> Iterator[Table]:
-    """Every run whole, with the items that others lack."""
+    """Yield every run whole, with the items that others lack."""
     if not shared.is_wide:
         for run, rotation in zip(shared.runs, joint_rotations(Moments.of(shared)), strict=True):
             yield run.vectors @ rotation.astype(np.float32)
@@ -102,7 +102,7 @@ def _in_first_frame(shared: SharedItems) -> Iterator[Table]:
 
 
 def instability(shared: SharedItems, rotations: Matrix | None = None) -> NDArray[np.float32]:
-    """``instability_of`` the runs, as they are or once rotated."""
+    """Return the ``instability_of`` the runs, as they are or once rotated."""
     result = np.zeros(len(shared), np.float32)
     for block in shared.blocks():
         vectors = np.array([shared.vectors(run, block) for run in range(len(shared.runs))])
@@ -111,7 +111,7 @@ def instability(shared: SharedItems, rotations: Matrix | None = None) -> NDArray
 
 
 def instability_of(runs: Matrix | Sequence[Table]) -> NDArray[np.float32]:
-    """Each item's standard deviation across runs, over its length: 0 is no movement, 1 unrelated."""
+    """Return each item's standard deviation across runs, over its length: 0 is no movement, 1 unrelated."""
     stacked = np.asarray(runs)
     variance = stacked.var(axis=0, ddof=1).sum(axis=1)
     length = np.einsum("rid,rid->i", stacked, stacked) / len(stacked)
@@ -129,7 +129,7 @@ class _Fits:
         ]
 
     def steady(self) -> tuple[Turn, NDArray[np.bool_]]:
-        """The mapping, and the items that it rests on.
+        """Return the mapping, and the items that it rests on.
 
         It is fitted again without the items that it fits far worse than the rest, so that a few items which
         really moved do not drag all the others along.
@@ -159,7 +159,7 @@ class _Fits:
         return total
 
     def fit(self, places: NDArray[np.int64], products: Sequence[Table] = ()) -> Turn:
-        """``products`` are those of these items, in parts, if they are known."""
+        """Fit a mapping on the items at ``places``. ``products`` are theirs, in parts, if they are known."""
         if self.are_few(len(places)):
             turn = few_rows_rotation(self.pair.table(1, places), self.pair.table(0, places))
         else:
@@ -173,7 +173,7 @@ class _Fits:
         return lambda vectors: turn(vectors) * scale
 
     def mapped(self, mapping: Turn, rows: NDArray[np.int64]) -> NDArray[np.float32]:
-        """These rows of the second run. The factor between two versions' units may need float64."""
+        """Map these rows of the second run. The factor between two versions' units may need float64."""
         vectors, precision = self.pair.runs[1].vectors, self.pair.precision
         return np.vstack(
             [mapping(vectors[part].astype(precision)).astype(np.float32) for part in _blocks(rows)]

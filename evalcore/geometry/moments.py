@@ -47,7 +47,7 @@ class Moments:
         return float(np.trace(self.product(run, run)))
 
     def square_distances(self, rotations: Matrix | None = None) -> Matrix:
-        """Runs × runs: the mean squared distance between an item's two vectors, as given or once rotated."""
+        """Return, for each two runs, the mean squared distance between an item's vectors, as given or once rotated."""
         inner = np.diag([self.square_length(run) for run in range(self.n_runs)])
         for (a, b), product in self.products.items():
             if a != b:
@@ -58,7 +58,7 @@ class Moments:
         return as_square_distances(inner)
 
     def cka(self) -> Matrix:
-        """Runs × runs linear CKA (Kornblith et al., 2019); NaN for a run whose vectors are all the same."""
+        """Return the runs × runs linear CKA (Kornblith et al., 2019); NaN for a run whose vectors are all the same."""
         alike = np.zeros((self.n_runs, self.n_runs))
         for a, b in self.products:
             alike[a, b] = alike[b, a] = np.square(self.covariance(a, b)).sum()
@@ -66,30 +66,29 @@ class Moments:
 
 
 def as_square_distances(inner: Matrix) -> Matrix:
-    """From the mean inner products between an item's vectors in two runs."""
+    """Return mean squared distances, from the mean inner products between an item's vectors in two runs."""
     totals = np.add.outer(np.diag(inner), np.diag(inner))
     # Below the rounding of float32 vectors, a distance is zero.
     return np.where(totals - 2 * inner > 1e-12 * totals, totals - 2 * inner, 0)
 
 
 def as_cka(alike: Matrix, square_lengths: Matrix) -> Matrix:
-    """From the squared norms of the covariances between runs."""
+    """Return linear CKA, from the squared norms of the covariances between runs."""
     own = np.sqrt(np.diag(alike))
     own[own <= 1e-12 * square_lengths] = np.nan
     return np.minimum(alike / np.outer(own, own), 1)
 
 
 def principal_plane(covariance: NDArray[np.floating]) -> tuple[Matrix, float]:
-    """The d×2 basis that keeps the most variance, and the share that it keeps. Two dimensions stay as they are."""
+    """Return the d×2 basis that keeps the most variance, and the share kept. Two dimensions stay as they are."""
     if len(covariance) <= 2:
         return np.eye(len(covariance), 2), 1.0
     variances, axes = np.linalg.eigh(covariance)
     total = variances.sum()
-    return with_fixed_signs(axes[:, [-1, -2]]), float(
-        min(variances[-2:].sum() / total, 1)
-    ) if total > 0 else 1.0
+    kept = float(min(variances[-2:].sum() / total, 1)) if total > 0 else 1.0
+    return with_fixed_signs(axes[:, [-1, -2]]), kept
 
 
 def with_fixed_signs(basis: NDArray[np.floating]) -> Matrix:
-    """An eigenvector's sign is arbitrary; fixing it keeps pictures the same on every machine."""
+    """Fix the eigenvectors' arbitrary signs, which keeps pictures the same on every machine."""
     return basis * np.sign(basis[np.abs(basis).argmax(axis=0), [0, 1]])

@@ -35,13 +35,13 @@ def query_places(shared: SharedItems) -> NDArray[np.int64]:
 
 
 def unit_length(vectors: Matrix) -> Matrix:
-    """Zero vectors stay zero."""
+    """Scale vectors to length 1. Zero vectors stay zero."""
     lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
     return vectors / np.where(lengths > 0, lengths, 1)
 
 
 def nearest(shared: SharedItems, run: int, queries: NDArray[np.integer]) -> NDArray[np.int64]:
-    """Queries × 10 places of each query's nearest other items, nearest first, among all shared items.
+    """Return the places of each query's ten nearest other items, nearest first, among all shared items.
 
     Neighbours' cosines can differ by less than float32 holds: always in few dimensions, and in many for the few
     queries that are then asked again in float64.
@@ -76,7 +76,7 @@ def nearest(shared: SharedItems, run: int, queries: NDArray[np.integer]) -> NDAr
 
 
 def overlap(first: NDArray[np.int64], second: NDArray[np.int64]) -> Matrix:
-    """For each query, the share of its neighbours that both lists hold."""
+    """Return, for each query, the share of its neighbours that both lists hold."""
     both = np.sort(np.hstack([first, second]), axis=1)
     return (both[:, 1:] == both[:, :-1]).sum(axis=1) / NEIGHBOURS
 
@@ -92,7 +92,7 @@ def nearest_in_each(
 
 
 def pairwise_overlap(lists: Sequence[NDArray[np.int64]]) -> tuple[Matrix, Matrix]:
-    """The runs × runs mean overlap, and each query's mean overlap over all pairs of runs."""
+    """Return the runs × runs mean overlap, and each query's mean overlap over all pairs of runs."""
     n_runs = len(lists)
     by_pair, by_query = np.eye(n_runs), np.zeros(len(lists[0]))
     for a, b in combinations(range(n_runs), 2):
@@ -107,5 +107,5 @@ def chance_overlap(n_items: int) -> float:
 
 
 def sampling_variance(by_query: NDArray[np.floating], n_items: int) -> float:
-    """Of a mean over sampled queries; zero when every item was asked."""
+    """Return the variance of a mean over sampled queries, which is zero when every item was asked."""
     return float(by_query.var(ddof=1) / len(by_query) * (1 - len(by_query) / n_items))

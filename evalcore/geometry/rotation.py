@@ -10,7 +10,7 @@ Turn = Callable[[Table], Table]
 
 
 def best_rotation(product: Table) -> Table:
-    """The R that brings X @ R closest to Y, given XᵀY. Between dimensions it embeds or projects."""
+    """Return the R that brings X @ R closest to Y, given XᵀY. Between dimensions it embeds or projects."""
     if product.dtype == np.float32:
         from scipy import linalg  # NumPy would work in float64, at twice the cost.
 
@@ -21,7 +21,7 @@ def best_rotation(product: Table) -> Table:
 
 
 def few_rows_rotation(source: Table, target: Table) -> Turn:
-    """A best rotation for fewer rows than either has dimensions, without any dimensions × dimensions matrix.
+    """Return a best rotation for fewer rows than either has dimensions, without any dimensions × dimensions matrix.
 
     It reflects the source's rows onto the first axes, turns those, and reflects them onto the target's rows.
     The rows leave the other directions free, and the reflections carry those along.

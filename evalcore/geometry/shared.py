@@ -43,7 +43,7 @@ class SharedItems:
 
     @classmethod
     def at(cls, runs: Sequence[Embeddings], item_ids: pd.Index) -> Self:
-        """For ids that every run is known to have."""
+        """Match runs at ids that every run is known to have."""
         return cls(tuple(runs), item_ids, np.array([run.rows_for(item_ids) for run in runs]))
 
     def __len__(self) -> int:
@@ -58,17 +58,17 @@ class SharedItems:
 
     @cached_property
     def precision(self) -> type[np.floating]:
-        """float32 for wide runs, unless products would leave its range, or a few long rows drown the others."""
+        """Choose float32 for wide runs, unless products would leave its range, or a few long rows drown the others."""
         if self.is_wide and all(_suits_float32(lengths_of(run.vectors)) for run in self.runs):
             return np.float32
         return np.float64
 
     def table(self, run: int, places: slice | NDArray[np.integer] = slice(None)) -> NDArray[np.floating]:
-        """A copy of the vectors in the working ``precision``."""
+        """Return a copy of the vectors in the working ``precision``."""
         return self.runs[run].vectors[self.rows[run, places]].astype(self.precision, copy=False)
 
     def blocks(self) -> Iterator[slice]:
-        """Stretches of items whose vectors, from all runs together, fit in a few megabytes."""
+        """Yield stretches of items whose vectors, from all runs together, fit in a few megabytes."""
         step = max(256, _BLOCK_VALUES // sum(run.dim for run in self.runs))
         return (slice(start, start + step) for start in range(0, len(self), step))
 
@@ -79,7 +79,7 @@ class SharedItems:
         return replace(self, item_ids=self.item_ids[places], rows=self.rows[:, places])
 
     def shuffled(self) -> Self:
-        """The same vectors with each run's ids mixed up: what any figure would be by chance."""
+        """Return the same vectors with each run's ids mixed up: what any figure would be by chance."""
         return replace(self, rows=np.random.default_rng(SAMPLE_SEED).permuted(self.rows, axis=1))
 
 
@@ -89,7 +89,7 @@ def _suits_float32(lengths: NDArray[np.float64]) -> bool:
 
 
 def sample_places(item_ids: pd.Index, most: int) -> NDArray[np.int64]:
-    """At most ``most`` positions, drawn by a seeded hash of the id, so that tables agree on the sample."""
+    """Return at most ``most`` positions, drawn by a seeded hash of the id, so that tables agree on the sample."""
     if len(item_ids) <= most:
         return np.arange(len(item_ids))
     hashes = pd.util.hash_array(item_ids.to_numpy(object), hash_key=f"{SAMPLE_SEED:016d}", categorize=False)

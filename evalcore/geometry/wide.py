@@ -20,7 +20,7 @@ _BLOCK_VALUES = 1 << 24
 
 
 def aligned_tables(shared: SharedItems, progress: Progress = silent) -> list[Table]:
-    """The runs, jointly aligned, in a frame that is none of theirs: on one axis an item, if those are fewer."""
+    """Return the runs, jointly aligned, in a frame that is none of theirs: on one axis an item, if those are fewer."""
     tables = [_on_own_axes(shared.table(run)) for run in range(len(shared.runs))]
     _align_jointly(tables, progress)
     return tables
@@ -35,7 +35,7 @@ def _on_own_axes(table: Table) -> Table:
 
 
 def _align_jointly(tables: list[Table], progress: Progress = silent) -> None:
-    """Each run is turned to the sum of those before it, then in up to two sweeps to the sum of all the others."""
+    """Turn each run to the sum of those before it, then in up to two sweeps to the sum of all the others."""
     n_runs, total = len(tables), tables[0].copy()
     n_sweeps = _MOST_SWEEPS if n_runs > 2 else 0
 
@@ -60,7 +60,7 @@ def _align_jointly(tables: list[Table], progress: Progress = silent) -> None:
 
 
 def square_distances(tables: Sequence[Table]) -> Matrix:
-    """Runs × runs: the mean squared distance between an item's two vectors."""
+    """Return, for each two runs, the mean squared distance between an item's vectors."""
     (n_items, dim), inner = tables[0].shape, np.zeros((len(tables), len(tables)))
     step = max(1, (1 << 15) // dim)
     for start in range(0, n_items, step):
@@ -70,7 +70,7 @@ def square_distances(tables: Sequence[Table]) -> Matrix:
 
 
 def centre(tables: Sequence[Table]) -> list[Matrix]:
-    """Subtracts each table's mean from it, and returns the means."""
+    """Subtract each table's mean from it, and return the means."""
     means = [table.mean(axis=0, dtype=np.float64) for table in tables]
     for table, mean in zip(tables, means, strict=True):
         table -= mean.astype(table.dtype)
@@ -78,7 +78,7 @@ def centre(tables: Sequence[Table]) -> list[Matrix]:
 
 
 def cka_and_chance(centred: Sequence[Table], means: Sequence[Matrix]) -> tuple[Matrix, Matrix]:
-    """Runs × runs linear CKA, and its exact mean over all shuffles of the ids."""
+    """Return the runs × runs linear CKA, and its exact mean over all shuffles of the ids."""
     n_items, n_runs = len(centred[0]), len(centred)
     alike = np.zeros((n_runs, n_runs))
     if n_items < sum(table.shape[1] for table in centred):
@@ -102,7 +102,7 @@ def cka_and_chance(centred: Sequence[Table], means: Sequence[Matrix]) -> tuple[M
 def shuffled_distances(
     centred: Sequence[Table], means: Sequence[Matrix], spectra: Sequence[Matrix]
 ) -> Matrix:
-    """What ``square_distances`` would be for these runs, aligned after their ids were shuffled.
+    """Return what ``square_distances`` would be for these runs, aligned after their ids were shuffled.
 
     That depends on the runs' spectra and on how many items there are to a dimension, so it is measured on a seeded
     scale model that keeps both. Aligning the shuffled runs themselves would double the work.
@@ -122,7 +122,7 @@ def shuffled_distances(
 
 
 def principal_axes(table: Table, count: int) -> tuple[NDArray[np.floating], Table]:
-    """The largest mean squares along orthogonal axes, and those axes as columns, from the table's smaller side."""
+    """Return the largest mean squares along orthogonal axes, and those axes as columns, from the smaller side."""
     from scipy import linalg
 
     n_items, dim = table.shape

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.metrics.outcomes import RecommendOutcome
-from evalcore.metrics.table import F1_METRICS
 
 _GAIN_AT_RANK: dict[str, Callable[[NDArray[np.float64]], NDArray[np.float64]]] = {
     "ndcg": lambda ranks: 1 / np.log2(ranks + 1),
@@ -94,10 +93,23 @@ def _first_hit_gains(
 
 
 def f1_metric(metric: str, truth: NDArray[np.integer], predicted: NDArray[np.integer]) -> float:
-    """Over all given cases, as scikit-learn defines it."""
+    """Return the F1 over all given cases, as scikit-learn defines it."""
     truth, predicted = truth.ravel(), predicted.ravel()
     n_classes = max(truth.max(), predicted.max()) + 1
     counts = (
         np.bincount(part, minlength=n_classes) for part in (truth[truth == predicted], truth, predicted)
     )
-    return float(F1_METRICS.named(metric).formula(*counts))
+    return float(f1_of_counts(metric, *counts))
+
+
+def f1_of_counts(metric: str, hits: NDArray, actual: NDArray, predicted: NDArray) -> NDArray[np.float64]:
+    """Return the micro- or macro-F1, from counts whose first axis is the classes."""
+    if metric == "micro_f1":
+        return hits.sum(axis=0) / actual.sum(axis=0)
+    return np.nanmean(class_f1(hits, actual, predicted), axis=0)
+
+
+def class_f1(hits: NDArray, actual: NDArray, predicted: NDArray) -> NDArray[np.float64]:
+    """Return each class's F1 from its counts, or NaN for a class that neither occurs nor is predicted."""
+    with np.errstate(invalid="ignore"):
+        return 2.0 * hits / (actual + predicted)

@@ -9,7 +9,7 @@ DEFAULT_CLIP = 99.0
 
 
 def popularity_weights(target_counts: NDArray[np.integer], clip: float = DEFAULT_CLIP) -> NDArray[np.float64]:
-    """1 / (the target's training events + 1), capped at the percentile ``clip``, with a mean of one."""
+    """Weigh by 1 / (the target's training events + 1), capped at the percentile ``clip``, with a mean of one."""
     require_clip(clip)
     weights = 1 / (target_counts + 1.0)
     weights = np.minimum(weights, np.percentile(weights, clip))
@@ -17,7 +17,7 @@ def popularity_weights(target_counts: NDArray[np.integer], clip: float = DEFAULT
 
 
 def effective_sample_size(weights: NDArray[np.float64]) -> float:
-    """How many equally weighted cases would be as informative (Kish)."""
+    """Return how many equally weighted cases would be as informative (Kish)."""
     return float(weights.sum() ** 2 / np.square(weights).sum())
 
 

@@ -10,7 +10,7 @@ _NORMAL_95 = 1.959964
 
 
 def spearman(first: ArrayLike, second: ArrayLike) -> Estimate:
-    """Spearman's rho with Bonett and Wright's interval, which takes the candidates as the sample."""
+    """Return Spearman's rho with Bonett and Wright's interval, which takes the candidates as the sample."""
     ranks = [pd.Series(np.asarray(scores, float)).rank().to_numpy() for scores in (first, second)]
     n = len(ranks[0])
     rho = _cosine(*(rank - (n + 1) / 2 for rank in ranks))
@@ -20,7 +20,7 @@ def spearman(first: ArrayLike, second: ArrayLike) -> Estimate:
 
 
 def kendall(first: ArrayLike, second: ArrayLike) -> Estimate:
-    """Kendall's tau-b with Fieller's interval."""
+    """Return Kendall's tau-b with Fieller's interval."""
     columns = [np.asarray(scores, float) for scores in (first, second)]
     n = len(columns[0])
     tau = _cosine(*(np.sign(column[:, None] - column).ravel() for column in columns))
@@ -30,7 +30,7 @@ def kendall(first: ArrayLike, second: ArrayLike) -> Estimate:
 
 
 def regret(cheap: ArrayLike, truth: ArrayLike) -> float:
-    """The share of the best true score that is lost by taking the cheap score's top pick (any, if tied)."""
+    """Return the share of the best true score that is lost by taking the cheap score's top pick (any, if tied)."""
     cheap, truth = np.asarray(cheap, float), np.asarray(truth, float)
     best = truth.max()
     return float((best - truth[cheap == cheap.max()].mean()) / abs(best)) if best else 0.0

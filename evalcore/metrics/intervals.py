@@ -55,12 +55,12 @@ class Noise:
 
     @property
     def training(self) -> float:
-        """What runs and seeds add to the noise of the sample."""
+        """Return what runs and seeds add to the noise of the sample."""
         return max(0.0, self.spread - self.overlap)
 
 
 def measure_mean(values: NDArray, weights: NDArray | None = None) -> Measurement:
-    """The (self-normalised) mean of one value a case, with the limit of endless resampling in closed form."""
+    """Return the (self-normalised) mean of one value a case, with the limit of endless resampling in closed form."""
     n = len(values)
     shares = np.full(n, 1 / max(n, 1)) if weights is None else weights / weights.sum()
     # Not a BLAS product, whose last digit changes with the number of threads.
@@ -69,7 +69,7 @@ def measure_mean(values: NDArray, weights: NDArray | None = None) -> Measurement
 
 
 def pool(runs: Sequence[Sequence[Measurement]]) -> tuple[Measurement, Noise]:
-    """The mean over runs, each the mean over its own seeds, and how noisy it is."""
+    """Return the mean over runs, each the mean over its own seeds, and how noisy it is."""
     pooled = [_average(seeds) for seeds in runs]
     if len(runs) == 1:
         mean, noise = pooled[0]
@@ -85,7 +85,7 @@ def pool(runs: Sequence[Sequence[Measurement]]) -> tuple[Measurement, Noise]:
 
 
 def total_variance(sample: float, n: int, noises: Sequence[Noise], known: float = 0.0) -> tuple[float, float]:
-    """Variance and Satterthwaite's degrees of freedom of a score or a gap, given its ``sample`` variance."""
+    """Return the variance and Satterthwaite's degrees of freedom of a score or a gap, given its ``sample`` variance."""
     variance = known + sample + sum(noise.training for noise in noises)
     # The spread of few repeats is more often too small than too large, and would then claim degrees of
     # freedom that it lacks. Padding it, for this purpose alone, brings the coverage back to 95%. Two
@@ -115,7 +115,7 @@ def two_sided_p(gap: float, variance: float, freedom: float) -> float:
 
 
 def score_interval(mean: Measurement, noise: Noise | None = None) -> Estimate:
-    """Wilson's interval for a score in 0…1, at the sample size that its variance implies.
+    """Return Wilson's interval for a score in 0…1, at the sample size that its variance implies.
 
     It is the usual value ± t × standard error, except that it stays in range and that 0 hits in 20 is not
     called certain.

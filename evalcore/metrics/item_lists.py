@@ -47,13 +47,13 @@ class ItemLists:
         return self.pairs.searchsorted(wanted, "right") > self.pairs.searchsorted(wanted)
 
     def table(self, shape: tuple[int, ...]) -> "sparse.csr_array":
-        """Cases × items, true where listed."""
+        """Return a table of cases × items that is true where listed."""
         from scipy import sparse
 
         return sparse.csr_array((np.ones(len(self.pairs), bool), (self.cases, self.items)), shape)
 
     def part(self, cases: slice) -> Self:
-        """The lists of some cases in a row, numbered from 0."""
+        """Return the lists of some cases in a row, numbered from 0."""
         first, end = cases.start << 32, cases.stop << 32
         return type(self)(self.pairs[slice(*np.searchsorted(self.pairs, [first, end]))] - first)
 
@@ -62,14 +62,14 @@ class ItemLists:
 
 
 def seen_items(split: LogSplit, cases: Cases) -> ItemLists:
-    """Every item in the user's events before the target, not only the last ten."""
+    """Return every item in the user's events before the target, not only the last ten."""
     owners = np.repeat(np.arange(len(cases)), cases.n_earlier)
     positions = np.arange(len(owners)) + (cases.positions - np.cumsum(cases.n_earlier))[owners]
     return ItemLists.of(owners, split.sequence[positions])
 
 
 def recalled_items(recall_set: Interactions, split: LogSplit, cases: Cases) -> ItemLists:
-    """Each case's rows of a table of user and item."""
+    """Return each case's rows of a table of user and item."""
     owners = rows_of(recall_set.user_ids, split.log.user_ids[cases.users])[recall_set.users]
     items = rows_of(recall_set.item_ids, split.item_ids)[recall_set.items]
     known = (owners >= 0) & (items >= 0)
@@ -82,7 +82,7 @@ def recalled_items(recall_set: Interactions, split: LogSplit, cases: Cases) -> I
 
 
 def entries(table: "sparse.csr_array", columns: NDArray[np.integer]) -> NDArray[np.floating]:
-    """Each row's values at its own row of ``columns``."""
+    """Return each row's values at its own row of ``columns``."""
     if not columns.size:  # SciPy would answer with a sparse array.
         return np.zeros(columns.shape, table.dtype)
     rows = np.repeat(np.arange(len(columns)), columns.shape[1])

@@ -61,12 +61,12 @@ def listed_scores(
 
 
 def row_keys(vectors: NDArray[np.float32]) -> NDArray[np.void]:
-    """Each row's bytes, the same for equal rows. Adding zero turns -0.0 into 0.0."""
+    """Return each row's bytes, the same for equal rows. Adding zero turns -0.0 into 0.0."""
     return np.add(vectors, np.float32(0), order="C").view(f"V{4 * vectors.shape[1]}").ravel()
 
 
 def _products(queries: NDArray, items: NDArray) -> NDArray[np.float32]:
-    """Inner products along the first axis, summed in order: BLAS may round equal vectors differently."""
+    """Return inner products along the first axis, summed in order: BLAS may round equal vectors differently."""
     with np.errstate(all="ignore"):
         total = queries[0] * items[0]
         for query, item in zip(queries[1:], items[1:], strict=True):

@@ -54,6 +54,9 @@ def full_ranks(
             bars += bonus[cases, rows].astype(np.float32)
 
         def tally(owners: NDArray[np.integer], found: NDArray[np.float32]) -> NDArray[np.int32]:
+            if np.array_equal(cases, np.arange(len(queries))):  # One bar for each query needs no sort.
+                hits = found > bars[owners], found == bars[owners]
+                return np.array([np.bincount(owners[hit], minlength=len(bars)) for hit in hits], np.int32)
             keys, own = np.sort(_sort_keys(owners, found)), _sort_keys(cases, bars)
             below, at_most, end = keys.searchsorted([own, own + 1, _sort_keys(cases, np.float32(np.inf)) + 1])
             return np.array([end - at_most, at_most - below], np.int32)
@@ -82,7 +85,7 @@ def _sort_keys(cases: NDArray[np.integer], scores: NDArray[np.float32] | np.floa
 
 
 def twin_rows(vectors: NDArray[np.float32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Rows that repeat an earlier vector, and that earlier row.
+    """Return the rows that repeat an earlier vector, and that earlier row.
 
     Whatever is computed from vectors through BLAS must be copied along these pairs, or rounding would
     break their tie.
@@ -95,7 +98,7 @@ def twin_rows(vectors: NDArray[np.float32]) -> tuple[NDArray[np.int64], NDArray[
 
 @cache
 def load_compiled_code() -> ModuleType:
-    """The module that counts. Call before starting a clock, so that no candidate pays for the compiler."""
+    """Return the module that counts. Call before starting a clock, so that no candidate pays for the compiler."""
     one, first = np.ones((1, 1), np.float32), np.zeros(1, np.int32)
     try:
         from evalcore.metrics import compiled_counts
@@ -110,7 +113,7 @@ def load_compiled_code() -> ModuleType:
 
 
 def _checked(count: Callable[[ModuleType], NDArray[np.int32]], ranked: NDArray[np.bool_]) -> Ranks:
-    """The ranks of the ``ranked`` cases and ``(0, 0)`` for the rest, by the first counter that makes sense."""
+    """Return the ranks of the ``ranked`` cases and ``(0, 0)`` for the rest, by the first counter that makes sense."""
     for counts in (load_compiled_code(), plain_counts):
         above, tied = count(counts)
         n_wrong = np.count_nonzero(ranked & ((tied < 1) | (above < 0)))

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from evalcore.metrics.cases import class_f1, f1_of_counts
 from evalcore.metrics.intervals import Measurement
-from evalcore.metrics.table import F1_METRICS, class_f1
 
 RESAMPLES = 500
 _MOST_BLOCKS = 2_000
@@ -35,14 +35,14 @@ class ItemResamples:
         self._actual = self._counts(self._truth, self._blocks)
 
     def measure(self, metric: str, predicted: NDArray[np.integer]) -> Measurement:
-        """Over all cases."""
+        """Measure the F1 over all cases."""
         if not self.n:
             return Measurement(np.nan, np.zeros(RESAMPLES), 0)
         hits, claimed = self._hits_and_claims(predicted)
-        return self._measurement(F1_METRICS.named(metric).formula(hits, self._actual, claimed), self.n)
+        return self._measurement(f1_of_counts(metric, hits, self._actual, claimed), self.n)
 
     def measure_classes(self, predicted: NDArray[np.integer]) -> list[Measurement]:
-        """Each class's own F1."""
+        """Return each class's own F1."""
         hits, claimed = self._hits_and_claims(predicted)
         scores = class_f1(hits, self._actual, claimed)
         return [
@@ -55,7 +55,7 @@ class ItemResamples:
         return self._counts(predicted[right], self._blocks[right]), self._counts(predicted, self._blocks)
 
     def _counts(self, classes: NDArray[np.integer], blocks: NDArray[np.integer]) -> NDArray[np.float64]:
-        """Classes × resamples."""
+        """Count each class in each resample."""
         from scipy.sparse import csr_array
 
         shape = (len(self._class_sizes), len(self._weights))

@@ -1,24 +1,17 @@
-"""Tables of metrics: each one's name, title, meaning and formula."""
+"""Tables of metrics: each one's name, title and meaning. ``cases`` has the formulas."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-
-import numpy as np
-from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A ranking metric's ``formula`` gives the gain at each rank from 1. An F1's gives the score from the hits, the
-    actual cases and the predicted cases of each class (the first axis)."""
-
     name: str
     title: str
     meaning: str
-    formula: Callable[..., NDArray[np.floating]]
 
 
 @dataclass(frozen=True)
@@ -55,18 +48,12 @@ class MetricTable:
 
 def recall_at(k: int) -> Metric:
     meaning = f"Recall@{k} is the share of users whose next item is among the top {k} of all items."
-    return Metric(f"recall@{k}", f"Recall@{k}", meaning, lambda rank: (rank <= k) * 1.0)
+    return Metric(f"recall@{k}", f"Recall@{k}", meaning)
 
 
 def ndcg_at(k: int) -> Metric:
     meaning = f"NDCG@{k} is 1 when the user's next item is ranked first, less down to rank {k}, and 0 beyond."
-    return Metric(f"ndcg@{k}", f"NDCG@{k}", meaning, lambda rank: (rank <= k) / np.log2(rank + 1))
-
-
-def class_f1(hits: NDArray, actual: NDArray, predicted: NDArray) -> NDArray[np.float64]:
-    """Each class's F1 from its counts; NaN for a class that neither occurs nor is predicted."""
-    with np.errstate(invalid="ignore"):
-        return 2.0 * hits / (actual + predicted)
+    return Metric(f"ndcg@{k}", f"NDCG@{k}", meaning)
 
 
 RANKING_METRICS = MetricTable(
@@ -76,32 +63,20 @@ RANKING_METRICS = MetricTable(
             "ndcg",
             "NDCG",
             "NDCG is 1 when the user's next item is ranked first of all items, and falls slowly with its rank.",
-            lambda rank: 1 / np.log2(rank + 1),
         ),
         ndcg_at(10),
-        Metric(
-            "mrr",
-            "MRR",
-            "MRR is the mean of 1 / the rank of the user's next item among all items.",
-            lambda rank: 1 / rank,
-        ),
+        Metric("mrr", "MRR", "MRR is the mean of 1 / the rank of the user's next item among all items."),
     ],
     {"recall": recall_at, "ndcg": ndcg_at},
 )
 
 F1_METRICS = MetricTable(
     [
-        Metric(
-            "micro_f1",
-            "micro-F1",
-            "Micro-F1 is the share of test items that get the right label.",
-            lambda hits, actual, predicted: hits.sum(axis=0) / actual.sum(axis=0),
-        ),
+        Metric("micro_f1", "micro-F1", "Micro-F1 is the share of test items that get the right label."),
         Metric(
             "macro_f1",
             "macro-F1",
             "Macro-F1 is the mean of each class's F1, so a small class counts as much as a large one.",
-            lambda hits, actual, predicted: np.nanmean(class_f1(hits, actual, predicted), axis=0),
         ),
     ]
 )

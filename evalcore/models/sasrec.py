@@ -15,17 +15,19 @@ from evalcore.domain import InputError, Progress, TrainingError, silent
 from evalcore.domain.coverage import spread_of
 from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.ranks import twin_rows
-from evalcore.models.networks import Weights
-from evalcore.models.sasrec_network import N_DROPOUTS, WIDTH, initial_weights
-from evalcore.models.sasrec_steps import (
+from evalcore.models.sasrec_network import (
+    N_DROPOUTS,
     OPTIMISER,
+    WIDTH,
     Batches,
     Tables,
-    Training,
+    TrainingState,
     encode_items,
     encode_users,
+    initial_weights,
     train_epoch,
 )
+from evalcore.models.tower_network import Weights
 from evalcore.models.windows import WINDOW, Packer
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.ranker import Ranker
@@ -67,9 +69,8 @@ class _Transformer:
         sample = (vectors.values[rows[:: 1 + len(rows) // _MOST_SAMPLED]] - centre) / spread
         variances, directions = np.linalg.eigh(sample.T @ sample / len(sample))
         factors = 1 / np.sqrt(variances + _RIDGE)
-        factors /= np.sqrt(
-            max(variances @ factors**2, 1)
-        )  # A typical vector gets length 1, whatever its width.
+        # A typical vector gets length 1, whatever its width.
+        factors /= np.sqrt(max(variances @ factors**2, 1))
         # Columns of zeros change nothing, and let runs of nearly one width share a compilation.
         return cls(ids, centre, spread, np.pad(directions * factors, ((0, 0), (0, -dim % WIDTH))))
 
@@ -94,9 +95,8 @@ class _Transformer:
             # Blocks of one size bound the memory and share a compilation.
             padded = np.pad(histories.last(WINDOW), ((0, -len(histories) % _USERS_A_BLOCK), (0, 0)))
             blocks = padded.reshape(-1, _USERS_A_BLOCK, WINDOW)
-            return np.vstack([encode_users(block_weights, table, block) for block in blocks])[
-                : len(histories)
-            ]
+            users = np.vstack([encode_users(block_weights, table, block) for block in blocks])
+            return users[: len(histories)]
 
         return Ranker(queries, items, inputs.ranked, serving=partial(self.serving, weights))
 
@@ -112,7 +112,7 @@ def fit(
     sampler = BatchSampler(events, inputs.ranked)
     tables = Tables(inputs.vectors, jnp.asarray(inputs.ranked), jnp.asarray(sampler.expected))
     weights = initial_weights(inputs.vectors.shape[1], events.n_items if ids else 0, start)
-    training = Training(weights, weights, OPTIMISER.init(weights))
+    training = TrainingState(weights, weights, OPTIMISER.init(weights))
     epochs = sampler.epochs(IDS_DROPOUT if ids else FROZEN_DROPOUT, order)
     curve: list[tuple[float, float]] = []
     scores: list[float] = []
@@ -156,7 +156,7 @@ class BatchSampler:
     def epochs(
         self, dropout: float, rng: np.random.Generator
     ) -> Iterator[tuple[NDArray[np.float32], Batches]]:
-        """Each epoch's noise and batches. An epoch takes up the rows where the last one left off."""
+        """Yield each epoch's noise and batches. An epoch takes up the rows where the last one left off."""
         size, mask_size = self._steps * self._rows, self._rows * WINDOW * WIDTH
         waiting = np.stack(self._packer.rows(rng))
         while True:
@@ -167,7 +167,5 @@ class BatchSampler:
             # Fresh random bits for every dropout would cost as much as the network, so masks are cut from these.
             noise = (rng.random(2 * mask_size) >= dropout) / np.float32(1 - dropout)
             cuts = rng.integers(mask_size, size=(self._steps, N_DROPOUTS), dtype=np.int32)
-            yield (
-                noise.astype(np.float32, copy=False),
-                Batches(rows[0], rows[1], negatives.astype(np.int32), cuts),
-            )
+            batches = Batches(rows[0], rows[1], negatives.astype(np.int32), cuts)
+            yield noise.astype(np.float32, copy=False), batches

@@ -10,20 +10,21 @@ from numpy.typing import NDArray
 from evalcore.domain import Catalogue, InputError, Progress, TrainingError, silent
 from evalcore.domain.coverage import spread_of
 from evalcore.domain.log_split import HISTORY
+from evalcore.domain.ranges import quantile_ranges
 from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.ranks import twin_rows
-from evalcore.models.networks import Weights, initial_weights
-from evalcore.models.tower_steps import (
+from evalcore.models.tower_network import (
     BATCH,
     NEGATIVES,
     OPTIMISER,
     Batches,
     Tables,
+    Weights,
     encode_items,
     encode_users,
+    initial_weights,
     train_epoch,
 )
-from evalcore.models.wide import wide_features
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.ranker import Ranker
 
@@ -31,6 +32,7 @@ MOST_CASES = 100_000
 MOST_EPOCHS, PATIENCE = 40, 5
 _FEWEST_STEPS = 40  # On a small log, one pass moves too little for early stopping to judge it.
 _USERS_A_BLOCK = 4_000
+_PRICE_RANGES, _RATING_RANGES = 8, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +61,8 @@ class _Towers:
         vectors /= self.scale
         vectors[~covered] = 0
         wide = self.wide * covered[:, None]
-        tables = Tables(
-            *(
-                jnp.asarray(np.concatenate([table, np.zeros_like(table[:1])]))
-                for table in (vectors, wide, covered)
-            )
-        )
-        return _Inputs(tables, covered, twin_rows(vectors))
+        padded = (np.concatenate([table, np.zeros_like(table[:1])]) for table in (vectors, wide, covered))
+        return _Inputs(Tables(*map(jnp.asarray, padded)), covered, twin_rows(vectors))
 
     def ranker(self, weights: Weights, inputs: _Inputs) -> Ranker:
         items = np.array(encode_items(weights, inputs.tables))
@@ -138,16 +135,37 @@ class BatchSampler:
         # Half by popularity, where the softmax has its mass, and half evenly, so that no item goes unseen.
         counts = events.counts * covered
         self._chance = (counts / counts.sum() + covered / covered.sum()) / 2
-        self._log_chance = np.log(NEGATIVES * self._chance, where=covered, out=np.zeros(len(covered))).astype(
-            np.float32
-        )
+        self._log_chance = np.log(np.where(covered, NEGATIVES * self._chance, 1)).astype(np.float32)
 
     def epoch(self, rng: np.random.Generator) -> Batches:
         size = self._steps * BATCH
-        positions = np.resize(
-            rng.choice(self._positions, min(size, len(self._positions)), replace=False), size
-        )
+        drawn = rng.choice(self._positions, min(size, len(self._positions)), replace=False)
+        positions = np.resize(drawn, size)
         targets = self._events.items[positions].reshape(self._steps, BATCH)
         negatives = rng.choice(len(self._chance), (self._steps, NEGATIVES), p=self._chance).astype(np.int32)
         history = self._events.histories_at(positions).last(HISTORY).reshape(self._steps, BATCH, -1)
         return Batches(history, targets, negatives, self._log_chance[targets], self._log_chance[negatives])
+
+
+def wide_features(events: TrainingEvents, catalogue: Catalogue | None) -> NDArray[np.float32]:
+    """Return each item's one-hot ranges of popularity, price and rating. An unknown value is all zero."""
+    # Popularity is heavy-tailed: ranges that double keep the few best sellers apart.
+    ranges = [np.log2(events.counts + 1).astype(np.int64)]
+    for column, logged, n_ranges in (
+        ("price", events.prices, _PRICE_RANGES),
+        ("rating", events.ratings, _RATING_RANGES),
+    ):
+        values = np.full(events.n_items, np.nan) if logged is None else _training_mean(events, logged)
+        if catalogue is not None:
+            listed = catalogue.column(column, events.item_ids).to_numpy()
+            values = np.where(np.isnan(listed), values, listed)
+        ranges.append(quantile_ranges(values, n_ranges))
+    return np.hstack([codes[:, None] == np.unique(codes[codes >= 0]) for codes in ranges]).astype(np.float32)
+
+
+def _training_mean(events: TrainingEvents, values: NDArray[np.float32]) -> NDArray[np.float64]:
+    known = np.isfinite(values)
+    items = events.items[known]
+    with np.errstate(invalid="ignore"):
+        sums = np.bincount(items, values[known], events.n_items)
+        return sums / np.bincount(items, minlength=events.n_items)

@@ -30,7 +30,7 @@ class Packer:
         self._slots, self.n_rows = _slots(self._lengths)
 
     def rows(self, rng: np.random.Generator) -> Rows:
-        """The rows in a random order. Windows of one length trade places, so their neighbours change too."""
+        """Return the rows in a random order. Windows of one length trade places, so their neighbours change too."""
         order = np.argsort(self._lengths + rng.random(len(self._lengths)))
         lengths = self._lengths[order]
         later = _countdown(lengths)
@@ -42,12 +42,12 @@ class Packer:
 
 
 def _countdown(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    """For lengths 3 and 2: 2, 1, 0, 1, 0."""
+    """Count down within each length: 3 and 2 give 2, 1, 0, 1, 0."""
     return np.repeat(np.cumsum(lengths) - 1, lengths) - np.arange(lengths.sum())
 
 
 def _slots(lengths: NDArray[np.int64]) -> tuple[NDArray[np.int64], int]:
-    """Where each window starts in the flattened rows, shortest window first, and the number of rows.
+    """Return where each window starts in the flattened rows, shortest window first, and the number of rows.
 
     A row takes the longest windows that fit, and its pattern is repeated for as long as such windows last.
     """

@@ -51,7 +51,7 @@ class Corpus:
         return cls(item_ids, events, table.reindex(item_ids), labels)
 
     def texts(self, *columns: str) -> pd.Series:
-        """Each item's text from whichever of these columns exist; empty where it has none."""
+        """Return each item's text from whichever of these columns exist; empty where it has none."""
         joined = pd.Series("", index=self.item_ids, dtype="str")
         for column in columns:
             if column in self.attributes:
@@ -59,7 +59,7 @@ class Corpus:
         return joined.str.strip()
 
     def words(self, *columns: str) -> Sequences:
-        """Each item's cleaned words, in order: lower case, no markup, no word that only one item uses."""
+        """Return each item's cleaned words, in order: lower case, no markup, no word that only one item uses."""
         texts = self.texts(*columns).astype(object).reset_index(drop=True)
         words = (
             texts.str.casefold()

@@ -14,7 +14,7 @@ _TEXTS_A_STEP = 512
 
 
 def encoder(corpus: Corpus, settings: Settings, rng: np.random.Generator, progress: Progress) -> Trained:
-    """The last layer before any task head, pooled as the model prescribes or else averaged over tokens."""
+    """Return the last layer before any task head, pooled as the model prescribes or else averaged over tokens."""
     progress(0.0, "loading the encoder")
     model = _load(settings["model"])
     model.max_seq_length = min(model.max_seq_length or _MOST_TOKENS, _MOST_TOKENS)

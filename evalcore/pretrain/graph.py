@@ -1,5 +1,7 @@
 """TransE over a graph of items and their attributes: head + relation should land near the tail."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -13,6 +15,15 @@ from evalcore.pretrain.sampling import new_state, random_bits
 _MARGIN = 4.0
 
 
+class _Edges(NamedTuple):
+    """The edges are sorted by their kind of relation, and kind ``k`` starts at ``bounds[k]``."""
+
+    heads: NDArray[np.int64]
+    kinds: NDArray[np.int64]
+    tails: NDArray[np.int64]
+    bounds: NDArray[np.int64]
+
+
 def graph(corpus: Corpus, settings: Settings, rng: np.random.Generator, progress: Progress) -> Trained:
     relations = _relations(corpus)
     if not relations:
@@ -20,34 +31,21 @@ def graph(corpus: Corpus, settings: Settings, rng: np.random.Generator, progress
             "The graph has no edges. Give a longer log, or a catalogue with a title, brand or price."
         )
     heads, tails = np.hstack(relations).astype(np.int64)
-    bounds = np.append(0, np.cumsum([edges.shape[1] for edges in relations]))
-    kinds = np.repeat(np.arange(len(relations)), np.diff(bounds))
+    bounds = np.append(0, np.cumsum([relation.shape[1] for relation in relations]))
+    edges = _Edges(heads, np.repeat(np.arange(len(relations)), np.diff(bounds)), tails, bounds)
     n_items, dim, epochs = len(corpus.item_ids), settings["dim"], settings["epochs"]
-    nodes = rng.standard_normal((max(n_items, tails.max() + 1), dim), np.float32) * np.float32(
-        0.5 / np.sqrt(dim)
-    )
+    nodes = rng.standard_normal((max(n_items, tails.max() + 1), dim), np.float32)
+    nodes *= np.float32(0.5 / np.sqrt(dim))
     shifts = np.zeros((len(relations), dim), np.float32)
     for number in range(epochs):
         rate = np.float32(settings["rate"] * (1 - number / epochs))
-        order = rng.permutation(len(heads))
-        _learn(
-            nodes,
-            shifts,
-            heads[order],
-            kinds[order],
-            tails[order],
-            tails,
-            bounds,
-            settings["negatives"],
-            rate,
-            new_state(rng),
-        )
+        _learn(nodes, shifts, edges, rng.permutation(len(heads)), settings["negatives"], rate, new_state(rng))
         progress((number + 1) / epochs, f"epoch {number + 1} of {epochs}")
     return nodes[:n_items], np.bincount(np.append(heads, tails), minlength=n_items)[:n_items] > 0
 
 
 def _relations(corpus: Corpus) -> list[NDArray[np.integer]]:
-    """2 × edges for each relation: bought next, title word, brand, price range. Never the label."""
+    """Return 2 × edges for each relation: bought next, title word, brand and price range, but never the label."""
     words = corpus.words("title")
     attributes: list[tuple[NDArray[np.integer], NDArray[np.integer]]] = [(words.owners, words.tokens)]
     for column in ("brand", "price"):
@@ -68,28 +66,17 @@ def _relations(corpus: Corpus) -> list[NDArray[np.integer]]:
 
 @compiled(nogil=True, fastmath={"reassoc", "contract"})
 def _learn(
-    nodes: NDArray,
-    shifts: NDArray,
-    heads: NDArray,
-    kinds: NDArray,
-    tails: NDArray,
-    all_tails: NDArray,
-    bounds: NDArray,
-    negatives: int,
-    rate: np.float32,
-    state: np.uint64,
+    nodes: NDArray, shifts: NDArray, edges: _Edges, order: NDArray, negatives: int, rate: Any, state: Any
 ) -> None:
     miss = np.empty(nodes.shape[1], np.float32)
-    for edge in range(len(heads)):
-        head, kind = heads[edge], kinds[edge]
+    for turn, edge in enumerate(order):
+        head, kind, tail = edges.heads[edge], edges.kinds[edge], edges.tails[edge]
+        first, end = edges.bounds[kind], edges.bounds[kind + 1]
         for slot in range(negatives + 1):
-            tail = tails[edge]
             if slot:
                 # A false tail of the same relation, so that telling them apart takes more than its type.
-                bits = random_bits(state, edge * negatives + slot)
-                tail = all_tails[
-                    bounds[kind] + np.int64(bits >> np.uint64(1)) % (bounds[kind + 1] - bounds[kind])
-                ]
+                bits = random_bits(state, turn * negatives + slot)
+                tail = edges.tails[first + np.int64(bits >> np.uint64(1)) % (end - first)]
             distance = np.float32(0)
             for k in range(len(miss)):
                 miss[k] = nodes[head, k] + shifts[kind, k] - nodes[tail, k]

@@ -12,7 +12,7 @@ _LFS_POINTER = b"version https://git-lfs"
 
 
 def checksum_of(model: str) -> str | None:
-    """Names the content of a model's folder. None for anything else, such as a name on Hugging Face."""
+    """Name the content of a model's folder. None for anything else, such as a name on Hugging Face."""
     try:
         files = [
             (path.relative_to(model).as_posix(), _file_digest(path.resolve(), _state_of(path)))
@@ -26,7 +26,7 @@ def checksum_of(model: str) -> str | None:
 
 
 def lfs_pointers(model: str) -> list[str]:
-    """The files that a clone without Git LFS leaves as a few lines of text."""
+    """Return the files that a clone without Git LFS leaves as a few lines of text."""
     small = [path for path in _model_files(model) if path.stat().st_size < 1024]
     return sorted(path.name for path in small if path.read_bytes().startswith(_LFS_POINTER))
 
@@ -49,6 +49,6 @@ def _state_of(path: Path) -> tuple[int, ...]:
 
 @lru_cache(maxsize=1024)
 def _file_digest(path: Path, state: tuple[int, ...]) -> str:
-    """Remembered until the file's ``state`` changes, since the Train page asks at every click."""
+    """Digest a file. That is remembered until its ``state`` changes, since the Train page asks at every click."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -31,17 +31,17 @@ class Sequences:
 
     @property
     def owners(self) -> NDArray[np.int64]:
-        """The sequence of each token."""
+        """Return the sequence of each token."""
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
 
     def steps(self, gap: int) -> NDArray[np.int32]:
-        """2 × pairs: each token and the one ``gap`` places after it in the same sequence."""
+        """Return 2 × pairs: each token and the one ``gap`` places after it in the same sequence."""
         owners = self.owners
         return np.stack([self.tokens[:-gap], self.tokens[gap:]])[:, owners[:-gap] == owners[gap:]]
 
 
 def window_epoch(sequences: Sequences, window: int) -> Epoch:
-    """word2vec's pairs: sequences in a fresh order, frequent tokens thinned, windows shrunk at random."""
+    """Make word2vec's pairs: sequences in a fresh order, frequent tokens thinned, windows shrunk at random."""
     counts = sequences.counts
     # In a small vocabulary every token passes word2vec's threshold, and thinning would only waste data.
     threshold = max(_FREQUENT_SHARE, 1 / np.count_nonzero(counts)) * counts.sum()
@@ -49,25 +49,23 @@ def window_epoch(sequences: Sequences, window: int) -> Epoch:
     keep = (np.minimum((np.sqrt(excess) + 1) / excess, 1) * (2**32 - 1)).astype(np.uint32)
     n_chunks = min(len(sequences), -(-len(sequences.tokens) // _CHUNK_TOKENS))
 
-    def epoch(rng: np.random.Generator) -> Iterator[tuple[float, Pairs]]:
+    def chunks(rng: np.random.Generator) -> Iterator[tuple[float, Pairs]]:
         for number, chosen in enumerate(np.array_split(rng.permutation(len(sequences)), n_chunks), start=1):
-            yield (
-                number / n_chunks,
-                _window_pairs(sequences.tokens, sequences.offsets, chosen, keep, window, new_state(rng)),
-            )
+            pairs = _window_pairs(sequences.tokens, sequences.offsets, chosen, keep, window, new_state(rng))
+            yield number / n_chunks, pairs
 
-    return epoch
+    return Epoch(chunks, sequences.n_tokens, counts)
 
 
-def shuffled_epoch(sources: NDArray[np.integer], targets: NDArray[np.integer]) -> Epoch:
-    """A fixed list of pairs in a fresh order."""
+def shuffled_epoch(sources: NDArray[np.integer], targets: NDArray[np.integer], n_sources: int) -> Epoch:
+    """Make passes over a fixed list of pairs, each in a fresh order."""
     pairs = np.stack([sources, targets]).astype(np.uint32)
 
-    def epoch(rng: np.random.Generator) -> Iterator[tuple[float, Pairs]]:
+    def chunks(rng: np.random.Generator) -> Iterator[tuple[float, Pairs]]:
         order = rng.permutation(len(sources))
         yield 1.0, (pairs[0, order], pairs[1, order])
 
-    return epoch
+    return Epoch(chunks, n_sources, np.bincount(targets))
 
 
 @compiled(nogil=True)

@@ -12,7 +12,7 @@ def new_state(rng: np.random.Generator) -> np.uint64:
 
 @compiled(inline="always")
 def random_bits(state: np.uint64, counter: int) -> np.uint64:
-    """The ``counter``-th output of the SplitMix64 generator that starts at ``state``."""
+    """Return the ``counter``-th output of the SplitMix64 generator that starts at ``state``."""
     bits = state + np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -21,7 +21,7 @@ def random_bits(state: np.uint64, counter: int) -> np.uint64:
 
 @compiled()
 def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint32]:
-    """Walker's table for drawing in constant time. A row holds: keep below this 32-bit value, else that."""
+    """Build Walker's table for draws in constant time. A row holds a 32-bit bar, and what is drawn from it up."""
     shares = weights * (len(weights) / weights.sum())
     table = np.empty((len(weights), 2), np.uint32)
     table[:, 0], table[:, 1] = 0, np.arange(len(weights))

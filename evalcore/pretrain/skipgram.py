@@ -5,6 +5,7 @@ It runs on one thread, so a seed gives the same vectors every time; runs go in p
 
 from collections.abc import Callable, Iterable
 from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +16,6 @@ from evalcore.pretrain.sampling import alias_table, draw, new_state, random_bits
 from evalcore.pretrain.vector_ops import add_scaled, copy, dot, prefetch
 
 Pairs = tuple[NDArray[np.uint32], NDArray[np.uint32]]
-Epoch = Callable[[np.random.Generator], Iterable[tuple[float, Pairs]]]
-"""Yields one pass of (source, target) pairs in chunks, each with the share of the pass that it ends at."""
 
 _LAST_RATE_SHARE = 0.004
 _NOISE_POWER = 0.75
@@ -27,26 +26,26 @@ _SIGMOID = (1 / (1 + np.exp(-np.linspace(-_SIGMOID_RANGE, _SIGMOID_RANGE, _SIGMO
 )
 
 
+class Epoch(NamedTuple):
+    """``chunks`` yields one pass of (source, target) pairs in parts, each with the share of the pass done."""
+
+    chunks: Callable[[np.random.Generator], Iterable[tuple[float, Pairs]]]
+    n_sources: int
+    target_counts: NDArray[np.integer]
+
+
 def train_skipgram(
-    epoch: Epoch,
-    n_sources: int,
-    target_counts: NDArray[np.number],
-    *,
-    dim: int,
-    negatives: int,
-    epochs: int,
-    rate: float,
-    rng: np.random.Generator,
-    progress: Progress,
+    epoch: Epoch, settings: dict[str, Any], rng: np.random.Generator, progress: Progress
 ) -> NDArray[np.float32]:
-    """The input vectors, sources × dim. The rate falls linearly to almost nothing, as in word2vec."""
-    inputs, outputs = _aligned_zeros(n_sources, dim), _aligned_zeros(len(target_counts), dim)
+    """Train and return the input vectors, sources × dim. The rate falls linearly to almost nothing, as in word2vec."""
+    dim, epochs, rate = settings["dim"], settings["epochs"], settings["rate"]
+    inputs, outputs = _aligned_zeros(epoch.n_sources, dim), _aligned_zeros(len(epoch.target_counts), dim)
     inputs[:] = (rng.random(inputs.shape, np.float32) * 2 - 1) / dim
-    noise = alias_table(target_counts.astype(np.float64) ** _NOISE_POWER)
-    learn = _learner(dim, negatives)
+    noise = alias_table(epoch.target_counts.astype(np.float64) ** _NOISE_POWER)
+    learn = _learner(dim, settings["negatives"])
     done = 0.0
     for number in range(epochs):
-        for share, (sources, targets) in epoch(rng):
+        for share, (sources, targets) in epoch.chunks(rng):
             before, done = done, (number + share) / epochs
             first, last = (rate * max(1 - point, _LAST_RATE_SHARE) for point in (before, done))
             learn(
@@ -57,7 +56,7 @@ def train_skipgram(
 
 
 def _aligned_zeros(n_rows: int, dim: int) -> NDArray[np.float32]:
-    """Rows that start on a cache line, where the dimension allows it."""
+    """Return rows of zeros that start on a cache line, where the dimension allows it."""
     spare = np.zeros(n_rows * dim + 16, np.float32)
     skip = -spare.ctypes.data % 64 // 4
     return spare[skip : skip + n_rows * dim].reshape(n_rows, dim)
@@ -65,7 +64,7 @@ def _aligned_zeros(n_rows: int, dim: int) -> NDArray[np.float32]:
 
 @cache
 def _learner(dim: int, negatives: int) -> Callable[..., None]:
-    """Compiled for each shape: with both loop lengths known, a step unrolls into a few vector instructions."""
+    """Compile for one shape: with both loop lengths known, a step unrolls into a few vector instructions."""
 
     @compiled(nogil=True, fastmath={"contract", "nsz"}, error_model="numpy")
     def learn(

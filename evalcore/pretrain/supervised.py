@@ -27,7 +27,7 @@ def supervised(corpus: Corpus, settings: Settings, rng: np.random.Generator, pro
 
 
 def item_features(corpus: Corpus, source: str) -> NDArray[np.float32]:
-    """The same in every run, and made without labels. All zero for an item about which nothing is known."""
+    """Describe the items without labels, the same in every run. An item about which nothing is known gets zeros."""
     tables = []
     if source != "log" and (words := corpus.words("title")).n_tokens:
         tables.append(TfidfTransformer(sublinear_tf=True).fit_transform(count_matrix(words)))
@@ -65,14 +65,14 @@ def learn_vectors(
 
 
 def merged_classes(features: NDArray[np.float32], labels: NDArray[np.integer]) -> NDArray[np.int64]:
-    """A related label, as departments are to categories: similar classes merged into half as many."""
+    """Return a related label, as departments are to categories: similar classes merged into half as many."""
     n_classes = labels.max() + 1
     centres = normalize([features[labels == label].mean(axis=0) for label in range(n_classes)])
     return cut_tree(linkage(centres, "ward"), max(2, -(-n_classes // 2))).ravel()[labels]
 
 
 def _bought_near(corpus: Corpus) -> sparse.csr_array:
-    """Items × items: how much more often than chance two are bought close together (positive PMI)."""
+    """Return items × items: how much more often than chance two are bought close together (positive PMI)."""
     pairs = np.hstack([corpus.events.steps(gap) for gap in range(1, _WINDOW + 1)])
     n_items = len(corpus.item_ids)
     counts = sparse.csr_array((np.ones(pairs.shape[1], np.float32), tuple(pairs)), shape=(n_items, n_items))

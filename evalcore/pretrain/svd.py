@@ -11,9 +11,8 @@ from evalcore.pretrain.corpus import Corpus, Settings, Trained
 
 def svd(corpus: Corpus, settings: Settings, rng: np.random.Generator, progress: Progress) -> Trained:
     if settings["source"] == "titles":
-        matrix = TfidfTransformer(sublinear_tf=True).fit_transform(
-            count_matrix(require_words(corpus.words("title")))
-        )
+        counts = count_matrix(require_words(corpus.words("title")))
+        matrix = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
     else:
         matrix = count_matrix(require_steps(corpus.events)).T.tocsr().log1p()
     if settings["dim"] > min(matrix.shape):

@@ -154,7 +154,7 @@ PRETRAINERS = {
 
 
 def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The method's defaults overlaid with ``given``, every value checked. A model's folder adds its checksum."""
+    """Return the method's defaults overlaid with ``given``, every value checked. A model's folder adds its checksum."""
     if method not in PRETRAINERS:
         raise InputError(f"There is no method {method!r}. Use one of: {', '.join(PRETRAINERS)}.")
     defaults, choices = PRETRAINERS[method].defaults, PRETRAINERS[method].choices
@@ -190,7 +190,7 @@ def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def needs_of(method: str, settings: Mapping[str, Any]) -> tuple[str, ...]:
-    """The pre-trainer's own needs, and that of its ``source`` setting."""
+    """Return the pre-trainer's own needs, and that of its ``source`` setting."""
     source = {"log": ("log",), "titles": ("title",)}.get(settings.get("source", ""), ())
     return (*source, *PRETRAINERS[method].needs)
 
@@ -201,7 +201,7 @@ def reads_log(method: str, settings: Mapping[str, Any]) -> bool:
 
 
 def require_inputs(method: str, settings: Mapping[str, Any], has_log: bool, catalogue: Any) -> None:
-    """``catalogue`` is a catalogue, a study's reference to one, or None."""
+    """Raise unless the method has its inputs. ``catalogue`` is a catalogue, a study's reference to one, or None."""
     if not has_log and catalogue is None and not needs_of(method, settings):
         raise InputError("There are no items to train on. Give a log or a catalogue.")
     for need in needs_of(method, settings):
@@ -218,7 +218,7 @@ def train_run(
     seed: int,
     progress: Progress = silent,
 ) -> Embeddings:
-    """One run. Items that the method could learn nothing about get no vector."""
+    """Train one run. Items that the method could learn nothing about get no vector."""
     from evalcore.pretrain.corpus import Corpus
 
     settings = complete_settings(method, settings)

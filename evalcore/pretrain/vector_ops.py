@@ -32,7 +32,7 @@ def dot(typing_context: Any, width: Any, a: Any, a_start: Any, b: Any, b_start: 
 def add_scaled(
     typing_context: Any, width: Any, a: Any, a_start: Any, b: Any, b_start: Any, scale: Any
 ) -> Any:
-    """Row of ``a`` += ``scale`` × row of ``b``."""
+    """Add ``scale`` times a row of ``b`` to a row of ``a``."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         changed, added = _rows(context, builder, signature, arguments)
@@ -49,7 +49,7 @@ def add_scaled(
 
 @intrinsic(prefer_literal=True)
 def copy(typing_context: Any, width: Any, a: Any, a_start: Any, b: Any, b_start: Any) -> Any:
-    """Row of ``a`` = row of ``b``."""
+    """Copy a row of ``b`` into a row of ``a``."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         changed, copied = _rows(context, builder, signature, arguments)

@@ -32,11 +32,9 @@ class Axes(NamedTuple):
 def canonical_axes(
     vectors: NDArray[np.float32], covered: NDArray[np.bool_], events: TrainingEvents, dim: int
 ) -> Axes:
-    """``dim`` is the run's own width, which sets the ridges even if ``vectors`` are on fewer axes."""
+    """Find the axes. ``dim`` is the run's own width, which sets the ridges even if ``vectors`` are on fewer axes."""
     n_axes = vectors.shape[1]
-    counts = (np.bincount(events.items[events.learnable], minlength=len(vectors)) * covered).astype(
-        np.float32
-    )
+    counts = np.bincount(events.items[events.learnable], minlength=len(vectors)).astype(np.float32) * covered
     n_events = max(1.0, counts.sum(dtype=float))
     item_mean = (counts @ vectors) / np.float32(n_events)
     item_moments = np.zeros((n_axes, n_axes), np.float32)
@@ -76,7 +74,7 @@ def canonical_axes(
 def _sum_histories(
     vectors: NDArray, items: NDArray, offsets: NDArray, stride: int
 ) -> tuple[NDArray, NDArray]:
-    """For each item, the sum of the history vectors that led to it; and every ``stride``-th history vector."""
+    """Return each item's sum of the history vectors that led to it, and every ``stride``-th history vector."""
     dim = vectors.shape[1]
     sums, sample = np.zeros_like(vectors), np.empty((len(items) // stride + 1, dim), np.float32)
     running, decay = np.empty(dim, np.float32), np.float32(RECENCY)

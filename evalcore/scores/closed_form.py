@@ -35,11 +35,11 @@ class ClosedForm:
     originals: NDArray[np.int64]
 
     def as_history(self, rank: int) -> NDArray[np.float32]:
-        """Each item on the strongest history axes. Subtract ``axes.history_mean`` from a history's mean of these."""
+        """Project each item on the strongest history axes. Subtract ``axes.history_mean`` from a history's mean."""
         return self.vectors @ self.axes.history[:, :rank]
 
     def as_next(self, rank: int) -> NDArray[np.float32]:
-        """Each item on the strongest next-item axes, centred."""
+        """Return each item on the strongest next-item axes, centred."""
         return self.vectors @ self.axes.item[:, :rank] - self.axes.item_mean[:rank]
 
 
@@ -60,7 +60,7 @@ _LOCK = Lock()
 
 
 def closed_form(events: TrainingEvents, given: ItemVectors) -> ClosedForm:
-    """It overwrites ``given.values``. A second call on equal content is quick, and gives the very same numbers."""
+    """Work out the form, overwriting ``given.values``. A second call on equal content is quick, and just the same."""
     values, covered = given
     key = digest_of(values, covered, events.items, events.offsets)
     twins = twin_rows(values)

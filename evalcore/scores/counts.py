@@ -65,7 +65,7 @@ def fit(events: TrainingEvents, vectors: ItemVectors, seed: int) -> Ranker:
 
 
 def follow_counts(events: TrainingEvents) -> sparse.csr_array:
-    """Items × items: how often the second came near the first. Close and forward steps weigh most."""
+    """Return items × items: how often the second came near the first. Close and forward steps weigh most."""
     users = np.repeat(np.arange(len(events.offsets) - 1, dtype=np.int32), np.diff(events.offsets))
     counts = sparse.csr_array((events.n_items, events.n_items), dtype=np.float32)
     for step in range(1, _STEPS + 1):
@@ -78,7 +78,7 @@ def follow_counts(events: TrainingEvents) -> sparse.csr_array:
 
 
 def follow_shares(events: TrainingEvents, most: int) -> sparse.csr_array:
-    """Those counts as shares of their row, shrunk where it has few. A row keeps its ``most`` largest."""
+    """Return ``follow_counts`` as shares of their row, shrunk where it has few. A row keeps its ``most`` largest."""
     shares = follow_counts(events)
     sizes = np.diff(shares.indptr)
     shares.data /= np.repeat(shares.sum(axis=1) + _SHRINKAGE, sizes)
@@ -90,7 +90,7 @@ def follow_shares(events: TrainingEvents, most: int) -> sparse.csr_array:
 
 
 def recent(histories: Histories, n_items: int, decay: float, length: int) -> sparse.csr_array:
-    """Histories × items: each item's share of the last events, a step back weighing ``decay`` times the last."""
+    """Return each item's share of each history's last events. A step back weighs ``decay`` times the last."""
     kept = Histories(histories.items, np.maximum(histories.starts, histories.ends - length), histories.ends)
     owners, places = kept.flat()
     weights = (decay ** np.arange(length))[kept.ends[owners] - 1 - places]
@@ -101,7 +101,7 @@ def recent(histories: Histories, n_items: int, decay: float, length: int) -> spa
 
 
 def _likeliest_shares(chances: NDArray[np.floating]) -> NDArray[np.float64]:
-    """The mixture of sources under which the cases (rows) are likeliest, by expectation–maximisation."""
+    """Return the mixture of sources under which the cases (rows) are likeliest, by expectation–maximisation."""
     shares = np.ones(chances.shape[1])
     for _ in range(50):
         credit = chances * shares

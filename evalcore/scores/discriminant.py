@@ -46,13 +46,13 @@ def fit(examples: Examples) -> Predictor:
 def _shortened(
     whitened: NDArray[np.float32], power: float, beyond: NDArray[np.float32] | float = 0.0
 ) -> NDArray[np.float32]:
-    """Lengths are heavy-tailed, which one shared Gaussian cannot follow and a trained head shrugs off."""
+    """Even out the heavy-tailed lengths, which one shared Gaussian cannot follow and a trained head shrugs off."""
     lengths = np.sqrt(np.einsum("id,id->i", whitened, whitened) + beyond)
     return whitened / np.maximum(lengths, 1e-6)[:, None] ** power
 
 
 def _rules(features: NDArray[np.float32], examples: Examples) -> Iterator[Rules]:
-    """Linear discriminants for each ridge. It overwrites ``features``."""
+    """Yield linear discriminants for each ridge. It overwrites ``features``."""
     labels, dim = examples.train_labels, examples.train.shape[1]
     sizes = np.bincount(labels, minlength=examples.n_classes)
     means = class_sums(features, labels, examples.n_classes, np.float32) / np.maximum(sizes, 1)[:, None]

@@ -11,7 +11,7 @@ ERRORS_FILE = Path(__file__).with_name("errors.json")
 
 
 def measured_error(score: Method, metric: str) -> float | None:
-    """As a share of the score; None where it was not measured."""
+    """Return the error as a share of the score, or None where it was not measured."""
     return _errors().get(score.task, {}).get(score.name, {}).get(metric)
 
 

@@ -31,13 +31,11 @@ def weighted_history(events: TrainingEvents, vectors: ItemVectors, seed: int, al
 def history_sums(
     vectors: NDArray[np.float32], history: NDArray[np.int32], weights: NDArray[np.floating]
 ) -> NDArray[np.float32]:
-    """Each history's weighted sum of vectors; its padding adds nothing."""
+    """Return each history's weighted sum of vectors; its padding adds nothing."""
     values = np.where(history >= 0, weights, 0).astype(np.float32).ravel()
     starts = np.arange(0, history.size + 1, history.shape[1])
-    return (
-        sparse.csr_array((values, np.maximum(history, 0).ravel(), starts), (len(history), len(vectors)))
-        @ vectors
-    )
+    table = sparse.csr_array((values, np.maximum(history, 0).ravel(), starts), (len(history), len(vectors)))
+    return table @ vectors
 
 
 def class_sums(
@@ -46,7 +44,7 @@ def class_sums(
     n_classes: int,
     precision: type[np.floating] = np.float64,
 ) -> NDArray[np.floating]:
-    """Classes × d."""
+    """Sum the vectors of each class."""
     ones = np.ones(len(labels), precision)
     return sparse.csr_array((ones, (labels, np.arange(len(labels)))), (n_classes, len(labels))) @ vectors
 
@@ -54,7 +52,7 @@ def class_sums(
 def best_classes(
     vectors: NDArray[np.floating], weights: NDArray[np.floating], offsets: NDArray[np.floating]
 ) -> NDArray[np.int64]:
-    """For each row of ``offsets``, the argmax of ``vectors @ weights + row``, in blocks that stay in the cache."""
+    """Return the argmax of ``vectors @ weights + row`` for each row of ``offsets``, in blocks that fit the cache."""
     found = np.empty((len(offsets), len(vectors)), np.int64)
     step = max(64, _SCORES_A_BLOCK // weights.shape[1])
     for start in range(0, len(vectors), step):
@@ -77,7 +75,7 @@ def vote(examples: Examples, *, by_mean: bool = False) -> Predictor:
 
 
 def diagnostics(labelled: LabelledVectors) -> dict[str, float]:
-    """The mean classifier's F1, and the first repeat's alignment of the kernel with the training labels."""
+    """Return the mean classifier's F1, and the first repeat's alignment of the kernel with the training labels."""
     split = labelled.split
     predicted = [
         labelled.predict(vote(labelled.examples(repeat), by_mean=True), rows, repeat)
@@ -92,7 +90,7 @@ def diagnostics(labelled: LabelledVectors) -> dict[str, float]:
 
 
 def alignments(vectors: NDArray[np.float32], labels: NDArray[np.int32], n_classes: int) -> dict[str, float]:
-    """E[y y' K] / sqrt(E[K²]) over all pairs, and the centred alignment, both without an n × n matrix."""
+    """Return E[y y' K] / sqrt(E[K²]) over all pairs, and the centred alignment, both without an n × n matrix."""
     n_items, sizes = len(labels), np.bincount(labels, minlength=n_classes).astype(np.float64)
     # Both are the same in any units, and in these no product leaves float32.
     centre, spread = spread_of(vectors, np.ones(n_items, bool))

@@ -20,7 +20,7 @@ def predicted_popularity(
     covered: NDArray[np.bool_],
     counts: NDArray[np.int64],
 ) -> NDArray[np.float32]:
-    """Kernel ridge regression of log(count + 1) on whitened vectors, weighted towards what is bought most."""
+    """Fit a kernel ridge regression of log(count + 1) on whitened vectors, weighted towards what is bought most."""
     by_count = np.argsort(-counts, kind="stable")
     by_count = by_count[covered[by_count]]
     landmarks = by_count[:N_LANDMARKS]

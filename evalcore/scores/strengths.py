@@ -25,7 +25,7 @@ class Rivals(NamedTuple):
 
 
 def draw_rivals(events: TrainingEvents, likely: sparse.csr_array | None = None) -> Rivals:
-    """Rivals half by popularity and half evenly, and more by each case's row of ``likely``, which none lacks.
+    """Draw rivals half by popularity and half evenly, and more by each case's row of ``likely``, which none lacks.
 
     Every candidate meets the same ones.
     """
@@ -45,7 +45,7 @@ def draw_rivals(events: TrainingEvents, likely: sparse.csr_array | None = None) 
 def likeliest_strengths(
     terms: list[NDArray[np.floating]], offsets: NDArray[np.floating], prior: tuple[float, ...]
 ) -> NDArray[np.float32]:
-    """The weights under which each case's first item is likeliest, by Newton's method on a conditional logit.
+    """Find the weights under which each case's first item is likeliest, by Newton's method on a conditional logit.
 
     Each of ``terms`` is cases × items, as is ``offsets``, which is added to their weighted sum.
     """
@@ -57,9 +57,8 @@ def likeliest_strengths(
         logits -= logits.max(axis=1, keepdims=True)
         odds = np.exp(logits)
         totals = odds.sum(axis=1, keepdims=True)
-        return (np.log(totals) - logits[:, :1]).sum() + _RIDGE * np.square(
-            weights - start
-        ).sum() / 2, odds / totals
+        penalty = _RIDGE * np.square(weights - start).sum() / 2
+        return (np.log(totals) - logits[:, :1]).sum() + penalty, odds / totals
 
     weights = start
     least, chances = loss(weights)

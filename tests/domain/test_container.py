@@ -8,8 +8,7 @@ import psutil
 import pytest
 
 from evalcore.domain import InputError, container
-from evalcore.domain.cores import worker_count
-from evalcore.domain.threads import thread_budget
+from evalcore.domain.cores import thread_budget, worker_count
 from evalcore.readers.limits import GIB, free_memory, require_memory
 
 VERSION_2 = {

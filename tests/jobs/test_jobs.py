@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from evalcore.domain import InputError, Protocol
-from evalcore.domain.threads import thread_budget
+from evalcore.domain.cores import thread_budget
 from evalcore.jobs import Study
 from evalcore.jobs.pool import Backlog, LocalPool
 from evalcore.jobs.status import in_words

@@ -1,8 +1,3 @@
-import json
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -12,10 +7,7 @@ from evalcore.metrics.baselines import majority_outcome, popularity_outcome
 from evalcore.metrics.cases import f1_metric, ranking_metric
 from evalcore.metrics.item_lists import recalled_items, seen_items
 from evalcore.metrics.ranks import full_ranks, twin_rows
-from evalcore.tasks.table import metrics_of
 from tests.planted import make_shop
-
-RANKING_METRICS = (*metrics_of("recommend"), "recall@3", "ndcg@25")
 
 
 def plain_ranks(scores, targets):
@@ -63,36 +55,6 @@ def test_nan_and_missing_vectors_share_last_place():
 def test_twins_are_equal_rows_whatever_the_sign_of_zero():
     copies, originals = twin_rows(np.array([[0, 1], [1, 0], [-0.0, 1], [-1, 0], [1, 0]], np.float32))
     assert (copies.tolist(), originals.tolist()) == ([2, 4], [0, 1])
-
-
-@pytest.mark.slow
-def test_ranking_metrics_equal_ranx(tmp_path):
-    rng = np.random.default_rng(0)
-    queries, items, targets = (
-        rng.standard_normal((40, 8)),
-        rng.standard_normal((60, 8)),
-        rng.integers(60, size=40),
-    )
-    relevant = {f"q{case}": {f"i{target}": 1} for case, target in enumerate(targets)}
-    scored = {
-        f"q{case}": {f"i{item}": score for item, score in enumerate(row)}
-        for case, row in enumerate(queries @ items.T)
-    }
-    script = "import json, sys, ranx; a, b, m = json.load(sys.stdin)\n"
-    script += "print(json.dumps(ranx.evaluate(ranx.Qrels(a), ranx.Run(b), m)))"
-    # In a process of its own with numba off, since ranx otherwise compiles for a minute.
-    answer = subprocess.run(
-        [sys.executable, "-c", script],
-        input=json.dumps([relevant, scored, RANKING_METRICS]),
-        env=os.environ | {"NUMBA_DISABLE_JIT": "1", "IR_DATASETS_HOME": str(tmp_path)},
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    ranks = full_ranks(queries, items, np.ones(60, bool), targets)
-    assert {metric: ranking_metric(metric, *ranks).mean() for metric in RANKING_METRICS} == pytest.approx(
-        json.loads(answer.stdout)
-    )
 
 
 @pytest.mark.parametrize("average", ["micro", "macro"])

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from evalcore.domain import Embeddings, InputError, Interactions, TrainingError
 from evalcore.metrics.baselines import popularity_outcome
 from evalcore.models import MODELS, towers
-from evalcore.models.linear import fit_path, softmax_loss, squared_hinge_loss
-from evalcore.models.wide import wide_features
+from evalcore.models.classifiers import fit_path, softmax_loss, squared_hinge_loss
+from evalcore.models.towers import wide_features
 from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.events import TrainingEvents
 from evalcore.tasks.recommend.task import RECOMMEND

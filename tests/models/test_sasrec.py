@@ -12,8 +12,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from evalcore.domain import Embeddings, InputError, TrainingError
 from evalcore.metrics.baselines import popularity_outcome
 from evalcore.models import MODELS, sasrec
-from evalcore.models.sasrec_network import WIDTH, initial_weights
-from evalcore.models.sasrec_steps import Batches, Tables, batch_loss, encode_items, encode_users
+from evalcore.models.sasrec_network import (
+    WIDTH,
+    Batches,
+    Tables,
+    batch_loss,
+    encode_items,
+    encode_users,
+    initial_weights,
+)
 from evalcore.models.windows import WINDOW, Packer
 from evalcore.tasks.recommend.task import RECOMMEND
 from tests.planted import make_shop, mean_metric

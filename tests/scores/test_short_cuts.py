@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from evalcore.domain import Embeddings
-from evalcore.models import linear
+from evalcore.models import classifiers
 from evalcore.scores import SCORES, closed_form, paper, whitening
 from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.events import ItemVectors, TrainingEvents
@@ -108,15 +108,17 @@ def test_the_best_of_many_classes_is_found_across_blocks():
 
 
 @pytest.mark.parametrize("dim", [150, 400])
-@pytest.mark.parametrize("loss", [linear.softmax_loss, linear.squared_hinge_loss])
+@pytest.mark.parametrize("loss", [classifiers.softmax_loss, classifiers.squared_hinge_loss])
 def test_the_linear_solver_reaches_the_plain_solution_on_wide_vectors(dim, loss, monkeypatch):
     vectors = SHOP.vectors(noise=3, dim=dim).vectors
     vectors = (vectors - vectors.mean(axis=0)) / np.float32(vectors.std() * np.sqrt(dim))
 
     def scores():
-        *_, (weights, intercepts) = linear.fit_path(loss, vectors[:90], SHOP.groups[:90], 6, [1, 10, 100])
+        *_, (weights, intercepts) = classifiers.fit_path(
+            loss, vectors[:90], SHOP.groups[:90], 6, [1, 10, 100]
+        )
         return vectors @ weights + intercepts
 
     found = scores()
-    monkeypatch.setattr(linear, "_WIDEST_NARROW", dim)
+    monkeypatch.setattr(classifiers, "_WIDEST_NARROW", dim)
     assert_allclose(found, plain := scores(), atol=0.01 * np.abs(plain).max())

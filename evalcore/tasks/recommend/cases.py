@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Catalogue, LogSplit
-from evalcore.metrics.cases import ranking_metric
+from evalcore.metrics.cases import unit_scores
 from evalcore.metrics.intervals import Measurement, measure_mean
 from evalcore.metrics.outcomes import RecommendOutcome
 
@@ -53,18 +53,22 @@ class RecommendCases:
 
 @dataclass(frozen=True, eq=False)
 class RecommendGrader:
-    """``weights`` holds the popularity correction, if any. Cases in one of the ``groups`` are one draw."""
+    """Scores an outcome on the targets in ``keep``.
+
+    ``weights`` holds each unit's popularity correction, if any. The units in one of the ``groups`` are one draw.
+    """
 
     keep: NDArray[np.bool_]
     weights: NDArray[np.float64] | None = None
     groups: NDArray[np.intp] | None = None
 
     def measure(self, metric: str, outcome: RecommendOutcome) -> Measurement:
-        gains = ranking_metric(metric, outcome.above[self.keep], outcome.tied[self.keep], outcome.depth)
-        mean = measure_mean(gains, None if self.weights is None else self.weights[self.keep])
+        scores = unit_scores(metric, outcome, self.keep)
+        scored = ~np.isnan(scores)
+        mean = measure_mean(scores[scored], None if self.weights is None else self.weights[scored])
         if self.groups is None:
             return mean
-        return replace(mean, deviations=np.bincount(self.groups[self.keep], mean.deviations).astype(float))
+        return replace(mean, deviations=np.bincount(self.groups[scored], mean.deviations).astype(float))
 
     def within(self, keep: NDArray[np.bool_]) -> Self:
         return replace(self, keep=keep)

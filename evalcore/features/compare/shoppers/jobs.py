@@ -14,7 +14,6 @@ from evalcore.tasks.recommend.task import RECOMMEND
 
 TOP = 10
 MOST_SHOPPERS = 5_000
-_SCORES_A_BLOCK = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +31,6 @@ def top_tens(method: str, run: Embeddings, split: LogSplit, progress: Progress) 
     """For every test user, or a sample that is the same for all candidates."""
     ranker = fit_ranker(SCORES.named(method, RECOMMEND.name), run, split)
     cases = np.sort(np.random.default_rng(0).permutation(len(split.test))[:MOST_SHOPPERS])
-    histories, step = Histories.before(split.test, split), max(1, _SCORES_A_BLOCK // split.n_items)
-    blocks = []
-    for start in range(0, len(cases), step):
-        progress(start / len(cases), "ranking")
-        asked = histories.part(cases[start : start + step])
-        scores = ranker.scores(asked)
-        if split.protocol.exclude_seen:
-            seen = asked.seen()
-            scores[seen.cases, seen.items] = -np.inf
-        blocks.append(_best_first(scores))
-    return TopTens(cases, np.vstack(blocks))
-
-
-def _best_first(scores: NDArray[np.floating]) -> NDArray[np.int32]:
-    best = np.argpartition(-scores, min(TOP, scores.shape[1]) - 1, axis=1)[:, :TOP]
-    best = np.take_along_axis(best, np.argsort(-np.take_along_axis(scores, best, 1), axis=1), 1)
-    return np.where(np.take_along_axis(scores, best, 1) > -np.inf, best, -1).astype(np.int32)
+    progress(0.5, "ranking")
+    top = ranker.top(Histories.before(split.test, split).part(cases), TOP, split.protocol.exclude_seen)
+    return TopTens(cases, top.astype(np.int32))

@@ -1,20 +1,26 @@
-"""The two-tower networks, as pure functions of their weights."""
+"""The two-tower networks and their compiled steps. Data is an argument, so one compilation serves a dimension."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 from jax import Array
 
 from evalcore.domain.log_split import HISTORY
 
 Weights = dict[str, Array]
 HIDDEN, OUTPUT = 32, 16
+BATCH, NEGATIVES = 256, 256
+L2 = 1e-6
+OPTIMISER = optax.rmsprop(0.005, decay=0.9, eps=1e-7, eps_in_sqrt=False)
 
 
 def initial_weights(summary: str, dim: int, n_wide: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """Glorot-uniform matrices and zero biases. ``n_wide`` is 0 without a wide part."""
+    """Draw Glorot-uniform matrices and zero biases. ``n_wide`` is 0 without a wide part."""
     own: dict[str, dict[str, tuple[int, ...]]] = {
         "dense": {"input": (dim, HIDDEN), "input_bias": (HIDDEN,)},
         "gru": {"input": (dim, 3 * HIDDEN), "input_bias": (3 * HIDDEN,), "recurrent": (HIDDEN, 3 * HIDDEN)},
@@ -42,7 +48,7 @@ def item_tower(weights: Weights, vectors: Array, wide: Array) -> Array:
 
 
 def user_tower(weights: Weights, summary: str, vectors: Array, wide: Array, present: Array) -> Array:
-    """From histories laid out as steps × cases × features, oldest first, and zero where not ``present``."""
+    """Encode histories, given as steps × cases × features, oldest first, and zero where not ``present``."""
     deep = _top(weights, "user", _SUMMARIES[summary](weights, vectors, present))
     if "wide" not in weights:
         return deep
@@ -77,15 +83,16 @@ def _gru(weights: Weights, vectors: Array, present: Array) -> Array:
     return state
 
 
-def _normalised(events: Array) -> Array:
-    """Without it, events grow with the run's dimension, and a wide run trains far worse than in other towers."""
+def rms_normalised(events: Array) -> Array:
+    """Scale each event to a mean square of 1. Events grow with a run's dimension, so a wide run would train badly."""
     return events * jax.lax.rsqrt(jnp.square(events).mean(axis=-1, keepdims=True) + 1e-6)
 
 
 def _attention(weights: Weights, vectors: Array, present: Array) -> Array:
-    """One self-attention layer with a residual, read at the newest event, so only that query is computed."""
+    """Apply one self-attention layer with a residual, read at the newest event, so only that query is computed."""
     events = [
-        _normalised(vectors[step] @ weights["input"] + weights["positions"][step]) for step in range(HISTORY)
+        rms_normalised(vectors[step] @ weights["input"] + weights["positions"][step])
+        for step in range(HISTORY)
     ]
     # Keys and values are linear in the events, so their matrices apply once, outside the sum over steps.
     probe = events[-1] @ (weights["query"] @ weights["key"].T) / np.sqrt(HIDDEN)
@@ -101,3 +108,59 @@ _SUMMARIES: dict[str, Callable[[Weights, Array, Array], Array]] = {
     "gru": _gru,
     "attention": _attention,
 }
+
+
+class Tables(NamedTuple):
+    """One row an item and a last, empty row, which the history's padding of -1 points at."""
+
+    vectors: Array
+    wide: Array
+    covered: Array
+
+
+class Batches(NamedTuple):
+    """An epoch: each field has one leading entry a step. ``log_chance`` is that of drawing the item as a negative."""
+
+    history: Array
+    targets: Array
+    negatives: Array
+    target_log_chance: Array
+    negative_log_chance: Array
+
+
+@partial(jax.jit, static_argnames="summary")
+def encode_users(weights: Weights, summary: str, tables: Tables, history: Array) -> Array:
+    steps = history.T
+    return user_tower(weights, summary, tables.vectors[steps], tables.wide[steps], tables.covered[steps])
+
+
+@jax.jit
+def encode_items(weights: Weights, tables: Tables) -> Array:
+    return item_tower(weights, tables.vectors, tables.wide)[:-1]
+
+
+def batch_loss(weights: Weights, summary: str, tables: Tables, batch: Batches) -> Array:
+    """Estimate the full softmax loss from sampled negatives that the batch shares."""
+    users = encode_users(weights, summary, tables, batch.history)
+    rows = jnp.concatenate([batch.targets, batch.negatives])
+    targets, negatives = jnp.split(item_tower(weights, tables.vectors[rows], tables.wide[rows]), [BATCH])
+    right = (users * targets).sum(axis=1) - batch.target_log_chance
+    wrong = users @ negatives.T - batch.negative_log_chance
+    penalty = sum(jnp.square(values).sum() for values in weights.values())
+    return (jnp.logaddexp(right, jax.nn.logsumexp(wrong, axis=1)) - right).mean() + L2 * penalty
+
+
+@partial(jax.jit, static_argnames="summary")
+def train_epoch(
+    weights: Weights, state: optax.OptState, summary: str, tables: Tables, batches: Batches
+) -> tuple[Weights, optax.OptState, Array]:
+    def step(
+        carried: tuple[Weights, optax.OptState], batch: Batches
+    ) -> tuple[tuple[Weights, optax.OptState], Array]:
+        weights, state = carried
+        loss, gradients = jax.value_and_grad(batch_loss)(weights, summary, tables, batch)
+        updates, state = OPTIMISER.update(gradients, state)
+        return (optax.apply_updates(weights, updates), state), loss
+
+    (weights, state), losses = jax.lax.scan(step, (weights, state), batches)
+    return weights, state, losses.mean()
