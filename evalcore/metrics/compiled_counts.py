@@ -25,7 +25,7 @@ from evalcore.metrics import plain_counts
 
 _PANEL_BYTES = 1 << 18  # Stays in a core's L2 cache while all queries pass over it.
 _SMALLEST_THREADED_WORK = 10**8
-_FEW_BARS = 32
+_FEW_BARS = 128
 # The processor that numba compiles for, which NUMBA_CPU_FEATURES can set apart from the host.
 _TRIPLE, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 # Without the instruction, a fused multiply-add is a slow call to the C library.

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-_TILE_QUERIES, _TILE_ITEMS, _PAIRS_A_BLOCK = 64, 2048, 1 << 16
+_TILE_QUERIES, _TILE_ITEMS, _PAIRS_A_BLOCK = 16, 8192, 1 << 16
 
 
 def count_all(

@@ -99,11 +99,11 @@ def test_queries_average_within_visits_and_those_within_users_also_once_stored()
         assert np.isnan(unit_scores(metric, outcome, np.zeros(10, bool))).all()
 
 
-@pytest.mark.parametrize("n_targets", [200, 9_000])
+@pytest.mark.parametrize("n_targets", [200, 11_000])
 def test_targets_in_any_order_rank_as_each_would_alone(n_targets):
     rng = np.random.default_rng(0)
-    queries, items = rng.standard_normal((70, 9)), np.tile(rng.standard_normal((1_100, 9)), (2, 1))
-    covered, query_of, targets = rng.random(2_200) < 0.9, *rng.integers([[70], [2_200]], size=(2, n_targets))
+    queries, items = rng.standard_normal((70, 9)), np.tile(rng.standard_normal((4_200, 9)), (2, 1))
+    covered, query_of, targets = rng.random(8_400) < 0.9, *rng.integers([[70], [8_400]], size=(2, n_targets))
     alone = full_ranks(queries[query_of], items, covered, targets)
     assert_array_equal(full_ranks(queries, items, covered, targets, query_of=query_of), alone)
 
