@@ -30,7 +30,7 @@ fi
 
 if [ $# = 0 ]; then
     # Tests that start another Python cannot do so under the emulator, and the towers need JAX, which is not fetched.
-    set -- tests/metrics tests/scores tests/tasks -k "not (ranx or process or stored_ranks or dense or gru or attention or wide-deep)"
+    set -- tests/metrics tests/scores tests/tasks -k "not (trec_eval or process or stored_ranks or dense or gru or attention or wide-deep)"
 fi
 PYTHONPATH=$home/wheels NUMBA_CACHE_DIR=$home/numba OPENBLAS_NUM_THREADS=1 \
     exec "$qemu" -cpu neoverse-n1 -L "$home/root" "$home/root/usr/bin/python3.11" -m pytest -p no:cacheprovider "$@"

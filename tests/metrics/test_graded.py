@@ -5,7 +5,6 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-import pytrec_eval
 from numpy.testing import assert_allclose, assert_array_equal
 
 from evalcore.metrics import top_items as search
@@ -30,6 +29,8 @@ def outcome_of(scores, grades, depth=None, **more):
 
 @pytest.mark.parametrize("relevant", [1, 2])
 def test_scores_equal_trec_evals(relevant):
+    import pytrec_eval
+
     rng = np.random.default_rng(0)
     scores = rng.standard_normal((40, 60)).astype(np.float32)
     grades = np.where(rng.random((40, 63)) < 0.2, rng.integers(-1, 4, (40, 63)), np.nan)
