@@ -55,7 +55,7 @@ if LOG in task.inputs and verdict.leaked:
 with chart:
     show_section(replace(lead, answer="", paragraphs=(), warnings=()), "field")
     for section in lifts:
-        show_section(section, "lifts")
+        show_section(replace(section, answer=""), "lifts")
 
 details, steps = st.container(), st.container()
 with steps:

@@ -14,6 +14,7 @@ from evalcore.ui.display import cached, show_chart, show_table, show_wide_chart
 from evalcore.ui.text import plain
 
 _MOST_ROWS_UNSCROLLED = 20
+_LETTER_WIDTH = 7
 
 
 def show_sections(sections: Iterable[Section]) -> None:
@@ -65,7 +66,11 @@ def show_numbers(table: Table) -> None:
     for name in fractions:
         columns[name] = st.column_config.NumberColumn(table.headings.get(name), format=f"%.{table.digits}f")
     for name, titles in table.titles.items():
-        columns[name] = st.column_config.SelectboxColumn(options=list(titles), format_func=titles.__getitem__)
+        # Streamlit would size the column by the codes, and cut off a title's mark of a leak.
+        width = _LETTER_WIDTH * (3 + max(map(len, [name, *titles.values()])))
+        columns[name] = st.column_config.SelectboxColumn(
+            options=list(titles), format_func=titles.__getitem__, width=width
+        )
     st.caption(plain(table.name))
     height = "content" if len(frame) <= _MOST_ROWS_UNSCROLLED else "auto"
     show_table(frame, table.name, table.download, column_config=columns, placeholder="", height=height)

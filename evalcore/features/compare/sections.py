@@ -88,7 +88,7 @@ def doubt_sections(comparison: "Comparison", focus: Focus, method: str | None = 
         str(verdict),
         paragraphs=[f"{verdict.margin()} {verdict.advice()}", metric_named(verdict.metric, task).meaning],
         figure=lambda: uncertainty_figure(verdict),
-        caption=f"{UNCERTAINTY_READING} In the chart of scores: {figures.DECISION_READING}",
+        caption=UNCERTAINTY_READING + ("" if method else f" In the first chart: {figures.DECISION_READING}"),
         notes=[*caveats(comparison, verdict), cold_start],
         detail=True,
     )

@@ -35,11 +35,7 @@ def decision_figure(
     uses: Mapping[str, Verdict],
     colours: Colours,
 ) -> go.Figure:
-    """Candidates that the verdict's method has not judged stand at their ``estimates``.
-
-    The user's own rankings are cut short, so estimates over all items cannot share their axis.
-    """
-    estimates = () if verdict.given else estimates
+    """Candidates that the verdict's method has not judged stand at their ``estimates``."""
     absent = [row for row in estimates if not is_baseline(row.candidate) and not verdict.row(row.candidate)]
     baselines = [row for row in verdict.rows if is_baseline(row.candidate)]
     weaker = [row for row in baselines if is_random(row.candidate)][1:]

@@ -162,7 +162,7 @@ def uncertainty_figure(verdict: Verdict) -> go.Figure:
             "title": f"Standard error of {metric_named(verdict.metric, verdict.task).title}",
             "showgrid": True,
         },
-        yaxis=_name_axis([row.candidate for row in rows]),
+        yaxis=name_axis(rows),
     )
 
 
