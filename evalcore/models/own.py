@@ -49,7 +49,7 @@ class OwnFit:
 
 
 def own_model(name: str, given: Any, key: str | None = None) -> Method:
-    """``given`` is a model, a class or function that makes one, or ``package.module:name`` for either.
+    """Return the method for a model, a class or function that makes one, or ``package.module:name`` for either.
 
     Nothing can see all that a model depends on, so its results get a new key each time, unless it states its
     ``version``. With the ``key`` of a job, a path that now leads to another version is refused.
@@ -79,7 +79,7 @@ def own_model(name: str, given: Any, key: str | None = None) -> Method:
 
 
 def absent_model(name: str, task: str, key: str, seeded: bool, day: str) -> Method:
-    """Enough to find the results that a model got on that day. It cannot be fitted."""
+    """Return a method that finds the results that a model got on that day. It cannot be fitted."""
     title = f"{name} as fitted on {day}" if day else name
     return Method(name, title, task, key, OwnFit(), "Your own model.", seeded=seeded)
 

@@ -41,12 +41,12 @@ class Histories:
         return type(self)(self.items, self.starts[cases], self.ends[cases])
 
     def last(self, n: int) -> NDArray[np.int32]:
-        """Users × ``n`` item rows, newest last, padded on the left with -1."""
+        """Return users × ``n`` item rows, newest last, padded on the left with -1."""
         window = self.ends[:, None] + np.arange(-n, 0)
         return np.where(window >= self.starts[:, None], self.items[np.maximum(window, 0)], np.int32(-1))
 
     def flat(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """For every event of every history: which history, and the event's place in ``items``."""
+        """Return, for every event of every history, its history and its place in ``items``."""
         lengths = self.ends - self.starts
         owners = np.repeat(np.arange(len(self)), lengths)
         return owners, np.arange(len(owners)) + (self.ends - np.cumsum(lengths))[owners]
@@ -97,12 +97,12 @@ class TrainingEvents:
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:
-        """Each item's events."""
+        """Count each item's events."""
         return np.bincount(self.items, minlength=self.n_items)
 
     @cached_property
     def learnable(self) -> NDArray[np.int64]:
-        """The places in ``items`` of events with an earlier one: what a model can learn to predict."""
+        """Return the places in ``items`` of events with an earlier one: what a model can learn to predict."""
         follows = np.ones(len(self.items) + 1, bool)
         follows[self.offsets] = False
         return np.flatnonzero(follows)

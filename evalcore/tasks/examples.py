@@ -28,7 +28,7 @@ class Examples:
     n_classes: int
 
     def validation_f1(self, predicted: NDArray[np.integer]) -> float:
-        """What settings are tuned by: the mean of micro- and macro-F1, since both are reported."""
+        """Return the mean of micro- and macro-F1. Settings are tuned by it, since both are reported."""
         if not len(predicted):
             return 0.0
         return float(np.mean([f1_metric(metric, self.validation_labels, predicted) for metric in _TUNED_BY]))

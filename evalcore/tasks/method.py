@@ -45,7 +45,7 @@ class Method:
     """``module:function`` for more figures about labelled vectors."""
 
     def fitter(self, **available: Any) -> Callable[..., Any]:
-        """``fit``, imported and given its settings, and what it reads of ``available``."""
+        """Return ``fit``, imported and given its settings and what it reads of ``available``."""
         fit = resolve_name(self.fit) if isinstance(self.fit, str) else self.fit
         read = {name: value for name, value in available.items() if name in self.reads}
         return lambda *handed: fit(*handed, **self.settings, **read)

@@ -2,13 +2,12 @@
 
 import typing
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, InputError, Origin, Protocol
@@ -18,11 +17,9 @@ from evalcore.metrics.table import MetricTable
 from evalcore.tasks.inputs import InputKind
 from evalcore.tasks.jobs import Request, TaskJobs
 from evalcore.tasks.method import Method
+from evalcore.tasks.slices import ItemError, Slices, Slicing
 
 RANDOM = "baseline:random"
-_BANDS = 5
-
-Slices = dict[str, NDArray[np.bool_]]
 
 
 class Role(Enum):
@@ -75,22 +72,6 @@ class Grader(typing.Protocol):
     def measure(self, metric: str, outcome: Any) -> Measurement: ...
 
     def within(self, keep: NDArray[np.bool_]) -> Self: ...
-
-
-class Slicing(NamedTuple):
-    """A way to group test cases, which may need more data than the task itself."""
-
-    title: str
-    meaning: str
-    needs: InputKind | None = None
-
-
-class ItemError(NamedTuple):
-    """``by_item(outcome, split)`` gives each tested item's error. ``meaning`` has a place for the method's name."""
-
-    title: str
-    meaning: str
-    by_item: Callable[[Any, Any], pd.Series]
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,10 +131,6 @@ class Task(ABC):
     def is_possible(self, study: Study) -> bool:
         return all(kind.is_in(study) for kind in self.inputs)
 
-    def baseline(self, role: Role) -> Baseline | None:
-        """Return the task's first baseline of this role, if it has one."""
-        return next((baseline for baseline in self.baselines if baseline.role is role), None)
-
     def slicings_for(self, conditions: Conditions) -> list[str]:
         """Return the ways to slice the task that the study's data allows."""
         return [by for by, way in self.slicings.items() if not way.needs or way.needs in conditions.inputs]
@@ -196,20 +173,3 @@ class Task(ABC):
     def objection(self, conditions: Conditions) -> str:
         """Say why these test cases cannot name a winner, with the remedy; or nothing, if they can."""
         return ""
-
-
-def mean_by_item(values: np.ndarray, rows: np.ndarray, item_ids: pd.Index) -> pd.Series:
-    """Average the test cases' values over each item that they concern."""
-    means = pd.Series(values, dtype=float).groupby(rows).mean()
-    return pd.Series(means.to_numpy(), item_ids[means.index])
-
-
-def count_bands(counts: NDArray[np.integer], unit: str) -> Slices:
-    """Return about five equally large bands of a count, such as ``3–7 events``. Equal counts stay together."""
-    tops = np.unique(np.quantile(counts, np.arange(1, _BANDS + 1) / _BANDS, method="lower"))
-    bands = np.searchsorted(tops, counts)
-    slices = {}
-    for band, top in enumerate(tops):
-        least = counts[bands == band].min()
-        slices[f"{least:,}{f'–{top:,}' if top > least else ''} {unit}"] = bands == band
-    return slices

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from evalcore.tasks.classify.cases import ClassifyGrader
-from evalcore.tasks.task import Grader, Slices
+from evalcore.tasks.slices import Slices
+from evalcore.tasks.task import Grader
 from evalcore.verdict.scoreboard import Grade, Outcomes, grade
 
 _COLUMNS = ["slice", "candidate", "value", "low", "high", "n"]

@@ -134,10 +134,10 @@ def test_a_new_task_reaches_the_terminal_the_json_and_the_report(asked, cli, tmp
 
     printed = cli("compare", "--study", asked.folder, "--report", tmp_path / "report.html").out
     report = unescape((tmp_path / "report.html").read_text("utf-8"))
-    assert "Look up an item, by Recall@10" in printed
     assert RECALL.meaning in report
     for front in (printed, report):
         text = " ".join(front.split())
+        assert "look up an item, by recall@10" in text.lower()
         assert "Every question is a test." in text
         assert "“good” answers 60 of 100" in text
         assert "Keyword search manages 80" in text

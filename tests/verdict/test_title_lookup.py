@@ -1,7 +1,7 @@
 import numpy as np
 
 from evalcore.domain import Catalogue
-from evalcore.tasks.classify.title_lookup import GIVEN_AWAY, title_lookup_accuracy
+from evalcore.tasks.classify.cases import GIVEN_AWAY, title_lookup_accuracy
 from tests.planted import make_shop
 
 SHOP = make_shop()

@@ -23,6 +23,7 @@ from evalcore.study.settings import Stated
 from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.recommend.task import NEW_ITEMS, RECOMMEND
 from evalcore.tasks.table import TASKS, metric_named, metrics_of
+from evalcore.tasks.task import Extra
 from evalcore.verdict.best_use import BestUse, best_use
 from evalcore.verdict.caveats import caveats
 from evalcore.verdict.decision import DEFAULT_MARGIN, require_margin
@@ -198,9 +199,9 @@ class Comparison(Results, Stated, Result):
             for kernel in self.scores(task)
             if (found := self.agreement(task, model=model, kernel=kernel))
         ]
-        recommends, decision = RECOMMEND.name in self.tasks, self.decision()
-        uses = {use: verdict.to_json() for use, verdict in self.use_verdicts(RECOMMEND.name).items()}
-        cold = self.cold_start() if recommends else None
+        uses = {use: each.to_json() for task in self.tasks for use, each in self.use_verdicts(task).items()}
+        has_cold_start = any(Extra.COLD_START in TASKS[task].extras for task in self.tasks)
+        cold, decision = self.cold_start() if has_cold_start else None, self.decision()
         return {
             "results": self.to_frame().to_dict("records"),
             "verdicts": [verdict.to_json() for verdict in self.verdicts],

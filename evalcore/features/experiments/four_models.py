@@ -21,9 +21,8 @@ from evalcore.metrics.table import F1_METRICS
 from evalcore.models import MODELS
 from evalcore.pretrain import PRETRAINERS
 from evalcore.study.workflow import Workflow, part_of
-from evalcore.tasks.classify.cases import ClassifyGrader
+from evalcore.tasks.classify.cases import GIVEN_AWAY, ClassifyGrader
 from evalcore.tasks.classify.jobs import MAJORITY
-from evalcore.tasks.classify.title_lookup import GIVEN_AWAY
 from evalcore.tasks.table import baseline_title
 from evalcore.tasks.task import RANDOM
 from evalcore.verdict.contenders import contenders

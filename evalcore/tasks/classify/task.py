@@ -13,26 +13,14 @@ from evalcore.domain.wording import counted
 from evalcore.jobs import Study
 from evalcore.metrics.outcomes import ClassifyOutcome
 from evalcore.metrics.table import F1_METRICS
-from evalcore.tasks.classify.cases import ClassifyGrader
+from evalcore.tasks.classify.cases import GIVEN_AWAY, ClassifyGrader
 from evalcore.tasks.classify.evaluation import evaluate
 from evalcore.tasks.classify.jobs import MAJORITY, ClassifyJobs
-from evalcore.tasks.classify.title_lookup import GIVEN_AWAY
 from evalcore.tasks.inputs import LABELS, LOG
 from evalcore.tasks.jobs import Request
 from evalcore.tasks.method import Method
-from evalcore.tasks.task import (
-    RANDOM_VECTORS,
-    Baseline,
-    Conditions,
-    Extra,
-    ItemError,
-    Role,
-    Slices,
-    Slicing,
-    Task,
-    count_bands,
-    mean_by_item,
-)
+from evalcore.tasks.slices import ItemError, Slices, Slicing, count_bands, mean_by_item
+from evalcore.tasks.task import RANDOM_VECTORS, Baseline, Conditions, Extra, Role, Task
 
 
 def _item_errors(outcome: ClassifyOutcome, split: LabelSplit) -> pd.Series:

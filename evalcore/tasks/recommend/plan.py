@@ -5,18 +5,23 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from evalcore.domain import LogSplit
 from evalcore.domain.digest import digest_of
+from evalcore.domain.ids import rows_of
+from evalcore.domain.wording import quoted
 from evalcore.jobs import Job, Study
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA, SCORES
-from evalcore.store.refs import CatalogueRef, LogRef, LogSplitRef, RunRef, to_json
+from evalcore.store.refs import CandidateRef, CatalogueRef, LogRef, LogSplitRef, RunRef, to_json
 from evalcore.tasks.jobs import Request, TaskJobs
 from evalcore.tasks.method import Method
 from evalcore.tasks.recommend import jobs
 from evalcore.tasks.recommend.cases import Copies, count_copies
-from evalcore.tasks.recommend.distractors import distractors_note, unequal_distractors
 from evalcore.tasks.recommend.rankings import baseline_to_depth, grade_rankings
+
+_MOST_DIFFERENCE = 0.1
 
 
 class RecommendContext(NamedTuple):
@@ -38,11 +43,14 @@ class RecommendJobs(TaskJobs):
 
     @classmethod
     def of(cls, study: Study, request: Request) -> Self:
-        """Where candidates know unequally many unsold items, have all of them rank the log's items alone."""
+        """Where candidates know unequally many unsold items, have all of them rank the log's items alone.
+
+        An item with no vector ranks last, so a candidate that lacks unsold items has fewer wrong answers to give.
+        """
         split = study.log_split()
         assert split
         usual = cls(split, study.catalogue, study.recall_set, request.alpha)
-        if not (pair := unequal_distractors(study, request.candidates)):
+        if not (pair := _unequal_distractors(study, request.candidates)):
             return usual
 
         def was_retrained(name: str) -> bool:
@@ -54,7 +62,7 @@ class RecommendJobs(TaskJobs):
         # Hours of retraining must not drop out of sight, so a study that has them keeps its split.
         log_only = not all(map(was_retrained, pair))
         split = replace(split, catalogue=None) if log_only else split
-        return replace(usual, split=split, distractors_note=distractors_note(pair, log_only))
+        return replace(usual, split=split, distractors_note=_distractors_note(pair, log_only))
 
     def cases(self) -> Job[Any]:
         return jobs.recommend_cases.job(self.split, self.catalogue)
@@ -92,3 +100,34 @@ class RecommendJobs(TaskJobs):
     def _read(self, method: Method, name: str) -> Any:
         """A key holds only what the method reads, so that changing anything else repeats nothing."""
         return getattr(self, name) if name in method.reads else None
+
+
+def _unequal_distractors(study: Study, candidates: Mapping[str, CandidateRef]) -> tuple[str, str] | None:
+    """Return the candidates with the fewest and the most unsold items, if they differ by a tenth of the log's."""
+    log, catalogue = study.log, study.catalogue
+    if not log or not catalogue or len({ref.runs[0].n_items for ref in candidates.values()}) < 2:
+        return None
+
+    def unsold(name: str) -> int:
+        def count() -> int:
+            ids = study.load(run).item_ids
+            known = study.load(log).item_ids, study.load(catalogue).item_ids
+            in_log, listed = (rows_of(ids, among) >= 0 for among in known)
+            return int(np.sum(listed & ~in_log))
+
+        run = candidates[name].runs[0]
+        return study.remember(f"unsold items 1 {run.digest} {log.digest} {catalogue.digest}", count)
+
+    counts = {name: unsold(name) for name in candidates}
+    fewest, most = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
+    return (fewest, most) if counts[most] - counts[fewest] > _MOST_DIFFERENCE * log.n_items else None
+
+
+def _distractors_note(pair: tuple[str, str], log_only: bool) -> str:
+    cause = (
+        f"{quoted(pair[0])} lacks many catalogue items that {quoted(pair[1])} has and that nobody in the log chose, "
+        "which spares it wrong answers."
+    )
+    if log_only:
+        return f"{cause} So every candidate ranks only the log's items."
+    return f"{cause} These results were retrained that way: compare without the catalogue for a fair test."

@@ -20,19 +20,8 @@ from evalcore.tasks.recommend.cases import RecommendGrader, copy_groups
 from evalcore.tasks.recommend.evaluation import evaluate
 from evalcore.tasks.recommend.jobs import COUNTS, NO_VECTORS, POPULARITY
 from evalcore.tasks.recommend.plan import RecommendContext, RecommendJobs
-from evalcore.tasks.task import (
-    RANDOM_VECTORS,
-    Baseline,
-    Conditions,
-    Extra,
-    ItemError,
-    Role,
-    Slices,
-    Slicing,
-    Task,
-    count_bands,
-    mean_by_item,
-)
+from evalcore.tasks.slices import ItemError, Slices, Slicing, count_bands, mean_by_item
+from evalcore.tasks.task import RANDOM_VECTORS, Baseline, Conditions, Extra, Role, Task
 
 NEW_ITEMS = "Never seen in training"
 _MOST_CATEGORIES = 12

@@ -23,7 +23,7 @@ def split_of(study: Study) -> LogSplit:
 
 
 def test_cases(study: Study) -> pd.DataFrame:
-    """Each test user's events before the answer, oldest first. ``steps_back`` is 1 for the newest."""
+    """Return each test user's events before the answer, oldest first. ``steps_back`` is 1 for the newest."""
     split = split_of(study)
     cases = split.test
     owners = np.repeat(np.arange(len(cases)), cases.n_earlier)

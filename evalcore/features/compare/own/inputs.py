@@ -73,7 +73,7 @@ def _read(
 
 
 def _by_candidate(study: Study, given: Mapping[str, T], what: str) -> dict[str, T]:
-    """Under the study's own names, whose accents a file system may have stored in another form."""
+    """Return the values under the study's own names, whose accents a file system may have stored in another form."""
     known = {normalize("NFC", name): name for name in study.candidates}
     if unknown := [name for name in map(str, given) if normalize("NFC", name) not in known]:
         raise InputError(
@@ -84,7 +84,7 @@ def _by_candidate(study: Study, given: Mapping[str, T], what: str) -> dict[str, 
 
 
 def _depth(name: str, lists: Interactions, split: LogSplit) -> int:
-    """How many items the test users' lists hold. Lists that fit no test user or no item are refused."""
+    """Return how many items the test users' lists hold. Lists that fit no test user or no item are refused."""
     tested = split.log.user_ids[split.test.users]
     rows = pd.DataFrame({"user": lists.users, "item": lists.items})
     rows = rows[(rows_of(lists.user_ids, tested) >= 0)[lists.users]].drop_duplicates()

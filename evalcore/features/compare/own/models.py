@@ -17,7 +17,7 @@ _NOTE = "own models"
 
 
 def models_named(given: str | Iterable[str] | Mapping[str, Any]) -> list[Method]:
-    """From names in the table, ``package.module:name`` paths, or a mapping from names to the user's models."""
+    """Read names in the table, ``package.module:name`` paths, or a mapping from names to the user's models."""
     if not isinstance(given, Mapping):
         return [
             own_model(word, word) if ":" in word else MODELS.named(word.lower()) for word in comma_list(given)
@@ -40,7 +40,7 @@ def remember_models(study: Study, models: Iterable[Method]) -> None:
 
 
 def known_models(study: Study) -> list[Method]:
-    """The table's, then the user's own, the latest first. A study can show their results, but not retrain them."""
+    """Return the table's models, then the user's own, latest first. A study cannot retrain the user's."""
     own = []
     for name, (task, key, seeded) in (study.note(_NOTE) or {}).items():
         started = study.index.query("SELECT max(queued) FROM jobs WHERE instr(arguments, ?)", key)[0][0]

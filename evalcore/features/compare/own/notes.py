@@ -15,7 +15,7 @@ _TOP = 10
 
 @dataclass(frozen=True)
 class Rankings:
-    """By candidate, those given under the present split and their ``outcomes``. ``stale`` ones are set aside."""
+    """The ``fresh`` rankings were made for the present split and get ``outcomes``. ``stale`` ones are set aside."""
 
     fresh: Mapping[str, OwnResult] = field(default_factory=dict)
     stale: Sequence[str] = ()
@@ -114,7 +114,7 @@ def _list_notes(name: str, outcome: RecommendOutcome, n_items: int) -> Iterator[
 
 
 def _known_share(outcome: RecommendOutcome, n_items: int) -> float:
-    """The share of lists that hold their answer. Lists of most items do so anyway, so only their top counts."""
+    """Return the share of lists that hold their answer. Of lists with most items, only the top counts."""
     lists, listed_answers = max(1, int(outcome.covered.sum())), outcome.tied > 0
     if outcome.details["entries"] >= lists * n_items / 2:
         listed_answers &= outcome.above + outcome.tied <= min(_TOP, n_items // 10)
