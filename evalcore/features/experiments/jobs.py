@@ -34,6 +34,7 @@ def structure_heads(
     runs: int,
     progress: Progress,
 ) -> NDArray[np.int32]:
-    from evalcore.features.experiments.structure_heads import head_predictions
+    from evalcore.features.experiments.structure_heads import head_predictions, pretrained_runs
 
-    return head_predictions(pretraining, log_split, catalogue, label_split, runs, progress)
+    trained = pretrained_runs(pretraining, log_split, catalogue, label_split, runs, progress)
+    return head_predictions(trained, label_split)

@@ -24,20 +24,13 @@ _MODELS = {"inner-product": "svm", "linear": "lr"}
 _MLP_EPOCHS, _MLP_RATE = (15, 45), 0.01
 
 
-def head_predictions(
-    pretraining: str,
-    log_split: LogSplit | None,
-    catalogue: Catalogue,
-    split: LabelSplit,
-    n_runs: int,
-    progress: Progress,
-) -> NDArray[np.int32]:
+def head_predictions(trained: Iterator[Embeddings], split: LabelSplit) -> NDArray[np.int32]:
     """Return heads × uses × runs × test items. A run's kept head is that of the run before it, in a ring."""
     runs, fitted = [], []
-    for seed, run in enumerate(_runs(pretraining, log_split, catalogue, split, n_runs, progress)):
+    for seed, run in enumerate(trained):
         runs.append(run)
         fitted.append([fit_served_head(head, run, split, seed) for head in HEADS])
-    predicted = np.empty((len(HEADS), len(USES), n_runs, split.test.shape[1]), np.int32)
+    predicted = np.empty((len(HEADS), len(USES), len(runs), split.test.shape[1]), np.int32)
     for number, run in enumerate(runs):
         aligned = align_to(run, runs[number - 1])
         for place, (own, kept) in enumerate(zip(fitted[number], fitted[number - 1], strict=True)):
@@ -89,7 +82,7 @@ def _mlp(examples: Examples, seed: int) -> Predictor:
     )
 
 
-def _runs(
+def pretrained_runs(
     pretraining: str,
     log_split: LogSplit | None,
     catalogue: Catalogue,

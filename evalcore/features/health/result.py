@@ -88,7 +88,7 @@ def run_sections(health: Health) -> list[Section]:
     passed = [_described(finding) for finding in health.findings if finding.level == OK]
     figure = partial(_plot_check, health) if health.plotted_checks else None
     sections = [
-        Section("Health", health.summary, paragraphs=found, figure=figure),
+        Section("Health", paragraphs=found, figure=figure),
         Section(f"{len(passed)} checks found nothing", notes=passed, detail=True),
     ]
     return [*sections, _neighbours(health.neighbours)] if len(health.neighbours) else sections
@@ -105,7 +105,7 @@ def _plot_check(health: Health | None, check: str | None = None) -> "Figure":
 
 
 def _described(finding: Finding) -> str:
-    level = "" if finding.level == OK else f"[{finding.level}] "
+    level = "" if finding.level == OK else f"{finding.level.capitalize()}: "
     return f"{level}{finding.title}. {finding.explanation} {finding.remedy}".strip()
 
 
