@@ -5,7 +5,7 @@ from html import escape
 import pytest
 
 import evalcore
-from evalcore.domain import Embeddings
+from evalcore.readers.export import embeddings_parquet
 from tests.features.stability.runs import base_vectors, rerun, reruns, with_moved_items
 
 RUNS = reruns(4, 0.1, dim=16)
@@ -31,8 +31,9 @@ def test_every_front_gives_the_answer_and_the_notes_and_every_figure_can_be_draw
     assert all(section.figure().data for section in found.sections() if section.figure)
 
 
-def test_an_outlying_run_is_a_warning_that_names_its_file():
-    odd = rerun(base_vectors(dim=16), 5, 0.8)
-    found = evalcore.stability([*RUNS, Embeddings(odd.item_ids, odd.vectors, file_name="odd.csv")])
+def test_an_outlying_run_is_a_warning_that_names_its_file(tmp_path):
+    odd = tmp_path / "odd.parquet"
+    odd.write_bytes(embeddings_parquet(rerun(base_vectors(dim=16), 5, 0.8)))
+    found = evalcore.stability([*RUNS, odd])
     (warning,) = found.sections()[0].warnings
-    assert warning.startswith("Run 5 (odd.csv) stands apart")
+    assert warning.startswith("Run 5 (odd.parquet) stands apart")

@@ -21,7 +21,7 @@ from evalcore.present.section import Section
 from evalcore.study.settings import Stated
 
 _LISTED_ITEMS = 100
-_MARKS = {True: "✓", False: "✗", None: "?"}
+_OUTCOMES = {True: "Passed", False: "Failed", None: "Cannot tell"}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -32,7 +32,7 @@ class ShipCheck(Evidence, Stated, Result):
     new: Embeddings
 
     def sections(self) -> list[Section]:
-        checks = [f"{_MARKS[check.passed]} {check.sentence}" for check in self.decision.checks]
+        checks = [f"{_OUTCOMES[check.passed]}: {check.sentence}" for check in self.decision.checks]
         moved = [item_table("Moved farthest", self.moved)]
         return [
             Section(
