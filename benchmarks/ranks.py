@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.timing import best_seconds, print_table, product_rate
 from evalcore.domain.cores import thread_budget
 from evalcore.metrics.ranks import full_ranks
+from evalcore.metrics.top_items import top_items
 
 SHAPES = ((20_000, 12_000, 32), (10_000, 100_000, 32), (10_000, 100_000, 128))
 
@@ -32,11 +33,13 @@ def main() -> None:
         )
         theirs = best_seconds(partial(index.search, users, 10), 2)
         share = 2 * n_users * n_items * dim / ours / peak
-        rows.append(
-            [f"{n_users:,} × {n_items:,} × {dim}", f"{ours:.2f} s", f"{share:.0%}", f"{theirs / ours:.1f}×"]
-        )
+        search = best_seconds(partial(top_items, users, items, 10), 2)
+        ratios = [f"{theirs / seconds:.1f}×" for seconds in (ours, search)]
+        rows.append([f"{n_users:,} × {n_items:,} × {dim}", f"{ours:.2f} s", f"{share:.0%}", *ratios])
     print(f"{thread_budget()} threads; a large matrix product runs at {peak / 1e9:.0f} GFLOP/s.\n")
-    print_table(["Users × items × d", "Time", "Of the product rate", "Faster than faiss"], rows)
+    print_table(
+        ["Users × items × d", "Time", "Of the product rate", "Faster than faiss", "Top ten, too"], rows
+    )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Exact nearest neighbours by cosine, in tiles, and their overlap between runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from evalcore.domain import Progress
 from evalcore.domain.coverage import lengths_of
 from evalcore.geometry.moments import Matrix
-from evalcore.geometry.rotation import Table
 from evalcore.geometry.shared import WIDEST_NARROW, SharedItems, sample_places
 from evalcore.metrics.item_lists import ItemLists
-from evalcore.metrics.top_items import TILE_ITEMS, Top, top_items
+from evalcore.metrics.top_items import tiles_of, top_items
 
 NEIGHBOURS = 10
 # Every item is a query up to 20,000 items, or fewer wide ones; then a sample is, so that the cost grows with the items.
@@ -46,33 +45,31 @@ def nearest(shared: SharedItems, run: int, queries: NDArray[np.integer]) -> NDAr
     Neighbours' cosines can differ by less than float32 holds: always in few dimensions, and in many for the few
     queries that are then asked again in float64.
     """
+    if shared.runs[run].dim <= WIDEST_NARROW or len(shared) <= NEIGHBOURS + 1:
+        return _in_float64(shared, run, queries)
 
-    def search(
-        units: Callable[[slice | NDArray[np.integer]], Table], own: NDArray[np.integer], k: int
-    ) -> Top:
-        asked, starts = units(own), range(0, len(shared), TILE_ITEMS)
-        is_whole = len(starts) == 1 and np.array_equal(own, np.arange(len(shared)))
-        tiles = (asked if is_whole and units is rough else units(slice(at, at + TILE_ITEMS)) for at in starts)
-        return top_items(asked, tiles, k, ItemLists.of(np.arange(len(own)), own))
-
-    def rough(places: slice | NDArray[np.integer]) -> Table:
+    def units(places: NDArray[np.integer]) -> NDArray[np.float32]:
         vectors = shared.runs[run].vectors[shared.rows[run, places]]
         lengths = lengths_of(vectors)
         return np.divide(vectors, np.where(lengths > 0, lengths, 1)[:, None], out=vectors)
 
-    def exact(places: slice | NDArray[np.integer]) -> Table:
-        """Return unit vectors with a last column that breaks ties: 1 for queries, and falling for items."""
-        units = unit_length(shared.vectors(run, places))
-        if isinstance(places, slice):
-            return np.column_stack([units, -_TIE_BREAK * (places.start + np.arange(len(units)))])
-        return np.column_stack([units, np.ones(len(units))])
-
-    if shared.runs[run].dim <= WIDEST_NARROW or len(shared) <= NEIGHBOURS + 1:
-        return search(exact, queries, NEIGHBOURS)[1]
-    cosines, places = search(rough, queries, NEIGHBOURS + 1)
+    asked = units(queries)
+    tiles = (
+        asked if np.array_equal(tile, queries) else units(tile) for tile in tiles_of(np.arange(len(shared)))
+    )
+    cosines, places = top_items(asked, tiles, NEIGHBOURS + 1, ItemLists.of(np.arange(len(queries)), queries))
     if (unsure := (-np.diff(cosines, axis=1) < _SURE_GAP).any(axis=1)).any():
-        places[unsure, :NEIGHBOURS] = search(exact, queries[unsure], NEIGHBOURS)[1]
+        places[unsure, :NEIGHBOURS] = _in_float64(shared, run, queries[unsure])
     return places[:, :NEIGHBOURS]
+
+
+def _in_float64(shared: SharedItems, run: int, queries: NDArray[np.integer]) -> NDArray[np.int64]:
+    def units(places: NDArray[np.integer], tie_break: NDArray) -> Matrix:
+        return np.column_stack([unit_length(shared.vectors(run, places)), tie_break])
+
+    tiles = (units(tile, -_TIE_BREAK * tile) for tile in tiles_of(np.arange(len(shared))))
+    themselves = ItemLists.of(np.arange(len(queries)), queries)
+    return top_items(units(queries, np.ones(len(queries))), tiles, NEIGHBOURS, themselves)[1]
 
 
 def overlap(first: NDArray[np.int64], second: NDArray[np.int64]) -> Matrix:

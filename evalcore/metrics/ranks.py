@@ -11,8 +11,7 @@ from scipy import sparse
 
 from evalcore.metrics import plain_counts
 from evalcore.metrics.item_lists import ItemLists
-
-Ranks = tuple[NDArray[np.int32], NDArray[np.int32]]
+from evalcore.metrics.outcomes import Ranks
 
 
 def full_ranks(

@@ -25,13 +25,10 @@ def top_items(
     ``items`` is a table, or its consecutive tiles. Of equal scores the earlier row wins, so a figure that must not
     depend on the items' order takes ``full_ranks``.
     """
-    tiles = (
-        np.split(items, range(TILE_ITEMS, len(items), TILE_ITEMS)) if isinstance(items, np.ndarray) else items
-    )
     best, rows = np.full((len(queries), k), -np.inf, queries.dtype), np.full((len(queries), k), -1)
     # Narrow products are bound by memory, and so need a block that stays in the cache.
     start, step = 0, int(np.clip(2 * queries.shape[1], 64, 1024))
-    for tile in tiles:
+    for tile in tiles_of(items) if isinstance(items, np.ndarray) else items:
         # A table's products with itself are symmetric, and BLAS works out only half of them.
         known = tile @ tile.T if tile is queries else None
         for part in (slice(first, first + step) for first in range(0, len(queries), step)):
@@ -43,6 +40,10 @@ def top_items(
             best[part], rows[part] = _merged((best[part], rows[part]), scores, start)
         start += len(tile)
     return best, rows
+
+
+def tiles_of(table: NDArray) -> list[NDArray]:
+    return np.split(table, range(TILE_ITEMS, len(table), TILE_ITEMS))
 
 
 def top_columns(scores: NDArray[np.floating], k: int) -> Top:

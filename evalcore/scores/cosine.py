@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from evalcore.domain.coverage import lengths_of
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.ranker import Ranker
 
@@ -11,8 +12,7 @@ from evalcore.tasks.ranker import Ranker
 def fit(events: TrainingEvents, vectors: ItemVectors, seed: int) -> Ranker:
     """Items score their cosine with the latest one, which itself comes last."""
     units = vectors.values
-    # In double precision, where no float32's square is too large or too small.
-    lengths = np.sqrt(np.einsum("id,id->i", units, units, dtype=np.float64))
+    lengths = lengths_of(units)
     units /= np.where(lengths > 0, lengths, 1)[:, None]
 
     def latest(histories: Histories) -> NDArray[np.int32]:
@@ -21,8 +21,7 @@ def fit(events: TrainingEvents, vectors: ItemVectors, seed: int) -> Ranker:
     def left_out(histories: Histories) -> sparse.csr_array:
         n = len(histories)
         # Cosines span 2, so this puts the item below every other that has a vector.
-        return sparse.csr_array(
-            (np.full(n, -3, np.float32), latest(histories), np.arange(n + 1)), (n, len(units))
-        )
+        penalties = np.full(n, -3, np.float32)
+        return sparse.csr_array((penalties, latest(histories), np.arange(n + 1)), (n, len(units)))
 
     return Ranker(lambda histories: units[latest(histories)], units, vectors.covered, bonus=left_out)

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.metrics.item_lists import ItemLists
+from evalcore.metrics.outcomes import Ranks
 from evalcore.metrics.plain_counts import count_in_rows, sunk
 from evalcore.metrics.top_items import top_columns
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 
 if TYPE_CHECKING:
     from scipy import sparse
-
-Ranks = tuple[NDArray[np.int32], NDArray[np.int32]]
 
 _SCORES_A_BLOCK = 1 << 23
 _HISTORIES_A_BONUS = 1020

@@ -113,7 +113,7 @@ def test_the_projection_keeps_what_it_says():
 
 @pytest.mark.parametrize(("n", "dim"), [(20, 3), (161, 2), (700, 16)])
 def test_neighbours_are_exact_across_tiles(n, dim, monkeypatch):
-    monkeypatch.setattr(neighbours, "TILE_ITEMS", 160)
+    monkeypatch.setattr("evalcore.metrics.top_items.TILE_ITEMS", 160)
     run = rerun(base_vectors(n, dim), 0)
     found = neighbours.nearest(SharedItems.of([run]), 0, np.arange(n))
     assert_array_equal(found, plain_neighbours(run.vectors.astype(float)))

@@ -133,7 +133,7 @@ def test_the_consensus_and_the_map_equal_the_plain_versions(n, plainly):
 
 @pytest.mark.parametrize("tile", [8_192, 176])
 def test_neighbours_stay_exact_among_equal_vectors_and_in_a_narrow_cone(tile, plainly, monkeypatch):
-    monkeypatch.setattr(neighbours, "TILE_ITEMS", tile)
+    monkeypatch.setattr("evalcore.metrics.top_items.TILE_ITEMS", tile)
     vectors = text_like(400, 1)[0].vectors
     vectors[:30], vectors[30:90] = vectors[0], vectors[30] + 1e-4 * vectors[30:90]
     one = SharedItems.of([Embeddings(ids(400), vectors)])
