@@ -19,27 +19,30 @@ class BestUse:
     sentence: str
 
 
-def best_use(results: Results, task: str, model: str, metric: str | None = None) -> BestUse:
+def best_use(results: Results, task: str, model: str) -> BestUse:
     found = {
         use: agreement.spearman
         for use in results.uses(task)
-        if (agreement := results.agreement(task, metric, model, results.screening_score(task, use)))
+        if (agreement := results.agreement(task, None, model, results.screening_score(task, use)))
         and agreement.measurable
     }
     found = dict(sorted(found.items(), key=lambda pair: -pair[1].value))
-    n = sum(row.candidate in results.origins and not row.leaked for row in results.table(task, model, metric))
+    n = sum(row.candidate in results.origins and not row.leaked for row in results.table(task, model))
+    leader, *others = found or [""]
+    use = None
     if n < FEWEST_CANDIDATES:
         few = f"{counted(n, 'candidate')}, too few to tell which use agrees best"
-        return BestUse(model, None, found, f"“{model}” covers {few}: it takes {FEWEST_CANDIDATES}.")
-    if not found or (best := next(iter(found.values()))).low <= 0:
-        return BestUse(
-            model, None, found, f"No use's score clearly agrees with “{model}” on these {n} candidates."
+        said = f"“{model}” covers {few}: it takes {FEWEST_CANDIDATES}."
+    elif not found or (best := found[leader]).low <= 0:
+        said = f"No use's score clearly agrees with “{model}” on these {n} candidates."
+    elif close := [other for other in others if found[other].value >= best.low]:
+        among = (
+            f"between {joined([leader, *close])}: {leader} agrees most, at a rank correlation of {best:.2f}"
         )
-    use, *others = found
-    close = [other for other in others if found[other].value >= best.low]
-    if close:
-        among = f"between {joined([use, *close])}: {use} agrees most, at a rank correlation of {best:.2f}"
-        return BestUse(model, None, found, f"For “{model}”, {n} candidates are too few to tell {among}.")
-    return BestUse(
-        model, use, found, f"The use {use} agrees best with “{model}”, at a rank correlation of {best:.2f}."
-    )
+        said = f"For “{model}”, {n} candidates are too few to tell {among}."
+    else:
+        use, said = (
+            leader,
+            f"The use {leader} agrees best with “{model}”, at a rank correlation of {best:.2f}.",
+        )
+    return BestUse(model, use, found, said)

@@ -45,10 +45,18 @@ def failure_notes(failures: Mapping[str, str]) -> list[str]:
 
 def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     conditions, task, best = results.conditions, TASKS[verdict.task], set(verdict.contenders)
-    method = verdict.judge
     yield from (f"{quoted(name)}: {cause}" for name, cause in task.leaks(conditions)[0].items())
-    if verdict.provisional:
-        yield _on_the_error(verdict, conditions.clip is not None)
+    if verdict.provisional and (error := verdict.leader.error) is not None:
+        yield (
+            f"The verdict is provisional: in our benchmark a {verdict.method} score strays from the retrain score by "
+            f"about {percent(error, 1)} of its value, and a lead within that error decides nothing."
+        )
+    elif verdict.provisional:
+        metric = verdict.metric_title + ("" if conditions.clip is None else " with the popularity correction")
+        yield (
+            f"The verdict is provisional: how far the {verdict.method} score strays from retraining was not measured "
+            f"for {metric}, so it rules nobody out."
+        )
     if verdict.chosen_use and verdict.use_leaders:
         yield on_uses(verdict)
     if unsure := [name for name in verdict.unsure if name not in verdict.in_doubt]:
@@ -56,9 +64,9 @@ def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     yield from conditions.notes.get(verdict.method, ())
     yield from conditions.notes.get("", ())
     if verdict.screened:
-        score = results.screening_score(verdict.task, method.use)
+        score = results.screening_score(verdict.task, verdict.judge.use)
         yield f"{listed(verdict.screened)}: ruled out by the {score} score, and not retrained."
-    runs = {row.candidate: row.runs for row in verdict.candidates} if method.fit else {}
+    runs = {row.candidate: row.runs for row in verdict.candidates} if not verdict.given else {}
     if partial := [name for name, count in runs.items() if count < len(results.origins[name])]:
         yield f"{listed(partial)}: only some of the runs have a {verdict.method} score."
     if single := [name for name, count in runs.items() if count == 1]:
@@ -69,27 +77,13 @@ def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     if (note := _on_coverage(verdict)) and max(verdict.candidates, key=_on_common).candidate in best:
         yield note
     if conditions.cases.get(verdict.task):
-        yield from task.caveats(conditions, method)
+        yield from task.caveats(conditions, verdict.judge)
 
 
 def _on_unsure(names: list[str], held_out: str) -> str:
     return (
         f"{listed(names)}: we cannot tell whether the vectors saw the {held_out}. If they did, they score too well. "
         f"{QUESTION} Say so (--trained-on), or train them again on the training part (evalcore split)."
-    )
-
-
-def _on_the_error(verdict: Verdict, corrected: bool) -> str:
-    if (error := verdict.leader.error) is None:
-        metric = verdict.metric_title + (" with the popularity correction" if corrected else "")
-        return (
-            f"The verdict is provisional: how far the {verdict.method} score strays from retraining was not measured "
-            f"for {metric}, so it rules nobody out. Retrain to decide."
-        )
-    return (
-        f"The verdict is provisional: in our benchmark a {verdict.method} score strays from the retrain score by about "
-        f"{percent(error, 1)} of its value, and a lead within that error decides nothing. Retrain the shortlist to "
-        "confirm it."
     )
 
 

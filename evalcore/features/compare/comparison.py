@@ -12,6 +12,7 @@ from evalcore.features.compare.figures.decision import decision_figure
 from evalcore.features.compare.own.cases import test_cases
 from evalcore.features.compare.sections import at_a_glance, comparison_sections
 from evalcore.features.compare.sizes import Sizes, candidate_bytes, sizes_of
+from evalcore.features.compare.slices import class_scores, confusions, slice_scores
 from evalcore.features.compare.snapshot import Snapshot
 from evalcore.features.health.checkup import serious_findings
 from evalcore.present.notebook import notebook_extra
@@ -20,8 +21,7 @@ from evalcore.present.section import Section
 from evalcore.present.theme import candidate_colours
 from evalcore.study.outputs import require_output, write_file
 from evalcore.study.settings import Stated
-from evalcore.tasks.classify.task import CLASSIFY
-from evalcore.tasks.recommend.task import NEW_ITEMS, RECOMMEND
+from evalcore.tasks.recommend.task import NEW_ITEMS
 from evalcore.tasks.table import TASKS, metric_named, metrics_of
 from evalcore.tasks.task import Extra
 from evalcore.verdict.best_use import BestUse, best_use
@@ -30,7 +30,6 @@ from evalcore.verdict.decision import DEFAULT_MARGIN, require_margin
 from evalcore.verdict.results import Results, TableKey
 from evalcore.verdict.rows import method_rows
 from evalcore.verdict.scoreboard import Outcomes
-from evalcore.verdict.slices import class_scores, confusions, slice_scores
 from evalcore.verdict.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -116,17 +115,16 @@ class Comparison(Results, Stated, Result):
 
     def cold_start(self, metric: str | None = None, method: str | None = None) -> Verdict | None:
         """Return the verdict on test users whose next item has no training event, if there are enough."""
-        key = self.table_key(RECOMMEND.name, metric, method)
-        keep = RECOMMEND.slices("novelty", self.conditions).get(NEW_ITEMS)
+        key = self.table_key(_task_with(Extra.COLD_START), metric, method)
+        keep = TASKS[key.task].slices("novelty", self.conditions).get(NEW_ITEMS)
         if keep is None or keep.sum() < _FEWEST_COLD_CASES:
             return None
         judge = self.method(key.task, key.method)
         contest = self.snapshot.contest(judge, [key.metric])
         # A score's error was measured on all cases, so here it speaks for itself and not for a model.
         contest = replace(contest, errors={key.metric: 0.0}, current=None)
-        rows = method_rows(
-            RECOMMEND.grader(self.conditions).within(keep), judge, contest, self.snapshot.outcomes(judge)
-        )
+        grader = TASKS[key.task].grader(self.conditions).within(keep)
+        rows = method_rows(grader, judge, contest, self.snapshot.outcomes(judge))
         return replace(self.verdict_on(key), rows=tuple(rows), current=None)
 
     def best_uses(self, task: str | None = None) -> list[BestUse]:
@@ -200,16 +198,15 @@ class Comparison(Results, Stated, Result):
             if (found := self.agreement(task, model=model, kernel=kernel))
         ]
         uses = {use: each.to_json() for task in self.tasks for use, each in self.use_verdicts(task).items()}
-        has_cold_start = any(Extra.COLD_START in TASKS[task].extras for task in self.tasks)
-        cold, decision = self.cold_start() if has_cold_start else None, self.decision()
+        cold = self.cold_start() if _task_with(Extra.COLD_START) in self.tasks else None
         return {
             "results": self.to_frame().to_dict("records"),
             "verdicts": [verdict.to_json() for verdict in self.verdicts],
             "uses": [{"use": use, **{key: found[key] for key in _USE_KEYS}} for use, found in uses.items()],
             "leaks": self.leaks,
             "split": {task: self.split_words(task) for task in self.tasks},
-            "decision": decision and decision.to_json(),
-            "cold_start": cold and {**cold.to_json(), "n": cold.rows[0].score.n},
+            "decision": (decision := self.decision()) and decision.to_json(),
+            "cold_start": cold and {**cold.to_json(), "n": cold.leader.score.n},
             "best_uses": [asdict(found) for found in self.best_uses()],
             "sizes": [sizes.to_json() for task in self.tasks if (sizes := self.sizes(task))],
             "agreements": agreements,
@@ -237,7 +234,7 @@ class Comparison(Results, Stated, Result):
             choices = ", ".join(self.slicings(key.task))
             raise InputError(f"The {key.task} task cannot be sliced by {by!r} here. Choose among {choices}.")
         if by == "class":
-            return class_scores(CLASSIFY.grader(self.conditions), outcomes)
+            return class_scores(self.conditions, outcomes)
         return slice_scores(
             own.grader(self.conditions), key.metric, outcomes, own.slices(by, self.conditions)
         )
@@ -248,15 +245,16 @@ class Comparison(Results, Stated, Result):
 
     def confusions(self, method: str | None = None) -> pd.DataFrame:
         """Say which class each candidate takes for which, the commonest mistake first."""
-        outcomes = self._outcomes(self.table_key(CLASSIFY.name, None, method))
-        return confusions(CLASSIFY.grader(self.conditions), outcomes)
+        key = self.table_key(_task_with(Extra.CONFUSIONS), None, method)
+        return confusions(self.conditions, self._outcomes(key))
 
     def curves(self, model: str | None = None) -> pd.DataFrame:
         """Return the training loss and validation Recall@10 of retrained towers, epoch by epoch."""
-        model = model or next(iter(self.models(RECOMMEND.name)), None)
+        task = _task_with(Extra.CURVES)
+        key = self.table_key(task, None, model or next(iter(self.models(task)), None))
         records = [
             (name, run, seed, epoch, *point)
-            for name, runs in self._outcomes(self.table_key(RECOMMEND.name, None, model)).items()
+            for name, runs in self._outcomes(key).items()
             for run, seeds in enumerate(runs, 1)
             for seed, outcome in enumerate(seeds, 1)
             for epoch, point in enumerate(() if outcome.curve is None else outcome.curve, 1)
@@ -346,3 +344,7 @@ class Comparison(Results, Stated, Result):
         """Return the only task that can be sliced in this way, if there is just one."""
         able = [name for name in self.tasks if by in TASKS[name].slicings]
         return able[0] if len(able) == 1 else None
+
+
+def _task_with(extra: Extra) -> str:
+    return next(task.name for task in TASKS.values() if extra in task.extras)

@@ -57,7 +57,7 @@ class Classify(Task):
         return ClassifyGrader(np.ones(split.test.shape, bool), split)
 
     def slices(self, by: str, conditions: Conditions) -> Slices:
-        """Slice by popularity. A class's F1 is no score on a part of the cases: see ``verdict.slices``."""
+        """Slice by popularity. A class's F1 is no score on a part of the cases: see ``features.compare.slices``."""
         log, labels = conditions.context[self.name].log_split(), self.grader(conditions).split
         counts = np.append(log.train_counts, 0)[rows_of(labels.item_ids, log.item_ids)]
         return count_bands(counts[labels.test], "events")

@@ -53,7 +53,7 @@ def retrain_panel(study: Study, workflow: Compare, comparison: Comparison, task:
 
 
 def confirm_button(study: Study, workflow: Compare, comparison: Comparison, verdict: Verdict) -> None:
-    """The one step from a provisional verdict to a firm one."""
+    """Offer the retraining that ends a provisional verdict, also while another step comes first."""
     if verdict.provisional and verdict.fair and (model := comparison.confirming_model(verdict.task)):
         work = replace(workflow, models=[model], shortlist=True).retraining(study, comparison)
         explanation = f"Retrains the {model.title.lower()} on the candidates that could still win."

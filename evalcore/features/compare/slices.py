@@ -5,9 +5,9 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from evalcore.tasks.classify.cases import ClassifyGrader
+from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.slices import Slices
-from evalcore.tasks.task import Grader
+from evalcore.tasks.task import Conditions, Grader
 from evalcore.verdict.scoreboard import Grade, Outcomes, grade
 
 _COLUMNS = ["slice", "candidate", "value", "low", "high", "n"]
@@ -22,36 +22,33 @@ def slice_scores(grader: Grader, metric: str, outcomes: Outcomes, slices: Slices
     return pd.DataFrame(records, columns=_COLUMNS)
 
 
-def class_scores(grader: ClassifyGrader, outcomes: Outcomes) -> pd.DataFrame:
-    """Each class's F1, largest class first."""
+def class_scores(conditions: Conditions, outcomes: Outcomes) -> pd.DataFrame:
+    """Return each class's F1, largest class first."""
+    grader = CLASSIFY.grader(conditions)
     split, scores = grader.split, {}
     for name, runs in outcomes.items():
         measured = [[grader.resamples.measure_classes(one.predicted) for one in seeds] for seeds in runs]
         for label in range(split.n_classes):
-            scores[label, name] = Grade.of(
-                [[classes[label] for classes in seeds] for seeds in measured]
-            ).estimate
+            scores[label, name] = Grade.of([[classes[label] for classes in seeds] for seeds in measured])
     records = [
-        {"slice": split.class_names[label], "candidate": name, **asdict(scores[int(label), name])}
+        {"slice": split.class_names[label], "candidate": name, **asdict(scores[int(label), name].estimate)}
         for label in np.argsort(-np.bincount(split.labels), kind="stable")
         for name in outcomes
     ]
     return pd.DataFrame(records, columns=_COLUMNS)
 
 
-def confusions(grader: ClassifyGrader, outcomes: Outcomes) -> pd.DataFrame:
-    """Which class is taken for which: ``cases`` in the mean run, and their ``share`` of the true class."""
-    split = grader.split
+def confusions(conditions: Conditions, outcomes: Outcomes) -> pd.DataFrame:
+    """Say which class is taken for which, with the ``cases`` in the mean run, and their ``share`` of the true class."""
+    split = CLASSIFY.grader(conditions).split
     truth = split.labels[split.test].astype(np.int64)
     sizes = np.bincount(truth.ravel())
     frames = []
     for name, runs in outcomes.items():
         predicted = np.array([outcome.predicted for seeds in runs for outcome in seeds])
-        pairs, counts = np.unique(
-            (truth * split.n_classes + predicted)[predicted != truth], return_counts=True
-        )
-        actual, taken_for = np.divmod(pairs, split.n_classes)
-        cases = counts / len(predicted)
+        mistakes = (truth * split.n_classes + predicted)[predicted != truth]
+        pairs, counts = np.unique(mistakes, return_counts=True)
+        (actual, taken_for), cases = np.divmod(pairs, split.n_classes), counts / len(predicted)
         columns = {
             "actual": split.class_names[actual],
             "predicted": split.class_names[taken_for],
