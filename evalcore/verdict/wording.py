@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 _HEADLINES = {
     Kind.BAD_TEST: "No winner: these test cases cannot tell good vectors from bad.",
     Kind.ALL_LEAKED: "No winner: every {scored}candidate {saw} the test's answers.",
-    Kind.STAY: "{maybe}Stay with {first}.",
-    Kind.SWITCH: "{maybe}Switch from {current} to {first}: {gain}.",
+    Kind.STAY: "{maybe}stay with {first}.",
+    Kind.SWITCH: "{maybe}switch from {current} to {first}: {gain}.",
     Kind.CANNOT_TELL: "Cannot tell yet whether to replace {first}.",
     Kind.PARTLY_RETRAINED: "{first} leads those that were retrained, but {waiting} could still be the best.",
     Kind.ADDS_NOTHING: "No candidate clearly {improves} a model that learns its own vectors{so_far}.",
@@ -174,7 +174,7 @@ def headline(verdict: "Verdict") -> str:
         first=first,
         current=quoted(verdict.current or ""),
         gain=kind is Kind.SWITCH and verdict.decision and on_lift(verdict.decision.deciding_lift(names[0])),
-        maybe="Provisionally: " if verdict.provisional else "",
+        maybe="provisionally " if verdict.provisional else "",
         so_far=" so far" if verdict.provisional else "",
         scored="scored " if verdict.untested or verdict.screened else "",
         saw=_SAW[verdict.leak_is_inferred],
@@ -194,7 +194,7 @@ def headline(verdict: "Verdict") -> str:
         said += f" {_capitalised(_title(verdict.strong_baseline))} does better."
     if verdict.use_leaders and verdict.judge.use:
         said = f"{_FOR_USE[verdict.judge.use]}, {said[0].lower()}{said[1:]}"
-    return join(said, verdict.doubt)
+    return join(_capitalised(said), verdict.doubt)
 
 
 def in_figures(verdict: "Verdict") -> str:
