@@ -73,5 +73,5 @@ class ClassifyJobs(TaskJobs):
         return kind.job(method.name, run, self.split)
 
     def context(self, study: Study) -> ClassifyContext:
-        log_split = study.log_split()
-        return ClassifyContext(partial(study.load, self.split), log_split and partial(study.load, log_split))
+        log_split = partial(study.load, ref) if (ref := study.log_split()) else None
+        return ClassifyContext(partial(study.load, self.split), log_split)
