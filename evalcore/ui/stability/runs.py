@@ -73,7 +73,7 @@ def choose_swap(study: Study, key: str, old: str, new: str | None = None) -> Swa
 
 
 def offer_vectors(label: str, name: str, make: Callable[[], Embeddings]) -> None:
-    download_button(label, f"{file_name(name)}.parquet", lambda: embeddings_parquet(make()))
+    download_button(label, lambda: embeddings_parquet(make()), f"{file_name(name)}.parquet")
 
 
 def swap_tab(study: Study, name: str, found: RunStability) -> None:

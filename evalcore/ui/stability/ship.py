@@ -73,7 +73,7 @@ def ship_tab(study: Study) -> None:
     with items_side:
         show_with_items(moved)
         changes = f"{file_name(new)}-changes.csv"
-        download_button("Every item's change", changes, lambda: csv_bytes(found.to_frame()))
+        download_button("Every item's change", lambda: csv_bytes(found.to_frame()), changes)
     link_to("explore", "See both versions on a map", left=old, right=new)
 
 
