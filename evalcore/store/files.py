@@ -69,7 +69,7 @@ class Files:
         rows = self.index.query("SELECT bytes, crc32 FROM files WHERE name = ?", name)
         if not rows and name not in self.staged:
             raise DamagedFile(name, "is missing")
-        path, size, checksum = self.staged.get(name) or (self.path(name), *rows[0])
+        path, size, checksum = self.staged.get(name) or (self.path(name), rows[0][0], rows[0][1])
         try:
             with path.open("rb") as file:
                 stat = os.fstat(file.fileno())

@@ -119,7 +119,8 @@ class LogSplitRef(Ref[LogSplit]):
         object.__setattr__(self, "protocol", dataclasses.replace(self.protocol, repeats=1))
 
     def _make(self, source: ValueSource) -> LogSplit:
-        return split_log(self.log.load(source), self.catalogue and self.catalogue.load(source), self.protocol)
+        catalogue = self.catalogue.load(source) if self.catalogue else None
+        return split_log(self.log.load(source), catalogue, self.protocol)
 
 
 @dataclass(frozen=True)
