@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ class Table:
     numbers: pd.DataFrame | None = None
     digits: int = 4
     headings: Mapping[str, str] = field(default_factory=dict)
-    titles: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    titles: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
 
     @property
     def download(self) -> pd.DataFrame:

@@ -3,8 +3,10 @@ import json
 import pytest
 
 from evalcore import compare
+from evalcore.features.compare.sections import PARTS
 from evalcore.features.stability.plan import stability_job
 from evalcore.jobs import Study
+from evalcore.present.section import Section
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -69,3 +71,9 @@ def test_a_candidate_that_the_shortlist_dropped_stays_on_the_chart(open_page, st
     chart = json.loads(open_page("overview", study, visitor=True).get("plotly_chart")[0].proto.spec)
     assert chart["layout"]["yaxis"]["ticktext"][:2] == ["good", "poor"]
     assert chart["data"][0]["marker"]["symbol"][:2] == ["circle", "x-thin"]
+
+
+def test_each_part_of_a_comparison_has_a_tab_and_so_does_a_new_one(open_page, finished, monkeypatch):
+    monkeypatch.setitem(PARTS, "New", lambda comparison, focus: [Section("New", f"On {focus.task}.")])
+    for tab, words in {"New": "On recommend.", "Size": "smaller size", "Retraining": "too early"}.items():
+        assert words in text_of(open_page("overview", finished, tab=tab))
