@@ -140,7 +140,7 @@ class Results:
         found = {verdict.method: verdict for verdict in (first, *complete)}
         chosen = next((verdict for verdict in complete if verdict.method == self.model), None)
         first = found.pop((chosen or first).method)
-        use = self.use or (chosen and chosen.judge.use)
+        use = self.use or (chosen.judge.use if chosen else None)
         leaders = {} if chosen and not use else self._use_leaders(task, metric)
         return [replace(first, use_leaders=leaders, chosen_use=use), *found.values()]
 
