@@ -41,9 +41,8 @@ def unit_scores(
     family, _, cutoff = metric.partition("@")
     if family != "judged":
         keep = keep & (targets.grades > 0) & (family == "ndcg" or targets.grades >= targets.relevant)
-    queries, grades, above, tied = (
-        each[keep] for each in (targets.query_of, targets.grades, outcome.above, outcome.tied)
-    )
+    queries, grades = targets.query_of[keep], targets.grades[keep]
+    above, tied = outcome.above[keep], outcome.tied[keep]
     total = partial(np.bincount, queries, minlength=targets.n_queries)
     gains, most = ranking_metric(metric, above, tied, outcome.depth), total()
     if family == "ndcg":
@@ -55,7 +54,7 @@ def unit_scores(
         most = int(cutoff) * (most > 0)
     elif family != "recall":
         gain_at = _gains(metric, (above + tied).max(initial=0), outcome.depth)
-        gains, most = _first_hit_gains(gain_at, queries, above, tied), most > 0
+        gains, most = _first_hit_gains(gain_at, queries, above, tied), np.minimum(most, 1)
     with np.errstate(invalid="ignore"):
         scores = total(gains) / most
         for groups in targets.groups:
