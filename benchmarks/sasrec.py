@@ -27,7 +27,7 @@ from evalcore.models.sasrec_network import (
     WIDTH,
     Batches,
     Tables,
-    Training,
+    TrainingState,
     initial_weights,
     train_epoch,
 )
@@ -123,7 +123,7 @@ def torch_seconds(tables: Tables, n_ids: int, steps: list[tuple[np.ndarray, ...]
     return best_seconds(epoch)
 
 
-def jax_epoch(training: Training, tables: Tables, noise: np.ndarray, batches: Batches) -> float:
+def jax_epoch(training: TrainingState, tables: Tables, noise: np.ndarray, batches: Batches) -> float:
     return float(train_epoch(training, tables, noise, batches)[1])
 
 
@@ -147,7 +147,7 @@ def main() -> None:
         )
         tables = Tables(jnp.asarray(vectors), jnp.asarray(ranked), jnp.asarray(sampler.expected))
         weights = initial_weights(dim, n_ids, rng)
-        training = Training(weights, weights, OPTIMISER.init(weights))
+        training = TrainingState(weights, weights, OPTIMISER.init(weights))
         ours = best_seconds(partial(jax_epoch, training, tables, noise, batches), 4)
         theirs = [torch_seconds(tables, n_ids, steps) for steps in (padded_steps, list[Any](packed_steps))]
         rows.append([name, f"{ours:.2f} s", *(f"{each:.2f} s ({each / ours:.1f}×)" for each in theirs)])
