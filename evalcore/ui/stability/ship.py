@@ -71,9 +71,10 @@ def ship_tab(study: Study) -> None:
             question_panel(study, [new], expanded=found.tests_a_recommender)
         offer_vectors("The new vectors, aligned to the old", f"{new}-aligned", found.aligned)
     with items_side:
-        show_with_items(moved)
-        changes = f"{file_name(new)}-changes.csv"
-        download_button("Every item's change", lambda: csv_bytes(found.to_frame()), changes)
+        show_section(replace(moved, tables=()))
+    show_with_items(replace(moved, answer="", figure=None))
+    changes = f"{file_name(new)}-changes.csv"
+    download_button("Every item's change", lambda: csv_bytes(found.to_frame()), changes)
     link_to("explore", "See both versions on a map", left=old, right=new)
 
 
