@@ -55,7 +55,8 @@ def test_from_files_to_a_confirmed_verdict_and_its_report(serve, visit, tmp_path
     choose(page, "Metric", "MRR")
     page.reload()
     expect(page.get_by_role("button", name="Retrain all")).to_be_disabled(timeout=300_000)
-    expect(headline).to_contain_text("Both pick “good”")
+    # On so few users, which of the two best retrains higher depends on the processor.
+    expect(headline).to_contain_text(re.compile("(Both pick|Its pick,) “good”"))
     expect(main.locator(".xtitle").first).to_contain_text("Kernel score (MRR)")
     expect(main.locator(".legend").first).to_contain_text("random vectors")
 
