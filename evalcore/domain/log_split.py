@@ -1,6 +1,7 @@
 """The recommend protocol: one event of a user tests, the one before validates, the rest train.
 
-The test is the user's last event, the first after a cutoff, or the first that the analyst has held out.
+The test is the user's last event, the first after a cutoff, or the first that the analyst has held out. With the
+target ``visit``, whole visits take the place of events (``visits.py``).
 """
 
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from evalcore.domain.ids import as_ids, rows_of
 from evalcore.domain.interactions import PART_NAMES, TEST, TRAIN, UNUSED, VALIDATION, Interactions
 from evalcore.domain.ordering import order_by
 from evalcore.domain.protocol import Protocol
+from evalcore.domain.visits import divide_visits
 from evalcore.domain.wording import counted
 
 __all__ = [
@@ -38,10 +40,11 @@ _DIGIT_DATES = {8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """Next-item questions. ``history`` is cases × 10 item rows, newest last, padded on the left with -1.
+    """Held-out events or visits, in order of user and time. Each is one query.
 
-    ``positions`` are the targets' places in ``LogSplit.sequence``, and ``n_earlier`` counts all of the
-    user's events before each.
+    ``history`` is cases × 10 item rows, newest last, padded on the left with -1. ``positions`` are the places in
+    ``LogSplit.sequence`` where the cases start, and ``n_earlier`` counts all of the user's events before each.
+    ``targets`` are the distinct items of one case after another, and ``query_of`` gives the case of each.
     """
 
     users: NDArray[np.int32]
@@ -49,9 +52,19 @@ class Cases:
     history: NDArray[np.int32]
     positions: NDArray[np.int64]
     n_earlier: NDArray[np.int64]
+    query_of: NDArray[np.int64]
+    times: NDArray[np.int64] | None
 
     def __len__(self) -> int:
-        return len(self.targets)
+        return len(self.users)
+
+    @cached_property
+    def unit_of(self) -> NDArray[np.int64]:
+        """Number each case's user among the users of these cases. Intervals are over those."""
+        return np.unique(self.users, return_inverse=True)[1]
+
+    def targets_of(self, case: int) -> slice:
+        return slice(*np.searchsorted(self.query_of, [case, case + 1]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +73,7 @@ class LogSplit:
 
     ``order`` lists the log's events user by user; ``sequence`` and ``parts`` give the item row and the
     part of each. User ``u`` owns ``offsets[u]:offsets[u + 1]``. ``own_words`` describes a split that the
-    analyst gave, and what it left out.
+    analyst gave, and what it left out. ``visit_starts`` are the places where visits start, if they are the target.
     """
 
     log: Interactions
@@ -71,6 +84,7 @@ class LogSplit:
     offsets: NDArray[np.int64]
     parts: NDArray[np.int8]
     own_words: str = ""
+    visit_starts: NDArray[np.int64] | None = None
 
     @property
     def is_own(self) -> bool:
@@ -85,9 +99,11 @@ class LogSplit:
         """Return what is held out, in plain words."""
         if self.is_own:
             return self.own_words
-        if cutoff := self.protocol.cutoff:
+        if (cutoff := self.protocol.cutoff) and self.protocol.by_visit:
+            return f"Every visit from {cutoff} on is held out, and tested on the user's history before it."
+        if cutoff:
             return f"Each user's first event from {cutoff} on is held out as the test."
-        return "Each user's last event is held out as the test."
+        return f"Each user's last {self.protocol.target} is held out as the test."
 
     @cached_property
     def train_items(self) -> NDArray[np.int32]:
@@ -118,23 +134,33 @@ class LogSplit:
 
     @cached_property
     def n_testable_users(self) -> int:
-        """Count the users with a test event. That is more than ``len(test)`` when the test users are a sample."""
-        return int((self.parts == TEST).sum())
+        """Count the users with a test event. ``test`` may hold a sample of them."""
+        return len(np.unique(self.log.users[self.order[self.parts == TEST]]))
 
     @cached_property
     def same_time_share(self) -> float:
         """Return the share of targets with the time of the event before. Above half, the task is basket completion."""
-        if self.log.timestamps is None or not len(self.test):
+        if self.log.timestamps is None or self.protocol.by_visit or not len(self.test):
             return 0.0
         times, positions = self.log.timestamps, self.test.positions
         return float((times[self.order[positions]] == times[self.order[positions - 1]]).mean())
 
     def cases_at(self, positions: NDArray[np.int64]) -> Cases:
+        """Return the cases that start at these places: events, or the visits that they open."""
         users = self.log.users[self.order[positions]]
         starts = self.offsets[users]
         window = positions[:, None] + np.arange(-HISTORY, 0)
         history = np.where(window >= starts[:, None], self.sequence[np.maximum(window, 0)], np.int32(-1))
-        return Cases(users, self.sequence[positions], history, positions, positions - starts)
+        query_of, targets = np.arange(len(positions)), self.sequence[positions]
+        if (opens := self.visit_starts) is not None:
+            sizes = np.diff(opens, append=len(self.log))[np.searchsorted(opens, positions)]
+            owners = np.repeat(query_of, sizes)
+            places = np.arange(len(owners)) + (positions + sizes - np.cumsum(sizes))[owners]
+            pairs = (owners * self.n_items + self.sequence[places])[self.parts[places] != UNUSED]
+            query_of, items = np.divmod(np.unique(pairs), self.n_items)
+            targets = items.astype(np.int32)
+        times = None if self.log.timestamps is None else self.log.timestamps[self.order[positions]]
+        return Cases(users, targets, history, positions, positions - starts, query_of, times)
 
     def events(self, part: int) -> pd.DataFrame:
         """Return the user, item and timestamp of one part, in protocol order."""
@@ -142,14 +168,17 @@ class LogSplit:
 
     def require_cases(self) -> None:
         """Raise unless there is something to test on. Training alone needs no cases."""
-        if self.is_own and not (self.n_testable_users and len(self.validation)):
+        target, is_enough = self.protocol.target, self.n_testable_users and len(self.validation)
+        if self.is_own and not is_enough:
             raise InputError(
-                f"No user has a test event and two events before it. {self.words} "
+                f"No user has a test {target} and two {target}s before it. {self.words} "
                 "Check that the test events name users and items as the log does, and come after its events."
             )
-        if not self.n_testable_users:
+        if not is_enough:
             needs = (
-                "two events before the cutoff and one after it" if self.protocol.cutoff else "three events"
+                f"two {target}s before the cutoff and one after it"
+                if self.protocol.cutoff
+                else f"three {target}s"
             )
             raise InputError(
                 f"None of the log's {len(self.log.user_ids):,} users has the {needs} that a split needs. "
@@ -160,10 +189,13 @@ class LogSplit:
         has_history = self.parts == part
         has_history[self.offsets[:-1]] = False
         positions = np.flatnonzero(has_history)
-        if len(positions) > most:
-            positions = np.sort(
-                np.random.default_rng([self.protocol.seed, part]).choice(positions, most, replace=False)
-            )
+        rng = np.random.default_rng([self.protocol.seed, part])
+        if self.visit_starts is not None:
+            positions = self.visit_starts[has_history[self.visit_starts]]
+            users = self.log.users[self.order[positions]]
+            positions = positions[np.isin(users, rng.permutation(np.unique(users))[:most])]
+        elif len(positions) > most:
+            positions = np.sort(rng.choice(positions, most, replace=False))
         return self.cases_at(positions)
 
 
@@ -176,15 +208,20 @@ def split_log(log: Interactions, catalogue: Catalogue | None, protocol: Protocol
     order = _protocol_order(log, protocol.seed)
     sizes = np.bincount(log.users, minlength=len(log.user_ids))
     offsets = np.append(0, np.cumsum(sizes))
-    if (marks := _own_marks(log, catalogue, protocol)) is not None:
+    marks = _own_marks(log, catalogue, protocol)
+    cutoff = None if protocol.cutoff is None else cutoff_ticks(log, protocol.cutoff)
+    if protocol.by_visit:
+        order, parts, starts = divide_visits(log, order, marks, cutoff)
+        words = "" if marks is None else _own_visit_words(log, marks[order], parts, starts)
+        return LogSplit(log, protocol, item_ids, order, log.items[order], offsets, parts, words, starts)
+    if marks is not None:
         order, parts = _own_parts(log, marks, order, offsets)
         words = _own_words(log, marks[order], parts, offsets)
         return LogSplit(log, protocol, item_ids, order, log.items[order], offsets, parts, words)
     parts = np.full(len(log), TRAIN, np.int8)
-    if protocol.cutoff is None:
+    if cutoff is None:
         n_before = sizes - 1
     else:
-        cutoff = cutoff_ticks(log, protocol.cutoff)
         late = np.asarray(log.timestamps) >= cutoff
         parts[late] = UNUSED
         n_before = np.bincount(log.users[~late], minlength=len(sizes))
@@ -210,6 +247,11 @@ def _own_marks(log: Interactions, catalogue: Catalogue | None, protocol: Protoco
         raise InputError(
             f"Your own split and the cutoff {protocol.cutoff} both say what to hold out. "
             f"Drop the cutoff (--cutoff '') or {remedy}."
+        )
+    if protocol.by_visit and log.marks is None:
+        raise InputError(
+            "The catalogue's split holds out items, which cuts through visits. "
+            f"Hold out events (--target event), or drop {remedy}."
         )
     return marks
 
@@ -266,6 +308,24 @@ def _own_words(
         words.append(f"Left out: {counted(int(n_strangers), 'test user')} with no earlier event.")
     if n_later and log.marks is not None:
         words.append(f"The training part has {counted(n_later, 'event')} later than the same user's test.")
+    return " ".join(words)
+
+
+def _own_visit_words(
+    log: Interactions, marks: NDArray[np.int8], parts: NDArray[np.int8], starts: NDArray[np.int64]
+) -> str:
+    tested = starts[parts[starts] == TEST]
+    users = counted(len(np.unique(log.users[tested])), "user")
+    words = [f"Your own test events are held out: {counted(len(tested), 'visit')} of {users}."]
+    if n_joined := int(((parts == TEST) & (marks != TEST)).sum()):
+        words.append(f"Held out with them: {counted(n_joined, 'other event')} of the same visits.")
+    if n_first := int(((parts == UNUSED) & (marks == TEST)).sum()):
+        words.append(f"Left out: {counted(n_first, 'test event')} with no earlier visit.")
+    later = (parts == TRAIN) & (np.maximum.accumulate(np.where(parts == TEST, log.users, -1)) == log.users)
+    if later.any():
+        words.append(
+            f"The training part has {counted(int(later.sum()), 'event')} later than the same user's test."
+        )
     return " ".join(words)
 
 

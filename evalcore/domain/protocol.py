@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from evalcore.domain.errors import InputError
 
+TARGETS = ("event", "visit")
+
 
 @dataclass(frozen=True)
 class Protocol:
@@ -11,7 +13,7 @@ class Protocol:
 
     ``cutoff`` is a date such as ``2014-01-31`` or a number in the log's own unit; events from then on are
     held out. ``max_users`` caps the test users by a seeded sample; the catalogue is never sampled.
-    ``repeats`` is the number of label splits.
+    ``repeats`` is the number of label splits. ``target`` says whether single events are held out, or whole visits.
     """
 
     seed: int = 0
@@ -19,8 +21,15 @@ class Protocol:
     exclude_seen: bool = False
     max_users: int = 50_000
     repeats: int = 5
+    target: str = "event"
 
     def __post_init__(self) -> None:
         for name, least in (("seed", 0), ("max_users", 1), ("repeats", 1)):
             if getattr(self, name) < least:
                 raise InputError(f"{name} is {getattr(self, name)}. Use a whole number of {least} or more.")
+        if self.target not in TARGETS:
+            raise InputError(f"The target is {self.target!r}. Choose {' or '.join(TARGETS)}.")
+
+    @property
+    def by_visit(self) -> bool:
+        return self.target == "visit"
