@@ -15,6 +15,12 @@ def measured_error(score: Method, metric: str) -> float | None:
     return _errors().get(score.task, {}).get(score.name, {}).get(metric)
 
 
+def measured_stray(method: Method, metric: str) -> float | None:
+    """Return what a pick's bound allows for this judge not being the served model, or None if not measured."""
+    error = measured_error(method, metric)
+    return error and 2.3 * error
+
+
 @cache
 def _errors() -> dict[str, dict[str, dict[str, float]]]:
     return dict(json.loads(ERRORS_FILE.read_text(encoding="utf-8")))

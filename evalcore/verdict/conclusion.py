@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from evalcore.verdict.gate import Gate
+from evalcore.verdict.pick import Pick, choose
 from evalcore.verdict.rows import SAMPLE
 
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ class Conclusion:
 
     kind: Kind
     names: tuple[str, ...]
+    pick: Pick | None
     provisional: bool
     next_step: Step
     starred: tuple[str, ...]
@@ -93,12 +95,19 @@ def conclude(verdict: "Verdict") -> Conclusion:
     return Conclusion(
         kind=kind,
         names=tuple(names),
+        pick=_pick(verdict),
         provisional=verdict.provisional,
         next_step=_next_step(verdict, kind, in_doubt),
         starred=tuple(dict.fromkeys([*leaders, *open_question])),
         in_doubt=in_doubt,
         gate=verdict.decision.gate if verdict.decision else None,
     )
+
+
+def _pick(verdict: "Verdict") -> Pick | None:
+    if verdict.objection or not verdict.fair:
+        return None
+    return choose(verdict.losses, verdict.current_margin, verdict.current, verdict.item_bytes)
 
 
 def _choice(verdict: "Verdict") -> tuple[Kind, list[str]]:

@@ -11,12 +11,10 @@ from evalcore.tasks.method import Method
 from evalcore.tasks.table import baseline_role
 from evalcore.tasks.task import RANDOM, Grader, Role, is_baseline, is_random
 from evalcore.verdict.contenders import against_baselines, contenders
-from evalcore.verdict.scoreboard import Outcomes, Scoreboard, grade
+from evalcore.verdict.scoreboard import Loss, Outcomes, Scoreboard, grade
 
 RUN, SEED, SAMPLE, RUN_AND_SEED = "pre-training run", "downstream seed", "test sample", "run and seed"
 """The sources of a score's variance."""
-SMALL_GAP = 0.05
-"""The share of the best score within which either candidate will do."""
 ROWS_VERSION = 1
 """Part of the key of stored rows. Raise it when the statistics change."""
 
@@ -32,7 +30,8 @@ class ResultRow:
     ``run_variance`` holds the seed's part too.
 
     ``lifts`` are relative, over strong baselines, ablations and the current candidate. ``sure_lifts`` are the same,
-    widened for the choice among candidates and for the score's ``error``.
+    widened for the choice among candidates and for the score's ``error``. ``losses`` are against the other fair
+    candidates.
     """
 
     candidate: str
@@ -58,6 +57,7 @@ class ResultRow:
     baseline: str | None = None
     lifts: dict[str, Estimate] = field(default_factory=dict)
     sure_lifts: dict[str, Estimate] = field(default_factory=dict)
+    losses: dict[str, Loss] = field(default_factory=dict)
     error: float | None = 0.0
     leaked: bool = False
 
@@ -68,21 +68,23 @@ class ResultRow:
         }
         for key in ("lifts", "sure_lifts"):
             parsed[key] = {rival: Estimate(**lift) for rival, lift in stored[key].items()}
+        parsed["losses"] = {rival: Loss(*loss) for rival, loss in stored["losses"].items()}
         return cls(**stored | parsed)
 
 
 @dataclass(frozen=True)
 class Contest:
-    """What a table depends on besides outcomes: for each metric the score's error, and for each candidate the
-    ``random`` baseline of its width."""
+    """What a table depends on besides outcomes: for each metric the judge's error and stray, and for each
+    candidate the ``random`` baseline of its width."""
 
     errors: Mapping[str, float | None]
     random: Mapping[str, str] = field(default_factory=dict)
     leaked: Collection[str] = ()
     current: str | None = None
+    strays: Mapping[str, float | None] = field(default_factory=dict)
 
 
-ROWS_FORMAT = [ROWS_VERSION, [each.name for each in (*fields(ResultRow), *fields(Estimate))]]
+ROWS_FORMAT = [ROWS_VERSION, [each.name for each in (*fields(ResultRow), *fields(Estimate))], Loss._fields]
 """What a stored table depends on besides its results and settings, for its key."""
 
 
@@ -94,10 +96,12 @@ def method_rows(grader: Grader, method: Method, contest: Contest, outcomes: Outc
     rival_baselines = [name for name in outcomes if baseline_role(name) in (Role.STRONG, Role.ABLATION)]
     rows = []
     for metric, error in contest.errors.items():
-        board = Scoreboard(grade(grader, metric, outcomes), error, contest.leaked)
+        board = Scoreboard(
+            grade(grader, metric, outcomes), error, contest.leaked, contest.strays.get(metric, 0.0)
+        )
         common = grade(common_grader, metric, outcomes) if common_grader else board.scores
         leaked = sorted((name for name in outcomes if name in contest.leaked), key=board.value, reverse=True)
-        candidates, standing = board.candidates + leaked, contenders(board)
+        candidates, standing, losses = board.candidates + leaked, contenders(board), board.losses()
         for name in candidates + board.baselines:
             score, judged = board.scores[name], not is_baseline(name)
             noise, plain = (
@@ -136,6 +140,7 @@ def method_rows(grader: Grader, method: Method, contest: Contest, outcomes: Outc
                     baseline=plain[0] if plain else None,
                     lifts={rival: board.lift(name, rival) for rival in among},
                     sure_lifts={rival: board.lift(name, rival, count) for rival, count in among.items()},
+                    losses=losses.get(name, {}),
                     error=error,
                     leaked=name in leaked,
                 )

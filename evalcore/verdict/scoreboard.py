@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,6 +44,29 @@ class Grade:
         return score_interval(self.mean, self.noise)
 
 
+class Loss(NamedTuple):
+    """What a candidate loses against a rival, as a ``share`` of the better score of the two. A lead is negative.
+
+    ``sample`` and ``training`` are that share's variances, and ``stray`` is its judge's, as in a ``Scoreboard``.
+    """
+
+    share: float
+    sample: float = 0.0
+    training: float = 0.0
+    freedom: float = 1e9
+    stray: float | None = 0.0
+
+    def at_worst(self, rivals: int = 1) -> float:
+        """Return the one-sided 95% limit among this many rivals. It is endless where the stray is unknown.
+
+        Candidates stray in families and not one by one, so only chance is corrected for their number.
+        """
+        if self.stray is None:
+            return np.inf
+        chance = critical_value(self.freedom, 2 * SIGNIFICANCE / rivals) ** 2 * (self.sample + self.training)
+        return self.share + float(np.sqrt(chance + self.stray**2))
+
+
 def grade(grader: Grader, metric: str, outcomes: Outcomes) -> dict[str, Grade]:
     return {
         name: Grade.of([[grader.measure(metric, outcome) for outcome in seeds] for seeds in runs])
@@ -55,11 +79,13 @@ class Scoreboard:
     """Grades on the same cases. Candidates that are ``set_aside`` take no part in the contest.
 
     ``error`` is how far such a score strays from a retrain, as a share of it; None if that is not known.
+    ``stray`` is what a pick's bound allows for the judge not being the served model, likewise.
     """
 
     scores: Mapping[str, Grade]
     error: float | None = 0.0
     set_aside: Collection[str] = ()
+    stray: float | None = 0.0
 
     def value(self, name: str) -> float:
         return self.scores[name].mean.value
@@ -118,6 +144,27 @@ class Scoreboard:
             / bottom.mean.value
         )
         return Estimate(ratio - 1, max(-1.0, ratio - 1 - half), ratio - 1 + half, n)
+
+    def loss(self, name: str, rival: str) -> Loss:
+        """Return what a candidate loses against a rival. One case, or no hit at all, bounds nothing."""
+        better = max(self.value(name), self.value(rival))
+        share = (self.value(rival) - self.value(name)) / better if better > 0 else 0.0
+        if self.scores[name].mean.n < 2 or not better > 0:
+            return Loss(share, stray=None)
+        noises, sample = (
+            [self.scores[each].noise for each in (name, rival)],
+            self.sample_variance(name, rival),
+        )
+        variance, freedom = total_variance(sample, self.scores[name].mean.n, noises)
+        return Loss(share, sample / better**2, (variance - sample) / better**2, min(freedom, 1e9), self.stray)
+
+    def losses(self) -> dict[str, dict[str, Loss]]:
+        """Return what each fair candidate loses against each other one."""
+        found: dict[str, dict[str, Loss]] = {name: {} for name in self.candidates}
+        for name, rival in combinations(found, 2):
+            loss = found[name][rival] = self.loss(name, rival)
+            found[rival][name] = loss._replace(share=-loss.share)
+        return found
 
     def _error_variance(self, first: str, second: str, ratio: float = 1.0) -> float | None:
         """Return the variance that the score's error adds. A baseline that is no stand-in for a model adds none."""

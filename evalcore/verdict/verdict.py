@@ -11,7 +11,8 @@ from evalcore.verdict import wording
 from evalcore.verdict.conclusion import Conclusion, conclude
 from evalcore.verdict.decision import DEFAULT_MARGIN, Decision
 from evalcore.verdict.gate import Lack
-from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, SMALL_GAP, ResultRow
+from evalcore.verdict.pick import SMALL_GAP, Losses
+from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, ResultRow
 
 _JSON_KEYS = "task", "method", "metric", "winner", "tied", "provisional", "beats_baselines", "beats_counts"
 
@@ -115,6 +116,21 @@ class Verdict:
         return self.contenders if len(self.contenders) > 1 else []
 
     @property
+    def losses(self) -> Losses:
+        """All that the pick and its bound rest on."""
+        return {row.candidate: row.losses for row in self.fair}
+
+    @property
+    def pick(self) -> str | None:
+        """The candidate to take, even without a winner. There is none only if no test was fair."""
+        return self.conclusion.pick.name if self.conclusion.pick else None
+
+    @property
+    def at_worst(self) -> float | None:
+        """A 95% bound on the share of the best score that the pick loses. It is None where nothing was measured."""
+        return self.conclusion.pick.at_worst if self.conclusion.pick else None
+
+    @property
     def gaps_are_small(self) -> bool:
         """Whether every contender beats the baselines and is known to be close to the leader."""
         rows, limit = [row for row in self.fair if row.contender], SMALL_GAP * self.leader.score.value
@@ -207,6 +223,8 @@ class Verdict:
 
     def to_json(self) -> dict[str, object]:
         return {key: getattr(self, key) for key in _JSON_KEYS} | {
+            "pick": self.pick,
+            "at_worst": self.at_worst,
             "in_doubt": self.in_doubt,
             "decision": self.decision and self.decision.action,
             "sentence": self.sentence(),

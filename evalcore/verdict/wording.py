@@ -11,7 +11,8 @@ from evalcore.scores import SCORES
 from evalcore.tasks.table import TASKS, baseline_title
 from evalcore.tasks.task import is_baseline, is_random
 from evalcore.verdict.conclusion import Action, Kind
-from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, SMALL_GAP, ResultRow
+from evalcore.verdict.pick import SMALL_GAP
+from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, ResultRow
 
 if TYPE_CHECKING:
     from evalcore.verdict.decision import Decision

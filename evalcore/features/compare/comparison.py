@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _FEWEST_COLD_CASES = 20
-_USE_KEYS = ("method", "metric", "winner", "tied", "provisional", "sentence")
+_USE_KEYS = ("method", "metric", "pick", "at_worst", "winner", "tied", "provisional", "sentence")
 _SCORE_COLUMNS = ["candidate", "task", "method", "metric", "value", "low", "high"]
 _EFFORT_COLUMNS = ["seconds", "runs", "seeds", "n"]
 _SUMMARY_COLUMNS = ("candidate", "low", "high", "coverage", "common", "leaked")
@@ -122,7 +122,7 @@ class Comparison(Results, Stated, Result):
         judge = self.method(key.task, key.method)
         contest = self.snapshot.contest(judge, [key.metric])
         # A score's error was measured on all cases, so here it speaks for itself and not for a model.
-        contest = replace(contest, errors={key.metric: 0.0}, current=None)
+        contest = replace(contest, errors={key.metric: 0.0}, strays={}, current=None)
         grader = TASKS[key.task].grader(self.conditions).within(keep)
         rows = method_rows(grader, judge, contest, self.snapshot.outcomes(judge))
         return replace(self.verdict_on(key), rows=tuple(rows), current=None)

@@ -15,7 +15,7 @@ from evalcore.features.health.leaks import leak_states
 from evalcore.jobs import Job, Study
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
-from evalcore.scores.errors import measured_error
+from evalcore.scores.errors import measured_error, measured_stray
 from evalcore.store.memory import RESULTS
 from evalcore.study.workflow import Work
 from evalcore.tasks.jobs import RANDOM_DIM
@@ -110,6 +110,9 @@ class Snapshot:
             name: (None if weighted else measured_error(method, name)) if stands_in else 0.0
             for name in metrics
         }
+        # The user's own model, like an exact score, is what will be served.
+        ours = stands_in or method in MODELS
+        strays = {name: None if weighted else measured_stray(method, name) for name in metrics if ours}
         finished = self._finished(method)
         random = {name: random_name(ref.dim) for name, ref in self.plan.candidates.items()}
         leaked = list(TASKS[method.task].leaks(self.conditions)[0])
@@ -118,6 +121,7 @@ class Snapshot:
             {name: own for name, own in random.items() if own in finished},
             leaked,
             self.conditions.current,
+            strays,
         )
 
     def _conditions(self, cases: Mapping[str, Any], clip: float | None, current: str | None) -> Conditions:
