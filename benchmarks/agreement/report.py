@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.agreement.judging import STAND_INS, Judge, measured_errors, scored_truth
+from benchmarks.agreement.judging import Judge, measured_errors, scored_truth
 from benchmarks.agreement.rivals import RIVALS
-from benchmarks.agreement.scoring import read_scores, score_all, timed_outcome
+from benchmarks.agreement.scoring import LEADING, read_scores, score_all, timed_outcome
 from benchmarks.agreement.shortlists import SUBSET, grades_of, shortlists
 from benchmarks.agreement.truth import MAIN_METRICS
 from benchmarks.data_set import DataSet
@@ -24,9 +24,6 @@ from evalcore.scores import SCORES
 from evalcore.scores.errors import ERRORS_FILE
 from evalcore.tasks.method import Method
 from evalcore.tasks.table import metrics_of
-
-LEADING = [score for score in STAND_INS if score.name != "kernel-paper"]
-"""One score for each use."""
 
 
 def judged(score: Method, sets: Sequence[DataSet], metric: str) -> Iterator[tuple[DataSet, Judge]]:

@@ -1,10 +1,16 @@
-"""Run the cheap scores and their rivals on the candidates, and keep what they gave in scores/<data set>.json."""
+"""Run the cheap scores and their rivals on the candidates, and keep what they gave in scores/<data set>.json.
+
+Beside it, <data set>.csv holds how far each score moves on the resamples that the retrained truth shares.
+"""
 
 import json
 from functools import partial
 from pathlib import Path
 from time import process_time
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from benchmarks.agreement.candidates import CANDIDATES, candidate, candidate_path
 from benchmarks.agreement.rivals import RIVALS
@@ -17,6 +23,10 @@ from evalcore.tasks.recommend.jobs import NO_VECTORS
 from evalcore.tasks.table import metrics_of
 
 FOLDER = Path(__file__).parent / "scores"
+LEADING = [score for score in SCORES if not score.exact and score.name != "kernel-paper"]
+"""One score for each use."""
+
+_SHIFT_KEY = ["task", "score", "metric", "candidate"]
 
 Stored = dict[str, dict[str, dict[str, Any]]]
 """By task, and by score or rival: its ``version``, and by candidate its ``cpu_seconds`` and each metric."""
@@ -38,6 +48,7 @@ def score_all(data: DataSet, cache: Path) -> None:
     """A candidate that is not in the cache is left out, since training one can take many minutes."""
     names = [name for name in CANDIDATES if candidate_path(name, data, cache).exists()]
     stored: Stored = {}
+    shifts = {}
     for score in SCORES:
         if score.task == "classify" and data.label_split is None:
             continue
@@ -47,7 +58,10 @@ def score_all(data: DataSet, cache: Path) -> None:
             outcome, seconds = timed_outcome(score, name, data, cache)
             found.setdefault("cpu_seconds", {})[name] = round(seconds, 3)
             for metric in metrics_of(score.task):
-                found.setdefault(metric, {})[name] = round(scores_of(outcome, data, metric)[0], 6)
+                value, *resampled = scores_of(outcome, data, metric)
+                found.setdefault(metric, {})[name] = round(value, 6)
+                if score in LEADING and name != NO_VECTORS:
+                    shifts[score.task, score.name, metric, name] = np.subtract(resampled, value)
         stored.setdefault(score.task, {})[score.name] = found
     for task, by_score in stored.items():
         for title, rival in RIVALS.items():
@@ -58,11 +72,17 @@ def score_all(data: DataSet, cache: Path) -> None:
                 by_score[title]["value"][name] = round(value, 8)
     FOLDER.mkdir(exist_ok=True)
     (FOLDER / f"{data.name}.json").write_text(json.dumps(stored, indent=1) + "\n")
+    pd.DataFrame(shifts).T.rename_axis(_SHIFT_KEY).to_csv(FOLDER / f"{data.name}.csv", float_format="%.5f")
 
 
 def read_scores() -> dict[str, Stored]:
     """By data set."""
     return {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("*.json"))}
+
+
+def read_shifts(name: str) -> pd.DataFrame:
+    """A row for each task, score, metric and candidate, and a column for each resample."""
+    return pd.read_csv(FOLDER / f"{name}.csv", index_col=_SHIFT_KEY).sort_index()
 
 
 def _timed(work: Any, stem: Path) -> tuple[Any, float]:
