@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -17,6 +18,7 @@ from evalcore.domain.ordering import order_by
 # As seconds this is the year 5138, so a larger epoch time must be in a finer unit.
 _LARGEST_SECONDS = 10**11
 TRAIN, VALIDATION, TEST, UNUSED = range(4)
+NO_VISIT = -1
 PART_NAMES = ("train", "validation", "test")
 
 
@@ -28,6 +30,8 @@ class Interactions:
     seconds, or a finer unit, since 1970; without them each user's events keep the order of the file.
     ``marks`` gives each event's part, if the user has split the log; ``TEST`` and above are test events.
     ``kinds`` are the kinds of event that the reader kept, if the file had several. They are only ever shown.
+    ``visits`` holds each event's basket, order or session as its ``visit_codes``. It is no part of the digest, since
+    only a split by visits reads it.
     """
 
     user_ids: pd.Index
@@ -40,6 +44,7 @@ class Interactions:
     n_collapsed: int = 0
     marks: NDArray[np.int8] | None = None
     kinds: tuple[str, ...] = ()
+    visits: NDArray[np.int64] | None = None
 
     @classmethod
     def from_events(
@@ -51,13 +56,14 @@ class Interactions:
         ratings: Any = None,
         prices: Any = None,
         marks: Any = None,
+        visits: Any = None,
     ) -> Self:
         """Sort one-event-a-row columns, and collapse rows that repeat a user, item and time."""
         if not len(users):
             raise InputError("The log has no events. Give one row for each user and item.")
         if any(
             column is not None and len(column) != len(users)
-            for column in (items, timestamps, ratings, prices, marks)
+            for column in (items, timestamps, ratings, prices, marks, visits)
         ):
             raise InputError("The log's columns differ in length. Give one value for each event in each.")
         user_rows, user_ids = _encode(users, "user ids")
@@ -65,6 +71,7 @@ class Interactions:
         values = [None if column is None else np.asarray(column, np.float32) for column in (ratings, prices)]
         times = None if timestamps is None else np.asarray(timestamps, np.int64)
         marks = None if marks is None else np.asarray(marks, np.int8)
+        visits = None if visits is None else np.asarray(visits, np.int64)
         if times is None:
             order = order_by(user_rows, np.arange(len(user_rows)))
         else:
@@ -76,18 +83,24 @@ class Interactions:
             repeats = np.ones(len(order) - 1, bool)
             for column in (user_rows, item_rows, times):
                 repeats &= np.diff(column[order]) == 0
-            order = order[np.append(True, ~repeats)]
+            kept = np.flatnonzero(np.append(True, ~repeats))
+            if visits is not None:
+                visits = visits.copy()
+                visits[order[kept]] = np.maximum.reduceat(visits[order], kept)
+            order = order[kept]
         rating_values, price_values = (None if column is None else column[order] for column in values)
+        times = None if times is None else times[order]
         return cls(
             user_ids,
             item_ids,
             user_rows[order],
             item_rows[order],
-            None if times is None else times[order],
+            times,
             rating_values,
             price_values,
             n_collapsed=len(user_rows) - len(order),
             marks=None if marks is None else marks[order],
+            visits=None if visits is None else filled_visits(visits[order], user_rows[order], times),
         )
 
     def __len__(self) -> int:
@@ -131,6 +144,29 @@ class Interactions:
                 "timestamp": events.astype(np.int64) if self.timestamps is None else self.timestamps[events],
             }
         )
+
+
+def visit_codes(ids: pa.Array) -> NDArray[np.int64]:
+    """Return a number for each id that is the same in every file, and ``NO_VISIT`` where there is none."""
+    encoded = ids.dictionary_encode()
+    codes = np.append(_hashed(encoded.dictionary.to_numpy(zero_copy_only=False)), NO_VISIT)
+    return codes[encoded.indices.fill_null(-1).to_numpy()]
+
+
+def _hashed(values: NDArray[Any]) -> NDArray[np.int64]:
+    return (pd.util.hash_array(values, categorize=False) >> np.uint64(2)).astype(np.int64)
+
+
+def filled_visits(
+    visits: NDArray[np.int64], users: NDArray[np.int32], times: NDArray[np.int64] | None
+) -> NDArray[np.int64]:
+    """An event with no id joins the user's others of its time. With no time either, it is a visit of its own."""
+    if not (lacking := visits == NO_VISIT).any():
+        return visits
+    times = np.arange(len(visits)) if times is None else times
+    opens = np.append(True, (np.diff(users) != 0) | (np.diff(times) != 0))
+    shared = np.maximum.reduceat(visits, np.flatnonzero(opens))[np.cumsum(opens) - 1]
+    return np.where(lacking, np.where(shared == NO_VISIT, _hashed(times), shared), visits)
 
 
 def _encode(values: Any, what: str) -> tuple[NDArray[np.int32], pd.Index]:

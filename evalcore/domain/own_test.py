@@ -1,5 +1,6 @@
 """The analyst's own test events, joined to the log so that every split, key and pre-trainer knows of them."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from evalcore.domain.errors import InputError
 from evalcore.domain.ids import rows_of
-from evalcore.domain.interactions import TEST, TRAIN, Interactions
+from evalcore.domain.interactions import NO_VISIT, TEST, TRAIN, Interactions, filled_visits
 
 # Marks beyond the parts, so that the joining can be undone: in the test file alone, or in the log too.
 ADDED, SHARED = 4, 5
@@ -56,7 +57,7 @@ def with_test(log: Interactions, test: Interactions) -> tuple[Interactions, list
     marks[shared] = SHARED
     new = np.flatnonzero(~is_twin)
 
-    def padded(column: Any, value: float) -> Any:
+    def padded(column: Any, value: Any) -> Any:
         return None if column is None else np.append(column, np.full(len(new), value))
 
     joined = Interactions.from_events(
@@ -66,6 +67,7 @@ def with_test(log: Interactions, test: Interactions) -> tuple[Interactions, list
         ratings=padded(log.ratings, np.nan),
         prices=padded(log.prices, np.nan),
         marks=padded(marks, ADDED),
+        visits=padded(log.visits, NO_VISIT if test.visits is None else test.visits[new]),
     )
     return joined, notes
 
@@ -80,13 +82,29 @@ def without_test(log: Interactions) -> Interactions:
         return log
     kept = log.marks != ADDED
     marks = np.where(log.marks == SHARED, TRAIN, log.marks)[kept]
-    times, ratings, prices = (
-        None if column is None else column[kept] for column in (log.timestamps, log.ratings, log.prices)
+    times, ratings, prices, visits = (
+        None if column is None else column[kept]
+        for column in (log.timestamps, log.ratings, log.prices, log.visits)
     )
     users, items = log.user_ids.take(log.users[kept]), log.item_ids.take(log.items[kept])
     return Interactions.from_events(
-        users, items, times, ratings=ratings, prices=prices, marks=marks if marks.any() else None
+        users,
+        items,
+        times,
+        ratings=ratings,
+        prices=prices,
+        marks=marks if marks.any() else None,
+        visits=visits,
     )
+
+
+def with_visits_of(bare: Interactions, joined: Interactions) -> Interactions:
+    """Return the log and its test events with the visit ids of the same log as it was given again."""
+    if bare.visits is None or joined.marks is None:
+        return replace(joined, visits=None)
+    visits = np.full(len(joined), NO_VISIT) if joined.visits is None else joined.visits.copy()
+    visits[joined.marks != ADDED] = bare.visits
+    return replace(joined, visits=filled_visits(visits, joined.users, joined.timestamps))
 
 
 def _in_one_unit(log: Interactions, test: Interactions) -> tuple[NDArray[np.int64] | None, NDArray[np.int64]]:

@@ -33,3 +33,8 @@ class Protocol:
     @property
     def by_visit(self) -> bool:
         return self.target == "visit"
+
+    @property
+    def dividing(self) -> "Protocol":
+        """Return only the settings that divide a log, so that a change to any other repeats no training."""
+        return Protocol(seed=self.seed, cutoff=self.cutoff, target=self.target)

@@ -41,8 +41,7 @@ def _visit_order(
     log: Interactions, order: NDArray[np.int64], marks: NDArray[np.int8] | None
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Visits follow each other by their first events. Where times cannot tell, held-out visits come last."""
-    names = getattr(log, "visits", None)
-    names = log.timestamps if names is None else names
+    names = log.timestamps if log.visits is None else log.visits
     if names is None:
         raise InputError(
             "Visits are told apart by a basket, order or session id, or by their times, and the log has neither. "

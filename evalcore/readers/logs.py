@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError, Interactions
 from evalcore.domain.ids import as_ids
-from evalcore.domain.interactions import PART_NAMES, TRAIN
+from evalcore.domain.interactions import NO_VISIT, PART_NAMES, TRAIN, visit_codes
 from evalcore.readers import limits, names
 from evalcore.readers.cells import (
     MISSING,
@@ -54,6 +54,9 @@ def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Intera
         columns["time"] = pc.binary_join_element_wise(days, as_text(table.columns[clock]), space)
         remarks.note(f"Joined {quoted(roles.found['time'])} and {quoted(clock)} into one time.")
     undone = undone_rows(roles, options)
+    roles.by_guess("visit", _visit_columns(roles))
+    if "visit" in roles.found:
+        columns["visit"] = table.columns[roles.found["visit"]]
     roles.note_unused([*undone, clock] if clock else undone)
     note_no_kinds(roles, options)
     columns["undone"] = pa.array(np.any([np.zeros(len(table), bool), *undone.values()], axis=0))
@@ -93,7 +96,11 @@ def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Intera
         for role in ("rating", "price")
     )
     events = as_ids(users.filter(keep)), as_ids(items.filter(keep)), None if times is None else times[keep]
-    log = Interactions.from_events(*events, ratings=ratings, prices=prices, marks=marks)
+    visits = None
+    if "visit" in columns:
+        ids = as_text(columns["visit"])
+        visits = np.where(_is_nobody(ids), NO_VISIT, visit_codes(ids))[keep]
+    log = Interactions.from_events(*events, ratings=ratings, prices=prices, marks=marks, visits=visits)
     if log.n_collapsed:
         remarks.note(f"Collapsed {log.n_collapsed:,} rows that repeat a user, item and time.")
     remarks.notes += fitness_notes(log)
@@ -202,6 +209,20 @@ def _user_columns(roles: Roles) -> list[str]:
     table = roles.table
     alike = [name for name in roles.free if names.is_like(name, "person", "visit")]
     return sorted((name for name in alike if not _is_nobody(as_text(table.sample(name))).all()), key=rank)
+
+
+def _visit_columns(roles: Roles) -> Iterator[str]:
+    """Free columns that name baskets, orders or sessions. A flag does not, nor an id that gathers no two events."""
+    table = roles.table
+    alike = [name for name in _ids(roles) if names.is_like(name, "visit") and not has_fractions(table, name)]
+    for name in sorted(alike, key=lambda name: name != names.best(alike, "visit")):
+        user, visit = table.columns[roles.found["user"]], table.columns[name]
+        if not any(pa.types.is_nested(each.type) for each in (user, visit)):
+            pairs = pa.table({"user": as_text(user), "visit": as_text(visit)}).drop_null()
+            distinct = pairs.group_by(["user", "visit"]).aggregate([])
+            is_grouped = len(distinct) < len(pairs) or is_list(table.columns[roles.found["item"]].type)
+            if is_grouped and len(pc.unique(distinct["visit"])) > 2:
+                yield name
 
 
 def _guess_user_and_item(roles: Roles) -> None:

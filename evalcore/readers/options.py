@@ -13,7 +13,7 @@ Kind = Literal["embeddings", "catalogue", "log"]
 ROLES: dict[Kind, tuple[str, ...]] = {
     "embeddings": ("item", "vector", "run", "candidate"),
     "catalogue": ("item", "label", "title", "brand", "description", "price", "rating", "split"),
-    "log": ("user", "item", "time", "rating", "price", "event", "split"),
+    "log": ("user", "item", "time", "rating", "price", "event", "split", "visit"),
 }
 DATE_ORDERS = ("day-first", "month-first")
 LABEL_RULES = ("whole", "first", "last")

@@ -5,6 +5,9 @@ import typing
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from evalcore.domain import (
     Catalogue,
     Embeddings,
@@ -88,6 +91,19 @@ class LogRef(Ref[Interactions]):
 
 
 @dataclass(frozen=True)
+class VisitsRef(Ref[NDArray[np.int64]]):
+    """A log's visit ids have a file of their own, so that they are in no key but those of a split by visits."""
+
+    digest: str
+
+    def _make(self, source: ValueSource) -> NDArray[np.int64]:
+        return np.asarray(source.read(self.digest, None))
+
+    def joined(self, log: Interactions, source: ValueSource) -> Interactions:
+        return dataclasses.replace(log, visits=self.load(source))
+
+
+@dataclass(frozen=True)
 class CatalogueRef(Ref[Catalogue]):
     digest: str
     n_items: int
@@ -113,14 +129,17 @@ class LogSplitRef(Ref[LogSplit]):
     log: LogRef
     catalogue: CatalogueRef | None
     protocol: Protocol
+    visits: VisitsRef | None = None
 
     def __post_init__(self) -> None:
         # A setting that only labels use must not make recommend results stale.
         object.__setattr__(self, "protocol", dataclasses.replace(self.protocol, repeats=1))
+        object.__setattr__(self, "visits", self.visits if self.protocol.by_visit else None)
 
     def _make(self, source: ValueSource) -> LogSplit:
         catalogue = self.catalogue.load(source) if self.catalogue else None
-        return split_log(self.log.load(source), catalogue, self.protocol)
+        log = self.log.load(source)
+        return split_log(self.visits.joined(log, source) if self.visits else log, catalogue, self.protocol)
 
 
 @dataclass(frozen=True)
@@ -196,6 +215,7 @@ _ORIGIN = "method settings seed log_key label_key"
 _STORED: dict[type, tuple[str, str]] = {
     RunRef: ("run", "digest n_items dim origin"),
     LogRef: ("log", "digest n_events n_users n_items columns"),
+    VisitsRef: ("visits", "digest"),
     CatalogueRef: ("catalogue", "digest n_items columns"),
     LogSplitRef: ("log_split", "log catalogue protocol"),
     LabelSplitRef: ("label_split", "catalogue protocol"),
@@ -238,7 +258,7 @@ def from_json(node: Any) -> Any:
 
 def files_of(value: Any) -> set[str]:
     """Return the names of the stored files that ``value`` refers to."""
-    if type(value) in FILE_REFS.values():
+    if type(value) in (*FILE_REFS.values(), VisitsRef):
         return {value.digest}
     if isinstance(value, Ref | CandidateRef):
         value = vars(value)

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from evalcore.domain import Candidate, Embeddings, InputError, Protocol
+from evalcore.domain import Candidate, Embeddings, InputError, Interactions, Protocol
 from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import require_candidate_name
 from evalcore.domain.wording import quoted
@@ -29,6 +29,7 @@ from evalcore.store.refs import (
     OwnResult,
     Ref,
     RunRef,
+    VisitsRef,
     files_of,
     from_json,
     to_json,
@@ -37,7 +38,7 @@ from evalcore.store.refs import (
 T = TypeVar("T")
 # The kinds of data of which a study holds one each: the entry's name, and what a sentence calls it.
 DATA = {"log": "the log", "catalogue": "the catalogue", "recall_set": "the recall set"}
-ENTRIES_WITH_FILES = (*DATA, "candidates", "own_results")
+ENTRIES_WITH_FILES = (*DATA, "visits", "candidates", "own_results")
 
 
 class Store:
@@ -66,6 +67,10 @@ class Store:
         return self._entry("log")
 
     @property
+    def visits(self) -> VisitsRef | None:
+        return self._entry("visits")
+
+    @property
     def catalogue(self) -> CatalogueRef | None:
         return self._entry("catalogue")
 
@@ -92,7 +97,7 @@ class Store:
     def digest(self) -> str:
         """The digest changes when any input, name or protocol setting does."""
         texts = [self._text(name) for name in (*DATA, "candidates", "protocol")]
-        return digest_of([*texts, self._text("own_results")] if self.own_results else texts)
+        return digest_of([*texts, *filter(None, map(self._text, ("own_results", "visits")))])
 
     @property
     def deleted(self) -> bool:
@@ -110,7 +115,13 @@ class Store:
 
     def log_split(self, protocol: Protocol | None = None) -> LogSplitRef | None:
         log = self.log
-        return LogSplitRef(log, self.catalogue, protocol or self.protocol) if log else None
+        return LogSplitRef(log, self.catalogue, protocol or self.protocol, self.visits) if log else None
+
+    def load_log(self) -> Interactions | None:
+        """Return the log with its visit ids, which its reference alone does not load."""
+        log = self.load(self.log) if self.log else None
+        with self.naming_damage():
+            return self.visits.joined(log, self.files) if log and self.visits else log
 
     def label_split(self, protocol: Protocol | None = None) -> LabelSplitRef | None:
         catalogue = self.catalogue
@@ -160,6 +171,8 @@ class Store:
         """
         with self._staging() as staging:
             refs = {name: self.stage(staging, value) for name, value in data.items() if value is not None}
+            if "log" in refs:
+                refs["visits"] = _stage_visits(staging, data["log"])
             added = list(map(partial(self._stage_candidate, staging), candidates))
             with self._changing(staging):
                 for name, ref in (refs | {"protocol": protocol} if protocol else refs).items():
@@ -171,6 +184,8 @@ class Store:
         """Remove one of the kinds of ``DATA``."""
         with self._changing():
             self._set(name, None)
+            if name == "log":
+                self._set("visits", None)
 
     def change_own_results(self, changes: Mapping[str, Mapping[str, Any]]) -> None:
         """Set these fields of each candidate's ``OwnResult``, all or none. ``rankings`` are given as data."""
@@ -241,6 +256,7 @@ class Store:
         """Write the data's file, and return its reference."""
         # Equal vectors share a file whatever their origin, which the reference carries.
         content = _without_origin(value) if isinstance(value, Embeddings) else value
+        content = replace(value, visits=None) if isinstance(value, Interactions) else content
         staging.write(value.digest, partial(write_value, content))
         return FILE_REFS[type(value)].of(value)
 
@@ -252,7 +268,7 @@ class Store:
             raise DamagedFile(error.name, error.cause, self.describe_file(error.name)) from None
 
     def describe_file(self, name: str) -> str:
-        for entry, title in DATA.items():
+        for entry, title in (DATA | {"visits": DATA["log"]}).items():
             if name in files_of(self._entry(entry)):
                 return title
         for candidate in self.candidates.values():
@@ -366,6 +382,14 @@ class Store:
 
     def input_files(self) -> set[str]:
         return files_of([self._entry(name) for name in ENTRIES_WITH_FILES])
+
+
+def _stage_visits(staging: Staging, log: Interactions) -> VisitsRef | None:
+    if log.visits is None:
+        return None
+    ref = VisitsRef(digest_of("visits", log.visits))
+    staging.write(ref.digest, partial(write_value, log.visits))
+    return ref
 
 
 def _place(candidate: CandidateRef, number: int) -> str:

@@ -79,7 +79,7 @@ class Draft(Study):
         if (changed := _differing(self._saved, self._now)) or self.unpublished.written:
             with study._changing(self.unpublished):
                 moved = _differing(self._saved, live := _entries(study)) & _differing(self._now, live)
-                if moved & {*DATA, "protocol", *changed - _CANDIDATES} or (
+                if moved & {*DATA, "visits", "protocol", *changed - _CANDIDATES} or (
                     moved and "own_results" in changed
                 ):
                     raise StudyError(_CHANGED)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from evalcore.domain import Candidate, Catalogue, InputError, Interactions, Protocol, split_labels, split_log
 from evalcore.domain.ids import rows_of
-from evalcore.domain.own_test import with_test, without_test
+from evalcore.domain.own_test import with_test, with_visits_of, without_test
 from evalcore.domain.wording import listed, quoted
 from evalcore.jobs import CandidateRef, Study
 from evalcore.metrics.item_lists import recalled_items
@@ -77,14 +77,19 @@ def store_inputs(
         return Stored(leading or None)
     runs, log, catalogue, options = _read_together(study, candidates, log, catalogue, options)
     recall_set = None if recall_set is None else read_log(recall_set, replace(options, columns={}, events=()))
-    check(log is not None or study.log is not None, study.catalogue if catalogue is None else catalogue)
+    has_log = log is not None or study.log is not None
+    check(has_log, study.catalogue if catalogue is None else catalogue)
     given_log, kinds = log is not None, list(log.kinds) if log else []
     log, notes = _with_own_test(study, log, test, options)
     is_own = (log is not None and log.marks is not None) or (catalogue is not None and catalogue.has("split"))
-    is_new = log is not None or catalogue is not None or protocol.cutoff != study.protocol.cutoff
-    must_fit = to_score or (protocol.cutoff and is_new) or recall_set is not None
+    is_new = log is not None or catalogue is not None or protocol.dividing != study.protocol.dividing
+    must_fit = (
+        to_score
+        or ((protocol.cutoff or (protocol.by_visit and has_log)) and is_new)
+        or recall_set is not None
+    )
     if must_fit or is_own or candidates is not None:
-        events = study.load(study.log) if log is None and study.log else log
+        events = study.load_log() if log is None else log
         items = study.load(study.catalogue) if catalogue is None and study.catalogue else catalogue
         if must_fit or test is not None:
             _require_cases(events, items, protocol, recall_set)
@@ -202,14 +207,14 @@ def _with_own_test(
     if test is None:
         if log is None or not study.log or "marks" not in study.log.columns or log.digest == study.log.digest:
             return log, []
-        bare = without_test(held := study.load(study.log))
+        bare = without_test(held := cast(Interactions, study.load_log()))
         if bare.digest == log.digest:
-            return held, []
+            return with_visits_of(log, held), []
         lost = "Your test events went with the old log. Give them again to use them."
         return log, [] if bare is held else [lost]
     if log is None and study.log is None:
         raise InputError("Test events need a log of what came before them. Give one with --log.")
-    log = log or study.load(study.log)  # type: ignore[arg-type]
+    log = cast(Interactions, log or study.load_log())
     if isinstance(test, str | Path) and Path(test) == Path():
         return without_test(log), []
     try:
@@ -244,7 +249,13 @@ def _require_cases(
             )
         if catalogue is not None:
             split_labels(catalogue, protocol)
-    elif protocol.cutoff or recall_set is not None or log.marks is not None or not labelled:
+    elif (
+        protocol.cutoff
+        or protocol.by_visit
+        or recall_set is not None
+        or log.marks is not None
+        or not labelled
+    ):
         split = split_log(log, catalogue, protocol)
         split.require_cases()
         if recall_set is not None:

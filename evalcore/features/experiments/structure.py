@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from plotly.graph_objects import Figure
 
-from evalcore.domain import InputError, Progress, Protocol, silent
+from evalcore.domain import InputError, Progress, silent
 from evalcore.domain.digest import digest_of
 from evalcore.features.experiments.figures import kept_heads_figure, spreads_figure
 from evalcore.features.experiments.jobs import structure_heads
@@ -109,7 +109,7 @@ class Structure(Workflow[Experiment]):
     def jobs(self, study: Study) -> list[Job[Any]]:
         protocol, catalogue = study.protocol, study.catalogue
         label_split = study.label_split(replace(protocol, repeats=1))
-        log_split = study.log_split(Protocol(seed=protocol.seed, cutoff=protocol.cutoff))
+        log_split = study.log_split(protocol.dividing)
         if not (catalogue and label_split and (log_split or catalogue.has("title"))):
             raise InputError(
                 "The structure test needs a catalogue with a label column, and a log or a title column."

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
-from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit, Protocol
+from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit
 from evalcore.features.health.checks import Health, check_health
 from evalcore.features.health.checks.leak_check import LeakCheck, check_leak
 from evalcore.jobs import Job, Study, job_kind
@@ -38,8 +38,9 @@ def leak_jobs(study: Study) -> Callable[[RunRef, LogSplitRef, str], Job[LeakChec
 
 def leak_job(run: RunRef, split: LogSplitRef, name: str) -> Job[LeakCheck]:
     """Of the protocol, only what divides the log is in its key."""
-    protocol = Protocol(seed=split.protocol.seed, cutoff=split.protocol.cutoff)
-    return leak_check.job(run, replace(split, protocol=protocol)).labelled(f"check for leaks of {name}")
+    return leak_check.job(run, replace(split, protocol=split.protocol.dividing)).labelled(
+        f"check for leaks of {name}"
+    )
 
 
 def health_jobs(study: Study) -> dict[str, list[Job[Health]]]:

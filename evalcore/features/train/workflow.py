@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from evalcore.domain import InputError, Progress, Protocol, TrainingError, silent
+from evalcore.domain import InputError, Progress, TrainingError, silent
 from evalcore.domain.embeddings import require_candidate_name
 from evalcore.features.train.jobs import pretrain_run
 from evalcore.features.train.result import TrainedRuns
@@ -111,7 +111,7 @@ class Train(Workflow[TrainedRuns]):
 def _inputs_read(study: Study, method: str, settings: Mapping[str, Any]) -> tuple[Any, Any, Any]:
     """A job's key holds only what its run depends on, so that changing anything else repeats no training."""
     needs, protocol = needs_of(method, settings), study.protocol
-    log_split = study.log_split(Protocol(seed=protocol.seed, cutoff=protocol.cutoff))
+    log_split = study.log_split(protocol.dividing)
     return (
         log_split if reads_log(method, settings) else None,
         study.catalogue,
