@@ -6,7 +6,7 @@ import numpy as np
 
 from evalcore.domain import LabelSplit, LogSplit
 from evalcore.metrics.item_lists import seen_items
-from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome
+from evalcore.metrics.outcomes import ClassifyOutcome, RecommendOutcome, graded_targets
 
 
 def popularity_outcome(split: LogSplit) -> RecommendOutcome:
@@ -18,12 +18,15 @@ def popularity_outcome(split: LogSplit) -> RecommendOutcome:
     above, tied = split.n_items - at_most, at_most - np.searchsorted(ascending, bars, side="left")
     if split.protocol.exclude_seen:
         seen = seen_items(split, cases)
-        lead = counts[seen.items] - bars[seen.cases]
-        ranked = ~seen.holds(cases.targets)
-        above = np.where(ranked, above - np.bincount(seen.cases[lead > 0], minlength=len(cases)), 0)
-        tied = np.where(ranked, tied - np.bincount(seen.cases[lead == 0], minlength=len(cases)), 0)
+        # Sorted by case and then by count, so that three searches place a target among its case's seen items.
+        span = counts.max() + 1
+        keys, first = np.sort(seen.cases * span + counts[seen.items]), cases.query_of * span
+        below, at_most, end = keys.searchsorted([first + bars, first + bars + 1, first + span])
+        ranked = ~seen.holds(cases.targets, cases.query_of)
+        above, tied = (above - (end - at_most)) * ranked, (tied - (at_most - below)) * ranked
+    ranks = above.astype(np.int32), tied.astype(np.int32)
     return RecommendOutcome(
-        above.astype(np.int32), tied.astype(np.int32), np.ones(len(cases), bool), perf_counter() - started
+        *ranks, np.ones(len(bars), bool), perf_counter() - started, targets=graded_targets(split)
     )
 
 

@@ -28,12 +28,16 @@ def ranking_metric(
 
 
 def unit_scores(
-    metric: str, outcome: RecommendOutcome, keep: NDArray[np.bool_] | None = None
+    metric: str,
+    outcome: RecommendOutcome,
+    keep: NDArray[np.bool_] | None = None,
+    weights: NDArray[np.float64] | None = None,
 ) -> NDArray[np.float64]:
     """Return each unit's score, as trec_eval defines it, averaged over all orders of tied items.
 
     Only the targets marked in ``keep`` are right answers. A query with no answer that counts is left out of its
-    group's mean, and a unit with no such query is NaN.
+    group's mean, and a unit with no such query is NaN. ``weights`` say how much each target counts within its query,
+    for NDCG and recall.
     """
     keep = np.ones(len(outcome.above), bool) if keep is None else keep
     if (targets := outcome.targets) is None:
@@ -45,7 +49,10 @@ def unit_scores(
     above, tied = outcome.above[keep], outcome.tied[keep]
     total = partial(np.bincount, queries, minlength=targets.n_queries)
     gains, most = ranking_metric(metric, above, tied, outcome.depth), total()
-    if family == "ndcg":
+    if weights is not None and family == "recall":
+        gains, most = gains * weights[keep], total(weights[keep])
+    elif family == "ndcg":
+        grades = grades if weights is None else grades * weights[keep]
         order = np.lexsort((-grades, queries))
         ideal_above = np.empty_like(order)
         ideal_above[order] = np.arange(len(order)) - (np.cumsum(most) - most)[queries[order]]
@@ -56,10 +63,7 @@ def unit_scores(
         gain_at = _gains(metric, (above + tied).max(initial=0), outcome.depth)
         gains, most = _first_hit_gains(gain_at, queries, above, tied), np.minimum(most, 1)
     with np.errstate(invalid="ignore"):
-        scores = total(gains) / most
-        for groups in targets.groups:
-            scores = np.bincount(groups, np.nan_to_num(scores)) / np.bincount(groups, ~np.isnan(scores))
-    return scores
+        return targets.unit_means(total(gains) / most)
 
 
 def _gains(metric: str, n_ranks: int, depth: int | None) -> NDArray[np.float64]:

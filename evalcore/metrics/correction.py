@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.domain import InputError
+from evalcore.metrics.outcomes import Targets
 
 DEFAULT_CLIP = 99.0
 
@@ -14,6 +15,18 @@ def popularity_weights(target_counts: NDArray[np.integer], clip: float = DEFAULT
     weights = 1 / (target_counts + 1.0)
     weights = np.minimum(weights, np.percentile(weights, clip))
     return weights / weights.mean()
+
+
+def unit_weights(
+    weights: NDArray[np.float64], targets: Targets | None, keep: NDArray[np.bool_]
+) -> NDArray[np.float64]:
+    """Return each unit's mean weight over the targets in ``keep``, taken a query at a time as its score is."""
+    if targets is None:
+        return weights
+    totals, counts = (
+        np.bincount(targets.query_of, each, targets.n_queries) for each in (weights * keep, keep)
+    )
+    return targets.unit_means(totals / np.where(counts > 0, counts, np.nan))
 
 
 def effective_sample_size(weights: NDArray[np.float64]) -> float:

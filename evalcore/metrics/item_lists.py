@@ -70,7 +70,7 @@ def seen_items(split: LogSplit, cases: Cases) -> ItemLists:
 
 def recalled_items(recall_set: Interactions, split: LogSplit, cases: Cases) -> ItemLists:
     """Return each case's rows of a table of user and item."""
-    owners = rows_of(recall_set.user_ids, split.log.user_ids[cases.users])[recall_set.users]
+    owners = rows_of(recall_set.user_ids, split.log.user_ids[np.unique(cases.users)])[recall_set.users]
     items = rows_of(recall_set.item_ids, split.item_ids)[recall_set.items]
     known = (owners >= 0) & (items >= 0)
     if not known.any():
@@ -78,7 +78,8 @@ def recalled_items(recall_set: Interactions, split: LogSplit, cases: Cases) -> I
             f"None of the recall set's {len(recall_set):,} rows names a tested user and a known item "
             f"(first user: {recall_set.user_ids[0]!r}). Use the log's own user and item ids."
         )
-    return ItemLists.of(owners[known], items[known])
+    by_user = ItemLists.of(owners[known], items[known]).table((cases.unit_of[-1] + 1, split.n_items))
+    return ItemLists.of(*by_user[cases.unit_of].nonzero())
 
 
 def entries(table: "sparse.csr_array", columns: NDArray[np.integer]) -> NDArray[np.floating]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from evalcore.domain import Cases, LogSplit
+
 Ranks = tuple[NDArray[np.int32], NDArray[np.int32]]
 
 
@@ -22,6 +24,22 @@ class Targets:
     n_queries: int
     groups: tuple[NDArray[np.integer], ...] = ()
     relevant: float = 0.0
+
+    def unit_means(self, scores: NDArray[np.floating]) -> NDArray[np.float64]:
+        """Average one score a query through the ``groups``, leaving out those that are NaN."""
+        with np.errstate(invalid="ignore"):
+            for groups in self.groups:
+                scores = np.bincount(groups, np.nan_to_num(scores)) / np.bincount(groups, ~np.isnan(scores))
+        return np.asarray(scores, np.float64)
+
+
+def graded_targets(split: LogSplit, cases: Cases | None = None) -> Targets | None:
+    """Return the answers of the tested visits, or of other ``cases``, with users as units. Events need none."""
+    if not split.protocol.by_visit:
+        return None
+    cases = split.test if cases is None else cases
+    query_of, users = cases.query_of.astype(np.int32), cases.unit_of.astype(np.int32)
+    return Targets(query_of, np.ones(len(query_of), np.float32), len(cases), (users,))
 
 
 @dataclass(frozen=True, eq=False)

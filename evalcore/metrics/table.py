@@ -47,12 +47,14 @@ class MetricTable:
 
 
 def recall_at(k: int) -> Metric:
-    meaning = f"Recall@{k} is the share of users whose next item is among the top {k} of all items."
+    meaning = f"Recall@{k} is the share of what a user chose next that is among the top {k} of all items."
     return Metric(f"recall@{k}", f"Recall@{k}", meaning)
 
 
 def ndcg_at(k: int) -> Metric:
-    meaning = f"NDCG@{k} is 1 when the user's next item is ranked first, less down to rank {k}, and 0 beyond."
+    meaning = (
+        f"NDCG@{k} is 1 when what the user chose next is ranked first, less down to rank {k}, and 0 beyond."
+    )
     return Metric(f"ndcg@{k}", f"NDCG@{k}", meaning)
 
 
@@ -62,10 +64,12 @@ RANKING_METRICS = MetricTable(
         Metric(
             "ndcg",
             "NDCG",
-            "NDCG is 1 when the user's next item is ranked first of all items, and falls slowly with its rank.",
+            "NDCG is 1 when what the user chose next is ranked first of all items, and falls slowly with its rank.",
         ),
         ndcg_at(10),
-        Metric("mrr", "MRR", "MRR is the mean of 1 / the rank of the user's next item among all items."),
+        Metric(
+            "mrr", "MRR", "MRR is the mean of 1 / the best rank of what the user chose next, among all items."
+        ),
     ],
     {"recall": recall_at, "ndcg": ndcg_at},
 )

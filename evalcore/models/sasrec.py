@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError, Progress, TrainingError, silent
 from evalcore.domain.coverage import spread_of
-from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.ranks import twin_rows
 from evalcore.models.sasrec_network import (
     N_DROPOUTS,
@@ -127,8 +126,8 @@ def fit(
             )
         fitted = transformer.ranker(training.average, inputs)
         ranks = fitted.validation_ranks(events)
-        curve.append((float(loss), ranking_metric("recall@10", *ranks).mean()))
-        scores.append(ranking_metric("ndcg", *ranks).mean())
+        curve.append((float(loss), events.validation_scores("recall@10", ranks).mean()))
+        scores.append(events.validation_scores("ndcg", ranks).mean())
         if np.argmax(scores) == epoch:
             best = fitted
         if epoch >= PATIENCE and max(scores[-PATIENCE:]) <= (1 + LEAST_GAIN) * max(scores[:-PATIENCE]):

@@ -11,7 +11,6 @@ from evalcore.domain import Catalogue, InputError, Progress, TrainingError, sile
 from evalcore.domain.coverage import spread_of
 from evalcore.domain.log_split import HISTORY
 from evalcore.domain.ranges import quantile_ranges
-from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.ranks import twin_rows
 from evalcore.models.tower_network import (
     BATCH,
@@ -111,7 +110,7 @@ def fit(
             )
         fitted = towers.ranker(weights, inputs)
         ranks = fitted.validation_ranks(events)
-        scores = (ranking_metric("recall@10", *ranks).mean(), ranking_metric("ndcg", *ranks).mean())
+        scores = tuple(events.validation_scores(metric, ranks).mean() for metric in ("recall@10", "ndcg"))
         curve.append((float(loss), scores[0]))
         if scores > best_scores:  # NDCG only breaks ties, which are common on a small log.
             best, best_epoch, best_scores = fitted, epoch, scores

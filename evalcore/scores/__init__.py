@@ -77,6 +77,9 @@ COUNTING = Method(
     "counts", "Simple counting", "recommend", 2, "evalcore.scores.counts:fit", reads=("recall_set",)
 )
 """The baseline that counts what follows what. It reads no vectors, so it is no score."""
+BUYING_AGAIN = Method(
+    "buy-again", "Buy it again", "recommend", 1, "evalcore.scores.counts:buy_again", reads=("recall_set",)
+)
 
 
 def require_alpha(alpha: float) -> None:

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from evalcore.domain.log_split import HISTORY
-from evalcore.metrics.cases import ranking_metric
 from evalcore.metrics.item_lists import entries
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.ranker import Ranker
@@ -24,7 +23,8 @@ _POPULARITY_PULLS = (0.3, 1.0, 0.1)
 def fit(events: TrainingEvents, vectors: ItemVectors, seed: int) -> Ranker:
     follows, n_items = follow_shares(events, _MOST_FOLLOWERS), events.n_items
     popularity = ((events.counts + 0.5) / (events.counts + 0.5).sum()).astype(np.float32)
-    asked, targets = events.validation, events.validation_targets
+    pairs = events.in_pairs()
+    asked, targets = pairs.validation, pairs.validation_targets
     leading = follows.T.tocsr()[targets]
     chances = [(recent(asked, n_items, decay, HISTORY) * leading).sum(axis=1) for decay in _FOLLOW_DECAYS]
     chances += [
@@ -60,7 +60,24 @@ def fit(events: TrainingEvents, vectors: ItemVectors, seed: int) -> Ranker:
     # The likeliest mixture hedges with more popularity than ranks best, so that share is tuned on the ranks.
     return max(
         map(ranker, _POPULARITY_PULLS),
-        key=lambda each: ranking_metric("ndcg", *each.validation_ranks(events)).sum(),
+        key=lambda each: events.validation_scores("ndcg", each.validation_ranks(events)).sum(),
+    )
+
+
+def buy_again(events: TrainingEvents, vectors: ItemVectors, seed: int) -> Ranker:
+    """The user's own items come first, the most often chosen at the top. Popularity orders the rest, and ties."""
+    below_one = (events.counts / (events.counts.max() + 1)).astype(np.float32)
+
+    def times_chosen(histories: Histories) -> sparse.csr_array:
+        owners, places = histories.flat()
+        ones = np.ones(len(owners), np.float32)
+        return sparse.csr_array((ones, (owners, histories.items[places])), (len(histories), events.n_items))
+
+    return Ranker(
+        lambda histories: np.ones((len(histories), 1), np.float32),
+        below_one[:, None],
+        vectors.covered,
+        bonus=times_chosen,
     )
 
 

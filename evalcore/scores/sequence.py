@@ -76,6 +76,7 @@ class Affinity:
 
 
 def fit_transformer(events: TrainingEvents, given: ItemVectors, seed: int) -> Ranker:
+    events = events.in_pairs()
     form, covered = closed_form(events, given), given.covered
     affinity, popularity = Affinity.of(form, covered), form.popularity.copy()
     popularity[form.copies] = popularity[form.originals]
@@ -92,6 +93,7 @@ def fit_transformer(events: TrainingEvents, given: ItemVectors, seed: int) -> Ra
 
 
 def fit_with_ids(events: TrainingEvents, given: ItemVectors, seed: int) -> Ranker:
+    events = events.in_pairs()
     n_items, follows = events.n_items, follow_shares(events, _MOST_FOLLOWERS)
     shares = ((events.counts + 1) / (events.counts + 1).sum()).astype(np.float32)
     popularity = np.log(shares)

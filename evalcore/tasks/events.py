@@ -1,6 +1,6 @@
-"""All that a recommend score or model is handed. No test event gets this far."""
+"""All that a recommend score or model is handed. No test event is there to learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -9,8 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Cases, LogSplit
-from evalcore.domain.log_split import TEST, TRAIN
+from evalcore.domain.log_split import TRAIN
+from evalcore.metrics.cases import unit_scores
 from evalcore.metrics.item_lists import ItemLists
+from evalcore.metrics.outcomes import Ranks, RecommendOutcome, Targets, graded_targets
+
+_PAIRS_A_VISIT = 4
 
 
 class ItemVectors(NamedTuple):
@@ -22,7 +26,7 @@ class ItemVectors(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Histories:
-    """What some users did before the event to predict: ``items[starts[i]:ends[i]]``, oldest first."""
+    """What some users did before the event or visit to predict: ``items[starts[i]:ends[i]]``, oldest first."""
 
     items: NDArray[np.int32]
     starts: NDArray[np.int64]
@@ -30,9 +34,12 @@ class Histories:
 
     @classmethod
     def before(cls, cases: Cases, split: LogSplit) -> Self:
-        known = split.parts < TEST
-        ends = cases.positions - np.searchsorted(np.flatnonzero(~known), cases.positions)
-        return cls(split.sequence[known], ends - cases.n_earlier, ends)
+        """Keep no event but those before each user's last case. A user's cases share them."""
+        lasts = np.flatnonzero(np.diff(cases.users, append=-1))
+        ends, lengths = cases.positions[lasts], cases.n_earlier[lasts]
+        _, places = cls(split.sequence, ends - lengths, ends).flat()
+        starts = (np.cumsum(lengths) - lengths)[cases.unit_of]
+        return cls(split.sequence[places], starts, starts + cases.n_earlier)
 
     def __len__(self) -> int:
         return len(self.ends)
@@ -61,7 +68,8 @@ class TrainingEvents:
     """The training part of a log. Items are rows of ``item_ids``.
 
     User ``u`` had ``items[offsets[u]:offsets[u + 1]]``, oldest first. ``prices`` and ``ratings`` have a value for
-    each event, if the log has them. ``validation`` and ``validation_targets`` are there to tune on.
+    each event, if the log has them. ``validation`` and ``validation_targets`` are there to tune on. Each history
+    has one target, unless ``validation_visits`` gathers them.
     """
 
     item_ids: pd.Index
@@ -72,6 +80,7 @@ class TrainingEvents:
     exclude_seen: bool = False
     prices: NDArray[np.float32] | None = None
     ratings: NDArray[np.float32] | None = None
+    validation_visits: Targets | None = None
 
     @classmethod
     def of(cls, split: LogSplit) -> Self:
@@ -89,7 +98,23 @@ class TrainingEvents:
             split.protocol.exclude_seen,
             prices,
             ratings,
+            graded_targets(split, cases),
         )
+
+    def validation_scores(self, metric: str, ranks: Ranks) -> NDArray[np.float64]:
+        """Grade the ranks of the validation targets as those of the test will be."""
+        everyone = np.ones(len(self.validation_targets), bool)
+        return unit_scores(metric, RecommendOutcome(*ranks, everyone, targets=self.validation_visits))
+
+    def in_pairs(self) -> Self:
+        """Give each validation history one target, for a likelihood. A few stand for a visit, so visits weigh alike."""
+        if (visits := self.validation_visits) is None:
+            return self
+        sizes = np.bincount(visits.query_of)
+        cases = np.repeat(np.arange(len(sizes)), _PAIRS_A_VISIT)
+        drawn = (np.cumsum(sizes) - sizes)[cases] + np.random.default_rng(0).integers(sizes[cases])
+        pairs = self.validation.part(cases), self.validation_targets[drawn]
+        return replace(self, validation=pairs[0], validation_targets=pairs[1], validation_visits=None)
 
     @property
     def n_items(self) -> int:

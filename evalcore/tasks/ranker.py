@@ -45,7 +45,8 @@ class Ranker:
         return sunk(found, self.covered)
 
     def validation_ranks(self, events: TrainingEvents) -> Ranks:
-        return self.ranks(events.validation, events.validation_targets, events.exclude_seen)
+        query_of = None if events.validation_visits is None else events.validation_visits.query_of
+        return self.ranks(events.validation, events.validation_targets, events.exclude_seen, None, query_of)
 
     def ranks(
         self,

@@ -111,13 +111,13 @@ class Comparison(Results, Stated, Result):
     def cold_start_sentence(self, metric: str | None = None, method: str | None = None) -> str:
         if not (cold := self.cold_start(metric, method)):
             return f"Cold start is not tested: under {_FEWEST_COLD_CASES} test users chose an item new to training."
-        return f"On the {cold.leader.score.n:,} test users whose next item was never seen in training: {cold}"
+        return f"On the items never seen in training, which {cold.leader.score.n:,} test users chose: {cold}"
 
     def cold_start(self, metric: str | None = None, method: str | None = None) -> Verdict | None:
-        """Return the verdict on test users whose next item has no training event, if there are enough."""
+        """Return the verdict on the targets that have no training event, if enough users chose one."""
         key = self.table_key(_task_with(Extra.COLD_START), metric, method)
         keep = TASKS[key.task].slices("novelty", self.conditions).get(NEW_ITEMS)
-        if keep is None or keep.sum() < _FEWEST_COLD_CASES:
+        if keep is None or self.conditions.cases[key.task].n_users(keep) < _FEWEST_COLD_CASES:
             return None
         judge = self.method(key.task, key.method)
         contest = self.snapshot.contest(judge, [key.metric])
@@ -227,7 +227,7 @@ class Comparison(Results, Stated, Result):
     def slices(
         self, by: str, task: str | None = None, metric: str | None = None, method: str | None = None
     ) -> pd.DataFrame:
-        """Return scores by the target's ``popularity`` or ``category``, by ``history`` length, or by ``class``."""
+        """Return scores in each group of one of the ``slicings``, such as ``popularity``, ``repeats`` or ``class``."""
         key = self.table_key(task or self._task_sliced(by), metric, method)
         own, outcomes = TASKS[key.task], self._outcomes(key)
         if by not in self.slicings(key.task):

@@ -9,7 +9,7 @@ import numpy as np
 from evalcore.domain import Embeddings, Interactions, LogSplit
 from evalcore.domain.coverage import covering_vectors
 from evalcore.metrics.item_lists import recalled_items
-from evalcore.metrics.outcomes import RecommendOutcome
+from evalcore.metrics.outcomes import RecommendOutcome, graded_targets
 from evalcore.tasks.events import Histories, ItemVectors, TrainingEvents
 from evalcore.tasks.method import Method
 from evalcore.tasks.ranker import Ranker
@@ -29,8 +29,9 @@ def fit_ranker(
 def rank_targets(ranker: Ranker, split: LogSplit, recall_set: Interactions | None = None) -> RecommendOutcome:
     cases = split.test
     lists = None if recall_set is None else recalled_items(recall_set, split, cases)
-    ranks = ranker.ranks(Histories.before(cases, split), cases.targets, split.protocol.exclude_seen, lists)
-    return RecommendOutcome(*ranks, ranker.covered[cases.targets], 0.0, ranker.details, ranker.curve)
+    histories, covered = Histories.before(cases, split), ranker.covered[cases.targets]
+    ranks = ranker.ranks(histories, cases.targets, split.protocol.exclude_seen, lists, cases.query_of)
+    return RecommendOutcome(*ranks, covered, 0.0, ranker.details, ranker.curve, targets=graded_targets(split))
 
 
 def evaluate(

@@ -9,7 +9,7 @@ from evalcore.jobs.job import Arguments, job_kind
 from evalcore.metrics.baselines import popularity_outcome
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.models import MODELS
-from evalcore.scores import COUNTING, SCORES
+from evalcore.scores import BUYING_AGAIN, COUNTING, SCORES
 from evalcore.tasks.jobs import or_random, run_width, version_in
 from evalcore.tasks.method import Method, MethodTable
 from evalcore.tasks.ranker import Ranker
@@ -17,6 +17,7 @@ from evalcore.tasks.recommend.cases import RecommendCases
 from evalcore.tasks.recommend.evaluation import evaluate, rank_targets
 
 POPULARITY, COUNTS, NO_VECTORS = "baseline:popularity", "baseline:counts", "baseline:no-vectors"
+BUY_AGAIN = "baseline:buy-again"
 
 # First guesses at one core's pace; a study corrects them by the jobs that it has finished.
 _PRODUCTS_A_SECOND = 2e10
@@ -53,6 +54,11 @@ def popularity_baseline(split: LogSplit, recall_set: Interactions | None) -> Rec
 @job_kind(version=lambda arguments: COUNTING.version, quick=True)
 def counts_baseline(split: LogSplit, recall_set: Interactions | None) -> RecommendOutcome:
     return evaluate(COUNTING, None, split, recall_set=recall_set)
+
+
+@job_kind(version=lambda arguments: BUYING_AGAIN.version, quick=True)
+def buy_again_baseline(split: LogSplit, recall_set: Interactions | None) -> RecommendOutcome:
+    return evaluate(BUYING_AGAIN, None, split, recall_set=recall_set)
 
 
 def _recommend_method(arguments: Arguments) -> Method:

@@ -73,6 +73,8 @@ class RecommendJobs(TaskJobs):
             jobs.POPULARITY: [jobs.popularity_baseline.job(self.split, recall_set)],
             jobs.COUNTS: [jobs.counts_baseline.job(self.split, recall_set)],
         }
+        if self.split.protocol.by_visit and not self.split.protocol.exclude_seen:
+            found[jobs.BUY_AGAIN] = [jobs.buy_again_baseline.job(self.split, recall_set)]
         if name := method.without_vectors:
             found[jobs.NO_VECTORS] = [
                 jobs.without_vectors.job(name, self.split, seed) for seed in range(seeds)

@@ -10,20 +10,24 @@ from numpy.typing import NDArray
 from evalcore.domain import LogSplit
 from evalcore.domain.wording import counted, percent
 from evalcore.jobs import Study
-from evalcore.metrics.correction import effective_sample_size, popularity_weights
+from evalcore.metrics.correction import effective_sample_size, popularity_weights, unit_weights
+from evalcore.metrics.item_lists import seen_items
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.metrics.table import RANKING_METRICS
+from evalcore.models import MODELS
+from evalcore.scores import SCORES
 from evalcore.tasks.inputs import LABELS, LOG
 from evalcore.tasks.jobs import Request
 from evalcore.tasks.method import Method
 from evalcore.tasks.recommend.cases import RecommendGrader, copy_groups
 from evalcore.tasks.recommend.evaluation import evaluate
-from evalcore.tasks.recommend.jobs import COUNTS, NO_VECTORS, POPULARITY
+from evalcore.tasks.recommend.jobs import BUY_AGAIN, COUNTS, NO_VECTORS, POPULARITY
 from evalcore.tasks.recommend.plan import RecommendContext, RecommendJobs
 from evalcore.tasks.slices import ItemError, Slices, Slicing, count_bands, mean_by_item
 from evalcore.tasks.task import RANDOM_VECTORS, Baseline, Conditions, Extra, Role, Task
 
 NEW_ITEMS = "Never seen in training"
+REPEATS, NEW_TO_SHOPPER = "Bought before", "New to the shopper"
 _MOST_CATEGORIES = 12
 _FEWEST_CASES = 10
 
@@ -45,6 +49,7 @@ class Recommend(Task):
         RANDOM_VECTORS,
         Baseline(POPULARITY, "plain popularity", Role.TRIVIAL),
         Baseline(COUNTS, "simple counting", Role.STRONG),
+        Baseline(BUY_AGAIN, "buying it again", Role.STRONG),
         Baseline(NO_VECTORS, "the same model with no vectors", Role.ABLATION),
     )
     extras = (Extra.COLD_START, Extra.CURVES, Extra.RANKINGS, Extra.SHOPPERS)
@@ -53,12 +58,13 @@ class Recommend(Task):
     )
     slicings: ClassVar = {
         "popularity": Slicing(
-            "Item popularity", "Test users, by how many training events their next item has."
+            "Item popularity", "What test users chose next, by its number of training events."
         ),
-        "novelty": Slicing("New items", "Test users, by whether their next item has any training event."),
-        "category": Slicing("Category", "Test users, by the label of their next item.", LABELS),
+        "novelty": Slicing("New items", "What test users chose next, by whether it has any training event."),
+        "repeats": Slicing("Repeats", "What test users chose next, by whether they had chosen it before."),
+        "category": Slicing("Category", "What test users chose next, by its label.", LABELS),
         "history": Slicing(
-            "History length", "Test users, by how many events came before the one to predict."
+            "History length", "What test users chose next, by how many of their events came before."
         ),
     }
 
@@ -82,12 +88,18 @@ class Recommend(Task):
         return {
             "popularity": lambda: count_bands(cases.target_counts, "events"),
             "novelty": lambda: _by_novelty(cases.target_counts),
+            "repeats": lambda: _by_repeats(self._context(conditions).split()),
             "category": lambda: _largest_categories(cases.target_labels),
             "history": lambda: count_bands(cases.n_earlier, "events"),
         }[by]()
 
     def split_words(self, conditions: Conditions) -> str:
         return str(conditions.cases[self.name].split_words)
+
+    def plain_words(self, conditions: Conditions) -> str:
+        if conditions.protocol.by_visit:
+            return "puts {} items of a shopper's next visit in the top ten"
+        return self.plain_result
 
     def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
         return conditions.leaked, conditions.unsure
@@ -123,6 +135,8 @@ class Recommend(Task):
                 f"{cases.same_time_share:.0%} of the targets share their time with the event before, so the task is "
                 "basket completion, not the next visit."
             )
+        if protocol.by_visit and not method.exact and (method in SCORES or method in MODELS):
+            yield "How far this judge strays from a served model was measured on single events, not on whole visits."
         if context.copies.abound:
             share = percent(context.copies.share)
             yield f"{share} of the test users copy another's history. The intervals count copies as one case."
@@ -132,7 +146,8 @@ class Recommend(Task):
                 f"{protocol.seed}), ranked among all {cases.n_items:,} items. The intervals allow for that."
             )
         if clip is not None:
-            size = effective_sample_size(popularity_weights(cases.target_counts, clip))
+            weights = popularity_weights(cases.target_counts, clip)
+            size = effective_sample_size(unit_weights(weights, cases.visits, weights > 0))
             clipped = "not clipped" if clip == 100 else f"clipped at percentile {clip:g}"
             yield (
                 f"The popularity correction is on ({clipped}): rare targets weigh more, and the {len(cases):,} users "
@@ -154,6 +169,11 @@ RECOMMEND = Recommend()
 def _by_novelty(counts: NDArray[np.int64]) -> Slices:
     slices = {NEW_ITEMS: counts == 0, "Seen in training": counts > 0}
     return {name: keep for name, keep in slices.items() if keep.any()}
+
+
+def _by_repeats(split: LogSplit) -> Slices:
+    repeats = seen_items(split, split.test).holds(split.test.targets, split.test.query_of)
+    return {name: keep for name, keep in ((REPEATS, repeats), (NEW_TO_SHOPPER, ~repeats)) if keep.any()}
 
 
 def _largest_categories(labels: pd.Series) -> Slices:

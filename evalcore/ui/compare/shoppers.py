@@ -11,7 +11,7 @@ from evalcore.ui.jobs import kept_result
 from evalcore.ui.text import plain
 from evalcore.verdict.verdict import Verdict
 
-_LISTED = 50
+_LISTED, _MOST_BOUGHT = 50, 10
 
 
 def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
@@ -51,7 +51,7 @@ def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
     other = "" if judge == score else f" The verdict above comes from another method: {judge.title}."
     st.caption(
         plain(
-            f"One shopper proves nothing: among {counted(len(shoppers.users), 'shopper')}, the next item is in the "
+            f"One shopper proves nothing: among {counted(len(shoppers.users), 'shopper')}, a next item is in the "
             f"top ten of {alone}. Ranked without training, on each candidate's first run, by: {score.title}.{other}"
         )
     )
@@ -70,16 +70,21 @@ def _shortcuts(label: str, key: str, users: list[str], shown: str) -> None:
 
 
 def _show(shopper: Shopper, user: str, titles: dict[str, str]) -> None:
-    st.markdown(f"Shopper {plain(user)} bought next: **{plain(shopper.bought)}**")
+    bought = "; ".join(f"**{plain(title)}**" for title in shopper.bought[:_MOST_BOUGHT])
+    more = f" and {n_more:,} more" if (n_more := len(shopper.bought) - _MOST_BOUGHT) > 0 else ""
+    st.markdown(f"Shopper {plain(user)} bought next: {bought}{more}")
+    subject = (
+        "The next item" if len(shopper.bought) == 1 else f"The best of the {len(shopper.bought):,} next items"
+    )
     before, *columns = st.columns(3, border=True)
     before.markdown("**Bought before**")
     before.caption(f"The latest {len(shopper.history)} of {shopper.n_earlier:,}, newest first")
     before.markdown("\n".join(f"- {plain(title)}" for title in shopper.history))
     for column, (name, shelf) in zip(columns, shopper.shelves.items(), strict=True):
         column.markdown(f"**Top ten of {plain(quoted(titles[name]))}**")
-        column.caption(f"The next item is {shelf.rank}")
+        column.caption(f"{subject} is {shelf.rank}")
         lines = [
-            f"**{plain(title)}** :green-badge[bought next]" if place == shelf.hit else plain(title)
+            f"**{plain(title)}** :green-badge[bought next]" if place in shelf.hits else plain(title)
             for place, title in enumerate(shelf.items)
         ]
         column.markdown("\n".join(f"1. {line}" for line in lines))

@@ -20,7 +20,7 @@ def test_a_shopper_has_their_own_events_and_the_ten_nearest_items(study):
     user = shoppers.at_random[0]
     *before, last = "Item " + SHOP.events[SHOP.events["user"] == user].sort_values("timestamp")["item"]
     shopper = shoppers.shopper(user)
-    assert (shopper.history, shopper.bought) == (before[::-1], last)
+    assert (shopper.history, shopper.bought) == (before[::-1], [last])
 
     units = RUNS["good"].vectors / np.linalg.norm(RUNS["good"].vectors, axis=1, keepdims=True)
     nearest = np.argsort(-units @ units[list(TITLES["title"]).index(before[-1])])[1:11]
@@ -32,7 +32,7 @@ def test_a_shopper_has_their_own_events_and_the_ten_nearest_items(study):
 )
 def test_the_top_tens_add_up_to_the_comparisons_recall(study, score, exclude_seen):
     found, shoppers = shoppers_by(study, score, exclude_seen=exclude_seen)
-    hits = [shoppers.shopper(user).shelves["good"].hit is not None for user in shoppers.users]
+    hits = [shoppers.shopper(user).shelves["good"].hits != [] for user in shoppers.users]
     (row,) = (row for row in found.table("recommend", score, "recall@10") if row.candidate == "good")
     assert np.mean(hits) == pytest.approx(row.score.value)
 

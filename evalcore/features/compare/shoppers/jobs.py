@@ -28,9 +28,10 @@ class TopTens:
     version=lambda arguments: [1, SCORES.named(arguments["method"], RECOMMEND.name).version], quick=True
 )
 def top_tens(method: str, run: Embeddings, split: LogSplit, progress: Progress) -> TopTens:
-    """For every test user, or a sample that is the same for all candidates."""
+    """For every test user, or a sample that is the same for all candidates. Of several visits, the first."""
     ranker = fit_ranker(SCORES.named(method, RECOMMEND.name), run, split)
-    cases = np.sort(np.random.default_rng(0).permutation(len(split.test))[:MOST_SHOPPERS])
+    firsts = np.unique(split.test.users, return_index=True)[1]
+    cases = np.sort(np.random.default_rng(0).permutation(firsts)[:MOST_SHOPPERS])
     progress(0.5, "ranking")
     top = ranker.top(Histories.before(split.test, split).part(cases), TOP, split.protocol.exclude_seen)
     return TopTens(cases, top.astype(np.int32))

@@ -1,7 +1,7 @@
 """Two candidates side by side, one test user at a time."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ from evalcore.domain import Catalogue, LogSplit
 from evalcore.features.compare.plan import plan_of
 from evalcore.features.compare.shoppers.jobs import TOP, TopTens, top_tens
 from evalcore.jobs import Job, Study
-from evalcore.metrics.cases import ranking_metric
+from evalcore.metrics.cases import unit_scores
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.scores import SCORES
 from evalcore.study.workflow import Workflow
@@ -24,10 +24,10 @@ _EACH_WAY = 2
 
 @dataclass(frozen=True)
 class Shelf:
-    """One candidate's top ten. ``hit`` is the answer's place in it, and ``rank`` its rank among all, in words."""
+    """One candidate's top ten. ``hits`` are the answers' places in it, and ``rank`` their best rank, in words."""
 
     items: list[str]
-    hit: int | None
+    hits: list[int]
     rank: str
 
 
@@ -37,7 +37,7 @@ class Shopper:
 
     history: list[str]
     n_earlier: int
-    bought: str
+    bought: list[str]
     shelves: dict[str, Shelf]
 
 
@@ -69,20 +69,20 @@ class Shoppers:
 
     @cached_property
     def hits_alone(self) -> dict[str, int]:
-        """By candidate, for how many users the answer is surely in its top ten and surely not in the other's."""
-        first, second = self._gains(f"recall@{TOP}")
+        """By candidate, for how many users an answer is surely in its top ten and none in the other's."""
+        first, second = self._gains(f"hit_rate@{TOP}")
         counts = ((first == 1) & (second == 0)).sum(), ((second == 1) & (first == 0)).sum()
         return dict(zip(self.outcomes, map(int, counts), strict=True))
 
     def shopper(self, user: str) -> Shopper:
         place, test = self.users.index(user), self.split.test
         case = self._cases[place]
-        shelves = {}
+        own, shelves = test.targets_of(case), {}
         for name, outcome in self.outcomes.items():
             rows = self.lists[name].items[place]
-            hit = next(iter(np.flatnonzero(rows == test.targets[case]).tolist()), None)
-            shelves[name] = Shelf(self._titles(rows), hit, _rank(outcome.above[case], outcome.tied[case]))
-        (bought,) = self._titles(test.targets[[case]])
+            hits = np.flatnonzero(np.isin(rows, test.targets[own])).tolist()
+            shelves[name] = Shelf(self._titles(rows), hits, _best_rank(outcome.above[own], outcome.tied[own]))
+        bought = self._titles(test.targets[own])
         return Shopper(self._titles(test.history[case, ::-1]), int(test.n_earlier[case]), bought, shelves)
 
     @property
@@ -90,8 +90,11 @@ class Shoppers:
         return next(iter(self.lists.values())).cases
 
     def _gains(self, metric: str) -> list[NDArray[np.float64]]:
+        """Score the visits that are shown, not their users' means."""
         return [
-            ranking_metric(metric, each.above[self._cases], each.tied[self._cases])
+            unit_scores(metric, replace(each, targets=each.targets and replace(each.targets, groups=())))[
+                self._cases
+            ]
             for each in self.outcomes.values()
         ]
 
@@ -131,7 +134,8 @@ class ShowShoppers(Workflow[Shoppers]):
         )
 
 
-def _rank(above: int, tied: int) -> str:
+def _best_rank(aboves: NDArray[np.int32], ties: NDArray[np.int32]) -> str:
+    above, tied = min(zip(aboves, ties, strict=True), key=lambda rank: (not rank[1], rank[0]))
     if not tied:
         return "not ranked, as it was bought before"
     return f"at rank {above + 1:,}" if tied == 1 else f"tied for ranks {above + 1:,} to {above + tied:,}"

@@ -99,10 +99,15 @@ def gather_evidence(run: Embeddings, split: LogSplit) -> Evidence | None:
     from evalcore.features.health.checks.memory import Memory
 
     memory, tests = Memory(run, split), np.flatnonzero(split.parts == TEST)
+    tests = tests[np.unique(memory.users[tests], return_index=True)[1]]
     if len(memory.sample) < _LEAST_ITEMS or len(tests) < _LEAST_USERS:
         return None
     steps, users = np.arange(-_STEPS, _STEPS), memory.users[tests, None]
     places = tests[:, None] + steps
+    if split.protocol.by_visit:
+        # The validation visit could fill the steps before the test, so they count from the last training event.
+        trained = np.maximum.accumulate(np.where(split.parts == TRAIN, np.arange(len(split.parts)), -1))
+        places[:, :_STEPS] = trained[tests, None] + 1 + steps[:_STEPS]
     n_after = split.offsets[users + 1] - 1 - places
     inside = (places >= split.offsets[users]) & (n_after >= 0)
     leans, parts = np.full(places.shape, np.nan), np.full(places.shape, -1)

@@ -17,7 +17,7 @@ from evalcore.domain.ids import rows_of
 from evalcore.geometry.alignment import align_held_out
 from evalcore.geometry.shared import SAMPLE_SEED, SharedItems
 from evalcore.metrics.baselines import majority_outcome, popularity_outcome
-from evalcore.metrics.cases import ranking_metric
+from evalcore.metrics.cases import unit_scores
 from evalcore.metrics.intervals import (
     Estimate,
     Measurement,
@@ -141,7 +141,7 @@ def swap_recommender(
     reruns: Sequence[Embeddings] = (),
     catalogue: Catalogue | None = None,
 ) -> Swap:
-    """Measure NDCG for the test users whose target every run has."""
+    """Measure NDCG on the targets that every run has."""
     split.require_cases()
     item_ids = SharedItems.of(runs).item_ids
     tested = _tested(split.item_ids, split.test.targets, item_ids)
@@ -150,7 +150,8 @@ def swap_recommender(
         raise InputError(f"{model.name} is swappable, but its ranker has no ``serving``. Give it one.")
 
     def ndcg(outcome: RecommendOutcome) -> Measurement:
-        return measure_mean(ranking_metric(_NDCG, outcome.above, outcome.tied)[tested])
+        scores = unit_scores(_NDCG, outcome, tested)
+        return measure_mean(scores[~np.isnan(scores)])
 
     def serve(run: Embeddings) -> Measurement:
         return ndcg(rank_targets(serving(ItemVectors(*covering_vectors(run, split.item_ids))), split))
