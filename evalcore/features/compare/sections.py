@@ -12,6 +12,7 @@ import pandas as pd
 from evalcore.domain.wording import counted, duration, quoted
 from evalcore.features.compare.figures import decision as figures
 from evalcore.features.compare.figures.scores import UNCERTAINTY_READING, uncertainty_figure
+from evalcore.features.compare.repeats import repeat_sections
 from evalcore.present.section import Fact, Section, Table
 from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks.inputs import LOG
@@ -117,6 +118,7 @@ def _score_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]
             *(found.sentence for found in comparison.best_uses(task)),
         ],
     )
+    yield from repeat_sections(comparison, task)
     everything = Table(f"All {task} scores, with coverage and times", scores, shown=False)
     yield replace(summary := summary_section(comparison, task), tables=[*summary.tables, everything])
 
@@ -243,6 +245,7 @@ def _settings_in_force(comparison: "Comparison", task: str) -> list[str]:
     reads_alpha = any("alpha" in comparison.method(task, name).reads for name in comparison.scores(task))
     active = {
         f"Cutoff {protocol.cutoff}.": protocol.cutoff,
+        "Whole visits are tested.": protocol.by_visit,
         "Seen items excluded.": protocol.exclude_seen,
         "Corrected for popularity.": comparison.conditions.clip is not None,
     }
