@@ -59,3 +59,15 @@ def _visit_order(
     ranks = np.argsort(order_by(log.users[starts], *times, *held, ties))[visits]
     moved = order_by(ranks, places)
     return order[moved], np.flatnonzero(np.diff(ranks[moved], prepend=-1))
+
+
+def is_of_baskets(log: Interactions) -> bool:
+    """Tell whether most users' last event shares a visit with the one before, in a log with enough visits to split."""
+    names = log.timestamps if log.visits is None else log.visits
+    if names is None:
+        return False
+    is_same_user = np.diff(log.users) == 0
+    is_joined = is_same_user & (np.diff(names) == 0)
+    is_last = is_same_user & np.append(~is_same_user[1:], True)
+    n_returns = np.bincount(log.users[1:][is_same_user & ~is_joined], minlength=1)
+    return bool(2 * (is_joined & is_last).sum() > is_last.sum() and n_returns.max() >= 2)

@@ -9,13 +9,14 @@ from typing import Any
 
 from evalcore.domain import InputError, Protocol
 from evalcore.domain.own_test import has_joined_test
+from evalcore.domain.visits import is_of_baskets
 from evalcore.domain.wording import comma_list, counted, listed, quoted
 from evalcore.jobs import Study
 from evalcore.readers.options import DEFAULTS, ROLES, ReadOptions
 from evalcore.readers.source import printable
 
 EVENT_KINDS = "kinds of event"
-SPLITTING = ("events", "cutoff", "test")
+SPLITTING = ("events", "cutoff", "target", "test")
 TESTING = (*SPLITTING, "exclude_seen", "max_users", "recall_set", "repeats")
 
 # The options that choose what a file's data is, by the kinds of file that they act on.
@@ -50,7 +51,18 @@ def remembered(study: Study, used: tuple[str, ...], **given: Any) -> tuple[str, 
     sentences = tuple(f"From the study: {words}." for words in taken)
     for sentence in sentences:
         warn(sentence)
+    if given.get("target") and not study.log:
+        warn_idle("a log", target=True)
+    elif "target" in used and given.get("events") is not None and given.get("target", "") is None:
+        _note_baskets(study)
     return sentences
+
+
+def _note_baskets(study: Study) -> None:
+    if not study.protocol.by_visit and (log := study.load_log()) and is_of_baskets(log):
+        warn(
+            "In this log of baskets, the next event is the rest of an open one. To test whole visits: --target visit."
+        )
 
 
 def warn_idle(lacking: str, **is_given: Any) -> None:
@@ -112,6 +124,8 @@ def _settings(study: Study) -> Iterator[tuple[str, str]]:
         yield "events", f"only events of the kind {listed(kinds, 12)} count ({remedy})"
     if (day := protocol.cutoff) and study.log:
         yield "cutoff", f"events from {day} on are held out (--cutoff moves that, and --cutoff '' drops it)"
+    if protocol.by_visit and study.log:
+        yield "target", "whole visits are held out (--target event holds out single events)"
     if has_test_file(study):
         yield "test", "your own test events are the test (compare --test '' drops them)"
     if protocol.exclude_seen and study.log:

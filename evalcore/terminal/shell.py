@@ -43,6 +43,8 @@ LogFlag = Annotated[Path | None, typer.Option("--log", metavar="FILE", help="Eve
 CatalogueFlag = Annotated[
     Path | None, typer.Option("--catalogue", metavar="FILE", help="Items, with title and label.")
 ]
+TARGET_HELP = "Hold out single events (the default), or whole baskets and sessions."
+TargetFlag = Annotated[str | None, typer.Option("--target", metavar="event|visit", help=TARGET_HELP)]
 ForceFlag = Annotated[
     bool,
     typer.Option(

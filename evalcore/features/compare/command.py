@@ -16,6 +16,7 @@ from evalcore.tasks.table import TASKS, metrics_of
 from evalcore.tasks.uses import DEFAULT_USE, USES
 from evalcore.terminal.reading import reading_flags
 from evalcore.terminal.shell import (
+    TARGET_HELP,
     ForceFlag,
     JsonFlag,
     SchedulerFlag,
@@ -92,6 +93,7 @@ def compare(
     cutoff: Annotated[
         str | None, _protocol_flag("Hold out all events from this date on.", metavar="TIME")
     ] = None,
+    target: Annotated[str | None, _protocol_flag(TARGET_HELP, metavar="event|visit")] = None,
     exclude_seen: Annotated[
         bool | None,
         _protocol_flag("Do not rank items that the user has seen.", "--exclude-seen/--include-seen"),

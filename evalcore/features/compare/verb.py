@@ -36,6 +36,7 @@ def compare(
     popularity_correction: bool = False,
     clip: float = DEFAULT_CLIP,
     cutoff: str | None = None,
+    target: str | None = None,
     exclude_seen: bool | None = None,
     max_users: int | None = None,
     recall_set: Any = None,
@@ -67,6 +68,7 @@ def compare(
         popularity_correction: Weigh each test case by 1 / its target's popularity.
         clip: The percentile at which those weights are capped; 100 for none.
         cutoff: Hold out all events from this time on. An empty text drops the study's cutoff.
+        target: What is held out: each ``event`` alone (the default) or a whole ``visit``. A study remembers it.
         exclude_seen: Do not rank items that the user has seen.
         max_users: Test on a seeded sample of this many users.
         recall_set: User and item pairs: all that a model with a recall stage ranks.
@@ -113,7 +115,7 @@ def compare(
         workflow.require_candidates(study, candidates)
         logs, own = [log, test], [recall_set, scores, rankings or None]
         require_applied(study, options, embeddings=candidates, log=logs, catalogue=catalogue, other=own)
-        ranking = {"cutoff": cutoff, "exclude_seen": exclude_seen, "max_users": max_users}
+        ranking = {"cutoff": cutoff, "target": target, "exclude_seen": exclude_seen, "max_users": max_users}
         report(0.0, "reading the inputs")
         names = store_inputs(
             study,
@@ -131,7 +133,7 @@ def compare(
                 alpha=alpha != DEFAULT_ALPHA,
                 popularity_correction=popularity_correction,
                 use=use,
-                **ranking,
+                **(ranking | {"target": None}),
             )
         has_current = current or (current is None and study.note("current") in (names or study.candidates))
         if not has_current:

@@ -14,6 +14,7 @@ from evalcore.terminal.shell import (
     LogFlag,
     SchedulerFlag,
     StudyFlag,
+    TargetFlag,
     app,
     print_result,
     progress_bar,
@@ -37,6 +38,7 @@ def experiments(
     runs: Annotated[
         int, typer.Option(metavar="N", help="Runs of each pre-training in the structure test.")
     ] = 10,
+    target: TargetFlag = None,
     study: StudyFlag = None,
     scheduler: SchedulerFlag = None,
     as_json: JsonFlag = False,
@@ -52,6 +54,7 @@ def experiments(
             catalogue=catalogue,
             only=only,
             runs=runs,
+            target=target,
             study=study,
             scheduler=scheduler,
             options=options,
@@ -79,6 +82,7 @@ def online(
     ] = None,
     metric: Annotated[str | None, typer.Option(metavar="NAME", help="conversions, orders or gmv.")] = None,
     template: Annotated[bool, typer.Option("--template", help="Print an empty table to fill in.")] = False,
+    target: TargetFlag = None,
     study: StudyFlag = None,
     scheduler: SchedulerFlag = None,
     as_json: JsonFlag = False,
@@ -89,7 +93,18 @@ def online(
     from evalcore.features.experiments.online.verb import online as set_beside
 
     if template:
-        if results or candidates or log or catalogue or control or metric or study or scheduler or as_json:
+        if (
+            results
+            or candidates
+            or log
+            or catalogue
+            or control
+            or metric
+            or target
+            or study
+            or scheduler
+            or as_json
+        ):
             warn("--template only prints the empty table, so the other arguments have no effect.")
         say(TEMPLATE.strip())
         return
@@ -105,6 +120,7 @@ def online(
             catalogue=catalogue,
             control=control,
             metric=metric,
+            target=target,
             study=study,
             scheduler=scheduler,
             options=options,

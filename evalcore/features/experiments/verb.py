@@ -14,7 +14,7 @@ from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study.draft import working_in
-from evalcore.study.inputs import store_inputs
+from evalcore.study.inputs import changed_protocol, store_inputs
 from evalcore.study.settings import TESTING, remembered, require_applied, warn_idle
 from evalcore.study.workflow import part_of
 
@@ -28,6 +28,7 @@ def experiments(
     catalogue: Any = None,
     only: str | Sequence[str] = PARTS,
     runs: int = RUNS,
+    target: str | None = None,
     study: str | Path | Study | None = None,
     scheduler: str | None = None,
     options: ReadOptions = DEFAULTS,
@@ -41,6 +42,7 @@ def experiments(
         catalogue: Items, as a path or a table, instead of the folder's.
         only: Which to run, of ``models`` (CL-LR, CL-IP, BERT-LR, BERT-IP), ``towers``, ``sweep`` and ``structure``.
         runs: Runs of each pre-training in the structure test.
+        target: What is held out: each ``event`` alone (the default) or a whole ``visit``. A study remembers it.
         study: A folder that keeps the results, so that a second call goes on where the first stopped.
         scheduler: The address of a Dask scheduler.
         options: Answers to a reader's questions.
@@ -57,8 +59,11 @@ def experiments(
         warn_idle("the structure test", runs=runs != RUNS)
     with working_in(study, scheduler) as study, shown_progress(progress) as report:
         require_applied(study, options, log=log, catalogue=catalogue)
-        store_inputs(study, log=log, catalogue=catalogue, options=options, check=_require_data)
-        found = Experiments({}, {}, remembered=remembered(study, TESTING, events=log))
+        protocol = changed_protocol(study, target=target)
+        store_inputs(
+            study, log=log, catalogue=catalogue, protocol=protocol, options=options, check=_require_data
+        )
+        found = Experiments({}, {}, remembered=remembered(study, TESTING, events=log, target=target))
         for number, name in enumerate(names):
             try:
                 step = part_of(report, number / len(names), (number + 1) / len(names))

@@ -7,7 +7,7 @@ import typer
 
 from evalcore.readers.options import Kind, ReadOptions
 from evalcore.terminal.reading import reading_flags
-from evalcore.terminal.shell import JsonFlag, StudyFlag, app, print_result
+from evalcore.terminal.shell import JsonFlag, StudyFlag, TargetFlag, app, print_result
 
 
 @app.command("inspect")
@@ -29,6 +29,7 @@ def inspect(
     cutoff: Annotated[
         str | None, typer.Option(metavar="TIME", help="Check for a leak of the events from this date on.")
     ] = None,
+    target: TargetFlag = None,
     trained_on: Annotated[
         str | None,
         typer.Option(metavar="WHAT", help="What the vectors saw: content, train, all or a date."),
@@ -49,6 +50,7 @@ def inspect(
         log=log,
         catalogue=catalogue,
         cutoff=cutoff,
+        target=target,
         trained_on=seen,
         study=study,
         options=options,

@@ -25,6 +25,7 @@ def inspect(
     log: Any = None,
     catalogue: Any = None,
     cutoff: str | None = None,
+    target: str | None = None,
     trained_on: str | None = None,
     study: str | Path | Study | None = None,
     options: ReadOptions = DEFAULTS,
@@ -37,6 +38,7 @@ def inspect(
         log: Events, as a path or a table, to check the vectors against.
         catalogue: Items, as a path or a table, to check the vectors against.
         cutoff: Check for a leak of the events from this time on, in place of each user's last.
+        target: What is held out: each ``event`` alone (the default) or a whole ``visit``. A study remembers it.
         trained_on: What the vectors have seen: ``content``, ``train``, ``all`` or a date. It overrules that check.
         study: A folder that keeps what was read and the findings, and supplies a log or catalogue that is left out.
         options: Answers to a reader's questions.
@@ -59,7 +61,8 @@ def inspect(
         require_applied(None, options, **sources)
         events = None if log is None else read_log(log, options)
         items = None if catalogue is None else read_catalogue(catalogue, options)
-        return _worst(reading, _check_now(reading, events, items, cutoff, trained_on))
+        protocol = Protocol(cutoff=str(cutoff) if cutoff else None, target=target or "event")
+        return _worst(reading, _check_now(reading, events, items, protocol, trained_on))
     with working_in(study) as study:
         require_applied(study, options, **sources)
         names = (
@@ -68,7 +71,7 @@ def inspect(
                 log=reading.log if log is None else log,
                 catalogue=reading.catalogue if catalogue is None else catalogue,
                 candidates=list(reading.candidates) or None,
-                protocol=changed_protocol(study, cutoff=cutoff),
+                protocol=changed_protocol(study, cutoff=cutoff, target=target),
                 options=options,
             ).names
             or ()
@@ -77,13 +80,12 @@ def inspect(
             declare(study, dict.fromkeys(names, trained_on))
         if reading.remarks.dropped["not finite"]:
             # A study does not know of the rows that were left out, so its checks would miss them.
-            events = study.load(study.log) if study.log else None
             items = study.load(study.catalogue) if study.catalogue else None
-            healths = _check_now(reading, events, items, study.protocol.cutoff, trained_on)
+            healths = _check_now(reading, study.load_log(), items, study.protocol.dividing, trained_on)
         else:
             runs = [(name, n + 1) for name in names for n in range(len(study.candidates[name].runs))]
             healths = [HealthCheck().of_run(study, name, run) for name, run in runs]
-        kept = remembered(study, SPLITTING if reading.runs else (), events=log, cutoff=cutoff)
+        kept = remembered(study, SPLITTING if reading.runs else (), events=log, cutoff=cutoff, target=target)
         return replace(_worst(reading, healths), remembered=kept)
 
 
@@ -91,19 +93,19 @@ def _check_now(
     reading: Reading,
     log: Interactions | None,
     catalogue: Catalogue | None,
-    cutoff: str | None,
+    protocol: Protocol,
     trained_on: str | None,
 ) -> list[Health]:
     """Check each run in this process, and store nothing."""
     dropped = reading.remarks.dropped["not finite"]
     if log is None:
-        if cutoff or trained_on:
+        if protocol != Protocol() or trained_on:
             raise InputError(
-                "--cutoff and --trained-on are about a log, and there is none. Give one with --log."
+                "--cutoff, --target and --trained-on are about a log, and there is none. Give one with --log."
             )
         return [check_health(run, None, catalogue, dropped) for run in reading.runs]
-    split = split_log(log, catalogue, Protocol(cutoff=str(cutoff) if cutoff else None))
-    if cutoff:
+    split = split_log(log, catalogue, protocol)
+    if protocol != Protocol():
         split.require_cases()
     said = Declaration.of(trained_on, split) if trained_on else None
     return [

@@ -7,7 +7,7 @@ import typer
 
 from evalcore.readers.options import ReadOptions
 from evalcore.terminal.reading import reading_flags
-from evalcore.terminal.shell import ForceFlag, JsonFlag, LogFlag, StudyFlag, app, print_result
+from evalcore.terminal.shell import ForceFlag, JsonFlag, LogFlag, StudyFlag, TargetFlag, app, print_result
 
 CutoffFlag = Annotated[
     str | None, typer.Option("--cutoff", metavar="TIME", help="Hold out all events from this date on.")
@@ -21,6 +21,7 @@ def split(
     log: LogFlag = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For train, validation and test .parquet.")],
     cutoff: CutoffFlag = None,
+    target: TargetFlag = None,
     force: ForceFlag = False,
     study: StudyFlag = None,
     as_json: JsonFlag = False,
@@ -30,5 +31,6 @@ def split(
     from evalcore.features.split.verb import split as split_events
 
     print_result(
-        split_events(log, cutoff=cutoff, out=out, force=force, study=study, options=options), as_json
+        split_events(log, cutoff=cutoff, target=target, out=out, force=force, study=study, options=options),
+        as_json,
     )

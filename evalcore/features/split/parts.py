@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from evalcore.domain import InputError, LogSplit
+from evalcore.domain import InputError, LogSplit, Protocol
 from evalcore.domain.log_split import TEST, TRAIN, VALIDATION
 from evalcore.jobs import Study
 from evalcore.study.outputs import input_paths, marked, recipe_of, require_output, write_file
@@ -25,7 +25,7 @@ class PartFiles:
 
     out: str | Path | None
     log: Any
-    cutoff: str | None
+    protocol: Protocol
     force: bool
     study: Path | None
 
@@ -47,9 +47,11 @@ class PartFiles:
     @property
     def _recipe(self) -> str:
         source = self.study if self.log is None else self.log
-        return json.dumps(
-            {"split": [path.name for path in input_paths(source)][:1], "cutoff": self.cutoff or ""}
-        )
+        recipe = {
+            "split": [path.name for path in input_paths(source)][:1],
+            "cutoff": self.protocol.cutoff or "",
+        }
+        return json.dumps(recipe | ({"target": "visit"} if self.protocol.by_visit else {}))
 
     def _is_part(self, divided: LogSplit | None, name: str, path: Path) -> bool:
         if divided is None:
@@ -61,6 +63,8 @@ class PartFiles:
 
 def part_table(divided: LogSplit, part: int) -> pd.DataFrame:
     table, log = divided.events(part), divided.log
+    if divided.visit_starts is not None:
+        table["visit"] = divided.visit_starts.searchsorted((divided.parts == part).nonzero()[0], "right")
     if log.timestamps is None or log.timestamps.max() // log.ticks_per_second < _EARLIEST_DATE:
         return table
     unit = _UNITS[log.ticks_per_second]

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 class Split(Stated, Result):
     """``train``, ``validation`` and ``test`` are tables of user, item and timestamp, in the protocol's order.
 
-    A fourth column, ``time``, has the timestamp as a date and time in UTC, if the log has dates.
+    ``time`` has the timestamp as a date and time in UTC, if the log has dates. In a split by visits, ``visit``
+    numbers them.
     """
 
     _split: LogSplit
@@ -46,7 +47,7 @@ class Split(Stated, Result):
 
     def _sentence(self) -> str:
         split, cutoff = self._split, self._split.protocol.cutoff
-        if split.is_own:
+        if split.is_own or split.protocol.by_visit:
             return f"{len(split.train_items):,} of {len(split.log):,} events train. {split.words}"
         tested = f"first event from {cutoff} on" if cutoff else "last event"
         unused = (
@@ -68,8 +69,8 @@ class Split(Stated, Result):
         return frame.assign(file=[str(self._files[name]) for name in PARTS]) if self._files else frame
 
     def to_json(self) -> dict[str, Any]:
-        parts = self.to_frame().to_dict("records")
-        return {"parts": parts, "unused": self._unused, "cutoff": self._split.protocol.cutoff}
+        parts, protocol = self.to_frame().to_dict("records"), self._split.protocol
+        return {"parts": parts, "unused": self._unused, "cutoff": protocol.cutoff, "target": protocol.target}
 
     def plot(self) -> "Figure":
         import plotly.express as px

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from evalcore.domain import InputError, Protocol, split_log
+from evalcore.domain import InputError, split_log
 from evalcore.features.split.parts import PartFiles
 from evalcore.features.split.result import Split
 from evalcore.jobs import Study
@@ -18,6 +18,7 @@ def split(
     log: Any = None,
     *,
     cutoff: str | None = None,
+    target: str | None = None,
     out: str | Path | None = None,
     force: bool = False,
     study: str | Path | Study | None = None,
@@ -28,9 +29,10 @@ def split(
     Args:
         log: Events, as a path or a table.
         cutoff: Hold out all events from this time on. An empty text drops the study's cutoff.
+        target: What is held out: each ``event`` alone (the default) or a whole ``visit``. A study remembers it.
         out: A folder for train.parquet, validation.parquet and test.parquet.
         force: Replace files that this same call did not write.
-        study: A folder that keeps the log and the cutoff, and supplies either if it is left out.
+        study: A folder that keeps the log and these settings, and supplies any that is left out.
         options: Answers to a reader's questions.
     """
     if out is None:
@@ -38,8 +40,8 @@ def split(
     folder = folder_of(study)
     with working_in(study) as study:
         require_applied(study, options, log=log)
-        protocol = changed_protocol(study, cutoff=cutoff)
-        files = PartFiles(out, log, protocol.cutoff, force, folder)
+        protocol = changed_protocol(study, cutoff=cutoff, target=target)
+        files = PartFiles(out, log, protocol, force, folder)
         files.require_free()
         if log is None and not study.log:
             raise InputError("There is no log to split. Give one with --log, or a study that holds one.")
@@ -47,8 +49,8 @@ def split(
         store_inputs(study, log=events, protocol=protocol)
         catalogue = study.catalogue
         items = study.load(catalogue) if catalogue and catalogue.has("split") else None
-        divided = split_log(study.load(study.log), items, Protocol(cutoff=protocol.cutoff))  # type: ignore[arg-type]
+        divided = split_log(study.load_log(), items, protocol.dividing)  # type: ignore[arg-type]
         divided.require_cases()
         files.require_free(divided)
-        kept = remembered(study, SPLITTING, events=log, cutoff=cutoff)
+        kept = remembered(study, SPLITTING, events=log, cutoff=cutoff, target=target)
     return Split(divided, files.write(divided), remembered=kept)

@@ -8,7 +8,16 @@ import typer
 from evalcore.models import MODELS
 from evalcore.readers.options import ReadOptions
 from evalcore.terminal.reading import reading_flags
-from evalcore.terminal.shell import ForceFlag, JsonFlag, StudyFlag, app, print_result, progress_bar, warn
+from evalcore.terminal.shell import (
+    ForceFlag,
+    JsonFlag,
+    StudyFlag,
+    TargetFlag,
+    app,
+    print_result,
+    progress_bar,
+    warn,
+)
 
 if TYPE_CHECKING:
     from evalcore.domain import Embeddings
@@ -43,6 +52,7 @@ def stability_command(
     consensus: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the mean of the aligned runs as Parquet.")
     ] = None,
+    target: TargetFlag = None,
     study: StudyFlag = None,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
@@ -54,7 +64,14 @@ def stability_command(
     _require_output(consensus, "consensus", [runs, catalogue, log, options], force)
     with progress_bar() as progress:
         found = stability(
-            runs, catalogue=catalogue, log=log, swap=swap, study=study, options=options, progress=progress
+            runs,
+            catalogue=catalogue,
+            log=log,
+            swap=swap,
+            target=target,
+            study=study,
+            options=options,
+            progress=progress,
         )
     if consensus:
         _write(found.consensus(), consensus, "consensus")
@@ -101,6 +118,7 @@ def ship_command(
             metavar="FILE", help="Write the aligned new vectors as Parquet. Only a yes replaces a file."
         ),
     ] = None,
+    target: TargetFlag = None,
     study: StudyFlag = None,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
@@ -117,6 +135,7 @@ def ship_command(
             catalogue=catalogue,
             log=log,
             swap=swap,
+            target=target,
             trained_on=trained_on and trained_on.removeprefix("new="),
             min_overlap=min_overlap,
             max_loss=max_loss,

@@ -20,7 +20,7 @@ from evalcore.present.progress import shown_progress
 from evalcore.readers import read_runs, unused_name
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study.draft import working_in
-from evalcore.study.inputs import store_inputs
+from evalcore.study.inputs import changed_protocol, store_inputs
 from evalcore.study.settings import SPLITTING, TESTING, is_held_name, remembered, require_applied, warn_idle
 
 
@@ -30,6 +30,7 @@ def stability(
     catalogue: Any = None,
     log: Any = None,
     swap: str | Sequence[str] | None = None,
+    target: str | None = None,
     study: str | Path | Study | None = None,
     options: ReadOptions = DEFAULTS,
     progress: Progress | None = None,
@@ -42,6 +43,7 @@ def stability(
         log: Events, as a path or a table: popularity, and the swap test of a recommender.
         swap: The models of the swap test, or ``"none"``. By default the first classifier if there are labels,
             and otherwise the first recommender if there is a log.
+        target: What is held out: each ``event`` alone (the default) or a whole ``visit``. A study remembers it.
         study: A folder that keeps the results, and supplies a log or catalogue that is left out. Runs that it
             lacks join it as a candidate, and never replace another.
         options: Answers to a reader's questions.
@@ -50,9 +52,11 @@ def stability(
     named = None if swap is None else swap_models_named(swap)
     with shown_progress(progress) as report, working_in(study) as draft:
         report(0.0, "reading the inputs")
-        (name,) = _store(draft, {"runs": runs}, log, catalogue, options, by_file=study is not None)
+        (name,) = _store(
+            draft, {"runs": runs}, log, catalogue, options, by_file=study is not None, target=target
+        )
         models = swap_models(draft)[:1] if named is None else named
-        kept = remembered(draft, TESTING if models else SPLITTING, events=log)
+        kept = remembered(draft, TESTING if models else SPLITTING, events=log, target=target)
         return replace(MeasureRuns(name, models, strict=swap is not None).run(draft, report), remembered=kept)
 
 
@@ -67,6 +71,7 @@ def ship(
     min_overlap: float | None = None,
     max_loss: float | None = None,
     max_lost: float = DEFAULT_MAX_LOST,
+    target: str | None = None,
     study: str | Path | Study | None = None,
     options: ReadOptions = DEFAULTS,
     progress: Progress | None = None,
@@ -85,6 +90,7 @@ def ship(
         min_overlap: The least neighbour overlap to accept. By default, what run noise explains.
         max_loss: The share of its score that a stand-in model may lose. By default, 5% beyond what a rerun costs.
         max_lost: The share of the items, or with a log of their events, that may be lost.
+        target: What is held out: each ``event`` alone (the default) or a whole ``visit``. A study remembers it.
         study: A folder that keeps the results, and supplies a log or catalogue that is left out. Runs that it
             lacks join it as a candidate, and never replace another.
         options: Answers to a reader's questions.
@@ -95,7 +101,7 @@ def ship(
     with shown_progress(progress) as report, working_in(study) as draft:
         report(0.0, "reading the inputs")
         sides = {"old version": old, "new version": new}
-        old, new = _store(draft, sides, log, catalogue, options, by_file=study is not None)
+        old, new = _store(draft, sides, log, catalogue, options, by_file=study is not None, target=target)
         models = first_swap_models(draft) if named is None else named
         if not models:
             warn_idle("a swap test", max_loss=max_loss is not None)
@@ -103,7 +109,7 @@ def ship(
             declare(draft, {new: trained_on})
         if not any(map(reads_log, models)):
             warn_idle("a recommender's swap test", trained_on=trained_on is not None)
-        kept = remembered(draft, TESTING if models else SPLITTING, events=log)
+        kept = remembered(draft, TESTING if models else SPLITTING, events=log, target=target)
         return replace(CheckVersion(old, new, models, thresholds).run(draft, report), remembered=kept)
 
 
@@ -140,7 +146,14 @@ def explore(
 
 
 def _store(
-    study: Study, sources: Mapping[str, Any], log: Any, catalogue: Any, options: ReadOptions, *, by_file: bool
+    study: Study,
+    sources: Mapping[str, Any],
+    log: Any,
+    catalogue: Any,
+    options: ReadOptions,
+    *,
+    by_file: bool,
+    target: str | None = None,
 ) -> list[str]:
     """Put the inputs in the study, and return the candidate's name for each source. ``sources`` is by role.
 
@@ -169,7 +182,10 @@ def _store(
         has_grown = len(sources) == 1 and earlier == digests[: len(earlier)]
         names.append(found.name if has_grown else unused_name(found.name, [*held, *names]))
         new.append(Candidate(names[-1], found.runs))
-    store_inputs(study, log=log, catalogue=catalogue, candidates=new or None, options=options)
+    protocol = changed_protocol(study, target=target)
+    store_inputs(
+        study, log=log, catalogue=catalogue, candidates=new or None, protocol=protocol, options=options
+    )
     return names
 
 

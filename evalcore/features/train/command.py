@@ -12,6 +12,7 @@ from evalcore.pretrain.table import SETTINGS
 from evalcore.readers.options import ReadOptions
 from evalcore.terminal.reading import reading_flags
 from evalcore.terminal.shell import (
+    TARGET_HELP,
     CatalogueFlag,
     ForceFlag,
     JsonFlag,
@@ -47,6 +48,12 @@ def train(
     runs: Annotated[int, typer.Option(metavar="N", help="Independent runs of each candidate.")] = 1,
     seed: Annotated[int, typer.Option(metavar="N", help="The first run's seed; the others count on.")] = 0,
     cutoff: CutoffFlag = None,
+    target: Annotated[
+        str | None,
+        typer.Option(
+            metavar="event|visit", help=f"{TARGET_HELP} For supervised also: {SETTINGS['target'][1]}"
+        ),
+    ] = None,
     dim: Annotated[str | None, _setting("dim", "D")] = None,
     window: Annotated[str | None, _setting("window", "N")] = None,
     negatives: Annotated[str | None, _setting("negatives", "N")] = None,
@@ -54,7 +61,6 @@ def train(
     rate: Annotated[str | None, _setting("rate", "R")] = None,
     source: Annotated[str | None, _setting("source", "WHAT")] = None,
     head: Annotated[str | None, _setting("head", "KIND")] = None,
-    target: Annotated[str | None, _setting("target", "WHAT")] = None,
     model: Annotated[str | None, _setting("model", "NAME")] = None,
     prefix: Annotated[str | None, _setting("prefix", "TEXT")] = None,
     study: StudyFlag = None,

@@ -1,15 +1,19 @@
 """The verb ``train``."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evalcore.domain import Progress
+from evalcore.domain import InputError, Progress
+from evalcore.domain.protocol import TARGETS
+from evalcore.domain.wording import comma_list
 from evalcore.features.train.files import free_paths, write_runs
 from evalcore.features.train.result import TrainedRuns
 from evalcore.features.train.workflow import Train
 from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
+from evalcore.pretrain import PRETRAINERS
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import changed_protocol, folder_of, store_inputs
@@ -25,6 +29,7 @@ def train(
     seed: int = 0,
     name: str | None = None,
     cutoff: str | None = None,
+    target: str | Sequence[str] | None = None,
     out: str | Path | None = None,
     force: bool = False,
     study: str | Path | Study | None = None,
@@ -45,6 +50,8 @@ def train(
         seed: The first run's seed; the others count on.
         name: The candidate's name. By default it follows from the settings.
         cutoff: Hold out all events from this time on. An empty text drops the study's cutoff.
+        target: What is held out: each ``event`` alone (the default) or a whole ``visit``. A study remembers it.
+            ``supervised`` has a setting of this name too, and takes both at once, as in ``"visit,label"``.
         out: A folder for run-01.parquet and so on, with a folder in it for each candidate of a sweep.
         force: Replace other files than runs of the same pre-trainer, settings and seed.
         study: A folder that keeps the runs as candidates, and supplies any input that is left out.
@@ -54,16 +61,27 @@ def train(
         **settings: The pre-trainer's own, such as ``dim=2``. Lists, as in ``window=[2, 5], negatives=[3, 10]``,
             make a candidate of every combination.
     """
-    workflow = Train(method, settings, runs, seed, name)
+    held_out, labels = _target_words(method, target)
+    workflow = Train(method, settings | ({"target": labels} if labels else {}), runs, seed, name)
     given = {"log": log, "catalogue": catalogue, "options": options}
     paths = [] if out is None else free_paths(Path(out), workflow, [*given.values()], force, folder_of(study))
     if out is None:
         warn_idle("--out", force=force)
     with working_in(study, scheduler) as study, shown_progress(progress) as report:
         require_applied(study, options, log=log, catalogue=catalogue)
-        protocol = changed_protocol(study, cutoff=cutoff)
+        protocol = changed_protocol(study, cutoff=cutoff, target=held_out)
         report(0.0, "reading the inputs")
         store_inputs(study, **given, protocol=protocol, check=workflow.require_data)
-        kept = remembered(study, SPLITTING, events=log, cutoff=cutoff)
+        kept = remembered(study, SPLITTING, events=log, cutoff=cutoff, target=held_out)
         trained = workflow.run(study, report)
     return replace(trained, _files=write_runs(study, trained._jobs, paths) if paths else {}, remembered=kept)
+
+
+def _target_words(method: str, target: str | Sequence[str] | None) -> tuple[str | None, list[str]]:
+    """Tell what is held out from the values of the pre-trainer's own setting of that name."""
+    words = comma_list(target or ())
+    has_own = method in PRETRAINERS and "target" in PRETRAINERS[method].defaults
+    held_out = [word for word in words if word in TARGETS or not has_own]
+    if len(held_out) > 1:
+        raise InputError(f"A log is split in one way at a time. Choose {' or '.join(TARGETS)}.")
+    return next(iter(held_out), None), [word for word in words if word not in held_out]

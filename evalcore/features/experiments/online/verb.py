@@ -12,7 +12,7 @@ from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study.draft import working_in
-from evalcore.study.inputs import store_inputs
+from evalcore.study.inputs import changed_protocol, store_inputs
 from evalcore.study.settings import TESTING, remembered, require_applied
 
 
@@ -24,6 +24,7 @@ def online(
     catalogue: Any = None,
     control: str | None = None,
     metric: str | None = None,
+    target: str | None = None,
     study: str | Path | Study | None = None,
     scheduler: str | None = None,
     options: ReadOptions = DEFAULTS,
@@ -38,6 +39,7 @@ def online(
         catalogue: Items, as a path or a table.
         control: An arm's name. The default is the arm named control, or else the first.
         metric: ``conversions``, ``orders`` or ``gmv``. The default is the first that the results have.
+        target: What is held out: each ``event`` alone (the default) or a whole ``visit``. A study remembers it.
         study: A folder that keeps the results, and supplies any input that is left out.
         scheduler: The address of a Dask scheduler, for the retraining.
         options: Answers to a reader's questions.
@@ -56,8 +58,9 @@ def online(
             candidates=candidates,
             log=log,
             catalogue=catalogue,
+            protocol=changed_protocol(study, target=target),
             options=options,
             to_score=candidates is not None,
         )
-        kept = remembered(study, TESTING, events=log)
+        kept = remembered(study, TESTING, events=log, target=target)
         return replace(workflow.run(study, report), remembered=kept)
