@@ -75,8 +75,15 @@ class Derived(Origin):
 
 
 def log_key_of(split: "LogSplit") -> str:
-    """Return the split's ``training_key`` and any cutoff, so that another protocol can judge a run."""
-    return f"{split.training_key} {split.protocol.cutoff or ''}".strip()
+    """Return the split's ``training_key``, target and any cutoff, so that another protocol can judge a run."""
+    return f"{split.protocol.targeted(split.training_key)} {split.protocol.cutoff or ''}".strip()
+
+
+def read_log_key(log_key: str) -> tuple[str, str, str | None]:
+    """Return the training key, the target and the cutoff."""
+    targeted, _, cutoff = log_key.partition(" ")
+    key, is_visit, _ = targeted.partition("/visit")
+    return key, "visit" if is_visit else "event", cutoff or None
 
 
 def precision_of(origin: Origin | None) -> str:

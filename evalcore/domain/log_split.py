@@ -162,6 +162,16 @@ class LogSplit:
         times = None if self.log.timestamps is None else self.log.timestamps[self.order[positions]]
         return Cases(users, targets, history, positions, positions - starts, query_of, times)
 
+    def visit_names(self, cases: Cases) -> pd.Index:
+        """Name each case of a split by visits, as in ``visit-3/ann`` for that user's third."""
+        starts = np.asarray(self.visit_starts)
+        numbers = starts.searchsorted(cases.positions, "right") - starts.searchsorted(
+            self.offsets[cases.users]
+        )
+        return as_ids(
+            [f"visit-{n}/{user}" for n, user in zip(numbers, self.log.user_ids[cases.users], strict=True)]
+        )
+
     def events(self, part: int) -> pd.DataFrame:
         """Return the user, item and timestamp of one part, in protocol order."""
         return self.log.to_frame(self.order[self.parts == part])

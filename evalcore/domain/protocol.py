@@ -38,3 +38,7 @@ class Protocol:
     def dividing(self) -> "Protocol":
         """Return only the settings that divide a log, so that a change to any other repeats no training."""
         return Protocol(seed=self.seed, cutoff=self.cutoff, target=self.target)
+
+    def targeted(self, training_key: str) -> str:
+        """Name a split. The two targets can share their training events, and still ask different questions."""
+        return f"{training_key}/visit" if self.by_visit else training_key

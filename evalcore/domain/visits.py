@@ -7,6 +7,9 @@ from evalcore.domain.errors import InputError
 from evalcore.domain.interactions import TEST, TRAIN, UNUSED, VALIDATION, Interactions
 from evalcore.domain.ordering import order_by
 
+# How ``LogSplit.visit_names`` start.
+VISIT_NAME = r"^visit-\d+/"
+
 
 def divide_visits(
     log: Interactions, order: NDArray[np.int64], marks: NDArray[np.int8] | None, cutoff: int | None

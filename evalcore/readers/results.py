@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError, Interactions
 from evalcore.domain.ids import as_ids
+from evalcore.domain.visits import VISIT_NAME
 from evalcore.readers import names
 from evalcore.readers.cells import (
     MISSING,
@@ -95,6 +96,10 @@ def read_rankings(given: Any, options: ReadOptions, remarks: Remarks) -> Interac
             raise InputError("It needs a column of users and one of items. Check the file's delimiter.")
         user = _chosen(table, options, "user") or names.best(columns, "user", "key") or columns[0]
         rest = [name for name in columns if name not in (user, INDEX)]
+        # Lists for tested visits go by the visit's name, which holds the user's.
+        for name in rest:
+            if is_text(table.columns[name].type) and matches(table.sample(name), VISIT_NAME).mean() > 0.5:
+                user, rest = name, [other for other in rest if other != name]
         table = _one_item_a_row(table, user, rest, _chosen(table, options, "item"))
         users, items = (_ids(table.columns[role], f"{role} ids", remarks) for role in ("user", "item"))
         order = _order(table, remarks)

@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from evalcore.domain import Candidate, InputError, LogSplit
-from evalcore.domain.embeddings import log_key_of
+from evalcore.domain.embeddings import log_key_of, read_log_key
 from evalcore.domain.log_split import cutoff_ticks
 from evalcore.domain.wording import listed
+from evalcore.features.health.seen import tests_among
 from evalcore.jobs import Study
+from evalcore.study.settings import warn
 
 CONTENT, TRAINING_PART, ALL = WORDS = ("content", "train", "all")
 _NOTE = "trained on"
@@ -57,6 +59,13 @@ def checked_declarations(
     return {name: Declaration.of(text or "", split) for name, text in trained_on.items()}
 
 
+def _is_outdone(new: Declaration, old: Declaration | None, split: LogSplit) -> bool:
+    """Repeating a command with the target changed must not clear vectors that saw most of each tested visit."""
+    if not (split.protocol.by_visit and new.log_key and old and old.log_key):
+        return False
+    return read_log_key(old.log_key)[1:] == ("event", None) and bool(tests_among(split, old.log_key))
+
+
 def declare(
     study: Study, trained_on: Mapping[str, str], given: Mapping[str, Candidate] | None = None
 ) -> None:
@@ -68,7 +77,16 @@ def declare(
         return
     candidates, ref = given or study.candidates, study.log_split()
     said: dict[str, Declaration] = {}
-    for name, new in checked_declarations(trained_on, candidates, study.load(ref) if ref else None).items():
+    split = study.load(ref) if ref else None
+    for name, new in checked_declarations(trained_on, candidates, split).items():
+        if split and any(
+            _is_outdone(new, declarations(study).get(run.digest), split) for run in candidates[name].runs
+        ):
+            warn(
+                f"{name!r} was said to be trained on the last-event split's training part, and that stands. "
+                f"If it was not, withdraw that first (--trained-on {name}=)."
+            )
+            continue
         if any(said.setdefault(run.digest, new) != new for run in candidates[name].runs):
             raise InputError(
                 f"{name!r} has the very vectors of another candidate, which you say saw something else. "

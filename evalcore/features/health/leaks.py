@@ -5,13 +5,13 @@ A leak on record comes first, then a declaration, then a run's origin, then the 
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from evalcore.domain import Catalogue, Embeddings, InputError, Interactions, LogSplit, Origin, split_log
 from evalcore.domain.digest import digest_of
-from evalcore.domain.embeddings import Derived, Parent
+from evalcore.domain.embeddings import Derived, Parent, read_log_key
 from evalcore.domain.leak import QUESTION, LeakState
 from evalcore.domain.log_split import cutoff_ticks
 from evalcore.domain.wording import quoted
@@ -24,7 +24,6 @@ from evalcore.jobs import Job, Study
 from evalcore.store.refs import LogSplitRef, RunRef, to_json
 from evalcore.study.inputs import store_inputs
 
-_RETRAIN = "Train it again on the training part (evalcore split)"
 _OVERRULE = f"{QUESTION} If you know, say so (--trained-on: content, train, all or a date)."
 _WORST_FIRST = ("leaked", "unknown", "clear")
 _FINDINGS = {
@@ -41,6 +40,7 @@ class Leak:
     """``cause`` follows the candidate's name and a colon. ``declared`` says that the user stated what it saw.
 
     ``until`` is a cutoff that would make it fair, and ``check`` the check, if the state rests on that.
+    ``by_visit`` says that it was judged on a split by visits.
     """
 
     state: LeakState
@@ -48,14 +48,17 @@ class Leak:
     declared: bool = False
     until: str | None = None
     check: LeakCheck | None = None
+    by_visit: bool = False
 
     @property
     def remedy(self) -> str:
         if self.state != "leaked":
             return _OVERRULE if self.state == "unknown" else ""
+        way = "evalcore split, or train, with --target visit" if self.by_visit else "evalcore split"
+        retrain = f"Train it again on the training part ({way})"
         if self.until:
-            return f"{_RETRAIN}, or test from {self.until} on (--cutoff)."
-        return f"{_RETRAIN}. {_OVERRULE}" if self.check else f"{_RETRAIN}."
+            return f"{retrain}, or test from {self.until} on (--cutoff)."
+        return f"{retrain}. {_OVERRULE}" if self.check else f"{retrain}."
 
     @property
     def reason(self) -> str:
@@ -86,7 +89,12 @@ def leak_of_run(study: Study, name: str, run: int) -> Leak:
 def leak_alone(run: Embeddings, split: LogSplit, declaration: Declaration | None) -> Leak:
     """Judge a run without a study. The check runs now, if it is needed."""
     declared = {run.digest: declaration} if declaration else {}
-    judge = _Judge(lambda count, given: count(split, given), declared, lambda ref: check_leak(run, split))
+    judge = _Judge(
+        lambda count, given: count(split, given),
+        declared,
+        lambda ref: check_leak(run, split),
+        split.protocol.by_visit,
+    )
     return judge.run(RunRef.of(run))
 
 
@@ -157,6 +165,7 @@ class _Judge:
     count: Count
     declared: dict[str, Declaration]
     checked: Callable[[RunRef], LeakCheck | None]
+    by_visit: bool = False
     runs: dict[str, Sequence[RunRef]] = field(default_factory=dict)
 
     @classmethod
@@ -166,23 +175,27 @@ class _Judge:
         def count(function: Any, given: str) -> int | None:
             if ref is None:
                 return None
-            key = digest_of(function.__name__, 1, to_json(ref), given)
-            return study.remember(key, lambda: function(study.load(ref), given))
+            # A run may have been trained on a split by visits, which takes their ids to rebuild.
+            visits = [study.visits.digest] if study.visits else []
+            key = digest_of(function.__name__, 1, to_json(ref), given, *visits)
+            return study.remember(
+                key,
+                lambda: function(replace(study.load(ref), log=cast(Interactions, study.load_log())), given),
+            )
 
         leak_job = leak_jobs(study)
 
         def checked(run: RunRef) -> LeakCheck | None:
             return study.result(leak_job(run, ref, "")) if ref else None
 
-        return cls(
-            count, declarations(study), checked, {name: each.runs for name, each in study.candidates.items()}
-        )
+        runs: dict[str, Sequence[RunRef]] = {name: each.runs for name, each in study.candidates.items()}
+        return cls(count, declarations(study), checked, study.protocol.by_visit, runs)
 
     def candidate(self, name: str) -> Leak:
         return _worst([self.run(run) for run in self.runs[name]])
 
     def run(self, run: RunRef) -> Leak:
-        return self._with_check(self.known(run), run)
+        return replace(self._with_check(self.known(run), run), by_visit=self.by_visit)
 
     def known(self, run: RunRef) -> Leak:
         """Judge a run without its own check. A copy that lost its origin on the way has that of its twin."""
@@ -239,8 +252,8 @@ class _Judge:
             return None
         if not seen:
             return Leak("clear", f"{start} on a training part that holds no test event.")
-        cutoff = log_key.partition(" ")[2] or None
-        split = f"the cutoff {cutoff}" if cutoff else "the last-event split"
+        _, target, cutoff = read_log_key(log_key)
+        split = f"the cutoff {cutoff}" if cutoff else f"the last-{target} split"
         cause = f"{start} on the training part of {split}, which holds {seen:,} of the present test events."
         return Leak("leaked", cause, until=cutoff)
 
@@ -257,7 +270,7 @@ class _Judge:
 
 
 def _is_same_split(split: LogSplit, log_key: str) -> int:
-    return int(log_key.partition(" ")[0] == split.training_key)
+    return int(read_log_key(log_key)[0] == split.training_key)
 
 
 def _as_leak(check: LeakCheck) -> Leak:

@@ -83,7 +83,10 @@ def _rankings(study: Study, comparison: Comparison) -> None:
         key=f"own-candidate-{st.session_state['own-round']}",
         disabled=study.read_only,
     )
-    if file := _upload(study, "A table of user, item and rank, or a list of items for each user", "rankings"):
+    key = "visit" if study.protocol.by_visit else "user"
+    if file := _upload(
+        study, f"A table of {key}, item and rank, or a list of items for each {key}", "rankings"
+    ):
         if name is None:
             st.info("Choose the candidate that these rankings were made with.")
         else:

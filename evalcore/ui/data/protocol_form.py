@@ -19,6 +19,11 @@ from evalcore.tasks.table import TASKS
 from evalcore.ui.display import download_button
 from evalcore.ui.text import explained, plain
 
+_TARGETS = {
+    "event": ("Single events", "Predict the next item, even of an open basket."),
+    "visit": ("Whole visits", "Predict the next basket or session. Vectors must have seen none of it."),
+}
+
 
 def protocol_form(study: Study, task: str) -> None:
     """Show the settings of the split on which this task is tested."""
@@ -28,23 +33,33 @@ def protocol_form(study: Study, task: str) -> None:
 
 
 def say_cutoff(study: Study) -> None:
-    """A cutoff changes every figure that comes from the log, so pages that show one say so."""
+    """A cutoff or a target changes every figure that comes from the log, so pages that show one say so."""
+    if study.log and study.protocol.by_visit:
+        st.caption("Whole visits are held out for testing.")
     if study.log and (cutoff := study.protocol.cutoff):
         st.caption(plain(f"A time cutoff is set: events from {cutoff} on are held out for testing."))
+
+
+def target_control(label: str, held: str | None) -> str | None:
+    """Ask what to hold out. With none ``held``, there is no answer until the user gives one."""
+    titles, captions = zip(*_TARGETS.values(), strict=True)
+    choice = st.radio(label, titles, held and list(_TARGETS).index(held), captions=captions, horizontal=True)
+    return choice and list(_TARGETS)[titles.index(choice)]
 
 
 def _log_form(study: Study) -> None:
     protocol = study.protocol
     with st.form("protocol", border=False):
         st.caption(
-            plain(_split_words(study)) + " The target is ranked among all items. "
+            plain(_split_words(study)) + " All items are ranked. "
             "Results under other settings are kept, and come back with those settings."
         )
+        target = target_control("Hold out", protocol.target)
         cutoff = st.text_input(
             "Time cutoff",
             protocol.cutoff or "",
             placeholder="None, or a date such as 2014-01-31",
-            help="Hold out all events from this time on, and test on each user's first event after it.",
+            help="Hold out all events from this time on, and test on each user's first event after it, or on every visit.",
             width=320,
         ).strip()
         exclude_seen = st.checkbox("Do not rank items that the user has seen", protocol.exclude_seen)
@@ -61,7 +76,13 @@ def _log_form(study: Study) -> None:
         recall_set = more.file_uploader(
             "Recall set", help="A table of user and item: all that wide-deep may rank."
         )
-        protocol = replace(protocol, cutoff=cutoff or None, max_users=max_users, exclude_seen=exclude_seen)
+        protocol = replace(
+            protocol,
+            target=target or protocol.target,
+            cutoff=cutoff or None,
+            max_users=max_users,
+            exclude_seen=exclude_seen,
+        )
         files = {"recall_set": recall_set, "test": test}
         sources = {name: Source(file.name, file.getvalue()) for name, file in files.items() if file}
         _apply_button(study, protocol=protocol, to_score=True, **sources)
@@ -107,8 +128,9 @@ def _split_words(study: Study) -> str:
         with suppress(InputError):
             return str(study.load(cast(Any, study.log_split())).words)
     if cutoff := study.protocol.cutoff:
-        return f"Each user's first event from {cutoff} on tests, and nothing from then on trains."
-    return "Each user's last event tests, the one before validates and the rest train."
+        tested = "Every visit" if study.protocol.by_visit else "Each user's first event"
+        return f"{tested} from {cutoff} on tests, and nothing from then on trains."
+    return f"Each user's last {study.protocol.target} tests, the one before validates and the rest train."
 
 
 def _training_labels(study: Study) -> bytes:

@@ -10,17 +10,19 @@ from streamlit.delta_generator import DeltaGenerator
 from evalcore import Study
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, split_log
 from evalcore.domain.leak import QUESTION
+from evalcore.domain.visits import is_of_baskets
 from evalcore.domain.wording import counted, joined, percent
 from evalcore.features.health.checks.matching import count_matches, describe_misses, near_misses
 from evalcore.features.health.declarations import WORDS, Declaration, declare
 from evalcore.features.health.leaks import clear_on_record
 from evalcore.readers import Source, unused_name
 from evalcore.readers.sorting import RUN_MARK, Batch, in_file_order
-from evalcore.study.inputs import held_item_ids, store_inputs
+from evalcore.study.inputs import changed_protocol, held_item_ids, store_inputs
 from evalcore.study.library import create_study
 from evalcore.study.workflow import revision
 from evalcore.ui.data.contents import TABLES
 from evalcore.ui.data.file_card import FileCard
+from evalcore.ui.data.protocol_form import target_control
 from evalcore.ui.display import cached
 from evalcore.ui.health.leaks import trained_on
 from evalcore.ui.session import is_visitor, switch_to
@@ -65,6 +67,7 @@ def preview(study: Study, batch: Batch) -> None:
     """Show the page while files wait."""
     choices: dict[str, str] = {}
     said: dict[str, str | None] = {}
+    held_out: str | None = None
     is_ready, unread = False, sum(entry.error is not None for entry in batch.entries)
     try:
         tables, candidates = [name for name in TABLES if getattr(batch, name) is not None], batch.candidates
@@ -82,9 +85,14 @@ def preview(study: Study, batch: Batch) -> None:
         choices = {
             each.name: _ask(study, batch, each) for each in candidates if each.name in study.candidates
         }
+        if is_asked := bool(batch.log and is_of_baskets(batch.log)):
+            held = study.protocol.target if study.log else None
+            held_out = target_control("This is a log of baskets. What should the test hold out?", held)
         with explained():
             said = _ask_trained_on(study, batch)
-            is_ready = bool(found) and not unread and None not in said.values()
+            is_ready = (
+                bool(found) and not unread and None not in said.values() and bool(held_out or not is_asked)
+            )
     with st.container(horizontal=True):
         add = st.button("Add to study", type="primary", disabled=not is_ready)
         can_start_anew = not is_visitor() and bool(study.held())
@@ -93,7 +101,7 @@ def preview(study: Study, batch: Batch) -> None:
     if add or start_anew:
         with explained():
             target = create_study(f"Upload of {datetime.now():%d %b %H:%M}") if start_anew else study
-            _store(target, batch, {} if start_anew else choices, said)
+            _store(target, batch, {} if start_anew else choices, said, held_out)
             if start_anew:
                 switch_to(target.folder.name)
             st.rerun()
@@ -117,11 +125,15 @@ def say_what_was_replaced(study: Study) -> None:
         st.info(plain(sentence))
 
 
-def _store(study: Study, batch: Batch, choices: dict[str, str], said: dict[str, str | None]) -> None:
+def _store(
+    study: Study, batch: Batch, choices: dict[str, str], said: dict[str, str | None], target: str | None
+) -> None:
     candidates = [_as_chosen(study, batch, each, choices.get(each.name)) for each in batch.candidates]
     tables = {name: getattr(batch, name) for name in TABLES}
     with st.spinner("Storing"):
-        stored = store_inputs(study, candidates=candidates or None, **tables)
+        stored = store_inputs(
+            study, candidates=candidates or None, protocol=changed_protocol(study, target=target), **tables
+        )
     st.session_state[f"replaced:{study.digest}"] = [*stored.replaced, *stored.notes]
     # The word is about these files, and not about the runs that they may have joined.
     answers = {name: text for name, text in said.items() if text}
@@ -199,7 +211,7 @@ def _unheld_runs(study: Study, candidate: Candidate) -> list[Embeddings]:
 def _tables(study: Study, batch: Batch) -> tuple[Interactions | None, Catalogue | None]:
     """Return the log and the catalogue that the study would hold."""
     return (
-        batch.log or (study.load(study.log) if study.log else None),
+        batch.log or study.load_log(),
         batch.catalogue or (study.load(study.catalogue) if study.catalogue else None),
     )
 

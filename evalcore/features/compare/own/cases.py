@@ -23,13 +23,17 @@ def split_of(study: Study) -> LogSplit:
 
 
 def test_cases(study: Study) -> pd.DataFrame:
-    """Return each test user's events before the answer, oldest first. ``steps_back`` is 1 for the newest."""
+    """Return each test user's events before the answer, oldest first. ``steps_back`` is 1 for the newest.
+
+    In a split by visits, each tested ``visit`` has its own history, which ends before that visit starts.
+    """
     split = split_of(study)
     cases = split.test
     owners = np.repeat(np.arange(len(cases)), cases.n_earlier)
     steps_back = np.cumsum(cases.n_earlier)[owners] - np.arange(len(owners))
     events = split.log.to_frame(split.order[cases.positions[owners] - steps_back])
-    return events[["user", "item", "timestamp"]].assign(steps_back=steps_back)
+    events = events.assign(steps_back=steps_back)
+    return events.assign(visit=split.visit_names(cases).take(owners)) if split.protocol.by_visit else events
 
 
 def require_cases_file(path: Path, inputs: Any, force: bool, study: Path | None) -> None:
@@ -47,4 +51,9 @@ def write_cases(cases: pd.DataFrame, path: Path) -> Path:
 def _holds_cases(path: Path) -> bool:
     if path.suffix.lower() == ".parquet":
         return recipe_of(path) == _RECIPE
-    return list(pd.read_csv(path, nrows=0)) == ["user", "item", "timestamp", "steps_back"]
+    return list(pd.read_csv(path, nrows=0).drop(columns="visit", errors="ignore")) == [
+        "user",
+        "item",
+        "timestamp",
+        "steps_back",
+    ]

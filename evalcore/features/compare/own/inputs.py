@@ -18,6 +18,7 @@ from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.readers.results import read_rankings, read_scores
 from evalcore.readers.source import printable
 from evalcore.readers.table import Remarks
+from evalcore.tasks.recommend.rankings import case_names, names_visits
 
 T = TypeVar("T")
 
@@ -43,10 +44,13 @@ def store_external_results(
         changes = {name: {"score": score} for name, score in (earlier | values).items()}
     for name, given in rankings.items():
         split, lists = split_of(study), _read(read_rankings, given, options, notes)
-        fields = {"rankings": lists, "depth": _depth(name, lists, split), "training_key": split.training_key}
+        fields: dict[str, Any] = {"rankings": lists}
         # The same lists were made for the split under which they first came, however often they are given.
-        if (held := study.own_results.get(name)) and held.rankings and held.rankings.digest == lists.digest:
-            fields["training_key"] = held.training_key
+        if not (
+            (held := study.own_results.get(name)) and held.rankings and held.rankings.digest == lists.digest
+        ):
+            key = split.protocol.targeted(split.training_key)
+            fields |= {"depth": _depth(name, lists, split), "training_key": key}
         changes[name] = changes.get(name, {}) | fields
     if changes:
         study.change_own_results(changes)
@@ -85,12 +89,22 @@ def _by_candidate(study: Study, given: Mapping[str, T], what: str) -> dict[str, 
 
 def _depth(name: str, lists: Interactions, split: LogSplit) -> int:
     """Return how many items the test users' lists hold. Lists that fit no test user or no item are refused."""
-    tested = split.log.user_ids[split.test.users]
+    tested = case_names(lists, split)
+    if names_visits(lists) and not split.protocol.by_visit:
+        raise InputError(
+            f"Your rankings for {quoted(name)} were made for whole visits, and single events are held out. "
+            "Hold out visits (--target visit), or rank this split's test cases (--cases)."
+        )
+    if not tested.is_unique:
+        raise InputError(
+            f"Your rankings for {quoted(name)} have one list a user, and some users have several tested visits. "
+            "Give a list for each visit, with the visit column of the test cases (--cases)."
+        )
     rows = pd.DataFrame({"user": lists.users, "item": lists.items})
     rows = rows[(rows_of(lists.user_ids, tested) >= 0)[lists.users]].drop_duplicates()
     knows_items = (rows_of(lists.item_ids, split.item_ids) >= 0)[rows["item"]].any()
     for fits, what, theirs, ours in (
-        (len(rows), "test user", lists.user_ids, tested),
+        (len(rows), "tested visit" if names_visits(lists) else "test user", lists.user_ids, tested),
         (knows_items, "known item", lists.item_ids, split.item_ids),
     ):
         if not fits:

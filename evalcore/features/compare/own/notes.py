@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from evalcore.domain.wording import counted, listed, percent, quoted
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.store.refs import OwnResult
@@ -66,8 +68,8 @@ class Rankings:
                 yield lack(name, problem, f"Give lists of {needed:,} items or more")
         if outcome := self.outcomes.get(current):
             # Its misses would be the export's, and would flatter the challenger.
-            given = outcome.details["entries"] / (len(outcome.covered) * needed)
-            if min(given, outcome.covered.mean()) < _LEAST_COVERAGE:
+            n_cases, n_lists = _sizes(outcome)
+            if min(outcome.details["entries"] / needed, n_lists) / n_cases < _LEAST_COVERAGE:
                 yield lack(current, "leave out many users or items", "Give a full list for every test user")
         if (outcome := self.outcomes.get(challenger)) and _known_share(
             outcome, self.n_items
@@ -94,14 +96,15 @@ def _depth_notes(depths: Mapping[str, int], n_items: int) -> Iterator[str]:
 
 def _list_notes(name: str, outcome: RecommendOutcome, n_items: int) -> Iterator[str]:
     count = {key: int(value) for key, value in outcome.details.items()}
-    users, lists, entries = len(outcome.covered), outcome.covered.sum(), count["entries"]
+    (users, lists), entries = _sizes(outcome), count["entries"]
+    cases = "tested visits" if outcome.targets else "test users"
     explained = {
-        "missing users": f"of {users:,} test users have no list, and count as misses",
+        "missing users": f"of {users:,} {cases} have no list, and count as misses",
         "unknown items": f"of {entries:,} entries are unknown items, which keep their place and never hit",
         "repeats": f"of {entries:,} entries repeat an item of their list, and are skipped",
         "seen items": f"of {entries:,} entries are items that the user has seen, and are skipped",
         "short lists": f"of {lists:,} lists are shorter than {outcome.depth:,}, and miss where they end",
-        "other users": "of its users are no test users, and are ignored",
+        "other users": f"of its {cases.split()[1]} are no {cases}, and are ignored",
     }
     if found := [f"{count[key]:,} {words}" for key, words in explained.items() if count[key]]:
         yield f"Your rankings for {quoted(name)}: {'; '.join(found)}."
@@ -114,8 +117,16 @@ def _list_notes(name: str, outcome: RecommendOutcome, n_items: int) -> Iterator[
 
 
 def _known_share(outcome: RecommendOutcome, n_items: int) -> float:
-    """Return the share of lists that hold their answer. Of lists with most items, only the top counts."""
-    lists, listed_answers = max(1, int(outcome.covered.sum())), outcome.tied > 0
+    """Return the share of answers that the lists hold, of as many as fit. Of lists with most items, the top counts."""
+    query_of = outcome.targets.query_of if outcome.targets else np.arange(len(outcome.tied))
+    lists, listed_answers, room = max(1, _sizes(outcome)[1]), outcome.tied > 0, outcome.depth or n_items
+    sizes = np.bincount(query_of)
     if outcome.details["entries"] >= lists * n_items / 2:
-        listed_answers &= outcome.above + outcome.tied <= min(_TOP, n_items // 10)
-    return int(listed_answers.sum()) / lists
+        listed_answers &= outcome.above + outcome.tied < min(_TOP, n_items // 10) + sizes[query_of]
+    return float(np.minimum(1, np.bincount(query_of, listed_answers) / np.clip(sizes, 1, room)).sum()) / lists
+
+
+def _sizes(outcome: RecommendOutcome) -> tuple[int, int]:
+    """Count the test cases, and those that have a list."""
+    n_cases = outcome.targets.n_queries if outcome.targets else len(outcome.covered)
+    return n_cases, n_cases - int(outcome.details["missing users"])

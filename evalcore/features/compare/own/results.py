@@ -46,7 +46,7 @@ def external_results(study: Study, plan: Plan) -> ExternalResults:
     task = next((name for name in plan.tasks if Extra.RANKINGS in TASKS[name].extras), None)
     if task and (ranked := {name: result for name, result in held.items() if result.rankings}):
         cases = study.result(plan.cases[task])
-        training_key = (cases or study.load(plan.tasks[task].split)).training_key
+        training_key = study.protocol.targeted((cases or study.load(plan.tasks[task].split)).training_key)
         fresh = {name: result for name, result in ranked.items() if result.training_key == training_key}
         depth = min(result.depth for result in (fresh or ranked).values())
         method = Method(YOUR_RANKINGS, f"your rankings, to rank {depth:,}", task, 1, fit="")
