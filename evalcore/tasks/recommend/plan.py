@@ -73,7 +73,7 @@ class RecommendJobs(TaskJobs):
             jobs.POPULARITY: [jobs.popularity_baseline.job(self.split, recall_set)],
             jobs.COUNTS: [jobs.counts_baseline.job(self.split, recall_set)],
         }
-        if self.split.protocol.by_visit and not self.split.protocol.exclude_seen:
+        if self._ranks_repeats:
             found[jobs.BUY_AGAIN] = [jobs.buy_again_baseline.job(self.split, recall_set)]
         if name := method.without_vectors:
             found[jobs.NO_VECTORS] = [
@@ -90,14 +90,17 @@ class RecommendJobs(TaskJobs):
 
     def rankings(self, given: Mapping[str, Any], depth: int) -> dict[str, Job[Any]]:
         graded = {name: grade_rankings.job(lists, self.split, depth) for name, lists in given.items()}
-        return graded | {
-            name: baseline_to_depth.job(name, self.split, depth) for name in (jobs.POPULARITY, jobs.COUNTS)
-        }
+        names = [jobs.POPULARITY, jobs.COUNTS, *[jobs.BUY_AGAIN] * self._ranks_repeats]
+        return graded | {name: baseline_to_depth.job(name, self.split, depth) for name in names}
 
     def context(self, study: Study) -> RecommendContext:
         split = partial(study.load, self.split)
         copies = study.remember(digest_of("copies 1", to_json(self.split)), lambda: count_copies(split()))
         return RecommendContext(split, Copies(*copies), self.recall_set is not None, self.distractors_note)
+
+    @property
+    def _ranks_repeats(self) -> bool:
+        return self.split.protocol.by_visit and not self.split.protocol.exclude_seen
 
     def _read(self, method: Method, name: str) -> Any:
         """A key holds only what the method reads, so that changing anything else repeats nothing."""

@@ -11,9 +11,13 @@ from evalcore.domain.visits import VISIT_NAME
 from evalcore.jobs.job import job_kind
 from evalcore.metrics.item_lists import seen_items
 from evalcore.metrics.outcomes import RecommendOutcome, graded_targets
-from evalcore.tasks.recommend.jobs import COUNTS, POPULARITY, counts_baseline, popularity_baseline
+from evalcore.tasks.recommend import jobs
 
-_BASELINES = {POPULARITY: popularity_baseline, COUNTS: counts_baseline}
+_BASELINES = {
+    jobs.POPULARITY: jobs.popularity_baseline,
+    jobs.COUNTS: jobs.counts_baseline,
+    jobs.BUY_AGAIN: jobs.buy_again_baseline,
+}
 
 
 def names_visits(rankings: Interactions) -> bool:

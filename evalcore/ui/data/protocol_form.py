@@ -59,7 +59,7 @@ def _log_form(study: Study) -> None:
             "Time cutoff",
             protocol.cutoff or "",
             placeholder="None, or a date such as 2014-01-31",
-            help="Hold out all events from this time on, and test on each user's first event after it, or on every visit.",
+            help="Hold out all events from this time on. Each user's first is tested, or every visit.",
             width=320,
         ).strip()
         exclude_seen = st.checkbox("Do not rank items that the user has seen", protocol.exclude_seen)
