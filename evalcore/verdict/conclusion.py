@@ -5,8 +5,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from evalcore.verdict.gate import Gate
-from evalcore.verdict.pick import Pick, choose
-from evalcore.verdict.rows import SAMPLE
+from evalcore.verdict.pick import SMALL_GAP, Pick, choose
 
 if TYPE_CHECKING:
     from evalcore.verdict.verdict import Verdict
@@ -19,14 +18,14 @@ class Kind(Enum):
     ALL_LEAKED = auto()
     STAY = auto()
     SWITCH = auto()
-    CANNOT_TELL = auto()
-    """Neither staying with the current candidate nor switching is shown to be right."""
-    PARTLY_RETRAINED = auto()
+    """With a current candidate the advice is one of these two, proven or not."""
     ADDS_NOTHING = auto()
     """No candidate beats the same model without vectors."""
     NO_BETTER_THAN_BASELINE = auto()
-    ANY_WILL_DO = auto()
-    TIE = auto()
+    TAKE = auto()
+    """There is no winner, but the pick is a safe choice, or has no bound."""
+    LEADS = auto()
+    """There is no winner, and the pick's bound is too wide to act on."""
     ONLY_CANDIDATE = auto()
     LOOKS_BEST = auto()
     BASELINE_WINS = auto()
@@ -50,6 +49,7 @@ class Action(Enum):
     NOTHING = auto()
     ADD_CASES = auto()
     ADD_RUNS = auto()
+    USE_OWN_MODEL = auto()
     TEST_ONLINE = auto()
 
 
@@ -63,16 +63,19 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True)
 class Conclusion:
-    """The answer to "which candidate?". ``names`` are the candidates that it is about, best first.
+    """The answer to "which candidate?". There is a ``pick`` unless no test was fair.
 
     ``starred`` are those that could be the best, and ``in_doubt`` the leaders that may owe their place to a leak.
     There is a ``gate`` only with a current candidate.
     """
 
     kind: Kind
-    names: tuple[str, ...]
     pick: Pick | None
+    proven: bool
+    """Whether the lifts prove the advice to stay or to switch."""
     provisional: bool
+    narrowing: Step | None
+    """What would narrow the pick's bound most, if that is too wide to act on."""
     next_step: Step
     starred: tuple[str, ...]
     in_doubt: tuple[str, ...]
@@ -81,70 +84,94 @@ class Conclusion:
 
 def conclude(verdict: "Verdict") -> Conclusion:
     """Draw the conclusion from a verdict's figures."""
-    kind, names = _choice(verdict)
-    partial = verdict.partly_retrained
-    beaten = [row.candidate for row in partial.fair if not row.contender] if partial else []
-    leaders = [name for name in verdict.contenders if name not in beaten and kind is not Kind.BAD_TEST]
-    if kind in (Kind.SWITCH, Kind.PARTLY_RETRAINED):
-        leaders = [name for name in dict.fromkeys([*names, *leaders]) if name != verdict.current]
+    decision, pick = verdict.decision, _pick(verdict)
+    kind = _kind(verdict, pick)
+    proven = decision is not None and decision.action == kind.name.lower()
+    leaders = _leaders(verdict, kind, pick, proven) if pick else []
     in_doubt = tuple(name for name in leaders if name in verdict.unsure)
     # The test against the current candidate is stricter than that among all, and it is the one that decides.
-    open_question = [
-        row.candidate for row in verdict.fair if kind is Kind.CANNOT_TELL and row.candidate in names
-    ]
+    still_open = [verdict.current] if pick and not proven and verdict.current in verdict.losses else []
     return Conclusion(
         kind=kind,
-        names=tuple(names),
-        pick=_pick(verdict),
+        pick=pick,
+        proven=proven,
         provisional=verdict.provisional,
-        next_step=_next_step(verdict, kind, in_doubt),
-        starred=tuple(dict.fromkeys([*leaders, *open_question])),
+        narrowing=_narrowing(verdict, pick),
+        next_step=_next_step(verdict, kind, pick, proven, in_doubt),
+        starred=tuple(dict.fromkeys([*leaders, *still_open])),
         in_doubt=in_doubt,
-        gate=verdict.decision.gate if verdict.decision else None,
+        gate=decision.gate if decision else None,
     )
 
 
 def _pick(verdict: "Verdict") -> Pick | None:
     if verdict.objection or not verdict.fair:
         return None
-    return choose(verdict.losses, verdict.current_margin, verdict.current, verdict.item_bytes)
+    losses, margin, decision = verdict.losses, verdict.current_margin, verdict.decision
+    if not decision:
+        return choose(losses, margin, item_bytes=verdict.item_bytes)
+    # What the score proves gives way to the fits that have arrived.
+    if decision.action == "switch" and not verdict.partly_retrained:
+        return choose(losses, among=decision.surely_above(0)[:1])
+    if decision.lacks_users and decision.current in losses:
+        return choose(losses, among=[decision.current])
+    return choose(losses, margin, decision.current)
 
 
-def _choice(verdict: "Verdict") -> tuple[Kind, list[str]]:
-    best, decision = verdict.contenders, verdict.decision
-    if verdict.objection:
-        return Kind.BAD_TEST, []
-    if not verdict.fair:
-        return Kind.ALL_LEAKED, []
-    if decision:
-        if decision.none_gains:
-            return Kind.STAY, [decision.current]
-        if better := decision.surely_above(0):
-            return Kind.SWITCH, better[:1]
-        return Kind.CANNOT_TELL, [decision.current]
-    if (partial := verdict.partly_retrained) and verdict.tied:
-        return Kind.PARTLY_RETRAINED, [*partial.contenders, *partial.untested]
+def _kind(verdict: "Verdict", pick: Pick | None) -> Kind:
+    if not pick:
+        return Kind.BAD_TEST if verdict.objection else Kind.ALL_LEAKED
+    if decision := verdict.decision:
+        if decision.current in verdict.losses:
+            return Kind.STAY if pick.name == decision.current else Kind.SWITCH
+        # A leak only flatters the current candidate, so one that beats it all the same is the better.
+        ahead = pick.name in decision.challengers and decision.lift(pick.name).value > decision.margin
+        return (
+            Kind.SWITCH if decision.action == "switch" or (ahead and not decision.lacks_users) else Kind.STAY
+        )
     if verdict.adds_nothing:
-        return Kind.ADDS_NOTHING, best
+        return Kind.ADDS_NOTHING
     if verdict.baseline and not verdict.beats_baselines:
-        return Kind.NO_BETTER_THAN_BASELINE, best
-    if verdict.tied:
-        return Kind.ANY_WILL_DO if verdict.gaps_are_small and not verdict.provisional else Kind.TIE, best
+        return Kind.NO_BETTER_THAN_BASELINE
+    if pick.name != verdict.winner:
+        return Kind.LEADS if (pick.at_worst or 0) > SMALL_GAP else Kind.TAKE
     if len(verdict.fair) + len(verdict.screened) == 1:
-        return Kind.ONLY_CANDIDATE, best
+        return Kind.ONLY_CANDIDATE
     if (
         verdict.provisional
         or verdict.untested
-        or best[0] in verdict.unsure
+        or pick.name in verdict.unsure
         or not verdict.leader.above_baselines
     ):
-        return Kind.LOOKS_BEST, best
-    return Kind.BASELINE_WINS if verdict.strong_baseline_wins else Kind.USE, best
+        return Kind.LOOKS_BEST
+    return Kind.BASELINE_WINS if verdict.strong_baseline_wins else Kind.USE
 
 
-def _next_step(verdict: "Verdict", kind: Kind, in_doubt: tuple[str, ...]) -> Step:
-    decision, current = verdict.decision, (verdict.current or "",)
-    undecided = decision if kind is Kind.CANNOT_TELL else None
+def _leaders(verdict: "Verdict", kind: Kind, pick: Pick, proven: bool) -> list[str]:
+    """Return the pick and those that could be the best, less any that a retraining or a proven switch rules out."""
+    partial = verdict.partly_retrained
+    beaten = [row.candidate for row in partial.fair if not row.contender] if partial else []
+    if kind is Kind.SWITCH and proven:
+        beaten.append(verdict.current or "")
+    return list(dict.fromkeys([pick.name, *(name for name in verdict.contenders if name not in beaten)]))
+
+
+def _narrowing(verdict: "Verdict", pick: Pick | None) -> Step | None:
+    """Return the remedy for the largest part of the pick's bound, unless that bound is small."""
+    if not pick or not pick.loss or (pick.at_worst is not None and pick.at_worst <= SMALL_GAP):
+        return None
+    sample, training, stray = pick.loss.parts(len(pick.rivals))
+    if stray < max(sample, training) or not stray:
+        return Step(Action.ADD_CASES if sample >= training else Action.ADD_RUNS)
+    if verdict.provisional:
+        return Step(Action.CONFIRM, (verdict.confirming_model,))
+    return Step(Action.USE_OWN_MODEL)
+
+
+def _next_step(
+    verdict: "Verdict", kind: Kind, pick: Pick | None, proven: bool, in_doubt: tuple[str, ...]
+) -> Step:
+    undecided, current = None if proven else verdict.decision, (verdict.current or "",)
     if kind is Kind.BAD_TEST:
         return Step(Action.CHOOSE_EVENTS)
     if kind is Kind.ALL_LEAKED:
@@ -167,9 +194,6 @@ def _next_step(verdict: "Verdict", kind: Kind, in_doubt: tuple[str, ...]) -> Ste
         return Step(Action.FIND_BETTER)
     if verdict.untested:
         return Step(Action.TEST_THE_REST, verdict.untested)
-    if kind is Kind.STAY:
-        return Step(Action.NOTHING)
-    if kind in (Kind.CANNOT_TELL, Kind.TIE):
-        parts = verdict.uncertainty()
-        return Step(Action.ADD_CASES if parts[SAMPLE] == max(parts.values()) else Action.ADD_RUNS)
-    return Step(Action.TEST_ONLINE)
+    if narrowing := _narrowing(verdict, pick):
+        return narrowing
+    return Step(Action.NOTHING if kind is Kind.STAY else Action.TEST_ONLINE)

@@ -29,8 +29,36 @@ class Decision:
 
     @property
     def action(self) -> str:
-        """The conclusion as "switch", "stay" or "cannot tell"."""
-        return {Kind.SWITCH: "switch", Kind.STAY: "stay"}.get(self.verdict.conclusion.kind, "cannot tell")
+        """What the deciding lifts prove: "switch", "stay" or "cannot tell"."""
+        if self.none_gains and not self.verdict.objection:
+            return "stay"
+        return "switch" if self.surely_above(0) else "cannot tell"
+
+    @property
+    def advice(self) -> str:
+        """What to do, with or without proof: "switch" to the verdict's pick, or "stay"."""
+        return "switch" if self.verdict.conclusion.kind is Kind.SWITCH else "stay"
+
+    @property
+    def at_stake(self) -> tuple[float | None, str]:
+        """The most that following the advice could lose, as a share of the best score, and to whom.
+
+        It is the pick's bound, or more where a deciding lift leaves more open, since both are on the screen.
+        """
+        pick = self.verdict.conclusion.pick
+        if not pick or pick.at_worst is None:
+            return None, ""
+        stakes = [(pick.at_worst, next(iter(pick.rivals), ""))]
+        for name, lift in () if self.verdict.partly_retrained else self.deciding_lifts.items():
+            if pick.name == self.current and lift.high > 0:
+                stakes.append((1 - 1 / (1 + lift.high), name))
+            elif pick.name == name and self.current in self.verdict.losses:
+                stakes.append((-lift.low, self.current))
+        return max(stakes)
+
+    @property
+    def deciding_lifts(self) -> dict[str, Estimate]:
+        return {name: self.deciding_lift(name) for name in self.challengers}
 
     @property
     def passes(self) -> bool:
@@ -96,10 +124,11 @@ class Decision:
         return wording.on_gate(self, on_page)
 
     def to_json(self) -> dict[str, Any]:
-        keys = "current", "action", "challenger", "margin", "passes"
+        keys = "current", "action", "advice", "challenger", "margin", "passes"
         return {key: getattr(self, key) for key in keys} | {
             "lacks": [lack.sentence() for lack in self.gate.lacks],
             "lifts": {name: asdict(self.lift(name)) for name in self.challengers},
+            "deciding_lifts": {name: asdict(lift) for name, lift in self.deciding_lifts.items()},
             "sentence": self.sentence(),
         }
 

@@ -176,6 +176,7 @@ class Results:
         confirming = self.confirming_model(task, judge.use)
         return Verdict(
             rows=rows,
+            plain_rows=self.table(task, name, TASKS[task].plain_metric),
             judge=judge,
             provisional=judge in SCORES and not judge.exact,
             confirming_model=confirming.name if confirming else "",

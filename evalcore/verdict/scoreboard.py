@@ -1,5 +1,6 @@
 """Every candidate's score under one method and metric, with all that a paired comparison needs."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -56,15 +57,21 @@ class Loss(NamedTuple):
     freedom: float = 1e9
     stray: float | None = 0.0
 
-    def at_worst(self, rivals: int = 1) -> float:
-        """Return the one-sided 95% limit among this many rivals. It is endless where the stray is unknown.
+    def parts(self, rivals: int = 1) -> tuple[float, float, float]:
+        """Return the one-sided 95% allowances for the sample, for training and for the stray, among so many rivals.
 
         Candidates stray in families and not one by one, so only chance is corrected for their number.
         """
-        if self.stray is None:
-            return np.inf
-        chance = critical_value(self.freedom, 2 * SIGNIFICANCE / rivals) ** 2 * (self.sample + self.training)
-        return self.share + float(np.sqrt(chance + self.stray**2))
+        errors = critical_value(self.freedom, 2 * SIGNIFICANCE / rivals)
+        return (
+            errors * self.sample**0.5,
+            errors * self.training**0.5,
+            np.inf if self.stray is None else self.stray,
+        )
+
+    def at_worst(self, rivals: int = 1) -> float:
+        """Return the share with all its allowances. It is endless where the stray is unknown."""
+        return self.share + math.hypot(*self.parts(rivals))
 
 
 def grade(grader: Grader, metric: str, outcomes: Outcomes) -> dict[str, Grade]:
@@ -146,11 +153,11 @@ class Scoreboard:
         return Estimate(ratio - 1, max(-1.0, ratio - 1 - half), ratio - 1 + half, n)
 
     def loss(self, name: str, rival: str) -> Loss:
-        """Return what a candidate loses against a rival. One case, or no hit at all, bounds nothing."""
+        """Return what a candidate loses against a rival. One case, or no hit at all, could hide any loss."""
         better = max(self.value(name), self.value(rival))
         share = (self.value(rival) - self.value(name)) / better if better > 0 else 0.0
         if self.scores[name].mean.n < 2 or not better > 0:
-            return Loss(share, stray=None)
+            return Loss(share, sample=4.0)
         noises, sample = (
             [self.scores[each].noise for each in (name, rival)],
             self.sample_variance(name, rival),

@@ -1,7 +1,7 @@
 """What one score or model shows about the candidates: the facts from which a conclusion is drawn."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from evalcore.tasks.method import Method
@@ -11,7 +11,7 @@ from evalcore.verdict import wording
 from evalcore.verdict.conclusion import Conclusion, conclude
 from evalcore.verdict.decision import DEFAULT_MARGIN, Decision
 from evalcore.verdict.gate import Lack
-from evalcore.verdict.pick import SMALL_GAP, Losses
+from evalcore.verdict.pick import Losses
 from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, ResultRow
 
 _JSON_KEYS = "task", "method", "metric", "winner", "tied", "provisional", "beats_baselines", "beats_counts"
@@ -26,6 +26,7 @@ class Verdict:
     """
 
     rows: tuple[ResultRow, ...]
+    plain_rows: tuple[ResultRow, ...]
     judge: Method
     provisional: bool = False
     """Whether the judge is a score that stands in for retraining the ``confirming_model``."""
@@ -131,10 +132,10 @@ class Verdict:
         return self.conclusion.pick.at_worst if self.conclusion.pick else None
 
     @property
-    def gaps_are_small(self) -> bool:
-        """Whether every contender beats the baselines and is known to be close to the leader."""
-        rows, limit = [row for row in self.fair if row.contender], SMALL_GAP * self.leader.score.value
-        return all(row.above_baselines and row.behind and row.behind.high <= limit for row in rows)
+    def in_hits(self) -> "Verdict":
+        """The same judges under the task's plain metric, which counts hits."""
+        partial = self.partly_retrained
+        return replace(self, rows=self.plain_rows, partly_retrained=partial and partial.in_hits)
 
     @property
     def starred(self) -> tuple[str, ...]:

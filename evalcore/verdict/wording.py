@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from evalcore.domain.wording import counted, joined, listed, percent, quoted
 from evalcore.metrics.intervals import Estimate
 from evalcore.scores import SCORES
+from evalcore.tasks.inputs import LOG
 from evalcore.tasks.table import TASKS, baseline_title
 from evalcore.tasks.task import is_baseline, is_random
 from evalcore.verdict.conclusion import Action, Kind
-from evalcore.verdict.pick import SMALL_GAP
+from evalcore.verdict.pick import MUCH_SMALLER, bound
 from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, ResultRow
 
 if TYPE_CHECKING:
@@ -22,18 +23,16 @@ if TYPE_CHECKING:
 _HEADLINES = {
     Kind.BAD_TEST: "No winner: these test cases cannot tell good vectors from bad.",
     Kind.ALL_LEAKED: "No winner: every {scored}candidate {saw} the test's answers.",
-    Kind.STAY: "{maybe}stay with {first}.",
-    Kind.SWITCH: "{maybe}switch from {current} to {first}: {gain}.",
-    Kind.CANNOT_TELL: "Cannot tell yet whether to replace {first}.",
-    Kind.PARTLY_RETRAINED: "{first} leads those that were retrained, but {waiting} could still be the best.",
-    Kind.ADDS_NOTHING: "No candidate clearly {improves} a model that learns its own vectors{so_far}.",
-    Kind.NO_BETTER_THAN_BASELINE: "No candidate clearly beats {baseline}{so_far}.",
-    Kind.ANY_WILL_DO: "{any_of} will do{smallest}.",
-    Kind.TIE: "Cannot tell yet: {tied} could be the best.",
-    Kind.ONLY_CANDIDATE: "{first} is the only candidate{fair}.",
-    Kind.LOOKS_BEST: "{first} looks best{so_far}.",
-    Kind.BASELINE_WINS: "{first} is the best candidate, but {strong} does better.",
-    Kind.USE: "Use {first}.",
+    Kind.STAY: "{maybe}stay with {current}{why_stay}. {best_of}",
+    Kind.SWITCH: "{maybe}switch from {current} to {pick}{why_switch}. {bound}",
+    Kind.ADDS_NOTHING: "No candidate clearly {improves} a model that learns its own vectors{so_far}. {best_of}",
+    Kind.NO_BETTER_THAN_BASELINE: "No candidate clearly beats {baseline}{so_far}. {best_of}",
+    Kind.TAKE: "Take {pick}{smaller}. {bound}",
+    Kind.LEADS: "Take {pick} for now: it leads, but could be {share} behind {best}.",
+    Kind.ONLY_CANDIDATE: "{pick} is the only candidate{fair}.",
+    Kind.LOOKS_BEST: "{pick} looks best{so_far}. {bound}",
+    Kind.BASELINE_WINS: "{pick} is the best candidate, but {strong} does better. {bound}",
+    Kind.USE: "Use {pick}. {bound}",
 }
 _STEPS = {
     Action.CHOOSE_EVENTS: "Choose the events again.",
@@ -47,19 +46,26 @@ _STEPS = {
     Action.FIND_BETTER: "Look for better candidates.",
     Action.TEST_THE_REST: "Test {names} too.",
     Action.NOTHING: "Nothing to change.",
-    Action.ADD_CASES: "More {case}s would {settle}.",
-    Action.ADD_RUNS: "More training runs would {settle}.",
+    Action.ADD_CASES: "Test on more {case}s: that would narrow the bound most.",
+    Action.ADD_RUNS: "Add training runs or seeds: that would narrow the bound most.",
+    Action.USE_OWN_MODEL: "Judge by your own model: ours only stands in for it.",
     Action.TEST_ONLINE: "Check it in an online test{against}.",
+}
+_NARROWINGS = {
+    Action.CONFIRM: "Retraining {pair}",
+    Action.ADD_CASES: "More {case}s",
+    Action.ADD_RUNS: "More training runs or seeds",
+    Action.USE_OWN_MODEL: "Judging by your own model",
 }
 _FLAGS = {
     Action.SAY_TRAINED_ON: "--trained-on {first}=content, train, all or a date",
     Action.CHOOSE_USE: "--use {choices}",
     Action.GIVE_RANKINGS: "--rankings {first}=FILE",
+    Action.USE_OWN_MODEL: "--retrain package.module:name",
     Action.CONFIRM: "--retrain {first} --shortlist",
 }
 _STANDINGS = {
-    Kind.ANY_WILL_DO: f"within {percent(SMALL_GAP)} of the best, ",
-    Kind.TIE: "too close to call, ",
+    **dict.fromkeys((Kind.TAKE, Kind.LEADS), "too close to call, "),
     **dict.fromkeys((Kind.LOOKS_BEST, Kind.BASELINE_WINS, Kind.USE), "a clear lead, "),
 }
 _FOR_USE = {
@@ -80,22 +86,38 @@ class Brief:
     verdict: "Verdict"
 
     def __repr__(self) -> str:
-        return join(self.headline, self.in_people, self.set_aside, self.how_sure, self.next_step)
+        return join(
+            self.headline, self.at_worst, self.in_people, self.set_aside, self.how_sure, self.next_step
+        )
 
     @property
     def headline(self) -> str:
         return headline(self.verdict)
 
     @property
+    def at_worst(self) -> str:
+        """The pick's bound in hits, and what would narrow a wide bound if that is not the next step."""
+        verdict, pick, step = self.verdict, self.verdict.conclusion.pick, self.verdict.conclusion.narrowing
+        if (
+            not pick
+            or not step
+            or (step == verdict.conclusion.next_step and step.action is not Action.CONFIRM)
+        ):
+            return _on_hits(verdict)
+        remedy = _NARROWINGS[step.action].format(
+            pair=listed([pick.name, pick.rivals[0]]), case=TASKS[verdict.task].plain_case
+        )
+        return join(_on_hits(verdict), f"{remedy} would narrow the bound most." if pick.at_worst else "")
+
+    @property
     def in_people(self) -> str:
-        """The leader's hit rate, beside those of the current candidate and of what needs no vectors."""
+        """The pick's hit rate, beside those of the current candidate and of what needs no vectors."""
         verdict, task = self._counted, TASKS[self.verdict.task]
         if self.verdict.conclusion.kind in _NO_WINNER:
             return verdict.objection
-        rows = {
-            row.candidate: row for row in self.results.table(task.name, verdict.method, task.plain_metric)
-        }
-        name = (verdict.decision and verdict.decision.challenger) or verdict.leader.candidate
+        rows, name = {row.candidate: row for row in verdict.plain_rows}, self.verdict.pick or ""
+        if name == verdict.current and verdict.decision:
+            name = verdict.decision.challenger or name
         hits = rows[name].score
         rivals = [
             row
@@ -127,28 +149,29 @@ class Brief:
         verdict, judge, leader = self._counted, self._counted.judge, self._counted.leader
         if self.verdict.conclusion.kind in _NO_WINNER:
             return ""
-        cases = counted(leader.score.n, TASKS[verdict.task].plain_case)
+        task = TASKS[verdict.task]
+        cases = counted(leader.score.n, task.plain_case)
+        strays = any(loss.stray for loss in leader.losses.values())
+        by_visit = strays and LOG in task.inputs and self.results.conditions.protocol.by_visit
+        borrowed = " Its error was measured on single events, not on visits." if by_visit else ""
         if verdict.provisional:
             unknown = ", whose error is unknown for this metric" if leader.error is None else ""
-            return f"An estimate without training{unknown}, on {cases}."
+            return f"An estimate without training{unknown}, on {cases}.{borrowed}"
         title = f"a {judge.title.lower()}" if self.results.is_builtin(judge.name) else judge.title
         how = "measured directly" if judge.exact else f"tested with {title}"
         single = ", one run" if leader.runs == 1 and not verdict.given else ""
         standing = _STANDINGS.get(self.verdict.conclusion.kind, "") if len(verdict.fair) > 1 else ""
-        return _capitalised(f"{standing}{how} on {cases}{single}.")
+        return _capitalised(f"{standing}{how} on {cases}{single}.{borrowed}")
 
     @property
     def next_step(self) -> str:
         verdict, step = self.verdict, self.verdict.conclusion.next_step
-        strong, one_run = _title(verdict.strong_baseline), len(verdict.uncertainty()) == 1
+        strong = _title(verdict.strong_baseline)
         return _STEPS[step.action].format(
             names=listed(step.names, 2),
             were="was" if len(step.names) == 1 else "were",
             strong=strong,
             case=TASKS[verdict.task].plain_case,
-            settle="help; with one run, the luck of training is unknown"
-            if one_run
-            else "do most to settle it",
             against=f", against {strong} too" if verdict.beats_counts is False else "",
         )
 
@@ -163,30 +186,35 @@ class Brief:
     def _counted(self) -> "Verdict":
         """The verdict whose figures back the headline."""
         partial = self.verdict.partly_retrained
-        return partial if partial and self.verdict.conclusion.kind is Kind.PARTLY_RETRAINED else self.verdict
+        return partial if partial and partial.row(self.verdict.pick or "") else self.verdict
 
 
 def headline(verdict: "Verdict") -> str:
     """Say the conclusion. Name the use where another would choose otherwise, and any leader that may have leaked."""
-    kind, names = verdict.conclusion.kind, verdict.conclusion.names
-    first, pair = listed(names[:1]), " or ".join(map(quoted, names)) if len(names) == 2 else ""
+    kind, pick = verdict.conclusion.kind, quoted(verdict.pick or "")
     fair = " left" if verdict.in_doubt else " with a fair test"
-    said = _HEADLINES[kind].format(
-        first=first,
-        current=quoted(verdict.current or ""),
-        gain=kind is Kind.SWITCH and verdict.decision and on_lift(verdict.decision.deciding_lift(names[0])),
-        maybe="provisionally " if verdict.provisional else "",
-        so_far=" so far" if verdict.provisional else "",
-        scored="scored " if verdict.untested or verdict.screened else "",
-        saw=_SAW[verdict.leak_is_inferred],
-        fair=fair if verdict.leaked or verdict.untested else "",
-        waiting=listed(names[1:], 3),
-        improves="adds anything to" if verdict.judge.learns_ids else "beats",
-        baseline=_title(verdict.baseline),
-        strong=_title(verdict.strong_baseline),
-        any_of=f"Either {pair}" if pair else f"Any of {len(names)} candidates",
-        smallest=_on_smallest(verdict) if kind is Kind.ANY_WILL_DO else "",
-        tied=pair or f"{first} leads, but {len(names) - 1} others",
+    said = (
+        _HEADLINES[kind]
+        .format(
+            pick=pick,
+            current=quoted(verdict.current or ""),
+            bound=_on_bound(verdict),
+            best_of=_on_best_of(verdict),
+            share=percent(verdict.at_worst or 0),
+            best=_best(verdict),
+            why_stay=verdict.decision and kind is Kind.STAY and _why_stay(verdict.decision),
+            why_switch=verdict.decision and kind is Kind.SWITCH and _why_switch(verdict.decision),
+            maybe="provisionally " if verdict.provisional else "",
+            so_far=" so far" if verdict.provisional else "",
+            scored="scored " if verdict.untested or verdict.screened else "",
+            saw=_SAW[verdict.leak_is_inferred],
+            fair=fair if verdict.leaked or verdict.untested else "",
+            improves="adds anything to" if verdict.judge.learns_ids else "beats",
+            baseline=_title(verdict.baseline),
+            strong=_title(verdict.strong_baseline),
+            smaller=kind is Kind.TAKE and _on_smaller(verdict),
+        )
+        .strip()
     )
     if kind in _NO_WINNER:
         return said
@@ -202,9 +230,10 @@ def in_figures(verdict: "Verdict") -> str:
     """Say the conclusion, and then the figures behind it."""
     if verdict.conclusion.kind in _NO_WINNER:
         return join(headline(verdict), verdict.objection)
-    unnamed = len(verdict.tied) > 2 and verdict.conclusion.kind in (Kind.TIE, Kind.ANY_WILL_DO)
+    unnamed = verdict.tied and verdict.conclusion.kind in (Kind.TAKE, Kind.LEADS)
     return join(
         headline(verdict),
+        _on_hits(verdict),
         on_challenger(verdict),
         f"{listed(verdict.tied)} cannot be told apart." if unnamed else "",
         on_score(verdict),
@@ -262,15 +291,15 @@ def on_score(verdict: "Verdict") -> str:
 
 
 def on_challenger(verdict: "Verdict") -> str:
-    """Say why the conclusion is not to switch, with the interval that decided."""
-    if not (decision := verdict.decision) or verdict.conclusion.kind in (Kind.SWITCH, *_NO_WINNER):
+    """Say why the advice is to stay, with the interval that decided."""
+    if not (decision := verdict.decision) or verdict.conclusion.kind is not Kind.STAY:
         return ""
-    stays = verdict.conclusion.kind is Kind.STAY
+    stays = verdict.conclusion.proven
     if not (name := decision.challenger):
         alone = "The estimate rules the others out." if stays else "No other candidate has a fair score."
         return _on_current(verdict) or alone
     return join(
-        f"No challenger gains more than {percent(decision.margin)}." if stays else _on_current(verdict),
+        _on_current(verdict),
         f"The best challenger, {quoted(name)}, scores {on_lift(decision.deciding_lift(name))}.",
     )
 
@@ -291,6 +320,24 @@ def on_lead(verdict: "Verdict") -> str:
     if verdict.baseline:
         gaps.append(f"{leader.lift:+.4f} against {_title(verdict.baseline)}")
     return f"{quoted(leader.candidate)} scores {joined(gaps)}." if gaps else ""
+
+
+def on_allowances(verdict: "Verdict") -> str:
+    """Say what the pick's bound is made of."""
+    if not (pick := verdict.conclusion.pick) or not pick.loss or not pick.at_worst:
+        return ""
+    sources = (
+        "the test sample",
+        "runs and seeds",
+        "how far this judge may stray from the model that you serve",
+    )
+    parts = zip(pick.loss.parts(len(pick.rivals)), sources, strict=True)
+    allowances = joined([f"{percent(part)} for {source}" for part, source in parts if part])
+    gap = f"{percent(abs(pick.loss.share))} {'behind' if pick.loss.share > 0 else 'ahead of'}"
+    return (
+        f"{quoted(pick.name)} measures {gap} {quoted(pick.rivals[0])}, which sets its 95% bound of "
+        f"{percent(pick.at_worst)}." + (allowances and f" That allows {allowances}.")
+    )
 
 
 def on_uncertainty(verdict: "Verdict") -> str:
@@ -331,11 +378,72 @@ def _on_current(verdict: "Verdict") -> str:
     )
 
 
-def _on_smallest(verdict: "Verdict") -> str:
-    smallest, runner_up, *others = sorted(verdict.conclusion.names, key=verdict.item_bytes.__getitem__)
-    share = verdict.item_bytes[smallest] / verdict.item_bytes[runner_up]
-    size = "the smallest" if others else "half the size" if share == 0.5 else f"{percent(share)} of the size"
-    return f"; {quoted(smallest)} is {size}" if share < 1 else ""
+def _best(verdict: "Verdict") -> str:
+    return "the best of those tested" if verdict.untested else "the best"
+
+
+def _on_bound(verdict: "Verdict") -> str:
+    """Say the most that the pick could lose, unless that is nothing."""
+    share = verdict.decision.at_stake[0] if verdict.decision else verdict.at_worst
+    if share is None:
+        return (
+            f"There is no bound on its loss: this judge's error was not measured for {verdict.metric_title}."
+        )
+    return f"At worst it is {percent(share)} behind {_best(verdict)}." if share else ""
+
+
+def _on_best_of(verdict: "Verdict") -> str:
+    """Name the pick after a headline that does not."""
+    if verdict.pick == verdict.current or len(verdict.fair) < 2:
+        return ""
+    among = "Of the others" if verdict.current else "Among them"
+    return f"{among}, take {quoted(verdict.pick or '')}. {_on_bound(verdict)}"
+
+
+def _on_hits(verdict: "Verdict") -> str:
+    """Give the pick its own bound in hits, which people count. It is often much the wider."""
+    if not (name := verdict.pick) or len(verdict.fair) < 2 or verdict.at_worst is None:
+        return ""
+    hits, share = verdict.in_hits, verdict.decision.at_stake[0] if verdict.decision else verdict.at_worst
+    in_hits = share if hits.metric == verdict.metric else bound(name, hits.losses[name]).at_worst
+    if not share and in_hits == 0:
+        return f"At worst {quoted(name)} loses nothing against {_best(verdict)}: no rival is within reach."
+    said = f"there is no bound for {quoted(name)}" if in_hits is None else f"{quoted(name)} loses nothing"
+    if in_hits:
+        people = _of_100(in_hits * (hits.partly_retrained or hits).leader.score.value)
+        said = f"{quoted(name)} could be {percent(in_hits)} behind, or {people} of 100 {TASKS[verdict.task].plain_case}s"
+    return join(
+        "" if share else f"At worst it loses nothing by {verdict.metric_title}.",
+        f"Counting hits ({hits.metric_title}), {said}.",
+    )
+
+
+def _why_stay(decision: "Decision") -> str:
+    verdict, (share, rival) = decision.verdict, decision.at_stake
+    if verdict.pick != decision.current:
+        return " until it has a fair test"
+    if share is None or share == 1:
+        return ", though there is no bound on what another could gain"
+    if not share:
+        return ": no challenger does better" if decision.challengers else ""
+    return f": the most that {quoted(rival)} could gain is {percent(share / (1 - share))}"
+
+
+def _why_switch(decision: "Decision") -> str:
+    verdict = decision.verdict
+    # The lifts are still the score's, while the fits that have arrived choose the pick.
+    lift = "" if verdict.partly_retrained else f": {on_lift(decision.deciding_lift(verdict.pick or ''))}"
+    return lift if verdict.conclusion.proven else f", on balance{lift}"
+
+
+def _on_smaller(verdict: "Verdict") -> str:
+    """Say so if the pick is much smaller than a leader that it is preferred to."""
+    name, sizes = verdict.pick or "", verdict.item_bytes
+    ahead = {rival: loss.share for rival, loss in verdict.losses[name].items() if loss.share >= 0}
+    if not (leader := max(ahead, key=ahead.__getitem__, default=None)) or not sizes:
+        return ""
+    share = sizes[name] / sizes[leader]
+    return f", at {percent(share)} of the size of {quoted(leader)}" if share <= MUCH_SMALLER else ""
 
 
 def _on_added(verdict: "Verdict") -> str:

@@ -25,7 +25,7 @@ def test_a_clear_lead_names_a_winner_and_its_baseline():
 def test_a_small_lead_names_those_that_cannot_be_told_apart():
     verdict = results_of(rows_of("dense", {"a": 0.395, "b": 0.4, "c": 0.2})).verdict()
     assert (verdict.winner, verdict.tied) == (None, ["b", "a"])
-    assert verdict.conclusion.kind is Kind.TIE
+    assert verdict.conclusion.kind is Kind.TAKE
 
 
 @pytest.mark.parametrize(

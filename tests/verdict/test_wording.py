@@ -13,29 +13,24 @@ WORDS = {
         "Try simple counting before any of these.",
     ),
     Kind.ONLY_CANDIDATE: ("“a” is the only candidate with a fair test.", "Check it in an online test."),
-    Kind.TIE: (
-        "Cannot tell yet: “a” or “b” could be the best.",
-        "More shoppers would help; with one run, the luck of training is unknown.",
+    Kind.LEADS: (
+        "Take “a” for now: it leads, but could be 15% behind the best.",
+        "Test on more shoppers: that would narrow the bound most.",
     ),
-    Kind.ANY_WILL_DO: ("Either “a” or “b” will do; “b” is half the size.", "Check it in an online test."),
+    Kind.TAKE: (
+        "Take “b”, at 50% of the size of “a”. At worst it is 1.4% behind the best.",
+        "Check it in an online test.",
+    ),
     Kind.NO_BETTER_THAN_BASELINE: (
-        "No candidate clearly beats plain popularity.",
+        "No candidate clearly beats plain popularity. Among them, take “a”.",
         "Look for better candidates.",
     ),
     Kind.ADDS_NOTHING: (
-        "No candidate clearly adds anything to a model that learns its own vectors.",
+        "No candidate clearly adds anything to a model that learns its own vectors. Among them, take “a”.",
         "Look for better candidates.",
     ),
-    Kind.PARTLY_RETRAINED: (
-        "“won” leads those that were retrained, but “new” could still be the best.",
-        "Confirm the shortlist by retraining.",
-    ),
     Kind.SWITCH: ("Switch from “now” to “a”: +25.0% (+18.9% to +31.1%).", "Check it in an online test."),
-    Kind.STAY: ("Stay with “now”.", "Nothing to change."),
-    Kind.CANNOT_TELL: (
-        "Cannot tell yet whether to replace “now”.",
-        "More shoppers would help; with one run, the luck of training is unknown.",
-    ),
+    Kind.STAY: ("Stay with “now”: no challenger does better.", "Nothing to change."),
     Kind.ALL_LEAKED: (
         "No winner: every candidate likely saw the test's answers.",
         "Train “cheat” again on the training part alone.",
@@ -81,4 +76,4 @@ def test_the_next_step_has_its_flag():
 
 def test_a_lift_whose_error_is_unknown_has_no_interval():
     decision = one_table({"a": 0.5, "now": 0.4}, "kernel", error=None, current="now").decision()
-    assert decision.sentence().endswith("The best challenger, “a”, scores +25.0% (error unknown).")
+    assert "to “a”, on balance: +25.0% (error unknown)." in decision.sentence()

@@ -122,10 +122,12 @@ class Comparison(Results, Stated, Result):
         judge = self.method(key.task, key.method)
         contest = self.snapshot.contest(judge, [key.metric])
         # A score's error was measured on all cases, so here it speaks for itself and not for a model.
-        contest = replace(contest, errors={key.metric: 0.0}, strays={}, current=None)
+        plain = TASKS[key.task].plain_metric
+        contest = replace(contest, errors={key.metric: 0.0, plain: 0.0}, strays={}, current=None)
         grader = TASKS[key.task].grader(self.conditions).within(keep)
         rows = method_rows(grader, judge, contest, self.snapshot.outcomes(judge))
-        return replace(self.verdict_on(key), rows=tuple(rows), current=None)
+        own, hits = (tuple(row for row in rows if row.metric == name) for name in (key.metric, plain))
+        return replace(self.verdict_on(key), rows=own, plain_rows=hits, current=None)
 
     def best_uses(self, task: str | None = None) -> list[BestUse]:
         """Return for each of the user's own models the use whose score agrees best with it."""

@@ -21,7 +21,7 @@ from evalcore.tasks.task import RANDOM, Extra, is_baseline, is_random
 from evalcore.tasks.uses import USES
 from evalcore.verdict.caveats import caveats, failure_notes, grave_caveats
 from evalcore.verdict.verdict import Verdict
-from evalcore.verdict.wording import on_lift
+from evalcore.verdict.wording import on_allowances, on_lift
 
 if TYPE_CHECKING:
     from evalcore.features.compare.comparison import Comparison
@@ -56,6 +56,7 @@ def answer_section(comparison: "Comparison", task: str) -> Section:
         f"{TASKS[task].title}, by {verdict.metric_title}",
         brief.headline,
         paragraphs=[
+            brief.at_worst,
             f"{brief.in_people} {brief.set_aside}".strip(),
             how_sure and f"How sure? {how_sure}",
             f"Next: {brief.next_step}" + (brief.flag and f" ({brief.flag})"),
@@ -87,7 +88,11 @@ def doubt_sections(comparison: "Comparison", focus: Focus, method: str | None = 
     yield Section(
         "How sure is that?",
         str(verdict),
-        paragraphs=[f"{verdict.margin()} {verdict.advice()}", metric_named(verdict.metric, task).meaning],
+        paragraphs=[
+            on_allowances(verdict),
+            f"{verdict.margin()} {verdict.advice()}",
+            metric_named(verdict.metric, task).meaning,
+        ],
         figure=lambda: uncertainty_figure(verdict),
         caption=UNCERTAINTY_READING + ("" if method else f" In the first chart: {figures.DECISION_READING}"),
         notes=[*caveats(comparison, verdict), cold_start],

@@ -16,7 +16,6 @@ from tests.planted import make_shop
 SHOP = make_shop(n_items=60, n_users=150, n_events=6)
 RUNS = {"good": SHOP.vectors(), "twin": SHOP.vectors(seed=1), "poor": SHOP.vectors(5.0)}
 ANSWERS = SHOP.events.groupby("user")["item"].last()
-ACTIONS = {Kind.SWITCH: "switch", Kind.STAY: "stay"}
 CHOICES = {
     "use": list(USES),
     "metric": ["ndcg", "recall@10", "recall@5"],
@@ -67,15 +66,23 @@ def test_every_front_says_the_same(use, metric, current, ranked, leaked, study, 
         words, (terminal.out, found._repr_html_(), (tmp_path / "report.html").read_text(), on_page)
     ):
         assert brief.headline in text
+        assert brief.at_worst in text
         assert f"Next: {brief.next_step}" in text
 
     piped = cli(*command, "--json", *(["--gate"] if current else []))
     verdict, decision = piped.json["verdicts"][0], piped.json["decision"]
     assert verdict["sentence"].startswith(brief.headline)
+    assert (verdict["pick"] is None) == (conclusion.kind is Kind.ALL_LEAKED)
+    assert (verdict["pick"], verdict["at_worst"]) == (found.verdict().pick, found.verdict().at_worst)
+    assert verdict["pick"] not in leaked
+    assert all({"pick", "at_worst"} <= each.keys() for each in piped.json["uses"])
     assert verdict["provisional"] == conclusion.provisional
     assert piped.status == (1 if conclusion.gate and not conclusion.gate.passes else 0)
     if current:
-        assert verdict["decision"] == decision["action"] == ACTIONS.get(conclusion.kind, "cannot tell")
+        proven = decision["advice"] if conclusion.proven else "cannot tell"
+        assert verdict["decision"] == decision["action"] == proven
+        assert (decision["advice"] == "switch") == ("switch from" in brief.headline.lower())
+        assert decision["deciding_lifts"].keys() == decision["lifts"].keys()
         assert decision["sentence"].startswith(brief.headline)
     first_scores = found.at_a_glance().set_index("candidate").iloc[:, 0]
     assert set(first_scores.index[first_scores.str.endswith("*")]) == set(conclusion.starred)

@@ -16,6 +16,7 @@ from evalcore.tasks.method import Method
 from evalcore.tasks.table import TASKS
 from evalcore.tasks.task import Extra
 from evalcore.verdict.rows import ResultRow
+from evalcore.verdict.scoreboard import Loss
 
 YOUR_SCORES, YOUR_RANKINGS = "your-scores", "your-rankings"
 
@@ -94,6 +95,11 @@ def _score_rows(
                 common=score,
                 behind=Estimate(best - value, math.nan, math.nan, 0),
                 contender=name not in leaked,
+                losses={
+                    rival: Loss((scores[rival][0] - value) / (abs(best) or 1), stray=None)
+                    for rival in names
+                    if rival != name and rival not in leaked
+                },
                 leaked=name in leaked,
             )
         )
