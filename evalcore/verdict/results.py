@@ -8,6 +8,7 @@ from typing import NamedTuple
 from evalcore.domain import InputError, Origin
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
+from evalcore.tasks.inputs import LOG
 from evalcore.tasks.method import Method, MethodTable
 from evalcore.tasks.table import TASKS, metric_named, task_named, tasks_with_metric
 from evalcore.tasks.task import Conditions, is_baseline
@@ -186,6 +187,7 @@ class Results:
             leak_is_inferred=any(not all(self.origins[each]) for each in checked),
             unsure=tuple(unsure),
             objection=TASKS[task].objection(conditions),
+            by_visit=conditions.protocol.by_visit and LOG in TASKS[task].inputs,
             item_bytes=self.item_bytes,
             current=conditions.current,
             current_margin=self.margin,

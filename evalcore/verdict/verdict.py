@@ -40,6 +40,7 @@ class Verdict:
     """Whether a leak rests on the check alone, which can err, and not on the user's word or a run's record."""
     unsure: tuple[str, ...] = ()
     objection: str = ""
+    by_visit: bool = False
     use_leaders: Mapping[str, str] = field(default_factory=dict)
     """Each use's leader, if no candidate could be the best for all uses."""
     chosen_use: str | None = None

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from evalcore.domain.wording import counted, joined, listed, percent, quoted
 from evalcore.metrics.intervals import Estimate
 from evalcore.scores import SCORES
-from evalcore.tasks.inputs import LOG
 from evalcore.tasks.table import TASKS, baseline_title
 from evalcore.tasks.task import is_baseline, is_random
 from evalcore.verdict.conclusion import Action, Kind
@@ -97,17 +96,17 @@ class Brief:
     @property
     def at_worst(self) -> str:
         """The pick's bound in hits, and what would narrow a wide bound if that is not the next step."""
-        verdict, pick, step = self.verdict, self.verdict.conclusion.pick, self.verdict.conclusion.narrowing
+        verdict, conclusion = self.verdict, self.verdict.conclusion
+        pick, step, remedy = conclusion.pick, conclusion.narrowing, ""
         if (
-            not pick
-            or not step
-            or (step == verdict.conclusion.next_step and step.action is not Action.CONFIRM)
+            pick
+            and pick.at_worst
+            and step
+            and (step != conclusion.next_step or step.action is Action.CONFIRM)
         ):
-            return _on_hits(verdict)
-        remedy = _NARROWINGS[step.action].format(
-            pair=listed([pick.name, pick.rivals[0]]), case=TASKS[verdict.task].plain_case
-        )
-        return join(_on_hits(verdict), f"{remedy} would narrow the bound most." if pick.at_worst else "")
+            pair, case = listed([pick.name, pick.rivals[0]]), TASKS[verdict.task].plain_case
+            remedy = f"{_NARROWINGS[step.action].format(pair=pair, case=case)} would narrow the bound most."
+        return join(_on_hits(verdict), _on_visits(verdict), remedy)
 
     @property
     def in_people(self) -> str:
@@ -126,7 +125,7 @@ class Brief:
         ]
         # Rounding must not make a lead look like a draw.
         fine = _of_100(hits.value) in [_of_100(row.score.value) for row in rivals]
-        said = task.plain_result.format(f"{_of_100(hits.value, fine)} of 100")
+        said = task.plain_words(self.results.conditions).format(f"{_of_100(hits.value, fine)} of 100")
         said += f" ({_of_100(hits.low, fine)}–{_of_100(hits.high, fine)})"
         if task.can_weigh and self.results.conditions.clip is not None:
             said += ", if those who chose rare items count for more"
@@ -149,19 +148,15 @@ class Brief:
         verdict, judge, leader = self._counted, self._counted.judge, self._counted.leader
         if self.verdict.conclusion.kind in _NO_WINNER:
             return ""
-        task = TASKS[verdict.task]
-        cases = counted(leader.score.n, task.plain_case)
-        strays = any(loss.stray for loss in leader.losses.values())
-        by_visit = strays and LOG in task.inputs and self.results.conditions.protocol.by_visit
-        borrowed = " Its error was measured on single events, not on visits." if by_visit else ""
+        cases = counted(leader.score.n, TASKS[verdict.task].plain_case)
         if verdict.provisional:
             unknown = ", whose error is unknown for this metric" if leader.error is None else ""
-            return f"An estimate without training{unknown}, on {cases}.{borrowed}"
+            return f"An estimate without training{unknown}, on {cases}."
         title = f"a {judge.title.lower()}" if self.results.is_builtin(judge.name) else judge.title
         how = "measured directly" if judge.exact else f"tested with {title}"
         single = ", one run" if leader.runs == 1 and not verdict.given else ""
         standing = _STANDINGS.get(self.verdict.conclusion.kind, "") if len(verdict.fair) > 1 else ""
-        return _capitalised(f"{standing}{how} on {cases}{single}.{borrowed}")
+        return _capitalised(f"{standing}{how} on {cases}{single}.")
 
     @property
     def next_step(self) -> str:
@@ -234,6 +229,7 @@ def in_figures(verdict: "Verdict") -> str:
     return join(
         headline(verdict),
         _on_hits(verdict),
+        _on_visits(verdict),
         on_challenger(verdict),
         f"{listed(verdict.tied)} cannot be told apart." if unnamed else "",
         on_score(verdict),
@@ -411,11 +407,17 @@ def _on_hits(verdict: "Verdict") -> str:
     said = f"there is no bound for {quoted(name)}" if in_hits is None else f"{quoted(name)} loses nothing"
     if in_hits:
         people = _of_100(in_hits * (hits.partly_retrained or hits).leader.score.value)
-        said = f"{quoted(name)} could be {percent(in_hits)} behind, or {people} of 100 {TASKS[verdict.task].plain_case}s"
+        counts = "item" if verdict.by_visit else TASKS[verdict.task].plain_case
+        said = f"{quoted(name)} could be {percent(in_hits)} behind, or {people} of 100 {counts}s"
     return join(
         "" if share else f"At worst it loses nothing by {verdict.metric_title}.",
         f"Counting hits ({hits.metric_title}), {said}.",
     )
+
+
+def _on_visits(verdict: "Verdict") -> str:
+    borrows = verdict.by_visit and any(loss.stray for loss in verdict.leader.losses.values())
+    return "This judge's error was measured on single events, not on visits." if borrows else ""
 
 
 def _why_stay(decision: "Decision") -> str:
