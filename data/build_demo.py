@@ -25,8 +25,9 @@ from evalcore.features.experiments.structure import Structure
 from evalcore.features.health.checkup import HealthCheck
 from evalcore.features.health.contents import log_against_catalogue
 from evalcore.features.health.declarations import declare
-from evalcore.features.stability.choices import opening_pair
-from evalcore.features.stability.plan import opening_jobs, umap_jobs
+from evalcore.features.stability import choices
+from evalcore.features.stability.jobs import item_popularity
+from evalcore.features.stability.plan import change_job, ship_jobs, stability_job, swap_job, umap_jobs
 from evalcore.features.train.workflow import Train
 from evalcore.jobs import Job, Study
 from evalcore.models import MODELS
@@ -69,6 +70,23 @@ def trained_on_everything(log: pd.DataFrame) -> Embeddings:
     return replace(evalcore.train("item2vec", log=padded, dim=64).runs[0], origin=None)
 
 
+def opening_jobs(study: Study) -> list[Job[Any]]:
+    """Return the jobs behind all that the Stability and Explore pages show before anyone changes a control."""
+    models = choices.first_swap_models(study)
+    jobs: list[Job[Any]] = [item_popularity.job(study.log_split())] if study.log else []
+    for name, candidate in study.candidates.items():
+        if len(candidate.runs) > 1:
+            shown = name in (choices.featured_candidate(study), choices.working_candidate(study))
+            jobs.append(stability_job(study, name))
+            jobs += [
+                swap_job(study, model, name) for model in models if shown or not choices.reads_log(model)
+            ]
+    if pair := choices.opening_pair(study):
+        jobs += [*ship_jobs(study, *pair), change_job(study, *pair, with_noise=False)]
+        jobs += [swap_job(study, model, *pair) for model in models[:1]]
+    return list({job.key: job for job in jobs}.values())
+
+
 def demo_jobs(study: Study) -> list[Job[Any]]:
     """All that the pages open on. Whose top tens they show follows from the verdict."""
     found = Compare().result(study)
@@ -78,7 +96,7 @@ def demo_jobs(study: Study) -> list[Job[Any]]:
 
 
 def _measurements(study: Study) -> list[Job[Any]]:
-    plan, pair = Plan(study), opening_pair(study)
+    plan, pair = Plan(study), choices.opening_pair(study)
     assert pair
     jobs = [*plan.score_jobs(), *plan.retrain_jobs(map(MODELS.named, ["lr", "svm"])), *opening_jobs(study)]
     for name, candidate in study.candidates.items():

@@ -4,10 +4,9 @@ import streamlit as st
 
 from evalcore.features.health.contents import describe_contents
 from evalcore.study.example import example_zip
-from evalcore.tasks.table import TASKS
 from evalcore.ui import url
-from evalcore.ui.data.contents import candidates_tab, tables_tab
-from evalcore.ui.data.protocol_form import protocol_form, say_cutoff
+from evalcore.ui.data.contents import candidates_tab, protocol_tab, tables_tab
+from evalcore.ui.data.protocol_form import say_cutoff
 from evalcore.ui.data.uploading import drop_zone, preview, say_what_was_replaced, waiting_batch
 from evalcore.ui.display import download_button
 from evalcore.ui.health.findings import checked_up, health_tab, show_checks
@@ -54,10 +53,7 @@ if checkup:
 label, tab = url.tabs(["Health", "Candidates", "Log and catalogue", "Protocol"])
 with tab:
     if label == "Protocol":
-        if tasks := {name: name.capitalize() for name, task in TASKS.items() if task.is_possible(study)}:
-            protocol_form(study, url.select("Task", "task", tasks, widget=st.radio, horizontal=True))
-        else:
-            st.info("The protocol says how data is split. It needs a log, or a catalogue with labels.")
+        protocol_tab(study)
     elif label == "Log and catalogue":
         tables_tab(study)
     elif label == "Candidates" or not study.candidates:

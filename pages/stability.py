@@ -10,7 +10,7 @@ from evalcore.features.stability.choices import featured_candidate
 from evalcore.features.stability.runs import MOST_ITEMS
 from evalcore.features.stability.workflow import MeasureRuns
 from evalcore.ui import url
-from evalcore.ui.display import cached, show_paired_chart
+from evalcore.ui.display import cached, show_chart
 from evalcore.ui.jobs import kept_result
 from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.sections import show_section, show_sections
@@ -57,7 +57,7 @@ with item_column:
     picked = pick_items(found.items, "item", "Items", MOST_ITEMS)
 items = picked or [found.typical_item]
 
-show_paired_chart(cached(("runs", name, *items), partial(found.plot, items)), "runs")
+show_chart(cached(("runs", name, *items), partial(found.plot, items)), "runs", "paired")
 st.caption(overview.caption + ("" if picked else " This item moves as much as a typical one."))
 show_section(replace(overview, answer="", figure=None))
 show_sections([found.method_section()])

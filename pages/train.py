@@ -4,11 +4,13 @@ import streamlit as st
 
 from evalcore.domain.wording import counted, listed
 from evalcore.pretrain import PRETRAINERS
-from evalcore.tasks.table import TASKS
+from evalcore.study.workflow import revision
 from evalcore.ui import url
-from evalcore.ui.data.protocol_form import protocol_form, say_cutoff
+from evalcore.ui.data.contents import protocol_tab
+from evalcore.ui.data.protocol_form import say_cutoff
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import can_change, link_to, next_step
+from evalcore.ui.sections import kept_sections, show_sections
 from evalcore.ui.session import current_study
 from evalcore.ui.text import answer, explained, plain
 from evalcore.ui.train import training
@@ -43,9 +45,10 @@ advanced = st.expander("More settings")
 with explained():
     workflow = training.settings_controls(method, controls, advanced)
     work, names = workflow.on(study), workflow.names(study)
-    if start_button(work, f"Train {counted(len(work), 'run')}", "train"):
-        done = f"These runs are trained, as {listed(names)}. For more, raise the runs or change a setting."
-        st.success(plain(done), icon=":material/check_circle:")
+    if start_button(work, f"Train {counted(len(work), 'run')}", "train") and (
+        trained := workflow.result(study)
+    ):
+        show_sections(kept_sections((workflow, revision(study)), trained.sections))
         with st.container(horizontal=True):
             link_to("compare", "Compare the candidates")
             link_to("stability", "See how runs differ")
@@ -64,7 +67,5 @@ with tab:
         deriving_tab(study)
     elif label == "Methods":
         training.pretrainers_tab(lacking)
-    elif tasks := [name for name, task in TASKS.items() if task.is_possible(study)]:
-        protocol_form(study, tasks[0])
     else:
-        st.caption("With neither a log nor labels, nothing is held out.")
+        protocol_tab(study)

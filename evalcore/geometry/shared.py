@@ -75,9 +75,6 @@ class SharedItems:
     def select(self, runs: Sequence[int]) -> Self:
         return replace(self, runs=tuple(self.runs[run] for run in runs), rows=self.rows[list(runs)])
 
-    def subset(self, places: NDArray[np.integer]) -> Self:
-        return replace(self, item_ids=self.item_ids[places], rows=self.rows[:, places])
-
     def shuffled(self) -> Self:
         """Return the same vectors with each run's ids mixed up: what any figure would be by chance."""
         return replace(self, rows=np.random.default_rng(SAMPLE_SEED).permuted(self.rows, axis=1))

@@ -6,8 +6,3 @@ from evalcore.jobs.status import JobStatus as JobStatus
 from evalcore.jobs.study import Study as Study
 from evalcore.store.index import StudyError as StudyError
 from evalcore.store.refs import CandidateRef as CandidateRef
-from evalcore.store.refs import CatalogueRef as CatalogueRef
-from evalcore.store.refs import LabelSplitRef as LabelSplitRef
-from evalcore.store.refs import LogRef as LogRef
-from evalcore.store.refs import LogSplitRef as LogSplitRef
-from evalcore.store.refs import RunRef as RunRef

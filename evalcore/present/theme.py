@@ -4,6 +4,7 @@ import html
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 # Okabe and Ito's colours less yellow and black, which vanish on one page or the other; then Paul Tol's.
@@ -61,6 +62,16 @@ def themed(figure: go.Figure, **layout: Any) -> go.Figure:
 def dots(x: Sequence[Any], y: Sequence[Any], hover: Sequence[str], **style: Any) -> go.Scatter:
     """Return points that each show their own text, already escaped, when pointed at."""
     return go.Scatter(x=x, y=y, customdata=hover, hovertemplate=HOVER, **{"mode": "markers", **style})
+
+
+def error_bars(values: Any, lows: Any, highs: Any) -> dict[str, Any]:
+    """Return the whiskers of intervals around these values, for ``error_x`` or ``error_y``."""
+    return {
+        "array": np.subtract(highs, values),
+        "arrayminus": np.subtract(values, lows),
+        "color": GREY,
+        "width": 0,
+    }
 
 
 def candidate_colours(names: Iterable[str]) -> dict[str, str]:

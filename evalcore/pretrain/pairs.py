@@ -26,10 +26,6 @@ class Sequences:
         return len(self.offsets) - 1
 
     @property
-    def counts(self) -> NDArray[np.int64]:
-        return np.bincount(self.tokens, minlength=self.n_tokens)
-
-    @property
     def owners(self) -> NDArray[np.int64]:
         """Return the sequence of each token."""
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
@@ -42,7 +38,7 @@ class Sequences:
 
 def window_epoch(sequences: Sequences, window: int) -> Epoch:
     """Make word2vec's pairs: sequences in a fresh order, frequent tokens thinned, windows shrunk at random."""
-    counts = sequences.counts
+    counts = np.bincount(sequences.tokens, minlength=sequences.n_tokens)
     # In a small vocabulary every token passes word2vec's threshold, and thinning would only waste data.
     threshold = max(_FREQUENT_SHARE, 1 / np.count_nonzero(counts)) * counts.sum()
     excess = np.maximum(counts, 1) / threshold

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -19,7 +19,7 @@ _IMAGE_FORMAT = "image-format"
 
 
 def cached(view: tuple[object, ...], make: Callable[[], T]) -> T:
-    """Keeps figures and tables out of a click. ``view`` names all that they depend on but the study's inputs."""
+    """Return ``make()``, kept until the study's inputs or ``view`` change. None is never kept."""
 
     def made() -> T:
         if isinstance(value := make(), go.Figure):
@@ -30,26 +30,18 @@ def cached(view: tuple[object, ...], make: Callable[[], T]) -> T:
     return current_study().memo(repr(view), made)
 
 
-def show_chart(figure: go.Figure, key: str, **options: Any) -> Any:
-    """``options`` go to ``st.plotly_chart``, whose selection is returned."""
+def show_chart(
+    figure: go.Figure, key: str, shape: Literal["wide", "paired"] | None = None, **options: Any
+) -> None:
+    """Draw a figure. On a phone a ``wide`` one scrolls sideways, and a ``paired`` one shrinks its two panels."""
     config = chart_config(key, st.session_state.get(_IMAGE_FORMAT, IMAGE_FORMATS[0]))
-    return st.plotly_chart(figure, key=key, config=config, **options)
-
-
-def show_wide_chart(figure: go.Figure, key: str) -> None:
-    """Show a chart of many columns, which scrolls sideways on a phone."""
-    with st.container(key=f"wide-{key}"):
-        show_chart(figure, key)
-
-
-def show_paired_chart(figure: go.Figure, key: str, **options: Any) -> None:
-    """Show two square panels side by side. ``options`` go to ``show_chart``."""
-    with st.container(key=f"paired-{key}"):
-        show_chart(figure, key, **options)
+    (st.container(key=f"{shape}-{key}") if shape else st).plotly_chart(
+        figure, key=key, config=config, **options
+    )
 
 
 def image_format_control() -> None:
-    """One for all charts, since Plotly gives each a single camera button."""
+    """Offer one format for all charts, since Plotly gives each a single camera button."""
     st.segmented_control(
         "Save charts as",
         IMAGE_FORMATS,
@@ -62,7 +54,7 @@ def image_format_control() -> None:
 
 
 def show_table(frame: pd.DataFrame, name: str, download: pd.DataFrame | None = None, **options: Any) -> Any:
-    """A table that downloads as ``name``.csv, a name unique on the page. ``options`` go to Streamlit."""
+    """Show a table that downloads as ``name``.csv, a name unique on the page. ``options`` go to Streamlit."""
     shown = st.dataframe(
         frame, **{"hide_index": not any(frame.index.names), "key": f"table-{name}", **options}
     )

@@ -1,6 +1,5 @@
 """Starting work from a page, and following it without holding the page up."""
 
-from collections.abc import Callable
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -8,6 +7,7 @@ import streamlit as st
 from evalcore import Study
 from evalcore.domain.wording import counted
 from evalcore.study.workflow import Work, Workflow
+from evalcore.ui.display import cached
 from evalcore.ui.text import plain, show_error
 from evalcore.verdict.caveats import failure_notes
 
@@ -54,14 +54,9 @@ def in_background(study: Study, workflow: Workflow[T], key: str) -> T | None:
     return workflow.result(study) if job_panel(work, key) else None
 
 
-def kept(study: Study, make: Callable[[Study], T], *view: object) -> T:
-    """Return ``make(study)``, kept until the inputs or ``view`` change. None is never kept."""
-    return study.memo(("kept", repr(view)), lambda: make(study))
-
-
 def kept_result(study: Study, workflow: Workflow[T], key: str, *view: object) -> T | None:
     """Do as ``in_background`` does, but keep a result that is too slow to assemble at every click."""
-    return kept(study, workflow.result, workflow, *view) or in_background(study, workflow, key)
+    return cached((workflow, *view), lambda: workflow.result(study)) or in_background(study, workflow, key)
 
 
 @st.fragment(run_every=_POLL_SECONDS)

@@ -48,14 +48,14 @@ def link_to(name: str, label: str, **query: str) -> None:
     st.page_link(page(name), label=label, icon=":material/arrow_forward:", query_params=whole)
 
 
-def next_step(message: str, name: str = "data", label: str = "Add data") -> None:
-    """Show an empty state: what is missing, as Markdown, and a link to the page that supplies it."""
+def next_step(message: str, label: str = "Add data") -> None:
+    """Show an empty state: what is missing, as Markdown, and a link to the Data page."""
     st.info(message, icon=":material/lightbulb:")
-    link_to(name, label)
+    link_to("data", label)
 
 
-def stop_at(message: str, name: str = "data", label: str = "Add data") -> NoReturn:
-    next_step(message, name, label)
+def stop_at(message: str, label: str = "Add data") -> NoReturn:
+    next_step(message, label)
     st.stop()
 
 
@@ -63,7 +63,7 @@ def study_with_candidates() -> Study:
     """Return the current study, or else end the page with the next step."""
     study = current_study()
     if not study.candidates:
-        next_step("This study has no embeddings yet.", "data", "Upload embeddings")
+        next_step("This study has no embeddings yet.", "Upload embeddings")
         if study.log or study.catalogue:
             link_to("train", "Train some from your data")
         st.stop()

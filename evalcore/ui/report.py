@@ -12,7 +12,7 @@ from evalcore.features.report.story import RunStory, TellStory
 from evalcore.features.stability.choices import featured_candidate
 from evalcore.study.workflow import Work
 from evalcore.ui.compare.view import View
-from evalcore.ui.display import cached, show_chart
+from evalcore.ui.display import cached, download_button, show_chart
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.navigation import link_to
 from evalcore.ui.text import plain
@@ -21,14 +21,8 @@ from evalcore.verdict.verdict import Verdict
 
 def report_button(comparison: Comparison, focus: Focus) -> None:
     explanation = "This view as one HTML file that works offline. Its first page is a slide."
-    st.download_button(
-        "Report",
-        lambda: report_of(comparison, focus),
-        "report.html",
-        "text/html",
-        help=explanation,
-        on_click="ignore",
-        icon=":material/download:",
+    download_button(
+        "Report", lambda: report_of(comparison, focus), "report.html", "text/html", help=explanation
     )
 
 
@@ -73,7 +67,7 @@ def three_steps(study: Study, story: RunStory | None, comparison: Comparison, vi
 
 
 def _choosing(comparison: Comparison, verdict: Verdict) -> tuple[go.Figure, str]:
-    """By the verdict's own method: another use's model says nothing of this use's score."""
+    """Go by the verdict's own method, since another use's model says nothing of this use's score."""
     task = verdict.task
     if verdict.method in comparison.models(task):
         found = comparison.agreement(task, model=verdict.method)

@@ -10,7 +10,7 @@ import streamlit as st
 from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import without_flags
 from evalcore.present.section import Section, Table
-from evalcore.ui.display import cached, show_chart, show_table, show_wide_chart
+from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.text import plain
 
 _MOST_ROWS_UNSCROLLED = 20
@@ -36,8 +36,9 @@ def show_section(section: Section, key: str = "") -> None:
     for paragraph in filter(None, section.paragraphs):
         st.markdown(_markdown(paragraph))
     if section.figure:
-        draw = show_wide_chart if section.wide else show_chart
-        draw(section.figure(), key or file_name(section.title.lower()))
+        show_chart(
+            section.figure(), key or file_name(section.title.lower()), "wide" if section.wide else None
+        )
         if section.caption:
             st.caption(plain(section.caption))
     if section.facts:

@@ -134,8 +134,8 @@ def select_several(
     return picked or list(default)
 
 
-def tabs(labels: Sequence[str], name: str = "tab") -> tuple[str, Any]:
+def tabs(labels: Sequence[str]) -> tuple[str, Any]:
     """Return the open tab's label and container. Only that one need be filled."""
-    label = st.session_state[name] = str(chosen(name, {label: label for label in labels}, labels[0]))
-    containers = st.tabs(labels, key=name, on_change=with_value(name, lambda new: write(name, new)))
+    label = st.session_state["tab"] = str(chosen("tab", {label: label for label in labels}, labels[0]))
+    containers = st.tabs(labels, key="tab", on_change=with_value("tab", lambda new: write("tab", new)))
     return label, containers[labels.index(label)]

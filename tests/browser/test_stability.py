@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from data.build_demo import opening_jobs
 from evalcore.domain import Candidate, Catalogue
-from evalcore.features.stability.plan import opening_jobs
 from evalcore.jobs import Study
 from tests.browser.driving import settle
 from tests.planted import make_shop

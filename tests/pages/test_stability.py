@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from data.build_demo import opening_jobs
 from evalcore.domain import Candidate, Embeddings
-from evalcore.features.stability.plan import opening_jobs
 from evalcore.features.stability.workflow import CheckVersion
 from evalcore.jobs import Study
 from evalcore.study.workflow import Work

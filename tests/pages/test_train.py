@@ -19,8 +19,9 @@ def test_a_sweep_from_the_url_trains_in_the_background_and_is_then_listed(open_p
     page.button(key="train").click().run()
     study.wait()
     page.run()
-    assert "item2vec window=5" in page.success[0].value
-    listed = page.dataframe[0].value.set_index("candidate")["runs"].to_dict()
+    assert any("Trained 4 runs of “item2vec window=2” and" in each.value for each in page.markdown)
+    assert list(page.dataframe[0].value["run"]) == [1, 2, 1, 2]
+    listed = page.dataframe[1].value.set_index("candidate")["runs"].to_dict()
     assert listed == {"item2vec window=2": 2, "item2vec window=5": 2}
 
 
@@ -66,8 +67,8 @@ def test_one_click_makes_the_usual_sizes_even_without_a_log(open_page, study):
     study.update(candidates=read_candidates({"a": SHOP.vectors(dim=16)}))
     page = open_page("train", study)
     page.button(key="make").click().run()
-    assert "“a binary” (2 bytes)" in page.success[0].value
-    assert list(page.dataframe[0].value["bytes per item"]) == [32, 32, 16, 8, 4, 2, 2]
+    assert page.dataframe[0].value.set_index("candidate")["bytes"]["a binary"] == 2
+    assert list(page.dataframe[1].value["bytes per item"]) == [32, 32, 16, 8, 4, 2, 2]
 
 
 def test_candidates_are_joined_and_shrunk_as_the_url_says(open_page, study):

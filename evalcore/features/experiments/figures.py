@@ -8,7 +8,18 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.metrics.table import MetricTable
-from evalcore.present.theme import BLUE, GREEN, GREY, ORANGE, RED, escape, themed
+from evalcore.present.theme import (
+    BLUE,
+    GREEN,
+    GREY,
+    LEGEND_ABOVE,
+    ORANGE,
+    RED,
+    dots,
+    error_bars,
+    escape,
+    themed,
+)
 from evalcore.tasks.table import baseline_title
 from evalcore.tasks.task import is_baseline
 
@@ -29,7 +40,6 @@ _BARS = {
     "kept": ("On retrained vectors", RED),
     "aligned": ("On those, aligned to the old", GREEN),
 }
-_GUTTER = 0.04
 _LONGEST_NAME = 30
 _DASHED: dict[str, Any] = {"type": "line", "line": {"color": GREY, "dash": "dash", "width": 1.5}}
 
@@ -46,7 +56,7 @@ def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure
                 y=value,
                 name=name,
                 marker_color=colour,
-                error_y={"array": high - value, "arrayminus": value - low, "color": GREY},
+                error_y=error_bars(value, low, high),
                 hovertemplate="%{y:.3f}<extra></extra>",
             )
         )
@@ -54,7 +64,7 @@ def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure
         go.Figure(bars),
         height=400,
         shapes=[_DASHED | {"xref": "paper", "x0": 0, "x1": 1, "y0": baseline, "y1": baseline}],
-        legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        legend=LEGEND_ABOVE,
         xaxis={"tickangle": 0},
         yaxis={"title": f"Score ({metric})", "rangemode": "tozero"},
     )
@@ -88,74 +98,36 @@ def models_figure(rows: Records, metrics: MetricTable) -> go.Figure:
 
 
 def panels_figure(points: Records, lift_panel: str | None = None) -> go.Figure:
-    """Each point has a ``name``, a ``panel``, a ``value`` from ``low`` to ``high``, and perhaps a ``colour``."""
+    """Plot each point's ``value``, from ``low`` to ``high``, by ``name`` and ``panel``. It may have a ``colour``."""
     names, panels = (list(dict.fromkeys(point[key] for point in points)) for key in ("name", "panel"))
     labels = [baseline_title(name) or escape(name[:_LONGEST_NAME]) for name in names]
-    traces = []
+    figure = go.Figure(layout={"grid": {"rows": 1, "columns": len(panels), "xgap": 0.12}})
     for number, panel in enumerate(panels):
-        own = [point for point in points if point["panel"] == panel]
+        own, axis = [point for point in points if point["panel"] == panel], _axis(number)
         value, low, high = (
             np.array([point[key] for point in own], float) for key in ("value", "low", "high")
         )
         spec = "+.1%" if panel == lift_panel else ".4f"
-        traces.append(
-            go.Scatter(
-                x=value.tolist(),
-                y=[names.index(point["name"]) for point in own],
-                xaxis=_axis("x", number),
-                error_x={
-                    "array": (high - value).tolist(),
-                    "arrayminus": (value - low).tolist(),
-                    "color": GREY,
-                    "width": 0,
-                },
-                mode="markers",
-                marker={
-                    "size": 11,
-                    "color": [
-                        GREY if is_baseline(point["name"]) else point.get("colour", BLUE) for point in own
-                    ],
-                },
-                customdata=[f"{escape(point['name'])}: {point['value']:{spec}}" for point in own],
-                hovertemplate="%{customdata}<extra></extra>",
-            )
-        )
-    rows = {"tickvals": list(range(len(names))), "ticktext": labels}
-    layout, shapes = _panels(panels), []
-    if lift_panel is not None:
-        layout[_axis("xaxis", panels.index(lift_panel))]["tickformat"] = "+.1~%"
-        shapes.append(_rule(panels.index(lift_panel), 0))
-    return themed(
-        go.Figure(traces, layout),
-        height=100 + 36 * len(names),
-        showlegend=False,
-        shapes=shapes,
-        yaxis=rows | {"range": [len(names) - 0.5, -0.5], "showgrid": False, "zeroline": False},
-    )
-
-
-def _axis(stem: str, panel: int) -> str:
-    return f"{stem}{panel + 1 if panel else ''}"
-
-
-def _panels(titles: Sequence[str]) -> dict[str, Any]:
-    """Set panels side by side on one y axis. Plotly's own ``make_subplots`` takes longer than a click may."""
-    width = (1 + _GUTTER) / len(titles)
-    layout: dict[str, Any] = {"annotations": []}
-    for panel, title in enumerate(titles):
-        domain = [panel * width, min(1.0, (panel + 1) * width - _GUTTER)]
-        layout[_axis("xaxis", panel)] = {"domain": domain, "anchor": "y", "showgrid": True, "zeroline": False}
-        above = {
-            "xref": "paper",
-            "x": sum(domain) / 2,
-            "xanchor": "center",
-            "yref": "paper",
-            "y": 1,
-            "yanchor": "bottom",
+        hover = [f"{escape(point['name'])}: {point['value']:{spec}}" for point in own]
+        colours = [GREY if is_baseline(point["name"]) else point.get("colour", BLUE) for point in own]
+        style = {
+            "xaxis": axis,
+            "error_x": error_bars(value, low, high),
+            "marker": {"size": 11, "color": colours},
         }
-        layout["annotations"].append(above | {"text": f"<b>{title}</b>", "showarrow": False})
-    return layout
+        figure.add_trace(dots(value.tolist(), [names.index(point["name"]) for point in own], hover, **style))
+        name = axis.replace("x", "xaxis")
+        figure.layout[name] = {"title": f"<b>{panel}</b>", "showgrid": True, "zeroline": False}
+        if panel == lift_panel:
+            figure.update_layout({name: {"tickformat": "+.1~%"}}, shapes=[_rule(number, 0)])
+    rows = {"tickvals": list(range(len(names))), "ticktext": labels, "range": [len(names) - 0.5, -0.5]}
+    y_axis = rows | {"showgrid": False, "zeroline": False}
+    return themed(figure, height=100 + 36 * len(names), showlegend=False, margin_t=10, yaxis=y_axis)
+
+
+def _axis(panel: int) -> str:
+    return f"x{panel + 1 if panel else ''}"
 
 
 def _rule(panel: int, at: float) -> dict[str, Any]:
-    return _DASHED | {"xref": _axis("x", panel), "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1}
+    return _DASHED | {"xref": _axis(panel), "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1}

@@ -1,7 +1,7 @@
 """What every experiment answers with."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -29,8 +29,16 @@ class Experiment(Stated, Result):
         tables = [
             Table(name.capitalize(), cells, numbers=self.to_frame()) for name, cells in self.tables.items()
         ]
-        main = Section(self.title, self.sentence, figure=self.plot, tables=tables, notes=self.notes)
-        return [replace(main, wide=len(tables) > 1)]
+        return [
+            Section(
+                self.title,
+                self.sentence,
+                figure=self.plot,
+                tables=tables,
+                notes=self.notes,
+                wide=len(tables) > 1,
+            )
+        ]
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.rows)

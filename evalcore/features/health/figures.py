@@ -1,6 +1,7 @@
 """The plots behind health findings, and all candidates' findings at a glance."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from evalcore.features.health.checks import LEVELS, Health
-from evalcore.present.theme import BLUE, GREY, ORANGE, RED, escape, themed
+from evalcore.present.theme import BLUE, GREY, LEGEND_ABOVE, ORANGE, RED, escape, themed
 
 CHECK_NAMES = {
     "coverage": "Ids match",
@@ -75,14 +76,8 @@ def _leak_figure(curve: NDArray[np.float32]) -> go.Figure:
         )
         for name, colour, side in (("Before the test", BLUE, steps < 0), ("Held out", ORANGE, steps >= 0))
     ]
-    return themed(
-        go.Figure(bars),
-        height=_HEIGHT,
-        barmode="overlay",
-        xaxis={"title": "Steps from each user's test event", "dtick": 1},
-        yaxis={"title": "Match (95% interval)"},
-        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"},
-    )
+    across = {"title": "Steps from each user's test event", "dtick": 1}
+    return _framed(bars, across, {"title": "Match (95% interval)"}).update_layout(barmode="overlay")
 
 
 def checks_figure(levels: pd.DataFrame, titles: pd.DataFrame) -> go.Figure:
@@ -139,9 +134,8 @@ def _relatedness(results: pd.DataFrame) -> go.Figure:
         "tickformat": ".0%",
         "range": [0.35, 1.02],
     }
-    legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
-    return themed(go.Figure([given, shuffled]), height=_HEIGHT, xaxis=across, legend=legend)
+    return _framed([given, shuffled], across, {})
 
 
-def _framed(trace: go.Scatter | go.Bar, across: dict[str, object], up: dict[str, object]) -> go.Figure:
-    return themed(go.Figure(trace), height=_HEIGHT, xaxis=across, yaxis=up, margin_t=10)
+def _framed(traces: Any, across: dict[str, object], up: dict[str, object]) -> go.Figure:
+    return themed(go.Figure(traces), height=_HEIGHT, xaxis=across, yaxis=up, legend=LEGEND_ABOVE, margin_t=10)

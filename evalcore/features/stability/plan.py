@@ -82,20 +82,3 @@ def mapped_runs(study: Study, left: str, right: str | None) -> list[RunRef]:
 def umap_jobs(study: Study, left: str, right: str | None) -> list[Job[ItemMap]]:
     named = zip((left, right), mapped_runs(study, left, right), strict=False)
     return [kinds.umap_map.job(run).labelled(f"UMAP of {name}") for name, run in named]
-
-
-def opening_jobs(study: Study) -> list[Job[Any]]:
-    """Return the jobs behind all that the pages show before anyone changes a control."""
-    models = choices.first_swap_models(study)
-    jobs: list[Job[Any]] = [kinds.item_popularity.job(study.log_split())] if study.log else []
-    for name, candidate in study.candidates.items():
-        if len(candidate.runs) > 1:
-            shown = name in (choices.featured_candidate(study), choices.working_candidate(study))
-            jobs.append(stability_job(study, name))
-            jobs += [
-                swap_job(study, model, name) for model in models if shown or not choices.reads_log(model)
-            ]
-    if pair := choices.opening_pair(study):
-        jobs += [*ship_jobs(study, *pair), change_job(study, *pair, with_noise=False)]
-        jobs += [swap_job(study, model, *pair) for model in models[:1]]
-    return list({job.key: job for job in jobs}.values())

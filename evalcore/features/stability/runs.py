@@ -200,7 +200,7 @@ class RunStability(Stated, Result):
         """Return a Jupyter widget that finds an item and draws its picture. It needs the extra `notebook`."""
         with notebook_extra():
             from evalcore.features.stability.widget import runs_widget
-        return runs_widget(self)
+        return runs_widget(wording.headline(self.summary), self.items, self.typical_item, self.plot)
 
     @cached_property
     def by_item(self) -> pd.DataFrame:

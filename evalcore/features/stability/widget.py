@@ -1,9 +1,11 @@
 """One item in every run, with controls for a Jupyter notebook."""
 
-import ipywidgets as widgets
+from collections.abc import Callable
 
-from evalcore.features.stability.runs import RunStability
-from evalcore.features.stability.wording import headline
+import ipywidgets as widgets
+from plotly.graph_objects import Figure
+
+from evalcore.features.stability.items import Items
 from evalcore.present.notebook import as_notebook_html
 from evalcore.present.section import Section
 from evalcore.present.widget import WRAPPING_ROW, draw_into, offer_choices
@@ -11,17 +13,16 @@ from evalcore.present.widget import WRAPPING_ROW, draw_into, offer_choices
 _LISTED_ITEMS = 50
 
 
-def runs_widget(found: RunStability) -> widgets.VBox:
+def runs_widget(headline: str, items: Items, typical: str, plot: Callable[[str], Figure]) -> widgets.VBox:
     search = widgets.Text(
         description="Search", placeholder="Words or an id, then Enter", continuous_update=False
     )
     item, words, chart = widgets.Dropdown(description="Item"), widgets.HTML(), widgets.Output()
-    items = found.items
 
     def offer(_: object = None) -> None:
-        first = [] if search.value else items.places([found.typical_item])
+        first = [] if search.value else items.places([typical])
         names = dict(items.names.iloc[[*first, *items.search(search.value)[:_LISTED_ITEMS]]])
-        answer = headline(found.summary) if names else f"No item matches “{search.value}”."
+        answer = headline if names else f"No item matches “{search.value}”."
         words.value = as_notebook_html([Section("", answer)])
         if names:
             item.unobserve(draw, "value")
@@ -30,7 +31,7 @@ def runs_widget(found: RunStability) -> widgets.VBox:
             draw()
 
     def draw(_: object = None) -> None:
-        draw_into(chart, found.plot(item.value))
+        draw_into(chart, plot(item.value))
 
     item.observe(draw, "value")
     search.observe(offer, "value")

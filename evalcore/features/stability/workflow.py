@@ -178,20 +178,15 @@ class Explore(Workflow[Exploration]):
         names = (left, right) if left != right else (f"{left}, run 1", f"{left}, run 2")
         return Exploration(names, shared, items, align_maps(*maps), change)
 
-    def run(self, study: Study, progress: Progress = silent) -> Exploration:
-        _finish(study, self.jobs(study), 0, progress, strict=True)
-        return super().run(study)
-
 
 def _finish(
     study: Study, jobs: Sequence[Job[Any]], n_swaps: int, progress: Progress, *, strict: bool
 ) -> tuple[str, ...]:
     """Run the jobs, of which the last are swap tests. Return why any of those failed, or raise it if ``strict``."""
-    n_main = len(jobs) - n_swaps
-    step = (0.3 if n_swaps else 1.0) / max(1, n_main)
+    n_main, share = len(jobs) - n_swaps, 0.3 if n_swaps else 1.0
     for number, job in enumerate(jobs[:n_main]):
-        study.compute(job, part_of(progress, number * step, (number + 1) * step))
-    failures = study.run(jobs[n_main:], part_of(progress, n_main * step, 1))
+        study.compute(job, part_of(progress, share * number / n_main, share * (number + 1) / n_main))
+    failures = study.run(jobs[n_main:], part_of(progress, share, 1))
     remarks = tuple(f"The swap test could not be made. {failure.error}" for failure in failures)
     if strict and remarks:
         raise InputError(f"{remarks[0]} To go without the test, pass --swap none.")

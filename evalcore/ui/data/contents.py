@@ -15,6 +15,9 @@ from evalcore.features.health.checkup import Checkup
 from evalcore.features.health.contents import log_against_catalogue
 from evalcore.study.inputs import move_runs
 from evalcore.study.settings import event_kinds
+from evalcore.tasks.table import TASKS
+from evalcore.ui import url
+from evalcore.ui.data.protocol_form import protocol_form
 from evalcore.ui.display import show_table
 from evalcore.ui.navigation import link_to
 from evalcore.ui.text import explained, literal, plain
@@ -64,6 +67,14 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
     show_table(table, "candidates", column_config=columns, height="content")
     if not study.read_only:
         _editor(study)
+
+
+def protocol_tab(study: Study) -> None:
+    """Show the settings of any task that the study's data allows."""
+    if tasks := {name: name.capitalize() for name, task in TASKS.items() if task.is_possible(study)}:
+        protocol_form(study, url.select("Task", "task", tasks, widget=st.radio, horizontal=True))
+    else:
+        st.info("The protocol says how data is split. It needs a log, or a catalogue with labels.")
 
 
 def tables_tab(study: Study) -> None:

@@ -9,7 +9,7 @@ from evalcore.features.health.checkup import Checkup, HealthCheck
 from evalcore.features.health.figures import CHECK_NAMES, check_figure, checks_figure
 from evalcore.features.health.result import run_sections
 from evalcore.ui import url
-from evalcore.ui.display import cached, show_chart, show_wide_chart
+from evalcore.ui.display import cached, show_chart
 from evalcore.ui.health.leaks import leak_panel, question_panel
 from evalcore.ui.jobs import job_panel
 from evalcore.ui.sections import show_sections
@@ -33,7 +33,7 @@ def show_checks(study: Study, checkup: Checkup) -> None:
         ("checks", checkup.worst),
         lambda: checks_figure(checkup.by_check("levels"), checkup.by_check("titles")),
     )
-    show_wide_chart(figure, "checks")
+    show_chart(figure, "checks", "wide")
     st.caption(
         "A candidate is one way of turning items into vectors, and each column is a check on its worst run. "
         "A note is a trait that sound vectors often have."

@@ -10,8 +10,8 @@ from evalcore.features.stability.explore import Exploration
 from evalcore.features.stability.workflow import Explore
 from evalcore.tasks.table import TASKS
 from evalcore.ui import url
-from evalcore.ui.display import cached, show_paired_chart
-from evalcore.ui.jobs import in_background, kept, kept_result, start_button
+from evalcore.ui.display import cached, show_chart
+from evalcore.ui.jobs import in_background, kept_result, start_button
 from evalcore.ui.stability.item_picker import show_items
 
 _ERRORS = {f"{name.title()} error": task for name, task in sorted(TASKS.items())}
@@ -62,8 +62,8 @@ def exploration_of(
     umap = umap and start_button(curved.umap_work(study), "Make the UMAP maps", "umap")
     # UMAP's maps wait for the difference too, so that is measured first.
     if (found := kept_result(study, flat, "difference")) is None:
-        return kept(study, flat.preview, flat, "preview"), (*key, "preview")
-    mapped = kept(study, curved.result, curved) if umap else None
+        return cached((flat, "preview"), lambda: flat.preview(study)), (*key, "preview")
+    mapped = cached((curved,), lambda: curved.result(study)) if umap else None
     return (mapped, (*key, "umap")) if mapped else (found, (*key, "pca"))
 
 
@@ -90,7 +90,7 @@ def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, i
         (*view, "\n".join(marked)), lambda: found.plot(colours.name, item, marked, colours.values)
     )
     on_select = url.with_value(chart, remember)
-    show_paired_chart(figure, chart, on_select=on_select, selection_mode=("points", "lasso", "box"))
+    show_chart(figure, chart, "paired", on_select=on_select, selection_mode=("points", "lasso", "box"))
     return selected
 
 

@@ -18,8 +18,8 @@ from evalcore.features.train.workflow import Train
 from evalcore.readers.export import embeddings_parquet
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import say_cutoff
-from evalcore.ui.display import cached, download_button, show_paired_chart
-from evalcore.ui.jobs import kept, start_button
+from evalcore.ui.display import cached, download_button, show_chart
+from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import next_step
 from evalcore.ui.sections import kept_sections, show_section
 from evalcore.ui.stability.item_picker import pick_items, show_with_items
@@ -42,10 +42,10 @@ def show_sketch(study: Study, name: str, picker: DeltaGenerator) -> None:
     measuring = MeasureRuns(name)
     if not measuring.on(study).active:
         return
-    picture = kept(study, measuring.preview, "sketch", name)
+    picture = cached(("sketch", name), lambda: measuring.preview(study))
     with picker:
         items = pick_items(picture.items, "item", "Items", MOST_ITEMS)
-    show_paired_chart(cached(("sketch", study.digest, name, *items), lambda: picture.plot(items)), "runs")
+    show_chart(cached(("sketch figure", name, *items), lambda: picture.plot(items)), "runs", "paired")
     st.caption(SKETCH_NOTE)
 
 

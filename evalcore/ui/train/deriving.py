@@ -9,6 +9,7 @@ from evalcore.domain.wording import counted, joined, quoted
 from evalcore.features.derive.workflow import Derive, originals
 from evalcore.ui import url
 from evalcore.ui.navigation import link_to
+from evalcore.ui.sections import show_sections
 from evalcore.ui.text import explained, plain
 
 _USUAL, _CHOSEN, _JOIN = "Try the usual sizes", "Choose a size", "Join candidates"
@@ -72,9 +73,7 @@ def _make(study: Study, workflow: Derive) -> None:
             _run(study, workflow)
         st.caption(plain(f"Makes {joined(sizes)}. Sizes are those of one item."))
         return
-    st.success(plain(f"The study has {joined(sizes)}."), icon=":material/check_circle:")
-    for note in made.notes:
-        st.warning(plain(note))
+    show_sections(made.sections())
     link_to("compare", "Compare the candidates")
 
 

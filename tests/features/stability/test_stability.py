@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evalcore
+from data.build_demo import opening_jobs
 from evalcore.domain import Candidate, Embeddings
 from evalcore.features.report.story import RunStory
-from evalcore.features.stability.plan import opening_jobs
 from evalcore.models import MODELS
 from evalcore.readers.export import embeddings_parquet
 from evalcore.tasks.method import Method

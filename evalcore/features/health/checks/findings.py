@@ -74,10 +74,3 @@ class Health:
 def level_at(value: float, *, note: float, warning: float = np.inf, serious: float = np.inf) -> str:
     """Return the highest level whose threshold the value reaches."""
     return SERIOUS if value >= serious else WARNING if value >= warning else NOTE if value >= note else OK
-
-
-def share_text(share: float) -> str:
-    """Write a percentage that never rounds something to nothing, or nearly all to all."""
-    if 0 < share < 0.001:
-        return "under 0.1%"
-    return "over 99.9%" if 0.999 < share < 1 else f"{share:.1%}".replace(".0%", "%")

@@ -5,7 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Catalogue, Embeddings
-from evalcore.features.health.checks.findings import NOTE, OK, SERIOUS, WARNING, Finding, level_at, share_text
+from evalcore.domain.wording import percent
+from evalcore.features.health.checks.findings import NOTE, OK, SERIOUS, WARNING, Finding, level_at
 from evalcore.geometry.moments import Matrix
 from evalcore.geometry.neighbours import NEIGHBOURS, nearest, unit_length
 from evalcore.geometry.shared import SharedItems
@@ -89,7 +90,7 @@ def check_hubs(
     even = min(1.0, NEIGHBOURS / (len(rows) - 1))
     text = (
         f"The most frequent neighbour, {quoted(shared.item_ids[shares.argmax()])}, is among the ten nearest of "
-        f"{share_text(shares.max())} of {n_queries:,} items; an even share would be {share_text(even)}."
+        f"{percent(shares.max())} of {n_queries:,} items; an even share would be {percent(even)}."
     )
     if shares.max() < max(0.1, min(10 * even, 0.3 + 3 * even)):
         return Finding("hubs", OK, "No hubs", text), top, examples

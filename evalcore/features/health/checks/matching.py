@@ -5,7 +5,8 @@ import pandas as pd
 
 from evalcore.domain import Catalogue, Embeddings, Interactions
 from evalcore.domain.ids import rows_of
-from evalcore.features.health.checks.findings import OK, SERIOUS, WARNING, Finding, level_at, share_text
+from evalcore.domain.wording import percent
+from evalcore.features.health.checks.findings import OK, SERIOUS, WARNING, Finding, level_at
 from evalcore.readers.options import quoted
 
 MATCH_COLUMNS = ["of", "total", "matched"]
@@ -66,7 +67,7 @@ def check_coverage(
     counts = count_matches(embeddings.item_ids, log, catalogue)
     misses = near_misses(wanted, embeddings.item_ids)
     text = "Vectors cover " + ", ".join(
-        f"{matched:,} of {total:,} {what} ({share_text(matched / total)})"
+        f"{matched:,} of {total:,} {what} ({percent(matched / total)})"
         for what, total, matched in counts.itertuples(index=False)
     )
     missing = 1 - counts["matched"][0] / counts["total"][0]

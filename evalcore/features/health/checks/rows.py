@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Catalogue, Embeddings
-from evalcore.features.health.checks.findings import NOTE, OK, SERIOUS, WARNING, Finding, level_at, share_text
+from evalcore.domain.wording import percent
+from evalcore.features.health.checks.findings import NOTE, OK, SERIOUS, WARNING, Finding, level_at
 from evalcore.readers.options import quoted
 
 _BLOCK_VALUES = 1 << 20
@@ -63,7 +64,7 @@ def check_zeros(embeddings: Embeddings, rows: Rows) -> Finding:
         "zero_vectors",
         level_at(zero.mean(), note=0, warning=0.01, serious=0.1),
         "Zero vectors",
-        f"{zero.sum():,} of {len(zero):,} vectors ({share_text(zero.mean())}) are all zero "
+        f"{zero.sum():,} of {len(zero):,} vectors ({percent(zero.mean())}) are all zero "
         f"(first: {quoted(embeddings.item_ids[zero.argmax()])}). Such an item is equally far from every other.",
         "They usually stand for padding or for items that the model never saw. Leave them out, or give them a vector.",
     )
@@ -76,7 +77,7 @@ def check_duplicates(embeddings: Embeddings, rows: Rows, catalogue: Catalogue | 
     sizes = np.bincount(rows.first[copies]) + 1
     ids = embeddings.item_ids
     text = (
-        f"{len(copies):,} of {len(ids):,} vectors ({share_text(len(copies) / len(ids))}) repeat an earlier one, so no "
+        f"{len(copies):,} of {len(ids):,} vectors ({percent(len(copies) / len(ids))}) repeat an earlier one, so no "
         f"model can tell those items apart. The commonest, that of {quoted(ids[sizes.argmax()])}, "
         f"occurs {sizes.max():,} times."
     )

@@ -11,7 +11,7 @@ from evalcore.features.stability.drift.change import Change
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.wording import model_words
 from evalcore.geometry.shared import sample_places
-from evalcore.present.theme import BLUE, GREEN, GREY, RED, escape, themed
+from evalcore.present.theme import BLUE, GREEN, GREY, LEGEND_ABOVE, RED, error_bars, escape, themed
 
 _MOST_DOTS = 3_000
 _MOST_CATEGORIES = 25
@@ -25,11 +25,7 @@ def swap_figure(swap: Swap, own: str = "Its own run", other: str = "Another run"
     for name, found, colour in bars:
         if found is None:
             continue
-        whiskers = {
-            "array": [found.high - found.value],
-            "arrayminus": [found.value - found.low],
-            "color": GREY,
-        }
+        whiskers = error_bars([found.value], found.low, found.high)
         hover = f"{found:.3f}<extra></extra>"
         figure.add_bar(x=[found.value], y=[name], marker_color=colour, error_x=whiskers, hovertemplate=hover)
         words = f"<b>{found.value:.3f}</b>"
@@ -86,12 +82,12 @@ def popularity_figure(items: pd.DataFrame, names: pd.Series) -> go.Figure:
         name="Median and middle half",
         mode="lines+markers",
         line={"color": BLUE, "width": 3},
-        error_y={"array": high - median, "arrayminus": median - low, "width": 0},
+        error_y=error_bars(median, low, high),
         hovertemplate="About %{x:,.0f} events: %{y:.2f}<extra></extra>",
     )
     x_axis = {"title": "Training events", "type": "log"}
     y_axis = {"title": "Instability (0 is fixed, 1 unrelated)", "rangemode": "tozero"}
-    return themed(figure, height=420, xaxis=x_axis, yaxis=y_axis, legend={"orientation": "h", "y": 1.1})
+    return themed(figure, height=420, xaxis=x_axis, yaxis=y_axis, legend=LEGEND_ABOVE)
 
 
 def category_figure(categories: pd.DataFrame, overall: float) -> go.Figure:
@@ -104,7 +100,7 @@ def category_figure(categories: pd.DataFrame, overall: float) -> go.Figure:
         y=rows,
         mode="markers",
         marker={"color": BLUE, "size": 9},
-        error_x={"array": shown["high"] - value, "arrayminus": value - shown["low"], "width": 0},
+        error_x=error_bars(value, shown["low"], shown["high"]),
         hovertext=[f"{name}: {count:,} items" for name, count in zip(names, shown["items"], strict=True)],
         hoverinfo="text+x",
     )
@@ -147,15 +143,8 @@ def movement_figure(change: Change) -> go.Figure:
     if change.noise:
         _mark(figure, float(np.median(change.usual)), "run noise", BLUE)
     x_axis = {"title": "Movement after alignment (0 is none, 1 unrelated)"}
-    return themed(
-        figure,
-        height=300,
-        legend={"x": 1, "xanchor": "right"},
-        barmode="stack",
-        bargap=0.05,
-        xaxis=x_axis,
-        yaxis={"title": "Items"},
-    )
+    figure.update_layout(barmode="stack", bargap=0.05, legend={"x": 1, "xanchor": "right"})
+    return themed(figure, height=300, xaxis=x_axis, yaxis={"title": "Items"})
 
 
 def _mark(figure: go.Figure, x: float, words: str, colour: str = GREY) -> None:

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from evalcore.features.stability.drift.tracks import Positions, Track
-from evalcore.present.theme import BLUE, FAINT, GREEN, GREY, ORANGE, PINK, RED, escape, themed
+from evalcore.present.theme import BLUE, FAINT, GREEN, GREY, LEGEND_ABOVE, ORANGE, PINK, RED, escape, themed
 
 ITEM_COLOURS = (RED, BLUE, GREEN, PINK, ORANGE)
 _STEPS = 12
@@ -40,14 +40,7 @@ def runs_figure(tracks: Sequence[Track], cloud: Positions, names: pd.Series) -> 
         **_axes("2", (0.52, 1), "left", reach),
         "shapes": [_ring(panel, radius * reach) for panel in ("", "2") for radius in (1 / 3, 2 / 3, 1)],
         "updatemenus": [_buttons()],
-        "legend": {
-            "orientation": "h",
-            "x": 0.5,
-            "xanchor": "center",
-            "y": 1,
-            "yanchor": "bottom",
-            "font": {"size": 16},
-        },
+        "legend": LEGEND_ABOVE | {"x": 0.5, "xanchor": "center", "font": {"size": 16}},
         "height": 500,
         "margin": {"l": 0, "r": 0, "t": 36, "b": 4},
         "dragmode": "pan",
