@@ -67,6 +67,10 @@ class Work:
             if job.candidate
         )
 
+    @property
+    def unfinished(self) -> list[Job[Any]]:
+        return [job for job, status in zip(self.jobs, self.statuses, strict=True) if status.state != "done"]
+
     def count(self, *states: str) -> int:
         return sum(status.state in states for status in self.statuses)
 

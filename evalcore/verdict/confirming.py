@@ -22,7 +22,9 @@ def with_fits(scored: Losses, fitted: Losses) -> Losses:
         name: {
             rival: fitted[name][rival]
             if name in drops and rival in drops
-            else loss._replace(share=_share(_log_ratio(loss.share) + drops.get(name, 0) - drops.get(rival, 0)))
+            else loss._replace(
+                share=_share(_log_ratio(loss.share) + drops.get(name, 0) - drops.get(rival, 0))
+            )
             for rival, loss in losses.items()
         }
         for name, losses in scored.items()

@@ -1,6 +1,5 @@
 """``evalcore compare``."""
 
-import inspect
 import os
 from pathlib import Path
 from typing import Annotated, Any
@@ -77,6 +76,10 @@ def compare(
     shortlist: Annotated[
         bool, typer.Option("--shortlist", help="Retrain only the candidates that could still win.")
     ] = False,
+    confirm: Annotated[
+        bool,
+        typer.Option("--confirm", help="Retrain best first, while that could improve the pick by --margin."),
+    ] = False,
     metric: Annotated[
         list[str] | None,
         typer.Option(
@@ -148,7 +151,6 @@ def compare(
     options: ReadOptions,
 ) -> None:
     """Score candidates with and without retraining, and say which to use."""
-    flags = dict(locals())
     from evalcore.features.compare.own.cases import require_cases_file, write_cases
     from evalcore.features.compare.verb import compare as compare_candidates
     from evalcore.jobs import Study
@@ -178,12 +180,37 @@ def compare(
         warn_idle("--report or --cases", force=force)
     if as_json:
         warn_idle("text output", details=details)
-    # A flag goes to the verb's argument of the same name, which has its own default for a flag that is left out.
-    arguments = inspect.signature(compare_candidates).parameters
-    given = {name: value for name, value in flags.items() if name in arguments and value not in (None, [])}
-    given |= {"trained_on": _assignments("--trained-on", trained_on), "rankings": ranked, "current": current}
     with progress_bar() as progress:
-        comparison = compare_candidates(**given, progress=progress)
+        comparison = compare_candidates(
+            candidates or None,
+            log=log,
+            catalogue=catalogue,
+            retrain=retrain or (),
+            seeds=seeds,
+            # A gate passes only on the judge that was asked for, and a model judges once it has the shortlist.
+            shortlist=shortlist or (confirm and gate),
+            confirm=confirm,
+            metric=metric or (),
+            alpha=alpha,
+            popularity_correction=popularity_correction,
+            clip=clip,
+            cutoff=cutoff,
+            target=target,
+            exclude_seen=exclude_seen,
+            max_users=max_users,
+            recall_set=recall_set,
+            use=use,
+            trained_on=_assignments("--trained-on", trained_on),
+            test=test,
+            scores=scores,
+            rankings=ranked,
+            current=current,
+            margin=margin,
+            study=study,
+            scheduler=scheduler,
+            options=options,
+            progress=progress,
+        )
     for note in failure_notes(comparison.failures):
         warn(note)
     print_result(comparison, as_json, details=details)

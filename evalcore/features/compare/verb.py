@@ -31,6 +31,7 @@ def compare(
     retrain: str | Sequence[str] | Mapping[str, Any] = (),
     seeds: int = 1,
     shortlist: bool = False,
+    confirm: bool = False,
     metric: str | Sequence[str] = (),
     alpha: float = DEFAULT_ALPHA,
     popularity_correction: bool = False,
@@ -63,6 +64,8 @@ def compare(
             names to scikit-learn classifiers and ``Recommender`` objects.
         seeds: How often to train a model that draws random numbers on each run.
         shortlist: Retrain only the candidates that could still win.
+        confirm: Retrain the use's model, or those in ``retrain``, best first, until further fits could not improve
+            the pick by the margin. With ``shortlist`` it goes on until the model decides, as a gate needs.
         metric: The verdict's metric, one for each task, such as ``ndcg``, ``recall@20`` or ``macro_f1``.
         alpha: α of the paper's score: the smaller, the less popular items count.
         popularity_correction: Weigh each test case by 1 / its target's popularity.
@@ -96,6 +99,7 @@ def compare(
         models=models,
         seeds=seeds,
         shortlist=shortlist,
+        confirm=confirm,
         use=use,
         current=current,
         margin=margin,
@@ -109,7 +113,7 @@ def compare(
     }
     if not popularity_correction:
         warn_idle("--popularity-correction", clip=clip != DEFAULT_CLIP)
-    if not models:
+    if not models and not confirm:
         warn_idle("--retrain", seeds=seeds != 1, shortlist=shortlist, scheduler=scheduler)
     with working_in(study, scheduler) as study, shown_progress(progress) as report:
         workflow.require_candidates(study, candidates)
@@ -136,7 +140,7 @@ def compare(
                 **(ranking | {"target": None}),
             )
         has_current = current or (current is None and study.note("current") in (names or study.candidates))
-        if not has_current:
+        if not has_current and not confirm:
             warn_idle(
                 "--current, or the study's current candidate among these", margin=margin != DEFAULT_MARGIN
             )

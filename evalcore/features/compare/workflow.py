@@ -1,20 +1,21 @@
 """Comparing candidates: score all without training, then retrain some or all."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalcore.domain import InputError, Progress, silent
-from evalcore.domain.wording import comma_list, listed
+from evalcore.domain.wording import comma_list, counted, listed
 from evalcore.features.compare.comparison import Comparison
 from evalcore.features.compare.own.models import remember_models
 from evalcore.features.compare.own.results import external_results
 from evalcore.features.compare.plan import MOST_SEEDS, Plan, all_jobs, plan_of
 from evalcore.features.compare.snapshot import Snapshot
 from evalcore.features.health.checkup import health_checks
-from evalcore.jobs import Job, Study
+from evalcore.jobs import Job, JobStatus, Study
 from evalcore.metrics.correction import require_clip
 from evalcore.scores import DEFAULT_ALPHA, require_alpha
+from evalcore.study.settings import warn
 from evalcore.study.workflow import Work, Workflow, part_of
 from evalcore.tasks.method import Method
 from evalcore.tasks.table import TASKS, tasks_with_metric
@@ -30,7 +31,8 @@ class Compare(Workflow[Comparison]):
     ``metrics`` holds the verdict's metric by task, and ``clip`` turns on the popularity correction. ``models`` are
     retrained ``seeds`` times on the first ``runs`` runs of every candidate, or of the ``shortlist``. Without a
     ``use`` or a ``current`` candidate, the study's are taken; an empty ``current`` is none.
-    ``model`` picks the verdict among those of several models.
+    ``model`` picks the verdict among those of several models. To ``confirm`` is to retrain best first, and only
+    while that could improve the pick by the ``margin``; without ``models`` it takes the use's.
     """
 
     names: Sequence[str] | None = None
@@ -41,6 +43,7 @@ class Compare(Workflow[Comparison]):
     seeds: int = 1
     runs: int | None = None
     shortlist: bool = False
+    confirm: bool = False
     use: str | None = None
     current: str | None = None
     margin: float = DEFAULT_MARGIN
@@ -129,16 +132,74 @@ class Compare(Workflow[Comparison]):
     def run(self, study: Study, progress: Progress = silent) -> Comparison:
         """A job that fails leaves the others standing, and is among the result's ``failures``."""
         self.remember(study)
-        middle = 0.2 if self.models else 1.0
+        middle = 0.2 if self.models or self.confirm else 1.0
         study.run(self._score_jobs(study), part_of(progress, 0, middle))
         scored = replace(self, models=()).result(study)
         if not scored.tasks:
             raise InputError(" ".join(failure_notes(scored.failures)))
+        if self.confirm and not self.models:
+            return self._confirm_usual(study, scored, part_of(progress, middle, 1))
         if not self.models:
             return scored
+        if self.confirm:
+            return self.confirm_rounds(study, part_of(progress, middle, 1), study.run)
         remember_models(study, self.models)
         study.run(self._retrain_jobs(study, scored), part_of(progress, middle, 1))
         return self.result(study)
+
+    def confirming(self, comparison: Comparison) -> list[Work]:
+        """Return the rounds of fits that confirming takes as things stand: one a candidate, and the baselines last."""
+        study, plan = comparison.snapshot.study, comparison.snapshot.plan
+        rounds: list[list[Job[Any]]] = []
+        baselines: list[Job[Any]] = []
+        for model in self.models:
+            names = comparison.to_confirm(model)
+            if self.shortlist:
+                names = list(dict.fromkeys([*names, *comparison.shortlist(model.task, use=model.use)]))
+            names += [row.candidate for row in comparison.table(model.task, model.name) if row.contender]
+            jobs = plan.jobs_of(model, self.seeds, names)
+            own = [jobs.pop(name) for name in dict.fromkeys(names) if name in plan.candidates]
+            rounds += [[job for seeds in runs[: self.runs] for job in seeds] for runs in own]
+            baselines += all_jobs(jobs) if own else []
+        return [Work(study, jobs) for jobs in (*rounds, baselines)]
+
+    def confirm_rounds(
+        self,
+        study: Study,
+        progress: Progress,
+        finish: Callable[[Sequence[Job[Any]], Progress], Sequence[JobStatus]],
+    ) -> Comparison:
+        """Have ``finish`` run one round after another, until none is left or a fit is cancelled.
+
+        A fit is tried once. If it fails, its candidate stays unconfirmed, and the others go on.
+        """
+        remember_models(study, self.models)
+        tried: set[str] = set()
+        share = 0.0
+        while True:
+            found = self.result(study)
+            rounds = [
+                [job for job in work.unfinished if job.key not in tried] for work in self.confirming(found)
+            ]
+            if not (left := [job for jobs in rounds for job in jobs]):
+                return found
+            jobs = next(filter(None, rounds))
+            tried |= {job.key for job in jobs}
+            start, share = share, share + (1 - share) * len(jobs) / len(left)
+            note = ", ".join(
+                filter(None, [f"{counted(len(left), 'fit')} left", Work(study, left).time_left()])
+            )
+            ended = finish(jobs, _noting(part_of(progress, start, share), note))
+            if any(status.state == "cancelled" for status in ended):
+                return self.result(study)
+
+    def _confirm_usual(self, study: Study, scored: Comparison, progress: Progress) -> Comparison:
+        """Confirm each task by the model of the use."""
+        models = {task: scored.confirming_model(task) for task in scored.tasks}
+        for task in (task for task, model in models.items() if not model):
+            warn(f"There is nothing to confirm for {task}: {scored.screening_score(task)} is the use itself.")
+        usual = replace(self, models=list(filter(None, models.values())))
+        return usual.confirm_rounds(study, progress, study.run)
 
     def _plan(self, study: Study) -> Plan:
         return plan_of(study, self.alpha, self.names)
@@ -156,6 +217,10 @@ class Compare(Workflow[Comparison]):
             names = [*scored.shortlist(model.task, use=model.use), scored.conditions.current or ""]
             jobs += plan.retrain_jobs([model], self.seeds, names, self.runs)
         return jobs
+
+
+def _noting(progress: Progress, note: str) -> Progress:
+    return lambda share, step: progress(share, f"{step} ({note})")
 
 
 def metrics_named(names: str | Sequence[str]) -> dict[str, str]:

@@ -5,24 +5,26 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore import Comparison, Study
-from evalcore.domain.wording import counted, joined
+from evalcore.domain.wording import counted, joined, percent
+from evalcore.features.compare.background import Confirmation, latest_confirmation, start_confirmation
 from evalcore.features.compare.own.models import models_named
 from evalcore.features.compare.workflow import MOST_SEEDS, Compare
 from evalcore.models import MODELS
+from evalcore.study.workflow import Work, revision
 from evalcore.tasks.method import Method
-from evalcore.ui.jobs import job_panel, start_button
+from evalcore.ui.jobs import job_panel
 from evalcore.ui.session import is_visitor
-from evalcore.ui.text import explained, plain
+from evalcore.ui.text import explained, plain, show_error
 from evalcore.verdict.verdict import Verdict
+
+_CONFIRM = "Confirm the pick"
 
 
 def retrain_panel(study: Study, workflow: Compare, comparison: Comparison, task: str) -> None:
     if study.read_only:
         st.caption("This study is read-only. To retrain, choose **My study** in the sidebar.")
         return
-    started = comparison.snapshot.retraining()
-    job_panel(started, "retraining")
-    if started.active:
+    if _is_busy(study, comparison):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, width="content")
@@ -30,34 +32,80 @@ def retrain_panel(study: Study, workflow: Compare, comparison: Comparison, task:
         workflow = _with_choices(workflow, study, task, usual)
     if not (own := [model for model in workflow.models if model.task == task] or list(filter(None, [usual]))):
         st.caption(
-            "This use has no model to retrain. Choose one under **Models and seeds** to try it anyway."
+            "This use is measured directly, so there is nothing to confirm. "
+            "Choose a model under **Models and seeds** to try one anyway."
         )
         return
-    contenders = (
-        f"the {counted(len(comparison.shortlist(task, use=own[0].use)), 'candidate')} that could still win"
-    )
-    offers = [
-        ("confirm", "Confirm the shortlist", contenders, replace(workflow, models=own, shortlist=True)),
-        ("retrain", "Retrain all", "every candidate", replace(workflow, models=own)),
-    ]
-    captions: list[str] = []
-    for key, label, scope, offer in offers:
-        work = offer.retraining(study, comparison)
-        if buttons.button(label, key=key, type="secondary" if captions else "primary", disabled=work.done):
-            offer.retrain(study, comparison)
+    workflow = replace(workflow, models=own)
+    everyone, best_first = workflow.retraining(study, comparison), _to_confirm(study, workflow, comparison)
+    with buttons:
+        _confirm(workflow, best_first)
+        if st.button("Retrain all", key="retrain", disabled=everyone.done):
+            workflow.retrain(study, comparison)
             st.rerun()
-        cost = "done" if work.done else ", ".join(filter(None, [work.time_left(), "in the background"]))
-        models = joined([model.title.lower() if model in MODELS else model.title for model in offer.models])
-        captions.append(f"**{label}** fits the {plain(models)} on {scope}: {cost}.")
-    st.caption(" ".join(captions))
+    st.caption(
+        f"**{_CONFIRM}** {_best_first(workflow)}: {_cost(best_first)}. "
+        f"**Retrain all** fits every candidate: {_cost(everyone)}."
+    )
 
 
 def confirm_button(study: Study, workflow: Compare, comparison: Comparison, verdict: Verdict) -> None:
-    """Offer the retraining that ends a provisional verdict, also while another step comes first."""
-    if verdict.provisional and verdict.fair and (model := comparison.confirming_model(verdict.task)):
-        work = replace(workflow, models=[model], shortlist=True).retraining(study, comparison)
-        explanation = f"Retrains the {model.title.lower()} on the candidates that could still win."
-        start_button(work, "Confirm the shortlist", "confirm", help=explanation)
+    """Offer the fits that the conclusion waits for, also while another step comes first."""
+    if not study.read_only and _is_busy(study, comparison):
+        return
+    if verdict.conclusion.to_confirm and (
+        model := comparison.confirming_model(verdict.task, verdict.judge.use)
+    ):
+        workflow = replace(workflow, models=[model])
+        if not (work := _to_confirm(study, workflow, comparison)).done:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                _confirm(workflow, work)
+                explanation = f"It {_best_first(workflow)}: {_cost(work)}."
+                st.caption("This study is read-only." if study.read_only else explanation)
+
+
+def _confirm(workflow: Compare, work: Work) -> None:
+    if st.button(_CONFIRM, key="confirm", type="primary", disabled=work.done or work.study.read_only):
+        start_confirmation(work.study, workflow)
+        st.rerun()
+
+
+def _to_confirm(study: Study, workflow: Compare, comparison: Comparison) -> Work:
+    return Work(study, [job for work in workflow.confirming(comparison) for job in work.unfinished])
+
+
+def _best_first(workflow: Compare) -> str:
+    models = joined([model.title.lower() if model in MODELS else model.title for model in workflow.models])
+    return f"fits the {plain(models)}, best first, while that could improve the pick by {percent(workflow.margin)}"
+
+
+def _cost(work: Work) -> str:
+    if work.done:
+        return "done"
+    return f"{counted(len(work.unfinished), 'fit')} to go, {work.time_left() or 'in the background'}"
+
+
+def _is_busy(study: Study, comparison: Comparison) -> bool:
+    """Show the progress of any retraining, or why it stopped."""
+    if (latest := latest_confirmation(study)) and latest.is_alive():
+        _follow(latest, revision(study))
+        return True
+    if latest and latest.error:
+        show_error(latest.error)
+    job_panel(started := comparison.snapshot.retraining(), "retraining")
+    return started.active
+
+
+@st.fragment(run_every=1.0)
+def _follow(confirmation: Confirmation, seen: tuple[object, ...]) -> None:
+    """Rerun the page whenever a job changes its state, so that the verdict takes in each fit."""
+    if not confirmation.is_alive() or confirmation.study.deleted or revision(confirmation.study) != seen:
+        st.rerun()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.progress(min(1.0, confirmation.share), plain(f"Confirming. {confirmation.step}"))
+        if st.button("Cancel", key="confirm-cancel"):
+            confirmation.cancel()
+            st.rerun()
 
 
 def _with_choices(workflow: Compare, study: Study, task: str, usual: Method | None) -> Compare:

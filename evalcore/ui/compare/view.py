@@ -144,8 +144,7 @@ def further_controls(study: Study, view: View) -> None:
         then=lambda name: Compare(current="" if name == _NONE else name).remember(study),
         help="The others are then held against it: switch, stay or cannot tell.",
     )
-    if view.current:
-        url.control(st.selectbox, "Too small to matter", "margin", _MARGINS, f"{view.margin:g}")
+    url.control(st.selectbox, "Too small to matter", "margin", _MARGINS, f"{view.margin:g}")
     if TASKS[view.task].can_weigh:
         url.control(
             st.selectbox,
