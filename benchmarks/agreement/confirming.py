@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.agreement.fields import fields_of
-from benchmarks.agreement.judging import STAND_INS
+from benchmarks.agreement.scoring import LEADING
 from evalcore.models import MODELS
 from evalcore.scores.errors import measured_stray
 from evalcore.tasks.table import TASKS
@@ -35,10 +35,10 @@ def confirm(scored: Losses, retrained: Losses) -> tuple[str, int]:
 
 def replays() -> Iterator[dict[str, object]]:
     """Yield a row for each use and data set. The loss is by the mean of the use's models."""
-    for score in STAND_INS:
+    for score in LEADING:
         metric = TASKS[score.task].default_metric
-        model = next((model for model in MODELS.of(score.task) if model.use == score.use), None)
-        for data, field in fields_of(score, metric).items() if model else ():
+        model = next(model for model in MODELS.of(score.task) if model.use == score.use)
+        for data, field in fields_of(score, metric).items():
             scored = Scoreboard(field.scored, stray=measured_stray(score, metric)).losses()
             retrained = Scoreboard(field.retrained[model.name], stray=measured_stray(model, metric)).losses()
             rng, names = np.random.default_rng(0), list(field.truth)

@@ -28,7 +28,7 @@ def start_button(work: Work, label: str, key: str, **options: Any) -> bool:
             st.rerun()
         cost = f"{counted(len(work) - work.count('done'), 'job')}, {work.time_left() or 'in the background'}."
         st.caption("This study is read-only." if work.study.read_only else cost)
-    _show_failures(work)
+    show_failures(work)
     return False
 
 
@@ -37,7 +37,7 @@ def job_panel(work: Work, key: str) -> bool:
     if work.active:
         _follow(work, key)
     elif work.count("failed", "cancelled"):
-        _show_failures(work)
+        show_failures(work)
         if not work.study.read_only and st.button("Try again", key=f"{key}-retry"):
             work.start(retry=True)
             st.rerun()
@@ -73,7 +73,7 @@ def _follow(work: Work, key: str) -> None:
             st.rerun()
 
 
-def _show_failures(work: Work) -> None:
+def show_failures(work: Work) -> None:
     for note in failure_notes(work.failures())[:_MOST_ERRORS]:
         show_error(note)
     if cancelled := work.count("cancelled"):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
+from evalcore.verdict.confirming import worth_fitting
 from evalcore.verdict.gate import Gate
 from evalcore.verdict.pick import SMALL_GAP, Pick, choose
 
@@ -74,6 +75,8 @@ class Conclusion:
     proven: bool
     """Whether the lifts prove the advice to stay or to switch."""
     provisional: bool
+    to_confirm: bool
+    """Whether fits are lacking that could improve the pick by the margin, or those of the baselines."""
     narrowing: Step | None
     """What would narrow the pick's bound most, if that is too wide to act on."""
     next_step: Step
@@ -96,12 +99,28 @@ def conclude(verdict: "Verdict") -> Conclusion:
         pick=pick,
         proven=proven,
         provisional=verdict.provisional,
+        to_confirm=_to_confirm(verdict, pick),
         narrowing=_narrowing(verdict, pick),
         next_step=_next_step(verdict, kind, pick, proven, in_doubt),
         starred=tuple(dict.fromkeys([*leaders, *still_open])),
         in_doubt=in_doubt,
         gate=decision.gate if decision else None,
     )
+
+
+def worth_confirming(verdict: "Verdict", pick: Pick | None) -> list[str]:
+    """Return the candidates whose fits confirm a score's pick, the most pressing first."""
+    if not pick:
+        return []
+    fitted = verdict.partly_retrained.losses if verdict.partly_retrained else {}
+    return worth_fitting(verdict.losses, pick, fitted, verdict.current_margin, verdict.current)
+
+
+def _to_confirm(verdict: "Verdict", pick: Pick | None) -> bool:
+    if not verdict.provisional:
+        return bool(pick) and verdict.method == verdict.confirming_model and not verdict.baseline
+    fits = verdict.partly_retrained
+    return any(not (fits and fits.baseline and fits.row(name)) for name in worth_confirming(verdict, pick))
 
 
 def _pick(verdict: "Verdict") -> Pick | None:
@@ -163,7 +182,7 @@ def _narrowing(verdict: "Verdict", pick: Pick | None) -> Step | None:
     sample, training, stray = pick.loss.parts(len(pick.rivals))
     if stray < max(sample, training) or not stray:
         return Step(Action.ADD_CASES if sample >= training else Action.ADD_RUNS)
-    if verdict.provisional:
+    if _to_confirm(verdict, pick):
         return Step(Action.CONFIRM, (verdict.confirming_model,))
     return Step(Action.USE_OWN_MODEL)
 
@@ -186,11 +205,13 @@ def _next_step(
         return Step(Action.GIVE_RANKINGS, current)
     if undecided and not undecided.challengers and not verdict.screened and not verdict.untested:
         return Step(Action.ADD_CANDIDATE)
-    if verdict.provisional:
+    if _to_confirm(verdict, pick):
         return Step(Action.CONFIRM, (verdict.confirming_model,))
-    if verdict.strong_baseline_wins:
+    # A score only orders candidates: how they stand to the baselines is for the fits to say.
+    level = verdict.partly_retrained or verdict
+    if level.strong_baseline_wins:
         return Step(Action.TRY_BASELINE)
-    if not verdict.beats_baselines or verdict.adds_nothing:
+    if not level.beats_baselines or level.adds_nothing:
         return Step(Action.FIND_BETTER)
     if verdict.untested:
         return Step(Action.TEST_THE_REST, verdict.untested)

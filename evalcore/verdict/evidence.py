@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from evalcore.domain.leak import LeakState
+from evalcore.domain.wording import quoted
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
 from evalcore.tasks.method import Method
@@ -45,6 +46,10 @@ class Evidence:
             for judge in self._awaited(results, verdict)
             for lack in self._lacks_of(judge, verdict, name)
         ]
+        fits = verdict.partly_retrained and verdict.partly_retrained.decision
+        if fits and challenger in fits.challengers and challenger not in fits.surely_above(-fits.margin):
+            problem = f"The fits so far do not bear out the estimate for {quoted(str(challenger))}"
+            found.append(Lack(problem, "Retrain all that could win", "--confirm --shortlist", "Retrain all"))
         if verdict.objection:
             found.append(
                 Lack("These test cases cannot tell good vectors from bad", "Choose the events again")

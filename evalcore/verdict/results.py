@@ -14,6 +14,7 @@ from evalcore.tasks.table import TASKS, metric_named, task_named, tasks_with_met
 from evalcore.tasks.task import Conditions, is_baseline
 from evalcore.tasks.uses import DEFAULT_USE, USES, use_named
 from evalcore.verdict.agreement import Agreement, agreement_of
+from evalcore.verdict.conclusion import worth_confirming
 from evalcore.verdict.decision import DEFAULT_MARGIN, Decision
 from evalcore.verdict.evidence import Evidence
 from evalcore.verdict.rows import ResultRow
@@ -128,6 +129,15 @@ class Results:
         ruled_out = {row.candidate for row in rows if not row.contender}
         return [name for name in self.origins if name not in ruled_out]
 
+    def to_confirm(self, model: Method) -> list[str]:
+        """Return the candidates that confirming by this model takes as things stand, retrained or not."""
+        task = model.task
+        if not self.table(task, score := self.screening_score(task, model.use)):
+            return []
+        fits = self.verdict_by(task, model.name) if self.table(task, model.name) else None
+        verdict = replace(self.verdict_by(task, score), partly_retrained=fits)
+        return worth_confirming(verdict, verdict.conclusion.pick)
+
     def verdicts_for(self, task: str, metric: str | None = None) -> list[Verdict]:
         """Return the task's verdict, and then those of the other models that have judged all their contenders.
 
@@ -157,7 +167,7 @@ class Results:
         names = (self.screening_score(task, use), *self.scores(task), *self.models(task))
         name = next(name for name in names if self.table(task, name) and not self.is_given_score(name))
         verdict = self.verdict_by(task, name, metric)
-        begun = (each for each in models if verdict.provisional and each.untested and len(each.fair) > 1)
+        begun = (each for each in models if verdict.provisional and len(each.fair) > 1)
         return replace(verdict, partly_retrained=next(begun, None))
 
     def use_verdicts(self, task: str, metric: str | None = None) -> dict[str, Verdict]:

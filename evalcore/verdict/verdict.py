@@ -9,6 +9,7 @@ from evalcore.tasks.table import baseline_role, metric_named
 from evalcore.tasks.task import Role, is_baseline
 from evalcore.verdict import wording
 from evalcore.verdict.conclusion import Conclusion, conclude
+from evalcore.verdict.confirming import with_fits
 from evalcore.verdict.decision import DEFAULT_MARGIN, Decision
 from evalcore.verdict.gate import Lack
 from evalcore.verdict.pick import Losses
@@ -120,7 +121,8 @@ class Verdict:
     @property
     def losses(self) -> Losses:
         """All that the pick and its bound rest on."""
-        return {row.candidate: row.losses for row in self.fair}
+        own = {row.candidate: row.losses for row in self.fair}
+        return with_fits(own, self.partly_retrained.losses) if self.partly_retrained else own
 
     @property
     def pick(self) -> str | None:

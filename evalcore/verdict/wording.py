@@ -40,7 +40,7 @@ _STEPS = {
     Action.CHOOSE_USE: "The best depends on the use: choose yours.",
     Action.GIVE_RANKINGS: "Give rankings of {names} for every user.",
     Action.ADD_CANDIDATE: "Add a candidate that can be tested fairly.",
-    Action.CONFIRM: "Confirm the shortlist by retraining.",
+    Action.CONFIRM: "Confirm the pick by retraining.",
     Action.TRY_BASELINE: "Try {strong} before any of these.",
     Action.FIND_BETTER: "Look for better candidates.",
     Action.TEST_THE_REST: "Test {names} too.",
@@ -61,7 +61,7 @@ _FLAGS = {
     Action.CHOOSE_USE: "--use {choices}",
     Action.GIVE_RANKINGS: "--rankings {first}=FILE",
     Action.USE_OWN_MODEL: "--retrain package.module:name",
-    Action.CONFIRM: "--retrain {first} --shortlist",
+    Action.CONFIRM: "--confirm",
 }
 _STANDINGS = {
     **dict.fromkeys((Kind.TAKE, Kind.LEADS), "too close to call, "),

@@ -4,6 +4,7 @@ import pytest
 
 from evalcore import compare
 from evalcore.domain import Candidate, Embeddings
+from evalcore.features.compare.background import latest_confirmation
 from evalcore.features.compare.workflow import Compare
 from evalcore.jobs import Study
 from evalcore.ui.frame import recovering
@@ -39,9 +40,11 @@ def test_both_kernel_scores_appear_without_being_asked_for(open_page, study, at_
     assert (table.loc["good", ["kernel", "kernel-paper"]] > table.loc["baseline:popularity", "kernel"]).all()
 
 
-def test_confirming_the_shortlist_retrains_only_those_that_could_win(open_page, study, at_once):
+def test_confirming_retrains_only_those_that_could_win(open_page, study, at_once):
     compare(RUNS, catalogue=SHOP.catalogue, study=study)
     page = open_page("compare", study).button(key="confirm").click().run()
+    latest_confirmation(study).join()
+    page = page.run()
     assert page.dataframe[0].value.set_index("candidate")[["lr"]].loc["poor"].isna().all()
     assert not Compare().result(study).verdict().provisional
     assert page.selectbox(key="model").value == "lr"

@@ -29,7 +29,7 @@ def test_it_opens_on_a_provisional_verdict_that_can_be_confirmed(open_page, fini
     page = open_page("overview", finished)
     assert page.subheader[0].value == "“good” looks best so far."
     assert "in the top ten for" in text_of(page)
-    assert page.button(key="confirm").label == "Confirm the shortlist"
+    assert page.button(key="confirm").label == "Confirm the pick"
     assert "run noise is unknown" in text_of(open_page("overview", finished, tab="How sure is that?"))
 
 

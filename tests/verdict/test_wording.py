@@ -7,7 +7,7 @@ from tests.verdict.test_conclusion import NO_VECTORS, PLANTED, one_table
 
 WORDS = {
     Kind.USE: ("Use “a”.", "Check it in an online test."),
-    Kind.LOOKS_BEST: ("“a” looks best so far.", "Confirm the shortlist by retraining."),
+    Kind.LOOKS_BEST: ("“a” looks best so far.", "Confirm the pick by retraining."),
     Kind.BASELINE_WINS: (
         "“a” is the best candidate, but simple counting does better.",
         "Try simple counting before any of these.",

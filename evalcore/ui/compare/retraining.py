@@ -12,7 +12,7 @@ from evalcore.features.compare.workflow import MOST_SEEDS, Compare
 from evalcore.models import MODELS
 from evalcore.study.workflow import Work, revision
 from evalcore.tasks.method import Method
-from evalcore.ui.jobs import job_panel
+from evalcore.ui.jobs import job_panel, show_failures
 from evalcore.ui.session import is_visitor
 from evalcore.ui.text import explained, plain, show_error
 from evalcore.verdict.verdict import Verdict
@@ -24,7 +24,7 @@ def retrain_panel(study: Study, workflow: Compare, comparison: Comparison, task:
     if study.read_only:
         st.caption("This study is read-only. To retrain, choose **My study** in the sidebar.")
         return
-    if _is_busy(study, comparison):
+    if _is_busy(study, comparison, retry=True):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, width="content")
@@ -85,14 +85,17 @@ def _cost(work: Work) -> str:
     return f"{counted(len(work.unfinished), 'fit')} to go, {work.time_left() or 'in the background'}"
 
 
-def _is_busy(study: Study, comparison: Comparison) -> bool:
+def _is_busy(study: Study, comparison: Comparison, *, retry: bool = False) -> bool:
     """Show the progress of any retraining, or why it stopped."""
     if (latest := latest_confirmation(study)) and latest.is_alive():
         _follow(latest, revision(study))
         return True
     if latest and latest.error:
         show_error(latest.error)
-    job_panel(started := comparison.snapshot.retraining(), "retraining")
+    if (started := comparison.snapshot.retraining()).active or retry:
+        job_panel(started, "retraining")
+    else:
+        show_failures(started)
     return started.active
 
 
