@@ -70,7 +70,7 @@ def test_with_ids_says_what_the_winner_adds():
 
 
 def test_the_next_step_has_its_flag():
-    assert PLANTED[Kind.LOOKS_BEST]().brief().flag == "--retrain dense --shortlist"
+    assert PLANTED[Kind.LOOKS_BEST]().brief().flag == "--confirm"
     assert one_table({"my a": 0.4}, unsure=["my a"]).brief().flag.startswith("--trained-on 'my a'=content")
 
 

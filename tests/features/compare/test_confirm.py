@@ -1,7 +1,6 @@
 """Confirming best first, with a planted score and a planted model."""
 
 import threading
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -35,7 +34,7 @@ class Model:
             raise TrainingError("It diverged.")
         if name in self.spoils:
             noise = np.random.default_rng(0).normal(0, 2 * vectors.values.std(), vectors.values.shape)
-            vectors = replace(vectors, values=(vectors.values + noise).astype(np.float32))
+            vectors = vectors._replace(values=(vectors.values + noise).astype(np.float32))
         return next_item.fit(events, vectors, seed)
 
 
