@@ -9,7 +9,7 @@ from evalcore.domain import Embeddings, LogSplit
 from evalcore.domain.leak import LeakState
 from evalcore.domain.log_split import TEST, TRAIN, UNUSED
 
-_STEPS = 6
+_STEPS, _STEPS_IN_VISITS = 6, 20
 _LEAST_ITEMS, _LEAST_USERS = 60, 50
 # The most that honest vectors are taken to reach. After a cutoff tastes have drifted, so they reach less.
 _HONEST_RATIO, _HONEST_RATIO_AFTER_CUTOFF = 0.7, 0.55
@@ -102,12 +102,13 @@ def gather_evidence(run: Embeddings, split: LogSplit) -> Evidence | None:
     tests = tests[np.unique(memory.users[tests], return_index=True)[1]]
     if len(memory.sample) < _LEAST_ITEMS or len(tests) < _LEAST_USERS:
         return None
-    steps, users = np.arange(-_STEPS, _STEPS), memory.users[tests, None]
+    reach = _STEPS_IN_VISITS if split.protocol.by_visit else _STEPS
+    steps, users = np.arange(-reach, reach), memory.users[tests, None]
     places = tests[:, None] + steps
     if split.protocol.by_visit:
         # The validation visit could fill the steps before the test, so they count from the last training event.
         trained = np.maximum.accumulate(np.where(split.parts == TRAIN, np.arange(len(split.parts)), -1))
-        places[:, :_STEPS] = trained[tests, None] + 1 + steps[:_STEPS]
+        places[:, :reach] = trained[tests, None] + 1 + steps[:reach]
     n_after = split.offsets[users + 1] - 1 - places
     inside = (places >= split.offsets[users]) & (n_after >= 0)
     leans, parts = np.full(places.shape, np.nan), np.full(places.shape, -1)
