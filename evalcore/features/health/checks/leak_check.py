@@ -123,7 +123,7 @@ def gather_evidence(run: Embeddings, split: LogSplit) -> Evidence | None:
     curve = [
         (step, known.mean(), known.std() / np.sqrt(len(known)))
         for step, column in zip(steps, np.where(held | (steps < 0), leans, np.nan).T, strict=True)
-        if len(known := column[np.isfinite(column)]) >= _LEAST_USERS
+        if -_STEPS <= step < _STEPS and len(known := column[np.isfinite(column)]) >= _LEAST_USERS
     ]
     return Evidence(
         memory.popularity(),
