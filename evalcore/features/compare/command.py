@@ -131,7 +131,7 @@ def compare(
         Path | None, _own_flag("Write the test users' histories, without the answers.", "FILE")
     ] = None,
     current: Annotated[
-        str | None, _own_flag("The candidate in production: switch, stay or cannot tell.", "NAME")
+        str | None, _own_flag("The candidate in production: switch or stay.", "NAME")
     ] = None,
     margin: Annotated[
         float, _own_flag("The share of its score that is too small to matter.", "SHARE")

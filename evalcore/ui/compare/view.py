@@ -142,7 +142,7 @@ def further_controls(study: Study, view: View) -> None:
         _currents(study),
         view.current or _NONE,
         then=lambda name: Compare(current="" if name == _NONE else name).remember(study),
-        help="The others are then held against it: switch, stay or cannot tell.",
+        help="The others are then held against it: switch or stay.",
     )
     url.control(st.selectbox, "Too small to matter", "margin", _MARGINS, f"{view.margin:g}")
     if TASKS[view.task].can_weigh:
