@@ -130,9 +130,7 @@ def compare(
     cases: Annotated[
         Path | None, _own_flag("Write the test users' histories, without the answers.", "FILE")
     ] = None,
-    current: Annotated[
-        str | None, _own_flag("The candidate in production: switch or stay.", "NAME")
-    ] = None,
+    current: Annotated[str | None, _own_flag("The candidate in production: switch or stay.", "NAME")] = None,
     margin: Annotated[
         float, _own_flag("The share of its score that is too small to matter.", "SHARE")
     ] = DEFAULT_MARGIN,
