@@ -1,14 +1,21 @@
 """What every verb returns."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 
 from evalcore.present.notebook import as_notebook_html
 from evalcore.present.section import Section
 from evalcore.present.text import as_text
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Result(ABC):
-    """A result says what it holds in ``sections``, and every front shows those."""
+    """A result says what it holds in ``sections``, and every front shows those.
+
+    ``remembered`` has a sentence for each setting that its verb took from the study.
+    """
+
+    remembered: tuple[str, ...] = field(default=(), kw_only=True)
 
     @abstractmethod
     def sections(self) -> list[Section]:

@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,13 +31,6 @@ _DECODING: dict[str, list[str]] = {
     **{name: ["embeddings"] for name in ("ids", "row_numbers", "packed_bits")},
     **{name: [*ROLES, "other"] for name in ("part", "header", "encoding", "delimiter")},
 }
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Stated:
-    """A verb's result. ``remembered`` has a sentence for each setting that it took from the study."""
-
-    remembered: tuple[str, ...] = field(default=(), kw_only=True)
 
 
 def warn(sentence: str) -> None:

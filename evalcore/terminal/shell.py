@@ -1,11 +1,13 @@
 """What all commands share: the Typer app, common flags, progress, and how answers and errors are printed."""
 
+import inspect
 import json
 import math
 import sys
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from typer.core import TyperGroup
@@ -14,6 +16,8 @@ from evalcore.domain.wording import escape_controls
 
 if TYPE_CHECKING:
     from evalcore.domain import Progress
+
+T = TypeVar("T")
 
 
 class _Commands(TyperGroup):
@@ -84,6 +88,20 @@ def print_result(result: Any, as_json: bool, *, details: bool = False) -> None:
         print_json(result.to_json())
     else:
         say(result.to_text(details=details))
+
+
+def call_verb(verb: Callable[..., T], flags: Mapping[str, Any], **instead: Any) -> T:
+    """Give each of a command's flags to the verb's argument of the same name, and show the verb's progress.
+
+    The verb has its own default for a flag that is left out. What is given ``instead`` overrules a flag.
+    """
+    arguments = inspect.signature(verb).parameters
+    with progress_bar() as progress:
+        offered = {**flags, "progress": progress}
+        given = {
+            name: value for name, value in offered.items() if name in arguments and value not in (None, [])
+        }
+        return verb(**given | instead)
 
 
 def progress_bar() -> AbstractContextManager["Progress"]:

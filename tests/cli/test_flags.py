@@ -1,10 +1,17 @@
 """No flag is dropped in silence, and none is refused after the study has changed."""
 
+import ast
+import importlib
+import inspect
+
 import pytest
 
-from evalcore import Study
+import evalcore
+from evalcore import Study, cli
 from evalcore.domain import Candidate
+from evalcore.pretrain.table import SETTINGS
 from evalcore.readers.export import embeddings_parquet
+from evalcore.terminal import shell
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -47,3 +54,16 @@ def test_a_gate_takes_the_studys_current_candidate_and_says_so(cli, given, caplo
     for words in ("“live” is in production", "--details has no effect", "--force has no effect"):
         assert caplog.text.count(words) == 1
     assert "--seeds is given more than once" in finished.err
+
+
+@pytest.mark.parametrize(
+    "name", ["inspect", "split", "train", "derive", "stability", "ship", "compare", "experiments", "online"]
+)
+def test_every_flag_reaches_the_verb_or_is_read_by_its_command(name):
+    importlib.import_module(cli._COMMANDS[name])
+    command = inspect.unwrap(
+        next(each.callback for each in shell.app.registered_commands if each.name == name)
+    )
+    read = {node.id for node in ast.walk(ast.parse(inspect.getsource(command))) if isinstance(node, ast.Name)}
+    taken = {*inspect.signature(getattr(evalcore, name)).parameters, *(SETTINGS if name == "train" else ())}
+    assert set(inspect.signature(command).parameters) - read - taken == set()

@@ -20,7 +20,6 @@ from evalcore.present.result import Result
 from evalcore.present.section import Section
 from evalcore.present.theme import candidate_colours
 from evalcore.study.outputs import require_output, write_file
-from evalcore.study.settings import Stated
 from evalcore.tasks.recommend.task import NEW_ITEMS
 from evalcore.tasks.table import TASKS, metric_named, metrics_of
 from evalcore.tasks.task import Extra
@@ -46,7 +45,7 @@ _LIFT_COLUMNS = ["lift_value", "lift_low", "lift_high"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Comparison(Results, Stated, Result):
+class Comparison(Results, Result):
     """Wherever a task, metric or method is left out, it is that of the verdict."""
 
     snapshot: Snapshot

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+import evalcore
 from evalcore.domain import InputError
 from evalcore.readers.options import ReadOptions
 from evalcore.terminal.reading import reading_flags
-from evalcore.terminal.shell import ForceFlag, JsonFlag, StudyFlag, app, print_result, progress_bar
+from evalcore.terminal.shell import ForceFlag, JsonFlag, StudyFlag, app, call_verb, print_result
 
 
 @app.command("derive")
@@ -41,22 +42,6 @@ def derive(
     options: ReadOptions,
 ) -> None:
     """Make smaller or joined candidates: each width at each precision, or with no step the usual sizes."""
-    from evalcore.features.derive.verb import derive as derive_candidates
-
     if out is None and study is None:
         raise InputError("The new candidates need somewhere to go. Give --out DIR, --study DIR or both.")
-    with progress_bar() as progress:
-        derivation = derive_candidates(
-            files,
-            truncate=truncate,
-            pca=pca,
-            int8=int8,
-            binary=binary,
-            concat=concat,
-            out=out,
-            force=force,
-            study=study,
-            options=options,
-            progress=progress,
-        )
-    print_result(derivation, as_json)
+    print_result(call_verb(evalcore.derive, locals(), candidates=files), as_json)

@@ -15,11 +15,10 @@ from evalcore.features.derive.plan import Child
 from evalcore.jobs import Study
 from evalcore.present.result import Result
 from evalcore.present.section import Section, Table
-from evalcore.study.settings import Stated
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Derivation(Stated, Result):
+class Derivation(Result):
     """These are the candidates that were made."""
 
     _study: Study

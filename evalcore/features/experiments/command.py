@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import evalcore
 from evalcore.domain import InputError
 from evalcore.readers.options import ReadOptions
 from evalcore.terminal.reading import reading_flags
@@ -16,8 +17,8 @@ from evalcore.terminal.shell import (
     StudyFlag,
     TargetFlag,
     app,
+    call_verb,
     print_result,
-    progress_bar,
     say,
     warn,
 )
@@ -45,22 +46,7 @@ def experiments(
     options: ReadOptions,
 ) -> None:
     """Run the paper's experiments on a data set. With --study, it goes on where it stopped."""
-    from evalcore.features.experiments.verb import experiments as run_experiments
-
-    with progress_bar() as progress:
-        results = run_experiments(
-            folder,
-            log=log,
-            catalogue=catalogue,
-            only=only,
-            runs=runs,
-            target=target,
-            study=study,
-            scheduler=scheduler,
-            options=options,
-            progress=progress,
-        )
-    print_result(results, as_json, details=True)
+    print_result(call_verb(evalcore.experiments, locals()), as_json, details=True)
 
 
 @app.command("online")
@@ -90,21 +76,9 @@ def online(
 ) -> None:
     """Set an A/B/C test's lifts beside the kernel and wide-deep rankings of its arms."""
     from evalcore.features.experiments.online.arms import TEMPLATE
-    from evalcore.features.experiments.online.verb import online as set_beside
 
     if template:
-        if (
-            results
-            or candidates
-            or log
-            or catalogue
-            or control
-            or metric
-            or target
-            or study
-            or scheduler
-            or as_json
-        ):
+        if any([results, candidates, log, catalogue, control, metric, target, study, scheduler, as_json]):
             warn("--template only prints the empty table, so the other arguments have no effect.")
         say(TEMPLATE.strip())
         return
@@ -112,18 +86,4 @@ def online(
         raise InputError(
             "Give the file with your test's results. For an empty one to fill in, use --template."
         )
-    with progress_bar() as progress:
-        answer = set_beside(
-            results,
-            candidates or None,
-            log=log,
-            catalogue=catalogue,
-            control=control,
-            metric=metric,
-            target=target,
-            study=study,
-            scheduler=scheduler,
-            options=options,
-            progress=progress,
-        )
-    print_result(answer, as_json)
+    print_result(call_verb(evalcore.online, locals()), as_json)

@@ -9,13 +9,12 @@ from plotly.graph_objects import Figure
 
 from evalcore.present.result import Result
 from evalcore.present.section import Section, Table
-from evalcore.study.settings import Stated
 
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Experiment(Stated, Result):
+class Experiment(Result):
     """The ``tables`` hold text for reading, and ``rows`` the numbers behind them."""
 
     title: str
@@ -48,7 +47,7 @@ class Experiment(Stated, Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Experiments(Stated, Result):
+class Experiments(Result):
     """Index it by a part's name. ``skipped`` says why a part that was asked for is missing."""
 
     parts: dict[str, Experiment]

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+import evalcore
 from evalcore.readers.options import Kind, ReadOptions
 from evalcore.terminal.reading import reading_flags
-from evalcore.terminal.shell import JsonFlag, StudyFlag, TargetFlag, app, print_result
+from evalcore.terminal.shell import JsonFlag, StudyFlag, TargetFlag, app, call_verb, print_result
 
 
 @app.command("inspect")
@@ -39,22 +40,11 @@ def inspect(
     as_json: JsonFlag = False,
 ) -> None:
     """Say what a file holds, and check the health of its vectors."""
-    from evalcore.features.health.verb import inspect as inspect_file
     from evalcore.study.settings import warn_idle
 
     # As compare spells it, NAME=WHAT, serves too.
     seen = trained_on and trained_on.rpartition("=")[2]
-    result = inspect_file(
-        file,
-        kind=kind,
-        log=log,
-        catalogue=catalogue,
-        cutoff=cutoff,
-        target=target,
-        trained_on=seen,
-        study=study,
-        options=options,
-    )
+    result = call_verb(evalcore.inspect, locals(), source=file, trained_on=seen)
     print_result(result, as_json, details=True)
     if result.health is None:
         warn_idle("vectors", strict=strict)

@@ -13,14 +13,13 @@ from evalcore.features.health.checks.findings import OK
 from evalcore.present.result import Result
 from evalcore.present.section import Section, Table
 from evalcore.readers import Reading
-from evalcore.study.settings import Stated
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Inspection(Stated, Result):
+class Inspection(Result):
     """``health`` is that of the run with the worst finding, number ``run``. It is None for a log or a catalogue."""
 
     _reading: Reading

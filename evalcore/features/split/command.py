@@ -5,9 +5,19 @@ from typing import Annotated
 
 import typer
 
+import evalcore
 from evalcore.readers.options import ReadOptions
 from evalcore.terminal.reading import reading_flags
-from evalcore.terminal.shell import ForceFlag, JsonFlag, LogFlag, StudyFlag, TargetFlag, app, print_result
+from evalcore.terminal.shell import (
+    ForceFlag,
+    JsonFlag,
+    LogFlag,
+    StudyFlag,
+    TargetFlag,
+    app,
+    call_verb,
+    print_result,
+)
 
 CutoffFlag = Annotated[
     str | None, typer.Option("--cutoff", metavar="TIME", help="Hold out all events from this date on.")
@@ -28,9 +38,4 @@ def split(
     options: ReadOptions,
 ) -> None:
     """Divide a log as compare does, so that your own embeddings can train without seeing a test event."""
-    from evalcore.features.split.verb import split as split_events
-
-    print_result(
-        split_events(log, cutoff=cutoff, target=target, out=out, force=force, study=study, options=options),
-        as_json,
-    )
+    print_result(call_verb(evalcore.split, locals(), log=log), as_json)

@@ -11,14 +11,13 @@ from evalcore.domain.log_split import TEST, TRAIN, UNUSED, VALIDATION
 from evalcore.features.split.parts import PARTS, part_table
 from evalcore.present.result import Result
 from evalcore.present.section import Section, Table
-from evalcore.study.settings import Stated
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Split(Stated, Result):
+class Split(Result):
     """``train``, ``validation`` and ``test`` are tables of user, item and timestamp, in the protocol's order.
 
     ``time`` has the timestamp as a date and time in UTC, if the log has dates. In a split by visits, ``visit``

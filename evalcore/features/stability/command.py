@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import evalcore
 from evalcore.models import MODELS
 from evalcore.readers.options import ReadOptions
 from evalcore.terminal.reading import reading_flags
@@ -14,8 +15,8 @@ from evalcore.terminal.shell import (
     StudyFlag,
     TargetFlag,
     app,
+    call_verb,
     print_result,
-    progress_bar,
     warn,
 )
 
@@ -59,20 +60,8 @@ def stability_command(
     options: ReadOptions,
 ) -> None:
     """Tell harmless rotation from real change between runs of one method."""
-    from evalcore.features.stability.verbs import stability
-
     _require_output(consensus, "consensus", [runs, catalogue, log, options], force)
-    with progress_bar() as progress:
-        found = stability(
-            runs,
-            catalogue=catalogue,
-            log=log,
-            swap=swap,
-            target=target,
-            study=study,
-            options=options,
-            progress=progress,
-        )
+    found = call_verb(evalcore.stability, locals())
     if consensus:
         _write(found.consensus(), consensus, "consensus")
     print_result(found, as_json)
@@ -125,25 +114,8 @@ def ship_command(
     options: ReadOptions,
 ) -> None:
     """Say whether a new version can replace the old one. Exits 0 for yes, and 1 for no or cannot tell."""
-    from evalcore.features.stability.verbs import ship
-
     _require_output(aligned, "aligned", [old, new, catalogue, log, options], force)
-    with progress_bar() as progress:
-        found = ship(
-            old,
-            new,
-            catalogue=catalogue,
-            log=log,
-            swap=swap,
-            target=target,
-            trained_on=trained_on and trained_on.removeprefix("new="),
-            min_overlap=min_overlap,
-            max_loss=max_loss,
-            max_lost=max_lost,
-            study=study,
-            options=options,
-            progress=progress,
-        )
+    found = call_verb(evalcore.ship, locals(), trained_on=trained_on and trained_on.removeprefix("new="))
     if aligned and aligned.exists() and not (found.ship or force):
         warn(f"{aligned} is left as it was, since the answer is not yes. To replace it anyway, pass --force.")
     elif aligned:

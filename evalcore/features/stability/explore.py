@@ -22,11 +22,10 @@ from evalcore.geometry.shared import SAMPLE_SEED, SharedItems
 from evalcore.present.result import Result
 from evalcore.present.section import Section, Table
 from evalcore.present.theme import escape
-from evalcore.study.settings import Stated
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Exploration(Stated, Result):
+class Exploration(Result):
     """This holds each side's first run, on the items that both have. ``change`` is None until it is measured."""
 
     names: tuple[str, ...]

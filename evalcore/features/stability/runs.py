@@ -25,7 +25,6 @@ from evalcore.geometry.shared import SharedItems
 from evalcore.present.notebook import notebook_extra
 from evalcore.present.result import Result
 from evalcore.present.section import Fact, Section, Table
-from evalcore.study.settings import Stated
 
 if TYPE_CHECKING:
     from ipywidgets import Widget
@@ -63,7 +62,7 @@ class Picture:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RunStability(Stated, Result):
+class RunStability(Result):
     """This holds how far the runs of one candidate agree, with the swap tests that have been made."""
 
     summary: Stability

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+import evalcore
 from evalcore.domain import InputError
 from evalcore.features.split.command import CutoffFlag
 from evalcore.pretrain import PRETRAINERS
@@ -20,8 +21,8 @@ from evalcore.terminal.shell import (
     SchedulerFlag,
     StudyFlag,
     app,
+    call_verb,
     print_result,
-    progress_bar,
     warn,
 )
 
@@ -72,30 +73,11 @@ def train(
     options: ReadOptions,
 ) -> None:
     """Make embeddings from a log's training part and a catalogue. Exits 1 if only some runs finish."""
-    from evalcore.features.train.verb import train as train_runs
-
+    flags = dict(locals())
     if out is None and study is None:
         raise InputError("The runs need somewhere to go. Give --out DIR, --study DIR or both.")
-    given = {"dim": dim, "window": window, "negatives": negatives, "epochs": epochs, "rate": rate}
-    given |= {"source": source, "head": head, "target": target, "model": model, "prefix": prefix}
-    settings: dict[str, Any] = {key: text for key, text in given.items() if text is not None}
-    with progress_bar() as progress:
-        training = train_runs(
-            method,
-            log=log,
-            catalogue=catalogue,
-            runs=runs,
-            seed=seed,
-            name=name,
-            cutoff=cutoff,
-            out=out,
-            force=force,
-            study=study,
-            scheduler=scheduler,
-            options=options,
-            progress=progress,
-            **settings,
-        )
+    settings = {key: flags[key] for key in SETTINGS if flags[key] is not None}
+    training = call_verb(evalcore.train, flags, **settings)
     for label, error in training.failures.items():
         warn(f"{label} failed. {error}")
     print_result(training, as_json)

@@ -11,14 +11,13 @@ from evalcore.domain.wording import counted, listed
 from evalcore.jobs import Job, Study
 from evalcore.present.result import Result
 from evalcore.present.section import Section, Table
-from evalcore.study.settings import Stated
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TrainedRuns(Stated, Result):
+class TrainedRuns(Result):
     """These are the runs that were asked for, finished or failed."""
 
     _study: Study

@@ -18,14 +18,13 @@ from evalcore.geometry.alignment import align_to
 from evalcore.geometry.neighbours import chance_overlap
 from evalcore.present.result import Result
 from evalcore.present.section import Section
-from evalcore.study.settings import Stated
 
 _LISTED_ITEMS = 100
 _OUTCOMES = {True: "Passed", False: "Failed", None: "Cannot tell"}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ShipCheck(Evidence, Stated, Result):
+class ShipCheck(Evidence, Result):
     """The first run of the old version is checked against the first of the new."""
 
     old: Embeddings
