@@ -1,5 +1,6 @@
 """The other candidates held against the one in production."""
 
+import math
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +51,8 @@ class Decision:
             return None, ""
         stakes = [(pick.at_worst, next(iter(pick.rivals), ""))]
         for name, lift in () if self.verdict.partly_retrained else self.deciding_lifts.items():
+            if math.isinf(lift.high):
+                continue
             if pick.name == self.current and lift.high > 0:
                 stakes.append((1 - 1 / (1 + lift.high), name))
             elif pick.name == name and self.current in self.verdict.losses:

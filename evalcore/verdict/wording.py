@@ -290,13 +290,17 @@ def on_challenger(verdict: "Verdict") -> str:
     """Say why the advice is to stay, with the interval that decided."""
     if not (decision := verdict.decision) or verdict.conclusion.kind is not Kind.STAY:
         return ""
-    stays = verdict.conclusion.proven
     if not (name := decision.challenger):
-        alone = "The estimate rules the others out." if stays else "No other candidate has a fair score."
+        alone = (
+            "The estimate rules the others out."
+            if verdict.screened
+            else "No other candidate has a fair score."
+        )
         return _on_current(verdict) or alone
+    estimate = " by the estimate alone" if verdict.partly_retrained else ""
     return join(
         _on_current(verdict),
-        f"The best challenger, {quoted(name)}, scores {on_lift(decision.deciding_lift(name))}.",
+        f"The best challenger{estimate}, {quoted(name)}, scores {on_lift(decision.deciding_lift(name))}.",
     )
 
 
@@ -390,7 +394,7 @@ def _on_bound(verdict: "Verdict") -> str:
 
 def _on_best_of(verdict: "Verdict") -> str:
     """Name the pick after a headline that does not."""
-    if verdict.pick == verdict.current or len(verdict.fair) < 2:
+    if verdict.pick == verdict.current or (len(verdict.fair) < 2 and not verdict.current):
         return ""
     among = "Of the others" if verdict.current else "Among them"
     return f"{among}, take {quoted(verdict.pick or '')}. {_on_bound(verdict)}"
@@ -427,7 +431,8 @@ def _why_stay(decision: "Decision") -> str:
     if share is None or share == 1:
         return ", though there is no bound on what another could gain"
     if not share:
-        return ": no challenger does better" if decision.challengers else ""
+        tested = "tested " if verdict.untested else ""
+        return f": no {tested}challenger does better" if decision.challengers else ""
     return f": the most that {quoted(rival)} could gain is {percent(share / (1 - share))}"
 
 

@@ -145,6 +145,11 @@ def test_staying_never_claims_less_than_the_lift_on_screen_leaves_open():
     assert results.brief().headline == f"Stay with “now”: the most that “a” could gain is {high:.1%}."
 
 
+def test_a_current_candidate_with_no_hits_is_not_said_to_be_within_reach():
+    results = judged({"a": 0.4, "now": 0.0}, current="now")
+    assert (results.decision().advice, results.decision().at_stake[0]) == ("switch", 0)
+
+
 def test_a_leaked_current_candidate_is_never_the_pick():
     results = judged({"a": 0.3, "b": 0.2, "now": 0.4}, current="now", leaked=["now"])
     assert (results.verdict().pick, results.decision().advice) == ("a", "stay")

@@ -69,11 +69,12 @@ def answer_section(comparison: "Comparison", task: str) -> Section:
 
 def lift_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
     verdict = comparison.verdict(focus.task)
-    if verdict.decision and verdict.decision.challengers:
+    drawn = verdict.partly_retrained or verdict
+    if verdict.decision and drawn.decision and drawn.decision.challengers:
         yield Section(
             "Against the current candidate",
             verdict.decision.sentence(),
-            figure=lambda: figures.lifts_figure(verdict, comparison.colours),
+            figure=lambda: figures.lifts_figure(drawn, comparison.colours),
             detail=True,
         )
 
