@@ -1,5 +1,6 @@
 """The sixteen candidates on which cheap scores are judged, three text encoders among them."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ CANDIDATES: dict[str, tuple[str, dict[str, Any]]] = {
     "albert-768": ("encoder", {"model": "albert/albert-base-v2"}),
     "random-32": ("random", {}),
 }
+DIMENSIONS = {name: int(re.findall(r"-(\d+)", name)[0]) for name in CANDIDATES}
 
 
 def candidate_path(name: str, data: DataSet, cache: Path) -> Path:

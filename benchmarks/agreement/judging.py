@@ -1,6 +1,7 @@
 """What retraining says of the candidates under one use and metric, and how far each score strays from that."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from typing import Self
 
@@ -79,12 +80,14 @@ class Judge:
         return float(np.sqrt(np.square(residuals[better]).sum() / np.square(scores[better]).sum()))
 
 
+@cache
 def scored_truth(name: str) -> pd.DataFrame:
     """A data set's fits, of the candidates that were scored too."""
     truth = read_truth(name)
     return truth[truth["candidate"].isin(read_scores()[name]["recommend"]["kernel"]["cpu_seconds"])]
 
 
+@cache
 def measured_errors(without: str | None = None) -> Errors:
     """By task, score and metric: the largest error over the stored data sets, but for the one named."""
     errors: Errors = {}

@@ -1,4 +1,4 @@
-"""How well each cheap score predicts retraining: python -m benchmarks.agreement.report FOLDER... --cache DIR
+"""How well each cheap score predicts retraining: python -m benchmarks.agreement.report [FOLDER... --cache DIR]
 
 Scores the candidates, holds that against the retraining that `benchmarks.agreement.truth` left in truth/, and
 writes the errors that the product reads to evalcore/scores/errors.json.
@@ -6,16 +6,27 @@ writes the errors that the product reads to evalcore/scores/errors.json.
 
 import argparse
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.agreement.bounds import (
+    PLAIN_RULE,
+    SIZES,
+    coverage,
+    least_stray,
+    measured_strays,
+    model_stray,
+    model_trials,
+    score_stray,
+    score_trials,
+)
+from benchmarks.agreement.candidates import DIMENSIONS
 from benchmarks.agreement.judging import Judge, measured_errors, scored_truth
 from benchmarks.agreement.rivals import RIVALS
-from benchmarks.agreement.scoring import LEADING, read_scores, score_all, timed_outcome
-from benchmarks.agreement.shortlists import SUBSET, grades_of, shortlists
+from benchmarks.agreement.scoring import LEADING, read_scores, score_all
 from benchmarks.agreement.truth import MAIN_METRICS
 from benchmarks.data_set import DataSet
 from benchmarks.timing import print_table
@@ -25,27 +36,31 @@ from evalcore.scores.errors import ERRORS_FILE
 from evalcore.tasks.method import Method
 from evalcore.tasks.table import metrics_of
 
+REPORTED = [
+    (score, metric) for score in LEADING for metric in (MAIN_METRICS[score.task], metrics_of(score.task)[0])
+]
 
-def judged(score: Method, sets: Sequence[DataSet], metric: str) -> Iterator[tuple[DataSet, Judge]]:
-    for data in sets:
-        if judge := Judge.of(score, scored_truth(data.name), metric):
+
+def judged(score: Method, metric: str) -> Iterator[tuple[str, Judge]]:
+    for data in read_scores():
+        if judge := Judge.of(score, scored_truth(data), metric):
             yield data, judge
 
 
-def stored_values(data: DataSet, task: str, name: str, key: str, judge: Judge) -> pd.Series:
-    return pd.Series(read_scores()[data.name][task][name][key])[judge.truth.index]
+def stored_values(data: str, task: str, name: str, key: str, judge: Judge) -> pd.Series:
+    return pd.Series(read_scores()[data][task][name][key])[judge.truth.index]
 
 
 def label(score: Method) -> str:
     return f"{score.use or score.task}, `{score.name}`"
 
 
-def print_agreement(sets: Sequence[DataSet]) -> None:
+def print_agreement() -> None:
     rows = []
     for score in LEADING:
         metric, other = MAIN_METRICS[score.task], metrics_of(score.task)[0]
-        others = dict(judged(score, sets, other))
-        for data, judge in judged(score, sets, metric):
+        others = dict(judged(score, other))
+        for data, judge in judged(score, metric):
             truth, better = judge.truth, judge.better_half
             scores = stored_values(data, score.task, score.name, metric, judge)
             rho, lost = spearman(scores, truth), f"{regret(scores, truth):.1%}"
@@ -61,7 +76,7 @@ def print_agreement(sets: Sequence[DataSet]) -> None:
                 [
                     *(
                         label(score),
-                        data.name,
+                        data,
                         len(truth),
                         f"{rho.value:.2f} ({rho.low:.2f} to {rho.high:.2f})",
                     ),
@@ -81,73 +96,100 @@ def print_agreement(sets: Sequence[DataSet]) -> None:
     print_table([*header, "Regret", "CPU seconds", "Cheaper"], rows)
 
 
-def print_rivals(sets: Sequence[DataSet]) -> None:
+def print_rivals() -> None:
     """Every score and rival against every use's judge."""
     rows, names = [], [*SCORES.names(), *RIVALS]
     for score in LEADING:
         metric = MAIN_METRICS[score.task]
-        for data, judge in judged(score, sets, metric):
+        for data, judge in judged(score, metric):
             keys = dict.fromkeys(SCORES.names(score.task), metric) | dict.fromkeys(RIVALS, "value")
             found = {
                 name: f"{spearman(stored_values(data, score.task, name, key, judge), judge.truth).value:.2f}"
                 for name, key in keys.items()
             }
-            rows.append([score.use or score.task, data.name, *(found.get(name, "") for name in names)])
+            rows.append([score.use or score.task, data, *(found.get(name, "") for name in names)])
     print_table(["Use", "Data set", *(name if name in RIVALS else f"`{name}`" for name in names)], rows)
 
 
-def print_shortlists(sets: Sequence[DataSet], cache: Path) -> None:
-    errors, elsewhere = measured_errors(), {data: measured_errors(without=data.name) for data in sets}
+def print_bounds() -> None:
+    """Each cell holds the figures for the three sizes of subset."""
     rows = []
-    for score in LEADING:
-        for metric, error in errors.get(score.task, {}).get(score.name, {}).items():
-            tables, unseen = [], []
-            for data, judge in judged(score, sets, metric):
-                outcomes = {name: timed_outcome(score, name, data, cache)[0] for name in judge.truth.index}
-                grades = grades_of(outcomes, data, score.task, metric)
-                tables.append(shortlists(grades, judge, error))
-                unseen.append(
-                    shortlists(
-                        grades, judge, elsewhere[data].get(score.task, {}).get(score.name, {}).get(metric)
-                    )
-                )
-            table = pd.concat(tables)
-            whole, small = table[table["field"] > SUBSET], table[table["field"] == SUBSET]
-            rows.append(
-                [
-                    *(label(score), metric, f"{error:.1%}", f"{whole['near'].sum()} of {len(whole)}"),
-                    *(
-                        ", ".join(map(str, whole["size"])),
-                        f"{small['near'].mean():.1%}",
-                        f"{small['best'].mean():.1%}",
-                    ),
-                    *(f"{small['size'].mean():.1f}", f"{pd.concat(unseen)['near'].mean():.1%}"),
-                ]
+    for score, metric in REPORTED:
+        stray = score_stray(score, metric)
+        for name, trial in score_trials(score, metric).items():
+            picks = [trial.picks(stray, size) for size in SIZES]
+            smaller = [trial.picks(stray, size, DIMENSIONS) for size in SIZES]
+            elsewhere = score_stray(score, metric, without=name)
+            cells = (
+                [(each["lost"] <= each["at_worst"]).mean() for each in picks],
+                [each["at_worst"].median() for each in picks],
+                [(each["lost"] <= each["at_worst"]).mean() for each in smaller],
+                [coverage([trial], elsewhere, size) for size in SIZES],
             )
-    header = [
-        "Use and score",
-        "Metric",
-        "Error",
-        "Whole field: kept",
-        "Its sizes",
-        "Of four: kept",
-        "The very best",
+            rows.append([label(score), metric, f"{stray:.1%}", name, *map(percents, cells)])
+    header = ["Use and score", "Metric", "Stray", "Data set", "Holds, %", "Median bound, %"]
+    print_table([*header, "Holds when the smaller is preferred", "Holds with the set left out"], rows)
+
+
+def print_plain_rule() -> None:
+    score, rows = SCORES.named("kernel-transformer"), []
+    stray = score_stray(score, "ndcg")
+    for size in SIZES:
+        picks = pd.concat(
+            {name: trial.picks(stray, size) for name, trial in score_trials(score, "ndcg").items()}
+        )
+        rows.append([size])
+        for limit in picks["at_worst"], (PLAIN_RULE - picks["lead"]).clip(lower=0):
+            rows[-1] += [
+                f"{(picks['lost'] <= limit).groupby(level=0).mean().min():.1%}",
+                f"{limit.median():.1%}",
+            ]
+    print_table(["Candidates", "The bound holds", "Its median", "The plain rule holds", "Its median"], rows)
+
+
+def print_models() -> None:
+    rows = [
+        [task, name, f"{least_stray(*trials):.1%}"]
+        + [percents(coverage(trials, model_stray(task), size) for size in SIZES)]
+        for task in MAIN_METRICS
+        for name, trials in model_trials(task).items()
     ]
-    print_table([*header, "Mean size", "Kept, error from the other data sets"], rows)
+    print_table(["Task", "Data set", "A model's stray from another", "Holds with the largest, %"], rows)
+
+
+def print_lifts() -> None:
+    """Each cell holds a figure for each data set."""
+    errors, rows = measured_errors(), []
+    for score, metric in REPORTED:
+        trials, error = score_trials(score, metric), errors[score.task][score.name][metric]
+        found = pd.DataFrame(trial.lifts(error) for trial in trials.values())
+        elsewhere = (
+            trial.lifts(measured_errors(without=name)[score.task][score.name][metric])["covered"]
+            for name, trial in trials.items()
+        )
+        cells = *(found[figure] for figure in found), elsewhere
+        rows.append([label(score), metric, f"{error:.1%}", ", ".join(trials), *map(percents, cells)])
+    header = ["Use and score", "Metric", "Error", "Data sets", "Covered, %", "Median half-width, %"]
+    print_table([*header, "Worse and passed, %", "Covered with the set left out"], rows)
+
+
+def percents(shares: Iterable[float]) -> str:
+    return ", ".join(f"{100 * share:.1f}".removesuffix(".0") for share in shares)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--cache", type=Path, required=True, help="keeps the candidates and their outcomes")
+    parser.add_argument("folders", nargs="*", type=Path, help="to score again; else the stored scores serve")
+    parser.add_argument("--cache", type=Path, help="keeps the candidates and their outcomes")
     arguments = parser.parse_args()
-    sets = [DataSet.read(folder) for folder in arguments.folders]
-    for data in sets:
-        score_all(data, arguments.cache)
-    ERRORS_FILE.write_text(json.dumps(measured_errors(), indent=2) + "\n", encoding="utf-8")
-    print_agreement(sets)
-    print_rivals(sets)
-    print_shortlists(sets, arguments.cache)
+    if arguments.folders and not arguments.cache:
+        parser.error("Scoring needs --cache.")
+    for folder in arguments.folders:
+        score_all(DataSet.read(folder), arguments.cache)
+    measured = {"error": measured_errors(), "stray": measured_strays()}
+    ERRORS_FILE.write_text(json.dumps(measured, indent=2) + "\n", encoding="utf-8")
+    for table in print_agreement, print_rivals, print_bounds, print_plain_rule, print_models, print_lifts:
+        table()
 
 
 if __name__ == "__main__":
