@@ -2,15 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, permutations
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.agreement.candidates import DIMENSIONS
 from benchmarks.agreement.fields import Grades, fields_of
-from benchmarks.agreement.judging import Errors
+from benchmarks.agreement.judging import Errors, measured_errors
 from benchmarks.agreement.scoring import LEADING
 from benchmarks.agreement.truth import MAIN_METRICS
 from evalcore.models import MODELS
@@ -19,10 +20,10 @@ from evalcore.tasks.method import Method
 from evalcore.tasks.table import metrics_of
 from evalcore.verdict.decision import DEFAULT_MARGIN
 from evalcore.verdict.pick import bound, choose
-from evalcore.verdict.scoreboard import Loss, Scoreboard
+from evalcore.verdict.scoreboard import Grade, Loss, Scoreboard
 
 SIZES = 2, 4, 8
-COVERAGE = 0.95
+COVERAGE, LIFT_COVERAGE, WRONGLY_PASSED = 0.95, 0.9, 0.025
 PLAIN_RULE = 0.07
 """The rival of the bound for a transformer by NDCG: this share, less the pick's lead."""
 
@@ -70,8 +71,8 @@ class Trial:
         """Over all pairs: how often the deciding lift is ``covered``, its median ``half_width``, and how often the
         gate ``passed`` a challenger that is truly worse than the margin.
         """
-        board, pairs = Scoreboard(self.grades, error), list(permutations(self.truth, 2))
-        lifts = pd.DataFrame(vars(board.lift(*pair, among=1)) for pair in pairs)
+        board, pairs = Scoreboard(self.grades), list(permutations(self.truth, 2))
+        lifts = pd.DataFrame(vars(board.deciding_lift(*pair, 1, error)) for pair in pairs)
         true = pd.Series(self.truth[challenger] / self.truth[current] - 1 for challenger, current in pairs)
         return {
             "covered": true.between(lifts["low"], lifts["high"]).mean(),
@@ -88,14 +89,28 @@ def score_trials(score: Method, metric: str) -> dict[str, Trial]:
 
 @cache
 def model_trials(task: str) -> dict[str, tuple[Trial, ...]]:
-    """By data set: each of the models that share a use, held against each other as if that one were served."""
+    """By data set: each of the models that share a use, held against each other as if that one were served.
+
+    Their grades count as free of chance. Otherwise its allowance would hide a stray that more users do not remove.
+    """
     return {
         name: tuple(
-            Trial(judge, {each: grade.mean.value for each, grade in served.items()})
+            Trial(
+                {each: _exact(grade) for each, grade in judge.items()},
+                {each: grade.mean.value for each, grade in served.items()},
+            )
             for judge, served in permutations(field.retrained.values(), 2)
         )
         for name, field in fields_of(SCORES.named("kernel", task), MAIN_METRICS[task]).items()
     }
+
+
+def held(picks: pd.DataFrame) -> float:
+    return float((picks["lost"] <= picks["at_worst"]).mean())
+
+
+def _exact(grade: Grade) -> Grade:
+    return Grade.of([[replace(grade.mean, deviations=np.zeros(1))]])
 
 
 def coverage(trials: Sequence[Trial], stray: float, size: int) -> float:
@@ -116,14 +131,49 @@ def least_stray(*trials: Trial) -> float:
     return step / _STEPS
 
 
+@cache
 def score_stray(score: Method, metric: str, without: str | None = None) -> float:
-    """That of the worst data set, but for the one named."""
-    return max(least_stray(trial) for name, trial in score_trials(score, metric).items() if name != without)
+    """That of the worst data set, but for the one named. It must also cover a pick that is preferred for its size."""
+    trials = [trial for name, trial in score_trials(score, metric).items() if name != without]
+    stray = max(map(least_stray, trials))
+    while any(
+        held(trial.picks(stray, size, DIMENSIONS)) < COVERAGE for trial in trials for size in SIZES[:-1]
+    ):
+        stray = round(stray + 1 / _STEPS, 3)
+    return stray
 
 
 def model_stray(task: str) -> float:
     """That of the worst data set, by the main metric."""
     return max(least_stray(*trials) for trials in model_trials(task).values())
+
+
+@cache
+def least_lift_error(trial: Trial) -> float:
+    """The least with which the deciding lifts cover the truth, and the gate keeps out what is worse."""
+
+    def holds(step: int) -> bool:
+        found = trial.lifts(step / _STEPS)
+        return found["covered"] >= LIFT_COVERAGE and found["passed"] <= WRONGLY_PASSED
+
+    return bisect_left(range(_STEPS), True, lo=1, key=holds) / _STEPS
+
+
+def lift_error(score: Method, metric: str, without: str | None = None) -> float:
+    """That of the worst data set, but for the one named, and no less than the score's error."""
+    needed = (
+        least_lift_error(trial) for name, trial in score_trials(score, metric).items() if name != without
+    )
+    return max(measured_errors(without)[score.task][score.name][metric], *needed)
+
+
+def measured_lift_errors() -> Errors:
+    """By task, score and metric."""
+    errors: Errors = {}
+    for score in LEADING:
+        by_metric = {metric: lift_error(score, metric) for metric in metrics_of(score.task)}
+        errors.setdefault(score.task, {})[score.name] = by_metric
+    return errors
 
 
 def measured_strays() -> Errors:

@@ -16,7 +16,10 @@ from benchmarks.agreement.bounds import (
     PLAIN_RULE,
     SIZES,
     coverage,
+    held,
     least_stray,
+    lift_error,
+    measured_lift_errors,
     measured_strays,
     model_stray,
     model_trials,
@@ -121,9 +124,9 @@ def print_bounds() -> None:
             smaller = [trial.picks(stray, size, DIMENSIONS) for size in SIZES]
             elsewhere = score_stray(score, metric, without=name)
             cells = (
-                [(each["lost"] <= each["at_worst"]).mean() for each in picks],
+                map(held, picks),
                 [each["at_worst"].median() for each in picks],
-                [(each["lost"] <= each["at_worst"]).mean() for each in smaller],
+                map(held, smaller),
                 [coverage([trial], elsewhere, size) for size in SIZES],
             )
             rows.append([label(score), metric, f"{stray:.1%}", name, *map(percents, cells)])
@@ -148,24 +151,22 @@ def print_plain_rule() -> None:
 
 
 def print_models() -> None:
-    rows = [
-        [task, name, f"{least_stray(*trials):.1%}"]
-        + [percents(coverage(trials, model_stray(task), size) for size in SIZES)]
-        for task in MAIN_METRICS
-        for name, trials in model_trials(task).items()
-    ]
+    rows = []
+    for task in MAIN_METRICS:
+        for name, trials in model_trials(task).items():
+            holds = (coverage(trials, model_stray(task), size) for size in SIZES)
+            rows.append([task, name, f"{least_stray(*trials):.1%}", percents(holds)])
     print_table(["Task", "Data set", "A model's stray from another", "Holds with the largest, %"], rows)
 
 
 def print_lifts() -> None:
     """Each cell holds a figure for each data set."""
-    errors, rows = measured_errors(), []
+    rows = []
     for score, metric in REPORTED:
-        trials, error = score_trials(score, metric), errors[score.task][score.name][metric]
+        trials, error = score_trials(score, metric), lift_error(score, metric)
         found = pd.DataFrame(trial.lifts(error) for trial in trials.values())
         elsewhere = (
-            trial.lifts(measured_errors(without=name)[score.task][score.name][metric])["covered"]
-            for name, trial in trials.items()
+            trial.lifts(lift_error(score, metric, name))["covered"] for name, trial in trials.items()
         )
         cells = *(found[figure] for figure in found), elsewhere
         rows.append([label(score), metric, f"{error:.1%}", ", ".join(trials), *map(percents, cells)])
@@ -186,7 +187,7 @@ def main() -> None:
         parser.error("Scoring needs --cache.")
     for folder in arguments.folders:
         score_all(DataSet.read(folder), arguments.cache)
-    measured = {"error": measured_errors(), "stray": measured_strays()}
+    measured = {"error": measured_errors(), "lift_error": measured_lift_errors(), "stray": measured_strays()}
     ERRORS_FILE.write_text(json.dumps(measured, indent=2) + "\n", encoding="utf-8")
     for table in print_agreement, print_rivals, print_bounds, print_plain_rule, print_models, print_lifts:
         table()

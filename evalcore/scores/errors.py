@@ -15,6 +15,11 @@ def measured_error(score: Method, metric: str) -> float | None:
     return _measured("error", score.task).get(score.name, {}).get(metric)
 
 
+def measured_lift_error(score: Method, metric: str) -> float | None:
+    """Return the error that lifts over the current candidate need to cover retraining. It is never the smaller."""
+    return _measured("lift_error", score.task).get(score.name, {}).get(metric)
+
+
 def measured_stray(method: Method, metric: str) -> float | None:
     """Return what a pick's bound allows for this judge not being the served model, or None if not measured."""
     return _measured("stray", method.task).get(method.name, {}).get(metric)

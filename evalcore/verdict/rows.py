@@ -74,7 +74,7 @@ class ResultRow:
 
 @dataclass(frozen=True)
 class Contest:
-    """What a table depends on besides outcomes: for each metric the judge's error and stray, and for each
+    """What a table depends on besides outcomes: for each metric the judge's errors and stray, and for each
     candidate the ``random`` baseline of its width."""
 
     errors: Mapping[str, float | None]
@@ -82,6 +82,7 @@ class Contest:
     leaked: Collection[str] = ()
     current: str | None = None
     strays: Mapping[str, float | None] = field(default_factory=dict)
+    lift_errors: Mapping[str, float | None] = field(default_factory=dict)
 
 
 ROWS_FORMAT = [ROWS_VERSION, [each.name for each in (*fields(ResultRow), *fields(Estimate))], Loss._fields]
@@ -99,6 +100,7 @@ def method_rows(grader: Grader, method: Method, contest: Contest, outcomes: Outc
         board = Scoreboard(
             grade(grader, metric, outcomes), error, contest.leaked, contest.strays.get(metric, 0.0)
         )
+        lift_errors = {contest.current: error and contest.lift_errors.get(metric)}
         common = grade(common_grader, metric, outcomes) if common_grader else board.scores
         leaked = sorted((name for name in outcomes if name in contest.leaked), key=board.value, reverse=True)
         candidates, standing, losses = board.candidates + leaked, contenders(board), board.losses()
@@ -139,7 +141,10 @@ def method_rows(grader: Grader, method: Method, contest: Contest, outcomes: Outc
                     details=_mean_details(flat[name]),
                     baseline=plain[0] if plain else None,
                     lifts={rival: board.lift(name, rival) for rival in among},
-                    sure_lifts={rival: board.lift(name, rival, count) for rival, count in among.items()},
+                    sure_lifts={
+                        rival: board.deciding_lift(name, rival, count, lift_errors.get(rival))
+                        for rival, count in among.items()
+                    },
                     losses=losses.get(name, {}),
                     error=error,
                     leaked=name in leaked,

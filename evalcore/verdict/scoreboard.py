@@ -25,6 +25,11 @@ from evalcore.tasks.task import Grader, Role, is_baseline, is_random
 Outcomes = Mapping[str, Sequence[Sequence[Any]]]
 """Under one method: each candidate's runs, and each run's outcome for every seed."""
 
+TRUSTED_LEAD = 0.8
+"""How much of a stand-in's lead a bound counts on: the served model often finds a smaller one."""
+DOUBTED_LIFT = 1 / 3
+"""How much of a score's lift its interval doubts: large lifts miss by more than small ones."""
+
 
 @dataclass(frozen=True, eq=False)
 class Grade:
@@ -71,7 +76,8 @@ class Loss(NamedTuple):
 
     def at_worst(self, rivals: int = 1) -> float:
         """Return the share with all its allowances. It is endless where the stray is unknown."""
-        return self.share + math.hypot(*self.parts(rivals))
+        share = max(self.share, TRUSTED_LEAD * self.share) if self.stray else self.share
+        return share + math.hypot(*self.parts(rivals))
 
 
 def grade(grader: Grader, metric: str, outcomes: Outcomes) -> dict[str, Grade]:
@@ -151,6 +157,14 @@ class Scoreboard:
             / bottom.mean.value
         )
         return Estimate(ratio - 1, max(-1.0, ratio - 1 - half), ratio - 1 + half, n)
+
+    def deciding_lift(self, challenger: str, current: str, among: int, error: float | None) -> Estimate:
+        """Return the lift that a gate goes by. ``error`` is the score's for lifts, if it has one of its own."""
+        if not error:
+            return self.lift(challenger, current, among)
+        lift = replace(self, error=error).lift(challenger, current, among)
+        half = math.hypot(lift.high - lift.value, DOUBTED_LIFT * lift.value)
+        return replace(lift, low=max(-1.0, lift.value - half), high=lift.value + half)
 
     def loss(self, name: str, rival: str) -> Loss:
         """Return what a candidate loses against a rival. One case, or no hit at all, could hide any loss."""

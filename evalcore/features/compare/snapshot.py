@@ -15,7 +15,7 @@ from evalcore.features.health.leaks import leak_states
 from evalcore.jobs import Job, Study
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
-from evalcore.scores.errors import measured_error, measured_stray
+from evalcore.scores.errors import measured_error, measured_lift_error, measured_stray
 from evalcore.store.memory import RESULTS
 from evalcore.study.workflow import Work
 from evalcore.tasks.jobs import RANDOM_DIM
@@ -122,6 +122,7 @@ class Snapshot:
             leaked,
             self.conditions.current,
             strays,
+            {name: measured_lift_error(method, name) for name in metrics if stands_in},
         )
 
     def _conditions(self, cases: Mapping[str, Any], clip: float | None, current: str | None) -> Conditions:
