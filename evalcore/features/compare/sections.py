@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from evalcore.domain.wording import counted, duration, quoted
+from evalcore.domain.wording import counted, duration, percent, quoted
 from evalcore.features.compare.figures import decision as figures
 from evalcore.features.compare.figures.scores import UNCERTAINTY_READING, uncertainty_figure
-from evalcore.features.compare.repeats import repeat_sections
 from evalcore.present.section import Fact, Section, Table
 from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks.inputs import LOG
+from evalcore.tasks.recommend.task import NEW_TO_SHOPPER, REPEATS
 from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import RANDOM, Extra, is_baseline, is_random
 from evalcore.tasks.uses import USES
@@ -124,9 +124,33 @@ def _score_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]
             *(found.sentence for found in comparison.best_uses(task)),
         ],
     )
-    yield from repeat_sections(comparison, task)
+    yield from _repeat_sections(comparison, verdict)
     everything = Table(f"All {task} scores, with coverage and times", scores, shown=False)
     yield replace(summary := summary_section(comparison, task), tables=[*summary.tables, everything])
+
+
+def _repeat_sections(comparison: "Comparison", verdict: Verdict) -> Iterator[Section]:
+    """Repeats need no vectors, so on visits they can hide what vectors add. Each part has its own best baseline."""
+    task, conditions = verdict.task, comparison.conditions
+    if (
+        not (conditions.protocol.by_visit and "repeats" in TASKS[task].slicings and verdict.fair)
+        or verdict.given
+    ):
+        return
+    if len(parts := TASKS[task].slices("repeats", conditions)) < 2:
+        return
+    scores = comparison.slices("repeats", task, verdict.metric, verdict.method)
+    names = [row.candidate for row in verdict.rows if not is_random(row.candidate)]
+    wide = scores.assign(cell=scores.apply("{0.value:.4f} ({0.low:.4f} to {0.high:.4f})".format, axis=1))
+    wide = wide.pivot(index="candidate", columns="slice").loc[names]
+    share, leader = percent(parts[REPEATS].mean()), verdict.leader.candidate
+    said = f"{share} of the {len(parts[REPEATS]):,} tested items are repeats, which need no vectors."
+    for part, title in ((REPEATS, "repeats"), (NEW_TO_SHOPPER, "new items")):
+        cells, rival = wide["cell", part], wide["value", part][list(filter(is_baseline, names))].idxmax()
+        said += f" On {title}, {quoted(leader)} scores {cells[leader]} and {baseline_title(rival)} {cells[rival]}."
+    name = f"{verdict.metric_title} on each part, with 95% intervals"
+    table = titled_table(comparison, task, name, wide["cell"].rename_axis(columns=None).reset_index())
+    yield Section("Repeats and new items", said, tables=[replace(table, numbers=scores)])
 
 
 def summary_section(comparison: "Comparison", task: str, method: str | None = None) -> Section:

@@ -14,8 +14,6 @@ from evalcore.metrics.correction import effective_sample_size, popularity_weight
 from evalcore.metrics.item_lists import seen_items
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.metrics.table import RANKING_METRICS
-from evalcore.models import MODELS
-from evalcore.scores import SCORES
 from evalcore.tasks.inputs import LABELS, LOG
 from evalcore.tasks.jobs import Request
 from evalcore.tasks.method import Method
@@ -135,8 +133,6 @@ class Recommend(Task):
                 f"{cases.same_time_share:.0%} of the targets share their time with the event before, so the task is "
                 "basket completion, not the next visit."
             )
-        if protocol.by_visit and not method.exact and (method in SCORES or method in MODELS):
-            yield "How far this judge strays from a served model was measured on single events, not on whole visits."
         if context.copies.abound:
             share = percent(context.copies.share)
             yield f"{share} of the test users copy another's history. The intervals count copies as one case."

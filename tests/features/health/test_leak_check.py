@@ -16,6 +16,7 @@ STEPS = np.arange(len(LOG)) % 8
 SPLITS = {
     "last event": LAST,
     "cutoff": split_log(LOG, None, Protocol(cutoff="2020-09-19")),
+    "visits": split_log(replace(LOG, visits=STEPS // 2), None, Protocol(target="visit")),
     "own": split_log(replace(LOG, marks=np.where(STEPS >= 6, TEST, TRAIN).astype(np.int8)), None, Protocol()),
 }
 every_split = pytest.mark.parametrize("split", SPLITS.values(), ids=SPLITS)
