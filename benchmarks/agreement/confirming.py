@@ -14,7 +14,7 @@ from evalcore.models import MODELS
 from evalcore.scores.errors import measured_stray
 from evalcore.tasks.table import TASKS
 from evalcore.verdict.confirming import with_fits, worth_fitting
-from evalcore.verdict.pick import Losses, choose
+from evalcore.verdict.pick import Losses, Pick, choose
 from evalcore.verdict.scoreboard import Scoreboard
 
 MARGIN = 0.03
@@ -22,14 +22,14 @@ SUBSETS, LEFT_OUT = 100, 4
 """One field is one case, so the share within the margin is also taken over fields that leave a few out."""
 
 
-def confirm(scored: Losses, retrained: Losses) -> tuple[str, int]:
+def confirm(scored: Losses, retrained: Losses) -> tuple[Pick, int]:
     """Return the last pick and the number of candidates retrained."""
     fitted: list[str] = []
     while True:
         losses = with_fits(scored, _among(retrained, fitted))
         pick = choose(losses, MARGIN)
         if not (left := [name for name in worth_fitting(losses, pick, fitted, MARGIN) if name not in fitted]):
-            return pick.name, len(fitted)
+            return pick, len(fitted)
         fitted.append(left[0])
 
 
@@ -42,11 +42,12 @@ def replays() -> Iterator[dict[str, object]]:
             scored = Scoreboard(field.scored, stray=measured_stray(score, metric)).losses()
             retrained = Scoreboard(field.retrained[model.name], stray=measured_stray(model, metric)).losses()
             rng, names = np.random.default_rng(0), list(field.truth)
-            fits, losses = [], []
+            fits, losses, bounds = [], [], []
             for some in (names, *(rng.permutation(names)[LEFT_OUT:].tolist() for _ in range(SUBSETS))):
                 pick, count = confirm(_among(scored, some), retrained)
                 fits.append(count / len(some))
-                losses.append(1 - field.truth[pick] / max(field.truth[name] for name in some))
+                losses.append(1 - field.truth[pick.name] / max(field.truth[name] for name in some))
+                bounds.append(np.nan if pick.at_worst is None else pick.at_worst)
             yield {
                 "use": score.use or score.task,
                 "data": data,
@@ -55,6 +56,7 @@ def replays() -> Iterator[dict[str, object]]:
                 "loss": losses[0],
                 "fits in subsets": np.mean(fits[1:]),
                 "within margin": np.mean(np.array(losses[1:]) <= MARGIN),
+                "within bound": np.mean(np.array(losses[1:]) <= bounds[1:]),
             }
 
 

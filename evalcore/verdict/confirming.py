@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from statistics import median_low
 
 from evalcore.verdict.pick import Losses, Pick
 
@@ -9,15 +10,15 @@ from evalcore.verdict.pick import Losses, Pick
 def with_fits(scored: Losses, fitted: Losses) -> Losses:
     """Return the score's losses, corrected by the fits.
 
-    Two retrained candidates are compared by their fits. One that is not retrained is taken to hold up as well as
-    any that is, so a fit that disappoints moves its own candidate down against all the others.
+    Two retrained candidates are compared by their fits. One that is not retrained is taken to hold up like the
+    median of those that are, or the better of two, so a fit that disappoints moves its own candidate alone.
     """
     names = [name for name in fitted if name in scored]
     surprises = dict.fromkeys(names[:1], 0.0) | {
         name: _log_ratio(fitted[name][names[0]].share) - _log_ratio(scored[name][names[0]].share)
         for name in names[1:]
     }
-    drops = {name: surprise - min(surprises.values()) for name, surprise in surprises.items()}
+    drops = {name: surprise - median_low(surprises.values()) for name, surprise in surprises.items()}
     return {
         name: {
             rival: fitted[name][rival]
