@@ -66,7 +66,7 @@ def lacking_evidence(judge: str, current: Side, challenger: Side, flag: str = ""
         yield Lack(
             f"{name} saw the test's answers",
             "Train it again on the training part",
-            "evalcore split writes it",
+            "evalcore split writes it, given the same --target",
             "download it on the Data page",
         )
     elif challenger.leak == "unknown":
