@@ -110,18 +110,18 @@ class Brief:
 
     @property
     def in_people(self) -> str:
-        """The pick's hit rate, beside those of the current candidate and of what needs no vectors."""
+        """The pick's hit rate, beside those of the current candidate or its challenger, and of what needs no vectors."""
         verdict, task = self._counted, TASKS[self.verdict.task]
         if self.verdict.conclusion.kind in _NO_WINNER:
             return verdict.objection
         rows, name = {row.candidate: row for row in verdict.plain_rows}, self.verdict.pick or ""
-        if name == verdict.current and verdict.decision:
-            name = verdict.decision.challenger or name
+        decision = verdict.decision
+        other = decision.challenger if decision and name == decision.current else verdict.current
         hits = rows[name].score
         rivals = [
             row
             for rival, row in rows.items()
-            if (is_baseline(rival) and not is_random(rival)) or (rival == verdict.current != name)
+            if (is_baseline(rival) and not is_random(rival)) or rival == other
         ]
         # Rounding must not make a lead look like a draw.
         fine = _of_100(hits.value) in [_of_100(row.score.value) for row in rivals]
@@ -134,7 +134,7 @@ class Brief:
         return join(
             _on_current(verdict),
             f"{quoted(name)} {said}.",
-            _rivals_in_people(rivals, fine),
+            _rivals_in_people(rivals, fine, "current" if other == verdict.current else "challenger"),
             _on_added(verdict) if verdict.judge.learns_ids else "",
             _on_other_order(verdict, rows[name], rivals),
         )
@@ -334,9 +334,12 @@ def on_allowances(verdict: "Verdict") -> str:
     parts = zip(pick.loss.parts(len(pick.rivals)), sources, strict=True)
     allowances = joined([f"{percent(part)} for {source}" for part, source in parts if part])
     gap = f"{percent(abs(pick.loss.share))} {'behind' if pick.loss.share > 0 else 'ahead of'}"
-    return (
+    wider = verdict.decision and (verdict.decision.at_stake[0] or 0) > pick.at_worst
+    return join(
         f"{quoted(pick.name)} measures {gap} {quoted(pick.rivals[0])}, which sets its 95% bound of "
-        f"{percent(pick.at_worst)}." + (allowances and f" That allows {allowances}.")
+        f"{percent(pick.at_worst)}.",
+        allowances and f"That allows {allowances}.",
+        "The headline goes by the lifts, which are wider since they must stand as proof." if wider else "",
     )
 
 
@@ -389,6 +392,8 @@ def _on_bound(verdict: "Verdict") -> str:
         return (
             f"There is no bound on its loss: this judge's error was not measured for {verdict.metric_title}."
         )
+    if share > (verdict.at_worst or 0):
+        return f"The most that it could lose is {percent(share)}."
     return f"At worst it is {percent(share)} behind {_best(verdict)}." if share else ""
 
 
@@ -414,7 +419,7 @@ def _on_hits(verdict: "Verdict") -> str:
         counts = "item" if verdict.by_visit else TASKS[verdict.task].plain_case
         said = f"{quoted(name)} could be {percent(in_hits)} behind, or {people} of 100 {counts}s"
     return join(
-        "" if share else f"At worst it loses nothing by {verdict.metric_title}.",
+        "" if share else f"By {verdict.metric_title}, no rival is within reach of {quoted(name)}.",
         f"Counting hits ({hits.metric_title}), {said}.",
     )
 
@@ -486,10 +491,10 @@ def _on_other_order(verdict: "Verdict", shown: ResultRow, rivals: list[ResultRow
     return f"The chart's {verdict.metric_title} orders these differently." if differs else ""
 
 
-def _rivals_in_people(rivals: list[ResultRow], fine: bool) -> str:
+def _rivals_in_people(rivals: list[ResultRow], fine: bool, role: str) -> str:
     parts: list[str] = []
     for row in rivals:
-        who = _title(row) or f"the current {quoted(row.candidate)}"
+        who = _title(row) or f"the {role} {quoted(row.candidate)}"
         leaked = ", helped by its leak," if row.leaked else ""
         parts.append(f"{who}{leaked}{'' if parts else ' manages'} {_of_100(row.score.value, fine)}")
     return f"{_capitalised('; '.join(parts))}." if parts else ""

@@ -150,6 +150,12 @@ def test_a_current_candidate_with_no_hits_is_not_said_to_be_within_reach():
     assert (results.decision().advice, results.decision().at_stake[0]) == ("switch", 0)
 
 
+def test_staying_counts_the_pick_first_even_if_the_challenger_is_not_retrained_yet():
+    scores = rows_of("kernel", dict.fromkeys(("now", "a", "b"), 0.4), error=0.05, current="now")
+    fits = rows_of("dense", {"now": 0.45, "b": 0.4}, current="now")
+    assert results_of(scores, fits, current="now").brief().in_people.startswith("“now” puts")
+
+
 def test_a_leaked_current_candidate_is_never_the_pick():
     results = judged({"a": 0.3, "b": 0.2, "now": 0.4}, current="now", leaked=["now"])
     assert (results.verdict().pick, results.decision().advice) == ("a", "stay")
