@@ -110,7 +110,7 @@ class Brief:
 
     @property
     def in_people(self) -> str:
-        """The pick's hit rate, beside those of the current candidate or its challenger, and of what needs no vectors."""
+        """The pick's hit rate, beside its rival's for production and those of what needs no vectors."""
         verdict, task = self._counted, TASKS[self.verdict.task]
         if self.verdict.conclusion.kind in _NO_WINNER:
             return verdict.objection
