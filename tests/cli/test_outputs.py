@@ -141,7 +141,7 @@ def test_a_read_only_study_gives_a_report(cli, here, monkeypatch):
     before = (here / "kept" / "study.db").read_bytes()
     monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK or "kept" not in str(path))
     assert cli("compare", "--study", "kept", "--report", "out.html").status == 0
-    assert "The check raised" in (here / "out.html").read_text(encoding="utf-8")
+    assert "The health check raised" in (here / "out.html").read_text(encoding="utf-8")
     assert (here / "kept" / "study.db").read_bytes() == before
 
 
