@@ -15,7 +15,7 @@ from evalcore.geometry.wide import aligned_tables
 _MOST_SWEEPS = 30
 _SETTLED = 1e-7
 _REFITS = 2
-_STRAY = 3
+_OUTLYING_MISS = 3
 _FOLDS = 5
 _ROWS_A_BLOCK = 4096
 ITEMS_PER_DIMENSION = 4
@@ -143,7 +143,7 @@ class _Fits:
                     for part in _blocks(places)
                 ]
             )
-            steady = misses <= _STRAY * np.median(misses)
+            steady = misses <= _OUTLYING_MISS * np.median(misses)
             if steady.all() or steady.sum() < self.fewest_steady or (steady == used).all():
                 break
             mapping, used = self.fit(places[steady]), steady

@@ -37,7 +37,7 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def run(self, ledger: Ledger, job: Job[Any]) -> bool:
-        """False if the process died first. Cancelling kills it, since compiled code never yields."""
+        """Return False if the process died first. Cancelling kills it, since compiled code never yields."""
         self._send(ledger, job)
         while True:
             try:

@@ -41,7 +41,7 @@ def main() -> None:
 
 
 def _take_pipes() -> tuple[TextIO, TextIO]:
-    """The pipes of orders and of answers, moved to where no library will touch them."""
+    """Move the pipes of orders and of answers to where no library will touch them."""
     orders, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     # On Windows, loading SciPy hangs while a thread waits on standard input (numpy issue 24290).
     with open(os.devnull, "rb") as nothing:

@@ -9,7 +9,7 @@ from evalcore.domain import Progress, silent
 
 @contextmanager
 def shown_progress(progress: Progress | None) -> Iterator[Progress]:
-    """The caller's own ``progress``, or else a bar on standard error, if someone is there to see it."""
+    """Yield the caller's own ``progress``, or else a bar on standard error, if someone is there to see it."""
     if progress or not ("ipykernel" in sys.modules or sys.stderr.isatty()):
         yield progress or silent
         return

@@ -8,7 +8,7 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """UTF-8 with a mark that Excel heeds. Text that could pass for a formula gets a leading apostrophe."""
+    """Write UTF-8 with a mark that Excel heeds. Text that could pass for a formula gets a leading apostrophe."""
     safe = frame.reset_index(drop=not any(frame.index.names))
     safe = safe.apply(lambda column: column.map(_defused) if column.dtype.kind == "O" else column)
     return safe.rename(columns=_defused).to_csv(index=False).encode("utf-8-sig")

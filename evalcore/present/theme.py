@@ -84,5 +84,5 @@ def candidate_colours(names: Iterable[str]) -> dict[str, str]:
 
 
 def escape(text: object) -> str:
-    """Text from a user, made safe for Plotly, which renders tags, ``%{...}`` templates and ``$`` formulas."""
+    """Make a user's text safe for Plotly, which renders tags, ``%{...}`` templates and ``$`` formulas."""
     return html.escape(str(text), quote=False).replace("%{", "&#37;{").replace("$", "&#36;")

@@ -12,7 +12,7 @@ _LFS_POINTER = b"version https://git-lfs"
 
 
 def checksum_of(model: str) -> str | None:
-    """Name the content of a model's folder. None for anything else, such as a name on Hugging Face."""
+    """Name the content of a model's folder. Return None for anything else, such as a name on Hugging Face."""
     try:
         files = [
             (path.relative_to(model).as_posix(), _file_digest(path.resolve(), _state_of(path)))

@@ -78,7 +78,7 @@ def warn(text: str) -> None:
 
 
 def print_json(answer: Any) -> None:
-    """Strict JSON: NaN and infinity become null."""
+    """Print strict JSON, in which NaN and infinity become null."""
     print(json.dumps(_plain(answer), indent=2, allow_nan=False))
 
 
@@ -105,7 +105,7 @@ def call_verb(verb: Callable[..., T], flags: Mapping[str, Any], **instead: Any) 
 
 
 def progress_bar() -> AbstractContextManager["Progress"]:
-    """Progress on standard error: a bar on a terminal, and otherwise a line for each tenth of the work."""
+    """Show progress on standard error: a bar on a terminal, and otherwise a line for each tenth of the work."""
     from evalcore.present.progress import shown_progress
 
     return shown_progress(None if sys.stderr.isatty() else _progress_lines())

@@ -45,7 +45,7 @@ def with_value(key: str, take: Callable[[Any], object]) -> Callable[[], None]:
 
 
 def note_page(page: str) -> None:
-    """Call once a run, before the page."""
+    """Record whether the page has changed. Call it once a run, before the page."""
     st.session_state[_PAGE] = page, st.session_state.get(_PAGE, (page,))[0] != page
 
 

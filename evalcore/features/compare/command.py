@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+import evalcore
 from evalcore.domain import InputError
 from evalcore.metrics.correction import DEFAULT_CLIP
 from evalcore.models import MODELS
@@ -21,8 +22,8 @@ from evalcore.terminal.shell import (
     SchedulerFlag,
     StudyFlag,
     app,
+    call_verb,
     print_result,
-    progress_bar,
     say,
     warn,
 )
@@ -150,7 +151,6 @@ def compare(
 ) -> None:
     """Score candidates with and without retraining, and say which to use."""
     from evalcore.features.compare.own.cases import require_cases_file, write_cases
-    from evalcore.features.compare.verb import compare as compare_candidates
     from evalcore.jobs import Study
     from evalcore.study.library import is_study
     from evalcore.study.outputs import require_distinct, require_output
@@ -178,37 +178,10 @@ def compare(
         warn_idle("--report or --cases", force=force)
     if as_json:
         warn_idle("text output", details=details)
-    with progress_bar() as progress:
-        comparison = compare_candidates(
-            candidates or None,
-            log=log,
-            catalogue=catalogue,
-            retrain=retrain or (),
-            seeds=seeds,
-            # A gate passes only on the judge that was asked for, and a model judges once it has the shortlist.
-            shortlist=shortlist or (confirm and gate),
-            confirm=confirm,
-            metric=metric or (),
-            alpha=alpha,
-            popularity_correction=popularity_correction,
-            clip=clip,
-            cutoff=cutoff,
-            target=target,
-            exclude_seen=exclude_seen,
-            max_users=max_users,
-            recall_set=recall_set,
-            use=use,
-            trained_on=_assignments("--trained-on", trained_on),
-            test=test,
-            scores=scores,
-            rankings=ranked,
-            current=current,
-            margin=margin,
-            study=study,
-            scheduler=scheduler,
-            options=options,
-            progress=progress,
-        )
+    # A gate passes only on the judge that was asked for, and a model judges once it has the shortlist.
+    shortlist = shortlist or (confirm and gate)
+    said = _assignments("--trained-on", trained_on)
+    comparison = call_verb(evalcore.compare, locals(), trained_on=said, rankings=ranked)
     for note in failure_notes(comparison.failures):
         warn(note)
     print_result(comparison, as_json, details=details)

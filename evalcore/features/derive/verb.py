@@ -58,12 +58,8 @@ def derive(
         report(0.0, "reading the inputs")
         names = store_inputs(study, candidates=candidates, options=options).names
         workflow = replace(workflow, names=names or ())
-        children = workflow.children(study)
-        folders = (
-            {}
-            if out is None
-            else free_folders(Path(out), children, [candidates, options], force, study_folder)
-        )
+        inputs, children = [candidates, options], workflow.children(study)
+        folders = {} if out is None else free_folders(Path(out), children, inputs, force, study_folder)
         kept = remembered(study, SPLITTING)
         derivation = workflow.run(study, report)
     for name, folder in folders.items():

@@ -65,17 +65,15 @@ def inspect(
         return _worst(reading, _check_now(reading, events, items, protocol, trained_on))
     with working_in(study) as study:
         require_applied(study, options, **sources)
-        names = (
-            store_inputs(
-                study,
-                log=reading.log if log is None else log,
-                catalogue=reading.catalogue if catalogue is None else catalogue,
-                candidates=list(reading.candidates) or None,
-                protocol=changed_protocol(study, cutoff=cutoff, target=target),
-                options=options,
-            ).names
-            or ()
+        stored = store_inputs(
+            study,
+            log=reading.log if log is None else log,
+            catalogue=reading.catalogue if catalogue is None else catalogue,
+            candidates=list(reading.candidates) or None,
+            protocol=changed_protocol(study, cutoff=cutoff, target=target),
+            options=options,
         )
+        names = stored.names or ()
         if trained_on is not None:
             declare(study, dict.fromkeys(names, trained_on))
         if reading.remarks.dropped["not finite"]:

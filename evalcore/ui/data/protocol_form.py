@@ -10,7 +10,7 @@ import streamlit as st
 
 from evalcore import Study
 from evalcore.domain import InputError
-from evalcore.features.split.parts import part_parquet
+from evalcore.features.split.parts import training_part
 from evalcore.readers import Source
 from evalcore.study.inputs import store_inputs
 from evalcore.study.settings import has_test_file
@@ -95,9 +95,7 @@ def _log_form(study: Study) -> None:
     if study.recall_set:
         label = f"Remove the recall set ({study.recall_set.n_events:,} pairs)"
         st.button(label, on_click=study.remove, args=("recall_set",), disabled=study.read_only)
-    _offer_training_part(
-        "train.parquet", lambda: part_parquet(study.load(cast(Any, study.log_split())), "train")
-    )
+    _offer_training_part("train.parquet", lambda: training_part(study))
 
 
 def _label_form(study: Study) -> None:

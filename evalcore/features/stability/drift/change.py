@@ -26,9 +26,9 @@ SMALLEST_MOVE = 0.1
 _SAME_NEIGHBOURS = 0.99
 _EXACT_MOVE = 0.01
 _SMALLEST_DROP, _SMALLEST_SHARE_DROPPED = 0.005, 0.05
-_STRAY_ITEMS = 4
+_FLAGGED_BY_CHANCE = 4
 # How far past the flag, and the share of the items that a rerun may send that far.
-_STRAY_SHARES = {1.0: 0.01, 1.5: 0.001}
+_RERUN_SHARES = {1.0: 0.01, 1.5: 0.001}
 
 
 @dataclass(frozen=True)
@@ -115,10 +115,10 @@ class Change:
 
     def much_moved(self, weights: NDArray[np.number]) -> bool:
         """Say whether more moved than a rerun would flag, when each item counts by its weight."""
-        stray = _STRAY_ITEMS / len(self.item_ids)
+        by_chance = _FLAGGED_BY_CHANCE / len(self.item_ids)
         return any(
-            weights[self.movement > far * self._flag_at].sum() / weights.sum() > max(stray, share)
-            for far, share in _STRAY_SHARES.items()
+            weights[self.movement > far * self._flag_at].sum() / weights.sum() > max(by_chance, share)
+            for far, share in _RERUN_SHARES.items()
         )
 
 
