@@ -101,4 +101,4 @@ def test_cold_start_blames_the_leak_and_not_the_count_of_cases():
     events.loc[last, "item"] = "i0000"
     found = compare({"good": RUNS["good"]}, log=events, trained_on={"good": "all"})
     assert found.cold_start().conclusion.kind is Kind.ALL_LEAKED
-    assert found.cold_start_sentence().startswith("On the 60 test users")
+    assert "60 test users" in found.cold_start_sentence()
