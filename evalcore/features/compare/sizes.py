@@ -12,6 +12,7 @@ from evalcore.jobs import CandidateRef
 from evalcore.metrics.intervals import Estimate, Measurement, Noise
 from evalcore.present.result import Result
 from evalcore.present.section import Section, Table
+from evalcore.scores.errors import measured_lift_error
 from evalcore.tasks.table import TASKS
 from evalcore.verdict.scoreboard import Grade, Scoreboard
 from evalcore.verdict.verdict import Verdict
@@ -232,7 +233,7 @@ def paired_changes(child: Runs, parent: Runs, error: float | None, among: int) -
         "parent": replace(bottom, noise=Noise(bottom.noise.sample)),
     }
     board = Scoreboard(grades, error)
-    return board.lift("child", "parent"), board.lift("child", "parent", among)
+    return board.lift("child", "parent"), board.deciding_lift("child", "parent", among, error)
 
 
 def _ancestry(origin: Any) -> Iterator[tuple[str, ...]]:
@@ -272,7 +273,8 @@ def _family(
         ]
         if pairs:
             child_runs, parent_runs = zip(*pairs, strict=True)
-            change, sure = paired_changes(child_runs, parent_runs, fair[name].error, len(children))
+            error = fair[name].error and measured_lift_error(verdict.judge, verdict.metric)
+            change, sure = paired_changes(child_runs, parent_runs, error, len(children))
             within = "yes" if sure.low > -margin else "no" if sure.high < -margin else "cannot tell"
             sizes.append(Size(name, n_bytes[name], change, sure, within))
     sizes.sort(key=lambda size: (size.bytes, -size.sure_change.low, size.candidate))
