@@ -43,18 +43,11 @@ def remembered(study: Study, used: tuple[str, ...], **given: Any) -> tuple[str, 
     sentences = tuple(f"From the study: {words}." for words in taken)
     for sentence in sentences:
         warn(sentence)
-    if given.get("target") and not study.log:
-        warn_idle("a log", target=True)
-    elif "target" in used and given.get("events") is not None and given.get("target", "") is None:
-        _note_baskets(study)
+    warn_idle("a log", target=given.get("target") and not study.log)
+    is_unsaid = "target" in used and given.get("target", "") is None and not study.protocol.by_visit
+    if is_unsaid and given.get("events") is not None and (log := study.load_log()) and is_of_baskets(log):
+        warn("In this log of baskets, the next event only completes one. To test whole ones: --target visit.")
     return sentences
-
-
-def _note_baskets(study: Study) -> None:
-    if not study.protocol.by_visit and (log := study.load_log()) and is_of_baskets(log):
-        warn(
-            "In this log of baskets, the next event is the rest of an open one. To test whole visits: --target visit."
-        )
 
 
 def warn_idle(lacking: str, **is_given: Any) -> None:

@@ -5,7 +5,7 @@ A leak on record comes first, then a declaration, then a run's origin, then the 
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -89,13 +89,8 @@ def leak_of_run(study: Study, name: str, run: int) -> Leak:
 def leak_alone(run: Embeddings, split: LogSplit, declaration: Declaration | None) -> Leak:
     """Judge a run without a study. The check runs now, if it is needed."""
     declared = {run.digest: declaration} if declaration else {}
-    judge = _Judge(
-        lambda count, given: count(split, given),
-        declared,
-        lambda ref: check_leak(run, split),
-        split.protocol.by_visit,
-    )
-    return judge.run(RunRef.of(run))
+    judge = _Judge(lambda count, given: count(split, given), declared, lambda ref: check_leak(run, split))
+    return replace(judge.run(RunRef.of(run)), by_visit=split.protocol.by_visit)
 
 
 def clear_on_record(
@@ -178,10 +173,8 @@ class _Judge:
             # A run may have been trained on a split by visits, which takes their ids to rebuild.
             visits = [study.visits.digest] if study.visits else []
             key = digest_of(function.__name__, 1, to_json(ref), given, *visits)
-            return study.remember(
-                key,
-                lambda: function(replace(study.load(ref), log=cast(Interactions, study.load_log())), given),
-            )
+            load_log: Any = study.load_log
+            return study.remember(key, lambda: function(replace(study.load(ref), log=load_log()), given))
 
         leak_job = leak_jobs(study)
 

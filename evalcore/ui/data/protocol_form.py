@@ -10,6 +10,7 @@ import streamlit as st
 
 from evalcore import Study
 from evalcore.domain import InputError
+from evalcore.domain.protocol import TARGETS
 from evalcore.features.split.parts import training_part
 from evalcore.readers import Source
 from evalcore.study.inputs import store_inputs
@@ -19,9 +20,9 @@ from evalcore.tasks.table import TASKS
 from evalcore.ui.display import download_button
 from evalcore.ui.text import explained, plain
 
-_TARGETS = {
-    "event": ("Single events", "Predict the next item, even of an open basket."),
-    "visit": ("Whole visits", "Predict the next basket or session. Vectors must have seen none of it."),
+_CAPTIONS = {
+    "Single events": "Predict the next item, even of an open basket.",
+    "Whole visits": "Predict the next basket or session. Vectors must have seen none of it.",
 }
 
 
@@ -42,9 +43,9 @@ def say_cutoff(study: Study) -> None:
 
 def target_control(label: str, held: str | None) -> str | None:
     """Ask what to hold out. With none ``held``, there is no answer until the user gives one."""
-    titles, captions = zip(*_TARGETS.values(), strict=True)
-    choice = st.radio(label, titles, held and list(_TARGETS).index(held), captions=captions, horizontal=True)
-    return choice and list(_TARGETS)[titles.index(choice)]
+    titles, place = list(_CAPTIONS), TARGETS.index(held) if held else None
+    choice = st.radio(label, titles, place, captions=list(_CAPTIONS.values()), horizontal=True)
+    return choice and TARGETS[titles.index(choice)]
 
 
 def _log_form(study: Study) -> None:

@@ -67,7 +67,7 @@ def preview(study: Study, batch: Batch) -> None:
     """Show the page while files wait."""
     choices: dict[str, str] = {}
     said: dict[str, str | None] = {}
-    held_out: str | None = None
+    held_out: str | None = ""
     is_ready, unread = False, sum(entry.error is not None for entry in batch.entries)
     try:
         tables, candidates = [name for name in TABLES if getattr(batch, name) is not None], batch.candidates
@@ -85,14 +85,12 @@ def preview(study: Study, batch: Batch) -> None:
         choices = {
             each.name: _ask(study, batch, each) for each in candidates if each.name in study.candidates
         }
-        if is_asked := bool(batch.log and is_of_baskets(batch.log)):
+        if batch.log and is_of_baskets(batch.log):
             held = study.protocol.target if study.log else None
             held_out = target_control("This is a log of baskets. What should the test hold out?", held)
         with explained():
             said = _ask_trained_on(study, batch)
-            is_ready = (
-                bool(found) and not unread and None not in said.values() and bool(held_out or not is_asked)
-            )
+            is_ready = bool(found) and not unread and None not in (*said.values(), held_out)
     with st.container(horizontal=True):
         add = st.button("Add to study", type="primary", disabled=not is_ready)
         can_start_anew = not is_visitor() and bool(study.held())
@@ -101,7 +99,7 @@ def preview(study: Study, batch: Batch) -> None:
     if add or start_anew:
         with explained():
             target = create_study(f"Upload of {datetime.now():%d %b %H:%M}") if start_anew else study
-            _store(target, batch, {} if start_anew else choices, said, held_out)
+            _store(target, batch, {} if start_anew else choices, said, held_out or None)
             if start_anew:
                 switch_to(target.folder.name)
             st.rerun()
