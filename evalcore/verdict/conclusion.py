@@ -93,7 +93,7 @@ def conclude(verdict: "Verdict") -> Conclusion:
     leaders = _leaders(verdict, kind, pick, proven) if pick else []
     in_doubt = tuple(name for name in leaders if name in verdict.unsure)
     # The test against the current candidate is stricter than that among all, and it is the one that decides.
-    still_open = [verdict.current] if pick and not proven and verdict.current in verdict.losses else []
+    still_open = [name for name in verdict.losses if name == verdict.current and pick and not proven]
     return Conclusion(
         kind=kind,
         pick=pick,
