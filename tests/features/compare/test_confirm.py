@@ -4,14 +4,16 @@ import threading
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from evalcore import Study, compare
 from evalcore.domain import TrainingError
-from evalcore.features.compare import snapshot
+from evalcore.features.compare import command, snapshot  # noqa: F401 - it adds the command to the app
 from evalcore.features.compare.background import latest_confirmation, start_confirmation
 from evalcore.features.compare.workflow import Compare
 from evalcore.models import MODELS
 from evalcore.scores import next_item
+from evalcore.terminal.shell import app
 from evalcore.verdict.conclusion import Action
 from tests.features.compare.test_compare import SHOP, stand_in, whose
 
@@ -83,8 +85,10 @@ def test_a_failed_fit_is_tried_once_and_confirms_nothing(study, model):
     assert not compare(study=study, confirm=True).verdict().conclusion.to_confirm
 
 
-def test_with_the_shortlist_it_goes_on_until_the_model_decides(study):
-    assert compare(study=study, confirm=True, shortlist=True).verdict().method == "dense"
+def test_with_a_gate_it_goes_on_until_the_model_decides(study):
+    line = ["compare", "--study", str(study.folder), "--confirm", "--gate", "--current", "d"]
+    ended = CliRunner().invoke(app, line)
+    assert (ended.exit_code, compare(study=study).verdict().method) == (0, "dense")
 
 
 def test_a_gate_does_not_pass_on_a_score_that_the_fits_contradict(study, model):
