@@ -1,19 +1,18 @@
 """Confirming best first, with a planted score and a planted model."""
 
+import shutil
 import threading
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 from evalcore import Study, compare
 from evalcore.domain import TrainingError
-from evalcore.features.compare import command, snapshot  # noqa: F401 - it adds the command to the app
+from evalcore.features.compare import snapshot
 from evalcore.features.compare.background import latest_confirmation, start_confirmation
 from evalcore.features.compare.workflow import Compare
 from evalcore.models import MODELS
 from evalcore.scores import next_item
-from evalcore.terminal.shell import app
 from evalcore.verdict.conclusion import Action
 from tests.features.compare.test_compare import SHOP, stand_in, whose
 
@@ -48,11 +47,16 @@ def model(monkeypatch):
     return planted
 
 
+@pytest.fixture(scope="module")
+def scored(tmp_path_factory):
+    folder, declared = tmp_path_factory.mktemp("scored") / "study", dict.fromkeys(FIELD, "content")
+    compare(FIELD, log=SHOP.events, study=folder, use="small-model", trained_on=declared)
+    return folder
+
+
 @pytest.fixture
-def study(model):
-    made = Study.temporary()
-    compare(FIELD, log=SHOP.events, study=made, use="small-model", trained_on=dict.fromkeys(FIELD, "content"))
-    return made
+def study(scored, model, tmp_path):
+    return Study(shutil.copytree(scored, tmp_path / "study"), durable=False)
 
 
 def test_it_fits_the_leaders_then_the_baselines_and_the_score_still_decides(study, model):
@@ -85,10 +89,9 @@ def test_a_failed_fit_is_tried_once_and_confirms_nothing(study, model):
     assert not compare(study=study, confirm=True).verdict().conclusion.to_confirm
 
 
-def test_with_a_gate_it_goes_on_until_the_model_decides(study):
-    line = ["compare", "--study", str(study.folder), "--confirm", "--gate", "--current", "d"]
-    ended = CliRunner().invoke(app, line)
-    assert (ended.exit_code, compare(study=study).verdict().method) == (0, "dense")
+def test_with_a_gate_it_goes_on_until_the_model_decides(study, cli):
+    status, *_ = cli("compare", "--study", study.folder, "--confirm", "--gate", "--current", "d")
+    assert (status, compare(study=study).verdict().method) == (0, "dense")
 
 
 def test_a_gate_does_not_pass_on_a_score_that_the_fits_contradict(study, model):
