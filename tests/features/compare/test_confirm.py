@@ -90,7 +90,7 @@ def test_a_failed_fit_is_tried_once_and_confirms_nothing(study, model):
 
 
 def test_with_a_gate_it_goes_on_until_the_model_decides(study, cli):
-    status, *_ = cli("compare", "--study", study.folder, "--confirm", "--gate", "--current", "d")
+    status = cli("compare", "--study", study.folder, "--confirm", "--gate", "--current", "d").status
     assert (status, compare(study=study).verdict().method) == (0, "dense")
 
 
