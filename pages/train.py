@@ -48,10 +48,10 @@ with explained():
     if start_button(work, f"Train {counted(len(work), 'run')}", "train") and (
         trained := workflow.result(study)
     ):
-        show_sections(kept_sections((workflow, revision(study)), trained.sections))
         with st.container(horizontal=True):
             link_to("compare", "Compare the candidates")
             link_to("stability", "See how runs differ")
+        show_sections(kept_sections((workflow, revision(study)), trained.sections))
     else:
         st.caption(
             plain(f"Makes {counted(workflow.runs, 'run')} of {'each of ' * (len(names) > 1)}{listed(names)}.")

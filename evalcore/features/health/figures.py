@@ -137,5 +137,5 @@ def _relatedness(results: pd.DataFrame) -> go.Figure:
     return _framed([given, shuffled], across, {})
 
 
-def _framed(traces: Any, across: dict[str, object], up: dict[str, object]) -> go.Figure:
+def _framed(traces: Any, across: dict[str, Any], up: dict[str, Any]) -> go.Figure:
     return themed(go.Figure(traces), height=_HEIGHT, xaxis=across, yaxis=up, legend=LEGEND_ABOVE, margin_t=10)
