@@ -22,8 +22,8 @@ from evalcore.terminal.shell import (
     SchedulerFlag,
     StudyFlag,
     app,
-    call_verb,
     print_result,
+    progress_bar,
     say,
     warn,
 )
@@ -181,7 +181,36 @@ def compare(
     # A gate passes only on the judge that was asked for, and a model judges once it has the shortlist.
     shortlist = shortlist or (confirm and gate)
     said = _assignments("--trained-on", trained_on)
-    comparison = call_verb(evalcore.compare, locals(), trained_on=said, rankings=ranked)
+    with progress_bar() as progress:
+        comparison = evalcore.compare(
+            candidates or None,
+            log=log,
+            catalogue=catalogue,
+            retrain=retrain or (),
+            seeds=seeds,
+            shortlist=shortlist,
+            confirm=confirm,
+            metric=metric or (),
+            alpha=alpha,
+            popularity_correction=popularity_correction,
+            clip=clip,
+            cutoff=cutoff,
+            target=target,
+            exclude_seen=exclude_seen,
+            max_users=max_users,
+            recall_set=recall_set,
+            use=use,
+            trained_on=said,
+            test=test,
+            scores=scores,
+            rankings=ranked,
+            current=current,
+            margin=margin,
+            study=study,
+            scheduler=scheduler,
+            options=options,
+            progress=progress,
+        )
     for note in failure_notes(comparison.failures):
         warn(note)
     print_result(comparison, as_json, details=details)
