@@ -117,7 +117,9 @@ def _read_and_log(source: Any, kind: Kind, options: ReadOptions, name: str = "")
     with errors_named(name) if name else nullcontext():
         reading = read(source, kind, options)
     release_freed_memory()
-    for note in reading.remarks.notes:
+    for note in (
+        reading.remarks.notes if not isinstance(source, str | Path | Source) else reading.remarks.lines
+    ):
         _log_note(name or reading.name, note)
     return reading
 

@@ -31,7 +31,7 @@ def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> 
     limits.require_at_most(len(table), limits.MAX_ITEMS, "items")
     roles = Roles(table, "catalogue", options, remarks)
     _find_columns(table, roles)
-    roles.note_unused()
+    roles.show()
     label = roles.found.get("label") or next(
         (name for name in roles.free if names.is_known(name, "label")), None
     )

@@ -57,7 +57,7 @@ def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Intera
     roles.by_guess("visit", _visit_columns(roles))
     if "visit" in roles.found:
         columns["visit"] = table.columns[roles.found["visit"]]
-    roles.note_unused([*undone, clock] if clock else undone)
+    roles.show([*undone, clock] if clock else undone)
     note_no_kinds(roles, options)
     columns["undone"] = pa.array(np.any([np.zeros(len(table), bool), *undone.values()], axis=0))
     columns = _one_event_a_row(columns, roles, remarks)

@@ -173,6 +173,7 @@ def _read_folder_of_runs(
             return replace(reading, name=folder.name)
         runs += reading.runs
         remarks.dropped += reading.remarks.dropped
+        remarks.shown = reading.remarks.shown
         for note in reading.remarks.notes:
             remarks.note(f"{file.name}: {note}" if "(first: " in note else note)
     if len(whole_runs := join_shards(runs, SHARD_OVERLAP)) < len(runs):

@@ -1,12 +1,21 @@
-"""Which column plays which role: the user's word first, then what joins the other files, its name, its content."""
+"""Which column plays which role, and the four rules that every reader's guesses follow.
+
+1. Where two columns fit a role and their values do not settle it, ask: ``Roles.choose``.
+2. Show the reading: ``Roles.show``.
+3. Ask about a left-over column that would change the meaning: ``Roles.ask_about``.
+4. Check the result against the other files: ``require_join``.
+"""
 
 import re
+import shlex
 from collections.abc import Callable, Iterable
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalcore.domain import InputError
 from evalcore.domain.ids import as_arrow
 from evalcore.readers import names
 from evalcore.readers.cells import (
@@ -24,6 +33,7 @@ from evalcore.readers.options import NO_COLUMN, ROLES, Kind, Question, ReadOptio
 from evalcore.readers.table import INDEX, Column, RawTable, Remarks
 from evalcore.readers.vector_cells import holds_vectors
 
+_FEW = 0.05
 _PARTS = {
     "train": "tr|train(?:ing)?|warm",
     "validation": "va|val|valid(?:ation|ate)?|dev",
@@ -61,6 +71,43 @@ class Roles:
 
     def is_open(self, role: str) -> bool:
         return role not in self.found and role not in self.settled
+
+    def choose(self, role: str, fitting: Iterable[str], *tests: Callable[[str], bool]) -> None:
+        """Take the one column that fits. Each test in turn rules out those that fail it, unless all do."""
+        names_left = list(fitting) if self.is_open(role) else []
+        for test in tests:
+            if len(names_left) > 1:
+                names_left = list(filter(test, names_left)) or names_left
+        if not names_left:
+            return
+        first, *others = names_left
+        if rivals := [name for name in others if self.table.columns[name] != self.table.columns[first]]:
+            raise self.question(role, f"Both {quoted(first)} and {quoted(rivals[0])} may hold the {role}.")
+        self.found[role] = first
+
+    def ask_about(self, role: str, left_over: Iterable[str], meaning: str) -> None:
+        """Ask whether a left-over column plays this role. ``meaning`` completes "Column 'x' ..."."""
+        if self.is_open(role) and (name := next(iter(left_over), None)):
+            key = f"{self.kind}.{role}"
+            hint = (
+                f"Use it with --column {shlex.quote(f'{key}={name}')}, or ignore it with --column {key}=none."
+            )
+            raise Question(f"Column {quoted(name)} {meaning}.", hint, key, [name, NO_COLUMN])
+
+    def show(self, used: Iterable[str] = ()) -> None:
+        """Put each role's column into the remarks, with a sample, and name those that are not ``used`` either."""
+        shown = []
+        for role in filter(self.found.__contains__, ROLES[self.kind]):
+            name = self.found[role]
+            sample = next(iter(as_text(self.table.columns[name][:100]).drop_null().to_pylist()), "")
+            heading = quoted(name) if self.table.has_header else f"column {name}"
+            shown.append(f"{role} = {heading} ({sample[:19]}{'...' * (len(sample) > 19)})")
+        skipped = {*used, INDEX}
+        unused = [name for name in self.free if name not in skipped and not is_empty(self.table, name)]
+        self.remarks.shown = ", ".join(shown) + (f"; not used: {listed(unused)}" if unused else "")
+
+    def note_unused(self, used: Iterable[str] = ()) -> None:
+        self.show(used)
 
     def by_name(self, role: str, *lists: str, test: Callable[[str], bool] | None = None) -> None:
         keys = lists or (role,)
@@ -153,10 +200,16 @@ class Roles:
         text = f"{doubt} Its columns are {listed(headings)}."
         return Question(text, f"Name it with --column {key}=NAME.", key, headings)
 
-    def note_unused(self, used: Iterable[str] = ()) -> None:
-        skipped = {*used, INDEX}
-        if unused := [name for name in self.free if name not in skipped and not is_empty(self.table, name)]:
-            self.remarks.note(f"Columns not used: {listed(unused)}.")
+
+def require_join(ids: pd.Index, known: pd.Index, what: str, whose: str) -> None:
+    """Refuse ``ids`` of which next to none are among the ``known``, with examples from both sides."""
+    if (joined := ids.isin(known)).mean() < _FEW:
+        strange = ids[~joined][:3].tolist()
+        alike = known[known.isin([names.plain(each) for each in strange])]
+        raise InputError(
+            f"Only {joined.sum():,} of its {len(ids):,} {what} are in {whose}. It has {listed(strange)}, where "
+            f"{whose} has {listed((alike if len(alike) else known)[:3].tolist())}. Write the ids alike in both."
+        )
 
 
 def part_names(column: Column) -> pa.Array:

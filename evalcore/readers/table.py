@@ -56,10 +56,16 @@ class Remarks:
 
     notes: list[str] = field(default_factory=list)
     columns: dict[str, str] = field(default_factory=dict)
+    shown: str = ""  # Each role's column, with a sample.
     dimensions: list[str] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     events: dict[str, int] = field(default_factory=dict)  # Rows of each kind, kept or not.
     kept_events: tuple[str, ...] = ()
+
+    @property
+    def lines(self) -> list[str]:
+        """The reading, then the notes."""
+        return [f"Read {self.shown}.", *self.notes] if self.shown else self.notes
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -53,8 +53,8 @@ class FileCard:
             self._ask(entry.error)
         elif entry.error:
             show_error(entry.error)
-        if reading and reading.remarks.notes:
-            about.caption(plain(without_flags(" ".join(reading.remarks.notes))))
+        if reading and reading.remarks.lines:
+            about.caption(plain(without_flags(" ".join(reading.remarks.lines))))
         if reading and reading.remarks.events:
             self._events(reading.remarks)
         if entry.gives_ids:
