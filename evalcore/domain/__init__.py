@@ -8,6 +8,7 @@ from evalcore.domain.label_split import LabelSplit, split_labels
 from evalcore.domain.log_split import Cases, LogSplit, split_log
 from evalcore.domain.progress import Progress, silent
 from evalcore.domain.protocol import Protocol
+from evalcore.domain.search import Judgements, Queries
 
 __all__ = [
     "Candidate",
@@ -16,11 +17,13 @@ __all__ = [
     "Embeddings",
     "InputError",
     "Interactions",
+    "Judgements",
     "LabelSplit",
     "LogSplit",
     "Origin",
     "Progress",
     "Protocol",
+    "Queries",
     "TrainingError",
     "silent",
     "split_labels",

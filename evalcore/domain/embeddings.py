@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from evalcore.domain.log_split import LogSplit
 
 BITS = {"float32": 32, "int8": 8, "binary": 1}
+# The second tables that a run may have: the field's name, and what a sentence calls it.
+SECOND_TABLES = {"queries": "query vectors", "users": "user vectors"}
 _CHECK_BLOCK = 1 << 20
 
 
@@ -104,6 +106,9 @@ class Embeddings:
     origin: Origin | None = None
     file_name: str = field(default="", init=False)
     """Only ever shown: it is no part of the digest or of the stored vectors."""
+    queries: "Embeddings | None" = field(default=None, init=False)
+    users: "Embeddings | None" = field(default=None, init=False)
+    """The second tables, whose ``item_ids`` name queries or users. They have digests and files of their own."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "item_ids", as_ids(self.item_ids))
@@ -139,6 +144,17 @@ class Embeddings:
         """Return the same vectors, not copied, as read from this file."""
         run = copy.copy(self)
         object.__setattr__(run, "file_name", file_name)
+        return run
+
+    @property
+    def tables(self) -> dict[str, "Embeddings"]:
+        """Return the second tables that the run has."""
+        return {name: table for name in SECOND_TABLES if (table := getattr(self, name)) is not None}
+
+    def with_tables(self, **tables: "Embeddings") -> Self:
+        """Return the same vectors, not copied, with these ``queries`` or ``users``."""
+        run = copy.copy(self)
+        vars(run).update(tables)
         return run
 
     def rows_for(self, item_ids: pd.Index) -> NDArray[np.int64]:

@@ -12,14 +12,16 @@ from evalcore.domain import (
     Catalogue,
     Embeddings,
     Interactions,
+    Judgements,
     LabelSplit,
     LogSplit,
     Origin,
     Protocol,
+    Queries,
     split_labels,
     split_log,
 )
-from evalcore.domain.embeddings import Derived, Parent
+from evalcore.domain.embeddings import SECOND_TABLES, Derived, Parent
 from evalcore.domain.wording import counted
 from evalcore.store.memory import RUNS, SHARED_INPUTS
 
@@ -55,10 +57,19 @@ class RunRef(Ref[Embeddings]):
     origin: Origin | None = dataclasses.field(default=None, hash=False)
     file_name: str = dataclasses.field(default="", compare=False)
     """The name is only ever shown. ``to_json`` leaves it out, so it is in no job's key."""
+    queries: "RunRef | None" = dataclasses.field(default=None, compare=False)
+    users: "RunRef | None" = dataclasses.field(default=None, compare=False)
+    """The second tables are in no key either, and do not load with the run. A job takes one as its own argument."""
 
     @classmethod
     def of(cls, run: Embeddings) -> Self:
-        return cls(run.digest, len(run), run.dim, run.origin, run.file_name)
+        tables = {name: cls.of(table) for name, table in run.tables.items()}
+        return cls(run.digest, len(run), run.dim, run.origin, run.file_name, **tables)
+
+    @property
+    def tables(self) -> dict[str, "RunRef"]:
+        """Return the second tables that the run has."""
+        return {name: table for name in SECOND_TABLES if (table := getattr(self, name))}
 
     def _make(self, source: ValueSource) -> Embeddings:
         run = _read(source, self.digest, Embeddings)
@@ -125,6 +136,41 @@ class CatalogueRef(Ref[Catalogue]):
 
 
 @dataclass(frozen=True)
+class JudgementsRef(Ref[Judgements]):
+    digest: str
+    n_judgements: int
+    n_queries: int
+
+    @classmethod
+    def of(cls, judgements: Judgements) -> Self:
+        return cls(judgements.digest, len(judgements), len(judgements.query_ids))
+
+    @property
+    def size(self) -> str:
+        return f"{counted(self.n_judgements, 'grade')} for {counted(self.n_queries, 'query')}"
+
+    def _make(self, source: ValueSource) -> Judgements:
+        return _read(source, self.digest, Judgements)
+
+
+@dataclass(frozen=True)
+class QueriesRef(Ref[Queries]):
+    digest: str
+    n_queries: int
+
+    @classmethod
+    def of(cls, queries: Queries) -> Self:
+        return cls(queries.digest, len(queries))
+
+    @property
+    def size(self) -> str:
+        return counted(self.n_queries, "query")
+
+    def _make(self, source: ValueSource) -> Queries:
+        return _read(source, self.digest, Queries)
+
+
+@dataclass(frozen=True)
 class LogSplitRef(Ref[LogSplit]):
     log: LogRef
     catalogue: CatalogueRef | None
@@ -164,10 +210,19 @@ class CandidateRef:
         return self.runs[0].dim
 
     @property
+    def files(self) -> set[str]:
+        """Return the names of the files of its runs and their second tables."""
+        return {table.digest for run in self.runs for table in (run, *run.tables.values())}
+
+    @property
     def size(self) -> str:
         most = max(run.n_items for run in self.runs)
         items = ("up to " if any(run.n_items < most for run in self.runs) else "") + counted(most, "item")
         return f"{counted(len(self.runs), 'run')} of {items} in {counted(self.dim, 'dimension')}"
+
+    def has(self, table: str) -> bool:
+        """Say whether every run has this one of the ``SECOND_TABLES``."""
+        return all(table in run.tables for run in self.runs)
 
     def run_label(self, number: int) -> str:
         """Return a label such as ``run 3 (model-run10.csv)``. Runs count from 1."""
@@ -193,13 +248,19 @@ class OwnResult:
 
     def after(self, old: CandidateRef, new: CandidateRef) -> Self:
         """Return what is left when the candidate changes. Any run may be behind the results, so all must stay."""
-        if {run.digest for run in old.runs} <= {run.digest for run in new.runs}:
+        if old.files <= new.files:
             return self
         return type(self)(self.candidate, outdated=True)
 
 
 # The reference that stands for each type of data that is stored as a file of its own.
-FILE_REFS: dict[type, Any] = {Embeddings: RunRef, Interactions: LogRef, Catalogue: CatalogueRef}
+FILE_REFS: dict[type, Any] = {
+    Embeddings: RunRef,
+    Interactions: LogRef,
+    Catalogue: CatalogueRef,
+    Judgements: JudgementsRef,
+    Queries: QueriesRef,
+}
 
 
 def _read(source: ValueSource, digest: str, kind: type[T]) -> T:
@@ -217,6 +278,8 @@ _STORED: dict[type, tuple[str, str]] = {
     LogRef: ("log", "digest n_events n_users n_items columns"),
     VisitsRef: ("visits", "digest"),
     CatalogueRef: ("catalogue", "digest n_items columns"),
+    JudgementsRef: ("judgements", "digest n_judgements n_queries"),
+    QueriesRef: ("queries", "digest n_queries"),
     LogSplitRef: ("log_split", "log catalogue protocol"),
     LabelSplitRef: ("label_split", "catalogue protocol"),
     CandidateRef: ("candidate", "name runs"),
@@ -260,7 +323,9 @@ def files_of(value: Any) -> set[str]:
     """Return the names of the stored files that ``value`` refers to."""
     if type(value) in (*FILE_REFS.values(), VisitsRef):
         return {value.digest}
-    if isinstance(value, Ref | CandidateRef):
+    if isinstance(value, CandidateRef):
+        return value.files
+    if isinstance(value, Ref):
         value = vars(value)
     if isinstance(value, dict | list | tuple):
         return set().union(*map(files_of, value.values() if isinstance(value, dict) else value))

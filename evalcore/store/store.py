@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from evalcore.domain import Candidate, Embeddings, InputError, Interactions, Protocol
 from evalcore.domain.digest import digest_of
-from evalcore.domain.embeddings import require_candidate_name
+from evalcore.domain.embeddings import SECOND_TABLES, require_candidate_name
 from evalcore.domain.wording import quoted
 from evalcore.store.codec import write_value
 from evalcore.store.files import DamagedFile, Files, Staging
@@ -23,10 +23,12 @@ from evalcore.store.refs import (
     FILE_REFS,
     CandidateRef,
     CatalogueRef,
+    JudgementsRef,
     LabelSplitRef,
     LogRef,
     LogSplitRef,
     OwnResult,
+    QueriesRef,
     Ref,
     RunRef,
     VisitsRef,
@@ -37,8 +39,14 @@ from evalcore.store.refs import (
 
 T = TypeVar("T")
 # The kinds of data of which a study holds one each: the entry's name, and what a sentence calls it.
-DATA = {"log": "the log", "catalogue": "the catalogue", "recall_set": "the recall set"}
-ENTRIES_WITH_FILES = (*DATA, "visits", "candidates", "own_results")
+DATA = {
+    "log": "the log",
+    "catalogue": "the catalogue",
+    "recall_set": "the recall set",
+    "judgements": "the judgements",
+    "queries": "the queries",
+}
+ENTRIES_WITH_FILES = (*DATA, "visits", "candidates", "tables", "own_results")
 
 
 class Store:
@@ -79,14 +87,22 @@ class Store:
         return self._entry("recall_set")
 
     @property
+    def judgements(self) -> JudgementsRef | None:
+        return self._entry("judgements")
+
+    @property
+    def queries(self) -> QueriesRef | None:
+        return self._entry("queries")
+
+    @property
     def protocol(self) -> Protocol:
         return self._entry("protocol") or Protocol()
 
     @property
     def candidates(self) -> dict[str, CandidateRef]:
         """The candidates are keyed by name, in the order in which they were added."""
-        candidates, file_names = self._entry("candidates") or (), self._entry("file_names") or {}
-        return {candidate.name: _with_file_names(candidate, file_names) for candidate in candidates}
+        file_names, tables = self._entry("file_names") or {}, self._entry("tables") or {}
+        return {each.name: _completed(each, file_names, tables) for each in self._entry("candidates") or ()}
 
     @property
     def own_results(self) -> dict[str, OwnResult]:
@@ -96,8 +112,9 @@ class Store:
     @property
     def digest(self) -> str:
         """The digest changes when any input, name or protocol setting does."""
-        texts = [self._text(name) for name in (*DATA, "candidates", "protocol")]
-        return digest_of([*texts, *filter(None, map(self._text, ("own_results", "visits")))])
+        texts = [self._text(name) for name in ("log", "catalogue", "recall_set", "candidates", "protocol")]
+        optional = ("own_results", "visits", "judgements", "queries", "tables")
+        return digest_of([*texts, *filter(None, map(self._text, optional))])
 
     @property
     def deleted(self) -> bool:
@@ -141,8 +158,12 @@ class Store:
         return VIEWS.get((self.files.scope, self.read_only, inputs, key), make)
 
     def load_candidate(self, name: str) -> Candidate:
-        runs = self._candidate(name).runs
-        return Candidate(name, tuple(self.load(run).named(run.file_name) for run in runs))
+        return Candidate(name, tuple(map(self.load_run, self._candidate(name).runs)))
+
+    def load_run(self, run: RunRef) -> Embeddings:
+        """Return the run with its file's name and its second tables, which its reference alone does not load."""
+        tables = {name: self.load(table) for name, table in run.tables.items()}
+        return self.load(run).named(run.file_name).with_tables(**tables)
 
     def note(self, name: str) -> Any:
         """Return a small JSON value kept with the study, or None."""
@@ -258,6 +279,8 @@ class Store:
         content = _without_origin(value) if isinstance(value, Embeddings) else value
         content = replace(value, visits=None) if isinstance(value, Interactions) else content
         staging.write(value.digest, partial(write_value, content))
+        for table in value.tables.values() if isinstance(value, Embeddings) else ():
+            self.stage(staging, table)
         return FILE_REFS[type(value)].of(value)
 
     @contextmanager
@@ -275,6 +298,9 @@ class Store:
             for number, run in enumerate(candidate.runs, 1):
                 if run.digest == name:
                     return f"{candidate.run_label(number)} of {candidate.name!r}"
+                for kind, table in run.tables.items():
+                    if table.digest == name:
+                        return f"the {SECOND_TABLES[kind]} of {candidate.name!r}"
         for result in self.own_results.values():
             if name in files_of(result.rankings):
                 return f"your rankings for {result.candidate!r}"
@@ -341,14 +367,10 @@ class Store:
                 result.after(before[name], kept[name]) for name, result in results.items() if name in kept
             )
         self._set("candidates", to_json(list(kept.values())))
-        # An entry of their own keeps them out of the study's digest.
-        file_names = {
-            _place(candidate, number): run.file_name
-            for candidate in kept.values()
-            for number, run in enumerate(candidate.runs)
-            if run.file_name
-        }
-        self._set("file_names", file_names or None)
+        # Entries of their own keep these out of the keys of jobs, and the names out of the study's digest.
+        runs = {_place(each, number): run for each in kept.values() for number, run in enumerate(each.runs)}
+        self._set("file_names", {at: run.file_name for at, run in runs.items() if run.file_name} or None)
+        self._set("tables", to_json({at: run.tables for at, run in runs.items() if run.tables}) or None)
 
     def _set_own_results(self, results: Iterable[OwnResult]) -> None:
         kept = [vars(result) for result in results if result.score or result.rankings or result.outdated]
@@ -397,10 +419,11 @@ def _place(candidate: CandidateRef, number: int) -> str:
     return f"{candidate.name}/{number}/{candidate.runs[number].digest}"
 
 
-def _with_file_names(candidate: CandidateRef, file_names: dict[str, str]) -> CandidateRef:
+def _completed(candidate: CandidateRef, file_names: dict[str, str], tables: dict[str, Any]) -> CandidateRef:
+    places = [_place(candidate, number) for number in range(len(candidate.runs))]
     runs = (
-        replace(run, file_name=name) if (name := file_names.get(_place(candidate, number))) else run
-        for number, run in enumerate(candidate.runs)
+        replace(run, file_name=file_names.get(place, ""), **tables.get(place, {}))
+        for place, run in zip(places, candidate.runs, strict=True)
     )
     return CandidateRef(candidate.name, tuple(runs))
 

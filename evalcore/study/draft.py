@@ -19,7 +19,7 @@ from evalcore.study.settings import warn
 
 Entries = dict[str, str | None]
 
-_CANDIDATES = {"candidates", "file_names"}
+_CANDIDATES = {"candidates", "file_names", "tables"}
 _CHANGED = (
     "Another command changed the study's inputs while this one ran, so this one gives no answer. "
     "Run it again, or give each command a study of its own."
@@ -88,7 +88,7 @@ class Draft(Study):
                     for name, each in study.candidates.items()
                     if name in mine or name not in before
                 }
-                # Unlike equality, the text of a candidate includes its files' names.
+                # Unlike equality, the text of a candidate includes its files' names and its second tables.
                 given = {name: each for name, each in mine.items() if repr(each) != repr(before.get(name))}
                 if changed & _CANDIDATES:
                     study._set_candidates((kept | given).values())
