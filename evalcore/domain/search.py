@@ -82,6 +82,11 @@ class Judgements:
     def digest(self) -> str:
         return digest_of("judgements", self.queries, self.items, self.grades)
 
+    @property
+    def by_text(self) -> bool:
+        """Say whether the queries are named by their texts, which unlike ids mostly have several words."""
+        return bool(self.query_ids.str.contains(" ").sum() > len(self.query_ids) / 4)
+
     def by_id(self, queries: Queries | None) -> "Judgements":
         """Return the judgements with the queries' ids, if they name them by their texts."""
         ids = self.queries if queries is None else queries.ids_of(self.queries)

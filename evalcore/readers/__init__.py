@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
+from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, Judgements, Queries
 from evalcore.readers.cells import as_text
 from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.formats.shards import by_shard_names
@@ -30,7 +30,9 @@ __all__ = [
     "read_candidates",
     "read_catalogue",
     "read_embeddings",
+    "read_judgements",
     "read_log",
+    "read_queries",
     "read_runs",
     "read_table",
 ]
@@ -80,6 +82,14 @@ def read_log(source: Any, options: ReadOptions = DEFAULTS) -> Interactions:
 
 def read_catalogue(source: Any, options: ReadOptions = DEFAULTS) -> Catalogue:
     return cast(Catalogue, _read_and_log(source, "catalogue", options).catalogue)
+
+
+def read_judgements(source: Any, options: ReadOptions = DEFAULTS) -> Judgements:
+    return cast(Judgements, _read_and_log(source, "judgements", options).judgements)
+
+
+def read_queries(source: Any, options: ReadOptions = DEFAULTS) -> Queries:
+    return cast(Queries, _read_and_log(source, "queries", options).queries)
 
 
 def read_table(source: Any) -> pd.DataFrame:

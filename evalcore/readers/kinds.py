@@ -1,4 +1,4 @@
-"""Whether a table holds embeddings, a log or a catalogue."""
+"""Whether a table holds embeddings, a log, a catalogue, judgements or queries."""
 
 import re
 
@@ -8,12 +8,12 @@ from evalcore.readers import names
 from evalcore.readers.cells import is_list
 from evalcore.readers.embeddings import numbered_columns
 from evalcore.readers.options import ROLES, Kind, Question, ReadOptions, listed
-from evalcore.readers.roles import distinct_share, has_fractions, is_numeric, is_vector
+from evalcore.readers.roles import distinct_share, has_fractions, is_numeric, is_vector, values_of
 from evalcore.readers.table import RawTable
 from evalcore.readers.times import looks_like_times
 
 
-def guess_kind(table: RawTable, options: ReadOptions) -> Kind:
+def guess_kind(table: RawTable, options: ReadOptions, file_name: str = "") -> Kind:
     headings = list(table.columns)
 
     def has(*roles: str) -> bool:
@@ -25,6 +25,8 @@ def guess_kind(table: RawTable, options: ReadOptions) -> Kind:
             return kind
     if (has("user") and has("item")) or _is_log_by_longer_names(table):
         return "log"
+    if for_search := _search_kind(table, file_name.lower()):
+        return for_search
     cells = [name for name in headings[:50] if is_vector(table, name)]
     if cells and has("user") and not has("vector"):
         return "log"
@@ -59,6 +61,25 @@ def guess_kind(table: RawTable, options: ReadOptions) -> Kind:
         "kind",
         tuple(ROLES),
     )
+
+
+def _search_kind(table: RawTable, file_name: str) -> Kind | None:
+    """BEIR's queries look like its corpus, and qrels have no header, so the file's name counts too."""
+
+    def has(*roles: str) -> bool:
+        return any(names.is_known(name, *roles) for name in table.columns)
+
+    if len(headings := list(table.columns)) > 30 or has("vector") or len(numbered_columns(table)) > 1:
+        return None
+    if has("query") and has("item", "document"):
+        return "judgements"
+    if not table.has_header and len(headings) <= 4:
+        is_trec = len(headings) == 4 and values_of(table, headings[1], 1) in (["0"], ["Q0"])
+        if is_trec or re.search("qrel|judg", file_name):
+            return "judgements"
+    is_texts = len(headings) <= 4 and not all(is_numeric(table, name) for name in headings)
+    is_texts = is_texts and not any(is_vector(table, name) or has_fractions(table, name) for name in headings)
+    return "queries" if is_texts and (has("query") or re.search("queries|topics", file_name)) else None
 
 
 def _is_log_by_longer_names(table: RawTable) -> bool:

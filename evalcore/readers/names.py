@@ -50,6 +50,10 @@ NAMES: dict[str, list[str]] = {
     "vector": _words(
         "embedding embeddings vector vectors values emb vec features itemembedding itememb itemvector factors"
     ),
+    "query": _words("queryid qid topicid query searchquery searchterm searchterms querytext question"),
+    "document": _words("corpusid docid documentid docno doc document passageid pid productuid clickeditem"),
+    "grade": _words("grade relevance rel judgement judgment gain score label rating"),
+    "text": _words("text querytext"),
     "run": _words("run runid seed runno replicate"),
     "candidate": _words("candidate model modelname method"),
     "other": _words("index count frequency freq popularity quantity qty year norm weight split fold"),

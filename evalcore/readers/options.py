@@ -8,12 +8,14 @@ from typing import Any, Literal
 
 from evalcore.domain import InputError
 
-Kind = Literal["embeddings", "catalogue", "log"]
+Kind = Literal["embeddings", "catalogue", "log", "judgements", "queries"]
 
 ROLES: dict[Kind, tuple[str, ...]] = {
     "embeddings": ("item", "vector", "run", "candidate"),
     "catalogue": ("item", "label", "title", "brand", "description", "price", "rating", "split"),
     "log": ("user", "item", "time", "rating", "price", "event", "split", "visit"),
+    "judgements": ("query", "item", "grade"),
+    "queries": ("query", "text"),
 }
 DATE_ORDERS = ("day-first", "month-first")
 LABEL_RULES = ("whole", "first", "last")

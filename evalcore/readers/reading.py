@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
+from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, Judgements, Queries
+from evalcore.domain.wording import counted
 from evalcore.readers.catalogues import build_catalogue
 from evalcore.readers.embeddings import SHARD_OVERLAP, build_candidates, join_shards
 from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.formats.archives import members
 from evalcore.readers.formats.shards import as_one, by_shard_names, partitions, without_descriptions
 from evalcore.readers.id_lists import id_list_for, ids_by_position, split_off_id_lists
+from evalcore.readers.judgements import build_judgements, build_queries
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.logs import build_log
@@ -34,6 +36,8 @@ class Reading:
     candidates: tuple[Candidate, ...] = ()
     log: Interactions | None = None
     catalogue: Catalogue | None = None
+    judgements: Judgements | None = None
+    queries: Queries | None = None
 
     @property
     def runs(self) -> list[Embeddings]:
@@ -46,6 +50,12 @@ class Reading:
             return f"a log of {len(log):,} events by {users:,} users on {items:,} items"
         if (catalogue := self.catalogue) is not None:
             return f"a catalogue of {len(catalogue):,} items ({', '.join(catalogue.table.columns) or 'ids only'})"
+        if (judgements := self.judgements) is not None:
+            return (
+                f"{counted(len(judgements), 'judgement')} for {counted(len(judgements.query_ids), 'query')}"
+            )
+        if self.queries is not None:
+            return counted(len(self.queries), "query")
         runs = f"{len(self.runs):,} runs of " if len(self.runs) > 1 else ""
         return f"{runs}{len(self.runs[0]):,} vectors of {self.runs[0].dim:,} dimensions"
 
@@ -94,11 +104,15 @@ def interpret(
         if not len(table):
             flaws = "".join(f"{flaw} " for flaw in table.flaws)
             raise InputError(f"{flaws}It has no rows of data. Check that the export finished.")
-        kind = kind or guess_kind(table, options)
+        kind = kind or guess_kind(table, options, name)
         if kind == "log":
             return Reading(kind, name, remarks, log=build_log(table, options, remarks))
         if kind == "catalogue":
             return Reading(kind, name, remarks, catalogue=build_catalogue(table, options, remarks))
+        if kind == "judgements":
+            return Reading(kind, name, remarks, judgements=build_judgements(table, options, remarks))
+        if kind == "queries":
+            return Reading(kind, name, remarks, queries=build_queries(table, options, remarks))
         is_file = isinstance(source, Source)
         stem = source.stem if is_file else UNNAMED
 
@@ -131,6 +145,10 @@ def _as_reading(given: Any) -> Reading | None:
         return Reading("log", name_of(given), Remarks(), log=given)
     if isinstance(given, Catalogue):
         return Reading("catalogue", name_of(given), Remarks(), catalogue=given)
+    if isinstance(given, Judgements):
+        return Reading("judgements", name_of(given), Remarks(), judgements=given)
+    if isinstance(given, Queries):
+        return Reading("queries", name_of(given), Remarks(), queries=given)
     if isinstance(given, Embeddings):
         given = Candidate(UNNAMED, (given,))
     return Reading("embeddings", given.name, Remarks(), (given,)) if isinstance(given, Candidate) else None

@@ -147,7 +147,7 @@ class JudgementsRef(Ref[Judgements]):
 
     @property
     def size(self) -> str:
-        return f"{counted(self.n_judgements, 'grade')} for {counted(self.n_queries, 'query')}"
+        return f"{counted(self.n_judgements, 'judgement')} for {counted(self.n_queries, 'query')}"
 
     def _make(self, source: ValueSource) -> Judgements:
         return _read(source, self.digest, Judgements)
@@ -178,8 +178,9 @@ class LogSplitRef(Ref[LogSplit]):
     visits: VisitsRef | None = None
 
     def __post_init__(self) -> None:
-        # A setting that only labels use must not make recommend results stale.
-        object.__setattr__(self, "protocol", dataclasses.replace(self.protocol, repeats=1))
+        # A setting that only labels or second tables use must not make recommend results stale.
+        protocol = dataclasses.replace(self.protocol, repeats=1, relevant=None, similarity=None)
+        object.__setattr__(self, "protocol", protocol)
         object.__setattr__(self, "visits", self.visits if self.protocol.by_visit else None)
 
     def _make(self, source: ValueSource) -> LogSplit:
@@ -218,7 +219,8 @@ class CandidateRef:
     def size(self) -> str:
         most = max(run.n_items for run in self.runs)
         items = ("up to " if any(run.n_items < most for run in self.runs) else "") + counted(most, "item")
-        return f"{counted(len(self.runs), 'run')} of {items} in {counted(self.dim, 'dimension')}"
+        tables = "".join(f", with {title}" for table, title in SECOND_TABLES.items() if self.has(table))
+        return f"{counted(len(self.runs), 'run')} of {items} in {counted(self.dim, 'dimension')}{tables}"
 
     def has(self, table: str) -> bool:
         """Say whether every run has this one of the ``SECOND_TABLES``."""

@@ -1,6 +1,6 @@
 """The one way in which verbs and pages store inputs in a study."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice, takewhile
@@ -9,17 +9,37 @@ from typing import Any, cast
 
 import pandas as pd
 
-from evalcore.domain import Candidate, Catalogue, InputError, Interactions, Protocol, split_labels, split_log
+from evalcore.domain import (
+    Candidate,
+    Catalogue,
+    InputError,
+    Interactions,
+    Judgements,
+    Protocol,
+    Queries,
+    split_labels,
+    split_log,
+)
 from evalcore.domain.ids import rows_of
 from evalcore.domain.own_test import with_test, with_visits_of, without_test
 from evalcore.domain.wording import listed, quoted
 from evalcore.jobs import CandidateRef, Study
 from evalcore.metrics.item_lists import recalled_items
-from evalcore.readers import Question, ReadOptions, iter_candidates, read, read_catalogue, read_log
+from evalcore.readers import (
+    Question,
+    ReadOptions,
+    iter_candidates,
+    read,
+    read_catalogue,
+    read_judgements,
+    read_log,
+    read_queries,
+)
 from evalcore.readers.logs import fitness_notes
 from evalcore.readers.options import DEFAULTS
 from evalcore.store.refs import files_of
 from evalcore.study.draft import Draft
+from evalcore.study.second_tables import Tables, read_tables, require_fit, with_tables
 from evalcore.study.settings import EVENT_KINDS, event_kinds, is_held_name, warn
 
 
@@ -56,7 +76,11 @@ def store_inputs(
     catalogue: Any = None,
     recall_set: Any = None,
     test: Any = None,
+    judgements: Any = None,
+    queries: Any = None,
     candidates: Any = None,
+    query_vectors: Mapping[str, Any] | None = None,
+    user_vectors: Mapping[str, Any] | None = None,
     protocol: Protocol | None = None,
     options: ReadOptions = DEFAULTS,
     check: Callable[[bool, Any], None] = lambda has_log, catalogue: None,
@@ -67,16 +91,31 @@ def store_inputs(
     A cutoff, a recall set and test events must always fit the log. Test events are kept within it, and an empty text
     for ``test`` drops them. ``check(has_log, catalogue)`` may refuse what the study would then hold. With ``to_score``
     the data must also give test cases, and every run must know some of its items. Names of the study's own
-    candidates may stand among the ``candidates``.
+    candidates may stand among the ``candidates``. Query and user vectors are given by their candidate's name.
     """
     protocol = protocol or study.protocol
     leading, candidates, trailing = _less_held_names(study, candidates)
-    given = (candidates, log, catalogue, recall_set, test)
+    given = (
+        candidates,
+        log,
+        catalogue,
+        recall_set,
+        test,
+        judgements,
+        queries,
+        query_vectors or user_vectors or None,
+    )
     if protocol == study.protocol and all(each is None for each in given):
         check(study.log is not None, study.catalogue)
         return Stored(leading or None)
     runs, log, catalogue, options = _read_together(study, candidates, log, catalogue, options)
     recall_set = None if recall_set is None else read_log(recall_set, replace(options, columns={}, events=()))
+    judgements = None if judgements is None else read_judgements(judgements, options)
+    queries = None if queries is None else read_queries(queries, options)
+    tables = read_tables(options, queries=query_vectors, users=user_vectors)
+    queries = _fitting_search(study, judgements, queries, tables)
+    _require_users(study, log, tables)
+    judged = judgements or (study.load(study.judgements) if study.judgements else None)
     has_log = log is not None or study.log is not None
     check(has_log, study.catalogue if catalogue is None else catalogue)
     given_log, kinds = log is not None, list(log.kinds) if log else []
@@ -92,19 +131,21 @@ def store_inputs(
         events = study.load_log() if log is None else log
         items = study.load(study.catalogue) if catalogue is None and study.catalogue else catalogue
         if must_fit or test is not None:
-            _require_cases(events, items, protocol, recall_set)
+            # Search needs no labels, so with judgements a catalogue need not give test cases.
+            _require_cases(events, None if judged and events is None else items, protocol, recall_set)
         if is_own and events is not None and (split := split_log(events, items, protocol)).is_own:
             notes.append(split.words)
         if candidates is not None:
-            runs = _matching(runs, events, items, to_score)
+            runs = _matching(runs, events, items, judged, to_score)
     if held_names := [*leading, *trailing]:
         runs = map(partial(_not_among, held_names), runs)
     before, own_results, old_log, old_kinds = study.held(), study.own_results, study.log, event_kinds(study)
     if test is not None and log and old_log and (not given_log or without_test(log).digest == old_log.digest):
         del before["the log"]  # Only its test events change.
-    added = study.update(
-        log=log, catalogue=catalogue, recall_set=recall_set, protocol=protocol, candidates=runs
-    )
+    names: list[str] = []  # A candidate that only gets query or user vectors is not among those given.
+    runs = with_tables(study, map(partial(_noted, names), runs), tables)
+    data = {"log": log, "catalogue": catalogue, "judgements": judgements, "queries": queries}
+    study.update(**data, recall_set=recall_set, protocol=protocol, candidates=runs)
     replaced = [
         f"Replaced {title} ({before[title].size}) with a different one ({new.size})."
         for title, new in study.held().items()
@@ -122,7 +163,7 @@ def store_inputs(
             )
     for sentence in (*replaced, *notes):
         (study.news.append if isinstance(study, Draft) else warn)(f"{study.name}: {sentence}")
-    return Stored([*leading, *(each.name for each in added), *trailing] or None, replaced, notes)
+    return Stored([*leading, *names, *trailing] or None, replaced, notes)
 
 
 def move_runs(study: Study, name: str, numbers: Collection[int], target: str | None) -> None:
@@ -149,6 +190,44 @@ def _less_held_names(study: Study, given: Any) -> tuple[list[str], Any, list[str
         return [], given, []
     n_leading = len(list(takewhile(partial(is_held_name, study), each)))
     return names[:n_leading], [one for one in each if not is_held_name(study, one)] or None, names[n_leading:]
+
+
+def _noted(names: list[str], candidate: Candidate) -> Candidate:
+    names.append(candidate.name)
+    return candidate
+
+
+def _fitting_search(
+    study: Study, judgements: Judgements | None, queries: Queries | None, tables: Tables
+) -> Queries | None:
+    """Refuse search's files unless they name the same queries. Return the queries to store, if any.
+
+    Judgements that name their queries by text supply the texts, unless others are given or fit.
+    """
+    judged = judgements or (study.load(study.judgements) if study.judgements else None)
+    texts = queries or (study.load(study.queries) if study.queries else None)
+    if judged is None:
+        return queries
+    are_unnamed = texts is None or texts.query_ids.equals(texts.texts)
+    if judgements and judgements.by_text and queries is None and are_unnamed:
+        queries = texts = Queries(judged.query_ids, judged.query_ids)
+    asked = judged.by_id(texts).query_ids
+    if texts and (judgements or queries):
+        require_fit("The judgements", asked, texts.query_ids, "queries", "the file of queries")
+    for name, kinds in tables.items():
+        for table in kinds.get("queries", ()):
+            ids = texts.ids_of(table.item_ids) if texts else table.item_ids
+            require_fit(f"The query vectors of {name}", ids, asked, "queries", "the file of judgements")
+    return queries
+
+
+def _require_users(study: Study, log: Interactions | None, tables: Tables) -> None:
+    for name, kinds in tables.items():
+        for table in kinds.get("users", ()):
+            if events := log or study.load_log():
+                require_fit(
+                    f"The user vectors of {name}", table.item_ids, events.user_ids, "users", "the log"
+                )
 
 
 def _not_among(names: Sequence[str], candidate: Candidate) -> Candidate:
@@ -263,9 +342,13 @@ def _require_cases(
 
 
 def _matching(
-    candidates: Iterable[Candidate], log: Interactions | None, catalogue: Catalogue | None, to_score: bool
+    candidates: Iterable[Candidate],
+    log: Interactions | None,
+    catalogue: Catalogue | None,
+    judgements: Judgements | None,
+    to_score: bool,
 ) -> Iterator[Candidate]:
-    known = [each.item_ids for each in (log, catalogue) if each is not None]
+    known = [each.item_ids for each in (log, catalogue, judgements) if each is not None]
     empty = True
     for candidate in candidates:
         empty = False
@@ -273,8 +356,9 @@ def _matching(
             if log is not None and _are_users(run.item_ids, log.user_ids, known):
                 raise InputError(
                     f"{candidate.name}: its {len(run):,} ids are the log's users, not its items. "
-                    "Give vectors of items. If the log's columns are swapped, name them with --column log.item=NAME "
-                    "and log.user=NAME; if these are items after all, add a catalogue that lists them."
+                    "Give vectors of items, and these with --user-vectors. If the log's columns are swapped, "
+                    "name them with --column log.item=NAME and log.user=NAME; if these are items after all, "
+                    "add a catalogue that lists them."
                 )
             if to_score and known and not any((run.rows_for(item_ids) >= 0).any() for item_ids in known):
                 raise InputError(

@@ -16,7 +16,7 @@ from evalcore.readers.source import printable
 
 EVENT_KINDS = "kinds of event"
 SPLITTING = ("events", "cutoff", "target", "test")
-TESTING = (*SPLITTING, "exclude_seen", "max_users", "recall_set", "repeats")
+TESTING = (*SPLITTING, "exclude_seen", "max_users", "recall_set", "repeats", "relevant", "similarity")
 
 # The options that choose what a file's data is, by the kinds of file that they act on.
 _CHOOSING: dict[str, list[str]] = {
@@ -121,6 +121,10 @@ def _settings(study: Study) -> Iterator[tuple[str, str]]:
         yield "recall_set", f"wide-deep ranks a recall set of {counted(study.recall_set.n_events, 'pair')}"
     if protocol.repeats != usual.repeats and study.label_split():
         yield "repeats", f"the labelled items get {counted(protocol.repeats, 'split')}"
+    if protocol.relevant and study.judgements:
+        yield "relevant", f"Recall and MRR count grades from {protocol.relevant:g} up (--relevant)"
+    if protocol.similarity:
+        yield "similarity", f"query and user vectors meet items by their {protocol.similarity} (--similarity)"
     if use := study.note("use"):
         yield "use", f"the use is {use} (--use)"
     if (name := study.note("current")) in study.candidates:

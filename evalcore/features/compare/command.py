@@ -40,6 +40,10 @@ def _own_flag(help_text: str, metavar: str | None, *spellings: str) -> Any:
     return typer.Option(*spellings, help=help_text, metavar=metavar, rich_help_panel="Your own model")
 
 
+def _search_flag(help_text: str, metavar: str) -> Any:
+    return typer.Option(help=help_text, metavar=metavar, rich_help_panel="Search, and user vectors")
+
+
 @app.command("compare")
 @reading_flags
 def compare(
@@ -121,6 +125,23 @@ def compare(
         list[str] | None,
         _protocol_flag("What a candidate has seen. Repeatable.", metavar="NAME=content|train|all|DATE"),
     ] = None,
+    judgements: Annotated[
+        Path | None, _search_flag("Query, item and grade. Turns on the search task.", "FILE")
+    ] = None,
+    queries: Annotated[Path | None, _search_flag("The queries' ids and texts.", "FILE")] = None,
+    query_vectors: Annotated[
+        list[str] | None, _search_flag("A candidate's query vectors. Repeatable.", "NAME=FILE")
+    ] = None,
+    user_vectors: Annotated[
+        list[str] | None,
+        _search_flag("A candidate's user vectors, for --use two-tower. Repeatable.", "NAME=FILE"),
+    ] = None,
+    relevant: Annotated[
+        float | None, _search_flag("The least grade that Recall and MRR count.", "GRADE")
+    ] = None,
+    similarity: Annotated[
+        str | None, _search_flag("Default: cosine for queries, dot for users.", "cosine|dot")
+    ] = None,
     scores: Annotated[
         Path | None, _own_flag("Its score with each candidate; higher is better.", "FILE")
     ] = None,
@@ -157,9 +178,11 @@ def compare(
     from evalcore.study.settings import remembered, warn_idle
     from evalcore.verdict.caveats import failure_notes
 
-    ranked = {name: Path(file) for name, file in _assignments("--rankings", rankings).items()}
+    ranked = _files("--rankings", rankings)
+    of_queries, of_users = _files("--query-vectors", query_vectors), _files("--user-vectors", user_vectors)
     # Before the work, so that a mistyped path does not cost an hour's retraining.
     inputs = [candidates, log, catalogue, recall_set, test, scores, ranked, options]
+    inputs += [judgements, queries, of_queries, of_users]
     require_distinct({"--report": report, "--cases": cases})
     if report:
         from evalcore.present.report import is_report
@@ -186,6 +209,12 @@ def compare(
             candidates or None,
             log=log,
             catalogue=catalogue,
+            judgements=judgements,
+            queries=queries,
+            query_vectors=of_queries,
+            user_vectors=of_users,
+            relevant=relevant,
+            similarity=similarity,
             retrain=retrain or (),
             seeds=seeds,
             shortlist=shortlist,
@@ -227,6 +256,10 @@ def compare(
             warn(note)
         warn(decision.gate_sentence())
         raise typer.Exit(0 if decision.passes else 1)
+
+
+def _files(flag: str, given: list[str] | None) -> dict[str, Path]:
+    return {name: Path(file) for name, file in _assignments(flag, given).items()}
 
 
 def _assignments(flag: str, given: list[str] | None) -> dict[str, str]:

@@ -28,6 +28,12 @@ def compare(
     *,
     log: Any = None,
     catalogue: Any = None,
+    judgements: Any = None,
+    queries: Any = None,
+    query_vectors: Mapping[str, Any] | None = None,
+    user_vectors: Mapping[str, Any] | None = None,
+    relevant: float | None = None,
+    similarity: str | None = None,
     retrain: str | Sequence[str] | Mapping[str, Any] = (),
     seeds: int = 1,
     shortlist: bool = False,
@@ -60,6 +66,12 @@ def compare(
             names to a run or a list of runs. Without any, all of the study's candidates and results.
         log: Events, as a path or a table. It turns on the recommend task.
         catalogue: Items, as a path or a table. Labels turn on the classify task.
+        judgements: Query, item and grade, as a path or a table. They turn on the search task.
+        queries: The queries' ids and texts, as a path or a table.
+        query_vectors: By candidate, a vector for each query; for several runs, a folder or a list.
+        user_vectors: By candidate, a vector for each user, in the same way. They add the use ``two-tower``.
+        relevant: The least grade that Recall and MRR count. By default, any above zero.
+        similarity: ``cosine`` or ``dot``. By default queries meet items by cosine, and users by inner product.
         retrain: Names of models, such as ``"lr,dense"``; ``package.module:name`` for your own; or a mapping from
             names to scikit-learn classifiers and ``Recommender`` objects.
         seeds: How often to train a model that draws random numbers on each run.
@@ -75,8 +87,8 @@ def compare(
         exclude_seen: Do not rank items that the user has seen.
         max_users: Test on a seeded sample of this many users.
         recall_set: User and item pairs: all that a model with a recall stage ranks.
-        use: How the vectors will be served: ``neighbours``, ``small-model`` (the default), ``transformer`` or
-            ``with-ids``. It picks the score behind the verdict and the shortlist. A study remembers it.
+        use: How the vectors will be served: ``neighbours``, ``small-model`` (the default), ``transformer``,
+            ``with-ids`` or ``two-tower``. It picks the score behind the verdict. A study remembers it.
         trained_on: What a candidate has seen, by name: ``content``, ``train``, ``all`` or a date. It overrules the
             check for leaks.
         test: Your own test events, as a path or a table. The log is then what came before.
@@ -110,6 +122,10 @@ def compare(
         "catalogue": catalogue,
         "recall_set": recall_set,
         "test": test,
+        "judgements": judgements,
+        "queries": queries,
+        "query_vectors": query_vectors or None,
+        "user_vectors": user_vectors or None,
     }
     if not popularity_correction:
         warn_idle("--popularity-correction", clip=clip != DEFAULT_CLIP)
@@ -118,13 +134,16 @@ def compare(
     with working_in(study, scheduler) as study, shown_progress(progress) as report:
         workflow.require_candidates(study, candidates)
         logs, own = [log, test], [recall_set, scores, rankings or None]
-        require_applied(study, options, embeddings=candidates, log=logs, catalogue=catalogue, other=own)
+        vectors = [candidates, query_vectors or None, user_vectors or None]
+        files = {"catalogue": catalogue, "judgements": judgements, "queries": queries}
+        require_applied(study, options, embeddings=vectors, log=logs, other=own, **files)
+        meeting = {"relevant": relevant and float(relevant), "similarity": similarity}
         ranking = {"cutoff": cutoff, "target": target, "exclude_seen": exclude_seen, "max_users": max_users}
         report(0.0, "reading the inputs")
         names = store_inputs(
             study,
             **given,
-            protocol=changed_protocol(study, **ranking),
+            protocol=changed_protocol(study, **ranking, **meeting),
             options=options,
             to_score=True,
         ).names
@@ -137,15 +156,22 @@ def compare(
                 alpha=alpha != DEFAULT_ALPHA,
                 popularity_correction=popularity_correction,
                 use=use,
+                user_vectors=user_vectors,
                 **(ranking | {"target": None}),
             )
+        if not study.judgements:
+            warn_idle(
+                "judgements", relevant=relevant, queries=queries is not None, query_vectors=query_vectors
+            )
+            if not any(each.has("users") for each in study.candidates.values()):
+                warn_idle("query or user vectors", similarity=similarity)
         has_current = current or (current is None and study.note("current") in (names or study.candidates))
         if not has_current and not confirm:
             warn_idle(
                 "--current, or the study's current candidate among these", margin=margin != DEFAULT_MARGIN
             )
         used = (*TESTING, "use", "current") if has_current else (*TESTING, "use")
-        kept = remembered(study, used, **given, **ranking, events=log, use=use, current=current)
+        kept = remembered(study, used, **given, **ranking, **meeting, events=log, use=use, current=current)
         declare(study, trained_on or {})
         store_external_results(study, scores, rankings or {}, options)
         found = replace(workflow, names=names).run(study, report)
