@@ -72,6 +72,11 @@ class Derived(Origin):
     scale: float = 1.0
 
     @property
+    def shrinks(self) -> bool:
+        """Tell whether any step makes it smaller than its parents, or than their join."""
+        return bool(self.settings.keys() - {"weights"})
+
+    @property
     def known(self) -> bool:
         return all(parent.origin is not None and parent.origin.known for parent in self.parents)
 

@@ -90,7 +90,7 @@ class Sizes(Result):
             Section(
                 "Size",
                 paragraphs=self.sentences() or [repr(self)],
-                figure=self.plot,
+                figure=self.plot if self.verdict.fair else None,
                 caption=SIZES_READING if len(numbers) else "",
                 tables=[Table("Sizes", numbers.assign(**shares), numbers=numbers, headings=headings)],
             )
@@ -202,8 +202,8 @@ def smaller_sizes(candidates: Mapping[str, CandidateRef]) -> dict[str, dict[str,
     for name, candidate in candidates.items():
         for number, run in enumerate(candidate.runs):
             places.setdefault((run.digest,), (name, number))
-            if isinstance(run.origin, Derived) and not run.origin.settings:
-                places.setdefault(tuple(parent.digest for parent in run.origin.parents), (name, number))
+            if isinstance(run.origin, Derived) and not run.origin.shrinks:
+                places.setdefault(next(_ancestry(run.origin)), (name, number))
     found: dict[str, dict[str, list[int]]] = {}
     for name, candidate in candidates.items():
         lines = [[places[key] for key in _ancestry(run.origin) if key in places] for run in candidate.runs]
@@ -237,9 +237,10 @@ def paired_changes(child: Runs, parent: Runs, error: float | None, among: int) -
 
 
 def _ancestry(origin: Any) -> Iterator[tuple[str, ...]]:
-    """Yield the parents' digests, then the grandparent's and so on, as far back as a join."""
+    """Yield the parents' digests, then the grandparent's and so on, as far back as a join and its weights."""
     while isinstance(origin, Derived):
-        yield tuple(parent.digest for parent in origin.parents)
+        weights = str(origin.settings.get("weights", "")).split()
+        yield (*(parent.digest for parent in origin.parents), *weights)
         origin = origin.parents[0].origin if len(origin.parents) == 1 else None
 
 

@@ -33,6 +33,12 @@ def derive(
     concat: Annotated[
         bool, typer.Option("--concat", help="First join all the candidates, each scaled alike.")
     ] = False,
+    weights: Annotated[
+        str | None,
+        typer.Option(
+            metavar="W,W", help="Weigh the join's parts. auto tunes on the study's validation events."
+        ),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Gets a folder for each new candidate.")
     ] = None,

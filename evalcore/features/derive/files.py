@@ -79,6 +79,7 @@ def _transform_npz(transform: Transform, origin: Derived) -> bytes:
     """Write plain arrays of numbers and text, which NumPy reads with no pickle."""
     arrays: dict[str, Any] = {key: value for key, value in vars(transform).items() if value is not None}
     arrays |= {"scale": np.float32(transform.scale), "steps": _steps(origin)}
+    del arrays["n_shortened"]
     np.savez(sink := io.BytesIO(), **arrays)
     return sink.getvalue()
 

@@ -1,8 +1,9 @@
 """The steps that make one candidate of another, and which of them are usually worth trying."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Self
 
 from evalcore.domain import InputError
 from evalcore.domain.embeddings import bytes_per_item
@@ -10,11 +11,15 @@ from evalcore.domain.embeddings import bytes_per_item
 
 @dataclass(frozen=True)
 class Recipe:
-    """Keep the first ``truncate`` dimensions or ``pca`` principal components, then store at ``precision``."""
+    """Keep the first ``truncate`` dimensions or ``pca`` principal components, then store at ``precision``.
+
+    ``weights`` are those of a join's parts, as in ``1,0.5``, unless the parts weigh alike.
+    """
 
     truncate: int | None = None
     pca: int | None = None
     precision: str = "float32"
+    weights: str | None = None
 
     @property
     def settings(self) -> dict[str, int | float | str]:
@@ -23,10 +28,16 @@ class Recipe:
 
     @property
     def words(self) -> list[str]:
-        """Name the steps, as in ``["pca-64", "int8"]``."""
+        """Name the steps, as in ``["pca-64", "int8"]``. A comma would part a name in a flag."""
         return [
-            str(value) if key == "precision" else f"{key}-{value}" for key, value in self.settings.items()
+            str(value) if key == "precision" else f"{key}-{value}".replace(",", ":")
+            for key, value in self.settings.items()
         ]
+
+    def weighted(self, weights: Sequence[float]) -> Self:
+        """Only the weights' ratios matter, so the largest becomes 1."""
+        words = [f"{weight / max(weights):.3g}" for weight in weights]
+        return replace(self, weights=",".join(words) if len(set(words)) > 1 else None)
 
     def dim(self, width: int) -> int:
         return self.truncate or self.pca or width

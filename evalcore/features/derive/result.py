@@ -11,6 +11,7 @@ import pandas as pd
 from evalcore.domain import Candidate
 from evalcore.domain.embeddings import bytes_per_item, precision_of
 from evalcore.domain.wording import counted, listed, quoted
+from evalcore.features.derive.jobs import transform_job
 from evalcore.features.derive.plan import Child
 from evalcore.jobs import Study
 from evalcore.present.result import Result
@@ -76,6 +77,11 @@ class Derivation(Result):
                 yield f"Left out {counted(spare, 'run')} of {name} with no partner to join."
             if lacking := run.n_items - parent.n_items:
                 yield f"{name} lacks {lacking:,} of the {run.n_items:,} joined items, which get zeros for its part."
+        if (fitted := self._study.result(transform_job(child.origins[0]))) and fitted.n_shortened:
+            yield (
+                f"In {quoted(child.name)}, {counted(fitted.n_shortened, 'very long vector')} had to be shortened, "
+                "or one byte would have been too coarse for the others. Directions are kept."
+            )
         if child.recipe.precision == "binary":
             distinct = len(np.unique(np.packbits(self._study.load(run).vectors > 0, axis=1), axis=0))
             if distinct < run.n_items / 2:

@@ -7,7 +7,7 @@ from typing import Any
 from evalcore.domain import Progress
 from evalcore.features.derive.files import candidate_files, free_folders
 from evalcore.features.derive.result import Derivation
-from evalcore.features.derive.workflow import Derive, Dims
+from evalcore.features.derive.workflow import Derive, Dims, Weights
 from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
 from evalcore.readers.options import DEFAULTS, ReadOptions
@@ -25,6 +25,7 @@ def derive(
     int8: bool = False,
     binary: bool = False,
     concat: bool = False,
+    weights: Weights = None,
     out: str | Path | None = None,
     force: bool = False,
     study: str | Path | Study | None = None,
@@ -43,13 +44,15 @@ def derive(
         int8: Store one byte a dimension.
         binary: Store one bit a dimension: whether it is above zero.
         concat: Join all the candidates side by side, each centred and scaled alike.
+        weights: A number for each part of a join, or ``"auto"`` to tune them on the validation events of the
+            study's log, for the study's use.
         out: A folder, which gets a folder for each new candidate: its compact runs and their transforms.
         force: Replace other files than those that the same steps made of candidates of the same names.
         study: A folder that keeps the parents and the new candidates, and knows what the parents saw.
         options: Answers to a reader's questions.
         progress: Called with the share done and the current step.
     """
-    workflow = Derive(truncate=truncate, pca=pca, int8=int8, binary=binary, concat=concat)
+    workflow = Derive(truncate=truncate, pca=pca, int8=int8, binary=binary, concat=concat, weights=weights)
     if out is None:
         warn_idle("--out", force=force)
     study_folder = folder_of(study)

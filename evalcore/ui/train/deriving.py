@@ -6,7 +6,7 @@ import streamlit as st
 
 from evalcore import Study
 from evalcore.domain.wording import counted, joined, quoted
-from evalcore.features.derive.workflow import Derive, originals
+from evalcore.features.derive.workflow import AUTO, Derive, can_tune, originals
 from evalcore.ui import url
 from evalcore.ui.navigation import link_to
 from evalcore.ui.sections import show_sections
@@ -36,18 +36,34 @@ def deriving_tab(study: Study) -> None:
             names = [url.select("Candidate", "parent", choices, width=240)]
         width = sum(held[name].dim for name in names)
         steps = Derive() if way == _USUAL else _steps_controls(width)
+        if way == _JOIN:
+            hint = f"One for each candidate, such as 1,0.5, or {AUTO} to tune them on the log's validation events."
+            weights = st.text_input("Weights", placeholder="Equal", key="weights", help=hint, width=150)
+            steps = replace(steps, concat=True, weights=weights.strip().lower() or None)
     if way == _JOIN and len(names) < 2:
         st.caption("Choose two or more. Each is centred and scaled alike, so that none drowns another.")
     elif way == _CHOSEN and steps == Derive():
         st.caption("Keep fewer dimensions, store them in fewer bytes, or both.")
     else:
         with explained():
-            _make(study, replace(steps, names=names, concat=way == _JOIN))
+            _make(study, replace(steps, names=names))
 
 
 def usual_sizes_button(study: Study, name: str) -> None:
     workflow = Derive([name])
     if st.button(_USUAL, key="usual-sizes", disabled=study.read_only or workflow.result(study) is not None):
+        _run(study, workflow)
+
+
+def join_button(study: Study, pair: tuple[str, str], use: str | None, *, tune: bool) -> None:
+    """Offer the join of two candidates that win different slices, until the study holds it."""
+    workflow = Derive(pair, concat=True, weights=AUTO if tune and can_tune(study) else None, use=use)
+    how = "with weights tuned on validation" if workflow.tunes else "scaled alike"
+    if made := workflow.result(study):
+        st.caption(plain(f"Their join is among the candidates: {made.to_frame()['candidate'].item()}."))
+    elif st.button(
+        "Join the two", help=f"Adds a candidate that holds both, {how}.", disabled=study.read_only
+    ):
         _run(study, workflow)
 
 
@@ -66,7 +82,7 @@ def _steps_controls(width: int) -> Derive:
 
 
 def _make(study: Study, workflow: Derive) -> None:
-    children = workflow.children(study)
+    children = (replace(workflow, weights=None) if workflow.tunes else workflow).children(study)
     sizes = [f"{quoted(each.name)} ({counted(each.recipe.n_bytes(each.width), 'byte')})" for each in children]
     if (made := workflow.result(study)) is None:
         if st.button(f"Make {counted(len(children), 'candidate')}", key="make", disabled=study.read_only):

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.preprocessing import normalize
 
 from evalcore import InputError, compare, derive, train
 from evalcore.domain import Embeddings
@@ -15,6 +16,9 @@ from evalcore.features.derive.files import zipped_runs
 from evalcore.features.health.declarations import declare
 from evalcore.readers import Source, read_candidates, read_runs
 from evalcore.readers.export import ORIGIN_KEY, embeddings_parquet
+from evalcore.scores import SCORES
+from evalcore.tasks.events import Histories
+from evalcore.tasks.recommend.evaluation import fit_ranker
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -24,12 +28,17 @@ STEPS = [
     {"pca": 5, "int8": True},
     {"binary": True},
     {"concat": True},
+    {"concat": True, "weights": "1,0.5", "truncate": 9},
     {"concat": True, "pca": 11, "binary": True},
 ]
 
 
-def parents(steps):
-    return {"a": RUNS, **({"b": SHOP.vectors(dim=7, seed=5)} if "concat" in steps else {})}
+def parents(steps, unit=False):
+    def scaled(run):
+        return Embeddings(run.item_ids, normalize(run.vectors)) if unit else run
+
+    given = {"a": RUNS, **({"b": [SHOP.vectors(dim=7, seed=5)]} if "concat" in steps else {})}
+    return {name: list(map(scaled, runs)) for name, runs in given.items()}
 
 
 @pytest.fixture
@@ -48,19 +57,78 @@ def test_written_and_downloaded_files_read_back_as_the_same_candidate(steps, stu
         ]
 
 
+@pytest.mark.parametrize("unit", [False, True])
 @pytest.mark.parametrize("steps", STEPS, ids=str)
-def test_the_manuals_function_gives_the_stored_codes(steps, tmp_path):
+def test_the_manuals_function_gives_the_stored_codes(steps, unit, tmp_path):
     manual = (Path(__file__).parents[3] / "docs" / "smaller.md").read_text(encoding="utf-8")
     exec(
         next(code for code in re.findall(r"```python\n(.*?)```", manual, re.S) if "def " in code), names := {}
     )
-    derive(given := parents(steps), **steps, out=tmp_path)
+    derive(given := parents(steps, unit), **steps, out=tmp_path)
     (folder,) = tmp_path.iterdir()
-    vectors = np.hstack([RUNS[1].vectors, *([given["b"].vectors] if "b" in given else [])])
+    vectors = np.hstack([runs[-1].vectors for runs in given.values()])
     stored = np.stack(pq.read_table(folder / "run-02.parquet")["embedding"].to_numpy())
     codes = names["compact"](vectors, folder / "run-02.transform.npz")
     assert codes.dtype == stored.dtype
     assert_allclose(codes, stored, atol=1e-6)
+
+
+@pytest.mark.parametrize("unit", [False, True])
+@pytest.mark.parametrize("steps", [*STEPS, {"pca": 5}, {"int8": True}], ids=str)
+def test_a_file_searched_as_the_manual_says_gives_the_top_tens_that_were_scored(steps, unit, tmp_path):
+    (made,) = derive(parents(steps, unit), **steps, out=tmp_path).candidates
+    split = SHOP.log_split
+    histories = Histories.before(split.test, split)
+    scored = fit_ranker(SCORES.named("cosine"), made.runs[0], split).top(histories, 10)
+    table = pq.read_table(next(tmp_path.glob("*/run-01.parquet"))).to_pandas().set_index("item")
+    codes, latest = np.stack(table.loc[split.item_ids, "embedding"]), histories.last(1)[:, 0]
+    if "binary" in steps:
+        near = -np.unpackbits(codes[latest, None] ^ codes, axis=2).sum(axis=2, dtype=float)
+    else:
+        index = codes.astype(float) if unit and "int8" not in steps else normalize(codes)
+        near = index[latest] @ index.T
+    np.put_along_axis(near, latest[:, None], -np.inf, axis=1)
+    # Tied items may come in any order, so it is the ten best similarities that must agree.
+    assert_allclose(np.take_along_axis(near, scored, 1), -np.sort(-near)[:, :10], atol=1e-5)
+
+
+@pytest.mark.parametrize("steps", [{}, {"pca": 5}], ids=str)
+def test_one_very_long_row_costs_the_others_nothing(steps):
+    vectors = RUNS[0].vectors.copy()
+    vectors[0] *= 1000
+    made = derive({"a": Embeddings(SHOP.item_ids, vectors)}, int8=True, **steps)
+    others = derive({"a": Embeddings(SHOP.item_ids[1:], vectors[1:])}, int8=True, **steps)
+    assert_allclose(made.candidates[0].runs[0].vectors[1:], others.candidates[0].runs[0].vectors)
+    assert "1 very long vector" in made.notes[0]
+    assert not others.notes
+
+
+def test_a_join_in_the_other_order_is_the_same_candidate(study):
+    derive({"a": RUNS[0], "b": RUNS[1]}, concat=True, weights=[2, 1], study=study)
+    before = dict(study.candidates)
+    derive(["b", "a"], concat=True, weights="0.5,1", study=study)
+    assert study.candidates == before
+    derive(["b", "a"], concat=True, weights="3,3", study=study)
+    assert list(study.candidates) == ["a", "b", "a + b weights-1:0.5", "a + b"]
+
+
+@pytest.mark.parametrize("weights", ["1", "1,0", "1,-1", "1,x", "1,inf", "", "auto"])
+def test_weights_that_cannot_be_used_are_refused(weights):
+    with pytest.raises(InputError, match=r"number above 0|validation events"):
+        derive({"a": RUNS[0], "b": RUNS[1]}, concat=True, weights=weights)
+
+
+def test_tuning_favours_the_part_that_knows_and_no_test_event_moves_it(tmp_path):
+    misled = SHOP.events.copy()
+    is_test = misled["timestamp"] == misled["timestamp"].max()
+    misled.loc[is_test, "item"] = np.random.default_rng(0).permutation(misled.loc[is_test, "item"])
+    given, tuned = {"good": SHOP.vectors(noise=1), "noise": SHOP.vectors(noise=99, seed=1)}, []
+    for number, log in enumerate([SHOP.events, misled]):
+        compare(given, log=log, use="neighbours", study=(study := tmp_path / str(number)))
+        (made,) = derive(list(given), concat=True, weights="auto", study=study).to_json()["candidates"]
+        tuned.append(made["settings"]["weights"])
+    assert tuned[0] == tuned[1]
+    assert tuned[0].startswith("1,0.")
 
 
 def test_files_take_about_the_stated_bytes(tmp_path):
@@ -160,6 +228,7 @@ def test_the_command_repeats_itself_and_replaces_nothing_else(cli, file, tmp_pat
         (["--truncate", 0], "such as 64"),
         (["--pca", "1.5"], "such as 64"),
         (["--concat"], "two or more"),
+        (["--weights", "1,2"], "--concat"),
     ],
 )
 def test_bad_steps_are_refused_before_anything_is_written(cli, file, tmp_path, flags, message):

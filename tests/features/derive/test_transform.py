@@ -28,7 +28,7 @@ def test_each_step_by_hand():
     assert [Recipe(precision=name).n_bytes(9) for name in ("float32", "int8", "binary")] == [36, 9, 2]
 
 
-def test_a_new_item_beyond_the_range_is_clipped_and_does_not_wrap():
+def test_a_new_item_beyond_the_range_is_shortened_and_does_not_wrap():
     transform = fit_transform([run_of([[1.0], [-0.5]])], Recipe(precision="int8"))
     assert_allclose(transform.apply(np.float32([[3.0], [-3.0]])), [[1], [-1]], rtol=1e-6)
 
@@ -90,6 +90,12 @@ def test_joined_parts_weigh_alike_whatever_their_scale_offset_and_order():
     assert_allclose([np.square(part).sum(axis=1).mean() for part in np.hsplit(joined, [3])], 1, rtol=1e-5)
     moved = Embeddings(right.item_ids[::-1], right.vectors[::-1] * 1e30 + 5e30)
     assert_allclose(derived(left, moved), joined, atol=1e-5)
+
+
+def test_weights_scale_the_parts_and_truncation_keeps_the_first_of_each():
+    runs = run_of(noise(50, 8)), run_of(noise(50, 4, seed=1))
+    expected = derived(*runs)[:, [0, 1, 2, 3, 8, 9]] * [1, 1, 1, 1, 0.5, 0.5]
+    assert_allclose(derived(*runs, truncate=6, weights="1,0.5"), expected, atol=1e-6)
 
 
 def test_a_join_keeps_the_items_that_one_side_lacks():
