@@ -36,19 +36,20 @@ say_cutoff(study)
 controls = st.container(horizontal=True)
 with controls:
     titles = {name: training.title_of(name) for name in PRETRAINERS}
-    method = url.select(
-        "Method", "method", titles, next(name for name in titles if not lacking[name]), width=190
-    )
+    # Only an encoder gives vectors to queries too.
+    usual = "encoder" if study.queries else next(name for name in titles if not lacking[name])
+    method = url.select("Method", "method", titles, usual, width=190)
 st.caption(PRETRAINERS[method].summary)
 advanced = st.expander("More settings")
 
 with explained():
     workflow = training.settings_controls(method, controls, advanced)
     work, names = workflow.on(study), workflow.names(study)
-    if start_button(work, f"Train {counted(len(work), 'run')}", "train") and (
+    if start_button(work, f"Train {counted(len(names) * workflow.runs, 'run')}", "train") and (
         trained := workflow.result(study)
     ):
         with st.container(horizontal=True):
+            link_to("overview", "See which candidate to use")
             link_to("compare", "Compare the candidates")
             link_to("stability", "See how runs differ")
         show_sections(kept_sections((workflow, revision(study)), trained.sections))

@@ -13,6 +13,7 @@ from evalcore.domain.ids import as_ids, require_unique
 TEXT_COLUMNS = ("label", "title", "brand", "description")
 NUMBER_COLUMNS = ("price", "rating")
 SPLIT = "split"  # The user's own: "train", "validation" or "test".
+OTHER_TEXT = "text:"  # Goes before the name of any other column, which is kept only if it is to be encoded.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,8 @@ class Catalogue:
             raise InputError("The catalogue has no items. Give one row for each item.")
         require_unique(item_ids)
         table = pd.DataFrame(index=item_ids)
-        for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS, SPLIT):
+        others = sorted(name for name in map(str, self.table) if name.startswith(OTHER_TEXT))
+        for name in (*TEXT_COLUMNS, *NUMBER_COLUMNS, SPLIT, *others):
             if name not in self.table:
                 continue
             column = self.table[name].astype("float64" if name in NUMBER_COLUMNS else "str")
@@ -53,6 +55,10 @@ class Catalogue:
             text = name not in NUMBER_COLUMNS
             parts += [name, as_ids(column.fillna("")) if text else column.fillna(np.inf).to_numpy(np.float32)]
         return digest_of(*parts)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.table.columns)
 
     def has(self, column: str) -> bool:
         return column in self.table

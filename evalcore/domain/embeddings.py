@@ -36,6 +36,8 @@ class Origin:
     seed: int = 0
     log_key: str | None = None
     label_key: str | None = None
+    note: str = field(default="", kw_only=True)
+    """What became of the inputs, such as how many texts were cut short."""
 
     @property
     def known(self) -> bool:

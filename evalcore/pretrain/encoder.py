@@ -1,38 +1,75 @@
-"""Vectors from a frozen text encoder."""
+"""Vectors from a frozen text encoder, for items and for queries."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from evalcore.domain import InputError, Progress
-from evalcore.pretrain.corpus import Corpus, Settings, Trained
+from evalcore.domain.wording import counted
+from evalcore.pretrain.corpus import Corpus, Settings
 from evalcore.pretrain.model_folder import lfs_pointers
+from evalcore.pretrain.prompts import Side, prompt_for
+from evalcore.pretrain.resuming import in_blocks
+from evalcore.pretrain.table import MAX_TOKENS, text_columns
 
-_MOST_TOKENS = 128
-_TEXTS_A_STEP = 512
+_OWN_CODE = (
+    ": it needs to run code of its own, which is never done here. "
+    "Encode with it yourself, and give the vectors as a file."
+)
 
 
-def encoder(corpus: Corpus, settings: Settings, rng: np.random.Generator, progress: Progress) -> Trained:
+def encoder(
+    corpus: Corpus, settings: Settings, rng: np.random.Generator, progress: Progress
+) -> tuple[NDArray[np.float32], NDArray[np.bool_], str]:
     """Return the last layer before any task head, pooled as the model prescribes or else averaged over tokens."""
+    texts = corpus.texts(*text_columns(settings, corpus.attributes.columns))
+    vectors, note = encode(pd.Index(texts), "document", settings, progress)
+    return vectors, (texts != "").to_numpy(), note
+
+
+def encode(
+    texts: pd.Index, side: Side, settings: Settings, progress: Progress
+) -> tuple[NDArray[np.float32], str]:
+    """Return a vector for each text, and a note of the prompt and of how many texts were cut short."""
     progress(0.0, "loading the encoder")
-    model = _load(settings["model"])
-    model.max_seq_length = min(model.max_seq_length or _MOST_TOKENS, _MOST_TOKENS)
-    texts = corpus.texts("title", "brand", "description")
-    # Each distinct text once, so equal texts get equal vectors; by length, so batches hold little padding.
-    distinct = pd.Index(sorted(set(texts), key=lambda text: (len(text), text)))
-    blocks = []
-    for start in range(0, len(distinct), _TEXTS_A_STEP):
-        progress(start / len(distinct), f"text {start + 1:,} of {len(distinct):,}")
-        block = list(distinct[start : start + _TEXTS_A_STEP])
+    model = _load(name := settings["model"])
+    default = model.prompts.get(model.default_prompt_name)
+    prompt = settings.get("prefix") or prompt_for(side, name, model.prompts, default)
+    limit = None
+    # A static model averages its words' vectors, and reads any number of them.
+    if model.max_seq_length != np.inf:
+        wanted = settings.get("max_tokens", MAX_TOKENS)
+        limit = model.max_seq_length = min(model.max_seq_length or wanted, wanted)
+    encode_side = model.encode_query if side == "query" else model.encode_document
+
+    def encode_block(block: list[str]) -> Any:
         try:
-            blocks.append(model.encode(block, prompt=settings.get("prefix"), show_progress_bar=False))
+            return encode_side(block, prompt=prompt, show_progress_bar=False)
         except IndexError:
             raise InputError(
-                f"The tokenizer of {settings['model']!r} has words that its weights lack. "
+                f"The tokenizer of {name!r} has words that its weights lack. "
                 "Copy the tokenizer and the weights from one model."
             ) from None
-    return np.vstack(blocks)[distinct.get_indexer(texts)], (texts != "").to_numpy()
+
+    # Each distinct text once, so equal texts get equal vectors; by length, so batches hold little padding.
+    distinct = sorted(set(texts), key=lambda text: (len(text), text))
+    vectors = in_blocks(
+        encode_block, distinct, [name, settings.get("checksum"), side, prompt, limit], progress
+    )
+    noun = "query" if side == "query" else "text"
+    notes = [f"The prompt {prompt!r} went before each {noun}."] if prompt else []
+    if limit and (n_cut := sum(_is_longer(model, prompt + text, limit) for text in texts)):
+        notes.append(f"Cut {n_cut:,} of {counted(len(texts), noun)} at {limit:,} tokens.")
+    return vectors[pd.Index(distinct).get_indexer(texts)], " ".join(notes)
+
+
+def _is_longer(model: Any, text: str, limit: int) -> bool:
+    # A token holds a byte at least, and a model adds a few of its own.
+    if len(text.encode()) + 8 < limit:
+        return False
+    return len(model.tokenizer(text, truncation=True, max_length=limit + 1)["input_ids"]) > limit
 
 
 def _load(name: str) -> Any:
@@ -46,6 +83,11 @@ def _load(name: str) -> Any:
         model = SentenceTransformer(name, trust_remote_code=False, model_kwargs={"use_safetensors": True})
     except Exception as error:  # noqa: BLE001 (a damaged tokenizer raises a bare Exception)
         raise InputError(f"The encoder {name!r} did not load{_cause_and_remedy(name, error)}") from None
+    # Without its own code a model may load as the architecture that it varies, with random weights in the gaps.
+    network = getattr(model[0], "auto_model", None)
+    own_class = (getattr(getattr(network, "config", None), "auto_map", None) or {}).get("AutoModel")
+    if own_class and not own_class.endswith(f".{type(network).__name__}"):
+        raise InputError(f"The encoder {name!r} did not load{_OWN_CODE}")
     # Without its files a tokenizer still loads, knows its special tokens alone, and reads every word as unknown.
     words = model.tokenizer.get_vocab().keys() - set(getattr(model.tokenizer, "all_special_tokens", ()))
     if not any(letter.isalnum() for word in words for letter in word):
@@ -53,7 +95,8 @@ def _load(name: str) -> Any:
             f"The encoder {name!r} has no tokenizer, so it could not tell one word from another. "
             "Copy the model's tokenizer files, such as tokenizer.json, into its folder."
         )
-    return model
+    # A checkpoint of 16 bits would run in them, which most processors do slowly.
+    return model.float()
 
 
 def _cause_and_remedy(name: str, error: Exception) -> str:
@@ -63,6 +106,8 @@ def _cause_and_remedy(name: str, error: Exception) -> str:
         return f": Git LFS pointers stand in for {', '.join(pointers)}. In that folder, run: git lfs pull"
     if isinstance(error, SafetensorError):
         return ": its .safetensors weights are cut short or damaged. Download or copy them again."
+    if "trust_remote_code" in str(error):
+        return _OWN_CODE
     first_line = str(error).strip().partition("\n")[0]
     return (
         f" ({first_line}). Check its name and the network, "

@@ -1,6 +1,7 @@
 """The table of pre-trainers, and the checks that all of them share."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from numbers import Integral, Real
@@ -19,11 +20,20 @@ from evalcore.domain import (
     TrainingError,
     silent,
 )
+from evalcore.domain.catalogue import OTHER_TEXT
 from evalcore.domain.embeddings import log_key_of
+from evalcore.domain.wording import comma_list, listed
 from evalcore.pretrain.baselines import RANDOM_STREAM
 from evalcore.pretrain.model_folder import checksum_of
 
-_LARGEST = {"dim": 4096, "window": 1000, "negatives": 100, "epochs": 100_000, "rate": 1e6}
+_LARGEST = {
+    "dim": 4096,
+    "window": 1000,
+    "negatives": 100,
+    "epochs": 100_000,
+    "rate": 1e6,
+    "max_tokens": 100_000,
+}
 _DIVERGED_VALUE = 1e3  # Sound runs of every trained method stay within a few tens.
 _SKIPGRAM = {"dim": 32, "negatives": 3, "epochs": 30, "rate": 0.025}
 _NEEDS = {
@@ -31,6 +41,8 @@ _NEEDS = {
     "title": "the catalogue's title column. Give a catalogue that has one",
     "label": "the catalogue's label column. Give a catalogue that has one",
 }
+_USUAL_FIELDS = ("title", "brand", "description")
+MAX_TOKENS = 128
 HEADS = ("inner-product", "linear", "mlp")
 SETTINGS = {
     "dim": ("Dimension", "How many numbers make up an item's vector."),
@@ -41,8 +53,13 @@ SETTINGS = {
     "source": ("Source", "What describes an item: the log, its title (titles) or, for supervised, both."),
     "head": ("Head", "The classifier that the vectors are learned under: inner-product, linear or mlp."),
     "target": ("Target", "The label itself (label), or similar classes merged into half as many (related)."),
-    "model": ("Model", "A text encoder's name on Hugging Face, or a folder that holds one."),
-    "prefix": ("Prefix", "Text put before each item's, if the model expects one. For e5 it is 'query: '."),
+    "model": (
+        "Model",
+        "A text encoder's name on Hugging Face, or a folder that holds one. Commas join several.",
+    ),
+    "fields": ("Fields", "The catalogue's columns to encode together. By default: title,brand,description."),
+    "prefix": ("Prefix", "Text put before each item's, in place of the model's own prompt."),
+    "max_tokens": ("Most tokens", "A text is cut after this many tokens, or at the model's own limit."),
 }
 """Each setting's name for people, and what it does."""
 
@@ -53,7 +70,7 @@ class Pretrainer:
 
     It ``needs`` some of "log", "title" and "label", and reads the log wherever there is one if ``likes_log``.
     One that is not ``seeded`` gives the same vectors in every run. Raise ``version`` when its results change.
-    An ``optional`` setting is text that is left out where empty, so that it alters no key of a run without it.
+    An ``optional`` setting is left out at its default, so that it alters no key of a run without it.
     """
 
     trainer: str
@@ -64,7 +81,7 @@ class Pretrainer:
     likes_log: bool = False
     seeded: bool = True
     version: int = 1
-    optional: tuple[str, ...] = ()
+    optional: dict[str, Any] = field(default_factory=dict)
     needs_one_of: tuple[str, ...] = ()
     extras: dict[str, str] = field(default_factory=dict)
     """Each extra of the package that it needs, and a module that shows it to be installed."""
@@ -114,7 +131,7 @@ PRETRAINERS = {
         ("title",),
         {"model": "albert/albert-base-v2"},
         seeded=False,
-        optional=("prefix",),
+        optional={"fields": "", "prefix": "", "max_tokens": MAX_TOKENS},
         extras={"text": "sentence_transformers"},
         items_a_second=25,
     ),
@@ -157,16 +174,16 @@ def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the method's defaults overlaid with ``given``, every value checked. A model's folder adds its checksum."""
     if method not in PRETRAINERS:
         raise InputError(f"There is no method {method!r}. Use one of: {', '.join(PRETRAINERS)}.")
-    defaults, choices = PRETRAINERS[method].defaults, PRETRAINERS[method].choices
-    settings, optional = dict(defaults), PRETRAINERS[method].optional
+    settings, optional = dict(PRETRAINERS[method].defaults), PRETRAINERS[method].optional
+    defaults, choices = settings | optional, PRETRAINERS[method].choices
     for name, value in given.items():
-        if name in optional and value:
-            settings[name] = str(value)
-        if name in optional or (name == "checksum" and "model" in defaults):
+        if (name in optional and value in (None, optional[name])) or (
+            name == "checksum" and "model" in defaults
+        ):
             continue
         if name not in defaults:
             raise InputError(
-                f"The method {method!r} has no setting {name!r}. Its settings are: {', '.join([*defaults, *optional])}."
+                f"The method {method!r} has no setting {name!r}. Its settings are: {', '.join(defaults)}."
             )
         kind = type(defaults[name])
         if name in choices and value not in choices[name]:
@@ -178,7 +195,7 @@ def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
                 f"{name} is {value!r}. Use a {'whole ' * (kind is int)}number above 0 "
                 f"and at most {_LARGEST[name]:,.0f}."
             )
-        settings[name] = kind(value)
+        settings[name] = os.path.expanduser(value) if name == "model" else kind(value)
     if "model" in settings and (checksum := checksum_of(settings["model"])):
         settings["checksum"] = checksum
     if "checksum" in given and given["checksum"] != settings.get("checksum"):
@@ -190,9 +207,25 @@ def complete_settings(method: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def needs_of(method: str, settings: Mapping[str, Any]) -> tuple[str, ...]:
-    """Return the pre-trainer's own needs, and that of its ``source`` setting."""
+    """Return the pre-trainer's own needs, and that of its ``source`` setting. ``fields`` stand in for the title."""
+    if "fields" in settings:
+        return ()
     source = {"log": ("log",), "titles": ("title",)}.get(settings.get("source", ""), ())
     return (*source, *PRETRAINERS[method].needs)
+
+
+def text_columns(settings: Mapping[str, Any], columns: Collection[str]) -> list[str]:
+    """Return those of the catalogue's ``columns`` that hold the ``fields`` to encode, or refuse one that it lacks."""
+    held = {
+        each.removeprefix(OTHER_TEXT): each for each in columns if each in _USUAL_FIELDS or OTHER_TEXT in each
+    }
+    fields = comma_list(settings.get("fields", ""))
+    if missing := [name for name in fields if name not in held]:
+        raise InputError(
+            f"The catalogue has no text in {listed(missing)}. Name some of {listed(list(held)) or 'its columns'}, "
+            "or give the file of a catalogue with that column. A label is never encoded, as its test part is held out."
+        )
+    return [held[name] for name in fields or _USUAL_FIELDS if name in held]
 
 
 def reads_log(method: str, settings: Mapping[str, Any]) -> bool:
@@ -207,6 +240,8 @@ def require_inputs(method: str, settings: Mapping[str, Any], has_log: bool, cata
     for need in needs_of(method, settings):
         if not (has_log if need == "log" else catalogue is not None and catalogue.has(need)):
             raise InputError(f"The method {method!r} needs {_NEEDS[need]}, or pick another method.")
+    if "fields" in settings:
+        text_columns(settings, catalogue.columns if catalogue else ())
 
 
 def train_run(
@@ -229,8 +264,10 @@ def train_run(
     corpus = Corpus.of(log_split, catalogue, label_split)
     module, function = pretrainer.trainer.split(".")
     trainer = getattr(import_module(f"{__package__}.{module}"), function)
-    vectors, learned = trainer(corpus, settings, np.random.default_rng([seed, *pretrainer.stream]), progress)
-    if not (np.abs(vectors) < _DIVERGED_VALUE).all():
+    vectors, learned, *notes = trainer(
+        corpus, settings, np.random.default_rng([seed, *pretrainer.stream]), progress
+    )
+    if pretrainer.seeded and not (np.abs(vectors) < _DIVERGED_VALUE).all():
         raise TrainingError(
             f"The {method} run with seed {seed} diverged: its vectors grew without bound. Lower the rate."
         )
@@ -240,5 +277,6 @@ def train_run(
         seed,
         log_key=log_key_of(log_split) if log_split is not None and pretrainer.learns else None,
         label_key=None if label_split is None else label_split.training_key,
+        note=" ".join(notes),
     )
     return Embeddings(corpus.item_ids[learned], np.asarray(vectors[learned], np.float32), origin)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from evalcore.domain import Catalogue
-from evalcore.domain.catalogue import NUMBER_COLUMNS, SPLIT, TEXT_COLUMNS
+from evalcore.domain.catalogue import NUMBER_COLUMNS, OTHER_TEXT, SPLIT, TEXT_COLUMNS
 from evalcore.domain.ids import as_ids
 from evalcore.readers import limits, names
 from evalcore.readers.cells import as_text, flaw, mask, matches, optional_numbers, parse_ids, repeated
@@ -31,7 +31,9 @@ def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> 
     limits.require_at_most(len(table), limits.MAX_ITEMS, "items")
     roles = Roles(table, "catalogue", options, remarks)
     _find_columns(table, roles)
-    roles.show()
+    as_named = [role for role in TEXT_COLUMNS if roles.found.get(role) == role]
+    others = {*options.fields} & table.columns.keys() - {*as_named, roles.found.get("label")}
+    roles.show(others)
     label = roles.found.get("label") or next(
         (name for name in roles.free if names.is_known(name, "label")), None
     )
@@ -50,6 +52,8 @@ def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> 
             frame[role] = pd.array(parse_labels(column, name, options.labels, remarks), dtype="str")
         elif role != "item":
             frame[role] = pd.array(part_names(column) if role == SPLIT else as_text(column), dtype="str")
+    for name in others:
+        frame[OTHER_TEXT + name] = pd.array(as_text(table.columns[name]), dtype="str")
     no_id = mask(ids.is_null())
     repeats = repeated(ids, ~no_id)
     # A shop's export gives each further variant or image a row, with the item's id and none of its texts.

@@ -71,7 +71,7 @@ def origin_of(fields: Any, depth: int = 0) -> Origin | None:
             "label_key": str() | None as label_key,
         }:
             if "parents" not in fields:
-                return Origin(method, settings, seed, log_key, label_key)
+                return Origin(method, settings, seed, log_key, label_key, note=str(fields.get("note", "")))
         case _:
             return None
     match fields["parents"], fields.get("scale"), settings.get("precision", "float32"):

@@ -25,14 +25,14 @@ _DELIMITER_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read files that leave a doubt. Each field but the last is also a command-line flag.
+    """How to read files that leave a doubt. Each field but the last two is also a command-line flag.
 
     ``ids`` is an id list (a file or a sequence) for vectors that have none; ``row_numbers`` numbers them
     from 0 instead. ``columns`` maps a role such as ``user`` or ``log.item`` to a column's name, or to
     ``none``. ``labels`` is ``whole``, ``first``, ``last`` or a level. ``part`` names a sheet, an array
     or a member of an archive. ``events`` are the kinds of event to keep. ``packed_bits`` says whether
     bytes hold eight dimensions each. ``known_ids`` are the item ids of the other files, as text: the
-    column that joins them is the item.
+    column that joins them is the item. ``fields`` are a catalogue's columns to keep as text, for an encoder.
     """
 
     ids: Any = None
@@ -49,6 +49,7 @@ class ReadOptions:
     delimiter: str | None = None
     packed_bits: bool | None = None
     known_ids: Any = field(default=None, compare=False, repr=False)
+    fields: Sequence[str] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         events = (self.events,) if isinstance(self.events, str) else tuple(self.events)

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import sys
@@ -8,8 +9,11 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from evalcore import train
-from evalcore.domain import Catalogue, InputError
+from evalcore.domain import Catalogue, InputError, Queries
+from evalcore.features.train.queries import EncodeQueries
+from evalcore.features.train.workflow import Train
 from evalcore.pretrain import complete_settings, train_run
+from evalcore.pretrain.prompts import prompt_for, run_version
 
 TITLES = {
     "shampoo": "Moisturising shampoo for dry hair",
@@ -153,3 +157,127 @@ def test_a_damaged_folder_is_refused_with_its_cause(tmp_path, files, change, wor
 def test_a_tokenizer_of_a_larger_model_is_refused(tmp_path):
     with pytest.raises(InputError, match="from one model"):
         encoded(catalogue(), model=save_model(tmp_path, n_words=9))
+
+
+def save_with_prompts(folder, **prompts):
+    from sentence_transformers import SentenceTransformer
+
+    SentenceTransformer(str(save_model(folder / "bare")), prompts=prompts).save(str(folder / "prompted"))
+    return folder / "bare", folder / "prompted"
+
+
+def by_hand(model, texts):
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(str(model)).encode(list(texts))
+
+
+def test_commas_sweep_over_models_unless_they_are_in_a_folders_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    (tmp_path / "a,b").mkdir()
+    models = lambda given: [each["model"] for each in Train("encoder", {"model": given}).family]  # noqa: E731
+    assert models("one/a, two/b") == ["one/a", "two/b"]
+    assert [os.path.normpath(each) for each in models("~/a,b")] == [str(tmp_path / "a,b")]
+
+
+@pytest.mark.parametrize(
+    ("model", "saved", "expected"),
+    [
+        ("intfloat/multilingual-e5-large", {"query": "", "document": ""}, ["query: ", "passage: "]),
+        ("intfloat/multilingual-e5-large-instruct", {}, ["", ""]),
+        ("intfloat/e5-small-v2", {"query": "find: "}, ["find: ", ""]),
+        ("mine", {"query": "q: ", "document": "", "passage": "p: "}, ["q: ", "p: "]),
+        ("albert/albert-base-v2", {}, ["", ""]),
+    ],
+)
+def test_a_models_saved_prompts_go_before_those_of_its_family(model, saved, expected):
+    assert [prompt_for(side, model, saved) for side in ("query", "document")] == expected
+
+
+def test_a_stored_run_stands_unless_it_may_have_missed_a_prompt(tmp_path):
+    folder = {"model": str(tmp_path), "checksum": "0"}
+    kept = [
+        {"model": "albert/albert-base-v2"},
+        {"model": "intfloat/e5-small-v2", "prefix": "query: "},
+        folder,
+    ]
+    assert [run_version(each) for each in kept] == [1, 1, 1]
+    (tmp_path / "config_sentence_transformers.json").write_text('{"prompts": {"passage": "p: "}}')
+    assert [run_version(each) for each in ({"model": "intfloat/e5-small-v2"}, folder)] == [2, 2]
+
+
+@pytest.mark.text
+def test_each_side_gets_its_own_prompt_and_changed_queries_never_keep_old_vectors(tmp_path, study):
+    bare, prompted = save_with_prompts(tmp_path, query="query: ", passage="saw, ")
+    study.update(queries=Queries(pd.Index(["q"]), pd.Index(["dry hair"])))
+    trained = train("encoder", catalogue=catalogue(), model=prompted, name="m", study=study)
+    (run,) = study.load_candidate("m").runs
+    np.testing.assert_allclose(run.queries.vectors, by_hand(bare, ["query: dry hair"]), atol=1e-5)
+    np.testing.assert_allclose(run.vectors, by_hand(bare, "saw, " + run.item_ids.map(TITLES)), atol=1e-5)
+    assert trained.notes == [
+        "m: The prompt 'saw, ' went before each text.",
+        "m: The prompt 'query: ' went before each query.",
+    ]
+    study.update(queries=Queries(pd.Index(["q"]), pd.Index(["power drill"])))
+    assert not EncodeQueries().result(study).candidates["m"].has("queries")
+    (run,) = EncodeQueries().run(study).load_candidate("m").runs
+    np.testing.assert_allclose(run.queries.vectors, by_hand(bare, ["query: power drill"]), atol=1e-5)
+
+
+@pytest.mark.text
+def test_texts_that_are_cut_are_counted(tmp_path):
+    model = save_model(tmp_path)
+    # With [CLS] and [SEP], the drill and the saw have eight tokens, and the others seven.
+    notes = [encoded(catalogue(), model=model, max_tokens=most).origin.note for most in (7, 8)]
+    assert notes == ["Cut 2 of 6 texts at 7 tokens.", ""]
+
+
+@pytest.mark.text
+def test_fields_name_any_columns_but_the_label(tmp_path):
+    model = save_model(tmp_path)
+    table = pd.DataFrame({"item": ["a", "b"], "title": ["saw", "drill"], "kind of power": ["electric", None]})
+    table = table.assign(brand="steel", category=["hair", "blade"])
+    (run,) = train("encoder", catalogue=table, model=model, fields="kind of power,title").runs
+    np.testing.assert_allclose(run.vectors, by_hand(model, ["electric saw", "drill"]), atol=1e-5)
+    for field in ("category", "label", "colour"):
+        with pytest.raises(InputError, match=f"no text in .{field}"):
+            train("encoder", catalogue=table, model=model, fields=["title", field])
+
+
+@pytest.mark.text
+def test_a_static_model_gives_the_mean_of_its_words_vectors(tmp_path):
+    save_model(tmp_path / "bert")
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(tmp_path / "bert" / "tokenizer.json"))
+    weights = np.random.default_rng(0).standard_normal((tokenizer.get_vocab_size(), 4)).astype(np.float32)
+    SentenceTransformer(modules=[StaticEmbedding(tokenizer, weights)]).save(str(tmp_path / "static"))
+    run = encoded(catalogue(), model=tmp_path / "static", max_tokens=2)
+    words = [tokenizer.token_to_id(word) for word in TITLES["saw"].lower().split()]
+    np.testing.assert_allclose(run.vectors[run.rows_for(["saw"])[0]], weights[words].mean(axis=0), atol=1e-6)
+
+
+@pytest.mark.text
+def test_a_bfloat16_checkpoint_runs_in_float32(tmp_path):
+    save_model(tmp_path)
+    import torch
+    from transformers import BertModel
+
+    rounded = BertModel.from_pretrained(tmp_path).to(torch.bfloat16)
+    rounded.save_pretrained(tmp_path)
+    narrow = encoded(catalogue(), model=tmp_path).vectors
+    rounded.float().save_pretrained(tmp_path)
+    np.testing.assert_allclose(narrow, encoded(catalogue(), model=tmp_path).vectors, atol=1e-5)
+
+
+@pytest.mark.text
+@pytest.mark.parametrize("model_type", ["bert", "homemade"])
+def test_a_model_that_needs_its_own_code_is_told_so(tmp_path, model_type):
+    config = save_model(tmp_path) / "config.json"
+    own = {"model_type": model_type, "auto_map": {"AutoModel": "own.Model", "AutoConfig": "own.Config"}}
+    config.write_text(json.dumps(json.loads(config.read_text()) | own))
+    with pytest.raises(InputError, match="code of its own"):
+        encoded(catalogue(), model=tmp_path)

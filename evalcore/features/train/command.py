@@ -33,7 +33,9 @@ _PRETRAINER_LINES = "\n\n".join(
 
 
 def _setting(name: str, metavar: str) -> Any:
-    panel = "Settings: values joined by commas make a candidate of each combination"
+    panel = (
+        "Settings: values joined by commas make a candidate of each combination, but for fields and prefix"
+    )
     return typer.Option(metavar=metavar, help=SETTINGS[name][1], rich_help_panel=panel)
 
 
@@ -63,7 +65,9 @@ def train(
     source: Annotated[str | None, _setting("source", "WHAT")] = None,
     head: Annotated[str | None, _setting("head", "KIND")] = None,
     model: Annotated[str | None, _setting("model", "NAME")] = None,
+    fields: Annotated[str | None, _setting("fields", "A,B")] = None,
     prefix: Annotated[str | None, _setting("prefix", "TEXT")] = None,
+    max_tokens: Annotated[str | None, _setting("max_tokens", "N")] = None,
     study: StudyFlag = None,
     name: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The candidate's name in the study.")

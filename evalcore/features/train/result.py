@@ -8,6 +8,7 @@ import pandas as pd
 
 from evalcore.domain import Candidate, Embeddings
 from evalcore.domain.wording import counted, listed
+from evalcore.features.train.queries import encoding_notes
 from evalcore.jobs import Job, Study
 from evalcore.present.result import Result
 from evalcore.present.section import Section, Table
@@ -43,13 +44,18 @@ class TrainedRuns(Result):
         unfinished = [status for status in self._study.status(self._jobs) if status.state != "done"]
         return {status.label: status.error or "It was cancelled." for status in unfinished}
 
+    @property
+    def notes(self) -> list[str]:
+        """Say which prompts the encoders were given, and how many texts they cut short."""
+        return encoding_notes(self._study, dict.fromkeys(str(job.candidate) for job in self._jobs))
+
     def sections(self) -> list[Section]:
         finished = self.to_frame().dropna(subset="items").dropna(axis=1, how="all")
         answer = f"Trained {counted(len(finished), 'run')} of {listed(list(finished['candidate'].unique()))}."
         answer += f" {counted(len(self.failures), 'run')} failed." if self.failures else ""
         failures = [f"{label} failed. {cause}" for label, cause in self.failures.items()]
-        tables = [Table("Runs", finished, digits=1)]
-        return [Section("Training", answer, figure=self.plot, tables=tables, notes=failures)]
+        tables, notes = [Table("Runs", finished, digits=1)], [*failures, *self.notes]
+        return [Section("Training", answer, figure=self.plot, tables=tables, notes=notes)]
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row a run. ``items`` counts those that got a vector."""
@@ -57,7 +63,7 @@ class TrainedRuns(Result):
         return frame.astype({"items": "Int64", "dim": "Int64", "seconds": float})
 
     def to_json(self) -> dict[str, Any]:
-        return {"method": self._jobs[0].arguments["method"], "runs": self._records()}
+        return {"method": self._jobs[0].arguments["method"], "runs": self._records(), "notes": self.notes}
 
     def plot(self) -> "Figure":
         """Plot the lengths of each run's vectors, among which a run that went wrong stands out."""

@@ -1,5 +1,6 @@
 """The combinations of settings that a training request asks for."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import product
@@ -7,6 +8,7 @@ from math import prod
 from typing import Any
 
 from evalcore.domain import InputError
+from evalcore.domain.wording import comma_list
 from evalcore.pretrain import complete_settings
 from evalcore.pretrain.table import SETTINGS
 
@@ -34,8 +36,12 @@ def swept_settings(family: Sequence[Mapping[str, Any]]) -> list[str]:
 
 def _choices(key: str, given: Any) -> list[Any]:
     """Return the values to try. Numbers may come as text, from a flag or a form; free text may hold commas."""
-    if key == "prefix" and given is None:
+    if given is None and key in ("prefix", "fields"):
         return [""]
+    if key == "fields":  # They make one text, and are no sweep.
+        return [",".join(comma_list(given))]
+    if key == "model" and isinstance(given, str) and not os.path.exists(os.path.expanduser(given)):
+        return comma_list(given)
     if key in ("model", "prefix", "checksum"):
         return list(map(str, given)) if isinstance(given, list | tuple) else [str(given)]
     if isinstance(given, str):

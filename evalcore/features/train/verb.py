@@ -63,6 +63,7 @@ def train(
     """
     held_out, labels = _target_words(method, target)
     workflow = Train(method, settings | ({"target": labels} if labels else {}), runs, seed, name)
+    options = replace(options, fields=comma_list(settings.get("fields") or ()))
     given = {"log": log, "catalogue": catalogue, "options": options}
     paths = [] if out is None else free_paths(Path(out), workflow, [*given.values()], force, folder_of(study))
     if out is None:

@@ -1,13 +1,15 @@
 """Training candidates in a study."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from evalcore.domain import InputError, Progress, TrainingError, silent
 from evalcore.domain.embeddings import require_candidate_name
 from evalcore.features.train.jobs import pretrain_run
+from evalcore.features.train.queries import EncodeQueries, query_job
 from evalcore.features.train.result import TrainedRuns
 from evalcore.features.train.sweep import sweep, swept_settings
 from evalcore.jobs import Job, Study
@@ -15,7 +17,7 @@ from evalcore.pretrain import PRETRAINERS, require_inputs
 from evalcore.pretrain.table import SETTINGS, needs_of, reads_log
 from evalcore.readers import unused_name
 from evalcore.store.refs import CandidateRef
-from evalcore.study.workflow import Work, Workflow
+from evalcore.study.workflow import Work, Workflow, part_of
 
 MOST_RUNS = 100
 _LARGEST_SEED = 2**31 - 1
@@ -86,16 +88,26 @@ class Train(Workflow[TrainedRuns]):
                 jobs.append(job.into(candidate).labelled(label))
         return jobs
 
+    def query_jobs(self, study: Study) -> list[Job[Any]]:
+        """An encoder also encodes the study's queries."""
+        members = self.family if self.method == "encoder" and study.queries else []
+        return list({job.key: job for job in (query_job(study, member) for member in members)}.values())
+
+    def on(self, study: Study) -> Work:
+        return Work(study, [*self.query_jobs(study), *self.jobs(study)])
+
     def result(self, study: Study) -> TrainedRuns | None:
         jobs = self.jobs(study)
+        EncodeQueries().result(study)
         return TrainedRuns(study, jobs) if Work(study, jobs).count("done") else None
 
     def run(self, study: Study, progress: Progress = silent) -> TrainedRuns:
         """A run that fails leaves the others standing; if all do, their cause is raised."""
         training = TrainedRuns(study, jobs := self.jobs(study))
-        study.run(jobs, progress)
+        study.run([*self.query_jobs(study), *jobs], progress)
         if len(training.failures) == len(jobs):
             raise TrainingError(next(iter(training.failures.values())))
+        EncodeQueries().result(study)
         return training
 
     def _name_of(self, member: Mapping[str, Any]) -> str:
@@ -106,6 +118,25 @@ class Train(Workflow[TrainedRuns]):
         ]
         words = [(self.name or self.method).strip(), *(f"{key}={member.get(key, '')}" for key in shown)]
         return " ".join(words).strip()
+
+
+def encode_sides(study: Study, models: str | Sequence[str], progress: Progress) -> list[str]:
+    """Make a candidate of each text encoder, named after its model, and return the names. Raise if any fails."""
+    trainings = [Train("encoder", member) for member in sweep("encoder", {"model": models})]
+    names = [Path(each.settings["model"]).name for each in trainings]
+    trainings = [
+        replace(each, name=name)
+        if names.count(name) == 1 and each.names(study)[0] not in study.candidates
+        else each
+        for each, name in zip(trainings, names, strict=True)
+    ]
+    # The queries are few, so a model that cannot load says so before the others have read the whole catalogue.
+    Work(study, [job for each in trainings for job in each.query_jobs(study)]).finish(
+        part_of(progress, 0, 0.1)
+    )
+    jobs = [job for each in trainings for job in each.jobs(study)]
+    Work(study, jobs).finish(part_of(progress, 0.1, 1))
+    return [str(job.candidate) for job in jobs]
 
 
 def _inputs_read(study: Study, method: str, settings: Mapping[str, Any]) -> tuple[Any, Any, Any]:

@@ -25,7 +25,8 @@ _INPUT_WORDS = {"log": "a log", "title": "a title column", "label": "a label col
 _POLL_SECONDS = 2.0
 _SWEPT = ("window", "negatives")
 _SWEEP_CHOICES = [str(value) for value in (1, 2, 3, 5, 8, 10, 15, 20)]
-_ADVANCED = ("window", "negatives", "epochs", "rate", "target", "head", "prefix")
+_ADVANCED = ("window", "negatives", "epochs", "rate", "target", "head", "fields", "prefix", "max_tokens")
+_PLACEHOLDERS = {"fields": "title, brand, description", "prefix": "The model's own"}
 _TITLES = {"encoder": "Text encoder", "svd": "SVD"}
 
 
@@ -130,7 +131,8 @@ def _trained_list(study: Study) -> None:
 
 
 def _setting_control(place: DeltaGenerator, method: str, name: str) -> Any:
-    (label, explanation), default = SETTINGS[name], PRETRAINERS[method].defaults.get(name, "")
+    pretrainer = PRETRAINERS[method]
+    (label, explanation), default = SETTINGS[name], (pretrainer.defaults | pretrainer.optional)[name]
     # Pre-trainers differ in their defaults, so each keeps values of its own.
     shared: dict[str, Any] = {"key": f"{method}-{name}", "bind": "query-params", "help": explanation}
     if name in _SWEPT:
@@ -138,13 +140,13 @@ def _setting_control(place: DeltaGenerator, method: str, name: str) -> Any:
         return place.multiselect(
             label, _SWEEP_CHOICES, str(default), accept_new_options=True, width=200, **shared
         )
-    if name in PRETRAINERS[method].choices:
-        return place.selectbox(label, PRETRAINERS[method].choices[name], width=170, **shared)
-    if name == "prefix":  # Its last space matters, so it is not trimmed.
-        return place.text_input(label, placeholder="None", max_chars=200, width=170, **shared)
+    if name in pretrainer.choices:
+        return place.selectbox(label, pretrainer.choices[name], width=170, **shared)
+    if name in _PLACEHOLDERS:  # A prefix's last space matters, so it is not trimmed.
+        return place.text_input(label, placeholder=_PLACEHOLDERS[name], max_chars=200, width=220, **shared)
     if isinstance(default, str):
         # Not in the URL: a link from someone else must not choose what this machine downloads or opens.
-        return place.text_input(label, default, key=shared["key"], help=explanation, width=340).strip()
+        return place.text_input(label, default, key=shared["key"], help=explanation, width=560).strip()
     if isinstance(default, float):
         return place.number_input(label, 0.0, value=default, step=0.005, format="%g", width=150, **shared)
     return place.number_input(label, 1, value=default, width=150, **shared)
