@@ -29,7 +29,7 @@ from evalcore.readers.options import Question, ReadOptions, listed
 from evalcore.readers.roles import Roles, distinct_share, has_fractions, is_empty, is_numeric, is_vector
 from evalcore.readers.source import natural_order
 from evalcore.readers.table import INDEX, RawTable, Remarks
-from evalcore.readers.vector_cells import Vectors, looks_like_bits, parse_vectors, unpacked_bits
+from evalcore.readers.vector_cells import Vectors, bits_settled, parse_vectors
 
 Groups = dict[tuple[str, str], NDArray[np.int64] | slice]
 """The rows of each candidate and run."""
@@ -50,8 +50,10 @@ def build_candidates(
     if dimensions or is_numeric(table, roles.found["vector"]):
         vectors = _stacked(table, dimensions or [roles.found["vector"]])
     else:
-        vectors = parse_vectors(table.columns[roles.found["vector"]], table.decimal_comma, ids)
-    vectors = _bits_settled(table, roles, vectors, options)
+        vectors = parse_vectors(table.columns[roles.found["vector"]], table.decimal_comma, ids, remarks)
+    if table.origin is None:
+        is_raw = "vector" in roles.found and is_bytes(table.columns[roles.found["vector"]].type)
+        vectors = bits_settled(vectors, is_raw, options.packed_bits, remarks)
     groups = _groups(table, roles, ids)
     if ids is None:
         ids = _borrowed_ids(table, groups, get_ids)
@@ -98,26 +100,6 @@ def _concatenated(first: Embeddings, *rest: Embeddings) -> Embeddings:
     if (again := ids.duplicated()).any():
         ids, vectors = ids[~again], vectors[~again]
     return Embeddings(ids, vectors, first.origin).named(f"{first.file_name} and {len(rest):,} more")
-
-
-def _bits_settled(table: RawTable, roles: Roles, vectors: Vectors, options: ReadOptions) -> Vectors:
-    if options.packed_bits:
-        if (bits := unpacked_bits(vectors)) is not vectors:
-            roles.remarks.note("Read each byte as eight dimensions of +1 or -1.")
-        return bits
-    if "vector" in roles.found and is_bytes(table.columns[roles.found["vector"]].type):
-        raise Question(
-            "Its vectors are raw bytes, which do not tell their type. Export numbers as lists.",
-            "If they are packed bits, say so with --packed-bits.",
-            "packed_bits",
-        )
-    if options.packed_bits is None and table.origin is None and looks_like_bits(vectors.matrix):
-        raise Question(
-            "Its values look like packed bits, eight dimensions to a byte.",
-            "Say which they are with --packed-bits or --no-packed-bits.",
-            "packed_bits",
-        )
-    return vectors
 
 
 def _stacked(table: RawTable, dimensions: list[str]) -> Vectors:

@@ -12,7 +12,7 @@ from evalcore.domain import InputError
 from evalcore.readers import names
 from evalcore.readers.cells import parse_ids
 from evalcore.readers.formats import as_source, decode, decode_id_list, name_of
-from evalcore.readers.formats.table import FORMATS, binary_format
+from evalcore.readers.formats.table import binary_format
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.options import DEFAULTS, Question, ReadOptions, quoted
 from evalcore.readers.roles import Roles, distinct_share, is_vector
@@ -50,8 +50,7 @@ def id_list_for(source: Source, beside: Sequence[Source] | None = None) -> Sourc
 
 def split_off_id_lists(sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
     """The files that hold data, and those that only hold ids for them."""
-    endings = tuple(each.idless_suffix for each in FORMATS if each.idless_suffix)
-    twins = {f"{source.name.rpartition('.')[0]}.txt" for source in sources if source.name.endswith(endings)}
+    twins = {f"{source.name[:-4]}.txt" for source in sources if source.name.endswith(".npy")}
     id_lists = [source for source in sources if is_id_list(source) or source.name in twins]
     return [source for source in sources if source not in id_lists], id_lists
 

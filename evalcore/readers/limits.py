@@ -45,9 +45,14 @@ def require_plausible_packing(n_unpacked: int, n_packed: int) -> None:
         )
 
 
+def require_shape(shape: tuple[int, ...]) -> None:
+    """Of items × dimensions, or of runs of those."""
+    require_at_most(max(shape[:-1], default=0), MAX_ITEMS, "vectors")
+    require_at_most(max(shape[1:][-1:], default=0), MAX_DIMENSIONS, "dimensions")
+
+
 def require_matrix(rows: int, dim: int) -> None:
-    require_at_most(rows, MAX_ITEMS, "vectors")
-    require_at_most(dim, MAX_DIMENSIONS, "dimensions")
+    require_shape((rows, dim))
     require_memory(4 * rows * dim)
 
 

@@ -2,11 +2,12 @@
 
 import io
 import lzma
+import os
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -19,7 +20,7 @@ from evalcore.readers.options import Question
 
 PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.IGNORECASE)
 _FORMAT_SUFFIX = re.compile(r"(\.snappy)?\.[a-z][a-z0-9]{0,10}$", re.IGNORECASE)
-_DAMAGE = (pa.ArrowException, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError, OSError)
+_DAMAGE = (pa.ArrowInvalid, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,21 @@ class Source:
     content: bytes | Path = field(repr=False)
     parts: tuple["Source", ...] = field(default=(), repr=False)
 
+    def __post_init__(self) -> None:
+        # A name on disk need not be UTF-8, but whatever is stored or shown must be.
+        object.__setattr__(self, "name", self.name.encode(errors="replace").decode())
+
     @classmethod
     def at(cls, location: str | Path) -> "Source":
-        try:
-            path = Path(location).expanduser()
-            if path.is_file() or path.is_dir():
+        with suppress(OSError, RuntimeError):
+            if (path := Path(location).expanduser()).is_file() or path.is_dir():
                 return cls(path.absolute().name if path.name != ".." else path.resolve().name, path)
-        except (OSError, RuntimeError):
-            pass
-        raise InputError(f"{printable(str(location))}: There is no such file or folder. Check the path.")
+        shown, is_address = re.subn(r"^(\w{2,}):/+", r"\1://", printable(str(location)))
+        if is_address:
+            raise InputError(
+                f"{shown}: Nothing is fetched from an address. Download the file and give its path."
+            )
+        raise InputError(f"{shown}: There is no such file or folder. Check the path.")
 
     @property
     def is_folder(self) -> bool:
@@ -65,7 +72,7 @@ class Source:
 
     def open_arrow(self) -> pa.NativeFile:
         content = self.content
-        return pa.BufferReader(content) if isinstance(content, bytes) else pa.OSFile(str(content))
+        return pa.BufferReader(content) if isinstance(content, bytes) else pa.OSFile(os.fsencode(content))
 
     def head(self, size: int) -> bytes:
         with self.open() as stream:
@@ -91,25 +98,23 @@ def errors_named(name: str) -> Iterator[None]:
     try:
         yield
     except Question as question:
-        raise Question(
-            prefix + earlier.sub("", question.text), question.hint, question.option, question.choices
-        ) from None
+        raise Question(prefix + earlier.sub("", question.text), *question.args[1:]) from None
     except InputError as error:
         raise InputError(prefix + earlier.sub("", str(error))) from None
     except MemoryError:
-        raise InputError(
-            f"{prefix}It does not fit in memory. Export fewer rows or use a larger machine."
-        ) from None
+        raise InputError(f"{prefix}It does not fit in memory. Export less or use a larger machine.") from None
     except PermissionError:
         raise InputError(f"{prefix}You may not read it. Change its permissions or copy it.") from None
     except _DAMAGE as error:
         raise InputError(prefix + str(damaged(error))) from None
+    except (pa.ArrowException, UnicodeError) as error:
+        cause = f"It holds something that cannot be read here ({printable(str(error))[:160]})."
+        raise InputError(f"{prefix}{cause} Export only the columns that are needed, as CSV.") from None
 
 
 def damaged(cause: object) -> InputError:
-    return InputError(
-        f"It is damaged or cut short ({printable(str(cause).strip())[:160]}). Copy or export it again."
-    )
+    shown = printable(str(cause).strip())[:160]
+    return InputError(f"It is damaged or cut short ({shown}). Copy or export it again.")
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:

@@ -1,7 +1,7 @@
 """A column of vectors, however its cells are written, as one matrix."""
 
 import base64
-import binascii
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -26,7 +26,8 @@ from evalcore.readers.cells import (
     matches,
     parse_floats,
 )
-from evalcore.readers.table import Column, whole
+from evalcore.readers.options import Question
+from evalcore.readers.table import Column, Remarks, whole
 
 _SLICE_BYTES = 1 << 22
 _WRAPPERS = r"(?:np|numpy)\.float\d+|(?:np\.)?array|tensor|DenseVector|(?:dtype|device|grad_fn)=[^,)]*"
@@ -38,6 +39,7 @@ _WRITTEN_VECTOR = (
     r"|^-?\d+,\d+(?:[ ;]+-?\d+(?:,\d+)?)+$"  # 0,1 0,2
 )
 _BASE64 = r"^(?:[A-Za-z0-9+/]{4}){2,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
+_FLOATS = {"<f4": "float32", ">f4": "float32 in big-endian byte order", "<f2": "float16", "<f8": "float64"}
 
 
 @dataclass(frozen=True)
@@ -63,21 +65,21 @@ def holds_vectors(sample: pa.Array, is_named_so: bool) -> bool:
     return bool(written.sum() > len(texts) / 2)
 
 
-def parse_vectors(column: Column, decimal_comma: bool, ids: pa.Array | None) -> Vectors:
+def parse_vectors(column: Column, decimal_comma: bool, ids: pa.Array | None, remarks: Remarks) -> Vectors:
     """``ids`` only serve to name a bad row. A single block of float32 is used as it is, with no copy."""
     if is_text(column.type):
         is_cut = matches(column, r"\.\.\.|…")
         if cut := flaw(is_cut, "vectors were cut short with '...' when they were printed", ids):
-            raise InputError(
-                f"{cut[0]} The values are lost. Export again with frame.to_parquet(...), or turn each vector "
-                "into a list with .tolist() before to_csv."
-            )
+            raise InputError(f"{cut[0]} Export them whole, with frame.to_parquet(...) or as vector.tolist().")
+        first = whole(column[:1000]).filter(~matches(column[:1000].fill_null(""), MISSING))[:50]
+        if len(first) and (matches(first, _BASE64) & matches(first, "[A-Za-z+/]")).all():
+            column = _lists_of_base64(column, remarks)
     lists = [_as_lists(piece, decimal_comma) for piece in _pieces(column)]
     lengths = np.concatenate([list_lengths(piece) for piece in lists])
     if not lengths.any():
         raise InputError("Its vector column is empty. Export the vectors again, or choose another column.")
     longest = int(lengths.max())
-    dim = longest if lengths.min() == longest else int(_commonest(lengths[lengths > 0]))
+    dim = longest if lengths.min() == longest else statistics.mode(lengths[lengths > 0].tolist())
     limits.require_at_most(dim, limits.MAX_DIMENSIONS, "dimensions")
     if len(lists) == 1 and lengths.min() == longest:
         return Vectors(_values(lists[0]).reshape(-1, dim), lengths)
@@ -85,30 +87,34 @@ def parse_vectors(column: Column, decimal_comma: bool, ids: pa.Array | None) -> 
     matrix, start = np.zeros((len(lengths), dim), np.float32), 0
     for piece in lists:
         full, block = lengths[start : start + len(piece)] == dim, matrix[start : start + len(piece)]
-        if full.all():
-            block[:] = _values(piece).reshape(-1, dim)
-        else:
-            block[full] = _values(piece.filter(full)).reshape(-1, dim)
+        block[full] = _values(piece if full.all() else piece.filter(full)).reshape(-1, dim)
         start += len(piece)
     return Vectors(matrix, lengths)
 
 
-def looks_like_bits(matrix: NDArray[np.float32]) -> bool:
-    """Packed bits spread over all that a byte can hold, where quantised numbers crowd in the middle."""
-    sample = matrix[:: len(matrix) // 1000 + 1]
-    if sample.size < 32 or (octets := _as_bytes(sample)) is None:
-        return False
-    shares = np.bincount(octets.ravel() // 32, minlength=8) / octets.size
-    return bool(min(shares[0], shares[7]) > 0.04 and shares.max() < 0.35)
-
-
-def unpacked_bits(vectors: Vectors) -> Vectors:
-    """Each bit as +1 or -1. Vectors that are no bytes stay as they are, since a flag applies to every file."""
-    if (octets := _as_bytes(vectors.matrix)) is None:
+def bits_settled(vectors: Vectors, is_raw: bool, are_bits: bool | None, remarks: Remarks) -> Vectors:
+    """Packed bits as +1 and -1. They spread over all that a byte holds; quantised numbers crowd in the middle."""
+    sample = _as_bytes(vectors.matrix[:: len(vectors.matrix) // 1000 + 1])
+    if sample is None or (are_bits is False and not is_raw):
+        return vectors
+    shares = np.bincount(sample.ravel() // 32, minlength=8) / sample.size
+    if not are_bits and (is_raw or (sample.size >= 32 and shares[::7].min() > 0.04 and shares.max() < 0.35)):
+        raise Question(
+            "Its vectors are raw bytes of no known type. Export numbers as lists."
+            if is_raw
+            else "Its values look like packed bits, eight dimensions to a byte.",
+            "Say which they are with --packed-bits or --no-packed-bits.",
+            "packed_bits",
+        )
+    if not are_bits or (octets := _as_bytes(vectors.matrix)) is None:
+        return vectors
+    # One flag serves all the files of a command, and some may hold int8 or single bits.
+    if not is_raw and sample.size >= 256 and (shares[2:6].sum() > 0.7 or sample.max() <= 1):
+        remarks.note("Its whole numbers crowd together as packed bits do not, so they stay as they are.")
         return vectors
     limits.require_matrix(len(octets), 8 * octets.shape[1])
-    matrix = np.array([-1, 1], np.float32)[np.unpackbits(octets, axis=1)]
-    return Vectors(matrix, np.where(vectors.lengths == octets.shape[1], matrix.shape[1], 8 * vectors.lengths))
+    remarks.note("Read each byte as eight dimensions of +1 or -1.")
+    return Vectors(np.array([-1, 1], np.float32)[np.unpackbits(octets, axis=1)], 8 * vectors.lengths)
 
 
 def _as_bytes(matrix: NDArray[np.float32]) -> NDArray[np.uint8] | None:
@@ -119,11 +125,6 @@ def _as_bytes(matrix: NDArray[np.float32]) -> NDArray[np.uint8] | None:
     shifted = matrix + 128 if matrix.min() < 0 else matrix
     fits = shifted.min() >= 0 and shifted.max() <= 255 and not (matrix % 1).any()
     return shifted.astype(np.uint8) if fits else None
-
-
-def _commonest(lengths: NDArray[np.int64]) -> np.int64:
-    values, first, counts = np.unique(lengths, return_index=True, return_counts=True)
-    return values[np.lexsort((first, -counts))[0]]
 
 
 def _pieces(column: Column) -> Iterator[pa.Array]:
@@ -162,39 +163,63 @@ def _as_lists(piece: pa.Array, decimal_comma: bool) -> pa.Array:
     return piece
 
 
-def _lists_of_text(texts: pa.Array, decimal_comma: bool) -> pa.Array:
-    texts = pc.if_else(pc.match_substring_regex(texts, MISSING), "", texts).fill_null("")
-    filled = pc.binary_length(texts).to_numpy() > 0
-    if filled.any() and (matches(texts, _BASE64) & matches(texts, "[A-Za-z+/]"))[filled].all():
-        return _lists_of_base64(texts)
-    if matches(texts, r"[\])]\s*,?\s*\[|\d: ?-?\d").any():
-        raise InputError(
-            "Its cells hold matrices or sparse vectors as text. Export one dense vector for each item "
-            "(in Postgres, as embedding::vector)."
-        )
+def split_cells(texts: pa.Array) -> pa.Array:
+    """Printed lists, arrays, tensors and tuples as lists of text; null where a cell is empty."""
     if matches(texts, "[a-df-z]").any():
         texts = pc.replace_substring_regex(texts, _WRAPPERS, "")
     texts = pc.utf8_trim(texts, "[](){}, \t\r\n")
-    # "0,1 0,2" and "0,1;0,2" have decimal commas, since something else divides the numbers.
-    if (decimal_comma or matches(texts, r"\d,\d+[ ;]+-?\d").any()) and not matches(texts, r"\.|, |,-").any():
-        texts = pc.if_else(matches(texts, r"\d[\s;|]+-?\d"), pc.replace_substring(texts, ",", "."), texts)
     # An empty place between two commas is a missing value, not a shorter vector.
     for old, new in ((",,", ",nan,"), *((mark, " ") for mark in ",;|()[]'\"")):
         if pc.any(pc.match_substring(texts, old)).as_py():
             texts = pc.replace_substring(texts, old, new)
     texts = pc.ascii_trim_whitespace(texts)
-    lists = pc.ascii_split_whitespace(pc.if_else(pc.equal(texts, ""), None, texts))
+    return pc.ascii_split_whitespace(pc.if_else(pc.equal(texts, ""), None, texts))
+
+
+def _lists_of_text(texts: pa.Array, decimal_comma: bool) -> pa.Array:
+    texts = pc.if_else(pc.match_substring_regex(texts, MISSING), "", texts).fill_null("")
+    if matches(texts, r"[\])]\s*,?\s*\[|\d: ?-?\d").any():
+        raise InputError(
+            "Its cells hold matrices or sparse vectors as text. Export one dense vector for each item "
+            "(in Postgres, as embedding::vector)."
+        )
+    # "0,1 0,2" and "0,1;0,2" have decimal commas, since something else divides the numbers.
+    has_commas = decimal_comma or matches(texts, r"\d,\d+[ ;]+-?\d").any()
+    if has_commas and not matches(texts, r"\d\.|\.\d|, |,-").any():
+        texts = pc.if_else(matches(texts, r"\d[\s;|]+-?\d"), pc.replace_substring(texts, ",", "."), texts)
+    lists = split_cells(texts)
     return list_array(list_lengths(lists), pa.array(_values(lists)))
 
 
-def _lists_of_base64(texts: pa.Array) -> pa.Array:
+def _lists_of_base64(texts: Column, remarks: Remarks) -> pa.Array:
+    """The bytes do not tell their type, but read as a wrong one they scatter over many powers of ten."""
+
+    def deciles(dtype: str) -> list[float]:
+        sizes = np.nan_to_num(
+            np.abs(np.concatenate([np.frombuffer(cell, dtype) for cell in sample])), nan=np.inf
+        )
+        return list(
+            map(float, np.quantile(sizes[sizes > 0] if sizes.any() else 1, [0.1, 0.9], method="lower"))
+        )
+
     try:
-        cells = [np.frombuffer(base64.b64decode(text), "<f4") for text in texts.to_pylist()]
-    except (binascii.Error, ValueError):
+        texts = pc.if_else(pc.match_substring_regex(texts, MISSING), "", texts).fill_null("")
+        sample = (cells := list(map(base64.b64decode, texts.to_pylist())))[:1000]
+        size = np.gcd.reduce(lengths := np.array(list(map(len, cells))))
+        ranges = {dtype: deciles(dtype) for dtype in _FLOATS if size % np.dtype(dtype).itemsize == 0}
+        fitting = [
+            dtype for dtype, (low, high) in ranges.items() if 1e-12 < low <= high < min(1e9, 4096 * low)
+        ]
+        # True float32 may scatter too, as the weights of topics do.
+        dtype = (fitting or [key for key in ["<f4"] if ranges[key][0] > 1e-30 and ranges[key][1] < 1e12])[0]
+    except (ValueError, LookupError):
         raise InputError(
-            "Its vectors look like base64, but not of float32 values. Export them as lists."
+            "Its vectors are base64, but decode to no sound floats of any width or byte order. Export them "
+            "as lists, with np.frombuffer(base64.b64decode(cell), dtype).tolist()."
         ) from None
-    return list_array(np.array([len(cell) for cell in cells]), pa.array(np.concatenate(cells)))
+    remarks.note(f"Read its base64 as {_FLOATS[dtype]}.")
+    values = np.frombuffer(b"".join(cells), dtype).astype(np.float32, copy=False)
+    return list_array(lengths // np.dtype(dtype).itemsize, pa.array(values))
 
 
 def _lists_of_spark(structs: pa.Array) -> pa.Array:

@@ -56,8 +56,8 @@ REFUSED_SAMPLES = {
     "a MATLAB file": (b"MATLAB 5.0 MAT-file", "MATLAB"),
     "a PDF document": (b"%PDF-1.7\n", "PDF"),
 }
-SAMPLES = READABLE_SAMPLES | {name: data for name, (data, _) in REFUSED_SAMPLES.items()}
-READABLE = [each.name for each in FORMATS if each not in REFUSED]
+SAMPLES = READABLE_SAMPLES | {"refused": REFUSED_SAMPLES["pickle"][0]}
+READABLE = [each.name for each in FORMATS if each is not REFUSED]
 
 
 def test_every_format_has_a_name_of_its_own_and_a_sample():
@@ -88,7 +88,7 @@ def test_a_file_that_is_cut_short_is_refused_by_name(name):
         read(Source("half", SAMPLES[name][:-12]), options=ReadOptions(ids=IDS))
 
 
-@pytest.mark.parametrize("name", [each.name for each in REFUSED])
+@pytest.mark.parametrize("name", REFUSED_SAMPLES)
 def test_a_refusal_gives_the_remedy_whatever_the_file_was_meant_to_hold(name, refusal):
     data, remedy = REFUSED_SAMPLES[name]
     for kind in (None, "embeddings", "log", "catalogue"):

@@ -13,19 +13,14 @@ import pyarrow as pa
 
 from evalcore.domain import InputError
 from evalcore.readers.formats.archives import members
+from evalcore.readers.formats.arrays import table_of_array
 from evalcore.readers.formats.arrow import table_of_arrow
 from evalcore.readers.formats.delimited import id_lines
 from evalcore.readers.formats.json_records import table_of_value
 from evalcore.readers.formats.nesting import unnested
-from evalcore.readers.formats.npy import table_of_array
-from evalcore.readers.formats.shards import (
-    are_slices,
-    joined,
-    with_kinds,
-    with_partitions,
-    without_descriptions,
-)
+from evalcore.readers.formats.shards import are_slices, joined, with_columns_of_names, without_descriptions
 from evalcore.readers.formats.table import binary_format, text_format
+from evalcore.readers.formats.word2vec import require_fitting_header
 from evalcore.readers.options import Kind, ReadOptions, choose_part, listed
 from evalcore.readers.source import Source, errors_named
 from evalcore.readers.table import (
@@ -87,13 +82,7 @@ def _one_table(
     endings = {file.base_name.rpartition(".")[2] for file in files if "." in file.base_name}
     if len(endings) > 1 and not folder.parts:
         return None
-    tables = [decode(file, kind, options) for file in files]
-    if len({file.name.removesuffix(file.base_name) for file in files}) > 1:
-        # Among vectors, any other partition's number would pass for a dimension.
-        roles = ("run", "candidate") if kind == "embeddings" else ()
-        tables = [with_partitions(table, file, *roles) for table, file in zip(tables, files, strict=True)]
-    if kind in (None, "log"):
-        tables = with_kinds(tables, files)
+    tables = with_columns_of_names([decode(file, kind, options) for file in files], files, kind)
     tables = [table for table in tables if len(table) or table.flaws] or tables[:1]
     if len(tables) == 1:
         return tables[0]
@@ -114,6 +103,8 @@ def decode_id_list(source: Source, count: int, encoding: str | None, remarks: Re
 def _decode_file(source: Source, kind: Kind | None, options: ReadOptions) -> RawTable:
     if binary := binary_format(source):
         return binary.decode(source, options, kind)
+    if kind in (None, "embeddings"):
+        require_fitting_header(source)
     text, notes = as_utf8(source, options.encoding)
     table = text_format(text, kind, options.delimiter).decode(text, options, kind)
     return replace(table, notes=notes + table.notes)

@@ -29,17 +29,14 @@ def _recognises(clues: Clues) -> bool:
 
 def _decode(source: Source, *_: object) -> RawTable:
     if _holds_bytes(source.head(4096), source.size):
-        raise InputError(
-            "It is a .bvecs, .u8bin, .i8bin or .ivecs file of whole numbers. Save it with np.save."
-        )
+        raise InputError("It is a .bvecs, .u8bin or .ivecs file of whole numbers. Save it with np.save.")
+    first, second = np.frombuffer(source.head(8), "<u4").tolist()
+    is_fbin = _is_fbin(source.head(8), source.size)
+    limits.require_matrix(*((first, second) if is_fbin else (source.size // (4 + 4 * first), first)))
     words = np.frombuffer(source.read(), "<i4")
-    if _is_fbin(source.head(8), source.size):
-        matrix = words[2:].reshape(words[0], words[1])
-    else:
-        rows = words.reshape(-1, words[0] + 1)
-        if (rows[:, 0] != words[0]).any():
-            raise damaged("its vectors differ in length")
-        matrix = rows[:, 1:]
+    matrix = words[2:].reshape(first, second) if is_fbin else words.reshape(-1, first + 1)[:, 1:]
+    if not is_fbin and (words[:: first + 1] != first).any():
+        raise damaged("its vectors differ in length")
     # Only whole numbers have so small a pattern of bits.
     if matrix.min() >= -1 and 0 < matrix.max() < 1 << 29:
         raise InputError("It is an .ivecs or .ibin list of neighbours. Give the .fvecs or .fbin beside it.")

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from evalcore.domain import InputError
 from evalcore.readers import limits
+from evalcore.readers.formats.shards import require_every_shard
 from evalcore.readers.formats.table import binary_format
 from evalcore.readers.source import PACKED_SUFFIX, Source, natural_order, open_zip
 
@@ -47,6 +48,8 @@ def members(source: Source, depth: int = 0) -> list[Source]:
         raise InputError("It is a Delta table, whose files include deleted rows. Export it as plain Parquet.")
     if not inside:
         raise InputError("It holds no files. Check that it is the right folder or archive.")
+    if source.is_folder or len(inside) > 1:
+        require_every_shard(inside)
     return sorted(inside, key=lambda member: (natural_order(member.name), member.name))
 
 
@@ -73,7 +76,7 @@ def _unpack(source: Source) -> list[Source] | None:
             return [Source(PACKED_SUFFIX.sub("", source.name), unpacked.getvalue())]
     if not head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None
-    if (own := binary_format(source)) and not (own.may_be_archive and source.name.lower().endswith(".zip")):
+    if (own := binary_format(source)) and not (own.name == "npz" and source.name.lower().endswith(".zip")):
         return None
     with open_zip(source) as archive:
         files = (entry for entry in archive.infolist() if not (is_clutter(entry.filename) or entry.is_dir()))

@@ -1,4 +1,4 @@
-"""Arrow files and streams, and Arrow data in memory."""
+"""Parquet, Arrow files and streams, and Arrow data in memory."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -7,23 +7,65 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
-from evalcore.readers import limits
+from evalcore.readers import limits, names
 from evalcore.readers.cells import is_list
 from evalcore.readers.export import ORIGIN_KEY, origin_of, unpacked
 from evalcore.readers.formats.format import Format
+from evalcore.readers.options import Kind
 from evalcore.readers.source import Source, damaged
 from evalcore.readers.table import INDEX, Column, RawTable, named
 
+_BATCH_VALUES = 1 << 18
 
-def _decode(source: Source, *_: object) -> RawTable:
-    limits.require_memory(2 * source.size)
+
+def _decode_parquet(source: Source, _: object, kind: Kind | None) -> RawTable:
+    with source.open_arrow() as stream:
+        # In nanoseconds, Spark's times before 1678 or after 2262 would wrap round.
+        file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20, coerce_int96_timestamp_unit="us")
+        metadata = file.metadata
+        groups = [metadata.row_group(place) for place in range(metadata.num_row_groups)]
+        unpacked = sum(group.total_byte_size for group in groups)
+        n_values = sum(each.column(place).num_values for each in groups for place in range(each.num_columns))
+        _require_within_limits(file.schema_arrow, metadata.num_rows, kind, n_values)
+        limits.require_at_most(unpacked, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
+        limits.require_memory(max(unpacked, 8 * n_values))
+        # Decoding a list column takes several times its size, so it is done a slice at a time.
+        rows = max(1, _BATCH_VALUES * metadata.num_columns * metadata.num_rows // max(1, n_values))
+        return _table_of_batches(file.iter_batches(min(rows, 1 << 16)), file.schema_arrow, n_values)
+
+
+def _decode_arrow(source: Source, _: object, kind: Kind | None) -> RawTable:
+    from pyarrow.dataset import IpcFileFormat
+
     with source.open_arrow() as stream:
         if source.head(6) == b"ARROW1":
-            file = pa.ipc.open_file(stream)
-            return table_of_batches(map(file.get_batch, range(file.num_record_batches)), file.schema)
-        reader = pa.ipc.open_stream(stream)
-        return table_of_batches(reader, reader.schema)
+            reader, n_rows = pa.ipc.open_file(stream), IpcFileFormat().make_fragment(stream).count_rows()
+            batches = map(reader.get_batch, range(reader.num_record_batches))
+        else:
+            reader = batches = pa.ipc.open_stream(stream)
+            n_rows = 0  # A stream does not tell.
+        _require_within_limits(reader.schema, n_rows, kind)
+        limits.require_memory(2 * source.size)
+        return _table_of_batches(batches, reader.schema)
+
+
+def _require_within_limits(schema: pa.Schema, n_rows: int, kind: Kind | None, n_values: int = 0) -> None:
+    limits.require_at_most(n_rows, limits.MAX_ROWS, "rows")
+    limits.require_at_most(len(schema), limits.MAX_COLUMNS, "columns")
+    limits.require_at_most(max(map(_depth, schema.types), default=0), limits.MAX_NESTING, "levels of nesting")
+    vectors = list(filter(_is_vector, schema.types))
+    is_long = any(names.is_known(name, "run", "candidate", "user") for name in schema.names)
+    if not is_long and (kind in ("embeddings", "catalogue") or (vectors and not kind)):
+        limits.require_at_most(n_rows, limits.MAX_ITEMS, "items")
+    if len(vectors) == 1:
+        mean_length = n_values // max(1, n_rows) - len(schema) + 1
+        limits.require_shape((0, getattr(vectors[0], "list_size", mean_length)))
+
+
+def _is_vector(data_type: pa.DataType) -> bool:
+    return is_list(data_type) and pa.types.is_floating(data_type.value_type)
 
 
 def table_of_arrow(table: pa.Table) -> RawTable:
@@ -58,13 +100,11 @@ class _VectorSink:
         yield pa.LargeListArray.from_arrays(np.cumsum(np.concatenate(self.lengths)), self.values[: self.used])
 
 
-def table_of_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema, n_values: int = 0) -> RawTable:
+def _table_of_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema, n_values: int = 0) -> RawTable:
     """``n_values`` bounds the values in any one column, where the format tells it."""
-    sinks: list[_VectorSink | list[pa.Array]] = []
-    for field in schema:
-        limits.require_at_most(_depth(field.type), limits.MAX_NESTING, "levels of nesting")
-        is_vector = n_values > 0 and is_list(field.type) and pa.types.is_floating(field.type.value_type)
-        sinks.append(_VectorSink(n_values) if is_vector else [])
+    sinks: list[_VectorSink | list[pa.Array]] = [
+        _VectorSink(n_values) if n_values and _is_vector(each) else [] for each in schema.types
+    ]
     n_bytes = n_rows = checked = 0
     for batch in batches:
         limits.require_at_most(n_rows := n_rows + len(batch), limits.MAX_ROWS, "rows")
@@ -81,11 +121,21 @@ def table_of_batches(batches: Iterable[pa.RecordBatch], schema: pa.Schema, n_val
 
 
 def _plain(column: Column) -> Column:
-    if isinstance(column.type, pa.BaseExtensionType):
-        return _plain(column.cast(column.type.storage_type))
-    if pa.types.is_dictionary(column.type):
-        return _plain(column.cast(column.type.value_type))
-    return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
+    """Without extensions, dictionaries and views of text, which few of Arrow's functions take."""
+    return column if (plainer := _plainer(column.type)) == column.type else _plain(column.cast(plainer))
+
+
+def _plainer(data_type: pa.DataType) -> pa.DataType:
+    if pa.types.is_dictionary(data_type):
+        inner = _plainer(data_type.value_type)
+        return inner if inner == data_type.value_type else pa.dictionary(data_type.index_type, inner)
+    if is_list(data_type) and (inner := _plainer(data_type.value_type)) != data_type.value_type:
+        return pa.large_list(inner)
+    if pa.types.is_struct(data_type):
+        return pa.struct([field.with_type(_plainer(field.type)) for field in data_type])
+    return (
+        pa.large_string() if data_type == pa.string_view() else getattr(data_type, "storage_type", data_type)
+    )
 
 
 def _depth(data_type: pa.DataType) -> int:
@@ -100,4 +150,5 @@ def _json_metadata(schema: pa.Schema, key: bytes) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-ARROW = Format("arrow", lambda clues: clues.starts(rb"ARROW1|\xff\xff\xff\xff"), _decode)
+PARQUET = Format("parquet", lambda clues: clues.starts(rb"PAR1"), _decode_parquet)
+ARROW = Format("arrow", lambda clues: clues.starts(rb"ARROW1|\xff\xff\xff\xff"), _decode_arrow)

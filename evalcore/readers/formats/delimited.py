@@ -47,6 +47,11 @@ def _decode(source: Source, options: ReadOptions, kind: Kind | None) -> RawTable
     delimiter = declared[1] if declared else find_delimiter(head)
     if options.delimiter and options.delimiter in head:
         delimiter = options.delimiter
+    if b'\\"' in source.read() and not _quotes_are_regular(source.read(), delimiter):
+        # Spark puts a backslash before a quote, where others double it.
+        doubled = re.sub(rb'\\(["\\])', lambda mark: mark[1].replace(b'"', b'""'), source.read())
+        if _quotes_are_regular(doubled, delimiter):
+            return _decode(Source(source.name, doubled), replace(options, delimiter=delimiter), kind)
     rows = list(islice(split_rows(head, delimiter), HEAD_ROWS))
     layout = find_layout(rows, options)
     if _are_sequences(rows, layout, kind):

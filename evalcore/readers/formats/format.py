@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from evalcore.readers.options import Kind, ReadOptions
-from evalcore.readers.source import Source
+from evalcore.readers.source import Source, open_zip
 from evalcore.readers.table import RawTable
 
 
@@ -19,6 +19,13 @@ class Clues:
     kind: Kind | None = None
     size: int = 0
 
+    @classmethod
+    def of(cls, source: Source) -> "Clues":
+        if not (head := source.head(4096)).startswith(b"PK\x03\x04"):
+            return cls(head, size=source.size)
+        with open_zip(source) as archive:
+            return cls(head, archive.namelist())
+
     def starts(self, pattern: bytes) -> bool:
         return bool(re.match(pattern, self.head))
 
@@ -28,5 +35,3 @@ class Format:
     name: str
     recognises: Callable[[Clues], bool]
     decode: Callable[[Source, ReadOptions, Kind | None], RawTable]
-    may_be_archive: bool = False  # Under the name *.zip, its entries are files of their own.
-    idless_suffix: str = ""  # Beside a file with this ending, the .txt of the same name is an id list.

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -130,10 +131,16 @@ def _looks_like_data(row: Row) -> bool:
 
 
 def _counts_up(row: Row) -> bool:
-    """Whether the row holds the default column names 0, 1, 2, ... with at most a few others around them."""
+    """Whether the row's numbers are the default column names 0, 1, 2, ..., of one frame or of several joined."""
     numbers = [cell.strip() for cell in row if _VALUE.match(cell.strip())]
-    orders = [[str(start + step) for step in range(len(numbers))] for start in (0, 1)]
-    return len(numbers) > 1 and any(sorted(numbers) == sorted(order) for order in orders)
+    # pandas renames the second 0 to 0.1.
+    numbers = [cell[:-2] if cell[-2:-1] == "." and cell[:-2] in numbers[:999] else cell for cell in numbers]
+    starts = [place for place, cell in enumerate(numbers) if cell == numbers[0]]
+    frames = [set(numbers[start:end]) for start, end in pairwise([*starts, None])]
+    counts = (
+        len(each) > 1 and each in ({*map(str, range(n, n + len(each)))} for n in (0, 1)) for each in frames
+    )
+    return 0 < sum(map(len, frames)) == len(numbers) and all(counts)
 
 
 def _is_header(first: Row, below: list[Row]) -> bool:

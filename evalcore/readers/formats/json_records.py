@@ -70,6 +70,10 @@ def table_of_value(value: Any, options: ReadOptions, depth: int = 0) -> RawTable
     if not isinstance(value, _SEQUENCES) or not len(value):
         raise InputError("It holds no records. Export a list of records, or a map from id to vector.")
     if all(isinstance(record, Mapping) for record in value):
+        actions = [record.get("index", record.get("create")) for record in value[::2] if len(record) == 1]
+        if 2 * len(actions) == len(value) and all(isinstance(each, Mapping) for each in actions):
+            # Elasticsearch's bulk form has the id on one line and the rest on the next.
+            return _table_of_records({**ids, **rest} for ids, rest in zip(actions, value[1::2], strict=True))
         if all(len(record) == 1 for record in value) and len({key for record in value for key in record}) > 1:
             return _table_of_pairs([pair for record in value for pair in record.items()])
         return _table_of_records(value)

@@ -1,86 +1,46 @@
-"""Formats that are recognised only to be refused, each with its remedy."""
+"""Formats that are recognised only to be refused: by their first bytes, or by an entry of their zip."""
 
 import re
 from typing import NoReturn
 
 from evalcore.domain import InputError
 from evalcore.readers.formats.format import Clues, Format
+from evalcore.readers.source import Source
 
-_OTHERS = {
-    "an Avro file": rb"Obj\x01",
-    "an ORC file": rb"ORC[\0-\x08\x0a\x11]",
-    "a SQLite database": rb"SQLite format 3\0",
-    "a DuckDB database": rb"(?s).{8}DUCK.\0",
-    "a FAISS index": rb"(?s)I[xwHB]\w\w..\0\0",
-    "a GGUF model": rb"GGUF.\0",
-    "a MATLAB file": rb"MATLAB \d\.\d MAT",
-    "a PDF document": rb"%PDF-",
+_EXPORT = "which cannot be read here. Export it as Parquet, CSV or .npy."
+_CAUSES = {
+    rb"\Z": "empty. Check that the export finished.",
+    rb"\xba\x16\x4f\x2f": "a fastText model, not a table of vectors. Use the .vec file written with it.",
+    rb"\xd0\xcf\x11\xe0|PK\n(xl/workbook\.bin|mimetype)$": "a workbook of another kind, or one with a "
+    "password. Save it as plain .xlsx or CSV.",
+    rb"\x80[\x02-\x05]|\([dl]p0\n|cnumpy\.|PK\n.*/data\.pkl$": "a pickle (.pkl, .pt or a saved model), and "
+    "loading one can run code. Export the vectors with np.save('vectors.npy', tensor.detach().cpu().numpy()), "
+    "frame.to_parquet('vectors.parquet') or model.wv.save_word2vec_format('vectors.txt').",
+    rb"\x89HDF": "an HDF5 file. Export the vectors with np.save('vectors.npy', file['name'][:]).",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data. Fetch the file with `git lfs pull`.",
+    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML. Download the raw file, or export it as CSV.",
+    rb"\s*\[?\s*\{\s*u?'[^'\n]*':": "Python's printed dictionaries, which are not JSON. Convert each line "
+    "with json.dumps(ast.literal_eval(line)).",
+    rb"(?s)7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "a tar, 7z or RAR archive. Unpack it.",
+    rb"Obj\x01": f"an Avro file, {_EXPORT}",
+    rb"ORC[\0-\x08\x0a\x11]": f"an ORC file, {_EXPORT}",
+    rb"SQLite format 3\0": f"a SQLite database, {_EXPORT}",
+    rb"(?s).{8}DUCK.\0": f"a DuckDB database, {_EXPORT}",
+    rb"(?s)I[xwHB]\w\w..\0\0": "a FAISS index. Export it with np.save('vectors.npy', index.reconstruct_n()).",
+    rb"GGUF.\0": f"a GGUF model, {_EXPORT}",
+    rb"MATLAB \d\.\d MAT": f"a MATLAB file, {_EXPORT}",
+    rb"%PDF-": f"a PDF document, {_EXPORT}",
 }
 
 
-def _refused(name: str, signature: bytes, remedy: str, entry: str = "") -> Format:
-    """``signature`` is a pattern for the first bytes, and ``entry`` one for any entry of a zip."""
-
-    def recognises(clues: Clues) -> bool:
-        return clues.starts(signature) or any(entry and re.fullmatch(entry, each) for each in clues.entries)
-
-    def refuse(*_: object) -> NoReturn:
-        raise InputError(remedy)
-
-    return Format(name, recognises, refuse)
+def _cause(clues: Clues) -> str | None:
+    """In a signature, ``PK`` and a line break stand before the name of a zip's entry."""
+    starts = [clues.head, *(f"PK\n{entry}".encode() for entry in clues.entries)]
+    return next((what for mark, what in _CAUSES.items() if any(re.match(mark, one) for one in starts)), None)
 
 
-REFUSED = (
-    _refused("empty", rb"\Z", "It is empty. Check that the export finished."),
-    _refused(
-        "fasttext model",
-        rb"\xba\x16\x4f\x2f",
-        "It is a fastText model, not a table of vectors. Use the .vec file that fastText wrote with it.",
-    ),
-    _refused(
-        "other workbook",
-        rb"\xd0\xcf\x11\xe0",
-        "It is a workbook of another kind, or one with a password. Save it as plain .xlsx or CSV.",
-        entry=r"xl/workbook\.bin|mimetype",
-    ),
-    _refused(
-        "pickle",
-        rb"\x80[\x02-\x05]|\(dp0\n|\(lp0\n|cnumpy\.",
-        "It is a pickle (.pkl, .pt or a saved model), and loading one can run code. Export the vectors with "
-        "np.save('vectors.npy', tensor.detach().cpu().numpy()), frame.to_parquet('vectors.parquet') or "
-        "model.wv.save_word2vec_format('vectors.txt').",
-        entry=r".*/data\.pkl",
-    ),
-    _refused(
-        "hdf5",
-        rb"\x89HDF",
-        "It is an HDF5 file. Export the vectors with np.save('vectors.npy', file['name'][:]).",
-    ),
-    _refused(
-        "lfs pointer",
-        rb"version https://git-lfs",
-        "It is a Git LFS pointer, not the data. Fetch the file with `git lfs pull`.",
-    ),
-    _refused(
-        "web page",
-        rb"(?i)\s*<(!doctype|html|\?xml)",
-        "It is a web page or XML, not a table. Download the raw file, or export it as CSV.",
-    ),
-    _refused(
-        "python records",
-        rb"\s*\[?\s*\{\s*u?'[^'\n]*':",
-        "It holds Python's printed dictionaries, which are not JSON. Convert each line with "
-        "json.dumps(ast.literal_eval(line)).",
-    ),
-    _refused(
-        "other archive",
-        rb"(?s)7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]",
-        "It is a tar, 7z or RAR archive. Unpack it.",
-    ),
-    *(
-        _refused(
-            name, signature, f"It is {name}, which cannot be read here. Export it as Parquet, CSV or .npy."
-        )
-        for name, signature in _OTHERS.items()
-    ),
-)
+def _refuse(source: Source, *_: object) -> NoReturn:
+    raise InputError(f"It is {_cause(Clues.of(source))}")
+
+
+REFUSED = Format("refused", lambda clues: _cause(clues) is not None, _refuse)

@@ -8,8 +8,11 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
+from evalcore.domain import InputError
 from evalcore.readers import names
 from evalcore.readers.cells import as_text
+from evalcore.readers.options import Kind, listed, quoted
+from evalcore.readers.roles import part_names
 from evalcore.readers.source import Source
 from evalcore.readers.table import Column, RawTable, named
 
@@ -18,6 +21,7 @@ _SHARD_MARK = re.compile(
     r"(?:^|(?<=/))part[-.]\d[^/]*$|"
     r"[-_.]?(?:\d+-of-\d+(?:-[0-9a-f]{16})?|000\d{9}|_\d+_\d+_\d+(?=\.csv\.gz|\.snappy)|shard[-_]?\d+)"
 )
+_ONE_OF = re.compile(r"(.*?)(?<!\d)(\d{1,9})-of-(\d{1,9})")
 
 
 def by_shard_names(files: Sequence[Source], fallback: str) -> list[Source]:
@@ -28,6 +32,19 @@ def by_shard_names(files: Sequence[Source], fallback: str) -> list[Source]:
         folder = getattr(file.content, "parent", None)
         families.setdefault((folder, family) if is_marked and not file.is_folder else place, []).append(file)
     return [group[0] if len(group) == 1 else as_one(group, fallback) for group in families.values()]
+
+
+def require_every_shard(files: Sequence[Source]) -> None:
+    """Names that end like ``-of-00004`` tell how many files the table has."""
+    numbers: dict[tuple[str, int], set[int]] = {}
+    for mark in filter(None, (_ONE_OF.match(file.name) for file in files)):
+        numbers.setdefault((mark[1], int(mark[3])), set()).add(int(mark[2]))
+    for (family, count), held in numbers.items():
+        if len(held) < count:
+            raise InputError(
+                f"It has {len(held):,} of the {count:,} shards named {quoted(f'{family}…-of-…')}: numbers "
+                f"{listed(list(map(str, sorted(held))))}. Give them all together, or rename these to read a part."
+            )
 
 
 def as_one(files: Sequence[Source], fallback: str) -> Source:
@@ -65,24 +82,31 @@ def partitions(path: str, *roles: str) -> dict[str, str | None]:
     }
 
 
-def with_partitions(table: RawTable, file: Source, *roles: str) -> RawTable:
-    added = {
-        name: pa.repeat(pa.scalar(value, pa.large_string()), len(table))
-        for name, value in partitions(file.name, *roles).items()
-        if name not in table.columns and table.has_header
-    }
-    return replace(table, columns=table.columns | added)
+def with_columns_of_names(
+    tables: list[RawTable], files: Sequence[Source], kind: Kind | None
+) -> list[RawTable]:
+    """Give back what only the paths hold: partitions, the split of train-0.csv, the events of views.csv."""
+    added: list[dict[str, str | None]] = [{} for _ in files]
+    if len({file.name.removesuffix(file.base_name) for file in files}) > 1:
+        # Among vectors, any other partition's number would pass for a dimension.
+        roles = ("run", "candidate") if kind == "embeddings" else ()
+        added = [partitions(file.name, *roles) for file in files]
+    steps = [re.sub(r"[-_. ]*\d+", "", file.stem) for file in files]
+    if kind in (None, "log") and len(set(map(names.step, steps)) - {None}) > 1:
+        added = [each | {"(file)": step} for each, step in zip(added, steps, strict=True)]
+    splits = [part_names(pa.array(re.split(r"[\W\d_]+", file.name))).drop_null()[-1:] for file in files]
+    found = pa.concat_arrays(splits).to_pylist()
+    if kind != "embeddings" and len(found) == len(files) and {"train"} < set(found):
+        added = [each | {"split": split} for each, split in zip(added, found, strict=True)]
 
+    def widened(table: RawTable, values: dict[str, str | None]) -> RawTable:
+        new = {key: value for key, value in values.items() if table.has_header and key not in table.columns}
+        columns = {
+            key: pa.repeat(pa.scalar(value, pa.large_string()), len(table)) for key, value in new.items()
+        }
+        return replace(table, columns=table.columns | columns)
 
-def with_kinds(tables: list[RawTable], files: Sequence[Source]) -> list[RawTable]:
-    """Files called views.csv and returns.csv hold a kind of event each, which becomes a column."""
-    kinds = [re.sub(r"[-_. ]*\d+", "", file.stem) for file in files]
-    if len(set(map(names.step, kinds)) - {None}) < 2 or not tables[0].has_header:
-        return tables
-    return [
-        replace(table, columns={**table.columns, "(file)": pa.repeat(kind, len(table))})
-        for table, kind in zip(tables, kinds, strict=True)
-    ]
+    return list(map(widened, tables, added))
 
 
 def are_slices(tables: Sequence[RawTable]) -> bool:
@@ -108,9 +132,7 @@ def joined(tables: Sequence[RawTable]) -> RawTable:
         whole = pa.concat_tables(parts, promote_options="permissive")
     except (pa.ArrowTypeError, pa.ArrowInvalid):
         # A column may be text in one file and numbers in the next.
-        texts = [
-            pa.table([_as_plain(column) for column in part.columns], part.column_names) for part in parts
-        ]
+        texts = [pa.table(list(map(_as_plain, part.columns)), part.column_names) for part in parts]
         whole = pa.concat_tables(texts, promote_options="permissive")
     notes = (f"Read {len(tables):,} files as one table.", *(note for table in tables for note in table.notes))
     return replace(
@@ -131,9 +153,7 @@ def _under_one_header(tables: Sequence[RawTable]) -> list[RawTable]:
     """Where a file was cut by lines, only the first piece has the header."""
     first = tables[0]
     return [
-        replace(
-            table, columns=named(first.columns, list(table.columns.values())), has_header=first.has_header
-        )
+        replace(table, columns=named(first.columns, [*table.columns.values()]), has_header=first.has_header)
         if not table.has_header and len(table.columns) == len(first.columns)
         else table
         for table in tables

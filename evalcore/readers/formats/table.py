@@ -1,34 +1,27 @@
 """Every file format, and which of them a file is in."""
 
 from evalcore.readers.formats.ann import ANN
-from evalcore.readers.formats.arrow import ARROW
+from evalcore.readers.formats.arrays import NPY, NPZ, SAFETENSORS
+from evalcore.readers.formats.arrow import ARROW, PARQUET
 from evalcore.readers.formats.delimited import DELIMITED
 from evalcore.readers.formats.format import Clues, Format
 from evalcore.readers.formats.json_records import JSON
-from evalcore.readers.formats.npy import NPY
-from evalcore.readers.formats.npz import NPZ
-from evalcore.readers.formats.parquet import PARQUET
 from evalcore.readers.formats.refused import REFUSED
-from evalcore.readers.formats.safetensors import SAFETENSORS
-from evalcore.readers.formats.word2vec_binary import WORD2VEC_BINARY
-from evalcore.readers.formats.word2vec_text import WORD2VEC_TEXT
+from evalcore.readers.formats.word2vec import WORD2VEC_BINARY, WORD2VEC_TEXT
 from evalcore.readers.formats.xlsx import XLSX
 from evalcore.readers.options import Kind
-from evalcore.readers.source import Source, open_zip
+from evalcore.readers.source import Source
 from evalcore.readers.text import HEAD_LINES, first_lines
 
 # The first that recognises a file has it: the length that starts a safetensors file can look like a pickle.
-_BINARY = (PARQUET, ARROW, NPY, SAFETENSORS, XLSX, NPZ, ANN, *REFUSED, WORD2VEC_BINARY)
+_BINARY = (PARQUET, ARROW, NPY, SAFETENSORS, XLSX, NPZ, ANN, REFUSED, WORD2VEC_BINARY)
 _TEXT = (JSON, WORD2VEC_TEXT, DELIMITED)  # These are given UTF-8.
 FORMATS = (*_BINARY, *_TEXT)
 
 
 def binary_format(source: Source) -> Format | None:
     """The format that the file's bytes give away; None for text, and for an archive of other files."""
-    clues = Clues(source.head(4096), size=source.size)
-    if clues.starts(rb"PK\x03\x04"):
-        with open_zip(source) as archive:
-            clues = Clues(clues.head, archive.namelist())
+    clues = Clues.of(source)
     return next((each for each in _BINARY if each.recognises(clues)), None)
 
 

@@ -1,4 +1,4 @@
-"""word2vec, GloVe and fastText vectors as text."""
+"""word2vec's binary form, and the text that it shares with GloVe and fastText."""
 
 import re
 from collections import Counter
@@ -13,23 +13,55 @@ from evalcore.domain import InputError
 from evalcore.readers import limits
 from evalcore.readers.cells import matches, parse_floats
 from evalcore.readers.formats.format import Clues, Format
-from evalcore.readers.options import quoted
+from evalcore.readers.options import ReadOptions, quoted
 from evalcore.readers.source import Source
 from evalcore.readers.table import RawTable, vector_column
-from evalcore.readers.text import HEAD_LINES, first_lines, line_blocks
+from evalcore.readers.text import HEAD_LINES, decode_text, first_lines, line_blocks
 
-HEADER = re.compile(r" *(\d{1,18}) +(\d{1,18}) *\r?", re.ASCII)
+_HEADER = re.compile(r" *(\d{1,18}) +(\d{1,18}) *\r?", re.ASCII)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1b-\x1f]")
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
 
 
-def _recognises(clues: Clues) -> bool:
+def _is_binary(clues: Clues) -> bool:
+    line, _, rest = clues.head.partition(b"\n")
+    header = _HEADER.fullmatch(line.decode("latin-1"))
+    if not header:
+        return False
+    vector = rest.partition(b" ")[2][: 4 * int(header[2])].partition(b"\n")[0]
+    return bool(_CONTROL.search(rest)) or not (vector.isascii() or re.search(rb"\d\.\d+ ?\r?\n", rest))
+
+
+def _decode_binary(source: Source, options: ReadOptions, *_: object) -> RawTable:
+    count, dim = map(int, source.head(4096).partition(b"\n")[0].split())
+    limits.require_held(count * (4 * dim + 1), source.size, f"{count:,} vectors of {dim:,} dimensions")
+    limits.require_matrix(count, dim)
+    data, width = source.read(), 4 * dim
+    position, values = data.index(b"\n") + 1, bytearray()
+    words: list[bytes] = []
+    while len(words) < count and 0 <= (space := data.find(b" ", position)) < len(data) - width:
+        words.append(data[position:space].lstrip(b"\n"))
+        position = space + 1 + width
+        values += data[space + 1 : position]
+    _require_count(count, len(words))
+    if data[position:].strip() or any(b"\n" in word for word in words):
+        raise InputError(
+            f"Its content does not fit its header of {count:,} vectors of {dim:,} dimensions. "
+            "Export it again; if the ids hold spaces, as text."
+        )
+    text, notes = decode_text(b"\n".join(words), options.encoding)
+    column = vector_column(np.frombuffer(values, "<f4").reshape(count, dim))
+    return RawTable({"item": pa.array(text.split("\n")), "embedding": column}, exact_ids=True, notes=notes)
+
+
+def _is_text(clues: Clues) -> bool:
     return clues.kind in (None, "embeddings") and _shape(clues.lines) is not None
 
 
 def _shape(lines: Sequence[str]) -> tuple[int | None, int] | None:
     """The promised number of rows, if any, and the dimension; None if these are not lines of vectors."""
     lines = [line.rstrip(" ") for line in lines if line.strip()]
-    header = HEADER.fullmatch(lines[0]) if lines else None
+    header = _HEADER.fullmatch(lines[0]) if lines else None
     body = lines[1:] if header else lines
     counts = [_count_trailing_numbers(line) for line in body]
     if not body or all("\t" in line for line in body):
@@ -45,10 +77,16 @@ def _shape(lines: Sequence[str]) -> tuple[int | None, int] | None:
     return None, dim
 
 
-def _decode(source: Source, *_: object) -> RawTable:
+def require_fitting_header(source: Source) -> None:
+    """Hold a first line of two counts to the limits, before the text is loaded to find its encoding."""
+    match _shape(first_lines(source, HEAD_LINES)):
+        case int(count), dim:
+            limits.require_held(count * 2 * dim, source.size, f"{count:,} vectors of {dim:,} dimensions")
+            limits.require_matrix(count, dim)
+
+
+def _decode_text(source: Source, *_: object) -> RawTable:
     promised, dim = cast(tuple[int | None, int], _shape(first_lines(source, HEAD_LINES)))
-    if promised is not None:
-        limits.require_held(promised * 2 * dim, source.size, f"{promised:,} vectors of {dim:,} dimensions")
     limits.require_matrix(promised or source.size // (8 * dim + 1), dim)
     ids, vectors, ragged, n_lines = [], [], [], 0
     awaits_header = promised is not None
@@ -69,7 +107,7 @@ def _decode(source: Source, *_: object) -> RawTable:
             numbers = parse_floats(pc.list_slice(fields, 1).flatten(), np.float32)
             vectors.append(vector_column(numbers.reshape(-1, dim)))
     n_rows = sum(map(len, ids)) + len(ragged)
-    require_count(promised, n_rows)
+    _require_count(promised, n_rows)
     flaws = tuple(
         f"{len(ragged):,} of {n_rows:,} rows do not have {dim:,} numbers (first: line {line:,}, {quoted(text)})."
         for line, text in ragged[:1]
@@ -89,7 +127,7 @@ def _count_trailing_numbers(line: str) -> int:
     return next((count for count, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
 
 
-def require_count(promised: int | None, found: int) -> None:
+def _require_count(promised: int | None, found: int) -> None:
     if promised is not None and promised != found:
         raise InputError(
             f"Its header promises {promised:,} vectors, but it holds {found:,}. "
@@ -97,4 +135,5 @@ def require_count(promised: int | None, found: int) -> None:
         )
 
 
-WORD2VEC_TEXT = Format("word2vec text", _recognises, _decode)
+WORD2VEC_BINARY = Format("word2vec binary", _is_binary, _decode_binary)
+WORD2VEC_TEXT = Format("word2vec text", _is_text, _decode_text)
