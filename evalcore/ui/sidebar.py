@@ -17,8 +17,10 @@ from evalcore.study.library import (
     delete_study,
     demo_folder,
     free_folder,
+    studies_folder,
     study_name,
 )
+from evalcore.study.search_example import SEARCH_DEMO, add_search_demo
 from evalcore.ui import session
 from evalcore.ui.display import download_button
 from evalcore.ui.navigation import page
@@ -63,6 +65,7 @@ def study_picker() -> None:
                     _follow(study)
         if choice == session.SHARED or (choice in titles and session.is_demo(choice)):
             _own_files_button()
+            _search_demo_button()
         if choice not in titles and not session.is_visitor() and st.button("Open the demo", width="stretch"):
             session.switch_to(demo_folder().name)
             st.rerun()
@@ -74,6 +77,22 @@ def _own_files_button() -> None:
         "Try your own files", "own-files", type="primary", icon=":material/upload:", width="stretch"
     ):
         _open_on_data(session.OWN if session.is_visitor() else create_study("My files").folder.name)
+
+
+@explained()
+def _search_demo_button() -> None:
+    """A visitor has one study, and the demo never replaces what that holds."""
+    if st.button("Open the search demo", "search-demo", icon=":material/search:", width="stretch"):
+        if session.is_visitor():
+            choice, study = session.OWN, session.visitor_studies().study_of(session.visitor_token())
+        else:
+            choice, study = (folder := studies_folder() / "search-demo").name, Study(folder)
+        if not study.held():
+            add_search_demo(study)
+        elif session.is_visitor() and study.name != SEARCH_DEMO:
+            raise InputError("The search demo would go into your own study. Delete what that holds first.")
+        session.switch_to(choice)
+        st.switch_page(page("overview"))
 
 
 def _open_on_data(choice: str) -> None:

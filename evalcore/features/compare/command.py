@@ -132,6 +132,9 @@ def compare(
     query_vectors: Annotated[
         list[str] | None, _search_flag("A candidate's query vectors. Repeatable.", "NAME=FILE")
     ] = None,
+    encoders: Annotated[
+        str, _search_flag("Text encoders that encode the catalogue and the queries, as candidates.", "A,B")
+    ] = "",
     user_vectors: Annotated[
         list[str] | None,
         _search_flag("A candidate's user vectors, for --use two-tower. Repeatable.", "NAME=FILE"),
@@ -213,6 +216,7 @@ def compare(
             queries=queries,
             query_vectors=of_queries,
             user_vectors=of_users,
+            encoders=encoders,
             relevant=relevant,
             similarity=similarity,
             retrain=retrain or (),

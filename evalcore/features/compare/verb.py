@@ -11,6 +11,8 @@ from evalcore.features.compare.own.inputs import store_external_results
 from evalcore.features.compare.own.models import models_named
 from evalcore.features.compare.workflow import Compare, metrics_named
 from evalcore.features.health.declarations import declare
+from evalcore.features.train.queries import EncodeQueries
+from evalcore.features.train.workflow import encode_sides
 from evalcore.jobs import Study
 from evalcore.metrics.correction import DEFAULT_CLIP, require_clip
 from evalcore.present.progress import shown_progress
@@ -19,7 +21,8 @@ from evalcore.scores import DEFAULT_ALPHA
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import changed_protocol, store_inputs
 from evalcore.study.outputs import input_paths
-from evalcore.study.settings import TESTING, remembered, require_applied, warn_idle
+from evalcore.study.settings import TESTING, remembered, require_applied, warn, warn_idle
+from evalcore.study.workflow import part_of
 from evalcore.verdict.decision import DEFAULT_MARGIN
 
 
@@ -32,6 +35,7 @@ def compare(
     queries: Any = None,
     query_vectors: Mapping[str, Any] | None = None,
     user_vectors: Mapping[str, Any] | None = None,
+    encoders: str | Sequence[str] = (),
     relevant: float | None = None,
     similarity: str | None = None,
     retrain: str | Sequence[str] | Mapping[str, Any] = (),
@@ -70,6 +74,7 @@ def compare(
         queries: The queries' ids and texts, as a path or a table.
         query_vectors: By candidate, a vector for each query; for several runs, a folder or a list.
         user_vectors: By candidate, a vector for each user, in the same way. They add the use ``two-tower``.
+        encoders: Text encoders' names or folders. Each encodes the catalogue and the queries, and is a candidate.
         relevant: The least grade that Recall and MRR count. By default, any above zero.
         similarity: ``cosine`` or ``dot``. By default queries meet items by cosine, and users by inner product.
         retrain: Names of models, such as ``"lr,dense"``; ``package.module:name`` for your own; or a mapping from
@@ -130,9 +135,9 @@ def compare(
     if not popularity_correction:
         warn_idle("--popularity-correction", clip=clip != DEFAULT_CLIP)
     if not models and not confirm:
-        warn_idle("--retrain", seeds=seeds != 1, shortlist=shortlist, scheduler=scheduler)
+        warn_idle("--retrain", seeds=seeds != 1, shortlist=shortlist, scheduler=scheduler and not encoders)
     with working_in(study, scheduler) as study, shown_progress(progress) as report:
-        workflow.require_candidates(study, candidates)
+        workflow.require_candidates(study, encoders or candidates)
         logs, own = [log, test], [recall_set, scores, rankings or None]
         vectors = [candidates, query_vectors or None, user_vectors or None]
         files = {"catalogue": catalogue, "judgements": judgements, "queries": queries}
@@ -148,6 +153,11 @@ def compare(
             to_score=True,
         ).names
         workflow.require_data(study)
+        if encoders:
+            names = list(
+                dict.fromkeys([*(names or ()), *encode_sides(study, encoders, part_of(report, 0, 0.9))])
+            )
+            report = part_of(report, 0.9, 1)
         if names and current in study.candidates:
             names = list(dict.fromkeys([*names, current]))
         if not study.log:
@@ -174,5 +184,7 @@ def compare(
         kept = remembered(study, used, **given, **ranking, **meeting, events=log, use=use, current=current)
         declare(study, trained_on or {})
         store_external_results(study, scores, rankings or {}, options)
+        for note in EncodeQueries(names).finish(study, report) if study.judgements else ():
+            warn(note)
         found = replace(workflow, names=names).run(study, report)
     return replace(found, remembered=kept, inputs=tuple(input_paths([given, scores, rankings, options])))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evalcore.domain import Embeddings
+from evalcore.domain import Embeddings, Progress
 from evalcore.features.train.jobs import encode_queries
 from evalcore.jobs import Job, Study
 from evalcore.store.refs import RunRef
@@ -41,6 +41,13 @@ class EncodeQueries(Workflow[Study]):
         if repr(new) != repr(held) and not study.read_only:
             study.set_candidates(new)
         return study
+
+    def finish(self, study: Study, progress: Progress) -> list[str]:
+        """Encode what is lacking, and return notes. A model that no longer loads must not stop the others."""
+        lacking = self.on(study).unfinished
+        failures = study.run(lacking, progress) if lacking else []
+        notes = encoding_notes(self.result(study), study.candidates if self.names is None else self.names)
+        return [*notes, *(f"{each.label} failed. {each.error}" for each in failures)]
 
 
 def encoding_notes(study: Study, names: Collection[str]) -> list[str]:

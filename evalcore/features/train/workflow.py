@@ -122,6 +122,8 @@ class Train(Workflow[TrainedRuns]):
 
 def encode_sides(study: Study, models: str | Sequence[str], progress: Progress) -> list[str]:
     """Make a candidate of each text encoder, named after its model, and return the names. Raise if any fails."""
+    if study.judgements and not study.queries:
+        raise InputError("An encoder needs the queries' texts to search with. Give them with --queries.")
     trainings = [Train("encoder", member) for member in sweep("encoder", {"model": models})]
     names = [Path(each.settings["model"]).name for each in trainings]
     trainings = [
@@ -130,11 +132,11 @@ def encode_sides(study: Study, models: str | Sequence[str], progress: Progress) 
         else each
         for each, name in zip(trainings, names, strict=True)
     ]
+    jobs = [job for each in trainings for job in each.jobs(study)]
     # The queries are few, so a model that cannot load says so before the others have read the whole catalogue.
     Work(study, [job for each in trainings for job in each.query_jobs(study)]).finish(
         part_of(progress, 0, 0.1)
     )
-    jobs = [job for each in trainings for job in each.jobs(study)]
     Work(study, jobs).finish(part_of(progress, 0.1, 1))
     return [str(job.candidate) for job in jobs]
 

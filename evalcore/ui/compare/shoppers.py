@@ -1,6 +1,7 @@
 """One test shopper: their history, what they bought next, and two candidates' top tens."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Comparison, Study
 from evalcore.domain.wording import counted, quoted
@@ -17,22 +18,12 @@ _LISTED, _MOST_BOUGHT = 50, 10
 def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
     judge = comparison.method(verdict.task, verdict.method)
     score = comparison.method(verdict.task, comparison.screening_score(verdict.task, judge.use))
-    scored = {row.candidate for row in comparison.table(verdict.task, score.name)}
-    ordered = [*(row.candidate for row in verdict.fair), *comparison.origins]
-    names = {
-        name: f"{name} (leaked)" if name in verdict.leaked else name
-        for name in sorted(ordered, key=lambda name: name in verdict.leaked)
-        if name in scored
-    }
+    names = scored_names(comparison, verdict, score.name)
     if len(names) < 2:
         st.info("It takes two scored candidates to set their top tens side by side.")
         return
     with st.container(horizontal=True):
-        first = url.select("Candidate", "first", names, width=240)
-        others = {name: title for name, title in names.items() if name != first}
-        second = url.select(
-            "Against", "second", others, verdict.current if verdict.current in others else None, width=240
-        )
+        first, second = pair_controls(names, verdict)
         finder = st.container(width=240)
     workflow = ShowShoppers(score.name, (first, second))
     if (shoppers := kept_result(study, workflow, "top-tens")) is None:
@@ -44,8 +35,11 @@ def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
         hint = "Or type any test shopper's id."
         user = url.select("Shopper", "shopper", listed, accept_new_options=True, help=hint)
     with st.container(horizontal=True, gap="large"):
-        _shortcuts("Drawn at random", "at-random", shoppers.at_random, user)
-        _shortcuts("Where the two differ most", "most-different", shoppers.most_different, user)
+        for label, key, users in (
+            ("Drawn at random", "at-random", shoppers.at_random),
+            ("Where the two differ most", "most-different", shoppers.most_different),
+        ):
+            shortcuts(label, key, {each: each for each in users}, "shopper", user)
     _show(cached((study.digest, workflow, user), lambda: shoppers.shopper(user)), user, names)
     alone = " and ".join(f"{quoted(name)} alone for {count:,}" for name, count in shoppers.hits_alone.items())
     other = "" if judge == score else f" The verdict above comes from another method: {judge.title}."
@@ -57,16 +51,40 @@ def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
     )
 
 
-def _shortcuts(label: str, key: str, users: list[str], shown: str) -> None:
-    if users:
-        st.session_state[key] = shown if shown in users else None
+def scored_names(comparison: Comparison, verdict: Verdict, score: str) -> dict[str, str]:
+    """Return the titles of the candidates that have this score, by name, best first."""
+    scored = {row.candidate for row in comparison.table(verdict.task, score)}
+    ordered = [*(row.candidate for row in verdict.fair), *comparison.origins]
+    return {
+        name: f"{name} (leaked)" if name in verdict.leaked else name
+        for name in sorted(ordered, key=lambda name: name in verdict.leaked)
+        if name in scored
+    }
+
+
+def pair_controls(names: dict[str, str], verdict: Verdict) -> list[str]:
+    """Offer a candidate and, if there are others, one to hold it against."""
+    first = url.select("Candidate", "first", names, width=240)
+    if not (others := {name: title for name, title in names.items() if name != first}):
+        return [first]
+    usual = verdict.current if verdict.current in others else None
+    return [first, url.select("Against", "second", others, usual, width=240)]
+
+
+def shortcuts(label: str, key: str, titles: dict[str, str], parameter: str, shown: str) -> None:
+    """Offer some cases by their titles. A click puts one in the URL's ``parameter``."""
+    if titles:
+        st.session_state[key] = shown if shown in titles else None
+        on_change = url.with_value(key, lambda new: url.write(parameter, new or shown))
         st.pills(
-            label,
-            users,
-            format_func=plain,
-            key=key,
-            on_change=url.with_value(key, lambda new: url.write("shopper", new or shown)),
+            label, list(titles), format_func=lambda case: plain(titles[case]), key=key, on_change=on_change
         )
+
+
+def show_top_ten(column: DeltaGenerator, owner: str, caption: str, lines: list[str]) -> None:
+    column.markdown(f"**Top ten of {plain(owner)}**")
+    column.caption(caption)
+    column.markdown("\n".join(f"1. {line}" for line in lines) or "It finds nothing.")
 
 
 def _show(shopper: Shopper, user: str, titles: dict[str, str]) -> None:
@@ -81,10 +99,8 @@ def _show(shopper: Shopper, user: str, titles: dict[str, str]) -> None:
     before.caption(f"The latest {len(shopper.history)} of {shopper.n_earlier:,}, newest first")
     before.markdown("\n".join(f"- {plain(title)}" for title in shopper.history))
     for column, (name, shelf) in zip(columns, shopper.shelves.items(), strict=True):
-        column.markdown(f"**Top ten of {plain(quoted(titles[name]))}**")
-        column.caption(f"{subject} is {shelf.rank}")
         lines = [
             f"**{plain(title)}** :green-badge[bought next]" if place in shelf.hits else plain(title)
             for place, title in enumerate(shelf.items)
         ]
-        column.markdown("\n".join(f"1. {line}" for line in lines))
+        show_top_ten(column, quoted(titles[name]), f"{subject} is {shelf.rank}", lines)

@@ -1,1 +1,1 @@
-"""What candidates recommend to single test users."""
+"""What candidates rank first for a single test user or query."""

@@ -56,16 +56,12 @@ class Shoppers:
 
     @cached_property
     def at_random(self) -> list[str]:
-        places = np.random.default_rng(0).permutation(len(self.users))[: 2 * _EACH_WAY]
-        return [self.users[place] for place in places]
+        return [self.users[place] for place in at_random(len(self.users))]
 
     @cached_property
     def most_different(self) -> list[str]:
-        """As many that favour the one candidate as the other, so that the cases flatter neither."""
         first, second = self._gains("ndcg")
-        gaps = first - second
-        leads = (place for gap in (gaps, -gaps) for place in np.argsort(-gap)[:_EACH_WAY] if gap[place] > 0)
-        return [self.users[place] for place in leads]
+        return [self.users[place] for place in most_different(first - second)]
 
     @cached_property
     def hits_alone(self) -> dict[str, int]:
@@ -99,9 +95,7 @@ class Shoppers:
         ]
 
     def _titles(self, rows: NDArray[np.int32]) -> list[str]:
-        ids = self.split.item_ids[rows[rows >= 0]]
-        titles = self.catalogue.column("title", ids) if self.catalogue else [None] * len(ids)
-        return [item if pd.isna(title) else str(title) for item, title in zip(ids, titles, strict=True)]
+        return titles_of(self.split.item_ids[rows[rows >= 0]], self.catalogue)
 
 
 @dataclass(frozen=True)
@@ -132,6 +126,20 @@ class ShowShoppers(Workflow[Shoppers]):
             dict(zip(self.pair, found[:2], strict=True)),
             dict(zip(self.pair, found[2:], strict=True)),
         )
+
+
+def at_random(n_cases: int) -> list[int]:
+    return list(np.random.default_rng(0).permutation(n_cases)[: 2 * _EACH_WAY])
+
+
+def most_different(gaps: NDArray[np.float64]) -> list[int]:
+    """Return as many cases that favour the one side as the other, so that they flatter neither."""
+    return [place for gap in (gaps, -gaps) for place in np.argsort(-gap)[:_EACH_WAY] if gap[place] > 0]
+
+
+def titles_of(ids: pd.Index, catalogue: Catalogue | None) -> list[str]:
+    titles = catalogue.column("title", ids) if catalogue else [None] * len(ids)
+    return [item if pd.isna(title) else str(title) for item, title in zip(ids, titles, strict=True)]
 
 
 def _best_rank(aboves: NDArray[np.int32], ties: NDArray[np.int32]) -> str:
