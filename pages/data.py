@@ -29,7 +29,8 @@ if not study.held():
     st.markdown(
         "- **Embeddings**, an id and a vector for each item, get a health check; several runs show their stability.\n"
         "- A **log** of user, item and time scores them on recommending the next item.\n"
-        "- A **catalogue** of item, label and title scores them on classifying items."
+        "- A **catalogue** of item, label and title scores them on classifying items.\n"
+        "- **Judgements** of query, item and grade, with a vector for each query, score them on search."
     )
     download_button(
         "Download example files",

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from evalcore.domain.digest import digest_of
 from evalcore.domain.errors import InputError
 from evalcore.domain.ids import as_ids, require_unique, rows_of
+from evalcore.domain.wording import counted, quoted
 
 if TYPE_CHECKING:
     from evalcore.domain.log_split import LogSplit
@@ -199,6 +201,24 @@ class Candidate:
     @property
     def dim(self) -> int:
         return self.runs[0].dim
+
+    def with_tables(self, tables: Mapping[str, Sequence[Embeddings]]) -> "Candidate":
+        """Return the candidate with these of the ``SECOND_TABLES``, given as one table for each run."""
+        runs, name = self.runs, quoted(self.name)
+        for kind, found in tables.items():
+            title = SECOND_TABLES[kind]
+            if len(found) != len(runs):
+                raise InputError(
+                    f"{name} has {counted(len(runs), 'run')} of item vectors and {len(found):,} of {title}. "
+                    f"Each run needs its own: give a folder with the {title} of each, in the same order."
+                )
+            if odd := {table.dim for table in found} - {self.dim}:
+                raise InputError(
+                    f"The {title} of {name} have {counted(odd.pop(), 'dimension')}, and its items {self.dim}. "
+                    "Export both from the same model."
+                )
+            runs = tuple(run.with_tables(**{kind: table}) for run, table in zip(runs, found, strict=True))
+        return Candidate(self.name, runs)
 
 
 def require_candidate_name(name: str) -> None:

@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
-from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
-from evalcore.readers import limits, unused_name
+from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, Judgements, Queries
+from evalcore.domain.embeddings import SECOND_TABLES
+from evalcore.readers import limits, names, unused_name
 from evalcore.readers.embeddings import SHARD_OVERLAP, join_shards
 from evalcore.readers.formats import decode
 from evalcore.readers.formats.archives import is_clutter, members
@@ -22,7 +23,10 @@ from evalcore.readers.source import Source, errors_named, natural_order
 from evalcore.readers.table import RawTable
 
 ID_LIST, SKIPPED = "id list", "leave out"
-USES = (*ROLES, ID_LIST, SKIPPED)
+USES = (*ROLES, *SECOND_TABLES.values(), ID_LIST, SKIPPED)
+_SIDE_MARK = re.compile(
+    r"(?<![a-z])(?:(quer(?:y|ies))|(users?)|(items?|products?|docs?|documents|corpus))(?![a-z])"
+)
 _COPY_MARK = re.compile(r"(?: \(\d+\)|(?: -)? copy)$", re.IGNORECASE)
 RUN_MARK = re.compile(r"(?:^|[-_. ]+)(?:run|seed|rep)[-_= ]?\d+(?=$|[-_. ])", re.IGNORECASE)
 _numbers = count()
@@ -46,7 +50,13 @@ class Entry:
 
     @property
     def kind(self) -> Kind | None:
-        return next((kind for kind in ROLES if kind == self.use), None)
+        return (
+            "embeddings" if self.is_second_table else next((kind for kind in ROLES if kind == self.use), None)
+        )
+
+    @property
+    def is_second_table(self) -> bool:
+        return self.use in SECOND_TABLES.values()
 
     def recognise(self) -> None:
         """Decode it and, unless the user has said, find its use."""
@@ -54,7 +64,9 @@ class Entry:
             if self.table is None:
                 self.table = decode(self.source, self.kind, self.options)
             with errors_named(self.source.name):
-                self.use = self.use or guess_kind(self.table, self.options)
+                self.use = self.use or _guess_use(
+                    self.table, self.options, f"{self.folder}/{self.source.stem}"
+                )
         except InputError as error:
             self.error = error
 
@@ -72,10 +84,14 @@ class Entry:
 
 @dataclass(eq=False)
 class Batch:
-    """Files that wait to join a study. ``study_ids`` are the items that the study has already."""
+    """Files that wait to join a study. ``study_ids`` are the items that the study has already.
+
+    ``study_dims`` has the width of each of its candidates.
+    """
 
     entries: list[Entry] = field(default_factory=list)
     study_ids: pd.Index | None = None
+    study_dims: dict[str, int] = field(default_factory=dict)
 
     def add(self, sources: Sequence[Source]) -> None:
         """Read and sort more files. One that is waiting already is not added again, unless it was unreadable."""
@@ -92,11 +108,11 @@ class Batch:
         for entry in added:
             if not entry.error:
                 entry.recognise()
-        self._read([entry for entry in added if entry.use == "embeddings"])
+        self._read([entry for entry in added if entry.kind == "embeddings"])
         self._find_id_lists(added)
         self._join_shards()
-        self._read([entry for entry in self.entries if entry.use != "embeddings" or _lacks_ids(entry)])
-        unnamed = [entry for entry in self.entries if not entry.candidate]
+        self._read([entry for entry in self.entries if entry.kind != "embeddings" or _lacks_ids(entry)])
+        unnamed = [entry for entry in self.entries if not (entry.candidate or entry.is_second_table)]
         for entry, name in zip(unnamed, _candidate_names(unnamed), strict=True):
             # v1/vectors.csv and v2/vectors.csv are rivals, unless the user gives them one name.
             rivals = [each for each in self.entries if each.candidate and each.use == "embeddings"]
@@ -111,16 +127,20 @@ class Batch:
         entry.use, entry.options = use or entry.use, replace(entry.options, **options)  # type: ignore[arg-type]
         has_new_ids = self.id_lists != lists_before
         self._read(
-            [each for each in self.entries if each is entry or (has_new_ids and each.use == "embeddings")]
+            [each for each in self.entries if each is entry or (has_new_ids and each.kind == "embeddings")]
         )
 
     def _read(self, entries: list[Entry]) -> None:
         """Embeddings first, since their ids tell which column of the other files is the item."""
         for entry in sorted(entries, key=lambda each: USES.index(each.use or SKIPPED)):
-            readings = [each.reading for each in self.entries if each.reading and each.use != entry.use]
+            readings = [
+                each.reading
+                for each in self.entries
+                if each.reading and each.use != entry.use and not each.is_second_table
+            ]
             ids = [each.runs[0].item_ids for each in readings if each.runs]
             ids += [each.catalogue.item_ids for each in readings if each.catalogue and entry.use == "log"]
-            entry.read(self.id_lists, ids[0] if ids else self.study_ids)
+            entry.read(self.id_lists, None if entry.is_second_table else ids[0] if ids else self.study_ids)
 
     def _find_id_lists(self, added: list[Entry]) -> None:
         """metadata.tsv gives ids to vectors that wait for them, and is the catalogue too if it can be."""
@@ -142,12 +162,16 @@ class Batch:
     def _join_shards(self) -> None:
         alike: dict[object, list[Entry]] = {}
         for entry in self.entries:
-            is_unread = entry.use == "embeddings" and not entry.reading
+            is_unread = entry.kind == "embeddings" and not entry.reading
             if entry.table is None or is_unread or entry.gives_ids or entry.use in (ID_LIST, SKIPPED):
                 continue
             # Vectors in another file may be those of users, or of another model with other ids.
             family = entry.dropped_as or re.sub(r"\d+", "", entry.source.stem)
-            shape = (family, entry.reading.runs[0].dim) if entry.reading and entry.reading.runs else None
+            shape = (
+                (family, entry.use, entry.reading.runs[0].dim)
+                if entry.reading and entry.reading.runs
+                else None
+            )
             alike.setdefault((frozenset(entry.table.columns), shape), []).append(entry)
         for group in alike.values():
             if len(group) > 1 and _are_shards(group):
@@ -158,7 +182,7 @@ class Batch:
                     first.folder = first.dropped_as
                 first.use = next((each.use for each in group if each.use), None)
                 self.entries[:] = [each for each in self.entries if each not in group[1:]]
-                self._read([first] if first.use == "embeddings" else [])
+                self._read([first] if first.kind == "embeddings" else [])
 
     @property
     def id_lists(self) -> list[Source]:
@@ -175,11 +199,50 @@ class Batch:
         return reading.catalogue if reading else None
 
     @property
+    def judgements(self) -> Judgements | None:
+        reading = self._only("judgements")
+        return reading.judgements if reading else None
+
+    @property
+    def queries(self) -> Queries | None:
+        reading = self._only("queries")
+        return reading.queries if reading else None
+
+    @property
     def candidates(self) -> list[Candidate]:
+        """The candidates whose items are among the files, each with its second tables."""
+        return [each.with_tables(self.tables_of(each.name)) for each in self._of_items()]
+
+    @property
+    def owners(self) -> dict[str, int]:
+        """The width of each candidate that a second table could belong to."""
+        return self.study_dims | {each.name: each.dim for each in self._of_items()}
+
+    def owner_of(self, entry: Entry) -> str | None:
+        """Whose second table this is: as the user said, or else the only candidate of its width, or of its name."""
+        owners, dim = self.owners, entry.reading.runs[0].dim if entry.reading else None
+        if entry.candidate in owners:
+            return entry.candidate
+        alike = [name for name in owners if _bare(name) in map(_bare, (entry.source.stem, entry.folder))]
+        alike = alike or [name for name in owners if owners[name] == dim]
+        return alike[0] if len(alike) == 1 else None
+
+    def tables_of(self, name: str) -> dict[str, tuple[Embeddings, ...]]:
+        """A candidate's second tables, each kind in the order of its files."""
+        own = [each for each in self.entries if each.is_second_table and self.owner_of(each) == name]
+        found = {
+            kind: in_file_order(
+                run for each in own if each.reading and each.use == use for run in each.reading.runs
+            )
+            for kind, use in SECOND_TABLES.items()
+        }
+        return {kind: runs for kind, runs in found.items() if runs}
+
+    def _of_items(self) -> list[Candidate]:
         """Files that were given one name are runs of one candidate, or slices of a run if they share no ids."""
         runs: dict[str, list[Embeddings]] = {}
         for entry in self.entries:
-            found = entry.reading.candidates if entry.reading else ()
+            found = entry.reading.candidates if entry.reading and not entry.is_second_table else ()
             for candidate in found:
                 name = entry.candidate.strip() if len(found) == 1 else candidate.name
                 runs.setdefault(name, []).extend(candidate.runs)
@@ -189,10 +252,28 @@ class Batch:
         readings = [entry.reading for entry in self.entries if entry.reading and entry.use == kind]
         if len(readings) > 1:
             files = listed([reading.name for reading in readings])
+            what = f"table of {kind}" if kind.endswith("s") else kind
             raise InputError(
-                f"A study has one {kind}, and these all look like one: {files}. Leave out all but one."
+                f"A study has one {what}, and these all look like one: {files}. Leave out all but one."
             )
         return readings[0] if readings else None
+
+
+def _guess_use(table: RawTable, options: ReadOptions, name: str) -> str:
+    """Vectors are of queries or users if their id column is named so, or else the last such word of the file's name."""
+    if (kind := guess_kind(table, options, name)) != "embeddings":
+        return kind
+    headings = list(table.columns)[:50]
+    by_column = [names.best(headings, role) for role in ("query", "person", "item")]
+    query, user, item = (
+        by_column if any(by_column[:2]) else [("", "", ""), *_SIDE_MARK.findall(name.lower())][-1]
+    )
+    return kind if item or not (query or user) else SECOND_TABLES["queries" if query else "users"]
+
+
+def _bare(name: str) -> str:
+    """What ``e5-items`` and ``e5_queries_run2`` have in common."""
+    return names.plain(_SIDE_MARK.sub("", RUN_MARK.sub("", name).lower()))
 
 
 def _whole_runs(runs: tuple[Embeddings, ...]) -> tuple[Embeddings, ...]:
@@ -252,9 +333,9 @@ def _candidate_names(entries: list[Entry]) -> list[str]:
         if entry.reading and not entry.gives_ids:
             runs = entry.reading.runs
             shapes.setdefault(entry.folder, set()).add(runs[0].dim if runs else None)
-    names = []
+    found = []
     for entry in entries:
         is_one_candidate = entry.folder and len(shapes.get(entry.folder, ())) <= 1
         own = RUN_MARK.sub("", entry.source.stem).strip("-_. ") or entry.folder or "runs"
-        names.append(entry.folder if is_one_candidate else own)
-    return names
+        found.append(entry.folder if is_one_candidate else own)
+    return found

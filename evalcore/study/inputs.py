@@ -39,7 +39,7 @@ from evalcore.readers.logs import fitness_notes
 from evalcore.readers.options import DEFAULTS
 from evalcore.store.refs import files_of
 from evalcore.study.draft import Draft
-from evalcore.study.second_tables import Tables, read_tables, require_fit, with_tables
+from evalcore.study.second_tables import fitting, read_tables, require_fit, with_tables
 from evalcore.study.settings import EVENT_KINDS, event_kinds, is_held_name, warn
 
 
@@ -113,9 +113,19 @@ def store_inputs(
     judgements = None if judgements is None else read_judgements(judgements, options)
     queries = None if queries is None else read_queries(queries, options)
     tables = read_tables(options, queries=query_vectors, users=user_vectors)
-    queries = _fitting_search(study, judgements, queries, tables)
-    _require_users(study, log, tables)
     judged = judgements or (study.load(study.judgements) if study.judgements else None)
+    texts = queries or (study.load(study.queries) if study.queries else None)
+    if (
+        judgements
+        and judgements.by_text
+        and not queries
+        and (not texts or texts.query_ids.equals(texts.texts))
+    ):
+        queries = texts = Queries(judgements.query_ids, judgements.query_ids)  # They supply their own texts.
+    if judged and texts and (judgements or queries):
+        require_fit(
+            "The judgements", judged.by_id(texts).query_ids, texts.query_ids, "queries", "the queries' file"
+        )
     has_log = log is not None or study.log is not None
     check(has_log, study.catalogue if catalogue is None else catalogue)
     given_log, kinds = log is not None, list(log.kinds) if log else []
@@ -144,6 +154,7 @@ def store_inputs(
         del before["the log"]  # Only its test events change.
     names: list[str] = []  # A candidate that only gets query or user vectors is not among those given.
     runs = with_tables(study, map(partial(_noted, names), runs), tables)
+    runs = map(partial(fitting, study, log, judged, texts), runs)
     data = {"log": log, "catalogue": catalogue, "judgements": judgements, "queries": queries}
     study.update(**data, recall_set=recall_set, protocol=protocol, candidates=runs)
     replaced = [
@@ -195,39 +206,6 @@ def _less_held_names(study: Study, given: Any) -> tuple[list[str], Any, list[str
 def _noted(names: list[str], candidate: Candidate) -> Candidate:
     names.append(candidate.name)
     return candidate
-
-
-def _fitting_search(
-    study: Study, judgements: Judgements | None, queries: Queries | None, tables: Tables
-) -> Queries | None:
-    """Refuse search's files unless they name the same queries. Return the queries to store, if any.
-
-    Judgements that name their queries by text supply the texts, unless others are given or fit.
-    """
-    judged = judgements or (study.load(study.judgements) if study.judgements else None)
-    texts = queries or (study.load(study.queries) if study.queries else None)
-    if judged is None:
-        return queries
-    are_unnamed = texts is None or texts.query_ids.equals(texts.texts)
-    if judgements and judgements.by_text and queries is None and are_unnamed:
-        queries = texts = Queries(judged.query_ids, judged.query_ids)
-    asked = judged.by_id(texts).query_ids
-    if texts and (judgements or queries):
-        require_fit("The judgements", asked, texts.query_ids, "queries", "the file of queries")
-    for name, kinds in tables.items():
-        for table in kinds.get("queries", ()):
-            ids = texts.ids_of(table.item_ids) if texts else table.item_ids
-            require_fit(f"The query vectors of {name}", ids, asked, "queries", "the file of judgements")
-    return queries
-
-
-def _require_users(study: Study, log: Interactions | None, tables: Tables) -> None:
-    for name, kinds in tables.items():
-        for table in kinds.get("users", ()):
-            if events := log or study.load_log():
-                require_fit(
-                    f"The user vectors of {name}", table.item_ids, events.user_ids, "users", "the log"
-                )
 
 
 def _not_among(names: Sequence[str], candidate: Candidate) -> Candidate:

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from evalcore.domain import Candidate, Embeddings, InputError
+from evalcore.domain import Candidate, Embeddings, InputError, Interactions, Judgements, Queries
 from evalcore.domain.embeddings import SECOND_TABLES
-from evalcore.domain.wording import counted, listed, quoted
+from evalcore.domain.wording import listed, quoted
 from evalcore.jobs import CandidateRef, Study
 from evalcore.readers import ReadOptions, read_runs
 from evalcore.readers.roles import require_join
@@ -42,7 +42,7 @@ def with_tables(study: Study, candidates: Iterable[Candidate], tables: Tables) -
     for candidate in candidates:
         names.append(name := candidate.name)
         runs = tuple(_with_earlier(study, run, held.get(name)) for run in candidate.runs)
-        yield _attached(Candidate(name, runs), tables.get(name, {}))
+        yield Candidate(name, runs).with_tables(tables.get(name, {}))
         del candidate, runs  # Or they would stay in memory while the next is read.
     for name in [name for name in tables if name not in names]:
         if name not in held:
@@ -50,7 +50,29 @@ def with_tables(study: Study, candidates: Iterable[Candidate], tables: Tables) -
                 f"The {SECOND_TABLES[next(iter(tables[name]))]} are for {quoted(name)}, which is no candidate. "
                 f"Name one of {listed(list(dict.fromkeys([*names, *held])), 9) or 'the files of item vectors'}."
             )
-        yield _attached(study.load_candidate(name), tables[name])
+        yield study.load_candidate(name).with_tables(tables[name])
+
+
+def fitting(
+    study: Study,
+    log: Interactions | None,
+    judgements: Judgements | None,
+    queries: Queries | None,
+    candidate: Candidate,
+) -> Candidate:
+    """Return the candidate, unless its second tables are about other queries or users than the study will have."""
+    for run in candidate.runs:
+        if run.queries and judgements:
+            ids = queries.ids_of(run.queries.item_ids) if queries else run.queries.item_ids
+            asked = judgements.by_id(queries).query_ids
+            require_fit(
+                f"The query vectors of {candidate.name}", ids, asked, "queries", "the judgements' file"
+            )
+        if run.users and (log := log or study.load_log()):
+            require_fit(
+                f"The user vectors of {candidate.name}", run.users.item_ids, log.user_ids, "users", "the log"
+            )
+    return candidate
 
 
 def require_fit(title: str, ids: pd.Index, known: pd.Index, what: str, whose: str) -> None:
@@ -65,21 +87,3 @@ def _with_earlier(study: Study, run: Embeddings, held: CandidateRef | None) -> E
         if old.tables and old.digest == run.digest:
             return run.with_tables(**{kind: study.load(ref) for kind, ref in old.tables.items()} | run.tables)
     return run
-
-
-def _attached(candidate: Candidate, tables: Mapping[str, list[Embeddings]]) -> Candidate:
-    runs, name = candidate.runs, quoted(candidate.name)
-    for kind, found in tables.items():
-        title = SECOND_TABLES[kind]
-        if len(found) != len(runs):
-            raise InputError(
-                f"{name} has {counted(len(runs), 'run')} of item vectors and {len(found):,} of {title}. "
-                f"Each run needs its own: give a folder with the {title} of each, in the same order."
-            )
-        if odd := {table.dim for table in found} - {candidate.dim}:
-            raise InputError(
-                f"The {title} of {name} have {counted(odd.pop(), 'dimension')}, and its items {candidate.dim}. "
-                "Export both from the same model."
-            )
-        runs = tuple(run.with_tables(**{kind: table}) for run, table in zip(runs, found, strict=True))
-    return Candidate(candidate.name, runs)

@@ -10,6 +10,8 @@ def describe_contents(study: Study) -> str:
     parts = [counted(len(study.candidates), "candidate")] if study.candidates else []
     parts += [f"a log of {study.log.n_events:,} events"] if study.log else []
     parts += [f"a catalogue of {study.catalogue.n_items:,} items"] if study.catalogue else []
+    parts += [study.judgements.size] if study.judgements else []
+    parts += [f"the texts of {study.queries.size}"] if study.queries else []
     return f"Loaded {joined(parts)}."
 
 

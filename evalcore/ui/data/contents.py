@@ -8,8 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from evalcore import Study
-from evalcore.domain import Catalogue, Interactions
+from evalcore.domain import Catalogue, Interactions, Judgements, Queries
 from evalcore.domain.digest import digest_of
+from evalcore.domain.embeddings import SECOND_TABLES
 from evalcore.domain.wording import counted, joined, listed, percent
 from evalcore.features.health.checkup import Checkup
 from evalcore.features.health.contents import log_against_catalogue
@@ -24,6 +25,11 @@ from evalcore.ui.text import explained, literal, plain
 
 _ADD_LOG = "Add a **log** (user, item, time) to score candidates on recommending the next item."
 _ADD_CATALOGUE = "Add a **catalogue** with a label column to score candidates on classifying items."
+
+_ADD_JUDGEMENTS = (
+    "Add **judgements** (query, item, grade) and each candidate's query vectors to score search."
+)
+_ADD_QUERIES = "Add the **queries** (id, text) to hold vector search against keyword search."
 
 
 class TableKind(NamedTuple):
@@ -57,6 +63,16 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
     widths = zip(rows[0], (160, 50, 70, 90, 70, 210, 150), strict=True)
     columns = {name: st.column_config.Column(width=width) for name, width in widths}
     table = pd.DataFrame(rows)
+    for kind, title in SECOND_TABLES.items():
+        if any(each.has(kind) for each in candidates.values()):
+            table.insert(
+                3,
+                title,
+                [
+                    getattr(each.runs[0], kind).n_items if each.has(kind) else 0
+                    for each in candidates.values()
+                ],
+            )
     if study.log or study.catalogue:
         st.caption(
             "“Covers” is the lowest of the shares of events, logged items and catalogue items that have a vector. "
@@ -80,7 +96,8 @@ def protocol_tab(study: Study) -> None:
 def tables_tab(study: Study) -> None:
     if fit := log_against_catalogue(study):
         st.markdown(plain(fit))
-    for column, (name, table) in zip(st.columns(len(TABLES), gap="large"), TABLES.items(), strict=True):
+    columns = [*st.columns(2, gap="large"), *st.columns(2, gap="large")]
+    for column, (name, table) in zip(columns, TABLES.items(), strict=True):
         if not (ref := getattr(study, name)):
             column.info(table.invitation)
             continue
@@ -122,10 +139,22 @@ def _show_catalogue(study: Study, catalogue: Catalogue) -> None:
         st.info(_ADD_CATALOGUE)
 
 
+def _show_judgements(study: Study, judgements: Judgements) -> None:
+    st.dataframe(
+        {"query": judgements.queries[:5], "item": judgements.items[:5], "grade": judgements.grades[:5]}
+    )
+
+
+def _show_queries(study: Study, queries: Queries) -> None:
+    st.dataframe({"query": queries.query_ids[:5], "text": queries.texts[:5]})
+
+
 # Each name is that of a property of the study and of a batch of uploads, and an argument of ``store_inputs``.
 TABLES = {
     "log": TableKind("event", _ADD_LOG, _show_log),
     "catalogue": TableKind("item", _ADD_CATALOGUE, _show_catalogue),
+    "judgements": TableKind("judgement", _ADD_JUDGEMENTS, _show_judgements),
+    "queries": TableKind("query", _ADD_QUERIES, _show_queries),
 }
 
 

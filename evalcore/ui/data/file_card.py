@@ -45,7 +45,18 @@ class FileCard:
         about.markdown(literal(entry.source.name) + (f" holds {reading.summary}." if reading else ""))
         with use:
             self._choice("Use as", USES, entry.use, partial(self._set, "use"))
-        if reading and len(reading.candidates) == 1:
+        if reading and entry.is_second_table:
+            owner = self.batch.owner_of(entry)
+            with name:
+                self._choice(
+                    "Candidate", list(self.batch.owners), owner, partial(setattr, entry, "candidate")
+                )
+            if owner is None:
+                st.warning(
+                    "Whose are these? Choose the candidate, or drop its item vectors too.",
+                    icon=":material/help:",
+                )
+        elif reading and len(reading.candidates) == 1:
             bound = self._bound("name", entry.candidate, partial(setattr, entry, "candidate"))
             name.text_input("Candidate", help="Files with one name become runs of one candidate.", **bound)
         if isinstance(entry.error, Question):

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Study
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, split_log
+from evalcore.domain.embeddings import SECOND_TABLES
 from evalcore.domain.leak import QUESTION
 from evalcore.domain.visits import is_of_baskets
 from evalcore.domain.wording import counted, joined, percent
@@ -31,7 +32,7 @@ from evalcore.ui.text import answer, explained, literal, plain, show_error
 _FORMS = (
     "CSV, Parquet, Excel, JSON, `.npy`, safetensors or word2vec; zip and gzip too. Drop vectors that have no ids "
     "together with their id list. Files named like `model-run1`, `model-run2` become runs of one candidate, "
-    "and shards one table."
+    "and shards one table. `model-queries` and `model-users` are that candidate's query and user vectors."
 )
 _KEEP_BOTH, _JOIN, _REPLACE = "Keep both", "Add as further runs", "Replace it"
 
@@ -45,7 +46,7 @@ def drop_zone(study: Study) -> None:
     round_number = st.session_state.setdefault("upload-round", 0)
     zone, by_path = (st.container(), None) if is_visitor() else st.columns([3, 2], gap="medium")
     files = zone.file_uploader(
-        "Embeddings, a log, a catalogue: drop any of them, all at once",
+        "Embeddings, a log, a catalogue, judgements: drop any of them, all at once",
         accept_multiple_files=True,
         key=f"upload-{round_number}",
         help=_FORMS,
@@ -68,8 +69,11 @@ def preview(study: Study, batch: Batch) -> None:
     choices: dict[str, str] = {}
     said: dict[str, str | None] = {}
     held_out: str | None = ""
+    batch.study_dims = {name: each.dim for name, each in study.candidates.items()}
     is_ready, unread = False, sum(entry.error is not None for entry in batch.entries)
     try:
+        seconds = [entry for entry in batch.entries if entry.is_second_table and entry.reading]
+        unread += sum(batch.owner_of(entry) is None for entry in seconds)
         tables, candidates = [name for name in TABLES if getattr(batch, name) is not None], batch.candidates
     except InputError as error:
         answer("These files do not fit together yet.")
@@ -77,7 +81,8 @@ def preview(study: Study, batch: Batch) -> None:
     else:
         runs = sum(len(candidate.runs) for candidate in candidates)
         found = [f"{counted(len(candidates), 'candidate')} ({counted(runs, 'run')})"] if candidates else []
-        found += [f"a {name}" for name in tables]
+        found += dict.fromkeys(str(entry.use) for entry in seconds)
+        found += [name if name.endswith("s") else f"a {name}" for name in tables]
         verb = "needs" if unread == 1 else "need"
         doubt = f"{counted(unread, 'file')} {verb} your attention." if unread else ""
         answer(f"Found {joined(found)}. {doubt}" if found else doubt or "Nothing is left to add.")
@@ -128,6 +133,13 @@ def _store(
 ) -> None:
     candidates = [_as_chosen(study, batch, each, choices.get(each.name)) for each in batch.candidates]
     tables = {name: getattr(batch, name) for name in TABLES}
+    # The second tables of the study's own candidates. Those of new ones come with their runs.
+    held = {
+        name: batch.tables_of(name)
+        for name in study.candidates.keys() - {each.name for each in batch.candidates}
+    }
+    for keyword, kind in (("query_vectors", "queries"), ("user_vectors", "users")):
+        tables[keyword] = {name: list(found[kind]) for name, found in held.items() if kind in found}
     with st.spinner("Storing"):
         stored = store_inputs(
             study, candidates=candidates or None, protocol=changed_protocol(study, target=target), **tables
@@ -233,6 +245,9 @@ def _say_what_changes(study: Study, batch: Batch) -> None:
             for what, total, matched in counts.values
         ]
         text = f"{literal(candidate.name)}: {counted(len(candidate.runs), 'run')}"
+        text += "".join(
+            f", {len(table):,} {SECOND_TABLES[kind]}" for kind, table in candidate.runs[0].tables.items()
+        )
         text += f", with vectors for {joined(shares)}." if shares else "."
         if against and counts["matched"][0] < counts["total"][0] / 2:
             st.warning(f"{text} {plain(describe_misses(near_misses(against.item_ids, ids)))}")
