@@ -41,7 +41,11 @@ def joined(parts: Sequence[str]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else re.sub('(?<![aeiou])y$', 'ie', noun) + 's'}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    return re.sub("(?<![aeiou])y$", "ie", noun) + "s"
 
 
 def duration(seconds: float) -> str:

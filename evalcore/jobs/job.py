@@ -22,6 +22,7 @@ KIND_MODULES = (
     "evalcore.tasks.classify.jobs",
     "evalcore.tasks.recommend.jobs",
     "evalcore.tasks.recommend.rankings",
+    "evalcore.tasks.search.jobs",
     "evalcore.features.derive.jobs",
     "evalcore.features.experiments.jobs",
     "evalcore.features.health.jobs",

@@ -102,23 +102,28 @@ def row_keys(vectors: NDArray[np.float32]) -> NDArray[np.uint64]:
 def _count_all(
     queries: NDArray, items: NDArray, rows: NDArray, starts: NDArray, bars: NDArray, counts: NDArray
 ) -> None:
-    dim = queries.shape[1]
-    n_panels = max(1, _PANEL_BYTES // (4 * dim * TILE_ITEMS))
+    step = max(1, _PANEL_BYTES // (4 * queries.shape[1] * TILE_ITEMS)) * TILE_ITEMS
+    for start in range(0, len(rows), step):
+        panels = pack_panels(items, rows[start : start + step])
+        for first in range(0, len(queries), TILE_QUERIES):
+            tile, tile_starts = queries[first:], starts[first:]
+            for panel in range(len(panels)):
+                count_tile(tile, panels[panel], tile_starts, bars, counts)
+
+
+@compiled(nogil=True)
+def pack_panels(items: NDArray, rows: NDArray) -> NDArray[np.float32]:
+    """Return these rows as panels of d × TILE_ITEMS, the last one padded with NaN."""
+    n_panels, dim = -(-len(rows) // TILE_ITEMS), items.shape[1]
     size = n_panels * dim * TILE_ITEMS
     spare = np.empty(size + 16, np.float32)
     skip = np.int64(-np.int64(spare.ctypes.data) % 64) // 4  # Loads that cross a cache line cost double.
     panels = spare[skip : skip + size].reshape(n_panels, dim, TILE_ITEMS)
-    for start in range(0, len(rows), n_panels * TILE_ITEMS):
-        block = rows[start : start + n_panels * TILE_ITEMS]
-        used = -(-len(block) // TILE_ITEMS)
-        panels[used - 1] = np.nan
-        for place, row in enumerate(block):
-            for k in range(dim):
-                panels[place // TILE_ITEMS, k, place % TILE_ITEMS] = items[row, k]
-        for first in range(0, len(queries), TILE_QUERIES):
-            tile, tile_starts = queries[first:], starts[first:]
-            for panel in range(used):
-                count_tile(tile, panels[panel], tile_starts, bars, counts)
+    panels[-1] = np.nan
+    for place, row in enumerate(rows):
+        for k in range(dim):
+            panels[place // TILE_ITEMS, k, place % TILE_ITEMS] = items[row, k]
+    return panels
 
 
 @intrinsic
@@ -162,6 +167,26 @@ def count_tile(typing_context: Any, queries: Any, panel: Any, starts: Any, bars:
         return context.get_dummy_value()
 
     return types.void(queries, panel, starts, bars, counts), generate
+
+
+@intrinsic
+def store_tile(typing_context: Any, queries: Any, panel: Any, out: Any, column: Any) -> Any:
+    """Score a tile as ``count_tile`` does, and write it into the rows of ``out`` from ``column`` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        queries, panel, out = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args[:3], arguments[:3], strict=True)
+        )
+        scores = _score_tile(builder, queries.data, panel.data, builder.extract_value(panel.shape, 0))
+        for query, row in enumerate(scores):
+            place = builder.add(builder.mul(_INDEX(query), builder.extract_value(out.shape, 1)), arguments[3])
+            slots = builder.bitcast(builder.gep(out.data, [place]), _FLOATS.as_pointer())
+            for step, vector in enumerate(row):
+                builder.store(vector, builder.gep(slots, [_INDEX(step)]), align=4)
+        return context.get_dummy_value()
+
+    return types.void(queries, panel, out, types.int64), generate
 
 
 def _score_tile(builder: Any, queries: Any, panel: Any, dim: Any) -> list[list[Any]]:

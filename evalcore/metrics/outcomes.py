@@ -49,7 +49,7 @@ class RecommendOutcome:
     Without ``targets``, each target is the one answer to its own query, which is its own unit. A target that is not
     ranked at all has ``tied`` 0, and a rank beyond ``depth`` counts as a miss. ``covered`` says whether the target has
     a vector. ``details`` holds tuned settings and diagnostics, and ``curve`` one row an epoch: training loss,
-    validation Recall@10. ``top`` holds each query's best item rows, if they were kept.
+    validation Recall@10.
     """
 
     above: NDArray[np.int32]
@@ -60,7 +60,6 @@ class RecommendOutcome:
     curve: NDArray[np.float64] | None = None
     depth: int | None = None
     targets: Targets | None = None
-    top: NDArray[np.int64] | None = None
 
 
 @dataclass(frozen=True, eq=False)

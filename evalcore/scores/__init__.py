@@ -70,6 +70,26 @@ SCORES = MethodTable(
             _PAPER,
             diagnostics="evalcore.scores.paper:diagnostics",
         ),
+        Method(
+            "vector-search",
+            "Vector search",
+            "search",
+            1,
+            "evalcore.tasks.search.evaluation:by_vectors",
+            "Ranks all items for each query's vector, as an exact index would.",
+            exact=True,
+        ),
+        Method(
+            "fused",
+            "Fused with BM25",
+            "search",
+            1,
+            "evalcore.tasks.search.evaluation:by_fusion",
+            "Merges vector search with keyword search, by their reciprocal ranks.",
+            reads=("catalogue",),
+            exact=True,
+            fused_with="baseline:bm25",
+        ),
     ],
 )
 

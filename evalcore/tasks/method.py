@@ -41,6 +41,8 @@ class Method:
     """Whether it also learns from the items' ids, and so ranks those with no vector too."""
     without_vectors: str | None = None
     """The method that is this one's baseline when handed vectors of no dimensions. It learns from the items' ids."""
+    fused_with: str | None = None
+    """The baseline whose ranking it merges with the vectors'. It runs only beside that, and gives no verdict."""
     diagnostics: str | None = None
     """``module:function`` for more figures about labelled vectors."""
 

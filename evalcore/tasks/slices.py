@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from evalcore.tasks.inputs import InputKind
 
 _BANDS = 5
+_MOST_CATEGORIES = 12
 
 Slices = dict[str, NDArray[np.bool_]]
 
@@ -45,3 +46,11 @@ def count_bands(counts: NDArray[np.integer], unit: str) -> Slices:
         least = counts[bands == band].min()
         slices[f"{least:,}{f'–{top:,}' if top > least else ''} {unit}"] = bands == band
     return slices
+
+
+def largest_categories(labels: pd.Series) -> Slices:
+    slices = {
+        str(name): (labels == name).to_numpy() for name in labels.value_counts().index[:_MOST_CATEGORIES]
+    }
+    rest = ~np.logical_or.reduce([np.zeros(len(labels), bool), *slices.values()])
+    return slices | ({"(all other items)": rest} if rest.any() else {})

@@ -4,9 +4,10 @@ from evalcore.domain import InputError
 from evalcore.metrics.table import Metric
 from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.recommend.task import RECOMMEND
+from evalcore.tasks.search.task import SEARCH
 from evalcore.tasks.task import RANDOM, RANDOM_VECTORS, Baseline, Role, Task, is_random
 
-TASKS: dict[str, Task] = {task.name: task for task in (RECOMMEND, CLASSIFY)}
+TASKS: dict[str, Task] = {task.name: task for task in (RECOMMEND, CLASSIFY, SEARCH)}
 
 
 def task_named(name: str) -> Task:

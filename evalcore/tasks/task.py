@@ -20,6 +20,8 @@ from evalcore.tasks.method import Method
 from evalcore.tasks.slices import ItemError, Slices, Slicing
 
 RANDOM = "baseline:random"
+FEWEST_CASES = 10
+"""Fewer independent test cases name no winner."""
 
 
 class Role(Enum):
@@ -61,6 +63,14 @@ class Extra(StrEnum):
     CURVES = "Training curves"
     RANKINGS = "Your rankings"
     SHOPPERS = "One shopper"
+
+
+class CrossCheck(NamedTuple):
+    """Two metrics that should order candidates alike. The ``warning`` has a place for each one's order."""
+
+    usual: str
+    other: str
+    warning: str
 
 
 class Grader(typing.Protocol):
@@ -112,6 +122,7 @@ class Task(ABC):
     slicings: ClassVar[Mapping[str, Slicing]] = {}
     extras: tuple[Extra, ...] = ()
     item_error: ItemError | None = None
+    cross_check: CrossCheck | None = None
     can_weigh: bool = False
     """The popularity correction applies only where this is set."""
     plain_metric: str
@@ -127,6 +138,11 @@ class Task(ABC):
     def needs(self) -> str:
         """Name the task's inputs and their flags."""
         return " and ".join(f"{kind.words} ({kind.flag})" for kind in self.inputs)
+
+    @property
+    def readable(self) -> list[InputKind]:
+        """The task's inputs, and those that only a way of slicing it needs."""
+        return [*self.inputs, *(way.needs for way in self.slicings.values() if way.needs)]
 
     def is_possible(self, study: Study) -> bool:
         return all(kind.is_in(study) for kind in self.inputs)

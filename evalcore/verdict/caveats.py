@@ -28,6 +28,13 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
         if best and not best & set(other.contenders):
             yield f"The choice depends on the model: {quoted(other.judge.title)} favours {listed(other.contenders)}."
     yield from task.confounds(conditions)
+    if check := task.cross_check:
+        usual, other = (
+            [row.candidate for row in results.verdict_by(verdict.task, verdict.method, metric).fair]
+            for metric in (check.usual, check.other)
+        )
+        if usual != other:
+            yield check.warning.format(usual=listed(usual, 9), other=listed(other, 9))
     if (note := _on_coverage(verdict)) and max(verdict.candidates, key=_on_common).candidate not in best:
         yield note
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
+from evalcore.tasks.inputs import LOG
+from evalcore.tasks.table import TASKS
 from evalcore.verdict.confirming import worth_fitting
 from evalcore.verdict.gate import Gate
 from evalcore.verdict.pick import SMALL_GAP, Pick, choose
@@ -192,7 +194,7 @@ def _next_step(
 ) -> Step:
     undecided, current = None if proven else verdict.decision, (verdict.current or "",)
     if kind is Kind.BAD_TEST:
-        return Step(Action.CHOOSE_EVENTS)
+        return Step(Action.CHOOSE_EVENTS if LOG in TASKS[verdict.task].inputs else Action.ADD_CASES)
     if kind is Kind.ALL_LEAKED:
         return Step(Action.TRAIN_AGAIN, verdict.leaked)
     if in_doubt:

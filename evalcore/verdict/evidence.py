@@ -8,7 +8,9 @@ from evalcore.domain.leak import LeakState
 from evalcore.domain.wording import quoted
 from evalcore.models import MODELS
 from evalcore.scores import SCORES
+from evalcore.tasks.inputs import LOG
 from evalcore.tasks.method import Method
+from evalcore.tasks.table import TASKS
 from evalcore.verdict.gate import Lack, Side, lacking_evidence
 from evalcore.verdict.verdict import Verdict
 
@@ -51,9 +53,8 @@ class Evidence:
             problem = f"The fits so far do not bear out the estimate for {quoted(str(challenger))}"
             found.append(Lack(problem, "Retrain all that could win", "--confirm --shortlist", "Retrain all"))
         if verdict.objection:
-            found.append(
-                Lack("These test cases cannot tell good vectors from bad", "Choose the events again")
-            )
+            remedy = "Choose the events again" if LOG in TASKS[verdict.task].inputs else "Give more of them"
+            found.append(Lack("These test cases cannot tell good vectors from bad", remedy))
         asked = [
             judge for judge in self.unfinished if judge.name in self.asked and judge.task == verdict.task
         ]

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from evalcore.domain.wording import counted, joined, listed, percent, quoted
+from evalcore.domain.wording import counted, joined, listed, percent, plural, quoted
 from evalcore.metrics.intervals import Estimate
 from evalcore.scores import SCORES
 from evalcore.tasks.table import TASKS, baseline_title
@@ -45,14 +45,14 @@ _STEPS = {
     Action.FIND_BETTER: "Look for better candidates.",
     Action.TEST_THE_REST: "Test {names} too.",
     Action.NOTHING: "Nothing to change.",
-    Action.ADD_CASES: "Test on more {case}s: that would narrow the bound most.",
+    Action.ADD_CASES: "Test on more {cases}: that would narrow the bound most.",
     Action.ADD_RUNS: "Add training runs or seeds: that would narrow the bound most.",
     Action.USE_OWN_MODEL: "Judge by your own model: ours only stands in for it.",
     Action.TEST_ONLINE: "Check it in an online test{against}.",
 }
 _NARROWINGS = {
     Action.CONFIRM: "Retraining {pair}",
-    Action.ADD_CASES: "More {case}s",
+    Action.ADD_CASES: "More {cases}",
     Action.ADD_RUNS: "More training runs or seeds",
     Action.USE_OWN_MODEL: "Judging by your own model",
 }
@@ -104,8 +104,8 @@ class Brief:
             and step
             and (step != conclusion.next_step or step.action is Action.CONFIRM)
         ):
-            pair, case = listed([pick.name, pick.rivals[0]]), TASKS[verdict.task].plain_case
-            remedy = f"{_NARROWINGS[step.action].format(pair=pair, case=case)} would narrow the bound most."
+            pair, cases = listed([pick.name, pick.rivals[0]]), plural(TASKS[verdict.task].plain_case)
+            remedy = f"{_NARROWINGS[step.action].format(pair=pair, cases=cases)} would narrow the bound most."
         return join(_on_hits(verdict), _on_visits(verdict), remedy)
 
     @property
@@ -166,7 +166,7 @@ class Brief:
             names=listed(step.names, 2),
             were="was" if len(step.names) == 1 else "were",
             strong=strong,
-            case=TASKS[verdict.task].plain_case,
+            cases=plural(TASKS[verdict.task].plain_case),
             against=f", against {strong} too" if verdict.beats_counts is False else "",
         )
 
@@ -347,7 +347,7 @@ def on_uncertainty(verdict: "Verdict") -> str:
     parts, pair, case = verdict.uncertainty(), verdict.top_two, TASKS[verdict.task].case_noun
     total, subject = sum(parts.values()), "lead over the runner-up" if len(pair) == 2 else "score"
     remedies = {
-        SAMPLE: f"More {case}s",
+        SAMPLE: f"More {plural(case)}",
         RUN: "More pre-training runs",
         SEED: "More seeds",
         RUN_AND_SEED: "More runs (or more seeds, to tell the two apart)",
@@ -417,7 +417,7 @@ def _on_hits(verdict: "Verdict") -> str:
     if in_hits:
         people = _of_100(in_hits * (hits.partly_retrained or hits).leader.score.value)
         counts = "item" if verdict.by_visit else TASKS[verdict.task].plain_case
-        said = f"{quoted(name)} could be {percent(in_hits)} behind, or {people} of 100 {counts}s"
+        said = f"{quoted(name)} could be {percent(in_hits)} behind, or {people} of 100 {plural(counts)}"
     return join(
         "" if share else f"By {verdict.metric_title}, no rival is within reach of {quoted(name)}.",
         f"Counting hits ({hits.metric_title}), {said}.",

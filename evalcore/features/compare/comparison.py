@@ -98,9 +98,10 @@ class Comparison(Results, Result):
             more = {
                 f"{name}_{key}": value for name, part in parts.items() for key, value in vars(part).items()
             }
-            records.append(vars(row) | vars(row.score) | more)
+            records.append(vars(row) | vars(row.score) | more | {"judged": row.details.get("judged")})
         lifts = _LIFT_COLUMNS if current else []
-        columns = [*_SCORE_COLUMNS, *_EFFORT_COLUMNS, *_COVERAGE_COLUMNS, "leaked", *lifts]
+        judged = ["judged"] if any("judged" in row.details for row in self.rows) else []
+        columns = [*_SCORE_COLUMNS, *_EFFORT_COLUMNS, *_COVERAGE_COLUMNS, "leaked", *lifts, *judged]
         return pd.DataFrame(records, columns=columns)
 
     def at_a_glance(self, task: str | None = None, metric: str | None = None) -> pd.DataFrame:

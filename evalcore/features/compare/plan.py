@@ -43,11 +43,15 @@ class Plan:
         self.cases = {task: jobs.cases() for task, jobs in self.tasks.items()}
         self._made: dict[tuple[Any, ...], Any] = {}
 
+    def scores(self, task: str) -> list[Method]:
+        """Return the task's scores that the study's data allows."""
+        return [score for score in SCORES.of(task) if score.fused_with in (None, *self._baselines(score, 1))]
+
     def score_jobs(self, tasks: Iterable[str] | None = None) -> list[Job[Any]]:
         """Return the jobs that run without being asked for: the cases, the scores and their baselines."""
         jobs = []
         for task in self.tasks if tasks is None else tasks:
-            by_method = [self.jobs_of(score) for score in SCORES.of(task)]
+            by_method = [self.jobs_of(score) for score in self.scores(task)]
             # Run by run, so that scores can share the decomposition of the run in hand.
             names = dict.fromkeys(name for by_candidate in by_method for name in by_candidate)
             runs = (
@@ -86,7 +90,7 @@ class Plan:
             name: len(ref.runs) for name, ref in self.candidates.items() if names is None or name in names
         }
         seeds = seeds if method.seeded else 1
-        runs |= {random_name(self.candidates[name].dim): 1 for name in runs}
+        runs |= {random_name(self.candidates[name].dim): 1 for name in runs if not method.fused_with}
         by_candidate = {
             name: [[self.job(method, name, run, seed) for seed in range(seeds)] for run in range(count)]
             for name, count in runs.items()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from evalcore.domain.embeddings import Derived, bytes_per_item, precision_of
-from evalcore.domain.wording import counted, listed, percent, quoted
+from evalcore.domain.wording import counted, listed, percent, plural, quoted
 from evalcore.jobs import CandidateRef
 from evalcore.metrics.intervals import Estimate, Measurement, Noise
 from evalcore.present.result import Result
@@ -175,7 +175,7 @@ class Sizes(Result):
         elif error:
             yield f"{_scores(size)} That allows for the score's own error, which retraining removes."
         else:
-            yield f"{_scores(size)} More {TASKS[self.verdict.task].case_noun}s or runs would narrow that."
+            yield f"{_scores(size)} More {plural(TASKS[self.verdict.task].case_noun)} or runs would narrow that."
 
 
 def sizes_of(comparison: "Comparison", verdict: Verdict, margin: float) -> Sizes:

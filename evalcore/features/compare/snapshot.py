@@ -56,7 +56,7 @@ class Snapshot:
             method: self._jobs_of(method, self.seeds.get(method, 1))
             for task in cases
             if cases[task] is not None
-            for method in (*SCORES.of(task), *filter(self.seeds.get, self.models.of(task)))
+            for method in (*plan.scores(task), *filter(self.seeds.get, self.models.of(task)))
         }
         self.jobs |= {method: each for method, each in self.external.jobs.items() if cases.get(method.task)}
         jobs = [*plan.cases.values(), *all_jobs(*self.jobs.values())]
@@ -134,7 +134,7 @@ class Snapshot:
             context={
                 task: jobs.context(study) for task, jobs in plan.tasks.items() if cases[task] is not None
             },
-            inputs=[kind for task in TASKS.values() for kind in task.inputs if kind.is_in(study)],
+            inputs=[kind for task in TASKS.values() for kind in task.readable if kind.is_in(study)],
             protocol=plan.protocol,
             clip=clip,
             current=current if current in plan.candidates else None,

@@ -21,13 +21,11 @@ from evalcore.tasks.recommend.cases import RecommendGrader, copy_groups
 from evalcore.tasks.recommend.evaluation import evaluate
 from evalcore.tasks.recommend.jobs import BUY_AGAIN, COUNTS, NO_VECTORS, POPULARITY
 from evalcore.tasks.recommend.plan import RecommendContext, RecommendJobs
-from evalcore.tasks.slices import ItemError, Slices, Slicing, count_bands, mean_by_item
-from evalcore.tasks.task import RANDOM_VECTORS, Baseline, Conditions, Extra, Role, Task
+from evalcore.tasks.slices import ItemError, Slices, Slicing, count_bands, largest_categories, mean_by_item
+from evalcore.tasks.task import FEWEST_CASES, RANDOM_VECTORS, Baseline, Conditions, Extra, Role, Task
 
 NEW_ITEMS = "Never seen in training"
 REPEATS, NEW_TO_SHOPPER = "Bought before", "New to the shopper"
-_MOST_CATEGORIES = 12
-_FEWEST_CASES = 10
 
 
 def _item_errors(outcome: RecommendOutcome, split: LogSplit) -> pd.Series:
@@ -87,7 +85,7 @@ class Recommend(Task):
             "popularity": lambda: count_bands(cases.target_counts, "events"),
             "novelty": lambda: _by_novelty(cases.target_counts),
             "repeats": lambda: _by_repeats(self._context(conditions).split()),
-            "category": lambda: _largest_categories(cases.target_labels),
+            "category": lambda: largest_categories(cases.target_labels),
             "history": lambda: count_bands(cases.n_earlier, "events"),
         }[by]()
 
@@ -109,12 +107,12 @@ class Recommend(Task):
     def objection(self, conditions: Conditions) -> str:
         if not (cases := conditions.cases.get(self.name)):
             return ""
-        if (copies := self._context(conditions).copies).worth < _FEWEST_CASES:
+        if (copies := self._context(conditions).copies).worth < FEWEST_CASES:
             same = (
                 f", and {percent(copies.share)} of them only copy another's history" if copies.share else ""
             )
             return (
-                f"The test has {counted(len(cases), 'user')}{same}. It takes at least {_FEWEST_CASES} whose "
+                f"The test has {counted(len(cases), 'user')}{same}. It takes at least {FEWEST_CASES} whose "
                 f"histories differ. {'Remove the copies, or give' if copies.abound else 'Give'} a log with more users."
             )
         if cases.repeat_share <= 0.5:
@@ -170,11 +168,3 @@ def _by_novelty(counts: NDArray[np.int64]) -> Slices:
 def _by_repeats(split: LogSplit) -> Slices:
     repeats = seen_items(split, split.test).holds(split.test.targets, split.test.query_of)
     return {name: keep for name, keep in ((REPEATS, repeats), (NEW_TO_SHOPPER, ~repeats)) if keep.any()}
-
-
-def _largest_categories(labels: pd.Series) -> Slices:
-    slices = {
-        str(name): (labels == name).to_numpy() for name in labels.value_counts().index[:_MOST_CATEGORIES]
-    }
-    rest = ~np.logical_or.reduce([np.zeros(len(labels), bool), *slices.values()])
-    return slices | ({"(all other items)": rest} if rest.any() else {})

@@ -1,0 +1,1 @@
+"""The search task: rank all items for each query, against graded judgements."""

@@ -1,0 +1,178 @@
+"""The search task's metrics, baselines, slices and wording."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+
+from evalcore.domain.wording import counted, quoted
+from evalcore.jobs import Study
+from evalcore.metrics.table import Metric, MetricTable
+from evalcore.tasks.inputs import LABELS, InputKind
+from evalcore.tasks.jobs import Request
+from evalcore.tasks.search.cases import JUDGED_ONLY, SearchCases, SearchGrader
+from evalcore.tasks.search.jobs import BM25, SearchContext, SearchJobs
+from evalcore.tasks.slices import Slices, Slicing, count_bands, largest_categories
+from evalcore.tasks.task import (
+    FEWEST_CASES,
+    RANDOM_VECTORS,
+    Baseline,
+    Conditions,
+    CrossCheck,
+    Extra,
+    Role,
+    Task,
+)
+
+JUDGEMENTS = InputKind("judgements", "--judgements", lambda study: study.judgements is not None)
+QUERIES = InputKind("the queries' texts", "--queries", lambda study: study.queries is not None)
+
+_FAIR_SHARE = 0.98
+# Each family's title and meaning, with a place for the cutoff.
+_FAMILIES = {
+    "ndcg": (
+        "NDCG@{k}",
+        "is 1 when a query's top {k} are its best-graded items in order, and 0 if none is relevant",
+    ),
+    "recall": ("Recall@{k}", "is the share of a query's relevant items that are in its top {k}"),
+    "hit_rate": ("Hit rate@{k}", "is the share of queries with a relevant item in their top {k}"),
+    "mrr": ("MRR@{k}", "is the mean of 1 / the rank of a query's first relevant item, down to rank {k}"),
+    f"{JUDGED_ONLY}ndcg": (
+        "Judged-only NDCG@{k}",
+        "is NDCG@{k} once unjudged items are taken out of the ranking",
+    ),
+}
+_AMISS = {
+    "no relevant item": "Left out for having no relevant item: {queries}.",
+    "no judgement": "Left out for having no judgement: {queries}.",
+    "no text": "There is no text for {queries}, for which keywords find nothing.",
+    "not listed": "The catalogue lacks {items}, which keywords never find.",
+    "is an item": "An item has the id and the text of its query, and is not excluded, for {queries}.",
+}
+
+
+def _metric(family: str, k: int) -> Metric:
+    title, meaning = (words.format(k=k) for words in _FAMILIES[family])
+    return Metric(f"{family}@{k}", title, f"{title} {meaning}.")
+
+
+class Search(Task):
+    name, title = "search", "Search for items"
+    inputs = (JUDGEMENTS,)
+    metrics = MetricTable(
+        [
+            _metric("ndcg", 10),
+            Metric("ndcg", "NDCG", "NDCG is 1 when a query's whole ranking is in the order of the grades."),
+            _metric("recall", 10),
+            _metric("recall", 100),
+            _metric("hit_rate", 10),
+            Metric("mrr", "MRR", "MRR is the mean of 1 / the rank of a query's first relevant item."),
+        ],
+        {family: partial(_metric, family) for family in _FAMILIES},
+    )
+    default_metric = "ndcg@10"
+    plain_metric, plain_result = "hit_rate@10", "puts a relevant item in the top ten for {} queries"
+    plain_case, case_noun, held_out, uncovered_fate = "query", "query", "judgements", "are never found"
+    baselines = (RANDOM_VECTORS, Baseline(BM25, "keyword search", Role.STRONG))
+    extras = (Extra.RANKINGS,)
+    cross_check = CrossCheck(
+        "ndcg@10",
+        f"{JUDGED_ONLY}ndcg@10",
+        "The order changes on judged items alone: by NDCG@10 it is {usual}, but without the unjudged items "
+        "{other}. Unjudged is not irrelevant, so judge more of their top tens.",
+    )
+    slicings: ClassVar = {
+        "length": Slicing("Query length", "Queries, by their number of words.", QUERIES),
+        "category": Slicing("Category", "Relevant items, by their label.", LABELS),
+    }
+
+    def jobs(self, study: Study, request: Request) -> SearchJobs:
+        assert study.judgements
+        cosine = request.protocol.similarity in (None, "cosine")
+        return SearchJobs(study.judgements, study.queries, study.catalogue, request.candidates, cosine)
+
+    def grader(self, conditions: Conditions) -> SearchGrader:
+        targets = replace(self._cases(conditions).targets, relevant=conditions.protocol.relevant or 0.0)
+        return SearchGrader(np.ones(len(targets.grades), bool), targets)
+
+    def grading_key(self, conditions: Conditions) -> str:
+        return f" relevant from {conditions.protocol.relevant}"
+
+    def slices(self, by: str, conditions: Conditions) -> Slices:
+        cases = self._cases(conditions)
+        if by == "category":
+            gains = cases.targets.grades > 0
+            found = {
+                name: keep & gains for name, keep in largest_categories(cases.labels.where(gains)).items()
+            }
+            return {name: keep for name, keep in found.items() if keep.any()}
+        bands = count_bands(np.array([len(text.split()) for text in cases.texts]), "words")
+        return {name: keep[cases.targets.query_of] for name, keep in bands.items()}
+
+    def split_words(self, conditions: Conditions) -> str:
+        cases, context, relevant = (
+            self._cases(conditions),
+            self._context(conditions),
+            conditions.protocol.relevant,
+        )
+        said = [
+            f"Vectors rank by {'cosine' if context.jobs.cosine else 'inner product'}, for "
+            f"{counted(len(cases), 'query')} with {counted(len(cases.item_ids), 'judgement')}."
+        ]
+        if relevant:
+            n = len(np.unique(cases.targets.query_of[cases.targets.grades >= relevant]))
+            said.append(f"Recall, MRR and hits count grades from {relevant:g} up, on {counted(n, 'query')}.")
+        said += [
+            words.format(queries=counted(count, "query"), items=counted(count, "judged item"))
+            for key, words in _AMISS.items()
+            if (count := cases.counts.get(key))
+        ]
+        return " ".join(said)
+
+    def confounds(self, conditions: Conditions) -> Iterator[str]:
+        if self.name not in conditions.context:
+            return
+        context = self._context(conditions)
+        jobs, sizes = context.jobs, {}
+        for name, runs in context.details.items():
+            if n := int(max((run["queries without a vector"] for run in runs), default=0)):
+                yield f"{quoted(name)} has no vector for {counted(n, 'query')}, and scores zero there."
+            if n := int(max((run["judged items without a vector"] for run in runs), default=0)):
+                yield f"{quoted(name)} has no vector for {counted(n, 'judged item')}, and never finds those."
+            if runs:
+                sizes[name] = min(run.n_items for run in jobs.candidates[name].runs)
+        most = max([*sizes.values(), jobs.catalogue.n_items if jobs.catalogue else 0])
+        for name, size in sizes.items():
+            if size < _FAIR_SHARE * most:
+                yield (
+                    f"{quoted(name)} ranks only {size:,} of {most:,} items, which spares it wrong answers. "
+                    "Give every candidate the same items."
+                )
+
+    def objection(self, conditions: Conditions) -> str:
+        if not (cases := conditions.cases.get(self.name)):
+            return ""
+        targets = cases.targets
+        n = len(
+            np.unique(
+                targets.query_of[
+                    (targets.grades > 0) & (targets.grades >= (conditions.protocol.relevant or 0))
+                ]
+            )
+        )
+        if n >= FEWEST_CASES:
+            return ""
+        return f"The test has {counted(n, 'query')} with a relevant item. It takes at least {FEWEST_CASES}."
+
+    def _cases(self, conditions: Conditions) -> SearchCases:
+        cases: SearchCases = conditions.cases[self.name]
+        return cases
+
+    def _context(self, conditions: Conditions) -> SearchContext:
+        context: SearchContext = conditions.context[self.name]
+        return context
+
+
+SEARCH = Search()
