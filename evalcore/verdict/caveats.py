@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from evalcore.domain.leak import QUESTION
 from evalcore.domain.wording import counted, listed, percent, quoted
-from evalcore.tasks.table import TASKS
+from evalcore.tasks.table import TASKS, baseline_title
 from evalcore.verdict.results import Results
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
@@ -28,6 +28,8 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
         if best and not best & set(other.contenders):
             yield f"The choice depends on the model: {quoted(other.judge.title)} favours {listed(other.contenders)}."
     yield from task.confounds(conditions)
+    if (fused := results.fused(verdict)) and not verdict.objection and not fused.untested:
+        yield from _on_adding_nothing(verdict, fused)
     if check := task.cross_check:
         usual, other = (
             [row.candidate for row in results.verdict_by(verdict.task, verdict.method, metric).fair]
@@ -85,6 +87,14 @@ def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
         yield note
     if conditions.cases.get(verdict.task):
         yield from task.caveats(conditions, verdict.judge)
+
+
+def _on_adding_nothing(verdict: Verdict, fused: Verdict) -> Iterator[str]:
+    if (strong := verdict.strong_baseline) and not (verdict.beats_counts or fused.beats_counts):
+        yield (
+            f"These vectors add nothing to {baseline_title(strong.candidate)} that the test can show: no candidate "
+            "clearly beats it, alone or fused with it."
+        )
 
 
 def _on_unsure(names: list[str], held_out: str) -> str:

@@ -204,6 +204,12 @@ class Results:
             lacking=partial(self.evidence.lacks, self),
         )
 
+    def fused(self, verdict: Verdict) -> Verdict | None:
+        """Return what the same candidates do when they are fused with a baseline, where that was tested."""
+        task, metric = verdict.task, verdict.metric
+        names = [score.name for score in SCORES.of(task) if score.fused_with and self.table(task, score.name)]
+        return self.verdict_by(task, names[0], metric) if names and not verdict.given else None
+
     def verdict_on(self, key: TableKey) -> Verdict:
         return self.verdict_by(key.task, key.method, key.metric)
 

@@ -12,6 +12,7 @@ import pandas as pd
 from evalcore.domain.wording import counted, duration, percent, quoted
 from evalcore.features.compare.figures import decision as figures
 from evalcore.features.compare.figures.scores import UNCERTAINTY_READING, uncertainty_figure
+from evalcore.features.compare.keywords import keyword_sections
 from evalcore.present.section import Fact, Section, Table
 from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks.inputs import LOG
@@ -125,6 +126,7 @@ def _score_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]
         ],
     )
     yield from _repeat_sections(comparison, verdict)
+    yield from keyword_sections(comparison, verdict)
     everything = Table(f"All {task} scores, with coverage and times", scores, shown=False)
     yield replace(summary := summary_section(comparison, task), tables=[*summary.tables, everything])
 

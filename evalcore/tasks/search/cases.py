@@ -55,6 +55,10 @@ class SearchCases:
     def __len__(self) -> int:
         return len(self.query_ids)
 
+    def n_relevant(self, least: float | None) -> int:
+        """Count the queries with a grade of ``least`` or more."""
+        return len(np.unique(self.targets.query_of[self.targets.grades >= (least or 0)]))
+
 
 def _plain(texts: pd.Series) -> pd.Series:
     return texts.str.strip().str.lower()
@@ -95,9 +99,12 @@ class SearchGrader:
 
 
 def _among_judged(outcome: RecommendOutcome, query_of: NDArray[np.integer]) -> RecommendOutcome:
-    """Rank each judged item among its query's judged items alone, as ``trec_eval -J`` does."""
+    """Rank each judged item among its query's judged items alone.
+
+    Those that a list leaves out tie for last. Dropped, they would put every short list below a random order.
+    """
     ranked = (outcome.tied > 0) & (outcome.above < (outcome.depth or np.inf))
     first = query_of.astype(np.int64) << 32
-    keys = first + outcome.above
-    start, below, at_most = np.sort(keys[ranked]).searchsorted([first, keys, keys + 1]).astype(np.int32)
-    return replace(outcome, above=below - start, tied=(at_most - below) * ranked)
+    keys = first + np.where(ranked, outcome.above, np.iinfo(np.int32).max)
+    start, below, at_most = np.sort(keys).searchsorted([first, keys, keys + 1]).astype(np.int32)
+    return replace(outcome, above=below - start, tied=at_most - below, depth=None)

@@ -77,7 +77,7 @@ class Search(Task):
     plain_case, case_noun, held_out, uncovered_fate = "query", "query", "judgements", "are never found"
     baselines = (RANDOM_VECTORS, Baseline(BM25, "keyword search", Role.STRONG))
     extras = (Extra.RANKINGS,)
-    cross_check = CrossCheck(
+    cross_check: CrossCheck = CrossCheck(
         "ndcg@10",
         f"{JUDGED_ONLY}ndcg@10",
         "The order changes on judged items alone: by NDCG@10 it is {usual}, but without the unjudged items "
@@ -112,17 +112,13 @@ class Search(Task):
         return {name: keep[cases.targets.query_of] for name, keep in bands.items()}
 
     def split_words(self, conditions: Conditions) -> str:
-        cases, context, relevant = (
-            self._cases(conditions),
-            self._context(conditions),
-            conditions.protocol.relevant,
-        )
+        cases, context = self._cases(conditions), self._context(conditions)
         said = [
             f"Vectors rank by {'cosine' if context.jobs.cosine else 'inner product'}, for "
             f"{counted(len(cases), 'query')} with {counted(len(cases.item_ids), 'judgement')}."
         ]
-        if relevant:
-            n = len(np.unique(cases.targets.query_of[cases.targets.grades >= relevant]))
+        if relevant := conditions.protocol.relevant:
+            n = cases.n_relevant(relevant)
             said.append(f"Recall, MRR and hits count grades from {relevant:g} up, on {counted(n, 'query')}.")
         said += [
             words.format(queries=counted(count, "query"), items=counted(count, "judged item"))
@@ -154,15 +150,7 @@ class Search(Task):
     def objection(self, conditions: Conditions) -> str:
         if not (cases := conditions.cases.get(self.name)):
             return ""
-        targets = cases.targets
-        n = len(
-            np.unique(
-                targets.query_of[
-                    (targets.grades > 0) & (targets.grades >= (conditions.protocol.relevant or 0))
-                ]
-            )
-        )
-        if n >= FEWEST_CASES:
+        if (n := cases.n_relevant(conditions.protocol.relevant)) >= FEWEST_CASES:
             return ""
         return f"The test has {counted(n, 'query')} with a relevant item. It takes at least {FEWEST_CASES}."
 
