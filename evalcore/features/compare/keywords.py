@@ -46,9 +46,9 @@ def keyword_sections(comparison: "Comparison", verdict: Verdict) -> Iterator[Sec
             )
         ],
         notes=[
-            "Judged is the share of the top ten that has a grade. The rest count as irrelevant, but may not be."
-        ]
-        + _on_pooling(verdict, condensed),
+            "Judged is the share of the top ten that has a grade. The rest count as irrelevant, but may not be.",
+            *_on_pooling(verdict, condensed),
+        ],
     )
 
 
