@@ -60,6 +60,17 @@ SCORES = MethodTable(
             learns_ids=True,
             without_vectors="kernel-ids",
         ),
+        Method(
+            "inner-product",
+            "User vectors",
+            "recommend",
+            1,
+            "evalcore.scores.two_tower:fit",
+            "Ranks items by their inner product with the user's own vector, or their cosine if asked.",
+            reads=("users",),
+            use="two-tower",
+            exact=True,
+        ),
         Method("kernel", "Kernel score", "classify", 3, "evalcore.scores.discriminant:fit", _KERNEL),
         Method(
             "kernel-paper",

@@ -21,6 +21,7 @@ from evalcore.domain import (
     split_labels,
     split_log,
 )
+from evalcore.domain.coverage import lengths_of
 from evalcore.domain.embeddings import SECOND_TABLES, Derived, Parent
 from evalcore.domain.wording import counted
 from evalcore.store.memory import RUNS, SHARED_INPUTS
@@ -42,7 +43,7 @@ class Ref(Generic[T]):
     """A reference stands for a value in a job's arguments. ``load`` makes the value once, and keeps it."""
 
     def load(self, source: ValueSource) -> T:
-        shelf = RUNS if isinstance(self, RunRef) else SHARED_INPUTS
+        shelf = RUNS if isinstance(self, RunRef | TwoTowersRef) else SHARED_INPUTS
         return shelf.get((source.scope, self), lambda: self._make(source))
 
     def _make(self, source: ValueSource) -> T:
@@ -75,6 +76,26 @@ class RunRef(Ref[Embeddings]):
         run = _read(source, self.digest, Embeddings)
         object.__setattr__(run, "origin", self.origin)
         return run
+
+
+@dataclass(frozen=True)
+class TwoTowersRef(Ref[Embeddings]):
+    """A run that loads with its user vectors. For the ``cosine``, its items are scaled to length 1."""
+
+    items: RunRef
+    users: RunRef
+    cosine: bool
+
+    @property
+    def dim(self) -> int:
+        return self.items.dim
+
+    def _make(self, source: ValueSource) -> Embeddings:
+        run = self.items.load(source)
+        if self.cosine:
+            lengths = lengths_of(run.vectors)
+            run = Embeddings(run.item_ids, run.vectors / np.where(lengths > 0, lengths, 1)[:, None])
+        return run.with_tables(users=self.users.load(source))
 
 
 @dataclass(frozen=True)
@@ -277,6 +298,7 @@ def _read(source: ValueSource, digest: str, kind: type[T]) -> T:
 _ORIGIN = "method settings seed log_key label_key"
 _STORED: dict[type, tuple[str, str]] = {
     RunRef: ("run", "digest n_items dim origin"),
+    TwoTowersRef: ("two_towers", "items users cosine"),
     LogRef: ("log", "digest n_events n_users n_items columns"),
     VisitsRef: ("visits", "digest"),
     CatalogueRef: ("catalogue", "digest n_items columns"),

@@ -31,6 +31,8 @@ class Histories:
     items: NDArray[np.int32]
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
+    users: NDArray[np.integer] | None = None
+    """Test and validation histories know their users, as rows of the log's."""
 
     @classmethod
     def before(cls, cases: Cases, split: LogSplit) -> Self:
@@ -39,13 +41,14 @@ class Histories:
         ends, lengths = cases.positions[lasts], cases.n_earlier[lasts]
         _, places = cls(split.sequence, ends - lengths, ends).flat()
         starts = (np.cumsum(lengths) - lengths)[cases.unit_of]
-        return cls(split.sequence[places], starts, starts + cases.n_earlier)
+        return cls(split.sequence[places], starts, starts + cases.n_earlier, cases.users)
 
     def __len__(self) -> int:
         return len(self.ends)
 
     def part(self, cases: slice | NDArray[np.integer]) -> Self:
-        return type(self)(self.items, self.starts[cases], self.ends[cases])
+        users = None if self.users is None else self.users[cases]
+        return type(self)(self.items, self.starts[cases], self.ends[cases], users)
 
     def last(self, n: int) -> NDArray[np.int32]:
         """Return users × ``n`` item rows, newest last, padded on the left with -1."""

@@ -8,7 +8,7 @@ from evalcore.domain import Embeddings, LabelSplit, LogSplit, Protocol
 from evalcore.jobs import Job, Study
 from evalcore.jobs.job import Arguments
 from evalcore.pretrain.baselines import random_vectors
-from evalcore.store.refs import CandidateRef, RunRef
+from evalcore.store.refs import CandidateRef, RunRef, TwoTowersRef
 from evalcore.tasks.method import Method, MethodTable
 
 RANDOM_DIM = 32
@@ -60,7 +60,7 @@ def version_in(table: MethodTable, task: str) -> Callable[[Arguments], object]:
 
 def run_width(arguments: Arguments) -> int:
     run = arguments.get("run")
-    return run.dim if isinstance(run, RunRef) else run or RANDOM_DIM
+    return run.dim if isinstance(run, RunRef | TwoTowersRef) else run or RANDOM_DIM
 
 
 def or_random(run: Embeddings | int | None, split: LogSplit | LabelSplit) -> Embeddings:

@@ -46,6 +46,11 @@ class Method:
     diagnostics: str | None = None
     """``module:function`` for more figures about labelled vectors."""
 
+    @property
+    def needs_users(self) -> bool:
+        """It judges only the candidates that have user vectors."""
+        return "users" in self.reads
+
     def fitter(self, **available: Any) -> Callable[..., Any]:
         """Return ``fit``, imported and given its settings and what it reads of ``available``."""
         fit = resolve_name(self.fit) if isinstance(self.fit, str) else self.fit

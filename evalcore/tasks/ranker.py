@@ -26,7 +26,8 @@ class Ranker:
 
     Items that are not ``covered`` tie for last place. ``details`` holds tuned settings, and ``curve`` one row an
     epoch: training loss, validation Recall@10. ``serving`` gives the same fit on another run's vectors.
-    ``bonus`` is a sparse table of histories × items that is added to those products.
+    ``bonus`` is a sparse table of histories × items that is added to those products. ``answers`` says which
+    histories get any items at all.
     """
 
     queries: Callable[[Histories], NDArray[np.floating]]
@@ -36,6 +37,7 @@ class Ranker:
     curve: NDArray[np.float64] | None = None
     serving: Callable[[ItemVectors], "Ranker"] | None = None
     bonus: Callable[[Histories], "sparse.csr_array"] | None = None
+    answers: Callable[[Histories], NDArray[np.bool_]] | None = None
 
     def scores(self, histories: Histories) -> NDArray[np.floating]:
         """Return histories × all items, so ask for a few histories at a time. Last place is minus infinity."""
@@ -79,6 +81,8 @@ class Ranker:
                 arrays = self.queries(asked), self.items, self.covered
                 bonus = None if self.bonus is None else self.bonus(asked)
                 ranks[:, own] = full_ranks(*arrays, targets[own], seen, offered, bonus, cases)
+        if self.answers:
+            ranks[:, ~self.answers(histories)[query_of]] = 0
         return ranks[0], ranks[1]
 
     def top(self, histories: Histories, k: int, exclude_seen: bool = False) -> NDArray[np.int64]:
@@ -88,7 +92,8 @@ class Ranker:
             asked = histories.part(slice(start, start + step))
             scores = _among(self.scores(asked), asked.seen() if exclude_seen else None, None, -np.inf)
             blocks.append(top_columns(scores, k)[1])
-        return np.vstack(blocks)
+        top = np.vstack(blocks)
+        return np.where(self.answers(histories)[:, None], top, -1) if self.answers else top
 
 
 def _among(

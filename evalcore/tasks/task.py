@@ -105,6 +105,8 @@ class Conditions:
     """These candidates may have seen test events."""
     declared: Sequence[str] = ()
     """The user has stated what these candidates were trained on."""
+    with_users: Sequence[str] = ()
+    """These candidates have user vectors."""
     notes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Notes stand under the name of a method, or under an empty name if they concern all."""
 

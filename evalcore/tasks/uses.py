@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from evalcore.domain import InputError
 
+TWO_TOWER = "two-tower"
+
 
 @dataclass(frozen=True)
 class Use:
@@ -23,6 +25,7 @@ USES = {
             "With ids",
             "The sequence model also learns its own vector for each item.",
         ),
+        Use(TWO_TOWER, "Two towers", "An index shows the items that best match each user's own vector."),
     )
 }
 DEFAULT_USE = "small-model"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from evalcore.domain.leak import QUESTION
 from evalcore.domain.wording import counted, listed, percent, quoted
+from evalcore.tasks.recommend.evaluation import NO_USER_VECTOR
 from evalcore.tasks.table import TASKS, baseline_title
 from evalcore.verdict.results import Results
 from evalcore.verdict.rows import ResultRow
@@ -22,8 +23,14 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     yield from (f"{quoted(name)}: {news}" for name, news in results.serious.items())
     if verdict.in_doubt:
         yield _on_unsure(verdict.in_doubt, task.held_out)
-    if verdict.untested:
-        yield f"{listed(verdict.untested)}: no result from this judge, so no part in this verdict."
+    lacking = [name for name in verdict.untested if verdict.judge.needs_users and name not in conditions.with_users]
+    if lacking:
+        yield f"{listed(lacking)}: no user vectors, so no part in this verdict (--user-vectors)."
+    if untested := [name for name in verdict.untested if name not in lacking]:
+        yield f"{listed(untested)}: no result from this judge, so no part in this verdict."
+    for row in verdict.candidates:
+        if count := round(row.details.get(NO_USER_VECTOR, 0)):
+            yield f"{quoted(row.candidate)} has no vector for {counted(count, 'test user')}, and misses with them."
     for other in results.verdicts_for(verdict.task, verdict.metric):
         if best and not best & set(other.contenders):
             yield f"The choice depends on the model: {quoted(other.judge.title)} favours {listed(other.contenders)}."

@@ -110,7 +110,8 @@ class Results:
 
     def uses(self, task: str) -> list[str]:
         """Return the uses that this task's scores tell apart."""
-        return [use for use in USES if any(score.use == use for score in SCORES.of(task))]
+        scores = [each for each in SCORES.of(task) if not each.needs_users or self.table(task, each.name)]
+        return [use for use in USES if any(score.use == use for score in scores)]
 
     def screening_score(self, task: str, use: str | None = None) -> str:
         """Return the score that draws up a use's shortlist, and decides until that is retrained."""

@@ -87,8 +87,12 @@ class Plan:
     def jobs_of(self, method: Method, seeds: int = 1, names: Sequence[str] | None = None) -> JobsByCandidate:
         """Return a method's jobs for ``names`` (default: all), for random vectors as wide, and for the baselines."""
         runs = {
-            name: len(ref.runs) for name, ref in self.candidates.items() if names is None or name in names
+            name: len(ref.runs)
+            for name, ref in self.candidates.items()
+            if (names is None or name in names) and (ref.has("users") or not method.needs_users)
         }
+        if method.needs_users and not runs:
+            return {}
         seeds = seeds if method.seeded else 1
         runs |= {random_name(self.candidates[name].dim): 1 for name in runs if not method.fused_with}
         by_candidate = {

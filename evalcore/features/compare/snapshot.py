@@ -141,6 +141,7 @@ class Snapshot:
             leaked={name: leak.reason for name, leak in leaks.items() if leak.state == "leaked"},
             unsure=[name for name, leak in leaks.items() if leak.state == "unknown"],
             declared=[name for name, leak in leaks.items() if leak.declared],
+            with_users=[name for name, ref in plan.candidates.items() if ref.has("users")],
             notes={method.name: self._baseline_notes(method) for method in self.jobs if method in self.seeds}
             | {"": self.external.notes},
         )

@@ -152,7 +152,6 @@ def compare(
             options=options,
             to_score=True,
         ).names
-        workflow.require_data(study)
         if encoders:
             names = list(
                 dict.fromkeys([*(names or ()), *encode_sides(study, encoders, part_of(report, 0, 0.9))])
@@ -160,6 +159,7 @@ def compare(
             report = part_of(report, 0.9, 1)
         if names and current in study.candidates:
             names = list(dict.fromkeys([*names, current]))
+        replace(workflow, names=names).require_data(study)
         if not study.log:
             warn_idle(
                 "a log",

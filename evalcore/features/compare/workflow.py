@@ -19,7 +19,7 @@ from evalcore.study.settings import warn
 from evalcore.study.workflow import Work, Workflow, part_of
 from evalcore.tasks.method import Method
 from evalcore.tasks.table import TASKS, tasks_with_metric
-from evalcore.tasks.uses import use_named
+from evalcore.tasks.uses import TWO_TOWER, use_named
 from evalcore.verdict.caveats import failure_notes
 from evalcore.verdict.decision import DEFAULT_MARGIN, require_margin
 
@@ -71,6 +71,12 @@ class Compare(Workflow[Comparison]):
         if not possible:
             needs = ", or ".join(f"{task.needs} to {task.title.lower()}" for task in TASKS.values())
             raise InputError(f"There is no task to compare on. Give {needs}.")
+        use = self.use or study.note("use")
+        if use == TWO_TOWER and study.log and not self._has_users(study):
+            raise InputError(
+                f"The use {use} needs user vectors, and no candidate has any. Give them with --user-vectors "
+                "NAME=FILE, or choose another --use."
+            )
         asked = {model.name: [model.task] for model in self.models}
         for name, tasks in (
             asked | {name: tasks_with_metric(name) for name in self.metrics.values()}
@@ -112,6 +118,7 @@ class Compare(Workflow[Comparison]):
         snapshot = Snapshot(study, self._plan(study), self.clip, seeds, current, self.models)
         metrics = {task: name for task, name in self.metrics.items() if task in snapshot.plan.tasks}
         use = self.use or use
+        use = None if use == TWO_TOWER and not self._has_users(study) else use
         return Comparison.of(snapshot, metrics=metrics, use=use, margin=self.margin, model=self.model)
 
     @staticmethod
@@ -200,6 +207,9 @@ class Compare(Workflow[Comparison]):
             warn(f"There is nothing to confirm for {task}: {scored.screening_score(task)} is the use itself.")
         usual = replace(self, models=list(filter(None, models.values())))
         return usual.confirm_rounds(study, progress, study.run)
+
+    def _has_users(self, study: Study) -> bool:
+        return any(candidate.has("users") for candidate in self._plan(study).candidates.values())
 
     def _plan(self, study: Study) -> Plan:
         return plan_of(study, self.alpha, self.names)

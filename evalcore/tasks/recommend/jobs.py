@@ -9,6 +9,7 @@ from evalcore.jobs.job import Arguments, job_kind
 from evalcore.metrics.baselines import popularity_outcome
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.models import MODELS
+from evalcore.pretrain.baselines import random_vectors
 from evalcore.scores import BUYING_AGAIN, COUNTING, SCORES
 from evalcore.tasks.jobs import or_random, run_width, version_in
 from evalcore.tasks.method import Method, MethodTable
@@ -82,7 +83,10 @@ def without_vectors(method: str, split: LogSplit, seed: int, progress: Progress)
 def kernel_recommend(
     method: str, run: Embeddings | int | None, split: LogSplit, alpha: float
 ) -> RecommendOutcome:
-    return evaluate(SCORES.named(method, "recommend"), or_random(run, split), split, alpha=alpha)
+    score, vectors = SCORES.named(method, "recommend"), or_random(run, split)
+    if score.needs_users and vectors is not run:
+        vectors = vectors.with_tables(users=random_vectors(split.log.user_ids, vectors.dim, seed=1))
+    return evaluate(score, vectors, split, alpha=alpha)
 
 
 @job_kind(version=version_in(MODELS, "recommend"), seconds=_recommender_seconds)

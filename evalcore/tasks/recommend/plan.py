@@ -14,7 +14,7 @@ from evalcore.domain.wording import quoted
 from evalcore.jobs import Job, Study
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA, SCORES
-from evalcore.store.refs import CandidateRef, CatalogueRef, LogRef, LogSplitRef, RunRef, to_json
+from evalcore.store.refs import CandidateRef, CatalogueRef, LogRef, LogSplitRef, RunRef, TwoTowersRef, to_json
 from evalcore.tasks.jobs import Request, TaskJobs
 from evalcore.tasks.method import Method
 from evalcore.tasks.recommend import jobs
@@ -39,6 +39,7 @@ class RecommendJobs(TaskJobs):
     catalogue: CatalogueRef | None
     recall_set: LogRef | None
     alpha: float
+    similarity: str | None = None
     distractors_note: str = ""
 
     @classmethod
@@ -49,7 +50,7 @@ class RecommendJobs(TaskJobs):
         """
         split = study.log_split()
         assert split
-        usual = cls(split, study.catalogue, study.recall_set, request.alpha)
+        usual = cls(split, study.catalogue, study.recall_set, request.alpha, request.protocol.similarity)
         if not (pair := _unequal_distractors(study, request.candidates)):
             return usual
 
@@ -82,6 +83,9 @@ class RecommendJobs(TaskJobs):
         return found
 
     def judge(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
+        if method.needs_users and isinstance(run, RunRef) and run.users:
+            both = TwoTowersRef(run, run.users, self.similarity == "cosine")
+            return jobs.kernel_recommend.job(method.name, both, self.split, DEFAULT_ALPHA)
         if method in SCORES:
             alpha = self._read(method, "alpha") or DEFAULT_ALPHA
             return jobs.kernel_recommend.job(method.name, run, self.split, alpha)

@@ -77,7 +77,8 @@ class Shoppers:
         for name, outcome in self.outcomes.items():
             rows = self.lists[name].items[place]
             hits = np.flatnonzero(np.isin(rows, test.targets[own])).tolist()
-            shelves[name] = Shelf(self._titles(rows), hits, _best_rank(outcome.above[own], outcome.tied[own]))
+            rank = _best_rank(outcome.above[own], outcome.tied[own]) if rows[0] >= 0 else "not ranked: no user vector"
+            shelves[name] = Shelf(self._titles(rows), hits, rank)
         bought = self._titles(test.targets[own])
         return Shopper(self._titles(test.history[case, ::-1]), int(test.n_earlier[case]), bought, shelves)
 
@@ -108,13 +109,12 @@ class ShowShoppers(Workflow[Shoppers]):
     def jobs(self, study: Study) -> list[Job[Any]]:
         """Each candidate's top tens, and then each one's ranks."""
         plan, score = plan_of(study), SCORES.named(self.score, RECOMMEND.name)
+        ranks = [plan.job(score, name) for name in self.pair]
         lists = [
-            top_tens.job(score.name, plan.candidates[name].runs[0], plan.tasks[score.task].split).labelled(
-                f"Top tens, {name}"
-            )
-            for name in self.pair
+            top_tens.job(score.name, job.arguments["run"], job.arguments["split"]).labelled(f"Top tens, {name}")
+            for name, job in zip(self.pair, ranks, strict=True)
         ]
-        return [*lists, *(plan.job(score, name) for name in self.pair)]
+        return [*lists, *ranks]
 
     def result(self, study: Study) -> Shoppers | None:
         plan, found = plan_of(study), list[Any](map(study.result, self.jobs(study)))
