@@ -23,7 +23,9 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     yield from (f"{quoted(name)}: {news}" for name, news in results.serious.items())
     if verdict.in_doubt:
         yield _on_unsure(verdict.in_doubt, task.held_out)
-    lacking = [name for name in verdict.untested if verdict.judge.needs_users and name not in conditions.with_users]
+    lacking = [
+        name for name in verdict.untested if verdict.judge.needs_users and name not in conditions.with_users
+    ]
     if lacking:
         yield f"{listed(lacking)}: no user vectors, so no part in this verdict (--user-vectors)."
     if untested := [name for name in verdict.untested if name not in lacking]:

@@ -29,7 +29,9 @@ SOME_USERS = Embeddings(USERS.item_ids[:100], USERS.vectors[:100])
 def compared(users, **more):
     said = dict.fromkeys("ab", "content")
     given = {"log": LOG, "use": "two-tower", "trained_on": said} | more
-    return evalcore.compare({"a": ITEMS, "b": Embeddings(ITEMS.item_ids, -ITEMS.vectors)}, user_vectors=users, **given)
+    return evalcore.compare(
+        {"a": ITEMS, "b": Embeddings(ITEMS.item_ids, -ITEMS.vectors)}, user_vectors=users, **given
+    )
 
 
 def recall(comparison, name="a"):

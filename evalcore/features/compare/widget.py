@@ -27,7 +27,15 @@ def comparison_widget(whole: Comparison) -> widgets.VBox:
             each.method: view.method(task_name, each.method).title for each in view.verdicts_for(task_name)
         }
         offer_choices(task, {name: TASKS[name].title for name in whole.tasks}, task_name)
-        offer_choices(use, {name: each.title for name, each in USES.items() if name != TWO_TOWER or name in view.uses(task_name)}, use_name)
+        offer_choices(
+            use,
+            {
+                name: each.title
+                for name, each in USES.items()
+                if name != TWO_TOWER or name in view.uses(task_name)
+            },
+            use_name,
+        )
         offer_choices(metric, offered_metrics(task_name, metric_name), metric_name)
         offer_choices(model, judges, view.verdict(task_name).method)
         use.layout.display = None if view.uses(task_name) else "none"

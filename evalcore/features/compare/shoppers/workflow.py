@@ -77,7 +77,11 @@ class Shoppers:
         for name, outcome in self.outcomes.items():
             rows = self.lists[name].items[place]
             hits = np.flatnonzero(np.isin(rows, test.targets[own])).tolist()
-            rank = _best_rank(outcome.above[own], outcome.tied[own]) if rows[0] >= 0 else "not ranked: no user vector"
+            rank = (
+                _best_rank(outcome.above[own], outcome.tied[own])
+                if rows[0] >= 0
+                else "not ranked: no user vector"
+            )
             shelves[name] = Shelf(self._titles(rows), hits, rank)
         bought = self._titles(test.targets[own])
         return Shopper(self._titles(test.history[case, ::-1]), int(test.n_earlier[case]), bought, shelves)
@@ -111,7 +115,9 @@ class ShowShoppers(Workflow[Shoppers]):
         plan, score = plan_of(study), SCORES.named(self.score, RECOMMEND.name)
         ranks = [plan.job(score, name) for name in self.pair]
         lists = [
-            top_tens.job(score.name, job.arguments["run"], job.arguments["split"]).labelled(f"Top tens, {name}")
+            top_tens.job(score.name, job.arguments["run"], job.arguments["split"]).labelled(
+                f"Top tens, {name}"
+            )
             for name, job in zip(self.pair, ranks, strict=True)
         ]
         return [*lists, *ranks]
