@@ -14,6 +14,7 @@ from evalcore.ui.compare import view as controls
 from evalcore.ui.compare.retraining import confirm_button
 from evalcore.ui.compare.scoring import caveat_panel, offer_other_task, scored
 from evalcore.ui.compare.shoppers import shopper_tab
+from evalcore.ui.compare.why import why_panel
 from evalcore.ui.health.leaks import leak_panel
 from evalcore.ui.navigation import study_with_candidates
 from evalcore.ui.report import measured_runs, report_button, three_steps
@@ -56,6 +57,7 @@ with chart:
     show_section(replace(lead, answer="", paragraphs=(), warnings=()), "field")
     for section in lifts:
         show_section(replace(section, answer=""), "lifts")
+why_panel(study, comparison, view)
 
 details, steps = st.container(), st.container()
 with steps:

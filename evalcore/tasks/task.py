@@ -8,6 +8,7 @@ from enum import Enum, StrEnum, auto
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, InputError, Origin, Protocol
@@ -131,6 +132,7 @@ class Task(ABC):
     plain_result: str
     """This phrase says for anyone what the plain metric counts. It has a place for "11 of 100"."""
     plain_case: str
+    answer: str = "rank"
     case_noun: str
     held_out: str
     uncovered_fate: str
@@ -179,6 +181,15 @@ class Task(ABC):
     def slices(self, by: str, conditions: Conditions) -> Slices:
         """Return the test cases of each group, for one of the ``slicings``."""
         return {}
+
+    def describe(self, conditions: Conditions, places: NDArray[np.integer]) -> pd.DataFrame:
+        """Say what the test cases at these places of a flattened slice are. Columns of items' ids end in ``item``."""
+        return pd.DataFrame({"case": places + 1})
+
+    def answers(self, conditions: Conditions, outcome: Any) -> NDArray[Any]:
+        """Return each test case's ``answer``. A tie gives its middle rank, and what is not ranked has none."""
+        ranks = outcome.above + (outcome.tied + 1) // 2
+        return np.where((outcome.tied > 0) & (ranks <= (outcome.depth or np.inf)), ranks, None)
 
     def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
         """Return the candidates that saw the test cases, each with the cause, and those that may have."""

@@ -120,13 +120,13 @@ class Scoreboard:
             np.square(self.scores[first].mean.deviations - self.scores[second].mean.deviations).sum()
         )
 
-    def gap(self, first: str, second: str) -> Estimate:
-        """Return ``first`` minus ``second``, with the interval of that one comparison as measured."""
+    def gap(self, first: str, second: str, among: int | None = None) -> Estimate:
+        """Return ``first`` minus ``second``, with the interval as measured, or widened as that of a ``lift`` is."""
         gap, n = self.value(first) - self.value(second), self.scores[first].mean.n
-        if n < 2:
+        if n < 2 or (known := self._error_variance(first, second) if among else 0.0) is None:
             return Estimate(gap, -1.0, 1.0, n)
-        variance, freedom = self._variance(first, second, 0.0)
-        half = critical_value(freedom) * float(np.sqrt(variance))
+        variance, freedom = self._variance(first, second, known)
+        half = critical_value(freedom, SIGNIFICANCE / (among or 1)) * float(np.sqrt(variance))
         return Estimate(gap, max(-1.0, gap - half), min(1.0, gap + half), n)
 
     def p_value(self, first: str, second: str) -> float:

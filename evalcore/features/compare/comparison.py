@@ -12,8 +12,9 @@ from evalcore.features.compare.figures.decision import decision_figure
 from evalcore.features.compare.own.cases import test_cases
 from evalcore.features.compare.sections import at_a_glance, comparison_sections
 from evalcore.features.compare.sizes import Sizes, candidate_bytes, sizes_of
-from evalcore.features.compare.slices import class_scores, confusions, slice_scores
+from evalcore.features.compare.slices import confusions, slice_grades, slice_scores
 from evalcore.features.compare.snapshot import Snapshot
+from evalcore.features.compare.why import why_of
 from evalcore.features.health.checkup import serious_findings
 from evalcore.present.notebook import notebook_extra
 from evalcore.present.result import Result
@@ -209,6 +210,7 @@ class Comparison(Results, Result):
             "split": {task: self.split_words(task) for task in self.tasks},
             "decision": (decision := self.decision()) and decision.to_json(),
             "cold_start": cold and {**cold.to_json(), "n": cold.leader.score.n},
+            "why": [each for task in self.tasks if (why := why_of(self, task)) for each in why.to_json()],
             "best_uses": [asdict(found) for found in self.best_uses()],
             "sizes": [sizes.to_json() for task in self.tasks if (sizes := self.sizes(task))],
             "agreements": agreements,
@@ -235,11 +237,7 @@ class Comparison(Results, Result):
         if by not in self.slicings(key.task):
             choices = ", ".join(self.slicings(key.task))
             raise InputError(f"The {key.task} task cannot be sliced by {by!r} here. Choose among {choices}.")
-        if by == "class":
-            return class_scores(self.conditions, outcomes)
-        return slice_scores(
-            own.grader(self.conditions), key.metric, outcomes, own.slices(by, self.conditions)
-        )
+        return slice_scores(slice_grades(own, by, self.conditions, key.metric, outcomes))
 
     def slicings(self, task: str) -> list[str]:
         """Return the ways to slice a task that this study's data allows."""

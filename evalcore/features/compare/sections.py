@@ -13,6 +13,7 @@ from evalcore.domain.wording import counted, duration, percent, quoted
 from evalcore.features.compare.figures import decision as figures
 from evalcore.features.compare.figures.scores import UNCERTAINTY_READING, uncertainty_figure
 from evalcore.features.compare.keywords import keyword_sections
+from evalcore.features.compare.why import why_of
 from evalcore.present.section import Fact, Section, Table
 from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks.inputs import LOG
@@ -78,6 +79,11 @@ def lift_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
             figure=lambda: figures.lifts_figure(drawn, comparison.colours),
             detail=True,
         )
+
+
+def _why_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
+    if why := why_of(comparison, focus.task):
+        yield why.section()
 
 
 def doubt_sections(comparison: "Comparison", focus: Focus, method: str | None = None) -> Iterator[Section]:
@@ -225,7 +231,8 @@ PARTS: dict[str, Callable[["Comparison", Focus], Iterator[Section]]] = {
 def _task_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
     """Put the details last, name their task if there are several, and make no remark twice."""
     answer = answer_section(comparison, focus.task)
-    rest = [section for part in (lift_sections, *PARTS.values()) for section in part(comparison, focus)]
+    parts = _why_sections, lift_sections, *PARTS.values()
+    rest = [section for part in parts for section in part(comparison, focus)]
     prefix = f"{TASKS[focus.task].title}: " if len(comparison.tasks) > 1 else ""
     said = set(answer.warnings)
     yield answer

@@ -6,36 +6,45 @@ import numpy as np
 import pandas as pd
 
 from evalcore.tasks.classify.task import CLASSIFY
-from evalcore.tasks.slices import Slices
-from evalcore.tasks.task import Conditions, Grader
+from evalcore.tasks.task import Conditions, Task
 from evalcore.verdict.scoreboard import Grade, Outcomes, grade
 
 _COLUMNS = ["slice", "candidate", "value", "low", "high", "n"]
 
+Grades = dict[str, dict[str, Grade]]
+"""Each group has a grade for every candidate."""
 
-def slice_scores(grader: Grader, metric: str, outcomes: Outcomes, slices: Slices) -> pd.DataFrame:
+
+def slice_grades(task: Task, by: str, conditions: Conditions, metric: str, outcomes: Outcomes) -> Grades:
+    """Grade the candidates on each group of one slicing. A class has its own F1, whatever the metric."""
+    if by == "class":
+        return _class_grades(conditions, outcomes)
+    grader = task.grader(conditions)
+    return {
+        label: grade(grader.within(keep), metric, outcomes)
+        for label, keep in task.slices(by, conditions).items()
+    }
+
+
+def slice_scores(grades: Grades) -> pd.DataFrame:
     records = [
         {"slice": label, "candidate": name, **asdict(score.estimate)}
-        for label, keep in slices.items()
-        for name, score in grade(grader.within(keep), metric, outcomes).items()
+        for label, scores in grades.items()
+        for name, score in scores.items()
     ]
     return pd.DataFrame(records, columns=_COLUMNS)
 
 
-def class_scores(conditions: Conditions, outcomes: Outcomes) -> pd.DataFrame:
-    """Return each class's F1, largest class first."""
+def _class_grades(conditions: Conditions, outcomes: Outcomes) -> Grades:
+    """The largest class comes first."""
     grader = CLASSIFY.grader(conditions)
-    split, scores = grader.split, {}
+    split, labels = grader.split, np.argsort(-np.bincount(grader.split.labels), kind="stable")
+    grades: Grades = {split.class_names[label]: {} for label in labels}
     for name, runs in outcomes.items():
         measured = [[grader.resamples.measure_classes(one.predicted) for one in seeds] for seeds in runs]
-        for label in range(split.n_classes):
-            scores[label, name] = Grade.of([[classes[label] for classes in seeds] for seeds in measured])
-    records = [
-        {"slice": split.class_names[label], "candidate": name, **asdict(scores[int(label), name].estimate)}
-        for label in np.argsort(-np.bincount(split.labels), kind="stable")
-        for name in outcomes
-    ]
-    return pd.DataFrame(records, columns=_COLUMNS)
+        for label, scores in zip(labels, grades.values(), strict=True):
+            scores[name] = Grade.of([[classes[label] for classes in seeds] for seeds in measured])
+    return grades
 
 
 def confusions(conditions: Conditions, outcomes: Outcomes) -> pd.DataFrame:

@@ -1,10 +1,11 @@
 """The classify task's metrics, baselines, slices and wording."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from evalcore.domain import LabelSplit
 from evalcore.domain.ids import rows_of
@@ -36,6 +37,7 @@ class Classify(Task):
     plain_metric, plain_result, plain_case = "micro_f1", "gives the right label to {} items", "item"
     case_noun, held_out, uncovered_fate = "labelled item", "test labels", "get the majority class"
     baselines = (RANDOM_VECTORS, Baseline(MAJORITY, "the majority class", Role.TRIVIAL))
+    answer = "label"
     extras = (Extra.CONFUSIONS,)
     item_error = ItemError(
         "Wrongly labelled", "the share of an item's tests in which {} gave it the wrong label", _item_errors
@@ -57,10 +59,22 @@ class Classify(Task):
         return ClassifyGrader(np.ones(split.test.shape, bool), split)
 
     def slices(self, by: str, conditions: Conditions) -> Slices:
-        """Slice by popularity. A class's F1 is no score on a part of the cases: see ``features.compare.slices``."""
-        log, labels = conditions.context[self.name].log_split(), self.grader(conditions).split
+        """A class's F1 is no score on its cases alone: see ``features.compare.slices``."""
+        labels = self.grader(conditions).split
+        if by == "class":
+            truth = labels.labels[labels.test]
+            return {name: truth == label for label, name in enumerate(labels.class_names)}
+        log = conditions.context[self.name].log_split()
         counts = np.append(log.train_counts, 0)[rows_of(labels.item_ids, log.item_ids)]
         return count_bands(counts[labels.test], "events")
+
+    def describe(self, conditions: Conditions, places: NDArray[np.integer]) -> pd.DataFrame:
+        split = self.grader(conditions).split
+        rows = split.test.ravel()[places]
+        return pd.DataFrame({"item": split.item_ids[rows], "label": split.class_names[split.labels[rows]]})
+
+    def answers(self, conditions: Conditions, outcome: ClassifyOutcome) -> NDArray[Any]:
+        return np.asarray(self.grader(conditions).split.class_names)[outcome.predicted.ravel()]
 
     def split_words(self, conditions: Conditions) -> str:
         cases = conditions.cases[self.name]

@@ -89,6 +89,17 @@ class Recommend(Task):
             "history": lambda: count_bands(cases.n_earlier, "events"),
         }[by]()
 
+    def describe(self, conditions: Conditions, places: NDArray[np.integer]) -> pd.DataFrame:
+        split = self._context(conditions).split()
+        test, cases = split.test, split.test.query_of[places]
+        return pd.DataFrame(
+            {
+                "shopper": split.log.user_ids[test.users[cases]],
+                "last item": split.item_ids[test.history[cases, -1]],
+                "next item": split.item_ids[test.targets[places]],
+            }
+        )
+
     def split_words(self, conditions: Conditions) -> str:
         return str(conditions.cases[self.name].split_words)
 

@@ -1,19 +1,22 @@
 """The tabs of the Compare page. Only the open one is worked out."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from evalcore import Comparison, Study
+from evalcore.domain.file_names import file_name
 from evalcore.domain.wording import percent, quoted
 from evalcore.features.compare.figures.scores import curves_figure, slices_figure
 from evalcore.features.compare.sections import summary_section, titled_table
+from evalcore.features.derive.files import zipped_runs
 from evalcore.features.derive.workflow import originals
 from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import is_baseline
 from evalcore.ui import url
 from evalcore.ui.compare.view import View
-from evalcore.ui.display import cached, show_chart, show_table
+from evalcore.ui.display import cached, download_button, show_chart, show_table
 from evalcore.ui.sections import kept_sections, show_numbers, show_section
 from evalcore.ui.text import plain
 from evalcore.ui.train.deriving import usual_sizes_button
@@ -119,9 +122,15 @@ def sizes_tab(study: Study, comparison: Comparison, task: str) -> None:
         if names := [row.candidate for row in verdict.fair if row.candidate in originals(study)]:
             usual_sizes_button(study, st.selectbox("Candidate to shrink", names, key="shrink", width=280))
     view = "sizes", comparison.snapshot.key, task, verdict.method, verdict.metric, margin
-    (section,) = kept_sections(view, lambda: comparison.sizes(task, margin=margin).sections())
+    sizes = cached((*view, "found"), lambda: comparison.sizes(task, margin=margin))
+    (section,) = kept_sections(view, sizes.sections)
     with top:
         show_section(replace(section, figure=None, tables=()))
+        for name in filter(None, sizes.smallest.values()):
+            runs, file = partial(zipped_runs, study, name), f"{file_name(name)}.zip"
+            download_button(
+                plain(f"Download {quoted(name)}"), runs, file, "application/zip", key=f"size-{name}"
+            )
     show_section(replace(section, paragraphs=()), "sizes")
 
 

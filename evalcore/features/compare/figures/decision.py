@@ -1,7 +1,8 @@
 """The picture of a verdict: every candidate's result, and beside it where each could be the best."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
+from statistics import median_high
 
 import plotly.graph_objects as go
 
@@ -13,6 +14,7 @@ from evalcore.features.compare.figures.scores import (
     name_axis,
     whiskers,
 )
+from evalcore.metrics.intervals import Estimate
 from evalcore.present.theme import BLUE, GREY, HOVER, dots, escape, themed
 from evalcore.tasks.task import is_baseline, is_random
 from evalcore.tasks.uses import USES
@@ -22,7 +24,7 @@ from evalcore.verdict.wording import on_lift
 
 DECISION_READING = (
     "Lines are 95% intervals, and filled points could still be the best. A cross was not retrained and stands at its "
-    "estimate. Where uses are shown, a bar is a share of that use's best score, and a blue one could be the best."
+    "rescaled estimate. A bar under a use is a share of that use's best score, and a blue one could be the best."
 )
 CROSS_READING = "A cross is an estimate: not retrained."
 _LEAST_HEIGHT = 440
@@ -35,8 +37,8 @@ def decision_figure(
     uses: Mapping[str, Verdict],
     colours: Colours,
 ) -> go.Figure:
-    """Candidates that the verdict's method has not judged stand at their ``estimates``."""
-    absent = [row for row in estimates if not is_baseline(row.candidate) and not verdict.row(row.candidate)]
+    """Candidates that the verdict's method has not judged stand at their ``estimates``, put on its scale."""
+    absent = _rescaled(estimates, verdict)
     baselines = [row for row in verdict.rows if is_baseline(row.candidate)]
     weaker = [row for row in baselines if is_random(row.candidate)][1:]
     marked = [replace(row, contender=row.candidate in verdict.starred) for row in verdict.candidates]
@@ -94,6 +96,18 @@ def lifts_figure(verdict: Verdict, colours: Colours) -> go.Figure:
     return themed(
         go.Figure(points), height=90 + 27 * len(rows), margin={"t": 10}, xaxis=axis, yaxis=name_axis(rows)
     )
+
+
+def _rescaled(estimates: Sequence[ResultRow], verdict: Verdict) -> list[ResultRow]:
+    """As in choosing the pick, one that is not retrained holds up like the median of those that are."""
+    scored = {row.candidate: row.score.value for row in estimates}
+    ratios = [row.score.value / scored[row.candidate] for row in verdict.fair if scored.get(row.candidate)]
+    factor = median_high(ratios or [1.0])
+    return [
+        replace(row, score=Estimate(*(factor * each for each in astuple(row.score)[:3]), row.score.n))
+        for row in estimates
+        if not is_baseline(row.candidate) and not verdict.row(row.candidate)
+    ]
 
 
 def _use_column(place: int, names: Sequence[str], verdict: Verdict) -> go.Bar:

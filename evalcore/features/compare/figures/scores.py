@@ -184,7 +184,7 @@ def slices_figure(table: pd.DataFrame, title: str, colours: Colours) -> go.Figur
         )
         for place, (name, part) in enumerate(groups)
     ]
-    labels = [f"{_short(label)} (n = {size:,})" for label, size in sizes.items()]
+    labels = [f"{short(label)} (n = {size:,})" for label, size in sizes.items()]
     return themed(
         go.Figure(traces),
         height=130 + len(sizes) * (14 + 8 * len(groups)),
@@ -219,14 +219,14 @@ def _axis_title(row: ResultRow, how: str) -> str:
     return escape(f"{how} ({metric_named(row.metric, row.task).title})" if row.metric else how)
 
 
-def _short(text: object) -> str:
+def short(text: object) -> str:
     """Cut in the middle, since the names of a sweep differ at the end."""
     text, half = str(text), _LONGEST_LABEL // 2
     return escape(text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}")
 
 
 def _label(name: str) -> str:
-    return baseline_title(name) or _short(name)
+    return baseline_title(name) or short(name)
 
 
 def label_of(row: ResultRow) -> str:
