@@ -6,6 +6,8 @@ from functools import partial
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from evalcore.domain.wording import counted, quoted
 from evalcore.jobs import Study
@@ -110,6 +112,12 @@ class Search(Task):
             return {name: keep for name, keep in found.items() if keep.any()}
         bands = count_bands(np.array([len(text.split()) for text in cases.texts]), "words")
         return {name: keep[cases.targets.query_of] for name, keep in bands.items()}
+
+    def describe(self, conditions: Conditions, places: NDArray[np.integer]) -> pd.DataFrame:
+        cases = self._cases(conditions)
+        queries = cases.texts.where(cases.texts != "", cases.query_ids)[cases.targets.query_of[places]]
+        grades = cases.targets.grades[places]
+        return pd.DataFrame({"query": queries, "judged item": cases.item_ids[places], "grade": grades})
 
     def split_words(self, conditions: Conditions) -> str:
         cases, context = self._cases(conditions), self._context(conditions)
