@@ -123,13 +123,11 @@ def _is_by_name(sources: Any) -> bool:
 
 def _read_and_log(source: Any, kind: Kind, options: ReadOptions, name: str = "") -> Reading:
     """``name`` is what messages call Python data, which has no name of its own."""
-    name = "" if isinstance(source, str | Path | Source) else name
+    name = "" if (is_file := isinstance(source, str | Path | Source)) else name
     with errors_named(name) if name else nullcontext():
         reading = read(source, kind, options)
     release_freed_memory()
-    for note in (
-        reading.remarks.notes if not isinstance(source, str | Path | Source) else reading.remarks.lines
-    ):
+    for note in reading.remarks.lines if is_file else reading.remarks.notes:
         _log_note(name or reading.name, note)
     return reading
 

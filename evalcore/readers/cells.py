@@ -13,6 +13,7 @@ from evalcore.readers.options import quoted
 from evalcore.readers.table import Column, Remarks, whole
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+WRAPPERS = r"(?:np|numpy)\.\w+|array|tensor|DenseVector"
 MISSING = r"(?i)^(?:|na|n/a|#n/a|nan|nat|null|[(\[<]null[)\]>]|none|<na>|\\+n|-|–|—|\?)$"
 
 
@@ -65,6 +66,12 @@ def cast_or_none(column: Column, target: pa.DataType) -> pa.Array | None:
 def as_text(column: Column) -> pa.Array:
     """Trimmed text, null where empty. A list becomes its entries with ``|`` between them."""
     return _null_if_empty(pc.utf8_trim_whitespace(_cast_to_text(column)))
+
+
+def unwrapped(texts: Column) -> Column:
+    """Printed arrays, tensors and NumPy's scalars as the bare lists and values."""
+    texts = pc.replace_substring_regex(texts, r",\s*(?:dtype|device|grad_fn)=[^,)]*", "")
+    return pc.replace_substring_regex(texts, rf"\b(?:{WRAPPERS})\(([^()]*)\)", r"\1")
 
 
 def parse_ids(column: Column, what: str, remarks: Remarks, exact: bool = False) -> pa.Array:

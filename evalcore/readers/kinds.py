@@ -7,7 +7,7 @@ import pyarrow as pa
 from evalcore.readers import names
 from evalcore.readers.cells import is_list
 from evalcore.readers.embeddings import numbered_columns
-from evalcore.readers.options import ROLES, Kind, Question, ReadOptions, listed
+from evalcore.readers.options import KINDS, Kind, Question, ReadOptions, listed
 from evalcore.readers.roles import distinct_share, has_fractions, is_numeric, is_vector, values_of
 from evalcore.readers.table import RawTable
 from evalcore.readers.times import looks_like_times
@@ -20,7 +20,7 @@ def guess_kind(table: RawTable, options: ReadOptions, file_name: str = "") -> Ki
         is_given = any(options.columns.get(role) for role in roles)
         return is_given or any(names.is_known(name, *roles) for name in headings)
 
-    for kind in ROLES:
+    for kind in KINDS:
         if {key.partition(".")[0] for key in options.columns} == {kind}:
             return kind
     if (has("user") and has("item")) or _is_log_by_longer_names(table):
@@ -59,7 +59,7 @@ def guess_kind(table: RawTable, options: ReadOptions, file_name: str = "") -> Ki
         f"It is not clear whether it holds embeddings, a catalogue or a log. Its columns are {listed(headings)}.",
         "Say which with --as embeddings, --as catalogue or --as log.",
         "kind",
-        tuple(ROLES),
+        KINDS,
     )
 
 

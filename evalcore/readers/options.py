@@ -4,18 +4,22 @@ import codecs
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from evalcore.domain import InputError
 
 Kind = Literal["embeddings", "catalogue", "log", "judgements", "queries"]
+AnyKind = Kind | Literal["rankings", "scores"]  # These two are never guessed.
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
-ROLES: dict[Kind, tuple[str, ...]] = {
+ROLES: dict[AnyKind, tuple[str, ...]] = {
     "embeddings": ("item", "vector", "run", "candidate"),
     "catalogue": ("item", "label", "title", "brand", "description", "price", "rating", "split"),
-    "log": ("user", "item", "time", "rating", "price", "event", "split", "visit"),
+    "log": ("user", "item", "time", "rating", "price", "event", "split", "visit", "history"),
     "judgements": ("query", "item", "grade"),
     "queries": ("query", "text"),
+    "rankings": ("user", "item", "rank", "score", "candidate"),
+    "scores": ("candidate", "score"),
 }
 DATE_ORDERS = ("day-first", "month-first")
 LABEL_RULES = ("whole", "first", "last")
@@ -25,14 +29,15 @@ _DELIMITER_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read files that leave a doubt. Each field but the last two is also a command-line flag.
+    """How to read files that leave a doubt. Each field but the last three is also a command-line flag.
 
     ``ids`` is an id list (a file or a sequence) for vectors that have none; ``row_numbers`` numbers them
     from 0 instead. ``columns`` maps a role such as ``user`` or ``log.item`` to a column's name, or to
     ``none``. ``labels`` is ``whole``, ``first``, ``last`` or a level. ``part`` names a sheet, an array
     or a member of an archive. ``events`` are the kinds of event to keep. ``packed_bits`` says whether
     bytes hold eight dimensions each. ``known_ids`` are the item ids of the other files, as text: the
-    column that joins them is the item. ``fields`` are a catalogue's columns to keep as text, for an encoder.
+    column that joins them is the item. ``known_kinds`` are the kinds of event that count in their log.
+    ``fields`` are a catalogue's columns to keep as text, for an encoder.
     """
 
     ids: Any = None
@@ -49,6 +54,7 @@ class ReadOptions:
     delimiter: str | None = None
     packed_bits: bool | None = None
     known_ids: Any = field(default=None, compare=False, repr=False)
+    known_kinds: Sequence[str] = field(default=(), compare=False, repr=False)
     fields: Sequence[str] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -75,7 +81,7 @@ class ReadOptions:
                 f"{self.labels!r} is no rule for labels. Use whole, first, last or a level, 1 to 9."
             )
 
-    def column(self, kind: Kind, role: str) -> str | None:
+    def column(self, kind: AnyKind, role: str) -> str | None:
         return self.columns.get(f"{kind}.{role}", self.columns.get(role))
 
 

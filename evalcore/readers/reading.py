@@ -1,11 +1,12 @@
 """The one path from any source to validated content: recognise, decode, find the columns, validate."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, Judgements, Queries
 from evalcore.domain.wording import counted
@@ -19,18 +20,37 @@ from evalcore.readers.judgements import build_judgements, build_queries
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.logs import build_log
-from evalcore.readers.options import DEFAULTS, Kind, ReadOptions, listed
+from evalcore.readers.options import DEFAULTS, AnyKind, Kind, ReadOptions, listed
+from evalcore.readers.rankings import build_rankings, with_short_lists
+from evalcore.readers.scores import build_scores
 from evalcore.readers.source import Source, errors_named, printable
 from evalcore.readers.table import RawTable, Remarks
 
 UNNAMED = "embeddings"
+_BUILDERS: dict[AnyKind, tuple[str, Any]] = {
+    "log": ("log", build_log),
+    "catalogue": ("catalogue", build_catalogue),
+    "judgements": ("judgements", build_judgements),
+    "queries": ("queries", build_queries),
+    "rankings": ("log", build_rankings),
+    "scores": ("scores", build_scores),
+}
+_CONTENTS: dict[Kind, Any] = {
+    "log": Interactions,
+    "catalogue": Catalogue,
+    "judgements": Judgements,
+    "queries": Queries,
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """What one source held, and what was guessed or left out on the way. Only its kind's field is set."""
+    """What one source held, and what was guessed or left out on the way. Only its kind's field is set.
 
-    kind: Kind
+    Rankings are a ``log`` in which each rating is a place.
+    """
+
+    kind: AnyKind
     name: str
     remarks: Remarks
     candidates: tuple[Candidate, ...] = ()
@@ -38,6 +58,7 @@ class Reading:
     catalogue: Catalogue | None = None
     judgements: Judgements | None = None
     queries: Queries | None = None
+    scores: dict[str, tuple[float, ...]] | None = None
 
     @property
     def runs(self) -> list[Embeddings]:
@@ -47,6 +68,8 @@ class Reading:
     def summary(self) -> str:
         if (log := self.log) is not None:
             users, items = len(log.user_ids), len(log.item_ids)
+            if self.kind == "rankings":
+                return f"{counted(users, 'list')} of up to {counted(np.bincount(log.users).max(), 'item')}"
             return f"a log of {len(log):,} events by {users:,} users on {items:,} items"
         if (catalogue := self.catalogue) is not None:
             return f"a catalogue of {len(catalogue):,} items ({', '.join(catalogue.table.columns) or 'ids only'})"
@@ -54,6 +77,8 @@ class Reading:
             return (
                 f"{counted(len(judgements), 'judgement')} for {counted(len(judgements.query_ids), 'query')}"
             )
+        if self.scores is not None:
+            return counted(len(self.scores), "score")
         if self.queries is not None:
             return counted(len(self.queries), "query")
         runs = f"{len(self.runs):,} runs of " if len(self.runs) > 1 else ""
@@ -61,7 +86,7 @@ class Reading:
 
 
 def read(
-    given: Any, kind: Kind | None = None, options: ReadOptions = DEFAULTS, ids_matter: bool = True
+    given: Any, kind: AnyKind | None = None, options: ReadOptions = DEFAULTS, ids_matter: bool = True
 ) -> Reading:
     """Read a path, a ``Source`` or Python data as ``kind``, or as whatever it turns out to be.
 
@@ -75,6 +100,8 @@ def read(
         return ready
     if is_ids_and_vectors(given):
         given, options = given[1], replace(options, ids=given[0])
+    if kind == "scores" and isinstance(given, Mapping | pd.Series):
+        given = pd.DataFrame(given.items(), columns=["candidate", "score"])
     source = as_source(given)
     if not isinstance(source, Source):
         return interpret(decode(source, kind, options), source, kind, options, ids_matter=ids_matter)
@@ -92,7 +119,7 @@ def read(
 def interpret(
     table: RawTable,
     source: Any,
-    kind: Kind | None,
+    kind: AnyKind | None,
     options: ReadOptions,
     beside: Sequence[Source] | None = None,
     ids_matter: bool = True,
@@ -101,18 +128,14 @@ def interpret(
     name, remarks = name_of(source), Remarks(list(table.notes))
     release_freed_memory()
     with errors_named(name):
+        table = with_short_lists(table) if kind == "rankings" else table
         if not len(table):
             flaws = "".join(f"{flaw} " for flaw in table.flaws)
             raise InputError(f"{flaws}It has no rows of data. Check that the export finished.")
         kind = kind or guess_kind(table, options, name)
-        if kind == "log":
-            return Reading(kind, name, remarks, log=build_log(table, options, remarks))
-        if kind == "catalogue":
-            return Reading(kind, name, remarks, catalogue=build_catalogue(table, options, remarks))
-        if kind == "judgements":
-            return Reading(kind, name, remarks, judgements=build_judgements(table, options, remarks))
-        if kind == "queries":
-            return Reading(kind, name, remarks, queries=build_queries(table, options, remarks))
+        if kind != "embeddings":
+            field, build = _BUILDERS[kind]
+            return Reading(kind, name, remarks, **{field: build(table, options, remarks)})
         is_file = isinstance(source, Source)
         stem = source.stem if is_file else UNNAMED
 
@@ -141,14 +164,9 @@ def _from_file(candidate: Candidate, file_name: str) -> Candidate:
 
 
 def _as_reading(given: Any) -> Reading | None:
-    if isinstance(given, Interactions):
-        return Reading("log", name_of(given), Remarks(), log=given)
-    if isinstance(given, Catalogue):
-        return Reading("catalogue", name_of(given), Remarks(), catalogue=given)
-    if isinstance(given, Judgements):
-        return Reading("judgements", name_of(given), Remarks(), judgements=given)
-    if isinstance(given, Queries):
-        return Reading("queries", name_of(given), Remarks(), queries=given)
+    for kind, content in _CONTENTS.items():
+        if isinstance(given, content):
+            return Reading(kind, name_of(given), Remarks(), **{kind: given})
     if isinstance(given, Embeddings):
         given = Candidate(UNNAMED, (given,))
     return Reading("embeddings", given.name, Remarks(), (given,)) if isinstance(given, Candidate) else None

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.domain.ids import as_arrow
@@ -29,7 +30,7 @@ from evalcore.readers.cells import (
     matches,
     parse_numbers,
 )
-from evalcore.readers.options import NO_COLUMN, ROLES, Kind, Question, ReadOptions, listed, quoted
+from evalcore.readers.options import NO_COLUMN, ROLES, AnyKind, Question, ReadOptions, listed, quoted
 from evalcore.readers.table import INDEX, Column, RawTable, Remarks
 from evalcore.readers.vector_cells import holds_vectors
 
@@ -44,7 +45,7 @@ _PARTS = {
 class Roles:
     """Hands out a table's columns, each to one role at most, and notes whatever was a guess."""
 
-    def __init__(self, table: RawTable, kind: Kind, options: ReadOptions, remarks: Remarks) -> None:
+    def __init__(self, table: RawTable, kind: AnyKind, options: ReadOptions, remarks: Remarks) -> None:
         self.table, self.kind, self.remarks = table, kind, remarks
         self.found = remarks.columns
         self.settled: set[str] = set()
@@ -72,26 +73,34 @@ class Roles:
     def is_open(self, role: str) -> bool:
         return role not in self.found and role not in self.settled
 
-    def choose(self, role: str, fitting: Iterable[str], *tests: Callable[[str], bool]) -> None:
-        """Take the one column that fits. Each test in turn rules out those that fail it, unless all do."""
-        names_left = list(fitting) if self.is_open(role) else []
+    def named(self, pattern: str) -> list[str]:
+        return [name for name in self.free if re.fullmatch(pattern, names.plain(name))]
+
+    def choose(
+        self,
+        role: str,
+        fitting: Iterable[str],
+        *tests: Callable[[str], bool],
+        same: Callable[[str, str], bool] | None = None,
+    ) -> None:
+        """Take the first column that fits, and ask if another does that does not say the ``same``.
+
+        Each test in turn rules out the columns that fail it, unless all do.
+        """
+        left, columns = list(fitting) if self.is_open(role) else [], self.table.columns
         for test in tests:
-            if len(names_left) > 1:
-                names_left = list(filter(test, names_left)) or names_left
-        if not names_left:
-            return
-        first, *others = names_left
-        if rivals := [name for name in others if self.table.columns[name] != self.table.columns[first]]:
-            raise self.question(role, f"Both {quoted(first)} and {quoted(rivals[0])} may hold the {role}.")
-        self.found[role] = first
+            left = (left[1:] and list(filter(test, left))) or left
+        for name in left[1:]:
+            if not (same(left[0], name) if same else columns[left[0]] == columns[name]):
+                raise self.question(role, f"Both {quoted(left[0])} and {quoted(name)} may hold the {role}.")
+        if left:
+            self.found[role] = left[0]
 
     def ask_about(self, role: str, left_over: Iterable[str], meaning: str) -> None:
         """Ask whether a left-over column plays this role. ``meaning`` completes "Column 'x' ..."."""
         if self.is_open(role) and (name := next(iter(left_over), None)):
             key = f"{self.kind}.{role}"
-            hint = (
-                f"Use it with --column {shlex.quote(f'{key}={name}')}, or ignore it with --column {key}=none."
-            )
+            hint = f"If it is the {role}, add --column {shlex.quote(f'{key}={name}')}; if not, --column {key}=none."
             raise Question(f"Column {quoted(name)} {meaning}.", hint, key, [name, NO_COLUMN])
 
     def show(self, used: Iterable[str] = ()) -> None:
@@ -201,14 +210,16 @@ class Roles:
         return Question(text, f"Name it with --column {key}=NAME.", key, headings)
 
 
-def require_join(ids: pd.Index, known: pd.Index, what: str, whose: str) -> None:
-    """Refuse ``ids`` of which next to none are among the ``known``, with examples from both sides."""
-    if (joined := ids.isin(known)).mean() < _FEW:
-        strange = ids[~joined][:3].tolist()
-        alike = known[known.isin([names.plain(each) for each in strange])]
+def require_join(ids: pd.Index, known: pd.Index, what: str, whose: str, remedy: str = "") -> None:
+    """Refuse ``ids`` of which next to none are among the ``known``, or many only when spelled otherwise."""
+    strange = ids[~ids.isin(known)]
+    sample = strange[:1000].tolist()
+    near = [each for each in sample if names.plain(each) in known]
+    if len(strange) > (_FEW if len(near) > len(sample) / 2 else 1 - _FEW) * len(ids):
+        ours = [names.plain(each) for each in near[:3]] or known[:3].tolist()
         raise InputError(
-            f"Only {joined.sum():,} of its {len(ids):,} {what} are in {whose}. It has {listed(strange)}, where "
-            f"{whose} has {listed((alike if len(alike) else known)[:3].tolist())}. Write the ids alike in both."
+            f"{len(strange):,} of its {len(ids):,} {what} are not in {whose}: it has {listed((near or sample)[:3])}, "
+            f"and {whose} {listed(ours)}. Write the ids alike in both{'' if near else remedy}."
         )
 
 
@@ -260,6 +271,20 @@ def has_fractions(table: RawTable, name: str) -> bool:
         return False
     numbers = parse_numbers(table.sample(name), table.decimal_comma)
     return bool((numbers[np.isfinite(numbers)] % 1).any())
+
+
+def numbers_of(table: RawTable, name: str) -> NDArray[np.float64]:
+    """A column's numbers, with 25% as 0.25."""
+    if not is_text((column := table.columns[name]).type):
+        return parse_numbers(column)
+    numbers = parse_numbers(pc.replace_substring(column, "%", ""), table.decimal_comma)
+    return np.where(matches(column, "%"), numbers / 100, numbers)
+
+
+def n_distinct(table: RawTable, *columns: str) -> int:
+    """How many different rows these columns make."""
+    texts = {name: as_text(table.columns[name]) for name in columns}
+    return len(pa.table(texts).group_by(list(texts)).aggregate([]))
 
 
 def distinct_share(table: RawTable, name: str) -> float:

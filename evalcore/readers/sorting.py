@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import PurePosixPath
+from typing import Any, cast
 
 import pandas as pd
 
-from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, Judgements, Queries
+from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions
 from evalcore.domain.embeddings import SECOND_TABLES
 from evalcore.readers import limits, names, unused_name
 from evalcore.readers.embeddings import SHARD_OVERLAP, join_shards
@@ -17,13 +18,16 @@ from evalcore.readers.formats.archives import is_clutter, members
 from evalcore.readers.formats.shards import are_slices, as_one, by_shard_names, partitions
 from evalcore.readers.id_lists import id_list_for, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
-from evalcore.readers.options import DEFAULTS, ROLES, Kind, ReadOptions, listed
+from evalcore.readers.options import DEFAULTS, KINDS, ROLES, AnyKind, ReadOptions, listed
 from evalcore.readers.reading import Reading, interpret
 from evalcore.readers.source import Source, errors_named, natural_order
 from evalcore.readers.table import RawTable
 
 ID_LIST, SKIPPED = "id list", "leave out"
-USES = (*ROLES, *SECOND_TABLES.values(), ID_LIST, SKIPPED)
+TEST, RECALL_SET = "test events", "recall set"
+_KINDS: dict[str | None, AnyKind] = {kind: kind for kind in ROLES} | {TEST: "log", RECALL_SET: "log"}
+USES = (*KINDS, TEST, RECALL_SET, *SECOND_TABLES.values(), ID_LIST, SKIPPED)
+_TEST_MARK = re.compile(r"(?<![a-z])(?:test|h[eo]ld.?out)(?![a-z])", re.IGNORECASE)
 _SIDE_MARK = re.compile(
     r"(?<![a-z])(?:(quer(?:y|ies))|(users?)|(items?|products?|docs?|documents|corpus))(?![a-z])"
 )
@@ -49,10 +53,8 @@ class Entry:
     number: int = field(default_factory=lambda: next(_numbers))
 
     @property
-    def kind(self) -> Kind | None:
-        return (
-            "embeddings" if self.is_second_table else next((kind for kind in ROLES if kind == self.use), None)
-        )
+    def kind(self) -> AnyKind | None:
+        return "embeddings" if self.is_second_table else _KINDS.get(self.use)
 
     @property
     def is_second_table(self) -> bool:
@@ -70,12 +72,12 @@ class Entry:
         except InputError as error:
             self.error = error
 
-    def read(self, id_lists: Sequence[Source], known_ids: pd.Index | None) -> None:
+    def read(self, id_lists: Sequence[Source], known_ids: pd.Index | None, kinds: Sequence[str] = ()) -> None:
         self.reading = self.error = None
         if self.use not in (ID_LIST, SKIPPED):
             self.recognise()
         if self.kind and self.table is not None and not self.error:
-            options = replace(self.options, known_ids=known_ids)
+            options = replace(self.options, known_ids=known_ids, known_kinds=kinds)
             try:
                 self.reading = interpret(self.table, self.source, self.kind, options, id_lists or None)
             except InputError as error:
@@ -86,12 +88,14 @@ class Entry:
 class Batch:
     """Files that wait to join a study. ``study_ids`` are the items that the study has already.
 
-    ``study_dims`` has the width of each of its candidates.
+    ``study_dims`` has the width of each of its candidates. ``study_kinds`` are the kinds of event that count in its
+    log, or None if it has no log.
     """
 
     entries: list[Entry] = field(default_factory=list)
     study_ids: pd.Index | None = None
     study_dims: dict[str, int] = field(default_factory=dict)
+    study_kinds: Sequence[str] | None = None
 
     def add(self, sources: Sequence[Source]) -> None:
         """Read and sort more files. One that is waiting already is not added again, unless it was unreadable."""
@@ -110,6 +114,10 @@ class Batch:
                 entry.recognise()
         self._read([entry for entry in added if entry.kind == "embeddings"])
         self._find_id_lists(added)
+        logs = [entry for entry in self.entries if entry.use == "log"]
+        tests = [entry for entry in logs if entry in added and _TEST_MARK.search(entry.source.name)]
+        for entry in tests if len(tests) < len(logs) or self.study_kinds is not None else ():
+            entry.use = TEST
         self._join_shards()
         self._read([entry for entry in self.entries if entry.kind != "embeddings" or _lacks_ids(entry)])
         unnamed = [entry for entry in self.entries if not (entry.candidate or entry.is_second_table)]
@@ -125,14 +133,16 @@ class Batch:
         if use or {"header", "part", "encoding", "delimiter"} & options.keys():
             entry.table = None
         entry.use, entry.options = use or entry.use, replace(entry.options, **options)  # type: ignore[arg-type]
-        has_new_ids = self.id_lists != lists_before
+        affected = {"embeddings"} if self.id_lists != lists_before else set()
         self._read(
-            [each for each in self.entries if each is entry or (has_new_ids and each.kind == "embeddings")]
+            [each for each in self.entries if each is entry or each.kind in affected or each.use == TEST]
         )
 
     def _read(self, entries: list[Entry]) -> None:
         """Embeddings first, since their ids tell which column of the other files is the item."""
-        for entry in sorted(entries, key=lambda each: USES.index(each.use or SKIPPED)):
+        for entry in sorted(
+            entries, key=lambda each: USES.index(each.use) if each.use in USES else len(USES)
+        ):
             readings = [
                 each.reading
                 for each in self.entries
@@ -140,7 +150,9 @@ class Batch:
             ]
             ids = [each.runs[0].item_ids for each in readings if each.runs]
             ids += [each.catalogue.item_ids for each in readings if each.catalogue and entry.use == "log"]
-            entry.read(self.id_lists, None if entry.is_second_table else ids[0] if ids else self.study_ids)
+            known = None if entry.is_second_table else ids[0] if ids else self.study_ids
+            kinds = next((each.log.kinds for each in readings if each.log), self.study_kinds or ())
+            entry.read(self.id_lists, known, kinds if entry.use == TEST else ())
 
     def _find_id_lists(self, added: list[Entry]) -> None:
         """metadata.tsv gives ids to vectors that wait for them, and is the catalogue too if it can be."""
@@ -167,11 +179,8 @@ class Batch:
                 continue
             # Vectors in another file may be those of users, or of another model with other ids.
             family = entry.dropped_as or re.sub(r"\d+", "", entry.source.stem)
-            shape = (
-                (family, entry.use, entry.reading.runs[0].dim)
-                if entry.reading and entry.reading.runs
-                else None
-            )
+            runs = entry.reading.runs if entry.reading else []
+            shape = (family, entry.use, runs[0].dim) if runs else (entry.use == TEST, entry.use == RECALL_SET)
             alike.setdefault((frozenset(entry.table.columns), shape), []).append(entry)
         for group in alike.values():
             if len(group) > 1 and _are_shards(group):
@@ -190,23 +199,11 @@ class Batch:
 
     @property
     def log(self) -> Interactions | None:
-        reading = self._only("log")
-        return reading.log if reading else None
+        return cast(Interactions | None, self.content("log"))
 
     @property
     def catalogue(self) -> Catalogue | None:
-        reading = self._only("catalogue")
-        return reading.catalogue if reading else None
-
-    @property
-    def judgements(self) -> Judgements | None:
-        reading = self._only("judgements")
-        return reading.judgements if reading else None
-
-    @property
-    def queries(self) -> Queries | None:
-        reading = self._only("queries")
-        return reading.queries if reading else None
+        return cast(Catalogue | None, self.content("catalogue"))
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -248,15 +245,16 @@ class Batch:
                 runs.setdefault(name, []).extend(candidate.runs)
         return [Candidate(name, _whole_runs(in_file_order(group))) for name, group in runs.items()]
 
-    def _only(self, kind: Kind) -> Reading | None:
-        readings = [entry.reading for entry in self.entries if entry.reading and entry.use == kind]
+    def content(self, use: str) -> Any:
+        """What the one file of this use holds, or None."""
+        readings = [entry.reading for entry in self.entries if entry.reading and entry.use == use]
         if len(readings) > 1:
             files = listed([reading.name for reading in readings])
-            what = f"table of {kind}" if kind.endswith("s") else kind
+            what = f"table of {use}" if use.endswith("s") else use
             raise InputError(
-                f"A study has one {what}, and these all look like one: {files}. Leave out all but one."
+                f"A study has one {what}, and these all look like one: {files}. Give the others another use."
             )
-        return readings[0] if readings else None
+        return getattr(readings[0], readings[0].kind) if readings else None
 
 
 def _guess_use(table: RawTable, options: ReadOptions, name: str) -> str:

@@ -72,6 +72,7 @@ def require_applied(study: Study | None, options: ReadOptions, **sources: Any) -
     for key in options.columns:
         kind, _, role = key.rpartition(".")
         with_role = [each for each in ROLES if role in ROLES[each]]
+        kind = "other" if kind in ("rankings", "scores") else kind
         wanted[f"--column {key}"] = [kind] if kind else [*with_role, "other"], True
     if study and options.events and sorted(comma_list(options.events)) == sorted(event_kinds(study)):
         del wanted["--events"]  # They are the kinds that the study's log was read with.

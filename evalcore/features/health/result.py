@@ -32,7 +32,7 @@ class Inspection(Result):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(self._reading.remarks.notes)
+        return tuple(self._reading.remarks.lines)
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -12,7 +12,7 @@ from evalcore.features.health.leaks import leak_alone
 from evalcore.features.health.result import Inspection
 from evalcore.jobs import Study
 from evalcore.readers import Reading, read, read_catalogue, read_log
-from evalcore.readers.options import DEFAULTS, ROLES, Kind, ReadOptions
+from evalcore.readers.options import DEFAULTS, KINDS, Kind, ReadOptions
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import changed_protocol, store_inputs
 from evalcore.study.settings import SPLITTING, remembered, require_applied, warn_idle
@@ -43,8 +43,8 @@ def inspect(
         study: A folder that keeps what was read and the findings, and supplies a log or catalogue that is left out.
         options: Answers to a reader's questions.
     """
-    if kind not in (None, *ROLES):
-        raise InputError(f"{kind!r} is no kind of file. Use one of: {', '.join(ROLES)}.")
+    if kind not in (None, *KINDS):
+        raise InputError(f"{kind!r} is no kind of file. Use one of: {', '.join(KINDS)}.")
     is_alone = log is None and catalogue is None
     # Vectors that are neither matched nor kept need no ids, so row numbers serve as well.
     ids_matter = not is_alone or study is not None

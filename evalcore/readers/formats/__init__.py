@@ -21,7 +21,7 @@ from evalcore.readers.formats.nesting import unnested
 from evalcore.readers.formats.shards import are_slices, joined, with_columns_of_names, without_descriptions
 from evalcore.readers.formats.table import binary_format, text_format
 from evalcore.readers.formats.word2vec import require_fitting_header
-from evalcore.readers.options import Kind, ReadOptions, choose_part, listed
+from evalcore.readers.options import AnyKind, Kind, ReadOptions, choose_part, listed
 from evalcore.readers.source import Source, errors_named
 from evalcore.readers.table import (
     INDEX,
@@ -53,8 +53,9 @@ def name_of(given: Any) -> str:
     return given.name if isinstance(given, Source) else f"The {type(given).__name__}"
 
 
-def decode(given: Any, kind: Kind | None, options: ReadOptions) -> RawTable:
+def decode(given: Any, kind: AnyKind | None, options: ReadOptions) -> RawTable:
     """One table from a file, an archive, a folder of parts or Python data. ``kind`` settles look-alikes."""
+    kind = "log" if kind == "rankings" else "catalogue" if kind == "scores" else kind
     with errors_named(name_of(given)):
         if not isinstance(given, Source):
             return unnested(_decode_object(given, options), options)

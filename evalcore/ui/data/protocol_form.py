@@ -12,7 +12,6 @@ from evalcore import Study
 from evalcore.domain import InputError
 from evalcore.domain.protocol import TARGETS
 from evalcore.features.split.parts import training_part
-from evalcore.readers import Source
 from evalcore.study.inputs import store_inputs
 from evalcore.study.settings import has_test_file
 from evalcore.tasks.inputs import LABELS, LOG
@@ -64,19 +63,7 @@ def _log_form(study: Study) -> None:
             width=320,
         ).strip()
         exclude_seen = st.checkbox("Do not rank items that the user has seen", protocol.exclude_seen)
-        more = st.expander("Your own test events, and more")
-        test = more.file_uploader(
-            "Your own test events",
-            key=f"test-file:{study.log and study.log.digest}",
-            help="A table of user and item, and time if you have it. The log is then what came before. "
-            "A column of train, validation and test in the log or the catalogue does the same.",
-        )
-        max_users = more.number_input(
-            "Test users, at most", 1, value=protocol.max_users, step=1_000, width=260
-        )
-        recall_set = more.file_uploader(
-            "Recall set", help="A table of user and item: all that wide-deep may rank."
-        )
+        max_users = st.number_input("Test users, at most", 1, value=protocol.max_users, step=1_000, width=260)
         protocol = replace(
             protocol,
             target=target or protocol.target,
@@ -84,12 +71,11 @@ def _log_form(study: Study) -> None:
             max_users=max_users,
             exclude_seen=exclude_seen,
         )
-        files = {"recall_set": recall_set, "test": test}
-        sources = {name: Source(file.name, file.getvalue()) for name, file in files.items() if file}
-        _apply_button(study, protocol=protocol, to_score=True, **sources)
+        _apply_button(study, protocol=protocol, to_score=True)
+    st.caption(
+        "Add your own test events, or a recall set for wide-deep, like any file, and give it that use."
+    )
     if has_test_file(study):
-        if notes := st.session_state.get(f"test-notes:{study.digest}"):
-            st.info(plain(" ".join(notes)))
         if st.button("Remove your test events", disabled=study.read_only):
             store_inputs(study, test="")
             st.rerun()
@@ -117,8 +103,7 @@ _FORMS = {LOG: _log_form, LABELS: _label_form}
 def _apply_button(study: Study, **inputs: Any) -> None:
     if st.form_submit_button("Apply", disabled=study.read_only):
         with explained():
-            notes = store_inputs(study, **inputs).notes
-            st.session_state[f"test-notes:{study.digest}"] = notes
+            store_inputs(study, **inputs)
             st.rerun()
 
 

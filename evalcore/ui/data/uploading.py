@@ -17,9 +17,10 @@ from evalcore.features.health.checks.matching import count_matches, describe_mis
 from evalcore.features.health.declarations import WORDS, Declaration, declare
 from evalcore.features.health.leaks import clear_on_record
 from evalcore.readers import Source, unused_name
-from evalcore.readers.sorting import RUN_MARK, Batch, in_file_order
+from evalcore.readers.sorting import RECALL_SET, RUN_MARK, TEST, Batch, in_file_order
 from evalcore.study.inputs import changed_protocol, held_item_ids, store_inputs
 from evalcore.study.library import create_study
+from evalcore.study.settings import event_kinds
 from evalcore.study.workflow import revision
 from evalcore.ui.data.contents import TABLES
 from evalcore.ui.data.file_card import FileCard
@@ -59,6 +60,7 @@ def drop_zone(study: Study) -> None:
             with st.spinner("Reading"):
                 batch = waiting_batch(study)
                 batch.study_ids = held_item_ids(study, with_log=True)
+                batch.study_kinds = event_kinds(study) if study.log else None
                 batch.add(sources)
             st.session_state["upload-round"] += 1
             st.rerun()
@@ -74,7 +76,10 @@ def preview(study: Study, batch: Batch) -> None:
     try:
         seconds = [entry for entry in batch.entries if entry.is_second_table and entry.reading]
         unread += sum(batch.owner_of(entry) is None for entry in seconds)
-        tables, candidates = [name for name in TABLES if getattr(batch, name) is not None], batch.candidates
+        tables, candidates = (
+            [name for name in (*TABLES, TEST, RECALL_SET) if batch.content(name) is not None],
+            batch.candidates,
+        )
     except InputError as error:
         answer("These files do not fit together yet.")
         show_error(error)
@@ -132,7 +137,8 @@ def _store(
     study: Study, batch: Batch, choices: dict[str, str], said: dict[str, str | None], target: str | None
 ) -> None:
     candidates = [_as_chosen(study, batch, each, choices.get(each.name)) for each in batch.candidates]
-    tables = {name: getattr(batch, name) for name in TABLES}
+    tables = {name: batch.content(name) for name in TABLES}
+    tables |= {"test": batch.content(TEST), "recall_set": batch.content(RECALL_SET)}
     # The second tables of the study's own candidates. Those of new ones come with their runs.
     held = {
         name: batch.tables_of(name)
@@ -228,7 +234,7 @@ def _tables(study: Study, batch: Batch) -> tuple[Interactions | None, Catalogue 
 
 def _say_what_changes(study: Study, batch: Batch) -> None:
     for name, table in TABLES.items():
-        if (new := getattr(batch, name)) and (old := getattr(study, name)) and new.digest != old.digest:
+        if (new := batch.content(name)) and (old := getattr(study, name)) and new.digest != old.digest:
             st.warning(
                 f"Adding these files replaces the study's {name} of {old.size} with one of "
                 f"{counted(len(new), table.row)}. The two are not joined."

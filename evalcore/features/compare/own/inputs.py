@@ -1,8 +1,9 @@
 """Putting the results of the user's own model into a study, and taking them out."""
 
 import logging
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, TypeVar, cast
 from unicodedata import normalize
 
 import numpy as np
@@ -13,11 +14,11 @@ from evalcore.domain.ids import rows_of
 from evalcore.domain.wording import listed, quoted
 from evalcore.features.compare.own.cases import split_of
 from evalcore.jobs import Study
-from evalcore.readers.formats import as_source, name_of
-from evalcore.readers.options import DEFAULTS, ReadOptions
-from evalcore.readers.results import read_rankings, read_scores
-from evalcore.readers.source import printable
-from evalcore.readers.table import Remarks
+from evalcore.readers import Reading, read
+from evalcore.readers.options import DEFAULTS, AnyKind, ReadOptions
+from evalcore.readers.rankings import require_best_first
+from evalcore.readers.roles import require_join
+from evalcore.readers.source import errors_named, printable
 from evalcore.tasks.recommend.rankings import case_names, names_visits
 
 T = TypeVar("T")
@@ -39,11 +40,18 @@ def store_external_results(
     changes: dict[str, dict[str, Any]] = {}
     rankings = _by_candidate(study, rankings, "rankings")
     if scores is not None:
-        values = _by_candidate(study, _read(read_scores, scores, options, notes), "scores")
+        values = _by_candidate(study, _read(scores, "scores", options, notes).scores or {}, "scores")
         earlier = {name: () for name, result in study.own_results.items() if result.score}
         changes = {name: {"score": score} for name, score in (earlier | values).items()}
     for name, given in rankings.items():
-        split, lists = split_of(study), _read(read_rankings, given, options, notes)
+        split = split_of(study)
+        # A file of several models' lists gives those under the candidate's name.
+        knowing = replace(options, known_ids=split.item_ids, part=options.part or name)
+        reading = _read(given, "rankings", knowing, notes)
+        lists, cases = cast(Interactions, reading.log), split.test
+        answers = {"user": case_names(lists, split)[cases.query_of], "item": split.item_ids[cases.targets]}
+        with errors_named(reading.name):
+            require_best_first(lists, pd.DataFrame(answers), reading.remarks, options)
         fields: dict[str, Any] = {"rankings": lists}
         # The same lists were made for the split under which they first came, however often they are given.
         if not (
@@ -67,13 +75,10 @@ def remove_rankings(study: Study, name: str) -> None:
     study.change_own_results({name: {"rankings": None, "depth": 0, "training_key": ""}})
 
 
-def _read(
-    reader: Callable[[Any, ReadOptions, Remarks], T], given: Any, options: ReadOptions, notes: list[str]
-) -> T:
-    source, remarks = as_source(given), Remarks()
-    content = reader(source, options, remarks)
-    notes += [f"{name_of(source)}: {note}" for note in remarks.notes]
-    return content
+def _read(given: Any, kind: AnyKind, options: ReadOptions, notes: list[str]) -> Reading:
+    reading = read(given, kind, options)
+    notes += [f"{reading.name}: {note}" for note in reading.remarks.lines]
+    return reading
 
 
 def _by_candidate(study: Study, given: Mapping[str, T], what: str) -> dict[str, T]:
@@ -112,4 +117,6 @@ def _depth(name: str, lists: Interactions, split: LogSplit) -> int:
                 f"Your rankings for {quoted(name)} name no {what}: they have ids such as {theirs[0][:60]!r}, where "
                 f"the log has {ours[0]!r}. Use the log's own ids, as in the test cases (--cases)."
             )
+    with errors_named(f"Your rankings for {quoted(name)}"):
+        require_join(lists.item_ids[rows["item"].to_numpy()], split.item_ids, "items", "the log")
     return int(np.quantile(rows["user"].value_counts(), _DEPTH_QUANTILE, method="higher"))
