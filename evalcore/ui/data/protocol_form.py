@@ -75,10 +75,9 @@ def _log_form(study: Study) -> None:
     st.caption(
         "Add your own test events, or a recall set for wide-deep, like any file, and give it that use."
     )
-    if has_test_file(study):
-        if st.button("Remove your test events", disabled=study.read_only):
-            store_inputs(study, test="")
-            st.rerun()
+    if has_test_file(study) and st.button("Remove your test events", disabled=study.read_only):
+        store_inputs(study, test="")
+        st.rerun()
     if study.recall_set:
         label = f"Remove the recall set ({study.recall_set.n_events:,} pairs)"
         st.button(label, on_click=study.remove, args=("recall_set",), disabled=study.read_only)

@@ -76,10 +76,8 @@ def preview(study: Study, batch: Batch) -> None:
     try:
         seconds = [entry for entry in batch.entries if entry.is_second_table and entry.reading]
         unread += sum(batch.owner_of(entry) is None for entry in seconds)
-        tables, candidates = (
-            [name for name in (*TABLES, TEST, RECALL_SET) if batch.content(name) is not None],
-            batch.candidates,
-        )
+        tables = [use for use in (*TABLES, TEST, RECALL_SET) if batch.content(use) is not None]
+        candidates = batch.candidates
     except InputError as error:
         answer("These files do not fit together yet.")
         show_error(error)
