@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from evalcore import train
+from evalcore import compare, train
 from evalcore.domain import Catalogue, InputError, Queries
 from evalcore.features.train.queries import EncodeQueries
 from evalcore.features.train.workflow import Train
@@ -281,3 +281,21 @@ def test_a_model_that_needs_its_own_code_is_told_so(tmp_path, model_type):
     config.write_text(json.dumps(json.loads(config.read_text()) | own))
     with pytest.raises(InputError, match="code of its own"):
         encoded(catalogue(), model=tmp_path)
+
+
+@pytest.mark.text
+def test_compare_goes_from_texts_to_a_verdict_and_never_encodes_twice(tmp_path, study, monkeypatch):
+    models = [str(save_model(tmp_path / name, seed)) for seed, name in enumerate("ab")]
+    items = [item for item in TITLES if item not in ("twin", "untitled")]
+    queries = pd.DataFrame({"query": [f"q-{item}" for item in items], "text": map(TITLES.get, items)})
+    files = {"queries": queries, "judgements": queries[["query"]].assign(item=items, grade=1)}
+    files["catalogue"] = Catalogue(catalogue().table.loc[items, ["title"]])
+    first = compare(encoders=",".join(models), study=study, **files)
+    # Each query is its item's very text, which any encoder finds.
+    assert [(row.candidate, row.value) for row in first.verdict("search").fair] in (
+        [("a", 1), ("b", 1)],
+        [("b", 1), ("a", 1)],
+    )
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    assert compare(encoders=models, study=study, **files).to_json()["results"] == first.to_json()["results"]
+    assert list(study.candidates) == ["a", "b"]

@@ -1,0 +1,52 @@
+import pytest
+
+from evalcore import Study, compare
+from evalcore.features.compare.shoppers.queries import Searches
+from evalcore.study import library
+from evalcore.study.search_example import SEARCH_DEMO, add_search_demo
+
+BM25 = "baseline:bm25"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    add_search_demo(study := Study(tmp_path_factory.mktemp("search") / "study"))
+    return study, compare(study=study)
+
+
+def test_the_demo_has_the_planted_order_with_keywords_between_its_best_and_worst(demo):
+    scores = {row.candidate: row.value for row in demo[1].table("search", "vector-search")}
+    assert scores["sharp"] > scores["blurred"] > scores["noisy"]
+    assert scores["sharp"] > scores[BM25] > scores["noisy"]
+    assert not demo[1].serious
+
+
+def test_the_queries_shown_add_up_to_the_verdict_and_favour_both_sides(demo):
+    searches = Searches.of(demo[1], "vector-search")
+    for row in demo[1].table("search", "vector-search"):
+        assert searches.scores[row.candidate].mean() == pytest.approx(row.value)
+    gaps = searches.scores["sharp"] - searches.scores[BM25]
+    assert gaps[searches.most_different("sharp", BM25)].tolist() == [*gaps.nlargest(2), *gaps.nsmallest(2)]
+
+
+def test_a_query_is_found_by_its_text_and_its_top_tens_carry_grades(demo, open_page):
+    study, comparison = demo
+    titles = Searches.of(comparison, "vector-search").titles.values()
+    exact = next(
+        text for text in titles if text.startswith("K300") and text.split()[1] in ("cup", "pan", "rug")
+    )
+    page = open_page("overview", study, query=exact, second="noisy")
+    shown = [each.value for each in page.markdown]
+    owners = [text for text in shown if text.startswith("**Top ten")]
+    assert [name in text for name, text in zip(("sharp", "noisy", "keyword"), owners, strict=True)] == [
+        True
+    ] * 3
+    # Eight colours of this series and thing come first by keywords.
+    lines = shown[shown.index(owners[2]) + 1].splitlines()
+    assert ["K300" in line and "grade 3" in line for line in lines] == [True] * 8 + [False] * 2
+
+
+def test_one_click_makes_the_demo_and_a_second_makes_no_other(open_page):
+    for _ in range(2):
+        open_page("data", Study(library.demo_folder())).button(key="search-demo").click().run()
+    assert [library.study_name(each) for each in library.list_studies()].count(SEARCH_DEMO) == 1
