@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import streamlit as st
+from evalcore.tasks.search.task import JUDGEMENTS
 
 from evalcore.domain.wording import without_flags
 from evalcore.features.compare.sections import PARTS, Focus, answer_section, lift_sections
@@ -11,6 +12,7 @@ from evalcore.tasks.table import TASKS
 from evalcore.tasks.task import Extra
 from evalcore.ui import url
 from evalcore.ui.compare import view as controls
+from evalcore.ui.compare.queries import query_tab
 from evalcore.ui.compare.retraining import confirm_button
 from evalcore.ui.compare.scoring import caveat_panel, offer_other_task, scored
 from evalcore.ui.compare.shoppers import shopper_tab
@@ -21,7 +23,7 @@ from evalcore.ui.report import measured_runs, report_button, three_steps
 from evalcore.ui.sections import kept_sections, show_section
 from evalcore.ui.text import answer, plain
 
-SHOPPER, RUNS = "One shopper", "One item in every run"
+SHOPPER, QUERY, RUNS = "One shopper", "One query", "One item in every run"
 
 st.title("Overview")
 study = study_with_candidates()
@@ -66,11 +68,13 @@ with steps:
 offer_other_task(study)
 
 with details:
-    shopper = [SHOPPER] if Extra.SHOPPERS in task.extras else []
-    label, tab = url.tabs([*shopper, *PARTS, *([RUNS] if story else [])])
+    case = [SHOPPER] if Extra.SHOPPERS in task.extras else [QUERY] if JUDGEMENTS in task.inputs else []
+    label, tab = url.tabs([*case, *PARTS, *([RUNS] if story else [])])
 with tab:
     if label == SHOPPER:
         shopper_tab(study, comparison, verdict)
+    elif label == QUERY:
+        query_tab(comparison, verdict)
     elif story and label == RUNS:
         show_section(story.section(), "runs")
     else:
