@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 
 from evalcore import compare, train
 from evalcore.domain import Catalogue, InputError, Queries
-from evalcore.features.train.queries import EncodeQueries
+from evalcore.features.train.queries import attach_queries
 from evalcore.features.train.workflow import Train
 from evalcore.pretrain import complete_settings, train_run
 from evalcore.pretrain.prompts import prompt_for, run_version
@@ -220,8 +220,11 @@ def test_each_side_gets_its_own_prompt_and_changed_queries_never_keep_old_vector
         "m: The prompt 'query: ' went before each query.",
     ]
     study.update(queries=Queries(pd.Index(["q"]), pd.Index(["power drill"])))
-    assert not EncodeQueries().result(study).candidates["m"].has("queries")
-    (run,) = EncodeQueries().run(study).load_candidate("m").runs
+    left = attach_queries(study)
+    assert not study.candidates["m"].has("queries")
+    left.finish()
+    assert not attach_queries(study)
+    (run,) = study.load_candidate("m").runs
     np.testing.assert_allclose(run.queries.vectors, by_hand(bare, ["query: power drill"]), atol=1e-5)
 
 

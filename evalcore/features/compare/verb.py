@@ -11,7 +11,7 @@ from evalcore.features.compare.own.inputs import store_external_results
 from evalcore.features.compare.own.models import models_named
 from evalcore.features.compare.workflow import Compare, metrics_named
 from evalcore.features.health.declarations import declare
-from evalcore.features.train.queries import EncodeQueries
+from evalcore.features.train.queries import attach_queries, encoding_notes
 from evalcore.features.train.workflow import encode_sides
 from evalcore.jobs import Study
 from evalcore.metrics.correction import DEFAULT_CLIP, require_clip
@@ -184,7 +184,12 @@ def compare(
         kept = remembered(study, used, **given, **ranking, **meeting, events=log, use=use, current=current)
         declare(study, trained_on or {})
         store_external_results(study, scores, rankings or {}, options)
-        for note in EncodeQueries(names).finish(study, report) if study.judgements else ():
+        if study.judgements and (left := attach_queries(study, names)):
+            # A model that no longer loads must not stop the others.
+            for failure in study.run(left.jobs, report):
+                warn(f"{failure.label} failed. {failure.error}")
+            attach_queries(study)
+        for note in encoding_notes(study, names or study.candidates):
             warn(note)
         found = replace(workflow, names=names).run(study, report)
     return replace(found, remembered=kept, inputs=tuple(input_paths([given, scores, rankings, options])))

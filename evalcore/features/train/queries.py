@@ -1,53 +1,39 @@
 """The query vectors of the text encoders that a study has run."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from evalcore.domain import Embeddings, Progress
 from evalcore.features.train.jobs import encode_queries
 from evalcore.jobs import Job, Study
 from evalcore.store.refs import RunRef
-from evalcore.study.workflow import Workflow
+from evalcore.study.workflow import Work
 
 
-def query_job(study: Study, settings: Mapping[str, Any]) -> Job[Embeddings]:
+def query_job(study: Study, settings: Mapping[str, Any]) -> Job[Any]:
     """Its key leaves out the settings that only the items' texts read."""
     read = {name: settings[name] for name in ("model", "checksum", "max_tokens") if name in settings}
     return encode_queries.job(study.queries, read).labelled(f"Queries, {settings['model']}")
 
 
-@dataclass(frozen=True)
-class EncodeQueries(Workflow[Study]):
-    """Encode the study's queries for each of the candidates ``names``, or else all, that an encoder made here."""
+def attach_queries(study: Study, names: Collection[str] | None = None) -> Work:
+    """Give each encoder's run the vectors of the study's present queries, or none while those are not encoded.
 
-    names: Collection[str] | None = None
-
-    def jobs(self, study: Study) -> list[Job[Any]]:
-        chosen = [each for name, each in study.candidates.items() if self.names is None or name in self.names]
-        jobs = (_job_for(study, run) for candidate in chosen for run in candidate.runs)
-        return list({job.key: job for job in jobs if job}.values())
-
-    def result(self, study: Study) -> Study:
-        """Give each run its finished query vectors, and drop those of queries that the study no longer holds."""
-
-        def renewed(run: RunRef) -> RunRef:
+    Returns the work that is left for the candidates ``names``, or else for all.
+    """
+    held, new, left = list(study.candidates.values()), [], {}
+    for candidate in held:
+        runs = []
+        for run in candidate.runs:
             job = _job_for(study, run)
-            return replace(run, queries=study.trained_run(job)) if job else run
-
-        held = list(study.candidates.values())
-        new = [replace(each, runs=tuple(map(renewed, each.runs))) for each in held]
-        # Unlike equality, the text of a candidate includes its second tables.
-        if repr(new) != repr(held) and not study.read_only:
-            study.set_candidates(new)
-        return study
-
-    def finish(self, study: Study, progress: Progress) -> list[str]:
-        """Encode what is lacking, and return notes. A model that no longer loads must not stop the others."""
-        lacking = self.on(study).unfinished
-        failures = study.run(lacking, progress) if lacking else []
-        notes = encoding_notes(self.result(study), study.candidates if self.names is None else self.names)
-        return [*notes, *(f"{each.label} failed. {each.error}" for each in failures)]
+            runs.append(replace(run, queries=study.trained_run(job)) if job else run)
+            if job and not runs[-1].queries and (names is None or candidate.name in names):
+                left[job.key] = job
+        new.append(replace(candidate, runs=tuple(runs)))
+    # Unlike equality, the text of a candidate includes its second tables.
+    if repr(new) != repr(held) and not study.read_only:
+        study.set_candidates(new)
+    return Work(study, list(left.values()))
 
 
 def encoding_notes(study: Study, names: Collection[str]) -> list[str]:
@@ -57,7 +43,7 @@ def encoding_notes(study: Study, names: Collection[str]) -> list[str]:
     return [f"{name}: {table.origin.note}" for name, table in tables if table.origin and table.origin.note]
 
 
-def _job_for(study: Study, run: RunRef) -> Job[Embeddings] | None:
+def _job_for(study: Study, run: RunRef) -> Job[Any] | None:
     """A file's word on its origin never chooses a model to load, and query vectors that the user gave stay."""
     origin, is_given = run.origin, run.queries and not run.queries.origin
     if not study.queries or not origin or origin.method != "encoder" or run.file_name or is_given:

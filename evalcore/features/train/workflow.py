@@ -9,7 +9,7 @@ from typing import Any
 from evalcore.domain import InputError, Progress, TrainingError, silent
 from evalcore.domain.embeddings import require_candidate_name
 from evalcore.features.train.jobs import pretrain_run
-from evalcore.features.train.queries import EncodeQueries, query_job
+from evalcore.features.train.queries import attach_queries, query_job
 from evalcore.features.train.result import TrainedRuns
 from evalcore.features.train.sweep import sweep, swept_settings
 from evalcore.jobs import Job, Study
@@ -98,7 +98,7 @@ class Train(Workflow[TrainedRuns]):
 
     def result(self, study: Study) -> TrainedRuns | None:
         jobs = self.jobs(study)
-        EncodeQueries().result(study)
+        attach_queries(study)
         return TrainedRuns(study, jobs) if Work(study, jobs).count("done") else None
 
     def run(self, study: Study, progress: Progress = silent) -> TrainedRuns:
@@ -107,7 +107,7 @@ class Train(Workflow[TrainedRuns]):
         study.run([*self.query_jobs(study), *jobs], progress)
         if len(training.failures) == len(jobs):
             raise TrainingError(next(iter(training.failures.values())))
-        EncodeQueries().result(study)
+        attach_queries(study)
         return training
 
     def _name_of(self, member: Mapping[str, Any]) -> str:
@@ -134,9 +134,8 @@ def encode_sides(study: Study, models: str | Sequence[str], progress: Progress) 
     ]
     jobs = [job for each in trainings for job in each.jobs(study)]
     # The queries are few, so a model that cannot load says so before the others have read the whole catalogue.
-    Work(study, [job for each in trainings for job in each.query_jobs(study)]).finish(
-        part_of(progress, 0, 0.1)
-    )
+    first = [job for each in trainings for job in each.query_jobs(study)]
+    Work(study, first).finish(part_of(progress, 0, 0.1))
     Work(study, jobs).finish(part_of(progress, 0.1, 1))
     return [str(job.candidate) for job in jobs]
 

@@ -8,6 +8,7 @@ import streamlit as st
 from evalcore import Comparison
 from evalcore.domain.wording import counted, quoted
 from evalcore.features.compare.shoppers.queries import Searches
+from evalcore.features.compare.shoppers.workflow import at_random
 from evalcore.tasks.table import baseline_title
 from evalcore.tasks.task import is_baseline, is_random
 from evalcore.ui import url
@@ -33,7 +34,7 @@ def query_tab(comparison: Comparison, verdict: Verdict) -> None:
     lists = {
         f"Where {titles[first]} and {titles[name]} differ most": searches.most_different(first, name)
         for name in rivals
-    } | {"Drawn at random": (drawn := searches.at_random())}
+    } | {"Drawn at random": (drawn := list(searches.scores.index[at_random(len(searches.scores))]))}
     asked = url.chosen("query", searches.titles, drawn[0])
     listed = [asked, *(query for each in lists.values() for query in each), *islice(searches.titles, _LISTED)]
     with finder:
@@ -54,16 +55,9 @@ def query_tab(comparison: Comparison, verdict: Verdict) -> None:
     for column, name in zip(st.columns(len(titles), border=True), titles, strict=True):
         lines = [_graded(title, grade, grades.max()) for title, grade in searches.top(name, query)]
         show_top_ten(column, titles[name], f"NDCG@10 {searches.scores.at[query, name]:.2f}", lines)
-    tallies = "".join(
-        f" {titles[first]} is ahead of {titles[name]} on {searches.n_ahead(first, name):,} "
-        f"and behind on {searches.n_ahead(name, first):,}."
-        for name in rivals
-    )
     st.caption(
-        plain(
-            f"One query proves nothing: there are {len(searches.titles):,}.{tallies} "
-            "These are first runs. Tied items stand in any order, and NDCG takes the mean over their orders."
-        )
+        f"One query proves nothing: the verdict rests on {len(searches.titles):,}. These are first runs. "
+        "Tied items stand in any order, and NDCG takes the mean over their orders."
     )
 
 

@@ -10,7 +10,7 @@ from evalcore.domain.leak import QUESTION
 from evalcore.domain.wording import first_sentence, without_flags
 from evalcore.features.compare.views import viewed
 from evalcore.features.compare.workflow import Compare
-from evalcore.features.train.queries import EncodeQueries
+from evalcore.features.train.queries import attach_queries
 from evalcore.study.workflow import revision
 from evalcore.tasks.table import TASKS
 from evalcore.ui.compare.view import View
@@ -24,7 +24,10 @@ from evalcore.verdict.verdict import Verdict
 
 def scored(study: Study, view: View) -> Comparison:
     """Start the scores that are missing. The page ends here, on their progress, until there are some."""
-    _encode_queries(study)
+    # This waits for a click, since a model may be downloaded.
+    if study.judgements and (left := attach_queries(study)):
+        st.caption("The study's text encoders have not read these queries yet.")
+        start_button(left, "Encode the queries", "encode-queries")
     workflow, task, now = view.workflow, view.task, revision(study)
     unasked = study.memo(("unasked", now, view.alpha), lambda: Compare(alpha=view.alpha).on(study))
     # A read-only study holds some results in memory alone, where they come and go unrecorded.
@@ -49,13 +52,6 @@ def scored(study: Study, view: View) -> Comparison:
     if task not in comparison.tasks:
         stop_at(f"No candidate has a score for the {task} task.", label="Check the data")
     return _with_warning(comparison)
-
-
-def _encode_queries(study: Study) -> None:
-    """Queries that came after an encoder's run, or have changed, wait for a click, since a model may be downloaded."""
-    if study.judgements and not (work := EncodeQueries().on(EncodeQueries().result(study))).done:
-        st.caption("The study's text encoders have not read these queries yet.")
-        start_button(work, "Encode the queries", "encode-queries")
 
 
 def _with_warning(comparison: Comparison) -> Comparison:

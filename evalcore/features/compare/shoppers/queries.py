@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from evalcore.domain import Catalogue
 from evalcore.features.compare.comparison import Comparison
-from evalcore.features.compare.shoppers.workflow import at_random, most_different, titles_of
+from evalcore.features.compare.shoppers.workflow import most_different, titles_of
 from evalcore.metrics.cases import unit_scores
 from evalcore.tasks.search.cases import TOP, SearchCases, SearchOutcome
 
@@ -44,16 +43,10 @@ class Searches:
         scores = {name: unit_scores(f"ndcg@{TOP}", outcome) for name, outcome in self.outcomes.items()}
         return pd.DataFrame(scores, self.cases.query_ids)
 
-    def at_random(self) -> list[str]:
-        return list(self.cases.query_ids[at_random(len(self.cases))])
-
     def most_different(self, first: str, second: str) -> list[str]:
         return list(
             self.cases.query_ids[most_different((self.scores[first] - self.scores[second]).to_numpy())]
         )
-
-    def n_ahead(self, first: str, second: str) -> int:
-        return int(np.sum(self.scores[first] > self.scores[second] + 1e-9))
 
     def grades(self, query: str) -> pd.Series:
         """Return the grades of the query's judged items, by item id."""
