@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import streamlit as st
-from evalcore.tasks.search.task import JUDGEMENTS
 
 from evalcore.domain.wording import without_flags
 from evalcore.features.compare.sections import PARTS, Focus, answer_section, lift_sections
 from evalcore.tasks.inputs import LOG
+from evalcore.tasks.search.task import JUDGEMENTS
 from evalcore.tasks.table import TASKS
 from evalcore.tasks.task import Extra
 from evalcore.ui import url

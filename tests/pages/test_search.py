@@ -15,7 +15,7 @@ def demo(tmp_path_factory):
 
 
 def test_the_demo_has_the_planted_order_with_keywords_between_its_best_and_worst(demo):
-    scores = {row.candidate: row.value for row in demo[1].table("search", "vector-search")}
+    scores = {row.candidate: row.score.value for row in demo[1].table("search", "vector-search")}
     assert scores["sharp"] > scores["blurred"] > scores["noisy"]
     assert scores["sharp"] > scores[BM25] > scores["noisy"]
     assert not demo[1].serious
@@ -24,7 +24,7 @@ def test_the_demo_has_the_planted_order_with_keywords_between_its_best_and_worst
 def test_the_queries_shown_add_up_to_the_verdict_and_favour_both_sides(demo):
     searches = Searches.of(demo[1], "vector-search")
     for row in demo[1].table("search", "vector-search"):
-        assert searches.scores[row.candidate].mean() == pytest.approx(row.value)
+        assert searches.scores[row.candidate].mean() == pytest.approx(row.score.value)
     gaps = searches.scores["sharp"] - searches.scores[BM25]
     assert gaps[searches.most_different("sharp", BM25)].tolist() == [*gaps.nlargest(2), *gaps.nsmallest(2)]
 

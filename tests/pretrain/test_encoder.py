@@ -295,7 +295,7 @@ def test_compare_goes_from_texts_to_a_verdict_and_never_encodes_twice(tmp_path, 
     files["catalogue"] = Catalogue(catalogue().table.loc[items, ["title"]])
     first = compare(encoders=",".join(models), study=study, **files)
     # Each query is its item's very text, which any encoder finds.
-    assert [(row.candidate, row.value) for row in first.verdict("search").fair] in (
+    assert [(row.candidate, row.score.value) for row in first.verdict("search").fair] in (
         [("a", 1), ("b", 1)],
         [("b", 1), ("a", 1)],
     )
