@@ -43,9 +43,17 @@ def joint_rotations(moments: Moments) -> Matrix:
 
 
 def align_to(new: Embeddings, old: Embeddings) -> Embeddings:
-    """Return all of ``new``, added items too, in the coordinates, scale and dimension of ``old``."""
+    """Return all of ``new``, added items too, in the coordinates, scale and dimension of ``old``.
+
+    Its query and user vectors go through the same mapping.
+    """
     fits = _Fits(SharedItems.of([old, new]))
-    return Embeddings(new.item_ids, fits.mapped(fits.steady()[0], np.arange(len(new))), new.origin)
+    mapping = fits.steady()[0]
+
+    def mapped(table: Embeddings) -> Embeddings:
+        return Embeddings(table.item_ids, fits.mapped(mapping, np.arange(len(table)), table), table.origin)
+
+    return mapped(new).with_tables(**{kind: mapped(table) for kind, table in new.tables.items()})
 
 
 def align_on_all(pair: SharedItems) -> Embeddings:
@@ -74,11 +82,24 @@ def align_held_out(pair: SharedItems) -> Embeddings:
 
 
 def consensus(runs: Sequence[Embeddings]) -> Embeddings:
-    """Return each item's mean over the aligned runs that have it, in the first run's frame."""
+    """Return each item's mean over the aligned runs that have it, in the first run's frame.
+
+    Query and user vectors that all runs have are turned with their items, and averaged too.
+    """
+    items = _mean(runs, _in_first_frame(SharedItems.of(runs)))
+    kinds = [kind for kind in runs[0].tables if all(kind in run.tables for run in runs)]
+    turned = [align_to(run, items).tables for run in runs if kinds]
+    tables = {kind: [each[kind] for each in turned] for kind in kinds}
+    return items.with_tables(
+        **{kind: _mean(own, (each.vectors for each in own)) for kind, own in tables.items()}
+    )
+
+
+def _mean(runs: Sequence[Embeddings], in_one_frame: Iterator[Table]) -> Embeddings:
     item_ids = runs[0].item_ids.append([run.item_ids for run in runs[1:]]).unique()
     total = Embeddings(item_ids, np.zeros((len(item_ids), runs[0].dim), np.float32))
     counts = np.zeros((len(item_ids), 1), np.float32)
-    for run, aligned in zip(runs, _in_first_frame(SharedItems.of(runs)), strict=True):
+    for run, aligned in zip(runs, in_one_frame, strict=True):
         rows = total.rows_for(run.item_ids)
         total.vectors[rows] += aligned
         counts[rows] += 1
@@ -172,9 +193,11 @@ class _Fits:
         scale = float(np.sqrt(self.squares[0][places].sum() / length)) if length > 0 else 1.0
         return lambda vectors: turn(vectors) * scale
 
-    def mapped(self, mapping: Turn, rows: NDArray[np.int64]) -> NDArray[np.float32]:
-        """Map these rows of the second run. The factor between two versions' units may need float64."""
-        vectors, precision = self.pair.runs[1].vectors, self.pair.precision
+    def mapped(
+        self, mapping: Turn, rows: NDArray[np.int64], table: Embeddings | None = None
+    ) -> NDArray[np.float32]:
+        """Map these rows of the ``table``, or else the second run. The factor between their units may need float64."""
+        vectors, precision = (table or self.pair.runs[1]).vectors, self.pair.precision
         return np.vstack(
             [mapping(vectors[part].astype(precision)).astype(np.float32) for part in _blocks(rows)]
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from evalcore.domain.digest import digest_of
-from evalcore.domain.embeddings import Derived, Parent, log_key_of
+from evalcore.domain.embeddings import SECOND_TABLES, Derived, Parent, log_key_of
 from evalcore.features.derive.recipe import Recipe
 from evalcore.features.health.declarations import Declaration, declarations
 from evalcore.features.health.leaks import leak_of_run
@@ -49,6 +49,22 @@ def children_of(study: Study, families: Iterable[tuple[Sequence[str], Sequence[R
             children.append(Child(name, recipe, origins, bool(same) and len(held[name].runs) == len(made)))
     # Two parents with equal vectors would both lay claim to one held child.
     return list({child.name: child for child in children}.values())
+
+
+def parent_tables(study: Study, origin: Derived) -> dict[str, tuple[Parent, ...]]:
+    """Return, of each kind of second table that all of a run's parents have, the parents' own."""
+    held, said = study.candidates, declarations(study)
+    runs = [next(run for run in held[one.name].runs if run.digest == one.digest) for one in origin.parents]
+
+    def parent(name: str, table: RunRef) -> Parent:
+        own = said.get(table.digest, Declaration(""))
+        return Parent(name, table.digest, table.n_items, table.dim, table.origin, own.text, "", own.log_key)
+
+    return {
+        kind: tuple(parent(one.name, run.tables[kind]) for one, run in zip(origin.parents, runs, strict=True))
+        for kind in SECOND_TABLES
+        if all(kind in run.tables for run in runs)
+    }
 
 
 def _how_made(origin: Derived) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.domain import Candidate
-from evalcore.domain.embeddings import bytes_per_item, precision_of
+from evalcore.domain.embeddings import SECOND_TABLES, bytes_per_item, precision_of
 from evalcore.domain.wording import counted, listed, quoted
 from evalcore.features.derive.jobs import transform_job
 from evalcore.features.derive.plan import Child
@@ -75,6 +75,9 @@ class Derivation(Result):
                 yield f"{name} saw the test events, and so has all that is derived from it."
             if (spare := len(held[parent.name].runs) - len(child.origins)) > 0:
                 yield f"Left out {counted(spare, 'run')} of {name} with no partner to join."
+            for kind, title in SECOND_TABLES.items():
+                if held[parent.name].has(kind) and kind not in run.tables:
+                    yield f"{quoted(child.name)} has no {title}, since only some of its parts have them."
             if lacking := run.n_items - parent.n_items:
                 yield f"{name} lacks {lacking:,} of the {run.n_items:,} joined items, which get zeros for its part."
         if (fitted := self._study.result(transform_job(child.origins[0]))) and fitted.n_shortened:

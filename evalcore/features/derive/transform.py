@@ -56,6 +56,19 @@ class Transform:
         item_ids, vectors = _side_by_side(runs, self.mean)
         return item_ids, np.concatenate([self.apply(block) for block in _blocks(vectors)])
 
+    def of_tables(self, tables: Sequence[Embeddings], kind: str) -> tuple[pd.Index, Matrix]:
+        """Return the ids and the vectors of the derived run's ``queries`` or ``users``.
+
+        Moving all items changes no order by inner product, but moving a user would, so users are not centred. A
+        row's length changes no order either, so under int8 each fills the whole range of codes.
+        """
+        own = replace(self, mean=np.zeros_like(self.mean)) if kind == "users" else self
+        if self.precision != "int8":
+            return own.of_runs(tables)
+        ids, values = replace(own, precision="float32").of_runs(tables)
+        steps = _peaks(values)[:, None] / _LARGEST_CODE
+        return ids, np.rint(values / np.where(steps > 0, steps, 1)).astype(np.int8) * np.float32(self.scale)
+
 
 def fit_transform(runs: Sequence[Embeddings], recipe: Recipe) -> Transform:
     """Several runs are joined: each is centred, and scaled so that its root mean squared length is its weight."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.domain import Progress
-from evalcore.features.derive.files import candidate_files, free_folders
+from evalcore.features.derive.files import free_folders, write_files
 from evalcore.features.derive.result import Derivation
 from evalcore.features.derive.workflow import Derive, Dims, Weights
 from evalcore.jobs import Study
@@ -13,7 +13,6 @@ from evalcore.present.progress import shown_progress
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import folder_of, store_inputs
-from evalcore.study.outputs import write_file
 from evalcore.study.settings import SPLITTING, remembered, require_applied, warn_idle
 
 
@@ -62,10 +61,9 @@ def derive(
         names = store_inputs(study, candidates=candidates, options=options).names
         workflow = replace(workflow, names=names or ())
         inputs, children = [candidates, options], workflow.children(study)
-        folders = {} if out is None else free_folders(Path(out), children, inputs, force, study_folder)
+        folders = {} if out is None else free_folders(study, Path(out), children, inputs, force, study_folder)
         kept = remembered(study, SPLITTING)
         derivation = workflow.run(study, report)
     for name, folder in folders.items():
-        for file, content in candidate_files(study, name):
-            write_file(folder / file, content)
+        write_files(study, name, folder)
     return replace(derivation, _folders=folders, remembered=kept)

@@ -11,14 +11,15 @@ from evalcore.domain import Candidate, Embeddings, InputError, Progress, silent
 from evalcore.domain.embeddings import Derived
 from evalcore.domain.wording import comma_list
 from evalcore.features.derive.jobs import transform_job, tune_join
-from evalcore.features.derive.plan import Child, children_of
+from evalcore.features.derive.plan import Child, children_of, parent_tables
 from evalcore.features.derive.recipe import Recipe, recipes_of, usual_recipes
 from evalcore.features.derive.result import Derivation
 from evalcore.features.health.leaks import leak_checks
 from evalcore.jobs import Job, Study
 from evalcore.scores import SCORES
+from evalcore.store.refs import RunRef
 from evalcore.study.workflow import Workflow, part_of
-from evalcore.tasks.uses import DEFAULT_USE
+from evalcore.tasks.uses import DEFAULT_USE, TWO_TOWER
 
 MOST_CHILDREN = 64
 AUTO = "auto"
@@ -136,6 +137,8 @@ class Derive(Workflow[Derivation]):
                 "(evalcore compare --log FILE --study DIR) and name it (--study), or give the weights as numbers."
             )
         use = self.use or study.note("use") or DEFAULT_USE
+        if use == TWO_TOWER:
+            raise InputError(f"Weights cannot be tuned for the use {use}. Give them as numbers.")
         score = next(score.name for score in SCORES.of("recommend") if score.use == use)
         runs = tuple(study.candidates[name].runs[0] for name in self._names(study))
         return tune_join.job(score, runs, study.log_split()).labelled("Tuning the weights")
@@ -158,7 +161,13 @@ def _derived_run(study: Study, origin: Derived) -> Embeddings:
     job = transform_job(origin)
     transform = study.compute(job)
     item_ids, vectors = transform.of_runs([study.load(run) for run in job.arguments["runs"]])
-    return Embeddings(item_ids, vectors, replace(origin, scale=transform.scale))
+    origin, tables = replace(origin, scale=transform.scale), {}
+    for kind, parents in parent_tables(study, origin).items():
+        made = transform.of_tables(
+            [study.load(RunRef(one.digest, one.n_items, one.dim)) for one in parents], kind
+        )
+        tables[kind] = Embeddings(*made, replace(origin, parents=parents))
+    return Embeddings(item_ids, vectors, origin).with_tables(**tables)
 
 
 def _dims(step: str, given: Any) -> list[int]:

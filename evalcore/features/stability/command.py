@@ -1,5 +1,6 @@
 """``evalcore stability`` and ``evalcore ship``."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -63,7 +64,7 @@ def stability_command(
     _require_output(consensus, "consensus", [runs, catalogue, log, options], force)
     found = call_verb(evalcore.stability, locals())
     if consensus:
-        _write(found.consensus(), consensus, "consensus")
+        _write(found.consensus(), consensus, "consensus", [runs, catalogue, log, options], force)
     print_result(found, as_json)
 
 
@@ -119,7 +120,7 @@ def ship_command(
     if aligned and aligned.exists() and not (found.ship or force):
         warn(f"{aligned} is left as it was, since the answer is not yes. To replace it anyway, pass --force.")
     elif aligned:
-        _write(found.aligned(), aligned, "aligned")
+        _write(found.aligned(), aligned, "aligned", [old, new, catalogue, log, options], force)
     print_result(found, as_json)
     if not found.ship:
         raise typer.Exit(1)
@@ -135,8 +136,20 @@ def _require_output(path: Path | None, recipe: str, inputs: list[object], force:
         warn_idle(f"--{recipe}", force=force)
 
 
-def _write(vectors: "Embeddings", path: Path, recipe: str) -> None:
+def _write(vectors: "Embeddings", path: Path, recipe: str, inputs: list[object], force: bool) -> None:
+    """Query and user vectors go beside the items. Those of an earlier run must not stay beside new items."""
+    from evalcore.domain.embeddings import SECOND_TABLES
     from evalcore.readers.export import embeddings_parquet
-    from evalcore.study.outputs import marked, write_file
+    from evalcore.study.outputs import marked, recipe_of, write_file
 
+    beside = {kind: path.with_stem(f"{path.stem}-{kind}") for kind in SECOND_TABLES}
+    for kind in vectors.tables:
+        _require_output(beside[kind], f"{recipe} {kind}", inputs, force)
     write_file(path, marked(embeddings_parquet(vectors), recipe))
+    for kind, place in beside.items():
+        if table := vectors.tables.get(kind):
+            warn(f"Wrote {write_file(place, marked(embeddings_parquet(table), f'{recipe} {kind}'))}.")
+        else:
+            with suppress(OSError, ValueError):
+                if recipe_of(place) == f"{recipe} {kind}":
+                    place.unlink()

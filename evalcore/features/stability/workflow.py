@@ -109,7 +109,7 @@ class CheckVersion(Workflow[ShipCheck]):
         if None in measures:
             return None
         soundness, change, match = measures
-        old, new = (study.load(side[0]) for side in plan.versions(study, self.old, self.new))
+        old, new = (study.load_run(side[0]) for side in plan.versions(study, self.old, self.new))
         swaps = self.swaps.result(study)
         tested = {swap.model for swap in swaps}
         return ShipCheck(

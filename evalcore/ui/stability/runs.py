@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Study
 from evalcore.domain import Embeddings
+from evalcore.domain.embeddings import SECOND_TABLES
 from evalcore.domain.file_names import file_name
 from evalcore.features.stability.choices import featured_candidate, reads_log, swap_models, working_candidate
 from evalcore.features.stability.drift.swap import Swap
@@ -72,8 +74,13 @@ def choose_swap(study: Study, key: str, old: str, new: str | None = None) -> Swa
     return next(iter(test.result(study)), None)
 
 
-def offer_vectors(label: str, name: str, make: Callable[[], Embeddings]) -> None:
+def offer_vectors(label: str, name: str, make: Callable[[], Embeddings], *runs: Embeddings) -> None:
+    """Offer what is made of these runs, with the second tables that all of them have."""
     download_button(label, lambda: embeddings_parquet(make()), f"{file_name(name)}.parquet")
+    for kind, title in SECOND_TABLES.items():
+        if all(kind in run.tables for run in runs):
+            content = partial(lambda kind: embeddings_parquet(make().tables[kind]), kind)
+            download_button(f"Their {title}", content, f"{file_name(name)}-{kind}.parquet")
 
 
 def swap_tab(study: Study, name: str, found: RunStability) -> None:
@@ -92,7 +99,7 @@ def swap_tab(study: Study, name: str, found: RunStability) -> None:
         "**The fix:** align every new run to the one that the model was fitted on (under *Ship a new version*), "
         "or refit the model. The consensus, the mean of the aligned runs, is steadier than any one of them."
     )
-    offer_vectors("Download the consensus", f"{name}-consensus", found.consensus)
+    offer_vectors("Download the consensus", f"{name}-consensus", found.consensus, *found.shared.runs)
 
 
 def item_tab(found: RunStability, item: str) -> None:

@@ -69,7 +69,7 @@ def ship_tab(study: Study) -> None:
         show_section(replace(answer, answer=""))
         if found.ship is None and found.has_log and found.leak != "clear":
             question_panel(study, [new], expanded=found.tests_a_recommender)
-        offer_vectors("The new vectors, aligned to the old", f"{new}-aligned", found.aligned)
+        offer_vectors("The new vectors, aligned to the old", f"{new}-aligned", found.aligned, found.new)
     with items_side:
         show_section(replace(moved, tables=()))
     show_with_items(replace(moved, answer="", figure=None))
