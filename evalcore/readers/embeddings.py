@@ -1,11 +1,16 @@
 """A table as one or several runs of vectors, and which of its columns hold ids, runs and dimensions."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
 from os.path import commonprefix
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -14,18 +19,8 @@ from evalcore.domain import Candidate, Embeddings, InputError
 from evalcore.domain.embeddings import finite_rows
 from evalcore.domain.ids import as_ids
 from evalcore.readers import limits, names
-from evalcore.readers.cells import (
-    as_text,
-    flaw,
-    is_bytes,
-    is_number,
-    mask,
-    matches,
-    parse_ids,
-    parse_numbers,
-    repeated,
-)
-from evalcore.readers.options import Question, ReadOptions, listed
+from evalcore.readers.cells import as_text, flaw, is_bytes, mask, matches, parse_ids, parse_numbers, repeated
+from evalcore.readers.options import NO_COLUMN, Question, ReadOptions, listed, quoted
 from evalcore.readers.roles import Roles, distinct_share, has_fractions, is_empty, is_numeric, is_vector
 from evalcore.readers.source import natural_order
 from evalcore.readers.table import INDEX, RawTable, Remarks
@@ -34,13 +29,14 @@ from evalcore.readers.vector_cells import Vectors, bits_settled, parse_vectors
 Groups = dict[tuple[str, str], NDArray[np.int64] | slice]
 """The rows of each candidate and run."""
 SHARD_OVERLAP = 0.2  # An export by pages may repeat a few rows.
+_NUMBERED_AGAIN = r"\D*\d+(\.\d|_[xy]| \(column \d+\))?"
 
 
 def build_candidates(
     table: RawTable, name: str, options: ReadOptions, remarks: Remarks, get_ids: Callable[[int], pa.Array]
 ) -> list[Candidate]:
     """``get_ids`` supplies so many ids, should the table have none."""
-    roles = Roles(table, "embeddings", options, remarks)
+    roles = Roles(table, "embeddings", _without_id_list_roles(options, table), remarks)
     dimensions = find_vector_columns(table, roles, options)
     if options.ids is not None and roles.found.get("item") == INDEX and "item" not in roles.settled:
         del roles.found["item"]
@@ -54,21 +50,69 @@ def build_candidates(
     if table.origin is None:
         is_raw = "vector" in roles.found and is_bytes(table.columns[roles.found["vector"]].type)
         vectors = bits_settled(vectors, is_raw, options.packed_bits, remarks)
+    if len(dimensions) > 2 and not options.column("embeddings", "vector"):
+        _ask_about_prices(vectors.matrix, dimensions, table)
     groups = _groups(table, roles, ids)
+    roles.show(dimensions)
+    if dimensions:
+        span = f"vector = {quoted(dimensions[0])} to {quoted(dimensions[-1])} ({len(dimensions):,} columns)"
+        remarks.shown = span + ", " * bool(roles.found) + remarks.shown
     if ids is None:
         ids = _borrowed_ids(table, groups, get_ids)
-    runs = _clean_runs(table, ids, vectors, groups, options)
-    runs = runs or _sifted_runs(table, ids, vectors, groups, options, remarks)
-    if not options.drop_zero:
-        zero = _zero_rows(vectors.matrix) & (vectors.lengths == vectors.matrix.shape[1])
-        for text in flaw(zero, "vectors are all zero", ids):
-            remarks.note(f"{text[:-1]}. They were kept (--drop-zero).")
+    zero = (vectors.matrix[:, 0] == 0) & (vectors.lengths == vectors.matrix.shape[1])
+    zero[zero] = ~vectors.matrix[zero].any(axis=1)
+    runs: list[Embeddings] = []
+    # ``Embeddings`` validates, so a sound file is checked only once.
+    if not (table.flaws or options.drop_zero or (vectors.lengths != vectors.matrix.shape[1]).any()):
+        with suppress(InputError):
+            runs = [_run(table, ids, vectors, rows) for rows in groups.values()]
+    if not runs:
+        keep, places = _sound_rows(table, ids, vectors, groups, options, remarks), np.arange(len(ids))
+        keep &= ~(zero & options.drop_zero)
+        if not all(keep[rows].any() for rows in groups.values()):
+            raise InputError("No sound vector is left in one of its runs. Export the vectors again.")
+        runs = [_run(table, ids, vectors, places[rows][keep[rows]]) for rows in groups.values()]
+    for text in flaw(zero, "vectors are all zero", ids):
+        remarks.note(
+            f"Left out: {text}" if options.drop_zero else f"{text[:-1]}. They were kept (--drop-zero)."
+        )
     candidates: dict[str, list[Embeddings]] = {}
     for (candidate, _), run in zip(groups, runs, strict=True):
         candidates.setdefault(candidate or name, []).append(run)
     if len(groups) > 1:
         remarks.note(f"It holds {len(groups):,} runs of {len(candidates):,} candidate(s).")
     return [Candidate(key, tuple(found)) for key, found in candidates.items()]
+
+
+def _without_id_list_roles(options: ReadOptions, table: RawTable) -> ReadOptions:
+    """The row, and the item of vectors that have an id list, name columns of that list."""
+    is_idless = options.ids is not None or table.columns.keys() <= {"run", "embedding"}
+    is_listed = is_idless and options.column("embeddings", "item") not in (*table.columns, NO_COLUMN)
+    foreign = ("row", "item") if is_listed else ("row",)
+    return replace(
+        options, columns={key: name for key, name in options.columns.items() if not key.endswith(foreign)}
+    )
+
+
+def _ask_about_prices(matrix: NDArray[np.float32], dimensions: list[str], table: RawTable) -> None:
+    """A price or a count is never negative, stops at cents, and dwarfs the true dimensions."""
+    sample = np.nan_to_num(matrix[:: len(matrix) // 1000 + 1].astype(float), posinf=0, neginf=0)
+    is_round = np.isclose(sample, sample.round(2), rtol=1e-6).all(axis=0) & (sample.min(axis=0) >= 0)
+    odd = is_round & (sample.std(axis=0) > 10 * np.median(sample.std(axis=0)))
+    if odd.any() and is_round.mean() < 0.5 and len(sample) > 5:
+        doubt = f"Column {quoted(dimensions[odd.argmax()])} reaches {sample[:, odd.argmax()].max():,g}"
+        kept = [name for name, is_odd in zip(dimensions, odd, strict=True) if not is_odd]
+        raise _which_dimensions(f"{doubt}, as a price or a count would.", table, kept, dimensions)
+
+
+def _which_dimensions(doubt: str, table: RawTable, *choices: list[str]) -> Question:
+    def spans(chosen: list[str]) -> str:
+        stretches = [list(run) for is_in, run in groupby(table.columns, set(chosen).__contains__) if is_in]
+        return ",".join(f"{run[0]}..{run[-1]}" for run in stretches)
+
+    flags = " or ".join(f"--column {shlex.quote(f'embeddings.vector={spans(each)}')}" for each in choices)
+    text = f"{doubt} Which columns are the dimensions?"
+    return Question(text, f"Say so with {flags}.", "embeddings.vector", list(map(spans, choices)))
 
 
 def join_shards(runs: Sequence[Embeddings], overlap: float = 0.0) -> list[Embeddings]:
@@ -107,13 +151,7 @@ def _stacked(table: RawTable, dimensions: list[str]) -> Vectors:
     matrix = np.empty((len(table), len(dimensions)), np.float32)
     # Writing a few columns at a time keeps the transposition in the cache.
     for start in range(0, len(dimensions), 16):
-        columns = [table.columns[name] for name in dimensions[start : start + 16]]
-        block = [
-            column.to_numpy(zero_copy_only=False)
-            if is_number(column.type) and not pa.types.is_decimal(column.type)
-            else parse_numbers(column, decimal_comma=True)
-            for column in columns
-        ]
+        block = [parse_numbers(table.columns[name], True) for name in dimensions[start : start + 16]]
         with np.errstate(over="ignore"):
             matrix[:, start : start + 16] = np.array(block, np.float32).T
     return Vectors(matrix, np.full(len(table), len(dimensions)))
@@ -123,9 +161,8 @@ def _groups(table: RawTable, roles: Roles, ids: pa.Array | None) -> Groups:
     present = [role for role in ("candidate", "run") if role in roles.found]
     # Where no id repeats, a column called "model" describes the product and not the embeddings.
     if present and ids is not None and not roles.settled & {*present} and len(pc.unique(ids)) == len(ids):
-        for role in present:
-            del roles.found[role]
-        present = []
+        while present:
+            del roles.found[present.pop()]
     if not present:
         lengths = table.file_lengths
         # Files that each hold most of the ids are runs, even if they are named as shards.
@@ -133,28 +170,17 @@ def _groups(table: RawTable, roles: Roles, ids: pa.Array | None) -> Groups:
             pieces = np.split(np.arange(len(table)), np.cumsum(lengths)[:-1])
             return {("", str(number)): rows for number, rows in enumerate(pieces)}
         return {("", ""): slice(None)}
-    keys: dict[str, pa.Array] = {
-        role: as_text(table.columns[roles.found[role]]).fill_null("") for role in present
-    }
-    blank = pa.repeat("", len(table))
-    grouped = pa.table({"candidate": blank, "run": blank, **keys, "rows": np.arange(len(table))})
-    grouped = grouped.group_by(["candidate", "run"], use_threads=False).aggregate([("rows", "list")])
-    limits.require_at_most(len(grouped), limits.MAX_FILES, "runs")
-    found = zip(
-        grouped["candidate"].to_pylist(), grouped["run"].to_pylist(), grouped["rows_list"], strict=True
-    )
-    ordered = sorted(found, key=lambda group: (natural_order(group[0]), group[0], natural_order(group[1])))
-    return {(candidate, run): rows.values.to_numpy() for candidate, run, rows in ordered}
+    keys = {role: as_text(table.columns[roles.found[role]]).fill_null("").to_pandas() for role in present}
+    rows = pd.DataFrame({"candidate": "", "run": ""} | keys).groupby(["candidate", "run"]).indices
+    limits.require_at_most(len(rows), limits.MAX_FILES, "runs")
+    order = sorted(rows, key=lambda key: (natural_order(key[0]), key[0], natural_order(key[1])))
+    return {key: rows[key] for key in order}
 
 
 def _borrowed_ids(table: RawTable, groups: Groups, get_ids: Callable[[int], pa.Array]) -> pa.Array:
     """Ids by position in each run, for a table that has none of its own."""
     if table.flaws:
-        raise InputError(
-            f"{table.flaws[0]} With no ids in the file, leaving rows out would shift them: mend it."
-        )
-    if len(groups) == 1:
-        return get_ids(len(table))
+        raise InputError(f"{table.flaws[0]} Mend them: with no ids, leaving rows out would shift the rest.")
     places = np.arange(len(table))
     sizes = {len(places[rows]) for rows in groups.values()}
     if len(sizes) > 1:
@@ -164,33 +190,15 @@ def _borrowed_ids(table: RawTable, groups: Groups, get_ids: Callable[[int], pa.A
     return get_ids(*sizes).take(places)
 
 
-def _zero_rows(matrix: NDArray[np.float32]) -> NDArray[np.bool_]:
-    zero = matrix[:, 0] == 0
-    zero[zero] = ~matrix[zero].any(axis=1)
-    return zero
-
-
 def _run(table: RawTable, ids: pa.Array, vectors: Vectors, rows: NDArray[np.int64] | slice) -> Embeddings:
     run_ids = as_ids(ids if isinstance(rows, slice) else ids.take(rows))
     limits.require_at_most(len(run_ids), limits.MAX_ITEMS, "vectors")
     return Embeddings(run_ids, vectors.matrix[rows], table.origin)
 
 
-def _clean_runs(
-    table: RawTable, ids: pa.Array, vectors: Vectors, groups: Groups, options: ReadOptions
-) -> list[Embeddings]:
-    """The runs of a sound file, or nothing. ``Embeddings`` validates, so a sound file is checked only once."""
-    if table.flaws or options.drop_zero or (vectors.lengths != vectors.matrix.shape[1]).any():
-        return []
-    try:
-        return [_run(table, ids, vectors, rows) for rows in groups.values()]
-    except InputError:
-        return []
-
-
-def _sifted_runs(
+def _sound_rows(
     table: RawTable, ids: pa.Array, vectors: Vectors, groups: Groups, options: ReadOptions, remarks: Remarks
-) -> list[Embeddings]:
+) -> NDArray[np.bool_]:
     dim = vectors.matrix.shape[1]
     ragged = (vectors.lengths != dim) & (vectors.lengths > 0)
     not_finite = ~finite_rows(vectors.matrix)
@@ -219,15 +227,7 @@ def _sifted_runs(
         )
     remarks.drop_or_ask([*table.flaws, *flaws], options)
     remarks.dropped.update({key: int(bad.sum()) for key, (bad, _) in problems.items() if bad.any()})
-    keep &= ~repeats
-    if options.drop_zero:
-        zero = _zero_rows(vectors.matrix) & keep
-        for text in flaw(zero, "vectors are all zero", ids):
-            remarks.note(f"Left out: {text}")
-        keep &= ~zero
-    if not all(keep[rows].any() for rows in groups.values()):
-        raise InputError("No sound vector is left in one of its runs. Export the vectors again.")
-    return [_run(table, ids, vectors, places[rows][keep[rows]]) for rows in groups.values()]
+    return keep & ~repeats
 
 
 def find_vector_columns(table: RawTable, roles: Roles, options: ReadOptions) -> list[str]:
@@ -246,18 +246,24 @@ def find_vector_columns(table: RawTable, roles: Roles, options: ReadOptions) -> 
         if not dimensions or len(table.columns) - len(dimensions) > 1:
             _find_cell_column(table, roles, set(dimensions))
         dimensions = [] if "vector" in roles.found else dimensions
+        # Frames that were joined side by side number their columns alike.
+        left = sorted({*roles.free} - {*dimensions}) if dimensions else []
+        rest = [name for name in left if re.fullmatch(_NUMBERED_AGAIN, name) and has_fractions(table, name)]
+        if rest and len(rest) >= min(3, len(dimensions)):
+            doubt = (
+                f"Numbered columns come in two sets, with {quoted(dimensions[0])} and with {quoted(rest[0])}."
+            )
+            raise _which_dimensions(doubt, table, dimensions + rest, dimensions, rest)
     taken = set(dimensions)
     others = [name for name in roles.free if name not in taken]
     is_wide = not dimensions and "vector" not in roles.found
     roles.by_guess("item", _id_candidates(table, others, is_wide))
     if "vector" in roles.found:
-        roles.note_unused()
         return []
     free = set(roles.free)
     dimensions = [name for name in dimensions if name in free] or _unnumbered_dimensions(table, roles)
     if not dimensions:
         raise roles.question("vector", "No column holds vectors, and none holds numbers.")
-    roles.note_unused(dimensions)
     return dimensions
 
 
@@ -274,17 +280,12 @@ def numbered_columns(table: RawTable) -> list[str]:
 
 
 def _find_cell_column(table: RawTable, roles: Roles, dimensions: set[str]) -> None:
-    if not roles.is_open("vector"):
-        return
+    """Beside numbered columns, only a column that is named so holds whole vectors."""
     cells = [name for name in roles.free if name not in dimensions and is_vector(table, name)]
     if dimensions or len(cells) > 1:
         cells = [name for name in cells if not is_bytes(table.columns[name].type)]
     preferred = [name for name in cells if names.is_known(name, "vector")]
-    cells = preferred or ([] if dimensions else cells)
-    if len(cells) > 1:
-        raise roles.question("vector", f"Several columns hold vectors: {listed(cells)}.")
-    if cells:
-        roles.found["vector"] = cells[0]
+    roles.choose("vector", preferred if preferred or dimensions else cells)
 
 
 def _id_candidates(table: RawTable, others: list[str], is_wide: bool) -> list[str]:
@@ -340,8 +341,4 @@ def _unnumbered_dimensions(table: RawTable, roles: Roles) -> list[str]:
         is_few = 1.5 < distinct_share(table, edge) * len(table) <= len(table) / 2
         if is_few and not has_fractions(table, edge) and has_fractions(table, numeric[len(numeric) // 2]):
             numeric.remove(edge)
-    if numeric and (table.has_header or len(numeric) < len(roles.free)):
-        roles.remarks.note(
-            f"Took {listed(numeric, 4)} for the dimensions (--column embeddings.vector=FIRST..LAST)."
-        )
     return numeric

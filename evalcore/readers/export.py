@@ -2,7 +2,8 @@
 
 import json
 from dataclasses import asdict
-from typing import Any
+from types import GenericAlias
+from typing import Any, TypeVar, get_type_hints
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from evalcore.readers.table import vector_column, whole
 ORIGIN_KEY = b"evalcore.origin"
 _PACKING_KEY = b"evalcore.packing"
 _MOST_GENERATIONS = 50
+Record = TypeVar("Record")
 
 
 def embeddings_parquet(embeddings: Embeddings) -> bytes:
@@ -62,44 +64,25 @@ def unpacked(table: pa.Table) -> pa.Table:
 
 def origin_of(fields: Any, depth: int = 0) -> Origin | None:
     """From a file's metadata; None unless all of it is well formed."""
-    match fields:
-        case {
-            "method": str(method),
-            "settings": dict(settings),
-            "seed": int(seed),
-            "log_key": str() | None as log_key,
-            "label_key": str() | None as label_key,
-        }:
-            if "parents" not in fields:
-                return Origin(method, settings, seed, log_key, label_key, note=str(fields.get("note", "")))
-        case _:
+    try:
+        if "parents" not in fields:
+            return _checked(Origin, fields)
+        if depth >= _MOST_GENERATIONS or not fields["parents"] or not 0 < fields["scale"] < np.inf:
             return None
-    match fields["parents"], fields.get("scale"), settings.get("precision", "float32"):
-        case [_, *_] as listed, float(scale), str(precision) if (
-            precision in BITS and depth < _MOST_GENERATIONS
-        ):
-            parents = tuple(parent for each in listed if (parent := _parent_of(each, depth)))
-            if len(parents) == len(listed) and 0 < scale < np.inf:
-                return Derived(method, settings, seed, log_key, label_key, parents, scale)
-    return None
+        listed = (each | {"origin": origin_of(each["origin"], depth + 1)} for each in fields["parents"])
+        origin = _checked(Derived, fields | {"parents": tuple(_checked(Parent, each) for each in listed)})
+        return origin if origin.settings.get("precision", "float32") in BITS else None
+    except (TypeError, KeyError):
+        return None
 
 
-def _parent_of(fields: Any, depth: int) -> Parent | None:
-    match fields:
-        case {
-            "name": str(name),
-            "digest": str(digest),
-            "n_items": int(n_items),
-            "dim": int(dim),
-            "origin": origin,
-            "trained_on": str(trained_on),
-            "leak": str(leak),
-            "leak_key": str(leak_key),
-        }:
-            return Parent(
-                name, digest, n_items, dim, origin_of(origin, depth + 1), trained_on, leak, leak_key
-            )
-    return None
+def _checked(record: type[Record], fields: dict[str, Any]) -> Record:
+    """No field but the note may be missing, since a default would claim that the run saw nothing."""
+    hints, fields = get_type_hints(record), {"note": ""} | fields
+    for name, hint in hints.items():
+        if not isinstance(fields[name], hint.__origin__ if isinstance(hint, GenericAlias) else hint):
+            raise TypeError(name)
+    return record(**{name: fields[name] for name in hints})
 
 
 def _scale(run: Embeddings) -> float:

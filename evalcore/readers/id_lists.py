@@ -1,21 +1,22 @@
 """Lists of ids, for vectors that come without any, and how to find the one that belongs to a file."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.readers import names
-from evalcore.readers.cells import parse_ids
+from evalcore.readers.cells import as_text, matches, parse_ids, parse_numbers
 from evalcore.readers.formats import as_source, decode, decode_id_list, name_of
 from evalcore.readers.formats.table import binary_format
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.options import DEFAULTS, Question, ReadOptions, quoted
-from evalcore.readers.roles import Roles, distinct_share, is_vector
+from evalcore.readers.roles import Roles, distinct_share, is_numeric, is_vector
 from evalcore.readers.source import Source, errors_named
 from evalcore.readers.table import Column, RawTable, Remarks, python_column
 
@@ -40,7 +41,8 @@ def id_list_for(source: Source, beside: Sequence[Source] | None = None) -> Sourc
         beside = [Source(path.name, path) for path in paths if path.is_file()]
     own, fitting = _words(source.name), {}
     for other in beside or ():
-        particular = _words(other.name) - _LIST_WORDS - {"item", "items", "list"} - _words(_suffixes(other))
+        ending = _words(other.base_name.removeprefix(other.stem))
+        particular = _words(other.name) - _LIST_WORDS - {"item", "items", "list"} - ending
         is_twin = other.base_name == f"{source.stem}.txt" and binary_format(source)
         if other.name != source.name and (is_twin or (particular <= own and is_id_list(other))):
             fitting[other] = len(particular)
@@ -79,13 +81,17 @@ def ids_by_position(
 
 
 def _read_id_list(given: Any, count: int, options: ReadOptions, remarks: Remarks) -> pa.Array:
-    """Exactly ``count`` ids, from a file or a Python sequence."""
+    """Exactly ``count`` ids, from a file, a Python sequence or a map between ids and row numbers."""
     source = as_source(given)
     with errors_named(name_of(source)):
-        if not isinstance(source, Source):
+        if isinstance(source, Source):
+            column = decode_id_list(source, count, options.encoding, remarks)
+        elif isinstance(source, Mapping):
+            column = RawTable({"id": python_column([*source]), "values": python_column([*source.values()])})
+        else:
             column = python_column(list(source))
-        elif isinstance(column := decode_id_list(source, count, options.encoding, remarks), RawTable):
-            column = _id_column(column, options, remarks)
+        if isinstance(column, RawTable):
+            column = _id_column(column, count, options, remarks)
         ids = parse_ids(column, "item ids", remarks)
     if len(ids) != count:
         where = f" in {quoted(source.name)}" if isinstance(source, Source) else ""
@@ -95,24 +101,65 @@ def _read_id_list(given: Any, count: int, options: ReadOptions, remarks: Remarks
     return ids
 
 
-def _id_column(table: RawTable, options: ReadOptions, remarks: Remarks) -> Column:
+def _id_column(table: RawTable, count: int, options: ReadOptions, remarks: Remarks) -> Column:
+    """The ids in the order of the vectors: that of the table's row numbers if it has them, or else its own."""
     if table.flaws:
         raise InputError(f"{table.flaws[0]} Ids are joined by position, so mend those rows.")
-    chosen = options.column("embeddings", "item")
-    wanted = ReadOptions(columns={"item": chosen} if chosen in table.columns else {})
-    roles = Roles(table, "embeddings", wanted, Remarks(remarks.notes))
-    roles.by_name("item", "item", "key")
     plain = [name for name in table.columns if not is_vector(table, name)]
-    if len(plain) == 1 and roles.is_open("item"):
-        return table.columns[plain[0]]
+    given = {role: options.column("embeddings", role) for role in ("item", "row")}
+    wanted = {role: name for role, name in given.items() if name and (name in plain or role == "row")}
+    roles = Roles(table, "embeddings", ReadOptions(columns=wanted), Remarks(remarks.notes))
+    rows = {name: found for name in plain if (found := _row_numbers(table, name, count)) is not None}
     unique = [name for name in plain if distinct_share(table, name) == 1]
-    roles.by_guess("item", sorted(unique, key=lambda name: names.plain(name) == "index"))
-    return table.columns[roles.require("item")]
+    if plain == ["id", "values"] or (len(plain) == len(unique) == 2 and not table.has_header):
+        _settle_map(roles, plain, list(rows))
+    roles.by_name("item", "item", "key")
+    roles.choose("item", plain if len(plain) == 1 else [])
+    roles.by_guess("item", sorted(unique, key=lambda name: names.plain(name) in ("index", "idx", "row")))
+    ids = table.columns[roles.require("item")]
+    shuffled = [name for name in roles.free if name in rows and (np.diff(rows[name]) < 0).any()]
+    roles.ask_about(
+        "row", shuffled, "may hold the row of each id's vector, which is not the order of its lines"
+    )
+    if (name := roles.found.get("row")) is None:
+        return ids
+    if name not in rows:
+        raise InputError(f"Its row numbers do not fit {count:,} vectors. Number them from 0, each row once.")
+    remarks.note(f"Put each id at its row number: {quoted(ids[0])} is row {rows[name][0]:,}, counted from 0.")
+    places = np.full(count, -1)
+    places[rows[name]] = np.arange(len(ids))
+    return ids.take(pa.array(places, mask=places < 0))
+
+
+def _settle_map(roles: Roles, sides: list[str], numbering: list[str]) -> None:
+    """A map runs from id to row or from row to id. Where both sides would do for rows, rows start at 0."""
+    numbers = {name: parse_numbers(roles.table.columns[name]) for name in sides}
+    is_shuffled = len({*np.sign(np.diff(numbers[sides[1]]))} & {-1, 1}) == 2
+    if not numbering and is_shuffled and distinct_share(roles.table, sides[1]) == 1:
+        roles.ask_about(
+            "row", sides[1:], "holds numbers that may be rows, though they do not fit the vectors"
+        )
+    # With no heading to tell, "1, Jug" is an id and its title.
+    is_titled = (
+        not roles.table.has_header and not matches(as_text(roles.table.sample(sides[1])), r"^\S*\d").all()
+    )
+    if numbering and not is_titled:
+        fitting = [name for name in sides if [name] != numbering][
+            : 1 + (not np.array_equal(*numbers.values()))
+        ]
+        roles.choose("item", fitting, lambda name: numbers[name].min() > 0)
+        roles.choose("row", [name for name in numbering if name in roles.free])
+
+
+def _row_numbers(table: RawTable, name: str, count: int) -> NDArray[np.int64] | None:
+    """The column's values, counted from 0, if each is the number of another of ``count`` rows."""
+    if not is_numeric(table, name):
+        return None
+    numbers = parse_numbers(table.columns[name])
+    numbers = numbers - (numbers.max() == count == len(numbers))
+    fits = np.isin(numbers, np.arange(count)).all() and len(np.unique(numbers)) == len(numbers)
+    return numbers.astype(np.int64) if fits else None
 
 
 def _words(name: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+|\d+", name.lower()))
-
-
-def _suffixes(source: Source) -> str:
-    return source.base_name.removeprefix(source.stem)

@@ -1,5 +1,7 @@
 """What a file may ask of the machine. Readers check these before they allocate."""
 
+import math
+
 import psutil
 import pyarrow as pa
 
@@ -33,15 +35,12 @@ def require_memory(n_bytes: float) -> None:
         )
 
 
-def require_room_to_unpack(n_bytes: int) -> None:
+def require_room_to_unpack(n_bytes: int, n_packed: float = math.inf) -> None:
     require_at_most(n_bytes, MAX_UNPACKED_BYTES, "bytes when unpacked")
     require_memory(2 * n_bytes)
-
-
-def require_plausible_packing(n_unpacked: int, n_packed: int) -> None:
-    if n_unpacked > max(1 << 26, MAX_PACKING_RATIO * n_packed):
+    if n_bytes > max(1 << 26, MAX_PACKING_RATIO * n_packed):
         raise InputError(
-            f"It unpacks to over {MAX_PACKING_RATIO:,} times its size. If that is as it should be, unpack it first."
+            f"It unpacks to over {MAX_PACKING_RATIO:,} times its size. Unpack it yourself first."
         )
 
 

@@ -13,7 +13,7 @@ AnyKind = Kind | Literal["rankings", "scores"]  # These two are never guessed.
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 ROLES: dict[AnyKind, tuple[str, ...]] = {
-    "embeddings": ("item", "vector", "run", "candidate"),
+    "embeddings": ("item", "vector", "run", "candidate", "row"),
     "catalogue": ("item", "label", "title", "brand", "description", "price", "rating", "split"),
     "log": ("user", "item", "time", "rating", "price", "event", "split", "visit", "history"),
     "judgements": ("query", "item", "grade"),

@@ -128,10 +128,7 @@ def _as_bytes(matrix: NDArray[np.float32]) -> NDArray[np.uint8] | None:
 
 
 def _pieces(column: Column) -> Iterator[pa.Array]:
-    if pa.types.is_struct(column.type):
-        yield whole(column)
-        return
-    for chunk in column.chunks if isinstance(column, pa.ChunkedArray) else [column]:
+    for chunk in getattr(column, "chunks", [column]):
         step = max(1, len(chunk) * _SLICE_BYTES // (chunk.nbytes + 1) if is_text(chunk.type) else len(chunk))
         yield from (chunk[start : start + step] for start in range(0, len(chunk), step))
 
@@ -157,9 +154,7 @@ def _as_lists(piece: pa.Array, decimal_comma: bool) -> pa.Array:
         outer = list_lengths(piece)
         if several := flaw(outer > 1, "rows hold a matrix, not a vector"):
             raise InputError(f"{several[0]} Pool each into one vector, for example by its mean.")
-        lengths = np.zeros(len(piece), np.int64)
-        lengths[outer == 1] = list_lengths(piece.flatten())
-        return list_array(lengths, piece.flatten().flatten())
+        return pc.list_element(pc.if_else(outer == 1, piece, None), 0)
     return piece
 
 
@@ -207,6 +202,8 @@ def _lists_of_base64(texts: Column, remarks: Remarks) -> pa.Array:
         sample = (cells := list(map(base64.b64decode, texts.to_pylist())))[:1000]
         size = np.gcd.reduce(lengths := np.array(list(map(len, cells))))
         ranges = {dtype: deciles(dtype) for dtype in _FLOATS if size % np.dtype(dtype).itemsize == 0}
+        if size >= 32 and "<f8" in ranges and not np.frombuffer(b"".join(sample), "<u4")[::2].any():
+            del ranges["<f4"]  # Short numbers as float64 leave their lower halves empty.
         fitting = [
             dtype for dtype, (low, high) in ranges.items() if 1e-12 < low <= high < min(1e9, 4096 * low)
         ]

@@ -23,16 +23,7 @@ from evalcore.readers.formats.table import binary_format, text_format
 from evalcore.readers.formats.word2vec import require_fitting_header
 from evalcore.readers.options import AnyKind, Kind, ReadOptions, choose_part, listed
 from evalcore.readers.source import Source, errors_named
-from evalcore.readers.table import (
-    INDEX,
-    Column,
-    RawTable,
-    Remarks,
-    named,
-    python_column,
-    vector_column,
-    whole,
-)
+from evalcore.readers.table import INDEX, RawTable, Remarks, named, python_column, vector_column, whole
 from evalcore.readers.text import as_utf8
 
 # What Snowflake, Spark, DuckDB and BigQuery call columns that came with no names.
@@ -90,7 +81,7 @@ def _one_table(
     return joined(tables) if folder.parts or are_slices(tables) else None
 
 
-def decode_id_list(source: Source, count: int, encoding: str | None, remarks: Remarks) -> Column | RawTable:
+def decode_id_list(source: Source, count: int, encoding: str | None, remarks: Remarks) -> pa.Array | RawTable:
     """The ids of a file with one a line, or else the table that holds them. ``count`` ids are expected."""
     inside = members(source)
     is_text = len(inside) == 1 and not binary_format(inside[0])

@@ -71,8 +71,7 @@ def _unpack(source: Source) -> list[Source] | None:
                 # A stream does not declare its size, so the limit is held while it grows.
                 while block := stream.read(1 << 24):
                     unpacked.write(block)
-                    limits.require_room_to_unpack(unpacked.tell())
-                    limits.require_plausible_packing(unpacked.tell(), source.size)
+                    limits.require_room_to_unpack(unpacked.tell(), source.size)
             return [Source(PACKED_SUFFIX.sub("", source.name), unpacked.getvalue())]
     if not head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None

@@ -144,10 +144,9 @@ def _depth(data_type: pa.DataType) -> int:
 
 def _json_metadata(schema: pa.Schema, key: bytes) -> dict[str, Any]:
     try:
-        value = json.loads((schema.metadata or {}).get(key, b"{}"))
-    except (ValueError, RecursionError):
+        return {**json.loads(schema.metadata[key])}
+    except (ValueError, TypeError, KeyError, RecursionError):
         return {}
-    return value if isinstance(value, dict) else {}
 
 
 PARQUET = Format("parquet", lambda clues: clues.starts(rb"PAR1"), _decode_parquet)

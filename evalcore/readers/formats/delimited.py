@@ -202,7 +202,11 @@ def id_lines(source: Source, count: int, encoding: str | None, remarks: Remarks)
     is_csv = text.name.lower().endswith(".csv")
     headings = re.split(r"[,;]", first)
     has_names = len(headings) > 1 and (not headings[0] or any(map(names.is_known, headings)))
-    if "\t" in first or has_names or (is_json(first + "]") and not first.startswith("[PAD")):
+    pairs = [re.split("[,; ]", line) for line in first_lines(text, 30)[1:]]
+    # Ids and their row numbers: both differ from line to line, as "Apollo 11" and "Apollo 13" do not.
+    sides = [set(side) for side in zip(*pairs, strict=True)] if {*map(len, pairs)} == {2} else []
+    is_map = all(len(side) == len(pairs) > 2 for side in sides) and any("".join(s).isdigit() for s in sides)
+    if "\t" in first or has_names or is_map or (is_json(first + "]") and not first.startswith("[PAD")):
         return None
     if is_csv:
         lines = pa.array([",".join(row) for row in split_rows(text.read().decode(), ",")], pa.large_string())

@@ -70,13 +70,11 @@ def table_of_rows(rows: list[Row], layout: Layout) -> RawTable:
             kept.append((row + [""] * (len(layout.names) - len(row)))[: len(layout.names)])
         else:
             ragged.append((place, row))
-    flaws: tuple[str, ...] = ()
-    if ragged:
-        place, row = ragged[0]
-        flaws = (
-            f"{len(ragged):,} of {len(kept) + len(ragged):,} rows do not have {width:,} fields "
-            f"(first: line {place:,} has {len(row):,} and starts with {quoted(row[0])}).",
-        )
+    flaws = tuple(
+        f"{len(ragged):,} of {len(kept) + len(ragged):,} rows do not have {width:,} fields "
+        f"(first: line {place:,} has {len(row):,} and starts with {quoted(row[0])})."
+        for place, row in ragged[:1]
+    )
     cells = zip(*kept, strict=True) if kept else [() for _ in layout.names]
     columns = [pa.array(column, pa.large_string()) for column in cells]
     return replace(table_of_columns(columns, layout), flaws=flaws, ragged=[row for _, row in ragged])

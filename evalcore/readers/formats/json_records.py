@@ -21,7 +21,9 @@ _ENVELOPE_FIELDS = 4  # With more nested fields, an object is a map from ids and
 _SEQUENCES = (list, tuple, np.ndarray)
 # Between values there may be comment lines, or the fences of text that was pasted from Markdown.
 _GAP = re.compile(r"(?:\s|(?://|#|```).*)*+")
-_START = re.compile(r'\{\s*["}]|\[\s*(?:[{"\]]|(?:\[\s*)*+(?:"|(?:[\d.eE+-]+|NaN|null)\s*[,\]]))')
+_START = re.compile(
+    _GAP.pattern + r'(?:\{\s*["}]|\[\s*(?:[{"\]]|(?:\[\s*)*+(?:"|(?:[\d.eE+-]+|NaN|null)\s*[,\]])))'
+)
 
 
 class _Object(dict[str, Any]):
@@ -34,32 +36,23 @@ class _Object(dict[str, Any]):
 
 def is_json(head: str) -> bool:
     """Bracketed numbers with spaces between them are printed vectors, and ``[CLS] 0.1`` is a word vector."""
-    return bool(_START.match(head, _skip_gap(head, 0)))
-
-
-def _skip_gap(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
-    return gap.end() if gap else position
+    return bool(_START.match(head))
 
 
 def _decode(source: Source, options: ReadOptions, *_: object) -> RawTable:
     limits.require_memory(8 * source.size)
     text, values = source.read().decode(), []
-    decoder, position = json.JSONDecoder(object_pairs_hook=_Object), _skip_gap(text, 0)
+    decoder, position = json.JSONDecoder(object_pairs_hook=_Object), next(_GAP.finditer(text)).end()
     try:
         while position < len(text):
             value, end = decoder.raw_decode(text, position)
             values.append(value)
-            position = _skip_gap(text, end)
+            position = next(_GAP.finditer(text, end)).end()
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"It is not valid JSON at line {error.lineno:,}, column {error.colno:,} ({error.msg}). "
-            "Mend that place or export it again."
-        ) from None
+        place = f"line {error.lineno:,}, column {error.colno:,} ({error.msg})"
+        raise InputError(f"It is not valid JSON at {place}. Mend that place or export it again.") from None
     except (RecursionError, ValueError):
-        raise InputError(
-            f"It is nested deeper than {limits.MAX_NESTING} levels or has an endless number. Export plain records."
-        ) from None
+        raise InputError("It is nested too deeply or has an endless number. Export plain records.") from None
     return table_of_value(values[0] if len(values) == 1 else values, options)
 
 
@@ -149,9 +142,8 @@ def _table_of_records(records: Iterable[Mapping[Any, Any]], depth: int = 1) -> R
     flat = [_flattened(record, depth) for record in records]
     headings = list(dict.fromkeys(key for record in flat for key in record))
     limits.require_memory(16 * len(headings) * len(flat))
-    return RawTable(
-        named(headings, [_column([record.get(key) for record in flat], depth) for key in headings])
-    )
+    columns = [_column([record.get(key) for record in flat], depth) for key in headings]
+    return RawTable(named(headings, columns))
 
 
 def _flattened(record: Mapping[Any, Any], depth: int) -> dict[str, Any]:

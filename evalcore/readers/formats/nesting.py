@@ -14,9 +14,7 @@ from evalcore.readers.table import Column, RawTable, whole
 def unnested(table: RawTable, options: ReadOptions) -> RawTable:
     """A record's fields become columns. A list of records becomes rows, if it has the items or vectors."""
     columns = _flat(table.columns)
-    lists = [
-        name for name, column in columns.items() if is_list(column.type) and _holds_the_data(column, columns)
-    ]
+    lists = [name for name, column in columns.items() if _holds_the_data(column, columns)]
     if not lists:
         return replace(table, columns=columns)
     # An order has lines, and shipments with lines further down. Views beside purchases are the user's choice.
@@ -56,10 +54,8 @@ def _holds_the_data(column: Column, outer: dict[str, Column]) -> bool:
 
 def _has(data_type: pa.DataType, *roles: str) -> bool:
     fields = [data_type.field(place) for place in range(data_type.num_fields)]
-    is_record = pa.types.is_struct(data_type)
-    return any(
-        (is_record and names.is_known(each.name, *roles)) or _has(each.type, *roles) for each in fields
-    )
+    is_named = pa.types.is_struct(data_type) and any(names.is_known(each.name, *roles) for each in fields)
+    return is_named or any(_has(each.type, *roles) for each in fields)
 
 
 def _flat(columns: dict[str, Column]) -> dict[str, Column]:

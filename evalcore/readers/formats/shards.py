@@ -14,7 +14,7 @@ from evalcore.readers.cells import as_text
 from evalcore.readers.options import Kind, listed, quoted
 from evalcore.readers.roles import part_names
 from evalcore.readers.source import Source
-from evalcore.readers.table import Column, RawTable, named
+from evalcore.readers.table import RawTable, named
 
 # As Spark and Dask, Hugging Face, BigQuery and Snowflake number their files.
 _SHARD_MARK = re.compile(
@@ -115,10 +115,8 @@ def are_slices(tables: Sequence[RawTable]) -> bool:
     headings = [set(table.columns) for table in tables]
     widest, shared = max(headings, key=len), set.intersection(*headings)
     keys = [name for name in shared if names.is_known(name, "item", "key", "user", "time")]
-    has_other_keys = any(
-        names.is_known(name, "item", "key", "user") for name in set.union(*headings) - shared
-    )
-    if has_other_keys or len(shared) <= len(widest) / 2:
+    partial = set.union(*headings) - shared
+    if any(names.is_known(name, "item", "key", "user") for name in partial) or len(shared) <= len(widest) / 2:
         return False
     keys = keys or sorted(shared)[:8]
     rows = [pa.table({key: as_text(table.columns[key]) for key in keys}) for table in tables]
@@ -127,12 +125,15 @@ def are_slices(tables: Sequence[RawTable]) -> bool:
 
 
 def joined(tables: Sequence[RawTable]) -> RawTable:
-    parts = [pa.table(table.columns) for table in _under_one_header(tables)]
+    tables = _under_one_header(tables)
     try:
-        whole = pa.concat_tables(parts, promote_options="permissive")
+        whole = pa.concat_tables([pa.table(table.columns) for table in tables], promote_options="permissive")
     except (pa.ArrowTypeError, pa.ArrowInvalid):
         # A column may be text in one file and numbers in the next.
-        texts = [pa.table(list(map(_as_plain, part.columns)), part.column_names) for part in parts]
+        texts = [
+            pa.table({key: each if pa.types.is_nested(each.type) else as_text(each) for key, each in columns})
+            for columns in (table.columns.items() for table in tables)
+        ]
         whole = pa.concat_tables(texts, promote_options="permissive")
     notes = (f"Read {len(tables):,} files as one table.", *(note for table in tables for note in table.notes))
     return replace(
@@ -143,10 +144,6 @@ def joined(tables: Sequence[RawTable]) -> RawTable:
         ragged=[row for table in tables for row in table.ragged],
         file_lengths=[len(table) for table in tables],
     )
-
-
-def _as_plain(column: Column) -> Column:
-    return column if pa.types.is_nested(column.type) else as_text(column)
 
 
 def _under_one_header(tables: Sequence[RawTable]) -> list[RawTable]:

@@ -1,7 +1,6 @@
 """Every file format, and which of them a file is in."""
 
-from evalcore.readers.formats.ann import ANN
-from evalcore.readers.formats.arrays import NPY, NPZ, SAFETENSORS
+from evalcore.readers.formats.arrays import ANN, NPY, NPZ, SAFETENSORS
 from evalcore.readers.formats.arrow import ARROW, PARQUET
 from evalcore.readers.formats.delimited import DELIMITED
 from evalcore.readers.formats.format import Clues, Format

@@ -67,13 +67,12 @@ def check_common_direction(units: Matrix) -> Finding:
     level = level_at(cosine, note=0.5, warning=0.9 if dim >= _FEWEST_DIMENSIONS else np.inf, serious=0.9999)
     if level == OK:
         return Finding("common_direction", OK, "No dominant common direction", text)
-    return Finding(
-        "common_direction",
-        level,
-        "A dominant common direction",
-        f"{text} Every item looks like every other until that shared part is removed.",
-        "Subtract the mean vector before a search by cosine or inner product. A trained model does so by itself.",
-    )
+    text += " Every item looks like every other until that shared part is removed."
+    remedy = "Subtract the mean vector before a search by cosine or inner product. A trained model does so by itself."
+    if dim > 2 and (shares := np.square(units).mean(axis=0)).max() > 0.6:
+        text += f" Dimension {shares.argmax() + 1:,} of {dim:,} alone holds {percent(shares.max())} of their weight."
+        remedy = "If that dimension is a price, a count or an id, export the vectors without it. Otherwise rescale it."
+    return Finding("common_direction", level, "A dominant common direction", text, remedy)
 
 
 def check_hubs(

@@ -12,13 +12,21 @@ from evalcore.readers.options import quoted
 MATCH_COLUMNS = ["of", "total", "matched"]
 MISS_COLUMNS = ["id", "near miss", "differs in", "count"]
 _MOST_COMPARED = 500_000
+
+
+def _without_prefix(ids: pd.Index) -> pd.Index:
+    """Drop what most of the ids have before their first digit."""
+    commonest = ids[:1000].str.extract(r"^(\D*)\d")[0].mode()
+    return ids.str.removeprefix("".join(commonest[:1])).str.replace(r"^0+(.)", r"\1", regex=True)
+
+
 # Each spelling also undoes the differences before it.
 _SPELLINGS = {
     "letter case": lambda ids: ids.str.lower(),
     "a trailing .0": lambda ids: ids.str.replace(r"\.0+$", "", regex=True),
     "leading zeros": lambda ids: ids.str.replace(r"^0+(.)", r"\1", regex=True),
     "spaces or punctuation": lambda ids: ids.str.replace(r"[\s_.,:/'\"-]+", "", regex=True),
-    "a prefix": lambda ids: ids.str.replace(r"^(?:item|product|sku|id|i|p)0*(\d+)$", r"\1", regex=True),
+    "a prefix": _without_prefix,
 }
 
 
