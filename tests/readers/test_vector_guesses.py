@@ -137,7 +137,7 @@ def test_a_price_among_the_dimensions_is_asked_about_before_any_row_is_dropped(h
 def test_the_health_check_names_a_dimension_that_dwarfs_the_rest():
     vectors = np.column_stack([VECTORS, RANDOM.uniform(5, 200, 40)])
     finding = check_common_direction(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
-    assert "Dimension 9 of 9" in finding.text
+    assert "Dimension 9 of 9" in finding.explanation
     assert "mean" not in finding.remedy
 
 

@@ -101,7 +101,8 @@ class FileCard:
         st.dataframe(_first_rows(table), hide_index=True)
         kind, found, choices = self.entry.kind, self._found_columns(), [_GUESS, NO_COLUMN, *table.columns]
         with st.container(horizontal=True):
-            for role in ROLES[kind] if kind else ():
+            # The row is a column of an id list, and is asked about where it matters.
+            for role in (role for role in (ROLES[kind] if kind else ()) if role != "row"):
                 key, unset = f"{kind}.{role}", _GUESS if role == "vector" else NO_COLUMN
                 shown = self.entry.options.columns.get(key) or found.get(role) or unset
                 shown = _GUESS if ".." in shown else shown
