@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import repeat, starmap
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from evalcore.readers.catalogues import build_catalogue
 from evalcore.readers.embeddings import SHARD_OVERLAP, build_candidates, join_shards
 from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.formats.archives import members
-from evalcore.readers.formats.shards import as_one, by_shard_names, partitions, without_descriptions
+from evalcore.readers.formats.shards import as_one, by_shard_names, models, partitions, without_descriptions
 from evalcore.readers.id_lists import id_list_for, ids_by_position, split_off_id_lists
 from evalcore.readers.judgements import build_judgements, build_queries
 from evalcore.readers.kinds import guess_kind
@@ -218,4 +219,8 @@ def _read_folder_of_runs(
                 [f"Its files are shards of one table, but {n_again:,} id(s) are in two."], options
             )
         remarks.note(f"Files with different ids were joined, {len(runs):,} into {len(whole_runs):,} run(s).")
-    return Reading("embeddings", folder.name, remarks, (Candidate(folder.stem, tuple(whole_runs)),))
+    owners = models(data) if len(whole_runs) == len(data) else []
+    found: dict[str, tuple[Embeddings, ...]] = {}
+    for name, run in zip(owners or repeat(folder.stem), whole_runs, strict=False):
+        found[name] = (*found.get(name, ()), run)
+    return Reading("embeddings", folder.name, remarks, tuple(starmap(Candidate, found.items())))

@@ -15,7 +15,7 @@ from evalcore.readers import limits, names, unused_name
 from evalcore.readers.embeddings import SHARD_OVERLAP, join_shards
 from evalcore.readers.formats import decode
 from evalcore.readers.formats.archives import is_clutter, members
-from evalcore.readers.formats.shards import are_slices, as_one, by_shard_names, partitions
+from evalcore.readers.formats.shards import RUN_MARK, are_slices, as_one, by_shard_names, models, partitions
 from evalcore.readers.id_lists import id_list_for, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.options import DEFAULTS, KINDS, ROLES, AnyKind, ReadOptions, listed
@@ -32,7 +32,6 @@ _SIDE_MARK = re.compile(
     r"(?<![a-z])(?:(quer(?:y|ies))|(users?)|(items?|products?|docs?|documents|corpus))(?![a-z])"
 )
 _COPY_MARK = re.compile(r"(?: \(\d+\)|(?: -)? copy)$", re.IGNORECASE)
-RUN_MARK = re.compile(r"(?:^|[-_. ]+)(?:run|seed|rep)[-_= ]?\d+(?=$|[-_. ])", re.IGNORECASE)
 _numbers = count()
 
 
@@ -100,7 +99,12 @@ class Batch:
     def add(self, sources: Sequence[Source]) -> None:
         """Read and sort more files. One that is waiting already is not added again, unless it was unreadable."""
         new = {_identity(entry): entry for entry in reversed(list(_entries(sources)))}
-        self.entries[:] = [each for each in self.entries if not (each.error and _identity(each) in new)]
+        again = {part for entry in new.values() for part in entry.source.parts}
+        self.entries[:] = [
+            each
+            for each in self.entries
+            if not (each.error and (_identity(each) in new or again.intersection(each.source.parts)))
+        ]
         waiting = {
             _identity(Entry(part, each.folder))
             for each in self.entries
@@ -333,7 +337,10 @@ def _candidate_names(entries: list[Entry]) -> list[str]:
             shapes.setdefault(entry.folder, set()).add(runs[0].dim if runs else None)
     found = []
     for entry in entries:
-        is_one_candidate = entry.folder and len(shapes.get(entry.folder, ())) <= 1
+        beside = (
+            [each.source for each in entries if each.folder == entry.folder] if entry.source.parts else []
+        )
+        is_one_candidate = entry.folder and len(shapes.get(entry.folder, ())) <= 1 and not models(beside)
         own = RUN_MARK.sub("", entry.source.stem).strip("-_. ") or entry.folder or "runs"
         found.append(entry.folder if is_one_candidate else own)
     return found

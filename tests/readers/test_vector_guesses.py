@@ -156,11 +156,33 @@ def test_the_flag_for_packed_bits_leaves_int8_and_signs_alone(reading):
 def test_shards_are_counted_against_their_names(reading, refusal):
     files = {f"e-0000{n}-of-00004.parquet": FRAME[n::4].rename(columns=str).to_parquet() for n in range(4)}
     assert len(reading(zipped(files)).runs[0]) == 40
-    del files["e-00002-of-00004.parquet"]
+    missing = files.pop("e-00002-of-00004.parquet")
     assert "3 of the 4 shards" in refusal(zipped(files))
     batch = Batch()
     batch.add([Source(*file) for file in files.items()])
     assert "3 of the 4 shards" in str(batch.entries[0].error)
+    batch.add([Source(*file) for file in (files | {"e-00002-of-00004.parquet": missing}).items()])
+    assert [(entry.error, len(entry.reading.runs[0])) for entry in batch.entries] == [(None, 40)]
+
+
+@pytest.mark.parametrize(
+    ("paths", "expected"),
+    [
+        (["mini", "large"], {"large": 1, "mini": 1}),
+        (["mini/train", "large/train"], {"large": 1, "mini": 1}),
+        (["m-seed1", "m-seed2"], {"both": 2}),
+    ],
+)
+def test_shards_of_two_models_are_two_candidates_and_those_of_two_seeds_are_runs(paths, expected):
+    files = {
+        f"{path}-0000{half}-of-00002.csv": (scale * FRAME[half::2]).to_csv()
+        for scale, path in enumerate(paths, 1)
+        for half in (0, 1)
+    }
+    source, batch = Source("both.zip", zipped(files)), Batch()
+    batch.add([source])
+    for found in (read(source), batch):
+        assert {each.name: len(each.runs) for each in found.candidates} == expected
 
 
 def test_files_named_for_a_split_keep_it(reading):
@@ -183,7 +205,7 @@ def test_polars_categories_and_lists_are_text(reading):
         assert list(log.item_ids[log.items]) == ["1001", "1002", "1002", "1001"]
 
 
-def test_spark_times_in_the_years_1_and_9999_keep_their_order_or_are_refused(reading):
+def test_spark_times_in_the_years_1_and_9999_keep_their_order(reading):
     times = [datetime(9999, 12, 31), datetime(1, 1, 1), datetime(2024, 5, 1)]
     table, sink = pa.table({"user": list("uuu"), "item": list("cab"), "time": times}), io.BytesIO()
     pq.write_table(table, sink, use_deprecated_int96_timestamps=True)

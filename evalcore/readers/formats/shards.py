@@ -1,6 +1,7 @@
 """One table that was written as several files."""
 
 import re
+import string
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -21,6 +22,7 @@ _SHARD_MARK = re.compile(
     r"(?:^|(?<=/))part[-.]\d[^/]*$|"
     r"[-_.]?(?:\d+-of-\d+(?:-[0-9a-f]{16})?|000\d{9}|_\d+_\d+_\d+(?=\.csv\.gz|\.snappy)|shard[-_]?\d+)"
 )
+RUN_MARK = re.compile(r"(?:^|[-_. ]+)(?:run|seed|rep)[-_= ]?\d+(?=$|[-_. ])", re.IGNORECASE)
 _ONE_OF = re.compile(r"(.*?)(?<!\d)(\d{1,9})-of-(\d{1,9})")
 
 
@@ -45,6 +47,14 @@ def require_every_shard(files: Sequence[Source]) -> None:
                 f"It has {len(held):,} of the {count:,} shards named {quoted(f'{family}…-of-…')}: numbers "
                 f"{listed(list(map(str, sorted(held))))}. Give them all together, or rename these to read a part."
             )
+
+
+def models(tables: Sequence[Source]) -> list[str]:
+    """The model of each, if all came in shards and their paths differ by more than the number of a run."""
+    paths = [[RUN_MARK.sub("", step) for step in table.name.split("/")] for table in tables]
+    own = [[step for step in path if not all(step in other for other in paths)] for path in paths]
+    found = ["-".join(step for step in path if step.strip(string.digits)) for path in own]
+    return found if all(found) and all(table.parts for table in tables) else []
 
 
 def as_one(files: Sequence[Source], fallback: str) -> Source:

@@ -17,7 +17,8 @@ from evalcore.features.health.checks.matching import count_matches, describe_mis
 from evalcore.features.health.declarations import WORDS, Declaration, declare
 from evalcore.features.health.leaks import clear_on_record
 from evalcore.readers import Source, unused_name
-from evalcore.readers.sorting import RECALL_SET, RUN_MARK, TEST, Batch, in_file_order
+from evalcore.readers.formats.shards import RUN_MARK
+from evalcore.readers.sorting import RECALL_SET, TEST, Batch, in_file_order
 from evalcore.study.inputs import changed_protocol, held_item_ids, store_inputs
 from evalcore.study.library import create_study
 from evalcore.study.settings import event_kinds
