@@ -35,8 +35,9 @@ def measure(n_queries: int, n_items: int, dim: int) -> list[str]:
     items = rng.standard_normal((n_items, dim), np.float32)
     cases = np.repeat(np.arange(n_queries), JUDGED)
     rows = rng.integers(n_items, size=len(cases))
-    # Judged items lie anywhere in the ranking, which costs us most.
-    queries = rng.standard_normal((n_queries, dim), np.float32)
+    # A query is a random mix of its judged items. As with real ones, about a third of them miss its top hundred.
+    weights = rng.random((n_queries, JUDGED), np.float32)
+    queries = np.einsum("qj,qjd->qd", weights, items[rows].reshape(n_queries, JUDGED, dim))
     faiss.normalize_L2(items)
     index = faiss.IndexFlatIP(dim)
     index.add(items)
@@ -45,7 +46,7 @@ def measure(n_queries: int, n_items: int, dim: int) -> list[str]:
     times = []
     for _ in range(1 if n_queries * n_items * dim > _LONG_WORK else 7):
         tracemalloc.start()
-        our_time, (_, (_, top)) = timed(ours)
+        our_time, ((above, _), (_, top)) = timed(ours)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         their_time, (_, their_top) = timed(theirs)
@@ -53,6 +54,7 @@ def measure(n_queries: int, n_items: int, dim: int) -> list[str]:
     our_time, their_time = np.median(times, axis=0)
     return [
         f"{n_queries:,} × {n_items:,} × {dim}",
+        f"{np.mean(above < 100):.0%}",
         f"{our_time:.2f} s",
         f"{their_time:.2f} s",
         f"{our_time / their_time:.2f}",
@@ -65,7 +67,7 @@ def main() -> None:
     threadpool_limits(thread_budget())
     faiss.omp_set_num_threads(thread_budget())
     shapes = [tuple(map(int, sys.argv[1:]))] if sys.argv[1:] else SHAPES
-    header = ["Queries × items × d", "Ours", "faiss", "Ratio", "Memory, in tables", "Same top ten"]
+    header = ["Queries × items × d", "Judged in the top 100", "Ours", "faiss", "Ratio", "Memory, in tables", "Same top ten"]
     print_table(header, [measure(*shape) for shape in shapes])
 
 

@@ -77,15 +77,18 @@ def _search(
                 store_tile(tile, panels[panel], scores, panel * TILE_ITEMS)
             for query in range(first, first + TILE_QUERIES):
                 own = scores[query - first, : len(factors)]
+                least, n_better = best[query, 0], np.int32(0)
                 for item in range(len(own)):
-                    own[item] *= factors[item]
+                    own[item] = score = own[item] * factors[item]
+                    n_better = np.int32(n_better + (score > least))
+                if n_better:
+                    _keep_best(own, start, best[query], best_rows[query])
                 for bar in range(starts[query], starts[query + 1]):
                     above, reached = _passing(own, bars[bar])
                     if not reached:
                         break
                     counts[bar, 0] += above
                     counts[bar, 1] += reached
-                _keep_best(own, start, best[query], best_rows[query])
 
 
 @compiled(nogil=True)
