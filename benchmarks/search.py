@@ -67,7 +67,15 @@ def main() -> None:
     threadpool_limits(thread_budget())
     faiss.omp_set_num_threads(thread_budget())
     shapes = [tuple(map(int, sys.argv[1:]))] if sys.argv[1:] else SHAPES
-    header = ["Queries × items × d", "Judged in the top 100", "Ours", "faiss", "Ratio", "Memory, in tables", "Same top ten"]
+    header = [
+        "Queries × items × d",
+        "Judged in top 100",
+        "Ours",
+        "faiss",
+        "Ratio",
+        "Memory/tables",
+        "Same top ten",
+    ]
     print_table(header, [measure(*shape) for shape in shapes])
 
 

@@ -134,6 +134,8 @@ class Task(ABC):
     plain_case: str
     answer: str = "rank"
     case_noun: str
+    listed_cases: str = "users"
+    """This names what a file of rankings has lists for, in the words "12% of the users"."""
     held_out: str
     uncovered_fate: str
     """This phrase says what becomes of items with no vector."""

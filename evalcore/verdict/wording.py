@@ -38,7 +38,7 @@ _STEPS = {
     Action.TRAIN_AGAIN: "Train {names} again on the training part alone.",
     Action.SAY_TRAINED_ON: "Say what {names} {were} trained on.",
     Action.CHOOSE_USE: "The best depends on the use: choose yours.",
-    Action.GIVE_RANKINGS: "Give rankings of {names} for every user.",
+    Action.GIVE_RANKINGS: "Give rankings of {names} for every {case}.",
     Action.ADD_CANDIDATE: "Add a candidate that can be tested fairly.",
     Action.CONFIRM: "Confirm the pick by retraining.",
     Action.TRY_BASELINE: "Try {strong} before any of these.",
@@ -166,6 +166,7 @@ class Brief:
             names=listed(step.names, 2),
             were="was" if len(step.names) == 1 else "were",
             strong=strong,
+            case=TASKS[verdict.task].case_noun.split()[-1],
             cases=plural(TASKS[verdict.task].plain_case),
             against=f", against {strong} too" if verdict.beats_counts is False else "",
         )
@@ -376,8 +377,11 @@ def _on_current(verdict: "Verdict") -> str:
     if not decision.row:
         return f"{quoted(decision.current)} has no result by {judged_by(verdict)}."
     missing = percent(1 - decision.row.coverage)
+    cases = TASKS[verdict.task].listed_cases
     return (
-        f"{quoted(decision.current)} has no list for {missing} of the users." if decision.lacks_users else ""
+        f"{quoted(decision.current)} has no list for {missing} of the {cases}."
+        if decision.lacks_users
+        else ""
     )
 
 

@@ -17,6 +17,10 @@ from evalcore.verdict.wording import on_lift
 if TYPE_CHECKING:
     from evalcore.features.compare.comparison import Comparison
 
+_READING = (
+    "Judged is the share of the top ten that has a grade. The rest count as irrelevant, but may not be."
+)
+
 
 def keyword_sections(comparison: "Comparison", verdict: Verdict) -> Iterator[Section]:
     if verdict.task != SEARCH.name:
@@ -46,7 +50,7 @@ def keyword_sections(comparison: "Comparison", verdict: Verdict) -> Iterator[Sec
             )
         ],
         notes=[
-            "Judged is the share of the top ten that has a grade. The rest count as irrelevant, but may not be.",
+            _READING,
             *_on_pooling(verdict, condensed),
         ],
     )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from evalcore.tasks.jobs import TaskJobs, version_in
 from evalcore.tasks.method import Method
 from evalcore.tasks.search.cases import SearchCases, SearchOutcome
 from evalcore.tasks.search.evaluation import by_chance, by_keywords, by_lists, to_depth
+from evalcore.tasks.search.keywords import text_columns
 
 BM25 = "baseline:bm25"
 
@@ -37,8 +38,8 @@ def search_by_keywords(
     judgements: Judgements, queries: Queries, catalogue: Catalogue, depth: int | None = None
 ) -> SearchOutcome:
     started, cases = perf_counter(), SearchCases.of(judgements, queries)
-    _require_ids(queries.query_ids, cases.query_ids, "queries' texts", "queries")
-    _require_ids(catalogue.item_ids, cases.item_ids, "catalogue", "items")
+    require_ids(queries.query_ids, cases.query_ids, "queries' texts", "queries")
+    require_ids(catalogue.item_ids, cases.item_ids, "catalogue", "items")
     return replace(to_depth(by_keywords(cases, catalogue), depth), seconds=perf_counter() - started)
 
 
@@ -64,8 +65,8 @@ def search_by_vectors(
     started, cases = perf_counter(), SearchCases.of(judgements, queries)
     if queries:
         query_vectors = Embeddings(queries.ids_of(query_vectors.item_ids), query_vectors.vectors)
-    _require_ids(query_vectors.item_ids, cases.query_ids, "query vectors", "queries")
-    _require_ids(run.item_ids, cases.item_ids, "item vectors", "items")
+    require_ids(query_vectors.item_ids, cases.query_ids, "query vectors", "queries")
+    require_ids(run.item_ids, cases.item_ids, "item vectors", "items")
     search = SCORES.named(method, "search").fitter(catalogue=catalogue)
     outcome: SearchOutcome = search(cases, run, query_vectors, cosine)
     lacking = {
@@ -83,7 +84,7 @@ def search_by_lists(
     return by_lists(SearchCases.of(judgements, queries), rankings, names, depth)
 
 
-def _require_ids(ids: pd.Index, judged: pd.Index, source: str, what: str) -> None:
+def require_ids(ids: pd.Index, judged: pd.Index, source: str, what: str) -> None:
     if not (rows_of(judged, ids) >= 0).any():
         raise InputError(
             f"None of the judged {what} (first: {judged[0]!r}) is in the {source} (first: {ids[0]!r}). "
@@ -102,8 +103,14 @@ class SearchJobs(TaskJobs):
     @property
     def has_keywords(self) -> bool:
         return bool(
-            self.queries and self.catalogue and any(map(self.catalogue.has, ("title", "description")))
+            self.queries and self.catalogue and set(text_columns(self.catalogue.columns)) - {"label", "brand"}
         )
+
+    @property
+    def n_items(self) -> int:
+        """The most items that any method ranks."""
+        runs = [run.n_items for candidate in self.candidates.values() for run in candidate.runs]
+        return max([*runs, self.catalogue.n_items if self.catalogue else 0])
 
     def cases(self) -> Job[Any]:
         return search_cases.job(self.split, self.queries, self.catalogue)
@@ -113,8 +120,7 @@ class SearchJobs(TaskJobs):
 
     def judge(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
         if not isinstance(run, RunRef):
-            n_items = max(each.n_items for candidate in self.candidates.values() for each in candidate.runs)
-            return search_by_chance.job(self.split, self.queries, n_items)
+            return search_by_chance.job(self.split, self.queries, self.n_items)
         catalogue = self.catalogue if "catalogue" in method.reads else None
         return search_by_vectors.job(
             method.name, run, run.queries, self.split, self.queries, catalogue, self.cosine
@@ -138,8 +144,7 @@ class SearchJobs(TaskJobs):
         return search_by_keywords.job(self.split, self.queries, self.catalogue, depth)
 
 
-@dataclass(frozen=True)
-class SearchContext:
+class SearchContext(NamedTuple):
     """``details`` are those of each candidate's runs, as far as they have been searched."""
 
     jobs: SearchJobs

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.domain import Catalogue, InputError
-from evalcore.domain.catalogue import TEXT_COLUMNS
+from evalcore.domain.catalogue import OTHER_TEXT, TEXT_COLUMNS
 
 Ranking = tuple[NDArray[np.integer], NDArray[np.floating]]
 """One query's item rows, ascending, and their scores. An item that is not among them is not ranked."""
@@ -18,6 +18,11 @@ Ranking = tuple[NDArray[np.integer], NDArray[np.floating]]
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _TERM = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]{{2,}}")
 _INDEXES: WeakKeyDictionary[Catalogue, Any] = WeakKeyDictionary()
+
+
+def text_columns(columns: Iterable[str]) -> list[str]:
+    """Keywords search all the text that an encoder could have read."""
+    return [name for name in columns if name in TEXT_COLUMNS or name.startswith(OTHER_TEXT)]
 
 
 def keyword_rankings(catalogue: Catalogue, texts: Iterable[str]) -> Iterator[Ranking]:
@@ -35,7 +40,7 @@ def _index_of(catalogue: Catalogue) -> Any:
     """Use no stemmer and no stop words, since the language is not known."""
     import bm25s
 
-    columns = [catalogue.table[name].fillna("") for name in TEXT_COLUMNS if catalogue.has(name)]
+    columns = [catalogue.table[name].fillna("") for name in text_columns(catalogue.columns)]
     texts = [" ".join(cells) for cells in zip(*columns, strict=True)]
     terms = bm25s.tokenize(texts, token_pattern=_TERM.pattern, stopwords=[], show_progress=False)
     if not terms.vocab:

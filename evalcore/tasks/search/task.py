@@ -77,6 +77,7 @@ class Search(Task):
     default_metric = "ndcg@10"
     plain_metric, plain_result = "hit_rate@10", "puts a relevant item in the top ten for {} queries"
     plain_case, case_noun, held_out, uncovered_fate = "query", "query", "judgements", "are never found"
+    listed_cases = "judgements"
     baselines = (RANDOM_VECTORS, Baseline(BM25, "keyword search", Role.STRONG))
     extras = (Extra.RANKINGS,)
     cross_check: CrossCheck = CrossCheck(
@@ -138,21 +139,17 @@ class Search(Task):
     def confounds(self, conditions: Conditions) -> Iterator[str]:
         if self.name not in conditions.context:
             return
-        context = self._context(conditions)
-        jobs, sizes = context.jobs, {}
-        for name, runs in context.details.items():
+        jobs, details = self._context(conditions)
+        for name, runs in details.items():
             if n := int(max((run["queries without a vector"] for run in runs), default=0)):
                 yield f"{quoted(name)} has no vector for {counted(n, 'query')}, and scores zero there."
             if n := int(max((run["judged items without a vector"] for run in runs), default=0)):
                 yield f"{quoted(name)} has no vector for {counted(n, 'judged item')}, and never finds those."
-            if runs:
-                sizes[name] = min(run.n_items for run in jobs.candidates[name].runs)
-        most = max([*sizes.values(), jobs.catalogue.n_items if jobs.catalogue else 0])
-        for name, size in sizes.items():
-            if size < _FAIR_SHARE * most:
+            size = min(run.n_items for run in jobs.candidates[name].runs)
+            if runs and size < _FAIR_SHARE * jobs.n_items:
                 yield (
-                    f"{quoted(name)} ranks only {size:,} of {most:,} items, which spares it wrong answers. "
-                    "Give every candidate the same items."
+                    f"{quoted(name)} ranks only {size:,} of {jobs.n_items:,} items, which spares it wrong answers. "
+                    "Give it vectors for all."
                 )
 
     def objection(self, conditions: Conditions) -> str:

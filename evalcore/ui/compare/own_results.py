@@ -61,20 +61,23 @@ def _scores(study: Study) -> None:
 
 
 def _rankings(study: Study, comparison: Comparison) -> None:
-    st.markdown("**Ranked items for each test user**")
-    if not study.log:
-        st.caption("Add a log to have your own model's rankings graded.")
+    st.markdown(f"**Ranked items for each {'test user' if study.log else 'query'}**")
+    if not study.log and not study.judgements:
+        st.caption("Add a log or judgements to have your own model's rankings graded.")
         return
-    st.caption(
-        "Train your model on the training part, and have it rank items for the test cases, once with each "
-        "candidate. The rankings get intervals and a verdict."
-    )
-    download_button(
-        "Test cases, without the answers",
-        lambda: csv_bytes(comparison.test_cases()),
-        "test-cases.csv",
-        "text/csv",
-    )
+    if study.log:
+        st.caption(
+            "Train your model on the training part, and have it rank items for the test cases, once with each "
+            "candidate. The rankings get intervals and a verdict."
+        )
+        download_button(
+            "Test cases, without the answers",
+            lambda: csv_bytes(comparison.test_cases()),
+            "test-cases.csv",
+            "text/csv",
+        )
+    if study.judgements:
+        st.caption("What your own search returns for the judged queries, such as a TREC run, gets a verdict.")
     # With no default, a file cannot go to the wrong candidate unnoticed.
     name = st.selectbox(
         "Ranked with the candidate",
@@ -83,7 +86,7 @@ def _rankings(study: Study, comparison: Comparison) -> None:
         key=f"own-candidate-{st.session_state['own-round']}",
         disabled=study.read_only,
     )
-    key = "visit" if study.protocol.by_visit else "user"
+    key = "query" if not study.log else "visit" if study.protocol.by_visit else "user"
     if file := _upload(
         study, f"A table of {key}, item and rank, or a list of items for each {key}", "rankings"
     ):

@@ -20,6 +20,8 @@ from evalcore.readers.rankings import require_best_first
 from evalcore.readers.roles import require_join
 from evalcore.readers.source import errors_named, printable
 from evalcore.tasks.recommend.rankings import case_names, names_visits
+from evalcore.tasks.search.jobs import require_ids
+from evalcore.tasks.search.task import SEARCH
 
 T = TypeVar("T")
 
@@ -44,15 +46,21 @@ def store_external_results(
         earlier = {name: () for name, result in study.own_results.items() if result.score}
         changes = {name: {"score": score} for name, score in (earlier | values).items()}
     for name, given in rankings.items():
-        split = split_of(study)
         # A file of several models' lists gives those under the candidate's name.
-        knowing = replace(options, known_ids=split.item_ids, part=options.part or name)
-        reading = _read(given, "rankings", knowing, notes)
-        lists, cases = cast(Interactions, reading.log), split.test
+        known = _known_items(study, name)
+        reading = _read(
+            given, "rankings", replace(options, known_ids=known, part=options.part or name), notes
+        )
+        lists = cast(Interactions, reading.log)
+        if fields := _as_search_run(study, name, reading, options):
+            changes[name] = changes.get(name, {}) | fields
+            continue
+        split = split_of(study)
+        cases = split.test
         answers = {"user": case_names(lists, split)[cases.query_of], "item": split.item_ids[cases.targets]}
         with errors_named(reading.name):
             require_best_first(lists, pd.DataFrame(answers), reading.remarks, options)
-        fields: dict[str, Any] = {"rankings": lists}
+        fields = {"rankings": lists}
         # The same lists were made for the split under which they first came, however often they are given.
         if not (
             (held := study.own_results.get(name)) and held.rankings and held.rankings.digest == lists.digest
@@ -90,6 +98,34 @@ def _by_candidate(study: Study, given: Mapping[str, T], what: str) -> dict[str, 
             f"{listed(list(known), 20) or 'there are none yet'}."
         )
     return {known[normalize("NFC", str(name))]: value for name, value in given.items()}
+
+
+def _known_items(study: Study, name: str) -> pd.Index:
+    if study.log or not study.judgements:
+        return split_of(study).item_ids
+    return study.load(study.catalogue or study.candidates[name].runs[0]).item_ids
+
+
+def _as_search_run(study: Study, name: str, reading: Reading, options: ReadOptions) -> dict[str, Any]:
+    """Return what the study keeps of lists for queries, or nothing if they fit the log's users better."""
+    if not study.judgements:
+        return {}
+    lists, queries = cast(Interactions, reading.log), study.load(study.queries) if study.queries else None
+    judged = study.load(study.judgements).by_id(queries)
+    names = queries.ids_of(lists.user_ids) if queries else lists.user_ids
+    is_judged = rows_of(names, judged.query_ids) >= 0
+    if study.log:
+        users = case_names(lists, split_of(study))
+        if is_judged.sum() / len(judged.query_ids) <= np.mean(rows_of(users, lists.user_ids) >= 0):
+            return {}
+    answers = pd.DataFrame({"user": judged.queries, "item": judged.items})[judged.grades > 0]
+    with errors_named(f"Your rankings for {quoted(name)}"):
+        require_ids(names, judged.query_ids, "rankings", "queries")
+        require_ids(lists.item_ids, judged.item_ids, "rankings", "items")
+        require_best_first(lists, answers, reading.remarks, options)
+    # A run is graded as it stands, as trec_eval does, and no split can make it stale.
+    depth = int(np.bincount(lists.users)[is_judged].max())
+    return {"rankings": lists, "depth": depth, "training_key": SEARCH.name}
 
 
 def _depth(name: str, lists: Interactions, split: LogSplit) -> int:

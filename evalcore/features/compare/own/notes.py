@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evalcore.domain.wording import counted, listed, percent, quoted
+from evalcore.domain.wording import counted, listed, percent, plural, quoted
 from evalcore.metrics.outcomes import RecommendOutcome
 from evalcore.store.refs import OwnResult
+from evalcore.tasks.search.cases import SearchOutcome
 from evalcore.verdict.gate import Lack
 
 _SUSPECT_SHARE = 0.98
@@ -70,7 +71,9 @@ class Rankings:
             # Its misses would be the export's, and would flatter the challenger.
             n_cases, n_lists = _sizes(outcome)
             if min(outcome.details["entries"] / needed, n_lists) / n_cases < _LEAST_COVERAGE:
-                yield lack(current, "leave out many users or items", "Give a full list for every test user")
+                noun = _case_noun(outcome)
+                problem = f"leave out many {plural(noun.split()[-1])} or items"
+                yield lack(current, problem, f"Give a full list for every {noun}")
         if (outcome := self.outcomes.get(challenger)) and _known_share(
             outcome, self.n_items
         ) >= _SUSPECT_SHARE:
@@ -97,16 +100,16 @@ def _depth_notes(depths: Mapping[str, int], n_items: int) -> Iterator[str]:
 def _list_notes(name: str, outcome: RecommendOutcome, n_items: int) -> Iterator[str]:
     count = {key: int(value) for key, value in outcome.details.items()}
     (users, lists), entries = _sizes(outcome), count["entries"]
-    cases = "tested visits" if outcome.targets else "test users"
+    cases = plural(_case_noun(outcome))
     explained = {
         "missing users": f"of {users:,} {cases} have no list, and count as misses",
         "unknown items": f"of {entries:,} entries are unknown items, which keep their place and never hit",
         "repeats": f"of {entries:,} entries repeat an item of their list, and are skipped",
         "seen items": f"of {entries:,} entries are items that the user has seen, and are skipped",
         "short lists": f"of {lists:,} lists are shorter than {outcome.depth:,}, and miss where they end",
-        "other users": f"of its {cases.split()[1]} are no {cases}, and are ignored",
+        "other users": f"of its {cases.split()[-1]} are no {cases}, and are ignored",
     }
-    if found := [f"{count[key]:,} {words}" for key, words in explained.items() if count[key]]:
+    if found := [f"{count[key]:,} {words}" for key, words in explained.items() if count.get(key)]:
         yield f"Your rankings for {quoted(name)}: {'; '.join(found)}."
     if (share := _known_share(outcome, n_items)) >= _SUSPECT_SHARE:
         yield (
@@ -118,12 +121,20 @@ def _list_notes(name: str, outcome: RecommendOutcome, n_items: int) -> Iterator[
 
 def _known_share(outcome: RecommendOutcome, n_items: int) -> float:
     """Return the share of answers that the lists hold, of as many as fit. Of lists with most items, the top counts."""
+    if isinstance(outcome, SearchOutcome):  # A good search finds nearly all that is relevant.
+        return 0.0
     query_of = outcome.targets.query_of if outcome.targets else np.arange(len(outcome.tied))
     lists, listed_answers, room = max(1, _sizes(outcome)[1]), outcome.tied > 0, outcome.depth or n_items
     sizes = np.bincount(query_of)
     if outcome.details["entries"] >= lists * n_items / 2:
         listed_answers &= outcome.above + outcome.tied < min(_TOP, n_items // 10) + sizes[query_of]
     return float(np.minimum(1, np.bincount(query_of, listed_answers) / np.clip(sizes, 1, room)).sum()) / lists
+
+
+def _case_noun(outcome: RecommendOutcome) -> str:
+    if isinstance(outcome, SearchOutcome):
+        return "tested query"
+    return "tested visit" if outcome.targets else "test user"
 
 
 def _sizes(outcome: RecommendOutcome) -> tuple[int, int]:

@@ -13,6 +13,8 @@ from evalcore.jobs import Study
 from evalcore.metrics.intervals import Estimate
 from evalcore.tasks.inputs import LOG
 from evalcore.tasks.method import Method
+from evalcore.tasks.search.jobs import SearchJobs
+from evalcore.tasks.search.task import SEARCH
 from evalcore.tasks.table import TASKS
 from evalcore.tasks.task import Extra
 from evalcore.verdict.rows import ResultRow
@@ -44,19 +46,26 @@ def external_results(study: Study, plan: Plan) -> ExternalResults:
         notes.append(
             f"{listed(outdated)}: the vectors changed, so your model's results were dropped. Give them again."
         )
-    task = next((name for name in plan.tasks if Extra.RANKINGS in TASKS[name].extras), None)
-    if task and (ranked := {name: result for name, result in held.items() if result.rankings}):
-        cases = study.result(plan.cases[task])
-        training_key = study.protocol.targeted((cases or study.load(plan.tasks[task].split)).training_key)
+    ranked = {name: result for name, result in held.items() if result.rankings}
+    searched = SEARCH.name in plan.tasks and any(each.training_key == SEARCH.name for each in ranked.values())
+    task = (
+        SEARCH.name
+        if searched
+        else next((name for name in plan.tasks if Extra.RANKINGS in TASKS[name].extras), None)
+    )
+    if task and ranked:
+        cases, own = study.result(plan.cases[task]), plan.tasks[task]
+        training_key = task
+        if not isinstance(own, SearchJobs):
+            training_key = study.protocol.targeted((cases or study.load(own.split)).training_key)
         fresh = {name: result for name, result in ranked.items() if result.training_key == training_key}
         depth = min(result.depth for result in (fresh or ranked).values())
         method = Method(YOUR_RANKINGS, f"your rankings, to rank {depth:,}", task, 1, fit="")
-        jobs = plan.tasks[task].rankings({name: result.rankings for name, result in fresh.items()}, depth)
+        jobs = own.rankings({name: result.rankings for name, result in fresh.items()}, depth)
         if cases:
             outcomes = {name: outcome for name in fresh if (outcome := study.result(jobs[name]))}
-            rankings = Rankings(
-                fresh, [name for name in ranked if name not in fresh], outcomes, cases.n_items
-            )
+            n_items = own.n_items if isinstance(own, SearchJobs) else cases.n_items
+            rankings = Rankings(fresh, [name for name in ranked if name not in fresh], outcomes, n_items)
             notes += rankings.notes()
         by_method[method] = {name: [[job.labelled(f"{method.name}, {name}")]] for name, job in jobs.items()}
         methods.append(method)
