@@ -41,6 +41,10 @@ class TaskJobs(ABC):
     def judge(self, method: Method, run: Any, seed: int) -> Job[Any]:
         """Return the job of a score or a model on what ``vectors`` returned, or on random vectors."""
 
+    def can_judge(self, method: Method, candidate: CandidateRef) -> bool:
+        """Say whether a candidate has the second table that the method needs. If not, it gets no job."""
+        return candidate.has("users") or not method.needs_users
+
     def vectors(self, candidate: CandidateRef, run: int) -> Any:
         """Return what is judged of one run. A task with a second table for each run adds it here."""
         return candidate.runs[run]

@@ -126,7 +126,8 @@ def _on_coverage(verdict: Verdict) -> str:
         f"one {task.uncovered_fate}."
     )
     if verdict.given:
-        note = f"{quoted(least.candidate)} has lists for {percent(least.coverage, 1)} of the {task.listed_cases}; the rest miss."
+        share = f"{percent(least.coverage, 1)} of the {task.listed_cases}"
+        note = f"{quoted(least.candidate)} has lists for {share}; the rest miss."
     if not least.common.n:
         return f"{note} No case is covered by all candidates."
     best = max(verdict.candidates, key=_on_common)

@@ -104,7 +104,7 @@ def test_what_is_lacking_scores_zero_and_is_said():
         current="poor",
     )
     assert_as_trec_eval(found, "vector-search", products("good").iloc[:-3, 10:])
-    said = " ".join([found.split_words(), *found.caveats(), *found.failures.values()])
+    said = " ".join([found.split_words(), *found.caveats()])
     for words in (
         "no relevant item: 1 query",
         "3 queries",
@@ -161,7 +161,7 @@ def test_queries_are_sliced_by_length_and_relevant_items_by_category():
 
 
 def test_it_warns_when_the_order_changes_on_judged_items_alone():
-    # "bold" puts unjudged items first, and then the right one. "safe" puts the wrong one first, and the right one next.
+    # "bold" has unjudged items above the right one, and "safe" has the wrong one above it.
     judgements = pd.DataFrame(
         [(q, i, g) for q in QUERY_IDS for i, g in (("i0", 1), ("i1", 0))], columns=JUDGEMENTS.columns
     )

@@ -89,9 +89,9 @@ class Plan:
         runs = {
             name: len(ref.runs)
             for name, ref in self.candidates.items()
-            if (names is None or name in names) and (ref.has("users") or not method.needs_users)
+            if (names is None or name in names) and self.tasks[method.task].can_judge(method, ref)
         }
-        if method.needs_users and not runs:
+        if method in SCORES and self.candidates and not runs:
             return {}
         seeds = seeds if method.seeded else 1
         runs |= {random_name(self.candidates[name].dim): 1 for name in runs if not method.fused_with}

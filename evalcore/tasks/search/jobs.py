@@ -99,6 +99,7 @@ class SearchJobs(TaskJobs):
     catalogue: CatalogueRef | None
     candidates: Mapping[str, CandidateRef]
     cosine: bool
+    has_rankings: bool
 
     @property
     def has_keywords(self) -> bool:
@@ -117,6 +118,11 @@ class SearchJobs(TaskJobs):
 
     def baselines(self, method: Method, seeds: int) -> dict[str, list[Job[Any]]]:
         return {BM25: [self._keywords()]} if self.has_keywords else {}
+
+    def can_judge(self, method: Method, candidate: CandidateRef) -> bool:
+        """With nothing at all to search by, the jobs run, so as to fail and say why."""
+        others = self.has_rankings or any(each.has("queries") for each in self.candidates.values())
+        return candidate.has("queries") or not others
 
     def judge(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
         if not isinstance(run, RunRef):

@@ -94,7 +94,10 @@ class Search(Task):
     def jobs(self, study: Study, request: Request) -> SearchJobs:
         assert study.judgements
         cosine = request.protocol.similarity in (None, "cosine")
-        return SearchJobs(study.judgements, study.queries, study.catalogue, request.candidates, cosine)
+        ranked = any(result.training_key == self.name for result in study.own_results.values())
+        return SearchJobs(
+            study.judgements, study.queries, study.catalogue, request.candidates, cosine, ranked
+        )
 
     def grader(self, conditions: Conditions) -> SearchGrader:
         targets = replace(self._cases(conditions).targets, relevant=conditions.protocol.relevant or 0.0)
@@ -141,6 +144,8 @@ class Search(Task):
             return
         jobs, details = self._context(conditions)
         for name, runs in details.items():
+            if not jobs.candidates[name].has("queries") and not jobs.has_rankings:
+                yield f"{quoted(name)} has no query vectors, so it cannot search (--query-vectors)."
             if n := int(max((run["queries without a vector"] for run in runs), default=0)):
                 yield f"{quoted(name)} has no vector for {counted(n, 'query')}, and scores zero there."
             if n := int(max((run["judged items without a vector"] for run in runs), default=0)):

@@ -48,11 +48,8 @@ def external_results(study: Study, plan: Plan) -> ExternalResults:
         )
     ranked = {name: result for name, result in held.items() if result.rankings}
     searched = SEARCH.name in plan.tasks and any(each.training_key == SEARCH.name for each in ranked.values())
-    task = (
-        SEARCH.name
-        if searched
-        else next((name for name in plan.tasks if Extra.RANKINGS in TASKS[name].extras), None)
-    )
+    able = (name for name in plan.tasks if Extra.RANKINGS in TASKS[name].extras)
+    task = SEARCH.name if searched else next(able, None)
     if task and ranked:
         cases, own = study.result(plan.cases[task]), plan.tasks[task]
         training_key = task
