@@ -71,6 +71,7 @@ ROWS: dict[str, tuple[int, Callable[[Shop], object]]] = {
     "scores": (1, lambda shop: shop.judge(*SCORES)),
     "health": (1, lambda shop: check_health(shop.runs[0], shop.log, shop.catalogue)),
     "lr": (1, lambda shop: shop.judge(MODELS.named("lr"))),
+    "inspect": (2, lambda shop: evalcore.inspect(*shop.runs).to_text()),
     "ship": (2, lambda shop: evalcore.ship(*shop.runs, swap="none")),
     "sketch": (10, Shop.sketch),
     "stability": (10, lambda shop: evalcore.stability(shop.runs, swap="none").plot()),

@@ -27,7 +27,7 @@ from evalcore.features.health.contents import log_against_catalogue
 from evalcore.features.health.declarations import declare
 from evalcore.features.stability import choices
 from evalcore.features.stability.jobs import item_popularity
-from evalcore.features.stability.plan import change_job, ship_jobs, stability_job, swap_job, umap_jobs
+from evalcore.features.stability.plan import pair_job, ship_jobs, stability_job, swap_job, umap_jobs
 from evalcore.features.train.workflow import Train
 from evalcore.jobs import Job, Study
 from evalcore.models import MODELS
@@ -82,7 +82,7 @@ def opening_jobs(study: Study) -> list[Job[Any]]:
                 swap_job(study, model, name) for model in models if shown or not choices.reads_log(model)
             ]
     if pair := choices.opening_pair(study):
-        jobs += [*ship_jobs(study, *pair), change_job(study, *pair, with_noise=False)]
+        jobs += [*ship_jobs(study, *pair), pair_job(study, *pair)]
         jobs += [swap_job(study, model, *pair) for model in models[:1]]
     return list({job.key: job for job in jobs}.values())
 

@@ -4,8 +4,8 @@ from .features.compare.verb import compare as compare
 from .features.derive.verb import derive as derive
 from .features.experiments.online.verb import online as online
 from .features.experiments.verb import experiments as experiments
-from .features.health.verb import inspect as inspect
 from .features.split.verb import split as split
+from .features.stability.inspect import inspect as inspect
 from .features.stability.verbs import explore as explore
 from .features.stability.verbs import ship as ship
 from .features.stability.verbs import stability as stability

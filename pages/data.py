@@ -12,6 +12,7 @@ from evalcore.ui.display import download_button
 from evalcore.ui.health.findings import checked_up, health_tab, show_checks
 from evalcore.ui.navigation import can_change, link_to
 from evalcore.ui.session import current_study
+from evalcore.ui.stability.pair import has_only_pairs, show_pair
 from evalcore.ui.text import answer
 
 st.title("Data")
@@ -50,6 +51,8 @@ with headline:
     say_cutoff(study)
 if checkup:
     show_checks(study, checkup)
+if has_only_pairs(study):
+    show_pair(study)
 
 label, tab = url.tabs(["Health", "Candidates", "Log and catalogue", "Protocol"])
 with tab:

@@ -18,15 +18,20 @@ from evalcore.ui.compare.scoring import caveat_panel, offer_other_task, scored
 from evalcore.ui.compare.shoppers import shopper_tab
 from evalcore.ui.compare.why import why_panel
 from evalcore.ui.health.leaks import leak_panel
-from evalcore.ui.navigation import study_with_candidates
+from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.report import measured_runs, report_button, three_steps
 from evalcore.ui.sections import kept_sections, show_section
+from evalcore.ui.stability.pair import has_only_pairs, show_pair
 from evalcore.ui.text import answer, plain
 
 SHOPPER, QUERY, RUNS = "One shopper", "One query", "One item in every run"
 
 st.title("Overview")
 study = study_with_candidates()
+if has_only_pairs(study):
+    show_pair(study, as_headline=True)
+    link_to("data", "Add a log or a catalogue, or see each file's health")
+    st.stop()
 view = controls.View.of(study)
 comparison, focus = scored(study, view), Focus(view.task)
 key, verdict = (comparison.snapshot.key, view), comparison.verdict(view.task)

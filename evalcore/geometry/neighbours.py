@@ -22,15 +22,18 @@ _FEWEST_QUERIES = 2_000
 _TIE_BREAK = 4e-15
 # Several times the rounding of a float32 cosine.
 _SURE_GAP = 4e-6
+_SHORTLIST = NEIGHBOURS + 4
 
 
-def query_count(n_items: int, dim: int) -> int:
-    pairs = _MOST_PAIRS * _WIDEST_AT_FULL_COUNT // max(dim, _WIDEST_AT_FULL_COUNT)
-    return min(n_items, max(_FEWEST_QUERIES, pairs // n_items))
+def query_count(n_items: int, dim: int, brief: bool = False) -> int:
+    """Where not every item can be asked, a ``brief`` search asks the fewest that give a mean to about a point."""
+    affordable = _MOST_PAIRS * _WIDEST_AT_FULL_COUNT // max(dim, _WIDEST_AT_FULL_COUNT) // n_items
+    return min(n_items, max(_FEWEST_QUERIES, 0 if brief and affordable < n_items else affordable))
 
 
-def query_places(shared: SharedItems) -> NDArray[np.int64]:
-    return sample_places(shared.item_ids, query_count(len(shared), max(run.dim for run in shared.runs)))
+def query_places(shared: SharedItems, brief: bool = False) -> NDArray[np.int64]:
+    count = query_count(len(shared), max(run.dim for run in shared.runs), brief)
+    return sample_places(shared.item_ids, count)
 
 
 def unit_length(vectors: Matrix) -> Matrix:
@@ -43,9 +46,9 @@ def nearest(shared: SharedItems, run: int, queries: NDArray[np.integer]) -> NDAr
     """Return the places of each query's ten nearest other items, nearest first, among all shared items.
 
     Neighbours' cosines can differ by less than float32 holds: always in few dimensions, and in many for the few
-    queries that are then asked again in float64.
+    queries whose shortlist is then ordered in float64, or which are asked again if a tie reaches past it.
     """
-    if shared.runs[run].dim <= WIDEST_NARROW or len(shared) <= NEIGHBOURS + 1:
+    if shared.runs[run].dim <= WIDEST_NARROW or len(shared) <= _SHORTLIST:
         return _in_float64(shared, run, queries)
 
     def units(places: NDArray[np.integer]) -> NDArray[np.float32]:
@@ -57,9 +60,14 @@ def nearest(shared: SharedItems, run: int, queries: NDArray[np.integer]) -> NDAr
     tiles = (
         asked if np.array_equal(tile, queries) else units(tile) for tile in tiles_of(np.arange(len(shared)))
     )
-    cosines, places = top_items(asked, tiles, NEIGHBOURS + 1, ItemLists.of(np.arange(len(queries)), queries))
-    if (unsure := (-np.diff(cosines, axis=1) < _SURE_GAP).any(axis=1)).any():
-        places[unsure, :NEIGHBOURS] = _in_float64(shared, run, queries[unsure])
+    cosines, places = top_items(asked, tiles, _SHORTLIST, ItemLists.of(np.arange(len(queries)), queries))
+    is_open = cosines[:, NEIGHBOURS - 1] - cosines[:, -1] < _SURE_GAP
+    is_close = (-np.diff(cosines[:, : NEIGHBOURS + 1], axis=1) < _SURE_GAP).any(axis=1)
+    for row in np.flatnonzero(is_close & ~is_open):
+        exact = unit_length(shared.vectors(run, places[row])) @ unit_length(shared.vectors(run, queries[row]))
+        places[row] = places[row, np.argsort(_TIE_BREAK * places[row] - exact, kind="stable")]
+    if is_open.any():
+        places[is_open, :NEIGHBOURS] = _in_float64(shared, run, queries[is_open])
     return places[:, :NEIGHBOURS]
 
 

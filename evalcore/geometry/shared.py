@@ -16,6 +16,7 @@ FEWEST_ITEMS = 20
 SAMPLE_SEED = 0
 WIDEST_NARROW = 128
 _BLOCK_VALUES = 1 << 21
+_LENGTH_GAP = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +75,29 @@ class SharedItems:
 
     def select(self, runs: Sequence[int]) -> Self:
         return replace(self, runs=tuple(self.runs[run] for run in runs), rows=self.rows[list(runs)])
+
+    @cached_property
+    def overlong(self) -> pd.Series:
+        """A few items may be set apart by their length in some run. Each has the factor that ends that, by id."""
+        factors = np.ones(len(self))
+        for run, rows in zip(self.runs, self.rows, strict=True):
+            lengths = lengths_of(run.vectors)[rows]
+            ordered = np.sort(lengths[lengths > 0])
+            top = ordered[-1 - min(max(10, len(ordered) // 100), len(ordered) // 4) :]
+            if len(gaps := np.flatnonzero(top[1:] >= _LENGTH_GAP * top[:-1])):
+                factors = np.minimum(factors, top[gaps[0]] / np.maximum(lengths, top[gaps[0]]))
+        return pd.Series(factors, self.item_ids)[factors < 1]
+
+    def shortened(self) -> Self:
+        """Shorten each overlong item alike in all runs, since sums of squares would describe those items alone."""
+        if self.overlong.empty:
+            return self
+        factors = self.overlong.reindex(self.item_ids, fill_value=1).to_numpy()[:, None]
+        runs = [
+            Embeddings(self.item_ids, self.vectors(run, slice(None)) * factors)
+            for run in range(len(self.runs))
+        ]
+        return self.at(runs, self.item_ids)
 
     def shuffled(self) -> Self:
         """Return the same vectors with each run's ids mixed up: what any figure would be by chance."""

@@ -25,6 +25,7 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Source",
+    "each_source",
     "iter_candidates",
     "read",
     "read_candidates",
@@ -64,7 +65,7 @@ def iter_candidates(sources: Any, options: ReadOptions = DEFAULTS) -> Iterator[C
 
 def _candidates(sources: Any, options: ReadOptions, name: str = "") -> Iterator[Candidate]:
     taken: list[str] = []
-    for source in _each(sources):
+    for source in each_source(sources):
         waiting = list(_read_and_log(source, "embeddings", options, name).candidates)
         while waiting:
             taken.append(unused_name(waiting[0].name, taken))
@@ -156,7 +157,8 @@ def _by_number(sources: Any) -> Any:
     return [families[re.sub(r"\d+", "0", str(path))].pop(0) for path in sources]
 
 
-def _each(sources: Any) -> list[Any]:
+def each_source(sources: Any) -> list[Any]:
+    """Return the sources in a list one by one. Id lists and shards stay with their tables."""
     is_several = isinstance(sources, list | tuple) and not is_ids_and_vectors(sources)
     if not is_several or any(map(_is_vector, sources)):
         return [sources]

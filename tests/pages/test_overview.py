@@ -3,6 +3,7 @@ import json
 import pytest
 
 from evalcore import compare
+from evalcore.domain import Candidate
 from evalcore.features.compare.sections import PARTS
 from evalcore.features.stability.plan import stability_job
 from evalcore.jobs import Study
@@ -77,3 +78,12 @@ def test_each_part_of_a_comparison_has_a_tab_and_so_does_a_new_one(open_page, fi
     monkeypatch.setitem(PARTS, "New", lambda comparison, focus: [Section("New", f"On {focus.task}.")])
     for tab, words in {"New": "On recommend.", "Size": "smaller size", "Retraining": "too early"}.items():
         assert words in text_of(open_page("overview", finished, tab=tab))
+
+
+def test_two_candidates_and_nothing_else_get_a_first_answer(open_page, study):
+    study.update(candidates=[Candidate("old", RUNS["good"][:1]), Candidate("new", [RUNS["poor"]])])
+    page = open_page("overview", study)
+    assert page.subheader[0].value.startswith("“old” and “new” are related")
+    assert [each.label for each in page.metric][:2] == ["Items in common", "Neighbours that stay"]
+    assert "To learn which is better" in page.info[0].value
+    assert "are related" in text_of(open_page("data", study))

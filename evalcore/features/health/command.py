@@ -14,8 +14,12 @@ from evalcore.terminal.shell import JsonFlag, StudyFlag, TargetFlag, app, call_v
 @app.command("inspect")
 @reading_flags
 def inspect(
-    file: Annotated[
-        Path, typer.Argument(help="Embeddings, a log, a catalogue or a folder of runs.", metavar="FILE")
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            help="Embeddings, a log, a catalogue or a folder of runs; or several tables of embeddings.",
+            metavar="FILE...",
+        ),
     ],
     options: ReadOptions,
     kind: Annotated[
@@ -39,14 +43,15 @@ def inspect(
     study: StudyFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Say what a file holds, and check the health of its vectors."""
+    """Say what a file holds, and check the health of its vectors. Of several, also say how they differ."""
+    from evalcore.features.health.result import Inspection
     from evalcore.study.settings import warn_idle
 
     # As compare spells it, NAME=WHAT, serves too.
     seen = trained_on and trained_on.rpartition("=")[2]
-    result = call_verb(evalcore.inspect, locals(), source=file, trained_on=seen)
+    result = call_verb(evalcore.inspect, locals(), source=files if files[1:] else files[0], trained_on=seen)
     print_result(result, as_json, details=True)
-    if result.health is None:
+    if isinstance(result, Inspection) and result.health is None:
         warn_idle("vectors", strict=strict)
     if strict and result.is_serious:
         raise typer.Exit(1)

@@ -22,6 +22,7 @@ CHECK_NAMES = {
     "dead_dimensions": "Dead dimensions",
     "effective_rank": "Directions used",
     "common_direction": "Common direction",
+    "two_models": "One model",
     "hubs": "Hubs",
     "popularity": "Popularity",
 }

@@ -12,7 +12,7 @@ from evalcore.store.refs import LogSplitRef, RunRef
 
 
 @job_kind(
-    version=2,
+    version=3,
     quick=lambda given: given["run"].n_items * given["run"].dim < 20_000_000,
     seconds=lambda given: 0.2 + given["run"].n_items * (given["run"].dim + 50) * 5e-8,
 )

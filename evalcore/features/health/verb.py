@@ -1,5 +1,6 @@
-"""The verb ``inspect``."""
+"""The health of what ``inspect`` is given. The verb stands in stability, since it also sets files side by side."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,37 +13,24 @@ from evalcore.features.health.leaks import leak_alone
 from evalcore.features.health.result import Inspection
 from evalcore.jobs import Study
 from evalcore.readers import Reading, read, read_catalogue, read_log
-from evalcore.readers.options import DEFAULTS, KINDS, Kind, ReadOptions
+from evalcore.readers.options import KINDS, Kind, ReadOptions
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import changed_protocol, store_inputs
 from evalcore.study.settings import SPLITTING, remembered, require_applied, warn_idle
 
 
-def inspect(
+def inspect_file(
     source: Any,
-    *,
-    kind: Kind | None = None,
-    log: Any = None,
-    catalogue: Any = None,
-    cutoff: str | None = None,
-    target: str | None = None,
-    trained_on: str | None = None,
-    study: str | Path | Study | None = None,
-    options: ReadOptions = DEFAULTS,
+    kind: Kind | None,
+    study: str | Path | Study | None,
+    options: ReadOptions,
+    log: Any,
+    catalogue: Any,
+    cutoff: str | None,
+    target: str | None,
+    trained_on: str | None,
 ) -> Inspection:
-    """Say what a file holds, and check the health of any vectors in it.
-
-    Args:
-        source: A file, a folder of runs or Python data.
-        kind: ``"embeddings"``, ``"log"`` or ``"catalogue"``, if the guess is wrong.
-        log: Events, as a path or a table, to check the vectors against.
-        catalogue: Items, as a path or a table, to check the vectors against.
-        cutoff: Check for a leak of the events from this time on, in place of each user's last.
-        target: What is held out: each ``event`` alone (the default) or a whole ``visit``. A study remembers it.
-        trained_on: What the vectors have seen: ``content``, ``train``, ``all`` or a date. It overrules that check.
-        study: A folder that keeps what was read and the findings, and supplies a log or catalogue that is left out.
-        options: Answers to a reader's questions.
-    """
+    """Say what one file holds, and check the health of any vectors in it."""
     if kind not in (None, *KINDS):
         raise InputError(f"{kind!r} is no kind of file. Use one of: {', '.join(KINDS)}.")
     is_alone = log is None and catalogue is None
@@ -55,36 +43,52 @@ def inspect(
         )
     if not reading.runs:
         warn_idle("vectors", trained_on=trained_on if study else None)
-    sources = {"log": log, "catalogue": catalogue, reading.kind: reading}
     if study is None:
         # A copy of the vectors on disk would cost more than the check.
-        require_applied(None, options, **sources)
+        require_applied(None, options, **{"log": log, "catalogue": catalogue, reading.kind: reading})
         events = None if log is None else read_log(log, options)
         items = None if catalogue is None else read_catalogue(catalogue, options)
         protocol = Protocol(cutoff=str(cutoff) if cutoff else None, target=target or "event")
         return _worst(reading, _check_now(reading, events, items, protocol, trained_on))
     with working_in(study) as study:
-        require_applied(study, options, **sources)
-        stored = store_inputs(
-            study,
-            log=reading.log if log is None else log,
-            catalogue=reading.catalogue if catalogue is None else catalogue,
-            candidates=list(reading.candidates) or None,
-            protocol=changed_protocol(study, cutoff=cutoff, target=target),
-            options=options,
-        )
-        names = stored.names or ()
-        if trained_on is not None:
-            declare(study, dict.fromkeys(names, trained_on))
+        return inspect_in(study, [reading], options, log, catalogue, cutoff, target, trained_on)[0]
+
+
+def inspect_in(
+    study: Study,
+    readings: Sequence[Reading],
+    options: ReadOptions,
+    log: Any,
+    catalogue: Any,
+    cutoff: str | None,
+    target: str | None,
+    trained_on: str | None,
+) -> list[Inspection]:
+    """Put the readings in the study, and check each. They are of one kind, and their candidates' names differ."""
+    first = readings[0]
+    require_applied(study, options, **{"log": log, "catalogue": catalogue, first.kind: first})
+    stored = store_inputs(
+        study,
+        log=first.log if log is None else log,
+        catalogue=first.catalogue if catalogue is None else catalogue,
+        candidates=[each for reading in readings for each in reading.candidates] or None,
+        protocol=changed_protocol(study, cutoff=cutoff, target=target),
+        options=options,
+    )
+    if trained_on is not None:
+        declare(study, dict.fromkeys(stored.names or (), trained_on))
+
+    def healths(reading: Reading) -> list[Health]:
         if reading.remarks.dropped["not finite"]:
             # A study does not know of the rows that were left out, so its checks would miss them.
             items = study.load(study.catalogue) if study.catalogue else None
-            healths = _check_now(reading, study.load_log(), items, study.protocol.dividing, trained_on)
-        else:
-            runs = [(name, n + 1) for name in names for n in range(len(study.candidates[name].runs))]
-            healths = [HealthCheck().of_run(study, name, run) for name, run in runs]
-        kept = remembered(study, SPLITTING if reading.runs else (), events=log, cutoff=cutoff, target=target)
-        return replace(_worst(reading, healths), remembered=kept)
+            return _check_now(reading, study.load_log(), items, study.protocol.dividing, trained_on)
+        runs = [(each.name, n + 1) for each in reading.candidates for n in range(len(each.runs))]
+        return [HealthCheck().of_run(study, name, run) for name, run in runs]
+
+    found = [_worst(reading, healths(reading)) for reading in readings]
+    kept = remembered(study, SPLITTING if first.runs else (), events=log, cutoff=cutoff, target=target)
+    return [replace(each, remembered=kept) for each in found]
 
 
 def _check_now(

@@ -1,7 +1,7 @@
 """The result of ``explore``: one or two candidates' maps, an item's neighbours in each, and where they differ."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,36 +11,86 @@ import plotly.graph_objects as go
 
 from evalcore.domain import InputError
 from evalcore.domain.ids import as_ids
-from evalcore.domain.wording import percent, quoted
+from evalcore.domain.wording import counted, percent, quoted
 from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.maps import ItemMap, PlaceName, place_names
+from evalcore.features.stability.drift.maps import ItemMap, PlaceName, align_maps, pca_map, place_names
+from evalcore.features.stability.drift.relation import Relation, relation_of
 from evalcore.features.stability.figures.maps import Panel, maps_figure
 from evalcore.features.stability.items import Items, item_table
-from evalcore.features.stability.wording import sample_notes
-from evalcore.geometry.neighbours import NEIGHBOURS, chance_overlap, nearest
+from evalcore.features.stability.wording import length_notes, sample_notes
+from evalcore.geometry.neighbours import NEIGHBOURS, chance_overlap, nearest, overlap
 from evalcore.geometry.shared import SAMPLE_SEED, SharedItems
 from evalcore.present.result import Result
-from evalcore.present.section import Section, Table
+from evalcore.present.section import Fact, Section, Table
 from evalcore.present.theme import escape
+
+_MOST_CHANGED, _SHOWN_NEIGHBOURS = 10, 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Exploration(Result):
-    """This holds each side's first run, on the items that both have. ``change`` is None until it is measured."""
+    """This holds each side's first run, on the items that both have. ``change`` is None until it is measured.
+
+    Without ``umaps``, PCA's maps are made when they are first drawn.
+    """
 
     names: tuple[str, ...]
     shared: SharedItems
     items: Items
-    maps: tuple[ItemMap, ...]
+    umaps: tuple[ItemMap, ...]
     change: Change | None = None
 
     def sections(self) -> list[Section]:
         sections = [Section("The maps", self.sentence, figure=self.plot)]
         if self.change:
-            order = "Items that share the fewest neighbours come first, then those that moved most."
             differing = [item_table("Where they differ most", self.table)]
-            sections.append(Section("", paragraphs=[order], tables=differing))
+            sections.append(Section("", paragraphs=[self._order], tables=differing))
         return [*sections, Section("How far to trust the map", notes=self.notes, detail=True)]
+
+    def pair_section(self) -> Section:
+        """Return how the two sides differ, without the maps."""
+        change, n_items = self._measured, len(self.shared)
+        kept, low, high, chance = map(percent, (*astuple(change.overlap)[:3], chance_overlap(n_items)))
+        cka = f"{change.cka:.3f}", f"1 is the same. By chance: {change.chance_cka:.3f}."
+        if np.isnan(change.cka):
+            cka = "undefined", "On one side, nothing varies."
+        facts = [
+            Fact(
+                "Items in common",
+                f"{n_items:,}",
+                f"Added: {len(change.added):,}. Gone: {len(change.removed):,}.",
+            ),
+            Fact("Neighbours that stay", kept, f"95% interval {low} to {high}. By chance: {chance}."),
+            Fact("Overall likeness (linear CKA)", *cka),
+        ]
+        tables = (
+            [Table("The items that changed most", self._named_changes(), digits=2)] if self._changes else []
+        )
+        notes = [*sample_notes(len(change.queries), n_items), *length_notes(self.shared)]
+        return Section(
+            " and ".join(map(quoted, self.names)),
+            self.sentence,
+            facts=facts,
+            tables=tables,
+            notes=[self._order, *notes] if tables else notes,
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        change = self._measured
+        return {
+            **dict(zip("ab", self.names, strict=True)),
+            "common": len(self.shared),
+            "added": len(change.added),
+            "gone": len(change.removed),
+            "overlap": change.overlap.value,
+            "cka": change.cka,
+            "relation": self.relation,
+            "sentence": self.sentence,
+            "intervals": {"overlap": [change.overlap.low, change.overlap.high]},
+            "chance": {"overlap": chance_overlap(len(self.shared)), "cka": change.chance_cka},
+            "queries": len(change.queries),
+            "changed_most": self._changes,
+        }
 
     def item_section(self, item: str) -> Section:
         table, name = self.neighbours(item), self.items.names[item]
@@ -55,7 +105,25 @@ class Exploration(Result):
             return f"This is how {both} arranges your {len(self.shared):,} items."
         if self.change is None:
             return f"{both} have {len(self.shared):,} items in common."
-        return f"{both} agree on {percent(self.change.overlap.value)} of an item's {NEIGHBOURS} nearest neighbours."
+        change = self.change
+        agree = f"agree on {percent(change.overlap.value)} of an item's {NEIGHBOURS} nearest neighbours"
+        if self.relation == "same":
+            return f"{both} hold the same vectors for their {len(self.shared):,} common items."
+        if self.relation == "rotation":
+            return f"{both} are a rotation of each other, scale aside: they {agree}."
+        if self.relation == "related" and change.mostly_exact and (n_moved := int(change.moved.sum())):
+            return f"{both} are related: they {agree}, and only {counted(n_moved, 'item')} really moved."
+        chance = percent(chance_overlap(len(self.shared)))
+        return f"{both} are {self.relation}: they {agree}, where chance gives {chance}."
+
+    @cached_property
+    def relation(self) -> Relation:
+        return relation_of(self.shared, self._measured)
+
+    @cached_property
+    def maps(self) -> tuple[ItemMap, ...]:
+        maps = self.umaps or tuple(map(pca_map, self.shared.runs))
+        return align_maps(*maps) if len(maps) == 2 else maps
 
     @property
     def notes(self) -> list[str]:
@@ -77,23 +145,60 @@ class Exploration(Result):
         if alone := sum(len(run) - n_items for run in self.shared.runs):
             yield f"Items that only one side has ({alone:,}) are left out."
         if self.change:
-            low, high, chance = self.change.overlap.low, self.change.overlap.high, chance_overlap(n_items)
-            yield f"The agreement's 95% interval is {percent(low)} to {percent(high)}; chance gives {percent(chance)}."
+            low, high = self.change.overlap.low, self.change.overlap.high
+            yield f"The agreement's 95% interval is {percent(low)} to {percent(high)}."
             yield from sample_notes(len(self.change.queries), n_items)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         if self.change is None:
             return self.items.table
-        order = ["neighbour_overlap", "movement"]
-        return self.items.with_change(self.change).sort_values(order, ascending=[True, False])
+        table = self.items.with_change(self.change).sort_values("movement", ascending=False)
+        return table if self._is_sampled else table.sort_values("neighbour_overlap", kind="stable")
+
+    @cached_property
+    def _changes(self) -> list[dict[str, Any]]:
+        """The first items of the table have their neighbours on either side, unless nothing changed."""
+        if self.relation in ("same", "rotation"):
+            return []
+        movement, ids = self.table["movement"].head(_MOST_CHANGED), self.shared.item_ids
+        before, after = (nearest(self.shared, side, ids.get_indexer(movement.index)) for side in (0, 1))
+        rows = zip(movement.items(), overlap(before, after), before, after, strict=True)
+        return [
+            {"item": item, "overlap": kept, "movement": moved, "before": [*ids[was]], "after": [*ids[now]]}
+            for (item, moved), kept, was, now in rows
+        ]
+
+    def _named_changes(self) -> pd.DataFrame:
+        names, table = self.items.names, pd.DataFrame(self._changes)
+        for side in ("before", "after"):
+            table[f"nearest {side}"] = [
+                " | ".join(names[near[:_SHOWN_NEIGHBOURS]]) for near in table.pop(side)
+            ]
+        return table.assign(item=names[table["item"]].array)
+
+    @property
+    def _measured(self) -> Change:
+        assert self.change
+        return self.change
+
+    @property
+    def _is_sampled(self) -> bool:
+        """Movement is known for every item, but neighbours may be for a sample alone."""
+        return len(self._measured.queries) < len(self.shared)
+
+    @property
+    def _order(self) -> str:
+        if self._is_sampled:
+            return f"Of all {len(self.shared):,} items, those that moved most once aligned come first."
+        return "Items that share the fewest neighbours come first, then those that moved most."
 
     @cached_property
     def place_names(self) -> list[list[PlaceName]]:
         return [place_names(drawn.points, self._drawn_items) for drawn in self.maps]
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the common items, most different first: by fewest shared neighbours, then by movement."""
+        """Return the common items, most different first: by shared neighbours, unless sampled, then by movement."""
         return self.table
 
     def neighbours(self, item: str) -> pd.DataFrame:
@@ -141,7 +246,7 @@ class Exploration(Result):
 
     def _nearest(self, item: str) -> list[np.ndarray]:
         place = np.array(self.items.places([item]))
-        return [nearest(self.shared, side, place)[0] for side in range(len(self.maps))]
+        return [nearest(self.shared, side, place)[0] for side in range(len(self.names))]
 
     def _rows(self, item_ids: Any) -> np.ndarray:
         rows = self.maps[0].item_ids.get_indexer(as_ids(item_ids))

@@ -31,9 +31,10 @@ _SELECTION_AS_DIMENSIONS = 16
 _QUICK_SECONDS = 5
 
 
-def _neighbour_seconds(runs: Sequence[RunRef]) -> float:
+def _neighbour_seconds(runs: Sequence[RunRef], brief: bool = False) -> float:
     products = sum(
-        query_count(run.n_items, run.dim) * run.n_items * (run.dim + _SELECTION_AS_DIMENSIONS) for run in runs
+        query_count(run.n_items, run.dim, brief) * run.n_items * (run.dim + _SELECTION_AS_DIMENSIONS)
+        for run in runs
     )
     return 0.2 + products / _PRODUCTS_A_SECOND
 
@@ -54,6 +55,11 @@ def _change_seconds(arguments: Arguments) -> float:
     return _neighbour_seconds(runs) + _rotation_seconds(runs[1:], 5)
 
 
+def _pair_seconds(arguments: Arguments) -> float:
+    runs = [arguments["left"], arguments["right"]]
+    return _neighbour_seconds(runs, brief=True) + _rotation_seconds(runs[1:], 5)
+
+
 def _match_seconds(arguments: Arguments) -> float:
     return 0.2 + _rotation_seconds([arguments["new"]], 3)
 
@@ -70,14 +76,19 @@ def _swap_version(arguments: Arguments) -> list[int | str]:
     return [2, MODELS.named(arguments["model"]).version]
 
 
-@job_kind(version=1, quick=_is_quick(_stability_seconds), seconds=_stability_seconds)
+@job_kind(version=2, quick=_is_quick(_stability_seconds), seconds=_stability_seconds)
 def run_stability(runs: Sequence[Embeddings], progress: Progress) -> Stability:
     return measure_stability(runs, progress)
 
 
-@job_kind(version=2, quick=_is_quick(_change_seconds), seconds=_change_seconds)
+@job_kind(version=3, quick=_is_quick(_change_seconds), seconds=_change_seconds)
 def version_change(old: Sequence[Embeddings], new: Sequence[Embeddings], progress: Progress) -> Change:
     return measure_change(old, new, progress)
+
+
+@job_kind(version=1, quick=_is_quick(_pair_seconds), seconds=_pair_seconds)
+def pair_change(left: Embeddings, right: Embeddings, progress: Progress) -> Change:
+    return measure_change([left], [right], progress, brief=True)
 
 
 @job_kind(version=1, quick=_is_quick(_match_seconds), seconds=_match_seconds)

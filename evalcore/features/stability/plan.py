@@ -34,11 +34,9 @@ def versions(study: Study, old: str, new: str) -> tuple[Sequence[RunRef], Sequen
     return (old_runs[0], *old_runs[2:]), old_runs[1:2]
 
 
-def change_job(study: Study, old: str, new: str, *, with_noise: bool = True) -> Job[Change]:
+def change_job(study: Study, old: str, new: str) -> Job[Change]:
     old_runs, new_runs = versions(study, old, new)
-    if not with_noise:
-        old_runs = old_runs[:1]
-    if not with_noise or len(old_runs) > 1:
+    if len(old_runs) > 1:
         new_runs = new_runs[:1]
     return kinds.version_change.job(old_runs, new_runs).labelled(f"From {old} to {new}")
 
@@ -77,6 +75,10 @@ def swap_job(study: Study, model: Method, name: str, new: str | None = None) -> 
 def mapped_runs(study: Study, left: str, right: str | None) -> list[RunRef]:
     """Return the run that each map draws. Without ``right`` there is one map."""
     return [runs[0] for runs in (versions(study, left, right) if right else [study.candidates[left].runs])]
+
+
+def pair_job(study: Study, left: str, right: str) -> Job[Change]:
+    return kinds.pair_change.job(*mapped_runs(study, left, right)).labelled(f"From {left} to {right}")
 
 
 def umap_jobs(study: Study, left: str, right: str | None) -> list[Job[ItemMap]]:

@@ -153,7 +153,8 @@ class RunStability(Result):
 
     @property
     def notes(self) -> list[str]:
-        return [*wording.notes(self.summary, self.run_files), *wording.swap_notes(self.swaps), *self.remarks]
+        own = [*wording.notes(self.summary, self.run_files), *wording.length_notes(self.shared)]
+        return [*own, *wording.swap_notes(self.swaps), *self.remarks]
 
     @property
     def run_files(self) -> list[str]:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalcore.domain.wording import percent
+from evalcore.domain.wording import listed, percent
 from evalcore.features.stability.drift.summary import Stability, pairs_of
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.drift.tracks import SKETCH_AXES, SKETCH_ITEMS
 from evalcore.geometry.neighbours import NEIGHBOURS
-from evalcore.geometry.shared import SAMPLE_SEED
+from evalcore.geometry.shared import SAMPLE_SEED, SharedItems
 from evalcore.models import MODELS
 
 _ITEMS_PER_DIMENSION = 10
@@ -145,6 +145,15 @@ def sample_notes(n_queries: int, n_items: int) -> list[str]:
         f"neighbours are sought among all {n_items:,}."
     )
     return [words] if n_queries < n_items else []
+
+
+def length_notes(shared: SharedItems) -> list[str]:
+    names = list(shared.overlong.sort_values().index)
+    words = (
+        f"Vectors far longer than the rest would decide overall figures such as CKA alone, so these count as if "
+        f"shortened: {listed(names)}. Look for a diverged run or a faulty export."
+    )
+    return [words] if names else []
 
 
 def picture_note(found: Stability) -> str:

@@ -10,11 +10,12 @@ from evalcore.features.health.leaks import leak_checks, leak_states
 from evalcore.features.stability import plan
 from evalcore.features.stability.choices import first_swap_models, reads_log, swap_models
 from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.maps import ItemMap, align_maps, pca_map
+from evalcore.features.stability.drift.maps import ItemMap
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.drift.tracks import Sketch
 from evalcore.features.stability.explore import Exploration
 from evalcore.features.stability.items import Items
+from evalcore.features.stability.pairs import Unmatched
 from evalcore.features.stability.runs import Picture, RunStability
 from evalcore.features.stability.ship.checks import Thresholds
 from evalcore.features.stability.ship.result import ShipCheck
@@ -151,7 +152,7 @@ class Explore(Workflow[Exploration]):
     umap: bool = False
 
     def jobs(self, study: Study) -> list[Job[Any]]:
-        change = [plan.change_job(study, self.left, self.right, with_noise=False)] if self.right else []
+        change = [plan.pair_job(study, self.left, self.right)] if self.right else []
         return [*change, *(self.umap_work(study).jobs if self.umap else [])]
 
     def umap_work(self, study: Study) -> Work:
@@ -172,11 +173,27 @@ class Explore(Workflow[Exploration]):
         if right is None and len(runs[0]) < FEWEST_ITEMS:
             raise InputError(f"A map needs {FEWEST_ITEMS} items, and {quoted(left)} has {len(runs[0])}.")
         shared = SharedItems.of(runs)
-        items, maps = Items.of(study, shared.item_ids), maps or [pca_map(run) for run in runs]
-        if right is None:
-            return Exploration((left,), shared, items, tuple(maps))
-        names = (left, right) if left != right else (f"{left}, run 1", f"{left}, run 2")
-        return Exploration(names, shared, items, align_maps(*maps), change)
+        names = (f"{left}, run 1", f"{left}, run 2") if left == right else (left, right) if right else (left,)
+        return Exploration(names, shared, Items.of(study, shared.item_ids), tuple(maps), change)
+
+
+@dataclass(frozen=True)
+class Pair(Workflow[Exploration | Unmatched]):
+    """Explore two candidates, or say that they share too few items for that."""
+
+    left: str
+    right: str
+
+    def jobs(self, study: Study) -> list[Job[Any]]:
+        return [] if self._unmatched(study) else Explore(self.left, self.right).jobs(study)
+
+    def result(self, study: Study) -> Exploration | Unmatched | None:
+        return self._unmatched(study) or Explore(self.left, self.right).result(study)
+
+    def _unmatched(self, study: Study) -> Unmatched | None:
+        left, right = (study.load(run).item_ids for run in plan.mapped_runs(study, self.left, self.right))
+        found = Unmatched((self.left, self.right), left, right)
+        return found if found.n_common < FEWEST_ITEMS else None
 
 
 def _finish(

@@ -54,7 +54,7 @@ def test_a_planted_defect_is_named_with_its_size_and_a_remedy(check, level, vect
 def test_sound_vectors_raise_no_alarm_and_every_plot_draws():
     health = health_of(SOUND)
     assert {finding.level for finding in health.findings} == {"ok"}
-    assert len(health.findings) == 11
+    assert len(health.findings) == 12
     assert [len(check_figure(health, check).data) > 0 for check in health.plotted_checks] == [True] * 6
 
 
@@ -140,3 +140,53 @@ def test_sample_neighbours_come_from_the_items_own_group():
     assert len(neighbours) == 25
     assert list(labels[neighbours["item"]]) == list(labels[neighbours["neighbour"]])
     assert (neighbours["item"] != neighbours["neighbour"]).all()
+
+
+def cloud(n, seed, dim=48):
+    """Like a model's vectors, these have a centre and a few strong axes."""
+    rng = np.random.default_rng(seed)
+    axes = np.linalg.qr(rng.standard_normal((dim, dim)))[0]
+    return (rng.standard_normal((n, dim)) / np.arange(1, dim + 1) ** 0.5 + 0.25) @ axes
+
+
+@pytest.mark.parametrize("n_other", [60, 180, 300])
+def test_rows_of_another_model_are_found_with_their_share(n_other):
+    mixed = np.r_[cloud(600 - n_other, 0), cloud(n_other, 1)]
+    finding = health_of(mixed, log=None, catalogue=None).finding("two_models")
+    assert finding.level == "warning"
+    assert f"About {n_other / 600:.0%}" in finding.explanation
+
+
+def test_two_clusters_on_the_same_axes_are_one_model():
+    apart = cloud(600, 0)
+    apart[:200] -= 2 * apart.mean(axis=0)
+    assert health_of(apart, log=None, catalogue=None).finding("two_models").level == "ok"
+
+
+@pytest.mark.parametrize(
+    ("vectors", "is_named"), [(SOUND > 0, True), (np.sign(SOUND), False), (SOUND > 2, False)]
+)
+def test_bits_stored_as_zero_and_one_are_named_but_signs_and_sparse_flags_are_not(vectors, is_named):
+    finding = health_of(vectors.astype(np.float32)).finding("common_direction")
+    assert (finding.title == "Bits stored as 0 and 1") == is_named
+
+
+def test_vectors_that_fit_the_catalogue_but_not_the_log_get_a_note():
+    rng = np.random.default_rng(0)
+    log = Interactions.from_events(
+        np.repeat(np.arange(600), 6).astype(str), rng.choice(SHOP.item_ids, 3600), None
+    )
+    finding = health_of(SOUND, log=log).finding("shuffled")
+    assert (finding.level, "say little about this log" in finding.title) == ("note", True)
+
+
+def test_a_faint_signal_in_wide_vectors_is_not_taken_for_a_shuffle():
+    rng = np.random.default_rng(0)
+    items = rng.integers(600, size=(20_000, 2))
+    items[:1_200, 1] = items[:1_200, 0] ^ 1
+    log = Interactions.from_events(
+        np.repeat(np.arange(20_000), 2).astype(str), SHOP.item_ids[items.ravel()], None
+    )
+    vectors = np.repeat(rng.standard_normal((300, 160)), 2, axis=0) + rng.standard_normal((600, 160))
+    assert health_of(vectors, log=log, catalogue=None).finding("shuffled").level == "note"
+    assert health_of(rng.permutation(vectors), log=log, catalogue=None).finding("shuffled").level == "serious"

@@ -36,14 +36,17 @@ def check_health(
     if len(distinct := rows.distinct) > 1:
         # Wide vectors get a smaller sample, which keeps the eigenvalue problem at 2,000 × 2,000 or less.
         most = 2_000 if embeddings.dim > 1_024 else 10_000
-        units = unit_length(embeddings.vectors[np.sort(rng.permutation(distinct)[:most])].astype(np.float64))
+        sample = np.sort(rng.permutation(distinct)[:most])
+        units = unit_length(embeddings.vectors[sample].astype(np.float64))
         dead, series["dead_dimensions"] = geometry.check_dead_dimensions(embeddings.vectors)
         rank, series["effective_rank"] = geometry.check_rank(units)
         hubs, series["hubs"], neighbours = geometry.check_hubs(embeddings, distinct, catalogue, rng)
         series["norms"] = (
             np.quantile(rows.norms[rows.norms > 0], np.linspace(0, 1, 201)).clip(max=1e38).astype(np.float32)
         )
-        findings += [check_norms(embeddings, rows), dead, rank, geometry.check_common_direction(units), hubs]
+        direction = geometry.check_bits(embeddings.vectors[sample]) or geometry.check_common_direction(units)
+        mixture = geometry.check_two_models(units, embeddings.item_ids[sample])
+        findings += [check_norms(embeddings, rows), dead, rank, direction, mixture, hubs]
     if popularity := None if log is None else Popularity.of(embeddings, rows.norms, log, rng):
         findings.append(popularity.finding())
         series["popularity"] = popularity.points

@@ -1,4 +1,4 @@
-"""Checks on the shape of the cloud: dead dimensions, effective rank, a common direction and hubs."""
+"""Checks on the shape of the cloud: dead dimensions, effective rank, a common direction, two clouds and hubs."""
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from evalcore.readers.options import quoted
 # Below this many dimensions or items, a narrow cloud is a choice or chance and no defect.
 _FEWEST_DIMENSIONS, _FEWEST_ITEMS = 8, 30
 _N_EXAMPLES, _N_SHOWN = 5, 5
+_FEWEST_TO_CUT, _MOST_TO_CUT, _LINKS, _CLEANER = 100, 600, 15, 2.2
 
 
 def check_dead_dimensions(vectors: NDArray[np.float32]) -> tuple[Finding, NDArray[np.float32]]:
@@ -73,6 +74,64 @@ def check_common_direction(units: Matrix) -> Finding:
         text += f" Dimension {shares.argmax() + 1:,} of {dim:,} alone holds {percent(shares.max())} of their weight."
         remedy = "If that dimension is a price, a count or an id, export the vectors without it. Otherwise rescale it."
     return Finding("common_direction", level, "A dominant common direction", text, remedy)
+
+
+def check_bits(vectors: NDArray[np.float32]) -> Finding | None:
+    """Name this cause of a common direction. Sparse flags are no such code, and gain nothing from signs."""
+    if not ((vectors == 0) | (vectors == 1)).all() or not 0.3 < vectors.mean() < 0.7:
+        return None
+    text = "Every value is 0 or 1, so cosines and inner products count shared ones and miss shared zeros."
+    remedy = "If these are signs of a binary code, write them as -1 and 1, which mostly scores higher."
+    return Finding("common_direction", NOTE, "Bits stored as 0 and 1", text, remedy)
+
+
+def check_two_models(units: Matrix, item_ids: pd.Index) -> Finding:
+    """Look for one cut, far cleaner than any other, between groups with unrelated centres and unrelated axes.
+
+    The cut is that of spectral clustering, on the neighbours within a sample.
+    """
+    sound = Finding(
+        "two_models", OK, "No sign of two models", "No cut parts the vectors into two unrelated groups."
+    )
+    if len(units) < _FEWEST_TO_CUT or units.shape[1] < _FEWEST_DIMENSIONS:
+        return sound
+    rows = np.random.default_rng(0).permutation(len(units))[:_MOST_TO_CUT]
+    units, n = units[rows], len(rows)
+    cosines = units @ units.T - 3 * np.eye(n)
+    # A faint link between all items keeps a small clique from being the cleanest cut.
+    links = np.full((n, n), 0.3 / n)
+    np.put_along_axis(links, np.argpartition(-cosines, _LINKS)[:, :_LINKS], 1, axis=1)
+    links += links.T
+    weights = links.sum(axis=1) ** -0.5
+    values, axes = np.linalg.eigh(links * weights * weights[:, None])
+    places = axes[:, -2] * weights
+    side = places > np.quantile(places, [0.02, 0.98]).mean()
+    fewer = side if side.mean() < 0.5 else ~side
+    if 1 - values[-3] < _CLEANER * (1 - values[-2]) or fewer.sum() < _LINKS:
+        return sound
+    groups = [units[fewer], units[~fewer]]
+    centres = unit_length(np.array([group.mean(axis=0) for group in groups]))
+    if centres[0] @ centres[1] > 0.5 or _shared_axes(*groups) > 0.25:
+        return sound
+    return Finding(
+        "two_models",
+        WARNING,
+        "The rows may come from two models",
+        f"About {percent(fewer.mean())} of the vectors, such as {quoted(item_ids[rows[fewer].min()])}, keep to "
+        "themselves, around another centre and along other axes than the rest. Two models' vectors look like that, "
+        "as do two kinds of item with nothing in common.",
+        "If a part was embedded by another model or another run, embed all items again with one.",
+    )
+
+
+def _shared_axes(one: Matrix, other: Matrix) -> float:
+    """Return the correlation of two groups' covariances, less their round parts. It is 0 for unrelated axes."""
+
+    def alike(a: Matrix, b: Matrix) -> float:
+        return float(np.square(a @ b.T).sum() - np.square(a).sum() * np.square(b).sum() / a.shape[1])
+
+    one, other = one - one.mean(axis=0), other - other.mean(axis=0)
+    return alike(one, other) / (abs(alike(one, one) * alike(other, other)) ** 0.5 or 1)
 
 
 def check_hubs(

@@ -13,7 +13,7 @@ from evalcore.geometry.neighbours import unit_length
 
 RELATEDNESS_COLUMNS = ["pairs", "n", "closer", "shuffled", "spread", "shifted"]
 _SHUFFLES = 20
-_FEWEST_PAIRS = 20
+_FEWEST_PAIRS, _MOST_PAIRS = 20, 20_000
 _SIGMAS = 3.5
 _VALUES_A_BLOCK = 1 << 15
 _BY_LOG, _BY_LABEL, _BY_TITLE = "follow each other in the log", "share a label", "have similar titles"
@@ -54,16 +54,21 @@ def check_shuffled(
     popularity: Popularity | None,
     rng: np.random.Generator,
 ) -> tuple[Finding, pd.DataFrame]:
-    most = int(np.clip(320_000 // embeddings.dim, 2_000, 10_000))
-    pairs = {_BY_LOG: _successive(embeddings, log, most, rng)} if log is not None else {}
-    for column, name in (("label", _BY_LABEL), ("title", _BY_TITLE)):
-        if catalogue is not None and catalogue.has(column):
-            pairs[name] = _alike(catalogue.column(column, embeddings.item_ids), most, rng)
-    results = [
-        _relatedness(name, embeddings, pair, rng)
-        for name, pair in pairs.items()
-        if len(pair[0]) >= _FEWEST_PAIRS
-    ]
+    def measure(most: int) -> list[_Relatedness]:
+        pairs = {_BY_LOG: _successive(embeddings, log, most, rng)} if log is not None else {}
+        for column, name in (("label", _BY_LABEL), ("title", _BY_TITLE)):
+            if catalogue is not None and catalogue.has(column):
+                pairs[name] = _alike(catalogue.column(column, embeddings.item_ids), most, rng)
+        return [
+            _relatedness(name, embeddings, pair, rng)
+            for name, pair in pairs.items()
+            if len(pair[0]) >= _FEWEST_PAIRS
+        ]
+
+    results = measure(most := int(np.clip(320_000 // embeddings.dim, 2_000, 10_000)))
+    if not any(result.is_real for result in results) and any(result.n > most / 2 for result in results):
+        # A faint signal, such as text vectors have of a log, takes more pairs to tell from none.
+        results = measure(_MOST_PAIRS)
     knows_popularity = popularity is not None and max(popularity.rho.low, -popularity.rho.high) > 0.2
     return _judge(results, knows_popularity), pd.DataFrame(map(astuple, results), columns=RELATEDNESS_COLUMNS)
 
@@ -80,6 +85,10 @@ def _judge(results: list[_Relatedness], knows_popularity: bool) -> Finding:
             "Look for a padding row or a header line in only one of the two lists, and export again.",
         )
     if any(result.is_real for result in results):
+        if (first := results[0]).pairs == _BY_LOG and first.closer < 0.56 and first.spread < 0.025:
+            title = "The vectors belong to their ids, but say little about this log"
+            both = " ".join(dict.fromkeys([str(first), text]))
+            return Finding("shuffled", NOTE, title, both, "That is common for vectors made from text.")
         return Finding("shuffled", OK, "The vectors belong to their ids", text)
     telling = [result.pairs for result in results if result.spread < 0.05 and result.closer < 0.6]
     if not telling:
@@ -96,7 +105,9 @@ def _judge(results: list[_Relatedness], knows_popularity: bool) -> Finding:
         WARNING if telling == [_BY_TITLE] else SERIOUS,
         "No better than shuffled vectors",
         f"{text} Either the rows are shuffled against their ids, or the model learned nothing about this data.",
-        "Export the ids and the vectors from one object, in one order; sorting only the ids is the usual slip.",
+        "Export the ids and the vectors from one object, in one order; sorting only the ids is the usual slip."
+        + " Vectors made from text are better checked against a catalogue with titles."
+        * (telling == [_BY_LOG]),
     )
 
 

@@ -24,9 +24,10 @@ from evalcore.metrics.intervals import Estimate, critical_value, measure_mean, s
 
 SMALLEST_MOVE = 0.1
 _SAME_NEIGHBOURS = 0.99
-_EXACT_MOVE = 0.01
+EXACT_MOVE = 0.01
 _SMALLEST_DROP, _SMALLEST_SHARE_DROPPED = 0.005, 0.05
 _FLAGGED_BY_CHANCE = 4
+_AMPLE_PER_DIMENSION = 20
 # How far past the flag, and the share of the items that a rerun may send that far.
 _RERUN_SHARES = {1.0: 0.01, 1.5: 0.001}
 
@@ -86,7 +87,7 @@ class Change:
     @property
     def mostly_exact(self) -> bool:
         """Most items are the old ones, turned. No training gives that, so what did move is no run noise."""
-        return bool(np.median(self.movement) < _EXACT_MOVE)
+        return bool(np.median(self.movement) < EXACT_MOVE)
 
     @property
     def few_items(self) -> bool:
@@ -123,16 +124,21 @@ class Change:
 
 
 def measure_change(
-    old: Sequence[Embeddings], new: Sequence[Embeddings], progress: Progress = silent
+    old: Sequence[Embeddings], new: Sequence[Embeddings], progress: Progress = silent, *, brief: bool = False
 ) -> Change:
-    """Further runs of ``old``, or failing that of ``new``, give the run noise."""
+    """Further runs of ``old``, or failing that of ``new``, give the run noise.
+
+    ``brief`` keeps any sample small, and aligns once where items are too many for a rotation to memorise.
+    """
     pair = SharedItems.of([old[0], new[0]])
-    queries = query_places(pair)
+    queries = query_places(pair, brief)
     lists = nearest_in_each(pair, queries, lambda share, step: progress(0.4 * share, step))
     item_overlap = overlap(lists[0], lists[1])
 
     progress(0.4, "aligning the versions")
-    movement = _movement(pair, item_overlap.mean() >= _SAME_NEIGHBOURS)
+    is_ample = brief and len(pair) >= _AMPLE_PER_DIMENSION * max(run.dim for run in pair.runs)
+    is_kept = item_overlap.mean() >= _SAME_NEIGHBOURS
+    movement = _moved_to(pair, align_on_all(pair)) if is_ample else _movement(pair, is_kept)
     noise, usual = None, _typical(movement, pair)
     repeated = 0 if len(old) > 1 else 1
     if further := (old, new)[repeated][1:]:
@@ -146,7 +152,7 @@ def measure_change(
         )
         noise = _run_noise([*known, *found], reruns, len(shared))
         usual = _usual_movement(pair, repeated, further)
-    cka, chance_cka = _cka_and_chance(pair)
+    cka, chance_cka = _cka_and_chance(pair.shortened())
     return Change(
         item_ids=pair.item_ids,
         added=new[0].item_ids[old[0].rows_for(new[0].item_ids) < 0].sort_values(),
@@ -165,15 +171,16 @@ def measure_change(
 
 
 def _movement(pair: SharedItems, same_neighbours: bool = False) -> NDArray[np.float32]:
-    def to(aligned: Embeddings) -> NDArray[np.float32]:
-        return instability(SharedItems.at([pair.runs[0], aligned], pair.item_ids))
-
     if same_neighbours:
         # No rotation can fake equal neighbours, and a pure turn of few items is only undone by fitting on all.
-        movement = to(align_on_all(pair))
+        movement = _moved_to(pair, align_on_all(pair))
         if movement.max() < SMALLEST_MOVE:
             return movement
-    return to(align_held_out(pair))
+    return _moved_to(pair, align_held_out(pair))
+
+
+def _moved_to(pair: SharedItems, aligned: Embeddings) -> NDArray[np.float32]:
+    return instability(SharedItems.at([pair.runs[0], aligned], pair.item_ids))
 
 
 def _usual_movement(pair: SharedItems, side: int, further: Sequence[Embeddings]) -> NDArray[np.float32]:

@@ -147,7 +147,9 @@ def measure_stability(runs: Sequence[Embeddings], progress: Progress = silent) -
         nearest_in_each(shared, queries, lambda share, step: progress(searching * share, step))
     )
     align = _align_wide if shared.is_wide else _align_narrow
-    aligned = align(shared, lambda share, step: progress(searching + (1 - searching) * share, step))
+    aligned = align(
+        shared.shortened(), lambda share, step: progress(searching + (1 - searching) * share, step)
+    )
     found, by_chance, every_run = aligned.found, aligned.by_chance, np.arange(len(runs))
     unrelated = 2 * aligned.square_length or 1.0
     return Stability(
