@@ -63,9 +63,9 @@ def cast_or_none(column: Column, target: pa.DataType) -> pa.Array | None:
         return None
 
 
-def as_text(column: Column) -> pa.Array:
-    """Trimmed text, null where empty. A list becomes its entries with ``|`` between them."""
-    return _null_if_empty(pc.utf8_trim_whitespace(_cast_to_text(column)))
+def as_text(column: Column, divider: str = "|") -> pa.Array:
+    """Trimmed text, null where empty. A list becomes its entries with the ``divider`` between them."""
+    return _null_if_empty(pc.utf8_trim_whitespace(_cast_to_text(column, divider)))
 
 
 def unwrapped(texts: Column) -> Column:
@@ -170,11 +170,11 @@ def repeated(keys: pa.Array, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return result
 
 
-def _cast_to_text(column: Column) -> pa.Array:
+def _cast_to_text(column: Column, divider: str = "|") -> pa.Array:
     if is_list(column.type) and not pa.types.is_struct(column.type.value_type):
         lists = whole(column)
         entries = list_array(list_lengths(lists), _cast_to_text(lists.flatten()).fill_null(""))
-        return pc.binary_join(entries, pa.scalar("|", pa.large_string()))
+        return pc.binary_join(entries, pa.scalar(divider, pa.large_string()))
     if pa.types.is_nested(column.type) or pa.types.is_interval(column.type):
         return pa.nulls(len(column), pa.large_string())
     if is_bytes(column.type):

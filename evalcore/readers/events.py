@@ -47,7 +47,7 @@ def find_kinds(roles: Roles, options: ReadOptions) -> None:
 def of_chosen_kinds(
     column: Column, has_item: NDArray[np.bool_], options: ReadOptions, remarks: Remarks
 ) -> NDArray[np.bool_]:
-    """Unless the user chose, every kind counts that undoes nothing and ever has an item."""
+    """Unless the user chose, the log's kinds count, or else each that undoes nothing and ever has an item."""
     encoded = pc.dictionary_encode(as_text(column).fill_null(_BLANK))
     kinds, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     counts = dict(zip(kinds, np.bincount(codes).tolist(), strict=True))
@@ -60,6 +60,7 @@ def of_chosen_kinds(
     wanted, every = comma_list(options.events), list(remarks.events)
     usable = [kinds[code] for code in np.flatnonzero(np.bincount(codes, has_item))]
     chosen = usable if ALL in wanted else [kind for kind in usable if names.step(kind) != "undone"]
+    chosen = [kind for kind in usable if kind in options.known_kinds and not wanted] or chosen
     if wanted := [word for word in wanted if word != ALL]:
         chosen = []
         for word in wanted:
@@ -73,7 +74,7 @@ def of_chosen_kinds(
         others = [kind for kind in every if kind not in remarks.kept_events]
         text = f"Kinds of event that count: {with_counts([*remarks.kept_events])}"
         text += f". Left out: {with_counts(others)}" if others else ""
-        if not wanted and len(remarks.kept_events) > 1:
+        if not (wanted or options.known_kinds) and len(remarks.kept_events) > 1:
             text += ". Which should be predicted? Steps towards one purchase repeat its item, so choose one"
         remarks.note(text + (" (--events KIND)." if not wanted else "."))
     return np.isin(kinds, remarks.kept_events)[codes]

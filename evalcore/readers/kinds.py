@@ -35,6 +35,9 @@ def guess_kind(table: RawTable, options: ReadOptions, file_name: str = "") -> Ki
     numbered = numbered_columns(table)
     if numbered and (len(numbered) > 2 or not has("title") or has_fractions(table, numbered[0])):
         return "embeddings"
+    is_dated = any(looks_like_times(table.sample(name)) for name in headings[:8])
+    if not table.has_header and len(headings) <= 8 and is_dated and distinct_share(table, headings[0]) < 0.9:
+        return "log"
     unnamed = [name for name in headings[:12] if not names.is_known(name)]
     if sum(has_fractions(table, name) for name in unnamed) >= 2:
         return "embeddings"

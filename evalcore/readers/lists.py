@@ -1,11 +1,27 @@
 """Cells that hold several items, as one row for each."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from evalcore.domain import InputError
-from evalcore.readers.cells import as_text, flaw, is_list, is_text, list_lengths, matches, unwrapped
+from evalcore.readers import names
+from evalcore.readers.cells import (
+    as_text,
+    fields_of,
+    flaw,
+    is_list,
+    is_text,
+    list_array,
+    list_lengths,
+    mask,
+    matches,
+    unwrapped,
+)
+from evalcore.readers.options import quoted
+from evalcore.readers.roles import Roles
 from evalcore.readers.table import Column, whole
 
 PRINTED = r"^(?:[\w.]+\()?\[.*\].*\)$|^\[.*\]$"
@@ -34,6 +50,52 @@ def spread(columns: dict[str, Column], key: str) -> dict[str, Column]:
         for name, column in columns.items()
         if not is_list(column.type) or np.array_equal(list_lengths(whole(column)), lengths)
     }
+
+
+def with_listed_items(columns: dict[str, Column], roles: Roles) -> dict[str, Column] | None:
+    """A log's columns, with lists as items, if a left-over column lists an order's products or a user's history."""
+    table, items = roles.table, as_text(columns["item"])
+    for name in roles.free if items.null_count else ():
+        if is_list((lists := whole(table.columns[name])).type):
+            entries = lists.flatten()
+            fields = fields_of(entries) if pa.types.is_struct(entries.type) else {name: entries}
+            rows = mask(items.is_null()) & (list_lengths(lists) > 0)
+            if rows.any() and (field := names.best(fields, "item", "key")):
+                roles.remarks.note(
+                    f"Took the items of {rows.sum():,} row(s) from the lists in {quoted(name)}."
+                )
+                return columns | {
+                    "item": _before(list_array(list_lengths(lists), fields[field]), rows, items)
+                }
+
+    def history(name: str) -> tuple[pa.Array, NDArray[np.bool_]]:
+        """Later rows repeat a user's earlier ones, so only the shortest list counts."""
+        lists = whole(as_lists(table.columns[name]))
+        lengths = pd.Series(list_lengths(lists) if is_list(lists.type) else np.zeros(len(lists)))
+        first = lengths.groupby(as_text(columns["user"]).fill_null("").to_pylist()).idxmin()
+        return lists, (lengths.index.isin(first) & (lengths > 0)).to_numpy()
+
+    def adds_items(name: str) -> bool:
+        lists, rows = history(name)
+        return bool(rows.any() and mask(pc.is_in(as_text(lists.filter(rows).flatten()), items)).any())
+
+    alike = roles.named(r"\w*(hist|prev|past|prior|earlier|seq)\w*|(item|product)\w*list")
+    roles.ask_about("history", filter(adds_items, alike), "seems to list each user's earlier items")
+    if columns.pop("history", None) is None:
+        return None
+    lists = _before(*history(roles.found["history"]), items)
+    lengths = list_lengths(lists)
+    back = np.repeat(np.cumsum(lengths), lengths) - np.arange(lengths.sum()) - 1
+    own = pa.array(np.repeat(np.arange(len(lengths)), lengths), mask=back > 0)
+    marks = {role: whole(columns[role].take(own)) for role in columns.keys() & {"rating", "price", "split"}}
+    marks["steps back"] = pa.array(back)
+    return columns | {"item": lists} | {role: list_array(lengths, each) for role, each in marks.items()}
+
+
+def _before(lists: pa.Array, rows: NDArray[np.bool_], items: pa.Array) -> pa.Array:
+    """Each row's item as a list, which in these ``rows`` starts with the entries of ``lists``."""
+    earlier = pc.if_else(rows, as_text(lists, "\t"), None)
+    return side_by_side([earlier, pc.if_else(rows, items, items.fill_null(" "))])
 
 
 def side_by_side(columns: list[pa.Array]) -> pa.Array:

@@ -2,8 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,7 @@ from evalcore.readers.cells import (
     flaw,
     is_list,
     is_text,
+    list_lengths,
     mask,
     matches,
     optional_numbers,
@@ -27,8 +29,18 @@ from evalcore.readers.cells import (
     parse_numbers,
 )
 from evalcore.readers.events import find_kinds, note_no_kinds, of_chosen_kinds, undone_rows
-from evalcore.readers.options import Question, ReadOptions, quoted
-from evalcore.readers.roles import Roles, distinct_share, has_fractions, is_empty, is_numeric, part_names
+from evalcore.readers.lists import PAIRS, as_lists, side_by_side, spread, with_listed_items
+from evalcore.readers.options import Question, ReadOptions, listed, quoted
+from evalcore.readers.roles import (
+    Roles,
+    distinct_share,
+    has_fractions,
+    is_empty,
+    is_numeric,
+    n_distinct,
+    part_names,
+    values_of,
+)
 from evalcore.readers.table import INDEX, SAMPLE_ROWS, Column, RawTable, Remarks, whole
 from evalcore.readers.times import CLOCK, looks_like_times, parse_times
 
@@ -39,28 +51,19 @@ _PRODUCT_CODE = r"^(?:B0[0-9A-Z]{8}|\d{9}X)$"  # Amazon's, and a book's.
 
 
 def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Interactions:
-    if _is_one_row_a_user(table, options):
-        users, *items = (as_text(column) for column in table.columns.values())
-        tab = pa.scalar("\t", pa.large_string())
-        joined = pc.binary_join_element_wise(*items, tab, null_handling="skip")
-        sequences = pc.split_pattern(joined, "\t")
-        table = replace(table, columns={"user": users, "items": sequences}, has_header=True)
+    table = _with_names(table, options, remarks)
     roles = Roles(table, "log", options, remarks)
     _find_columns(table, roles, options)
     columns = {role: table.columns[name] for role, name in roles.found.items()}
-    if clock := _clock_column(table, roles):
-        days = pc.replace_substring_regex(as_text(columns["time"]), r"[ T]00:00:00[.0]*$", "")
-        space = pa.scalar(" ", pa.large_string())
-        columns["time"] = pc.binary_join_element_wise(days, as_text(table.columns[clock]), space)
-        remarks.note(f"Joined {quoted(roles.found['time'])} and {quoted(clock)} into one time.")
+    time_parts = _join_time_parts(columns, roles)
     undone = undone_rows(roles, options)
     roles.by_guess("visit", _visit_columns(roles))
     if "visit" in roles.found:
         columns["visit"] = table.columns[roles.found["visit"]]
-    roles.show([*undone, clock] if clock else undone)
     note_no_kinds(roles, options)
     columns["undone"] = pa.array(np.any([np.zeros(len(table), bool), *undone.values()], axis=0))
-    columns = _one_event_a_row(columns, roles, remarks)
+    columns = _one_event_a_row(columns, roles)
+    roles.show([*undone, *time_parts])
     limits.require_memory(_BYTES_PER_EVENT * len(columns["item"]))
 
     users, items = (parse_ids(columns[role], f"{role} ids", remarks) for role in ("user", "item"))
@@ -80,7 +83,11 @@ def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Intera
         times, known = parse_times(columns["time"], options, remarks)
         if not known.all():
             gaps["time"] = flaw(~known & counts, "events have no readable time", as_text(columns["time"]))
+        if "steps back" in columns:
+            times = times - whole(columns["steps back"]).to_numpy()
         keep &= known
+    if gaps["item"] and no_item[counts].all():
+        raise roles.question("item", f"No event that counts has an item in {quoted(roles.found['item'])}.")
     if not options.drop_bad:
         _ask_for_better_columns(gaps, roles)
     remarks.drop_or_ask([*table.flaws, *(gap for each in gaps.values() for gap in each)], options)
@@ -107,6 +114,22 @@ def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Intera
     return replace(log, kinds=remarks.kept_events) if len(remarks.events) > 1 else log
 
 
+def _with_names(table: RawTable, options: ReadOptions, remarks: Remarks) -> RawTable:
+    """Two layouts have no header, and need none: TREC's judgements, and a line of items for each user."""
+    cells = list(table.columns.values())
+    is_trec = not table.has_header and len(cells) == 4 and values_of(table, list(table.columns)[1], 1)
+    if is_trec in (["0"], ["Q0"]) and (grades := parse_numbers(cells[3])).max() < 10:
+        remarks.note(
+            f"Read it as TREC's judgements, less {(grades <= 0).sum():,} row(s) that are not relevant."
+        )
+        columns = {"user": cells[0].filter(grades > 0), "item": cells[2].filter(grades > 0)}
+    elif _is_one_row_a_user(table, options):
+        columns = {"user": as_text(cells[0]), "items": side_by_side([as_text(each) for each in cells[1:]])}
+    else:
+        return table
+    return replace(table, columns=columns, has_header=True)
+
+
 def _is_one_row_a_user(table: RawTable, options: ReadOptions) -> bool:
     """Sequences of one length make a regular table, in which no user has a second row."""
     first, *rest = table.columns
@@ -120,25 +143,26 @@ def _is_one_row_a_user(table: RawTable, options: ReadOptions) -> bool:
 
 
 def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
-    if people := _user_columns(roles):
-        if roles.is_open("user") and names.is_known(people[0], "user"):
-            roles.found["user"] = people[0]
-        roles.by_guess("user", people)
+    people = _user_columns(roles)
+    # A rival is a person too, under as good a name. No name is as good as "user".
+    rivals = [name for name in people if _user_rank(name)[:4] == _user_rank(people[0])[:4]]
+    rivals = [name for name in rivals[1:] if names.is_like(name, "person") and _is_id(table, name)]
+    roles.choose("user", people[:1] + rivals, same=partial(_pair_up, table))
     roles.by_name("item", test=lambda name: not is_empty(table, name))
-    roles.by_name("time", test=lambda name: not _is_clock(table, name) and not is_empty(table, name))
     roles.by_name("rating")
     roles.by_name("price")
     roles.find_split()
     if not table.has_header:
         find_kinds(roles, options)
-    _ask_between_variants(roles)
+    _ask_between_items(roles)
     roles.by_guess("item", (name for name in roles.free if is_list(table.columns[name].type)))
     is_wide = not table.has_header and len(table.columns) > 5
     if is_wide and not any(has_fractions(table, name) for name in roles.free):
         raise roles.question("item", "It has no header, and too many columns to guess from.")
     if table.has_header:
         roles.item_by_join()
-        roles.by_guess("item", (name for name in _ids(roles) if names.is_like(name, "item")))
+        alike = (name for name in _ids(roles) if names.is_like(name, "item"))
+        roles.choose("item", alike, partial(_is_id, table), same=partial(_pair_up, table))
     if not table.has_header or len(table.columns) == 2:
         _guess_user_and_item(roles)
     roles.require("user")
@@ -148,14 +172,7 @@ def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
     if len(left) == 1 and not has_fractions(table, left[0]) and not looks_like_times(table.sample(left[0])):
         roles.by_guess("item", left)
     roles.require("item")
-    rest = (
-        name
-        for name in roles.free
-        if not re.search("(id|code|no)$|cancel|return|refund|delet", names.plain(name))
-    )
-    times = [name for name in rest if name != INDEX and looks_like_times(table.sample(name))]
-    if "time" not in roles.settled:
-        _find_time(roles, times, options)
+    _find_time(roles, options)
     if not table.has_header:
         numeric = [name for name in roles.free if is_numeric(table, name)]
         if len(numeric) > 1 or (
@@ -166,30 +183,54 @@ def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
             roles.by_guess("rating", (name for name in roles.free if _may_be_rating(table, name)))
 
 
-def _find_time(roles: Roles, others: list[str], options: ReadOptions) -> None:
+def _find_time(roles: Roles, options: ReadOptions) -> None:
     """A day, a session's start or a sign-up date yields to a time that keeps each user's order and breaks its ties."""
+    table = roles.table
+    head = replace(table, columns={name: column[:100_000] for name, column in table.columns.items()})
+
+    def steps(name: str, along: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """How both columns change from each of a user's events to the next, in the order of ``along``."""
+        users = pc.dictionary_encode(
+            as_text(head.columns[roles.found["user"]]).fill_null("")
+        ).indices.to_numpy()
+        try:
+            own, other = (parse_times(head.columns[each], options, Remarks())[0] for each in (name, along))
+        except InputError:
+            own = other = np.zeros(len(head), np.int64)
+        order = np.lexsort((own, other, users))
+        is_same_user = np.diff(users[order]) == 0
+        return np.diff(own[order])[is_same_user], np.diff(other[order])[is_same_user]
 
     def is_finer(name: str, than: str) -> bool:
-        users, *columns = (roles.table.columns[each][:100_000] for each in (roles.found["user"], name, than))
-        try:
-            (fine, known), (coarse, _) = (parse_times(column, options, Remarks()) for column in columns)
-        except InputError:
-            return False
-        codes = pc.dictionary_encode(as_text(users), null_encoding="encode").indices.to_numpy()
-        order = np.lexsort((coarse, fine, codes))
-        is_same_user = np.diff(codes[order]) == 0
-        fine_steps, coarse_steps = (np.diff(each[order])[is_same_user] for each in (fine, coarse))
-        keeps_order = (coarse_steps >= 0).all() and not coarse_steps[fine_steps == 0].any()
-        return bool(known.all() and keeps_order and fine_steps[coarse_steps == 0].any())
+        coarse, fine = steps(than, name)
+        keeps_order = (coarse >= 0).all() and not coarse[fine == 0].any()
+        return bool(keeps_order and fine[coarse == 0].any() and not as_text(head.columns[name]).null_count)
 
-    first = time = roles.found.get("time") or next(iter(others), None)
-    if time and others and not _clock_column(roles.table, roles):
-        for name in others:
-            if name != time and is_finer(name, time):
-                time = name
-    if time and time != first:
-        roles.take("time", time, f", since it is finer than {quoted(first)}")
-    roles.by_guess("time", others)
+    def agree(name: str, other: str) -> bool:
+        return bool((backward := steps(other, name)[0] < 0).sum() <= 0.02 * len(backward))
+
+    def varies_within(role: str) -> Callable[[str], bool]:
+        return lambda name: n_distinct(head, roles.found[role], name) > n_distinct(head, roles.found[role])
+
+    unfit = roles.named(r".*(id|code|no)|.*(cancel|return|refund|delet).*")
+    rest = [name for name in roles.free if name not in (INDEX, *unfit) and not is_empty(table, name)]
+    dated = [name for name in rest if looks_like_times(table.sample(name))]
+    named = [name for name in rest if names.is_known(name, "time") and not _is_clock(table, name)]
+    named.sort(key=lambda name: names.NAMES["time"].index(names.plain(name)))
+    roles.choose(
+        "time",
+        dict.fromkeys(named + dated),
+        lambda name: as_text(table.sample(name)).null_count == 0 or name in named,
+        lambda name: name in named or (varies_within("user")(name) and varies_within("item")(name)),
+        lambda name: name in dated or (not _is_day_of_month(table, name) and varies_within("user")(name)),
+        named.__contains__,
+        varies_within("user"),
+        same=agree,
+    )
+    if "time" in roles.found and "time" not in roles.settled and not _clock_column(table, roles):
+        for name in dated:
+            if name != roles.found["time"] and is_finer(name, roles.found["time"]):
+                roles.found["time"] = name
 
 
 def _ids(roles: Roles) -> list[str]:
@@ -198,17 +239,27 @@ def _ids(roles: Roles) -> list[str]:
     return [name for name in filled if not looks_like_times(roles.table.sample(name), or_numbers=False)]
 
 
+def _is_id(table: RawTable, name: str) -> bool:
+    """Whether it has no gaps and gathers rows in many groups, unlike a flag or the number of a line."""
+    return not _is_nobody(as_text(table.sample(name))).any() and 5 < n_distinct(table, name) < len(table)
+
+
+def _pair_up(table: RawTable, name: str, other: str) -> bool:
+    return n_distinct(table, name) == n_distinct(table, other) == n_distinct(table, name, other)
+
+
 def _user_columns(roles: Roles) -> list[str]:
-    """Free columns that may name who acted: people before visits, and exact names before longer ones."""
-
-    def rank(name: str) -> tuple[bool, bool, int]:
-        exact = [*names.NAMES["user"], names.plain(name)]
-        # Beside a customer_unique_id, the customer_id is new for each order.
-        return not names.is_like(name, "person"), "unique" not in name.lower(), exact.index(names.plain(name))
-
-    table = roles.table
     alike = [name for name in roles.free if names.is_like(name, "person", "visit")]
-    return sorted((name for name in alike if not _is_nobody(as_text(table.sample(name))).all()), key=rank)
+    return sorted(
+        (name for name in alike if not _is_nobody(as_text(roles.table.sample(name))).all()), key=_user_rank
+    )
+
+
+def _user_rank(name: str) -> tuple[int, ...]:
+    """People before visits, and exact names before longer ones. A customer_unique_id beats a customer_id."""
+    exact, plain = names.NAMES["user"], names.plain(name)
+    flags = names.is_like(name, "person"), "unique" in plain, plain in exact, plain.startswith("user")
+    return *(not flag for flag in flags), [*exact, plain].index(plain)
 
 
 def _visit_columns(roles: Roles) -> Iterator[str]:
@@ -228,6 +279,10 @@ def _visit_columns(roles: Roles) -> Iterator[str]:
 def _guess_user_and_item(roles: Roles) -> None:
     """User, then item, unless the values say otherwise."""
     table, ids = roles.table, _ids(roles)
+    # Coordinates and ratings are passed over, where two columns are left for the ids.
+    plain = [name for name in ids if not (has_fractions(table, name) or looks_like_times(table.sample(name)))]
+    if len(plain) > 1 and any(has_fractions(table, name) for name in ids[: ids.index(plain[1])]):
+        ids = plain
     # Large numbers among the first two are times if the third can be neither a time nor a rating.
     if len(ids) > 2 and not any(looks_like_times(table.sample(name)) for name in roles.free[2:]):
         epochs = [name for name in ids[:2] if looks_like_times(table.sample(name))]
@@ -239,9 +294,10 @@ def _guess_user_and_item(roles: Roles) -> None:
             roles.item_by_join([name for name in ids if name != ids[0] or not is_numeric(table, name)])
             if first > 0.05 and not second:
                 roles.by_guess("item", ids)
+    is_guess = roles.is_open("user")
     for role in ("user", "item"):
         roles.by_guess(role, (name for name in ids if name in roles.free))
-    if "user" in roles.guessed:
+    if "user" in roles.found and is_guess:
         user = roles.found["user"]
         are_phrases = matches(as_text(table.sample(user)), r"^\p{Ll}\S* \S").mean() > 0.3
         if are_phrases or re.search("query|search|keyword", names.plain(user)):
@@ -258,16 +314,16 @@ def _may_be_rating(table: RawTable, name: str) -> bool:
     return bool((numbers <= 100).any() and (numbers != 0).any())
 
 
-def _ask_between_variants(roles: Roles) -> None:
+def _ask_between_items(roles: Roles) -> None:
     """A product and its variant are both items, and only the other files or the user can say which is meant."""
-    item = roles.found.get("item")
-    if item is None or "item" in roles.settled or roles.joined_share(item):
-        return
-    table = roles.table
-    for name in roles.free:
-        is_parent = names.plain(name) == f"parent{names.plain(item)}"
-        if is_parent and not is_empty(table, name) and table.sample(name) != table.sample(item):
-            raise roles.question("item", f"Both {quoted(item)} and {quoted(name)} may hold the item.")
+    table, item = roles.table, roles.found.get("item")
+    if item and "item" not in roles.settled and not roles.joined_share(item):
+        parents = [name for name in roles.named(f"parent{names.plain(item)}") if not is_empty(table, name)]
+        others = [
+            name for name in roles.named(r"\w+id") if names.is_known(name, "item") and _is_id(table, name)
+        ]
+        others = [name for name in others if not _pair_up(table, item, name)]
+        roles.choose("item", [roles.found.pop("item"), *parents, *others])
 
 
 def _is_nobody(users: pa.Array) -> NDArray[np.bool_]:
@@ -300,7 +356,8 @@ def _ask_for_better_columns(gaps: dict[str, list[str]], roles: Roles) -> None:
                 list(table.columns),
             )
         sample = table.sample(roles.found[role])
-        if role in roles.guessed and as_text(sample).null_count > len(sample) / 2:
+        is_guess = role not in roles.settled and not names.is_known(roles.found[role])
+        if is_guess and as_text(sample).null_count > len(sample) / 2:
             raise roles.question(
                 role, f"{gaps[role][0]} {quoted(roles.found[role])} may be the wrong column."
             )
@@ -320,35 +377,52 @@ def _clock_column(table: RawTable, roles: Roles) -> str | None:
     return next((name for name in roles.free if "time" in names.plain(name) and _is_clock(table, name)), None)
 
 
-def _one_event_a_row(columns: dict[str, Column], roles: Roles, remarks: Remarks) -> dict[str, Column]:
-    """Spread out rows that hold a user's whole sequence, as a list or as text."""
-    items, name = columns["item"], roles.found["item"]
-    if is_text(items.type) and matches(items[:1000], r"""^\s*(?:\[\s*[\[({]|\{\s*["'])""").mean() > 0.5:
-        raise roles.question(
-            "item", f"Column {quoted(name)} holds pairs or records as text. Export one row for each event."
-        )
-    is_plural = names.plain(name).endswith(("s", "list", "sequence", "history")) or name.endswith("_seq")
-    if is_text(items.type) and (is_plural or not roles.table.has_header):
-        is_once_a_user = distinct_share(roles.table, roles.found["user"]) == 1
-        if (is_plural or is_once_a_user) and matches(as_text(items[:1000]), r"\S[ ,;|]+\S").mean() > 0.5:
-            bare = pc.utf8_trim(as_text(items), "[]() '\"")
-            items = pc.split_pattern_regex(bare, r"""['"]?[\s,;|]+['"]?""")
-    if not is_list(items.type):
-        return columns
-    remarks.note("Read each row as one user's items, in order.")
-    items = whole(items)
-    rows, lengths = pc.list_parent_indices(items), pc.list_value_length(items)
-    if n_empty := int(mask(pc.equal(lengths.fill_null(0), 0)).sum()):
-        remarks.note(f"Left out {n_empty:,} of {len(items):,} rows, which have no items.")
-    spread = {"item": items.flatten()}
-    for role in columns.keys() - {"item"}:
-        column = whole(columns[role])
-        if is_list(column.type) and not pc.list_value_length(column).cast(lengths.type).equals(lengths):
+def _is_day_of_month(table: RawTable, name: str) -> bool:
+    return is_numeric(table, name) and bool(np.nanmax(parse_numbers(table.columns[name])) <= 31)
+
+
+def _join_time_parts(columns: dict[str, Column], roles: Roles) -> list[str]:
+    """A day of the month gets its year and month, and a date its time of day. Returns the columns that were added."""
+    table, time = roles.table, roles.found.get("time", "")
+    if clock := _clock_column(table, roles):
+        days = pc.replace_substring_regex(as_text(columns["time"]), r"[ T]00:00:00[.0]*$", "")
+        parts, cells, mark = [clock], [days, as_text(table.columns[clock])], " "
+    elif time and (months := roles.named("month")) and _is_day_of_month(table, time):
+        if len(parts := roles.named("year") + months) != 2:
             raise roles.question(
-                role, f"Its lists in {quoted(roles.found[role])} do not match its lists of items."
+                "time", f"{quoted(time)} is a day of the month, and no column holds the year."
             )
-        spread[role] = column.flatten() if is_list(column.type) else column.take(rows)
-    return spread
+        cells, mark = [pc.utf8_lpad(as_text(table.columns[name]), 2, "0") for name in (*parts, time)], "-"
+    else:
+        return []
+    columns["time"] = pc.binary_join_element_wise(*cells, pa.scalar(mark, pa.large_string()))
+    roles.remarks.note(f"Joined {quoted(time)} and {listed(parts)} into one time.")
+    return parts
+
+
+def _one_event_a_row(columns: dict[str, Column], roles: Roles) -> dict[str, Column]:
+    """Spread out rows that hold several items: a user's sequence, an order's products, or a history."""
+    table, items, name = roles.table, columns["item"], roles.found["item"]
+    if is_text(items.type):
+        is_plural = names.plain(name).endswith(("s", "list", "sequence", "history")) or name.endswith("_seq")
+        may_be = is_plural or (not table.has_header and distinct_share(table, roles.found["user"]) == 1)
+        if matches(as_text(items[:1000]), r"\S[ ,;|]+\S" if may_be else PAIRS).mean() > 0.5:
+            items = as_lists(items)
+    if is_list(items.type):
+        roles.remarks.note("Read each row as one user's items, in order.")
+        if n_empty := int((list_lengths(whole(items)) == 0).sum()):
+            roles.remarks.note(f"Left out {n_empty:,} of {len(items):,} rows, which have no items.")
+        columns = {**columns, "item": items}
+    elif (listing := with_listed_items(columns, roles)) is None:
+        return columns
+    else:
+        columns = listing
+    events = spread(columns, "item")
+    for role in columns.keys() - events.keys():
+        raise roles.question(
+            role, f"Its lists in {quoted(roles.found[role])} do not match its lists of items."
+        )
+    return events
 
 
 def fitness_notes(log: Interactions) -> Iterator[str]:

@@ -64,9 +64,9 @@ _KNOWN = {name for names in NAMES.values() for name in names}
 _STEPS = {
     "undone": "^(?!partial|no|.*returning).*(?:remov(?!er)|delet|return|refund|cancel|void|failed|dislike|declined"
     "|rejected|chargeback|thumbsdown)|^un(?:like|fav|click|wish|sav|follow)|impression|^expos|^shown$|^skip"
-    "|^(?:no|not|non)(?:click|interested)",
-    "view": "(?<!re)view|^pv$|^pdp|^detail",
-    "cart": "cart|basket|tobag",
+    "|^(?:no|not|non)(?:click|interested)|view(?:item|product)?(?:list|promotion)|(?<!wish)(?:list|promotion)view",
+    "view": "^(?!.*(?:cart|basket)).*(?<!re)view|^pv$|^pdp|^detail",
+    "cart": "^(?!.*view).*(?:cart|basket|tobag)",
     "purchase": "purchas|^buy|bought|transaction|^(?:placed?)?order(?:s|ed|completed|placed)?$|^sales?$|^sold$",
     "click": "click",
     "other": "^fav|wish|^(?:like|play|watch|share|search|rate)d?$|checkout",

@@ -9,6 +9,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -43,13 +44,12 @@ _PARTS = {
 
 
 class Roles:
-    """Hands out a table's columns, each to one role at most, and notes whatever was a guess."""
+    """Hands out a table's columns, each to one role at most, by the user's word or else by the rules above."""
 
     def __init__(self, table: RawTable, kind: AnyKind, options: ReadOptions, remarks: Remarks) -> None:
         self.table, self.kind, self.remarks = table, kind, remarks
         self.found = remarks.columns
         self.settled: set[str] = set()
-        self.guessed: set[str] = set()
         self.known = None if options.known_ids is None else as_arrow(options.known_ids)
         for role in ROLES[kind]:
             wanted = options.column(kind, role)
@@ -115,9 +115,6 @@ class Roles:
         unused = [name for name in self.free if name not in skipped and not is_empty(self.table, name)]
         self.remarks.shown = ", ".join(shown) + (f"; not used: {listed(unused)}" if unused else "")
 
-    def note_unused(self, used: Iterable[str] = ()) -> None:
-        self.show(used)
-
     def by_name(self, role: str, *lists: str, test: Callable[[str], bool] | None = None) -> None:
         keys = lists or (role,)
         alike = (name for name in self.free if names.is_known(name, *keys))
@@ -131,12 +128,11 @@ class Roles:
         if self.is_open("item") and self.known is not None:
             shares = {name: self.joined_share(name) for name in (self.free if among is None else among)}
             joining = [name for name, share in shares.items() if share >= 0.5 and self._is_no_accident(name)]
-            if joining:
-                self.take(
-                    "item",
-                    max(joining, key=shares.__getitem__),
-                    ", since its values are ids of the other files",
-                )
+            best = [name for name in joining if shares[name] > max(map(shares.__getitem__, joining)) - 0.05]
+            self.choose("item", best, lambda name: names.is_like(name, "item"), self._may_be_key)
+
+    def _may_be_key(self, name: str) -> bool:
+        return self.kind == "log" or distinct_share(self.table, name) > 0.9
 
     def joined_share(self, name: str) -> float:
         """Of a sample of the rows, those whose value is an item id of the other files."""
@@ -167,12 +163,6 @@ class Roles:
         self.item_by_join(name for name in rivals if self.joined_share(name) > share + 0.05)
         self.found.setdefault("item", named)
 
-    def take(self, role: str, name: str, reason: str = "") -> None:
-        self.found[role] = name
-        self.remarks.note(
-            f"Took column {quoted(name)} for the {role}{reason} (--column {self.kind}.{role}=NAME)."
-        )
-
     def find_split(self) -> None:
         """A column of train, validation and test is the user's own split, whatever its name."""
 
@@ -195,9 +185,8 @@ class Roles:
                 raise Question(doubt[0], hint, key, [NO_COLUMN, *self.table.columns])
 
     def by_guess(self, role: str, candidates: Iterable[str]) -> None:
-        if self.is_open(role) and (name := next(iter(candidates), None)) is not None:
-            self.take(role, name)
-            self.guessed.add(role)
+        """Take the first of columns that are in order of likelihood."""
+        self.choose(role, islice(candidates, 1))
 
     def require(self, role: str) -> str:
         if role not in self.found:
