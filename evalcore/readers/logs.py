@@ -407,7 +407,10 @@ def _one_event_a_row(columns: dict[str, Column], roles: Roles) -> dict[str, Colu
         is_plural = names.plain(name).endswith(("s", "list", "sequence", "history")) or name.endswith("_seq")
         may_be = is_plural or (not table.has_header and distinct_share(table, roles.found["user"]) == 1)
         if matches(as_text(items[:1000]), r"\S[ ,;|]+\S" if may_be else PAIRS).mean() > 0.5:
-            items = as_lists(items)
+            try:
+                items = as_lists(items)
+            except InputError as error:
+                raise roles.question("item", str(error)) from None
     if is_list(items.type):
         roles.remarks.note("Read each row as one user's items, in order.")
         if n_empty := int((list_lengths(whole(items)) == 0).sum()):

@@ -1,9 +1,8 @@
 """Text in whatever encoding, as UTF-8 with plain line ends."""
 
-import re
 from collections.abc import Iterator
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pyarrow as pa
 
@@ -14,7 +13,7 @@ from evalcore.readers.source import Source
 BLOCK_BYTES = 1 << 20
 HEAD_LINES = 30
 # Left to choose among all that it knows, the library errs on short files.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le", "utf_16_be"]
+_ENCODINGS = ["ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def as_utf8(source: Source, encoding: str | None) -> tuple[Source, tuple[str, ...]]:
@@ -32,28 +31,21 @@ def as_utf8(source: Source, encoding: str | None) -> tuple[Source, tuple[str, ..
 
 def decode_text(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
     """The text, in the user's ``encoding`` if there is one, and a note if it took a guess."""
-    allowed = [encoding] if encoding else _ENCODINGS
-    fitting = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=np.inf)
-    # Valid UTF-8 is no accident, however odd its symbols look.
-    match = min(
-        filter(_is_text, fitting), key=lambda each: each.encoding not in ("ascii", "utf_8"), default=None
+    codec = (
+        encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     )
-    if match is None:
+    try:
+        text = data.decode(codec or "utf-8")
+    except UnicodeDecodeError as error:
+        line = data.decode(encoding or "utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
         raise Question(
-            f"It is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}, nor a format that can be read here.",
-            "Export it as CSV, Parquet or .npy, or name its encoding with --encoding NAME.",
+            f"It is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'} (first: line {line:,}), nor a format "
+            "that can be read here. Mend that line, or export it as CSV, Parquet or .npy.",
+            "Or name its encoding with --encoding NAME: --encoding latin-1 reads any byte, but garbles UTF-8's accents.",
             "encoding",
-        )
-    is_guess = match.encoding == "cp1252" and not encoding
-    return str(match), (
-        "It is not UTF-8, so it was read as Windows-1252 (--encoding NAME).",
-    ) if is_guess else ()
-
-
-def _is_text(match: charset_normalizer.CharsetMatch) -> bool:
-    """UTF-16 also decodes as UTF-8, with NULs; and most bytes decode as UTF-16, with no lines or cells."""
-    head = match.raw[:4096].decode(match.encoding, "ignore").rstrip("\0")
-    return "\0" not in head and bool(re.search("[\n\t, ]", head) or not match.encoding.startswith("utf_16_"))
+        ) from error
+    is_guess = codec == "Windows-1252"
+    return text, ("It is not UTF-8, so it was read as Windows-1252 (--encoding NAME).",) * is_guess
 
 
 def first_lines(source: Source, count: int) -> list[str]:

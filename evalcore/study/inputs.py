@@ -27,6 +27,7 @@ from evalcore.jobs import CandidateRef, Study
 from evalcore.metrics.item_lists import recalled_items
 from evalcore.readers import (
     Question,
+    Reading,
     ReadOptions,
     iter_candidates,
     read,
@@ -37,6 +38,8 @@ from evalcore.readers import (
 )
 from evalcore.readers.logs import fitness_notes
 from evalcore.readers.options import DEFAULTS
+from evalcore.readers.roles import require_join
+from evalcore.readers.source import errors_named
 from evalcore.store.refs import files_of
 from evalcore.study.draft import Draft
 from evalcore.study.second_tables import fitting, read_tables, require_fit, with_tables
@@ -129,7 +132,9 @@ def store_inputs(
     has_log = log is not None or study.log is not None
     check(has_log, study.catalogue if catalogue is None else catalogue)
     given_log, kinds = log is not None, list(log.kinds) if log else []
-    log, notes = _with_own_test(study, log, test, options)
+    log, notes, tested = _with_own_test(study, log, test, options)
+    if tested and log:
+        runs = _knowing_tested(study, tested, without_test(log), catalogue, runs)
     is_own = (log is not None and log.marks is not None) or (catalogue is not None and catalogue.has("split"))
     is_new = log is not None or catalogue is not None or protocol.dividing != study.protocol.dividing
     must_fit = (
@@ -259,21 +264,22 @@ def _shared(ids: pd.Index, among: pd.Index) -> int:
 
 def _with_own_test(
     study: Study, log: Interactions | None, test: Any, options: ReadOptions
-) -> tuple[Interactions | None, list[str]]:
-    """Return the log to store, if any, and notes. Test events stay with the log that they were given for."""
+) -> tuple[Interactions | None, list[str], Reading | None]:
+    """Return the log to store, if any, notes and the test's reading. Test events stay with the log that they were given for."""
     if test is None:
         if log is None or not study.log or "marks" not in study.log.columns or log.digest == study.log.digest:
-            return log, []
+            return log, [], None
         bare = without_test(held := cast(Interactions, study.load_log()))
         if bare.digest == log.digest:
-            return with_visits_of(log, held), []
+            return with_visits_of(log, held), [], None
         lost = "Your test events went with the old log. Give them again to use them."
-        return log, [] if bare is held else [lost]
+        return log, [] if bare is held else [lost], None
     if log is None and study.log is None:
         raise InputError("Test events need a log of what came before them. Give one with --log.")
-    log = cast(Interactions, log or study.load_log())
+    log, is_held = cast(Interactions, log or study.load_log()), log is None
     if isinstance(test, str | Path) and Path(test) == Path():
-        return without_test(log), []
+        return without_test(log), [], None
+    options = replace(options, known_kinds=log.kinds or (event_kinds(study) if is_held else ()))
     try:
         reading = read(test, "log", options)
     except Question as question:
@@ -284,7 +290,27 @@ def _with_own_test(
     events = cast(Interactions, reading.log)
     log, notes = with_test(log, events)
     needless = fitness_notes(events)
-    return log, [f"{reading.name}: {note}" for note in reading.remarks.notes if note not in needless] + notes
+    said = [f"{reading.name}: {note}" for note in reading.remarks.lines if note not in needless]
+    return log, said + notes, reading
+
+
+def _knowing_tested(
+    study: Study, test: Reading, log: Interactions, catalogue: Catalogue | None, runs: Iterable[Candidate]
+) -> Iterable[Candidate]:
+    """Refuse test events on items that no file has, and return the candidates, which that may have read."""
+    items, known = cast(Interactions, test.log).item_ids, log.item_ids
+    if not items.isin(known).all():
+        held: list[Any] = [study.catalogue, *(each.runs[0] for each in study.candidates.values())]
+        others = [catalogue, *(study.load(each) for each in held if each)]
+        known = known.append([each.item_ids for each in others if each is not None])
+    if items.isin(known).mean() < 0.5:  # Only now are all the vectors worth holding at once.
+        runs = list(runs)
+        known = known.append([each.runs[0].item_ids for each in runs])
+    with errors_named(test.name):
+        require_join(
+            items, known.unique(), "items", "the log", ", or give new items' catalogue or vectors too"
+        )
+    return runs
 
 
 def _read_candidates(given: Any, options: ReadOptions) -> Iterable[Candidate]:

@@ -1,5 +1,7 @@
 """Which rows and columns of a shop's export make the log."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -215,7 +217,7 @@ def test_the_item_is_the_column_that_joins_the_other_files(header, item, reading
     text = table(header, *(f"u{n // 3},c{n},p{n % 4}" for n in range(9)))
     found = reading(text, "log", known_ids=pd.Index(["p0", "p1", "p2", "p3", "p9"], dtype="str"))
     assert found.remarks.columns["item"] == item
-    assert "ids of the other files" in said(found)
+    assert re.search(rf"item = (column |'){item}'? \(p0\)", found.remarks.shown)
 
 
 def test_numbers_that_fall_among_the_ids_by_chance_do_not_overrule_a_name(reading):
@@ -273,3 +275,78 @@ def test_a_split_column_is_known_by_its_values(column, values, marks, reading):
     log = reading(funnel(column, values)).log
     assert (None if log.marks is None else log.marks.tolist()) == marks
     assert (log.digest == reading(funnel("x", "1111")).log.digest) == (marks is None)
+
+
+def sequences(found):
+    return found.log.to_frame().groupby("user")["item"].agg(list).to_dict()
+
+
+def test_the_reading_is_one_line_with_a_sample_of_each_role(reading):
+    found = reading(table("visitor,sku,date,hue", "u,a,2024-01-31,red", "u,b,2024-02-01,red"))
+    assert found.remarks.lines[0] == (
+        "Read user = 'visitor' (u), item = 'sku' (a), time = 'date' (2024-01-31); not used: 'hue'."
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("user,item,day,seen", "u,b,1,2024-02-01", "u,a,31,2024-01-31"),
+        table("user,item,year,month,day", "u,b,2024,2,1", "u,a,2024,1,31"),
+        table("user,item,joined,seen", "u,b,2020-01-01,2024-02-01", "u,a,2020-01-01,2024-01-31"),
+        table("user,item,timestamp,joined", "u,b,2,2020-01-01", "u,a,1,2020-01-01"),
+        table("", "u,2024-02-01T10:00:00Z,30.25,-97.75,b", "u,2024-01-31T10:00:00Z,30.27,-97.74,a"),
+    ],
+)
+def test_the_values_settle_which_column_is_the_time(text, reading):
+    assert sequences(reading(text)) == {"u": ["a", "b"]}
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "role"),
+    [
+        ("user,item,seen,paid", "u{a},p{b},2024-01-{n},2024-02-{m}", "time"),
+        ("customer_id,household_id,item", "c{a},h{b},p{n}", "user"),
+        ("user,item_id,product_id", "u{n},v{a},p{b}", "item"),
+    ],
+)
+def test_two_columns_that_fit_a_role_are_a_question(header, row, role, refusal):
+    rows = (row.format(a=n % 6, b=n % 7, n=n, m=38 - n) for n in range(10, 28))
+    assert re.search(f"Both .* may hold the {role}", refusal(table(header, *rows), "log"))
+
+
+def test_a_list_that_was_shown_is_no_view(reading):
+    text = table(
+        "user,item,event", "u,a,view_item_list", "u,b,view_item", "u,c,Product List Viewed", "u,d,view_cart"
+    )
+    assert sequences(reading(text, events="view")) == {"u": ["b"]}
+
+
+def test_an_order_gives_its_list_of_products(reading):
+    text = (
+        '{"user": "u", "event": "Product Viewed", "properties": {"product_id": "a"}}\n'
+        '{"user": "u", "event": "Order Completed", "properties": {"products": [{"sku": "b"}, {"sku": "c"}]}}\n'
+    )
+    assert sequences(reading(text, events="purchase")) == {"u": ["b", "c"]}
+    assert sequences(reading(text)) == {"u": ["a", "b", "c"]}
+
+
+@pytest.mark.parametrize("times", [("", "", "", ""), (",timestamp", ",50", ",60", ",70")])
+def test_a_list_of_earlier_items_is_a_question_and_counts_each_once(times, reading, refusal):
+    text = table(*map(str.__add__, ("user,item_id_list,item_id", "u,b a,c", "u,b a c,d", "v,c d,a"), times))
+    assert "--column log.history=item_id_list" in refusal(text)
+    assert sequences(reading(text, columns={"log.history": "item_id_list"})) == {
+        "u": [*"bacd"],
+        "v": [*"cda"],
+    }
+    assert sequences(reading(text, columns={"log.history": "none"})) == {"u": ["c", "d"], "v": ["a"]}
+
+
+def test_trec_judgements_give_their_relevant_items(reading):
+    assert sequences(reading("u 0 a7 1\nu 0 b7 0\nv 0 c7 2\n", "log")) == {"u": ["a7"], "v": ["c7"]}
+
+
+def test_a_stray_byte_is_named_by_its_line(reading, refusal):
+    data = b"item,title\n1,Jug\n2,Caf\xe9\n" + "3,24” wide\n".encode()
+    assert re.search("line 3.*--encoding latin-1", refusal(data))
+    assert reading(data, encoding="latin-1").catalogue.table["title"].iloc[1] == "Café"

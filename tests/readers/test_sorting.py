@@ -101,3 +101,12 @@ def test_metadata_beside_an_array_gives_its_ids_and_is_the_catalogue_unless_ther
 def test_the_vectors_ids_tell_which_column_of_the_log_is_the_item():
     batch = batch_of({"log.csv": b"user,item,style,time\nu,x,a,1\nu,y,b,2\n", "e.csv": VECTORS})
     assert list(batch.log.item_ids) == ["a", "b"]
+
+
+def test_test_events_stay_apart_from_the_log_and_follow_its_kinds():
+    header, batch = "user,item,event\n", Batch()
+    train = Source("train.csv", f"{header}u,a,view\nu,b,purchase\n".encode())
+    batch.add([train, Source("test.csv", f"{header}u,c,view\nu,d,purchase\n".encode())])
+    assert [entry.use for entry in batch.entries] == ["log", "test events"]
+    batch.change(batch.entries[0], events=["purchase"])
+    assert (list(batch.log.item_ids), list(batch.content("test events").item_ids)) == (["b"], ["d"])

@@ -1,16 +1,19 @@
 """Results of the user's own model: the test cases to download, and scores or rankings to upload."""
 
-from typing import Any
-
 import streamlit as st
 
 from evalcore import Comparison, Study
+from evalcore.domain import InputError
 from evalcore.domain.wording import counted
 from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_external_results
 from evalcore.present.spreadsheet import csv_bytes
 from evalcore.readers import Source
+from evalcore.readers.formats.shards import as_one
+from evalcore.readers.sorting import Batch, Entry
+from evalcore.study.inputs import held_item_ids
+from evalcore.ui.data.file_card import FileCard
 from evalcore.ui.display import download_button
-from evalcore.ui.text import explained, literal, plain
+from evalcore.ui.text import literal, plain
 
 
 def own_results_panel(study: Study, comparison: Comparison) -> None:
@@ -19,8 +22,7 @@ def own_results_panel(study: Study, comparison: Comparison) -> None:
         st.write(plain(decision.gate_sentence(on_page=True)))
     for found in comparison.best_uses():
         st.markdown(f"**{plain(found.sentence)}**")
-    notes = [*comparison.snapshot.external.notes, *st.session_state.get(f"own-read:{study.digest}", ())]
-    if notes:
+    if notes := comparison.snapshot.external.notes:
         st.markdown("\n".join(f"- {plain(note)}" for note in notes))
     if study.read_only:
         st.caption("This study is read-only. Switch to a study of your own to add your model's results.")
@@ -56,8 +58,7 @@ def _scores(study: Study) -> None:
     st.caption(
         "Any measure of your own model, where higher is better. It shows which use is most like yours."
     )
-    if file := _upload(study, "A table of candidate and score", "scores"):
-        _store(study, file, {})
+    _upload(study, "A table of candidate and score", "scores")
 
 
 def _rankings(study: Study, comparison: Comparison) -> None:
@@ -87,25 +88,34 @@ def _rankings(study: Study, comparison: Comparison) -> None:
         disabled=study.read_only,
     )
     key = "query" if not study.log else "visit" if study.protocol.by_visit else "user"
-    if file := _upload(
-        study, f"A table of {key}, item and rank, or a list of items for each {key}", "rankings"
-    ):
-        if name is None:
-            st.info("Choose the candidate that these rankings were made with.")
-        else:
-            _store(study, None, {name: file})
+    _upload(study, f"A table of {key}, item and rank, or a list of items for each {key}", "rankings", name)
 
 
-def _upload(study: Study, label: str, kind: str) -> Source | None:
+def _upload(study: Study, label: str, kind: str, name: str | None = None) -> None:
+    """The file waits in a preview, as on the Data page, until the user adds it. Several are shards of one."""
     key = f"own-{kind}-{st.session_state.setdefault('own-round', 0)}"
-    file = st.file_uploader(label, key=key, disabled=study.read_only)
-    return Source(file.name, file.getvalue()) if file else None
-
-
-def _store(study: Study, scores: Any, rankings: dict[str, Source]) -> None:
-    with explained():
+    if not (files := st.file_uploader(label, accept_multiple_files=True, key=key, disabled=study.read_only)):
+        return
+    if kind == "rankings" and name is None:
+        st.info("Choose the candidate that these rankings were made with.")
+        return
+    upload = [name, *(file.file_id for file in files)]
+    if st.session_state.get(f"own-{kind}", [None])[0] != upload:
+        sources = [Source(file.name, file.getvalue()) for file in files]
+        batch = Batch([Entry(as_one(sources, kind) if sources[1:] else sources[0], use=kind)])
+        batch.study_ids = held_item_ids(study, with_log=True)
         with st.spinner("Reading"):
-            notes = store_external_results(study, scores, rankings)
-        st.session_state[f"own-read:{study.digest}"] = notes
-        st.session_state["own-round"] += 1
+            batch.change(batch.entries[0], part=name)
+        st.session_state[f"own-{kind}"] = upload, batch
+    (entry,) = (batch := st.session_state[f"own-{kind}"][1]).entries
+    with st.container(border=True):
+        FileCard(batch, entry).show()
+    if st.button(f"Add these {kind}", type="primary", disabled=entry.error is not None):
+        given = (entry.source, {}) if name is None else (None, {name: entry.source})
+        try:
+            store_external_results(study, *given, entry.options)
+        except InputError as error:
+            entry.error = error
+        else:
+            st.session_state["own-round"] += 1
         st.rerun()

@@ -19,7 +19,7 @@ from evalcore.ui.text import literal, plain, show_error
 from evalcore.ui.url import with_value
 
 _GUESS = "(guess)"
-_ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp1252", "cp1250", "cp1251", "shift_jis", "gbk")
+_ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp1252", "latin-1", "cp1250", "cp1251", "shift_jis", "gbk")
 _DELIMITERS = {",": ",", ";": ";", "\t": "tab", "|": "|", " ": "space"}
 _BYTES = {None: _GUESS, True: "packed bits", False: "numbers"}
 _SHOWN_ROWS, _SHOWN_COLUMNS, _SHOWN_LETTERS = 5, 30, 80
@@ -41,10 +41,15 @@ class FileCard:
 
     def show(self) -> None:
         entry, reading = self.entry, self.entry.reading
-        about, use, name = st.columns([3, 1, 1], vertical_alignment="center")
+        # A model's rankings and scores have no other use.
+        is_sorted = entry.use in (None, *USES)
+        about, use, name = (
+            st.columns([3, 1, 1], vertical_alignment="center") if is_sorted else [st.container()] * 3
+        )
         about.markdown(literal(entry.source.name) + (f" holds {reading.summary}." if reading else ""))
-        with use:
-            self._choice("Use as", USES, entry.use, partial(self._set, "use"))
+        if is_sorted:
+            with use:
+                self._choice("Use as", USES, entry.use, partial(self._set, "use"))
         if reading and entry.is_second_table:
             owner = self.batch.owner_of(entry)
             with name:
@@ -90,7 +95,7 @@ class FileCard:
         elif option == "packed_bits":
             self._bytes("Read as")
         elif option == "encoding":
-            st.caption("If it is text, set its encoding under *Columns and first rows*.")
+            self._choice("Read as", _ENCODINGS, None, partial(self._set, option))
         elif role := option.partition(".")[2]:
             self._choice(f"Column of the {role}", question.choices, None, partial(self._set_column, option))
         elif option != "kind":

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from evalcore.readers.results import read_rankings
 
 import evalcore
 from evalcore.domain import Candidate, InputError, Interactions, Protocol, split_log
 from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_external_results
 from evalcore.metrics.cases import ranking_metric
 from evalcore.readers import ReadOptions
-from evalcore.readers.results import read_rankings
 from evalcore.readers.table import Remarks
 from evalcore.study.archive import export_study, import_study
 from evalcore.tasks.recommend.rankings import grade_rankings
@@ -210,16 +210,27 @@ def _panel(folder):
     own_results_panel(study, Compare().run(study))
 
 
+def _add(page, kind):
+    next(each for each in page.button if each.label == f"Add these {kind}").click().run()
+
+
 def test_the_panel_takes_explains_and_removes_results(stocked):
     from streamlit.testing.v1 import AppTest
 
     page = AppTest.from_function(_panel, args=(str(stocked.folder),), default_timeout=120).run()
-    page.file_uploader[0].set_value(("s.csv", b"candidate,score\nz,1\n", "text/csv")).run()
+    page.file_uploader[0].set_value([("s.csv", b"candidate,score\nz,1\n", "text/csv")]).run()
+    _add(page, "scores")
     assert "no such candidate" in page.error[0].value
-    page.file_uploader[0].set_value(("s.csv", b"candidate,score\na,1\nb,2\n", "text/csv")).run()
-    page.file_uploader[1].set_value(("r.csv", ranked(30)[10:].to_csv().encode(), "text/csv")).run()
+    page.file_uploader[0].set_value([("s.csv", b"candidate,auc,ndcg\na,9,1\nb,8,2\n", "text/csv")]).run()
+    assert "may hold the score" in page.warning[0].value
+    page.selectbox[0].select("ndcg").run()
+    assert any("ndcg" in each.value and "not used" in each.value for each in page.caption)
+    _add(page, "scores")
+    assert [stocked.own_results[name].score for name in "ab"] == [(1,), (2,)]
+    page.file_uploader[1].set_value([("r.csv", ranked(30)[10:].to_csv().encode(), "text/csv")]).run()
     assert "Choose the candidate" in page.info[0].value
     page.selectbox[0].select("b").run()
+    _add(page, "rankings")
     text = " ".join(each.value for each in page.markdown)
     assert "too few" in text
     assert "1 of 150 test users have no list" in text

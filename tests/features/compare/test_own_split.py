@@ -186,3 +186,15 @@ def test_vectors_of_numbered_users_are_not_ranked_as_items(study):
         store_inputs(study, log=log, candidates={"a": vectors(range(100))})
     store_inputs(study, log=log, candidates={"a": vectors(range(40)), "more": vectors(range(60))})
     store_inputs(study, catalogue=pd.DataFrame({"item": range(100)}), candidates={"all": vectors(range(100))})
+
+
+def test_test_events_on_unknown_items_are_refused_unless_a_file_has_them(tmp_path):
+    study = Study(tmp_path, durable=False)
+    log = pd.DataFrame({"user": [*"uuuvvv"], "item": ["1031", "1032", "1033"] * 2})
+    with pytest.raises(InputError, match="it has '1,033', and the log '1033'"):
+        store_inputs(study, log=log, test=pd.DataFrame({"user": ["u"], "item": ["1,033"]}))
+    new = pd.DataFrame({"user": ["u"], "item": ["2000"]})
+    with pytest.raises(InputError, match="new items' catalogue"):
+        store_inputs(study, log=log, test=new)
+    store_inputs(study, log=log, test=new, catalogue=pd.DataFrame({"item": ["2000"], "title": ["Jug"]}))
+    assert "2000" in study.load_log().item_ids
