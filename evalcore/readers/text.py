@@ -41,7 +41,7 @@ def decode_text(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]
         raise Question(
             f"It is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'} (first: line {line:,}), nor a format "
             "that can be read here. Mend that line, or export it as CSV, Parquet or .npy.",
-            "Or name its encoding with --encoding NAME: --encoding latin-1 reads any byte, but garbles UTF-8's accents.",
+            "Or name it with --encoding NAME. --encoding latin-1 reads any byte, but garbles the accents of UTF-8.",
             "encoding",
         ) from error
     is_guess = codec == "Windows-1252"

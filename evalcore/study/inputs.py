@@ -265,7 +265,7 @@ def _shared(ids: pd.Index, among: pd.Index) -> int:
 def _with_own_test(
     study: Study, log: Interactions | None, test: Any, options: ReadOptions
 ) -> tuple[Interactions | None, list[str], Reading | None]:
-    """Return the log to store, if any, notes and the test's reading. Test events stay with the log that they were given for."""
+    """Return the log to store, if any, notes and the test's reading. Test events stay with their own log."""
     if test is None:
         if log is None or not study.log or "marks" not in study.log.columns or log.digest == study.log.digest:
             return log, [], None
