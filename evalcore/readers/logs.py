@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -209,8 +209,10 @@ def _find_time(roles: Roles, options: ReadOptions) -> None:
     def agree(name: str, other: str) -> bool:
         return bool((backward := steps(other, name)[0] < 0).sum() <= 0.02 * len(backward))
 
-    def varies_within(role: str) -> Callable[[str], bool]:
-        return lambda name: n_distinct(head, roles.found[role], name) > n_distinct(head, roles.found[role])
+    def varies(name: str, within: str = "user") -> bool:
+        """A sign-up date does not differ among a user's events, nor a release date among an item's."""
+        n_groups = n_distinct(head, roles.found[within])
+        return n_groups == len(head) or n_distinct(head, roles.found[within], name) > n_groups
 
     unfit = roles.named(r".*(id|code|no)|.*(cancel|return|refund|delet).*")
     rest = [name for name in roles.free if name not in (INDEX, *unfit) and not is_empty(table, name)]
@@ -221,10 +223,10 @@ def _find_time(roles: Roles, options: ReadOptions) -> None:
         "time",
         dict.fromkeys(named + dated),
         lambda name: as_text(table.sample(name)).null_count == 0 or name in named,
-        lambda name: name in named or (varies_within("user")(name) and varies_within("item")(name)),
-        lambda name: name in dated or (not _is_day_of_month(table, name) and varies_within("user")(name)),
+        lambda name: name in named or (varies(name) and varies(name, "item")),
+        lambda name: name in dated or (not _is_day_of_month(table, name) and varies(name)),
         named.__contains__,
-        varies_within("user"),
+        varies,
         same=agree,
     )
     if "time" in roles.found and "time" not in roles.settled and not _clock_column(table, roles):

@@ -202,9 +202,10 @@ class Roles:
 def require_join(ids: pd.Index, known: pd.Index, what: str, whose: str, remedy: str = "") -> None:
     """Refuse ``ids`` of which next to none are among the ``known``, or many only when spelled otherwise."""
     strange = ids[~ids.isin(known)]
-    sample = strange[:1000].tolist()
+    sample = strange.unique()[:1000].tolist()
     near = [each for each in sample if names.plain(each) in known]
-    if len(strange) > (_FEW if len(near) > len(sample) / 2 else 1 - _FEW) * len(ids):
+    most = _FEW * len(ids) if len(near) > len(sample) / 2 else max(9, (1 - _FEW) * len(ids))
+    if len(strange) > most:
         ours = [names.plain(each) for each in near[:3]] or known[:3].tolist()
         raise InputError(
             f"{len(strange):,} of its {len(ids):,} {what} are not in {whose}: it has {listed((near or sample)[:3])}, "

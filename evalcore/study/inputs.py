@@ -298,7 +298,8 @@ def _knowing_tested(
     study: Study, test: Reading, log: Interactions, catalogue: Catalogue | None, runs: Iterable[Candidate]
 ) -> Iterable[Candidate]:
     """Refuse test events on items that no file has, and return the candidates, which that may have read."""
-    items, known = cast(Interactions, test.log).item_ids, log.item_ids
+    events = cast(Interactions, test.log)
+    items, known = events.item_ids[events.items], log.item_ids
     if not items.isin(known).all():
         held: list[Any] = [study.catalogue, *(each.runs[0] for each in study.candidates.values())]
         others = [catalogue, *(study.load(each) for each in held if each)]

@@ -305,7 +305,7 @@ def test_the_values_settle_which_column_is_the_time(text, reading):
 @pytest.mark.parametrize(
     ("header", "row", "role"),
     [
-        ("user,item,seen,paid", "u{a},p{b},2024-01-{n},2024-02-{m}", "time"),
+        ("user,item,seen,billed", "u{a},p{b},2024-01-{n},2024-02-{m}", "time"),
         ("customer_id,household_id,item", "c{a},h{b},p{n}", "user"),
         ("user,item_id,product_id", "u{n},v{a},p{b}", "item"),
     ],

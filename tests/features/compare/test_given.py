@@ -8,14 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from evalcore.readers.results import read_rankings
 
 import evalcore
 from evalcore.domain import Candidate, InputError, Interactions, Protocol, split_log
 from evalcore.features.compare.own.inputs import remove_rankings, remove_scores, store_external_results
 from evalcore.metrics.cases import ranking_metric
-from evalcore.readers import ReadOptions
-from evalcore.readers.table import Remarks
+from evalcore.readers import read
 from evalcore.study.archive import export_study, import_study
 from evalcore.tasks.recommend.rankings import grade_rankings
 from tests.planted import make_shop
@@ -57,7 +55,7 @@ def test_lists_are_graded_as_by_hand(exclude_seen, first):
         ("u3", "f", 1),
         ("stranger", "a", 1),
     ]
-    lists = read_rankings(pd.DataFrame(rows, columns=["user", "item", "rank"]), ReadOptions(), Remarks())
+    lists = read(pd.DataFrame(rows, columns=["user", "item", "rank"]), "rankings").log
     outcome = grade_rankings.function(lists, split_log(log, None, Protocol(exclude_seen=exclude_seen)), 4)
     assert ranking_metric("mrr", outcome.above, outcome.tied).tolist() == pytest.approx([first, 0.75, 0, 0])
     assert outcome.covered.tolist() == [True, True, True, False]

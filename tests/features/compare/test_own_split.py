@@ -193,7 +193,7 @@ def test_test_events_on_unknown_items_are_refused_unless_a_file_has_them(tmp_pat
     log = pd.DataFrame({"user": [*"uuuvvv"], "item": ["1031", "1032", "1033"] * 2})
     with pytest.raises(InputError, match="it has '1,033', and the log '1033'"):
         store_inputs(study, log=log, test=pd.DataFrame({"user": ["u"], "item": ["1,033"]}))
-    new = pd.DataFrame({"user": ["u"], "item": ["2000"]})
+    new = pd.DataFrame({"user": "u", "item": ["2000"] * 10})
     with pytest.raises(InputError, match="new items' catalogue"):
         store_inputs(study, log=log, test=new)
     store_inputs(study, log=log, test=new, catalogue=pd.DataFrame({"item": ["2000"], "title": ["Jug"]}))
