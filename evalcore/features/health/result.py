@@ -74,7 +74,12 @@ class Inspection(Result):
             facts = _facts_of_runs(reading.runs) | {
                 "findings": [asdict(finding) for finding in self.findings]
             }
-        return {"kind": self.kind, **facts, "columns": reading.remarks.columns, "notes": list(self.notes)}
+        return {
+            "kind": self.kind,
+            **facts,
+            "columns": reading.remarks.columns,
+            "notes": [*reading.remarks.notes],
+        }
 
     def plot(self, check: str | None = None) -> "Figure":
         """Plot one check, or by default the worst finding that has a plot."""
