@@ -50,13 +50,14 @@ def measure(n_queries: int, n_items: int, dim: int) -> list[str]:
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         their_time, (_, their_top) = timed(theirs)
-        times.append((our_time, their_time))
-    our_time, their_time = np.median(times, axis=0)
+        alone = timed(partial(exact_search, queries, items, cases[:0], rows[:0], 10))[0]
+        times.append((our_time, their_time, alone))
+    our_time, their_time, alone = np.median(times, axis=0)
     return [
         f"{n_queries:,} × {n_items:,} × {dim}",
         f"{np.mean(above < 100):.0%}",
-        f"{our_time:.2f} s",
         f"{their_time:.2f} s",
+        f"{alone / their_time:.2f}",
         f"{our_time / their_time:.2f}",
         f"{1 + peak / (items.nbytes + queries.nbytes):.2f}",
         f"{np.mean(np.sort(top) == np.sort(their_top)):.2%}",
@@ -70,9 +71,9 @@ def main() -> None:
     header = [
         "Queries × items × d",
         "Judged in top 100",
-        "Ours",
         "faiss",
-        "Ratio",
+        "Top ten / faiss",
+        "With ranks / faiss",
         "Memory/tables",
         "Same top ten",
     ]

@@ -205,6 +205,10 @@ class Task(ABC):
         """Yield what favours some candidates for a reason other than their quality."""
         yield from ()
 
+    def head_start(self, conditions: Conditions, challenger: str, current: str) -> str:
+        """Say what in their vectors' coverage flatters the challenger, and so keeps a gate shut; or nothing."""
+        return ""
+
     def objection(self, conditions: Conditions) -> str:
         """Say why these test cases cannot name a winner, with the remedy; or nothing, if they can."""
         return ""

@@ -52,6 +52,9 @@ class Evidence:
         if fits and challenger in fits.challengers and challenger not in fits.surely_above(-fits.margin):
             problem = f"The fits so far do not bear out the estimate for {quoted(str(challenger))}"
             found.append(Lack(problem, "Retrain all that could win", "--confirm --shortlist", "Retrain all"))
+        if challenger and not verdict.given:
+            problem = TASKS[verdict.task].head_start(results.conditions, challenger, current)
+            found += [Lack(problem, "Give both the same items and queries")] if problem else []
         if verdict.objection:
             remedy = "Choose the events again" if LOG in TASKS[verdict.task].inputs else "Give more of them"
             found.append(Lack("These test cases cannot tell good vectors from bad", remedy))

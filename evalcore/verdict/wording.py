@@ -161,7 +161,9 @@ class Brief:
     @property
     def next_step(self) -> str:
         verdict, step = self.verdict, self.verdict.conclusion.next_step
-        strong = _title(verdict.strong_baseline)
+        strong, fused = _title(verdict.strong_baseline), self.results.fused(verdict)
+        if step.action is Action.TRY_BASELINE and fused and fused.beats_counts:
+            return f"Fuse {quoted(fused.leader.candidate)} with {strong}: that beats either alone."
         return _STEPS[step.action].format(
             names=listed(step.names, 2),
             were="was" if len(step.names) == 1 else "were",

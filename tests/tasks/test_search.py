@@ -121,6 +121,18 @@ def test_the_gate_needs_no_word_on_training(study):
     assert not evalcore.compare(study=study, current="good").decision().passes
 
 
+def test_the_gate_stays_shut_for_a_challenger_with_a_head_start():
+    judged = ITEM_IDS.isin(JUDGEMENTS["item"])
+    fewer_items = {"good": Embeddings(ITEM_IDS[judged], ITEMS[judged]), "poor": Embeddings(ITEM_IDS, ITEMS)}
+    fewer_queries = {
+        name: Embeddings(QUERY_IDS[:n], ASKED[name][:n]) for name, n in (("good", 40), ("poor", 20))
+    }
+    for given in ({"candidates": fewer_items}, {"query_vectors": fewer_queries}):
+        gate = compare(current="poor", **given).decision().gate
+        assert gate.good_enough
+        assert not gate.passes
+
+
 def test_a_trec_run_is_graded_as_trec_eval_grades_it(tmp_path):
     lists = {name: products(name).iloc[2:].where(lambda s: s.rank(axis=1) > N_ITEMS - 20) for name in ASKED}
     for name, scores in lists.items():
@@ -187,7 +199,11 @@ def test_fusion_adds_reciprocal_ranks_and_leaves_out_what_keywords_do_not_match(
     assert SearchGrader(np.ones(4, bool), cases.targets).scores("recall@2", fused) == pytest.approx([0.5])
 
 
-def test_a_handful_of_queries_names_no_winner():
-    verdict = compare(judgements=JUDGEMENTS[:30]).verdict()
-    assert verdict.pick is None
-    assert "5 queries" in verdict.objection
+@pytest.mark.parametrize(
+    ("given", "words"), [({"judgements": JUDGEMENTS[:30]}, "5 queries"), ({"relevant": 9}, "0 queries")]
+)
+def test_too_few_queries_name_no_winner(given, words):
+    found = compare(**given)
+    assert found.verdict().pick is None
+    assert words in found.sections()[0].paragraphs[1]
+    assert found.to_json()["verdicts"][0]["winner"] is None

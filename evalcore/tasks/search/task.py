@@ -32,19 +32,13 @@ JUDGEMENTS = InputKind("judgements", "--judgements", lambda study: study.judgeme
 QUERIES = InputKind("the queries' texts", "--queries", lambda study: study.queries is not None)
 
 _FAIR_SHARE = 0.98
-# Each family's title and meaning, with a place for the cutoff.
+# Each family's title, and what it is.
 _FAMILIES = {
-    "ndcg": (
-        "NDCG@{k}",
-        "is 1 when a query's top {k} are its best-graded items in order, and 0 if none is relevant",
-    ),
-    "recall": ("Recall@{k}", "is the share of a query's relevant items that are in its top {k}"),
-    "hit_rate": ("Hit rate@{k}", "is the share of queries with a relevant item in their top {k}"),
-    "mrr": ("MRR@{k}", "is the mean of 1 / the rank of a query's first relevant item, down to rank {k}"),
-    f"{JUDGED_ONLY}ndcg": (
-        "Judged-only NDCG@{k}",
-        "is NDCG@{k} once unjudged items are taken out of the ranking",
-    ),
+    "ndcg": ("NDCG", "1 when a query's top {k} are its best items in order, and 0 if none is relevant"),
+    "recall": ("Recall", "the share of a query's relevant items that are in its top {k}"),
+    "hit_rate": ("Hit rate", "the share of queries with a relevant item in their top {k}"),
+    "mrr": ("MRR", "the mean of 1 / the rank of a query's first relevant item, down to rank {k}"),
+    f"{JUDGED_ONLY}ndcg": ("Judged-only NDCG", "NDCG@{k} without the unjudged items"),
 }
 _AMISS = {
     "no relevant item": "Left out for having no relevant item: {queries}.",
@@ -56,8 +50,8 @@ _AMISS = {
 
 
 def _metric(family: str, k: int) -> Metric:
-    title, meaning = (words.format(k=k) for words in _FAMILIES[family])
-    return Metric(f"{family}@{k}", title, f"{title} {meaning}.")
+    title, meaning = _FAMILIES[family]
+    return Metric(f"{family}@{k}", f"{title}@{k}", f"{title}@{k} is {meaning.format(k=k)}.")
 
 
 class Search(Task):
@@ -110,10 +104,8 @@ class Search(Task):
         cases = self._cases(conditions)
         if by == "category":
             gains = cases.targets.grades > 0
-            found = {
-                name: keep & gains for name, keep in largest_categories(cases.labels.where(gains)).items()
-            }
-            return {name: keep for name, keep in found.items() if keep.any()}
+            found = largest_categories(cases.labels.where(gains))
+            return {name: keep for name, keep in found.items() if gains[keep].any()}
         bands = count_bands(np.array([len(text.split()) for text in cases.texts]), "words")
         return {name: keep[cases.targets.query_of] for name, keep in bands.items()}
 
@@ -156,6 +148,17 @@ class Search(Task):
                     f"{quoted(name)} ranks only {size:,} of {jobs.n_items:,} items, which spares it wrong answers. "
                     "Give it vectors for all."
                 )
+
+    def head_start(self, conditions: Conditions, challenger: str, current: str) -> str:
+        jobs, details = self._context(conditions)
+        own, other = (
+            min(run.n_items for run in jobs.candidates[name].runs) for name in (challenger, current)
+        )
+        if own < _FAIR_SHARE * other:
+            return f"{quoted(challenger)} ranks fewer items than {quoted(current)}"
+        most = (1 - _FAIR_SHARE) * len(self._cases(conditions))
+        lacks = any(run["queries without a vector"] > most for run in details[current])
+        return f"{quoted(current)} has no vector for many queries" if lacks else ""
 
     def objection(self, conditions: Conditions) -> str:
         if not (cases := conditions.cases.get(self.name)):
