@@ -119,7 +119,7 @@ def gather_evidence(run: Embeddings, split: LogSplit) -> Evidence | None:
     if split.log.timestamps is not None:
         times = split.log.timestamps[split.order[tests], None]
         slices["earliest test events"] = (parts == TEST) & (times < np.quantile(times, 1 / 3))
-    ratios = [_ratio(name, leans, chosen, parts == TRAIN) for name, chosen in slices.items()]
+    ratios = [lean_ratio(name, leans, chosen, parts == TRAIN) for name, chosen in slices.items()]
     curve = [
         (step, known.mean(), known.std() / np.sqrt(len(known)))
         for step, column in zip(steps, np.where(held | (steps < 0), leans, np.nan).T, strict=True)
@@ -133,7 +133,7 @@ def gather_evidence(run: Embeddings, split: LogSplit) -> Evidence | None:
     )
 
 
-def _ratio(
+def lean_ratio(
     events: str, leans: NDArray[np.floating], held: NDArray[np.bool_], trained: NDArray[np.bool_]
 ) -> Ratio | None:
     """Users weigh alike. Return None if they are too few, or their training events show no lean to compare with."""

@@ -1,0 +1,55 @@
+"""Did a run's user vectors see the test events? They can have, even where its items did not.
+
+A regression explains each user's vector by the items of their history, less the last training event. What it leaves
+leans to that event if the vector was made from the log, and as much to the test event only if it saw that too.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from evalcore.domain import Embeddings, LogSplit
+from evalcore.domain.coverage import covering_vectors, lengths_of
+from evalcore.features.health.checks.leak_check import LeakCheck, lean_ratio
+
+_USERS_A_DIMENSION = 5
+_MOST_USERS = 20_000
+_HONEST_RATIO = 0.5
+
+
+def check_users(run: Embeddings, split: LogSplit) -> LeakCheck:
+    assert run.users is not None
+    items, (vectors, covered) = covering_vectors(run, split.item_ids)[0], run.users.arranged(split.log.user_ids)
+    users, cases = np.unique(split.test.users[split.test.query_of], return_index=True)
+    keep = np.flatnonzero(covered[users] & (np.diff(split.train_offsets)[users] > 1))[:_MOST_USERS]
+    users, tests = users[keep], split.test.targets[cases[keep]]
+    if len(users) < _USERS_A_DIMENSION * run.dim:
+        return LeakCheck("unknown", "the log has too few users to tell what the user vectors saw.")
+    vectors, lasts = _unit(vectors[users]), split.train_items[split.train_offsets[users + 1] - 1]
+
+    def sums(rows: NDArray[np.int32], offsets: NDArray[np.int64]) -> NDArray[np.floating]:
+        events = sparse.csr_array((np.ones(len(rows), np.float32), rows, offsets), (len(offsets) - 1, len(items)))
+        return np.asarray(events[users] @ items)
+
+    def left_by(histories: NDArray[np.floating]) -> NDArray[np.floating]:
+        known = np.column_stack([_unit(histories), np.ones(len(users))])
+        return np.asarray(vectors - known @ np.linalg.lstsq(known, vectors)[0])
+
+    trained = sums(split.train_items, split.train_offsets)
+    rest = left_by(trained - items[lasts])
+    leans = np.column_stack([np.einsum("ud,ud->u", rest, items[rows]) for rows in (lasts, tests)])
+    is_test = np.broadcast_to([False, True], leans.shape)
+    if (ratio := lean_ratio("test events", leans, is_test, ~is_test)) is None:
+        return LeakCheck("unknown", "the user vectors show too little of their users' events to tell.")
+    if ratio.value + 2 * ratio.error < _HONEST_RATIO:
+        return LeakCheck("clear", f"the user vectors match {ratio}. Vectors that saw both come near 100%.")
+    # Vectors that know true tastes match both too, but the whole log does not account for them.
+    whole, part = (np.square(left_by(each)).sum() for each in (sums(split.sequence, split.offsets), trained))
+    if ratio.value - 2 * ratio.error > _HONEST_RATIO and whole < part / 2:
+        return LeakCheck("leaked", f"the user vectors likely saw the test events. They remember {ratio}.")
+    return LeakCheck("unknown", f"the user vectors match {ratio}, which could go either way.")
+
+
+def _unit(vectors: NDArray[np.floating]) -> NDArray[np.float64]:
+    lengths = lengths_of(vectors.astype(np.float32))
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1)[:, None])
