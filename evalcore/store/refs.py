@@ -87,6 +87,10 @@ class TwoTowersRef(Ref[Embeddings]):
     cosine: bool
 
     @property
+    def n_items(self) -> int:
+        return self.items.n_items
+
+    @property
     def dim(self) -> int:
         return self.items.dim
 

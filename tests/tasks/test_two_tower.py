@@ -6,7 +6,9 @@ import pytest
 
 import evalcore
 from evalcore.domain import Embeddings, InputError, Protocol, split_log
+from evalcore.domain.log_split import TRAIN
 from evalcore.features.compare.shoppers.workflow import ShowShoppers
+from evalcore.features.health.checks.user_leaks import check_users
 from evalcore.jobs import Study
 from evalcore.readers import read_log
 
@@ -67,6 +69,25 @@ def test_the_use_is_exact_and_has_a_pick_and_a_gate():
 def test_a_challenger_without_user_vectors_fails_the_gate():
     decision = compared({"b": USERS}, current="b").decision()
     assert not decision.passes
+
+
+def folded_in(events):
+    """Return each user's sum of their items' vectors."""
+    frame = (
+        pd.DataFrame(ITEMS.arranged(LOG.item_ids[events["item"]])[0]).groupby(events["user"].to_numpy()).sum()
+    )
+    return Embeddings(LOG.user_ids[frame.index], frame.to_numpy())
+
+
+def test_user_vectors_that_saw_the_test_are_caught_whatever_was_said_of_earlier_ones():
+    split, study = split_log(LOG, None, Protocol()), Study.temporary()
+    events = pd.DataFrame({"user": LOG.users[split.order], "item": LOG.items[split.order]})
+    fair = folded_in(events[split.parts == TRAIN])
+    assert check_users(ITEMS.with_tables(users=fair), split).state == "clear"
+    assert check_users(ITEMS.with_tables(users=USERS), split).state != "leaked"
+    assert not compared({"a": fair, "b": fair}, study=study).verdict().leaked
+    later = evalcore.compare(user_vectors={"a": folded_in(events)}, study=study)
+    assert later.verdict().leaked == ("a",)
 
 
 def test_without_user_vectors_the_use_is_refused_and_not_shown():

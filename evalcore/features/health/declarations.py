@@ -4,12 +4,13 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from evalcore.domain import Candidate, InputError, LogSplit
+from evalcore.domain import Candidate, Embeddings, InputError, LogSplit
 from evalcore.domain.embeddings import log_key_of, read_log_key
 from evalcore.domain.log_split import cutoff_ticks
 from evalcore.domain.wording import listed
 from evalcore.features.health.seen import tests_among
 from evalcore.jobs import Study
+from evalcore.store.refs import RunRef
 from evalcore.study.settings import warn
 
 CONTENT, TRAINING_PART, ALL = WORDS = ("content", "train", "all")
@@ -46,6 +47,11 @@ def declarations(study: Study) -> dict[str, Declaration]:
     # Older studies have an entry for each candidate. Where two disagree on a run, a leak stands.
     entries = sorted((study.note(_NOTE) or {}).values(), key=lambda entry: entry[0] == ALL)
     return {digest: Declaration(text, log_key) for text, log_key, digests in entries for digest in digests}
+
+
+def spoken_for(run: Embeddings | RunRef) -> list[str]:
+    """Return the digests that a word about a run holds for. User vectors that come later need a word of their own."""
+    return [run.digest, run.users.digest] if run.users else [run.digest]
 
 
 def checked_declarations(
@@ -87,7 +93,9 @@ def declare(
                 f"If it was not, withdraw that first (--trained-on {name}=)."
             )
             continue
-        if any(said.setdefault(run.digest, new) != new for run in candidates[name].runs):
+        if any(
+            said.setdefault(each, new) != new for run in candidates[name].runs for each in spoken_for(run)
+        ):
             raise InputError(
                 f"{name!r} has the very vectors of another candidate, which you say saw something else. "
                 "Say the same of both."

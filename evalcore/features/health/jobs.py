@@ -7,8 +7,9 @@ from functools import cache
 from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit
 from evalcore.features.health.checks import Health, check_health
 from evalcore.features.health.checks.leak_check import LeakCheck, check_leak
+from evalcore.features.health.checks.user_leaks import check_users
 from evalcore.jobs import Job, Study, job_kind
-from evalcore.store.refs import LogSplitRef, RunRef
+from evalcore.store.refs import LogSplitRef, RunRef, TwoTowersRef
 
 
 @job_kind(
@@ -28,15 +29,16 @@ def health(run: Embeddings, log: Interactions | None, catalogue: Catalogue | Non
     seconds=lambda given: 0.05 + given["split"].log.n_events * 2e-6,
 )
 def leak_check(run: Embeddings, split: LogSplit) -> LeakCheck:
-    return check_leak(run, split)
+    """A run that comes with its user vectors is there to have those checked."""
+    return check_users(run, split) if run.users else check_leak(run, split)
 
 
-def leak_jobs(study: Study) -> Callable[[RunRef, LogSplitRef, str], Job[LeakCheck]]:
+def leak_jobs(study: Study) -> Callable[[RunRef | TwoTowersRef, LogSplitRef, str], Job[LeakCheck]]:
     """Return a ``leak_job`` that makes each job only once for the study's present inputs."""
     return study.memo("leak jobs", lambda: cache(leak_job))
 
 
-def leak_job(run: RunRef, split: LogSplitRef, name: str) -> Job[LeakCheck]:
+def leak_job(run: RunRef | TwoTowersRef, split: LogSplitRef, name: str) -> Job[LeakCheck]:
     """Of the protocol, only what divides the log is in its key."""
     return leak_check.job(run, replace(split, protocol=split.protocol.dividing)).labelled(
         f"check for leaks of {name}"

@@ -17,11 +17,19 @@ from evalcore.domain.log_split import cutoff_ticks
 from evalcore.domain.wording import quoted
 from evalcore.features.health.checks.findings import NOTE, OK, SERIOUS, Finding, Health
 from evalcore.features.health.checks.leak_check import LeakCheck, check_leak
-from evalcore.features.health.declarations import ALL, CONTENT, TRAINING_PART, Declaration, declarations
+from evalcore.features.health.checks.user_leaks import check_users
+from evalcore.features.health.declarations import (
+    ALL,
+    CONTENT,
+    TRAINING_PART,
+    Declaration,
+    declarations,
+    spoken_for,
+)
 from evalcore.features.health.jobs import leak_jobs
 from evalcore.features.health.seen import tests_among, tests_before
 from evalcore.jobs import Job, Study
-from evalcore.store.refs import LogSplitRef, RunRef, to_json
+from evalcore.store.refs import LogSplitRef, RunRef, TwoTowersRef, to_json
 from evalcore.study.inputs import store_inputs
 
 _OVERRULE = f"{QUESTION} If you know, say so (--trained-on: content, train, all or a date)."
@@ -33,6 +41,8 @@ _FINDINGS = {
 }
 
 Count = Callable[[Callable[[LogSplit, str], int | None], str], int | None]
+Checked = RunRef | TwoTowersRef
+"""What a check is about: a run's items, or its user vectors."""
 
 
 @dataclass(frozen=True)
@@ -88,8 +98,12 @@ def leak_of_run(study: Study, name: str, run: int) -> Leak:
 
 def leak_alone(run: Embeddings, split: LogSplit, declaration: Declaration | None) -> Leak:
     """Judge a run without a study. The check runs now, if it is needed."""
-    declared = {run.digest: declaration} if declaration else {}
-    judge = _Judge(lambda count, given: count(split, given), declared, lambda ref: check_leak(run, split))
+    declared = dict.fromkeys(spoken_for(run), declaration) if declaration else {}
+
+    def checked(ref: Checked) -> LeakCheck:
+        return (check_users if isinstance(ref, TwoTowersRef) else check_leak)(run, split)
+
+    judge = _Judge(lambda count, given: count(split, given), declared, checked)
     return replace(judge.run(RunRef.of(run)), by_visit=split.protocol.by_visit)
 
 
@@ -112,10 +126,11 @@ def leak_checks(study: Study, names: Collection[str]) -> list[Job[LeakCheck]]:
     """Return the checks of the runs of which nothing else tells."""
     judge, split, leak_job = _Judge.of(study), study.log_split(), leak_jobs(study)
     return [
-        leak_job(run, split, name)
+        leak_job(checked, split, name)
         for name in names
         for run in judge.runs.get(name, ())
-        if split and judge.known(run).state == "unknown"
+        for table, checked in _tables(run)
+        if split and judge.known(table).state == "unknown"
     ]
 
 
@@ -159,7 +174,7 @@ class _Judge:
 
     count: Count
     declared: dict[str, Declaration]
-    checked: Callable[[RunRef], LeakCheck | None]
+    checked: Callable[[Checked], LeakCheck | None]
     by_visit: bool = False
     runs: dict[str, Sequence[RunRef]] = field(default_factory=dict)
 
@@ -178,7 +193,7 @@ class _Judge:
 
         leak_job = leak_jobs(study)
 
-        def checked(run: RunRef) -> LeakCheck | None:
+        def checked(run: Checked) -> LeakCheck | None:
             return study.result(leak_job(run, ref, "")) if ref else None
 
         runs: dict[str, Sequence[RunRef]] = {name: each.runs for name, each in study.candidates.items()}
@@ -188,7 +203,8 @@ class _Judge:
         return _worst([self.run(run) for run in self.runs[name]])
 
     def run(self, run: RunRef) -> Leak:
-        return replace(self._with_check(self.known(run), run), by_visit=self.by_visit)
+        leaks = [self._with_check(self.known(table), checked) for table, checked in _tables(run)]
+        return replace(_worst(leaks) if run.users else leaks[0], by_visit=self.by_visit)
 
     def known(self, run: RunRef) -> Leak:
         """Judge a run without its own check. A copy that lost its origin on the way has that of its twin."""
@@ -196,7 +212,7 @@ class _Judge:
         origin = run.origin or next((each.origin for each in twins if each.origin), None)
         return self._told(self.declared.get(run.digest), origin)
 
-    def _with_check(self, known: Leak, run: RunRef) -> Leak:
+    def _with_check(self, known: Leak, run: Checked) -> Leak:
         """A smaller size shows the check less than its parent did, so it cannot lift a doubt about the parent."""
         if known.state == "unknown" and (check := self.checked(run)):
             return _as_leak(check) if check.state == "leaked" or not known.check else known
@@ -260,6 +276,13 @@ class _Judge:
         if self.count(_is_same_split, parent.leak_key):
             return _as_leak(LeakCheck("leaked", "the vectors likely saw the test events."))
         return _as_leak(LeakCheck("unknown", "the vectors likely saw the test events of another split."))
+
+
+def _tables(run: RunRef) -> list[tuple[RunRef, Checked]]:
+    """Return the tables of a run that may have seen events, each with what its check takes."""
+    return (
+        [(run, run), (run.users, TwoTowersRef(run, run.users, cosine=False))] if run.users else [(run, run)]
+    )
 
 
 def _is_same_split(split: LogSplit, log_key: str) -> int:

@@ -6,7 +6,6 @@ leans to that event if the vector was made from the log, and as much to the test
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from evalcore.domain import Embeddings, LogSplit
 from evalcore.domain.coverage import covering_vectors, lengths_of
@@ -18,8 +17,13 @@ _HONEST_RATIO = 0.5
 
 
 def check_users(run: Embeddings, split: LogSplit) -> LeakCheck:
+    from scipy import sparse
+
     assert run.users is not None
-    items, (vectors, covered) = covering_vectors(run, split.item_ids)[0], run.users.arranged(split.log.user_ids)
+    items, (vectors, covered) = (
+        covering_vectors(run, split.item_ids)[0],
+        run.users.arranged(split.log.user_ids),
+    )
     users, cases = np.unique(split.test.users[split.test.query_of], return_index=True)
     keep = np.flatnonzero(covered[users] & (np.diff(split.train_offsets)[users] > 1))[:_MOST_USERS]
     users, tests = users[keep], split.test.targets[cases[keep]]
@@ -28,7 +32,9 @@ def check_users(run: Embeddings, split: LogSplit) -> LeakCheck:
     vectors, lasts = _unit(vectors[users]), split.train_items[split.train_offsets[users + 1] - 1]
 
     def sums(rows: NDArray[np.int32], offsets: NDArray[np.int64]) -> NDArray[np.floating]:
-        events = sparse.csr_array((np.ones(len(rows), np.float32), rows, offsets), (len(offsets) - 1, len(items)))
+        events = sparse.csr_array(
+            (np.ones(len(rows), np.float32), rows, offsets), (len(offsets) - 1, len(items))
+        )
         return np.asarray(events[users] @ items)
 
     def left_by(histories: NDArray[np.floating]) -> NDArray[np.floating]:
