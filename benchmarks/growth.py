@@ -11,7 +11,7 @@ from benchmarks.timing import print_table, seconds_and_bytes
 from evalcore.domain import Catalogue, Interactions, Protocol, split_labels, split_log
 from evalcore.models import MODELS
 from evalcore.pretrain import train_run
-from evalcore.scores import DEFAULT_ALPHA, SCORES
+from evalcore.scores import DEFAULT_ALPHA, ITEM_SCORES
 from evalcore.tasks.table import TASKS
 
 SMALL, DIM = 20_000, 32
@@ -29,7 +29,7 @@ def stages(n_items: int) -> dict[str, Callable[[], object]]:
     log, catalogue = sort(), Catalogue(synthetic.catalogue(n_items))
     by_log, by_label = split_log(log, catalogue, PROTOCOL), split_labels(catalogue, PROTOCOL)
     splits = {"recommend": by_log, "classify": by_label}
-    methods = [*SCORES, *MODELS.of("classify"), MODELS.named("dense")]
+    methods = [*ITEM_SCORES, *MODELS.of("classify"), MODELS.named("dense")]
     return {
         "sort the log": sort,
         "split the log": lambda: split_log(log, catalogue, PROTOCOL).test,

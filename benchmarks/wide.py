@@ -23,7 +23,7 @@ from evalcore.features.health.checks import check_health
 from evalcore.features.stability.drift.tracks import Sketch, follow
 from evalcore.geometry.shared import SharedItems
 from evalcore.models import MODELS
-from evalcore.scores import DEFAULT_ALPHA, SCORES
+from evalcore.scores import DEFAULT_ALPHA, ITEM_SCORES
 from evalcore.tasks.method import Method
 from evalcore.tasks.table import TASKS
 
@@ -68,7 +68,7 @@ class Shop:
 
 ROWS: dict[str, tuple[int, Callable[[Shop], object]]] = {
     "svd": (1, lambda shop: np.linalg.svd(shop.runs[0].vectors, full_matrices=False)),
-    "scores": (1, lambda shop: shop.judge(*SCORES)),
+    "scores": (1, lambda shop: shop.judge(*ITEM_SCORES)),
     "health": (1, lambda shop: check_health(shop.runs[0], shop.log, shop.catalogue)),
     "lr": (1, lambda shop: shop.judge(MODELS.named("lr"))),
     "inspect": (2, lambda shop: evalcore.inspect(*shop.runs).to_text()),

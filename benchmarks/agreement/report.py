@@ -34,7 +34,7 @@ from benchmarks.agreement.truth import MAIN_METRICS
 from benchmarks.data_set import DataSet
 from benchmarks.timing import print_table
 from evalcore.metrics.correlation import regret, spearman
-from evalcore.scores import SCORES
+from evalcore.scores import ITEM_SCORES, SCORES
 from evalcore.scores.errors import ERRORS_FILE
 from evalcore.tasks.method import Method
 from evalcore.tasks.table import metrics_of
@@ -101,11 +101,13 @@ def print_agreement() -> None:
 
 def print_rivals() -> None:
     """Every score and rival against every use's judge."""
-    rows, names = [], [*SCORES.names(), *RIVALS]
+    rows, names = [], [*dict.fromkeys(each.name for each in ITEM_SCORES), *RIVALS]
     for score in LEADING:
         metric = MAIN_METRICS[score.task]
         for data, judge in judged(score, metric):
-            keys = dict.fromkeys(SCORES.names(score.task), metric) | dict.fromkeys(RIVALS, "value")
+            keys = {each.name: metric for each in ITEM_SCORES if each.task == score.task} | dict.fromkeys(
+                RIVALS, "value"
+            )
             found = {
                 name: f"{spearman(stored_values(data, score.task, name, key, judge), judge.truth).value:.2f}"
                 for name, key in keys.items()

@@ -16,7 +16,7 @@ from benchmarks.agreement.candidates import CANDIDATES, candidate, candidate_pat
 from benchmarks.agreement.rivals import RIVALS
 from benchmarks.agreement.truth import Outcome, outcome_of, scores_of
 from benchmarks.data_set import DataSet
-from evalcore.scores import SCORES, closed_form
+from evalcore.scores import ITEM_SCORES, SCORES, closed_form
 from evalcore.store.codec import read_value, write_value
 from evalcore.tasks.method import Method
 from evalcore.tasks.recommend.jobs import NO_VECTORS
@@ -49,7 +49,7 @@ def score_all(data: DataSet, cache: Path) -> None:
     names = [name for name in CANDIDATES if candidate_path(name, data, cache).exists()]
     stored: Stored = {}
     shifts = {}
-    for score in SCORES:
+    for score in ITEM_SCORES:
         if score.task == "classify" and data.label_split is None:
             continue
         outcome_of(score, candidate("item2vec-16", data, cache), data)  # Loads the compiled code.

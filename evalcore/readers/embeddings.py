@@ -257,7 +257,9 @@ def find_vector_columns(table: RawTable, roles: Roles, options: ReadOptions) -> 
     taken = set(dimensions)
     others = [name for name in roles.free if name not in taken]
     is_wide = not dimensions and "vector" not in roles.found
-    roles.by_guess("item", _id_candidates(table, others, is_wide))
+    likely = _id_candidates(table, others, is_wide)
+    roles.choose("item", (name for name in likely[:1] if names.is_known(name, "query", "person")))
+    roles.by_guess("item", likely)
     if "vector" in roles.found:
         return []
     free = set(roles.free)

@@ -29,6 +29,11 @@ LIKE = {
     "visit": rf"{_within(_VISITS)}|session$",
 }
 
+# The words by which files' names tell a model's tables apart.
+TABLE_MARK = re.compile(
+    r"(?<![a-z])(?:(quer(?:y|ies))|(users?)|items?|products?|docs?|documents|corpus)(?![a-z])"
+)
+
 NAMES: dict[str, list[str]] = {
     "item": [*_with_ids(_ITEMS), "iid", "parentasin", "isbn", "upc", "ean", "gtin"],
     "key": _words("customid id ids key keys word words token vocab node nodeid entid"),
@@ -85,6 +90,12 @@ def best(columns: Iterable[str], *roles: str) -> str | None:
     ranked = [name for role in roles for name in NAMES[role]]
     known = (name for name in columns if plain(name) in ranked)
     return min(known, key=lambda name: ranked.index(plain(name)), default=None)
+
+
+def second_table(file_name: str) -> str:
+    """``queries`` or ``users``, if the last such word of this name says so; otherwise nothing."""
+    query, user = [("", ""), *TABLE_MARK.findall(file_name.lower())][-1]
+    return "queries" if query else "users" if user else ""
 
 
 def step(kind: str) -> str | None:

@@ -21,6 +21,7 @@ from evalcore.readers.judgements import build_judgements, build_queries
 from evalcore.readers.kinds import guess_kind
 from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.logs import build_log
+from evalcore.readers.names import second_table
 from evalcore.readers.options import DEFAULTS, AnyKind, Kind, ReadOptions, listed
 from evalcore.readers.rankings import build_rankings, with_short_lists
 from evalcore.readers.scores import build_scores
@@ -188,6 +189,8 @@ def _read_folder_of_runs(
     if not files:
         raise InputError("It holds id lists but no vectors. Put one file for each run in it.")
     remarks, data = Remarks(), without_descriptions(files)
+    # Query or user vectors that lie beside the items would pass for a shard of them.
+    data = [file for file in data if not second_table(file.name)] or data
     runs: list[Embeddings] = []
     if passed_over := [file.name for file in files if file not in data]:
         remarks.note(f"Passed over {listed(passed_over)}.")

@@ -28,9 +28,6 @@ TEST, RECALL_SET = "test events", "recall set"
 _KINDS: dict[str | None, AnyKind] = {kind: kind for kind in ROLES} | {TEST: "log", RECALL_SET: "log"}
 USES = (*KINDS, TEST, RECALL_SET, *SECOND_TABLES.values(), ID_LIST, SKIPPED)
 _TEST_MARK = re.compile(r"(?<![a-z])(?:test|h[eo]ld.?out)(?![a-z])", re.IGNORECASE)
-_SIDE_MARK = re.compile(
-    r"(?<![a-z])(?:(quer(?:y|ies))|(users?)|(items?|products?|docs?|documents|corpus))(?![a-z])"
-)
 _COPY_MARK = re.compile(r"(?: \(\d+\)|(?: -)? copy)$", re.IGNORECASE)
 _numbers = count()
 
@@ -262,20 +259,18 @@ class Batch:
 
 
 def _guess_use(table: RawTable, options: ReadOptions, name: str) -> str:
-    """Vectors are of queries or users if their id column is named so, or else the last such word of the file's name."""
+    """Vectors are of queries or users if their id column is named so, or else their file."""
     if (kind := guess_kind(table, options, name)) != "embeddings":
         return kind
-    headings = list(table.columns)[:50]
-    by_column = [names.best(headings, role) for role in ("query", "person", "item")]
-    query, user, item = (
-        by_column if any(by_column[:2]) else [("", "", ""), *_SIDE_MARK.findall(name.lower())][-1]
-    )
-    return kind if item or not (query or user) else SECOND_TABLES["queries" if query else "users"]
+    query, user, item = (names.best(list(table.columns)[:50], role) for role in ("query", "person", "item"))
+    if query or user:
+        return kind if item else SECOND_TABLES["queries" if query else "users"]
+    return SECOND_TABLES.get(names.second_table(name), kind)
 
 
 def _bare(name: str) -> str:
     """What ``e5-items`` and ``e5_queries_run2`` have in common."""
-    return names.plain(_SIDE_MARK.sub("", RUN_MARK.sub("", name).lower()))
+    return names.plain(names.TABLE_MARK.sub("", RUN_MARK.sub("", name).lower()))
 
 
 def _whole_runs(runs: tuple[Embeddings, ...]) -> tuple[Embeddings, ...]:

@@ -104,6 +104,9 @@ SCORES = MethodTable(
     ],
 )
 
+ITEM_SCORES = [score for score in SCORES if score.task != "search" and not score.needs_users]
+"""The scores that need no second table."""
+
 COUNTING = Method(
     "counts", "Simple counting", "recommend", 2, "evalcore.scores.counts:fit", reads=("recall_set",)
 )

@@ -90,6 +90,30 @@ def test_questions_hold_the_files_back_until_they_are_answered(study, open_page)
     assert study.candidates["e"].runs[0].n_items == 180
 
 
+def test_searchs_files_are_recognised_and_query_vectors_find_their_candidate(study, open_page):
+    page, queries = open_page("data", study), [f"q{n}" for n in range(20)]
+    files = {
+        "test.tsv": "query-id\tcorpus-id\tscore\n" + "".join(f"q{n}\t{IDS[n]}\t1\n" for n in range(20)),
+        "queries.tsv": "".join(f"{query}\tred hat {query}\n" for query in queries),
+        "e5-docs.csv": wide_csv(IDS, VECTORS),
+        "e5-queries.csv": wide_csv(queries, VECTORS[:20]),
+        "bge.csv": wide_csv(IDS, -VECTORS),
+    }
+    drop(page, files)
+    assert page.subheader[0].value == "Found 2 candidates (2 runs), query vectors, judgements and queries."
+    press(page, "Add to study")
+    assert {name: each.has("queries") for name, each in study.candidates.items()} == {
+        "e5-docs": True,
+        "bge": False,
+    }
+    drop(page, {"query_embeddings.csv": wide_csv(queries, -VECTORS[:20])})
+    assert labelled(page.button, "Add to study").disabled
+    labelled(page.selectbox, "Candidate").set_value("bge").run()
+    press(page, "Add to study")
+    assert study.load_candidate("bge").runs[0].queries.vectors == pytest.approx(-VECTORS[:20], abs=1e-5)
+    assert (study.judgements.n_queries, study.queries.n_queries) == (20, 20)
+
+
 def test_a_broken_file_is_named_and_leaves_the_study_unchanged(filled, open_page):
     before, page = filled.digest, open_page("data", filled)
     drop(page, {"model.pt": b"\x80\x04broken"})

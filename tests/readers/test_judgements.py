@@ -84,3 +84,9 @@ def test_queries_named_by_their_texts_get_their_ids():
     queries = Queries(["q1", "q2"], ["red hat", "sock"])
     by_text = Judgements(["red hat", "red hat", "sock"], ["d1", "d2", "d1"], [2, 0, 1])
     assert by_text.by_id(queries).digest == CLEAN.by_id(queries).digest == CLEAN.digest
+
+
+def test_query_vectors_in_a_candidates_folder_do_not_become_items(tmp_path):
+    (tmp_path / "items.csv").write_text("id,d0,d1\na,0.5,0.25\nb,0.1,0.3\n")
+    (tmp_path / "queries.csv").write_text("id,d0,d1\nq1,0.5,0.5\n")
+    assert read(tmp_path, "embeddings").runs[0].item_ids.tolist() == ["a", "b"]

@@ -11,7 +11,7 @@ from evalcore.domain import Embeddings, InputError, Protocol
 from evalcore.domain.coverage import covering_vectors
 from evalcore.metrics.baselines import popularity_outcome
 from evalcore.models import MODELS
-from evalcore.scores import DEFAULT_ALPHA, SCORES
+from evalcore.scores import DEFAULT_ALPHA, ITEM_SCORES, SCORES
 from evalcore.tasks.events import ItemVectors
 from evalcore.tasks.recommend.evaluation import fit_ranker, rank_targets
 from evalcore.tasks.table import TASKS
@@ -24,7 +24,7 @@ PARTIAL = Embeddings(RUN.item_ids[:150], RUN.vectors[:150])
 # The log has prices and ratings, which a model given no catalogue reads, and which could leak.
 SPLIT, CHANGED = before_and_after(SHOP, Protocol(), most_test_events)
 LABELS = SHOP.label_split
-RECOMMENDERS = [*SCORES.of("recommend"), *MODELS.of("recommend")]
+RECOMMENDERS = [method for method in (*ITEM_SCORES, *MODELS) if method.task == "recommend"]
 CLASSIFIERS = [*SCORES.of("classify"), *MODELS.of("classify")]
 # A method that also reads item facts or learns ids can tell equal vectors apart, and does well on noise.
 BY_VECTORS_ALONE = [m for m in RECOMMENDERS if "catalogue" not in m.reads and not m.learns_ids]
@@ -97,7 +97,7 @@ def test_a_slow_models_first_epochs_are_repeatable_and_blind_to_test_events(name
     assert_array_equal(after.above[:N_KEPT], before.above[:N_KEPT])
 
 
-@every(SCORES.of("recommend"))
+@every([method for method in RECOMMENDERS if method in SCORES])
 def test_a_score_is_blind_to_events_after_a_cutoff(method):
     splits = before_and_after(SHOP, Protocol(cutoff="2020-09-20"), most_test_events)
     assert_array_equal(*(outcome_of(method, RUN, split).above[:N_KEPT] for split in splits))
@@ -133,7 +133,7 @@ def test_planted_groups_score_above_noisy_ones_and_those_above_none(method):
         assert clear > 0.95 > noisy > 0.35 > none
 
 
-@every(SCORES)
+@every(ITEM_SCORES)
 @pytest.mark.parametrize("value", [0.0, 0.37])
 def test_constant_vectors_score_no_more_than_a_baseline(method, value):
     outcome = outcome_of(method, Embeddings(SHOP.item_ids, np.full((180, 7), value)))
@@ -156,7 +156,7 @@ def test_a_classifier_is_blind_to_test_labels_and_gives_uncovered_items_the_majo
     assert set(before.predicted[~before.covered]) == {LABELS.majority(0)}
 
 
-@every([*SCORES, MODELS.of("recommend")[0], *MODELS.of("classify")])
+@every([*ITEM_SCORES, MODELS.of("recommend")[0], *MODELS.of("classify")])
 def test_a_method_survives_runaway_rows_and_any_units(method):
     values = {
         name: value_of(method, Embeddings(RUN.item_ids, RUN.vectors * factors[:, None]))

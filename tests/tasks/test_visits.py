@@ -18,7 +18,7 @@ from evalcore.metrics.item_lists import recalled_items
 from evalcore.metrics.outcomes import RecommendOutcome, Targets
 from evalcore.models import MODELS
 from evalcore.models.own import own_model
-from evalcore.scores import BUYING_AGAIN, COUNTING, DEFAULT_ALPHA, SCORES
+from evalcore.scores import BUYING_AGAIN, COUNTING, DEFAULT_ALPHA, ITEM_SCORES
 from evalcore.store.refs import to_json
 from evalcore.tasks.events import Histories, TrainingEvents
 from evalcore.tasks.ranker import Ranker
@@ -203,7 +203,7 @@ class MeanOfHistory:
 @pytest.mark.parametrize(
     "method",
     [
-        *SCORES.of("recommend"),
+        *(score for score in ITEM_SCORES if score.task == "recommend"),
         COUNTING,
         own_model("mine", MeanOfHistory()),
         *(pytest.param(model, marks=pytest.mark.slow) for model in MODELS.of("recommend")),

@@ -9,12 +9,13 @@ import pandas as pd
 import streamlit as st
 
 from evalcore import Study
-from evalcore.domain import InputError
+from evalcore.domain import InputError, Protocol
 from evalcore.domain.protocol import TARGETS
 from evalcore.features.split.parts import training_part
 from evalcore.study.inputs import store_inputs
 from evalcore.study.settings import has_test_file
 from evalcore.tasks.inputs import LABELS, LOG
+from evalcore.tasks.search.task import JUDGEMENTS
 from evalcore.tasks.table import TASKS
 from evalcore.ui.display import download_button
 from evalcore.ui.text import explained, plain
@@ -64,8 +65,10 @@ def _log_form(study: Study) -> None:
         ).strip()
         exclude_seen = st.checkbox("Do not rank items that the user has seen", protocol.exclude_seen)
         max_users = st.number_input("Test users, at most", 1, value=protocol.max_users, step=1_000, width=260)
+        has_users = any(each.has("users") for each in study.candidates.values())
         protocol = replace(
             protocol,
+            similarity=_similarity(protocol, "User", "dot") if has_users else protocol.similarity,
             target=target or protocol.target,
             cutoff=cutoff or None,
             max_users=max_users,
@@ -96,7 +99,35 @@ def _label_form(study: Study) -> None:
     st.caption("These are the first split's labels, so set Splits to 1 for such vectors.")
 
 
-_FORMS = {LOG: _log_form, LABELS: _label_form}
+def _search_form(study: Study) -> None:
+    with st.form("protocol", border=False):
+        relevant = st.number_input(
+            "Least grade that Recall and MRR count",
+            0.0,
+            value=study.protocol.relevant,
+            placeholder="Any above 0",
+            width=320,
+        )
+        similarity = _similarity(study.protocol, "Query", "cosine")
+        _apply_button(
+            study, protocol=replace(study.protocol, relevant=relevant or None, similarity=similarity)
+        )
+
+
+def _similarity(protocol: Protocol, whose: str, usual: str) -> str | None:
+    """Queries and users have different defaults, so the setting stays as it is unless the choice changes."""
+    titles, held = {"cosine": "Cosine", "dot": "Inner product"}, protocol.similarity or usual
+    choice = st.radio(
+        f"{whose} vectors meet items by",
+        titles,
+        list(titles).index(held),
+        titles.__getitem__,
+        horizontal=True,
+    )
+    return protocol.similarity if choice == held else choice
+
+
+_FORMS = {LOG: _log_form, LABELS: _label_form, JUDGEMENTS: _search_form}
 
 
 def _apply_button(study: Study, **inputs: Any) -> None:
