@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import compress, groupby
 from os.path import commonprefix
 
 import numpy as np
@@ -73,9 +73,7 @@ def build_candidates(
             raise InputError("No sound vector is left in one of its runs. Export the vectors again.")
         runs = [_run(table, ids, vectors, places[rows][keep[rows]]) for rows in groups.values()]
     for text in flaw(zero, "vectors are all zero", ids):
-        remarks.note(
-            f"Left out: {text}" if options.drop_zero else f"{text[:-1]}. They were kept (--drop-zero)."
-        )
+        remarks.note(f"{text} They were {'left out' if options.drop_zero else 'kept'} (--drop-zero).")
     candidates: dict[str, list[Embeddings]] = {}
     for (candidate, _), run in zip(groups, runs, strict=True):
         candidates.setdefault(candidate or name, []).append(run)
@@ -89,20 +87,20 @@ def _without_id_list_roles(options: ReadOptions, table: RawTable) -> ReadOptions
     is_idless = options.ids is not None or table.columns.keys() <= {"run", "embedding"}
     is_listed = is_idless and options.column("embeddings", "item") not in (*table.columns, NO_COLUMN)
     foreign = ("row", "item") if is_listed else ("row",)
-    return replace(
-        options, columns={key: name for key, name in options.columns.items() if not key.endswith(foreign)}
-    )
+    own = {key: name for key, name in options.columns.items() if not key.endswith(foreign)}
+    return replace(options, columns=own)
 
 
 def _ask_about_prices(matrix: NDArray[np.float32], dimensions: list[str], table: RawTable) -> None:
-    """A price or a count is never negative, stops at cents, and dwarfs the true dimensions."""
-    sample = np.nan_to_num(matrix[:: len(matrix) // 1000 + 1].astype(float), posinf=0, neginf=0)
+    """A price or a count is never negative and stops at cents. It dwarfs the dimensions, or has blanks."""
+    sample = np.nan_to_num(rows := matrix[:: len(matrix) // 1000 + 1].astype(float), posinf=0, neginf=0)
     is_round = np.isclose(sample, sample.round(2), rtol=1e-6).all(axis=0) & (sample.min(axis=0) >= 0)
-    odd = is_round & (sample.std(axis=0) > 10 * np.median(sample.std(axis=0)))
+    spread, has_own_blanks = sample.std(axis=0), (blanks := np.isnan(rows).sum(axis=0)) > np.median(blanks)
+    odd = is_round & (spread > np.where(has_own_blanks, 0, 10 * np.median(spread)))
     if odd.any() and is_round.mean() < 0.5 and len(sample) > 5:
-        doubt = f"Column {quoted(dimensions[odd.argmax()])} reaches {sample[:, odd.argmax()].max():,g}"
-        kept = [name for name, is_odd in zip(dimensions, odd, strict=True) if not is_odd]
-        raise _which_dimensions(f"{doubt}, as a price or a count would.", table, kept, dimensions)
+        doubt = f"Column {quoted(dimensions[odd.argmax()])} holds round values, unlike the others"
+        kept = list(compress(dimensions, ~odd))
+        raise _which_dimensions(f"{doubt} and as a price or a count would.", table, kept, dimensions)
 
 
 def _which_dimensions(doubt: str, table: RawTable, *choices: list[str]) -> Question:
@@ -250,9 +248,7 @@ def find_vector_columns(table: RawTable, roles: Roles, options: ReadOptions) -> 
         left = sorted({*roles.free} - {*dimensions}) if dimensions else []
         rest = [name for name in left if re.fullmatch(_NUMBERED_AGAIN, name) and has_fractions(table, name)]
         if rest and len(rest) >= min(3, len(dimensions)):
-            doubt = (
-                f"Numbered columns come in two sets, with {quoted(dimensions[0])} and with {quoted(rest[0])}."
-            )
+            doubt = f"Numbered columns come in two sets, from {quoted(dimensions[0])} and {quoted(rest[0])}."
             raise _which_dimensions(doubt, table, dimensions + rest, dimensions, rest)
     taken = set(dimensions)
     others = [name for name in roles.free if name not in taken]

@@ -21,6 +21,7 @@ from evalcore.readers.source import Source, errors_named
 from evalcore.readers.table import Column, RawTable, Remarks, python_column
 
 _LIST_WORDS = {"ids", "id", "itemids", "idlist", "vocab", "metadata", "meta", "keys"}
+_MAP_NAME = re.compile(r"(item|id|row|idx|index)_?(to|2)_?(item|id|row|idx|index)")
 
 
 def is_id_list(source: Source) -> bool:
@@ -45,7 +46,7 @@ def id_list_for(source: Source, beside: Sequence[Source] | None = None) -> Sourc
         particular = _words(other.name) - _LIST_WORDS - {"item", "items", "list"} - ending
         is_twin = other.base_name == f"{source.stem}.txt" and binary_format(source)
         if other.name != source.name and (is_twin or (particular <= own and is_id_list(other))):
-            fitting[other] = len(particular)
+            fitting[other] = len(particular), not _MAP_NAME.search(other.name)
     best = [other for other, fit in fitting.items() if fit == max(fitting.values())]
     return best[0] if len(best) == 1 else None
 
@@ -162,4 +163,4 @@ def _row_numbers(table: RawTable, name: str, count: int) -> NDArray[np.int64] | 
 
 
 def _words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+|\d+", name.lower()))
+    return set(re.findall(r"[^\W\d_]+|\d+", _MAP_NAME.sub("ids", name.lower())))

@@ -15,7 +15,14 @@ from evalcore.readers.catalogues import build_catalogue
 from evalcore.readers.embeddings import SHARD_OVERLAP, build_candidates, join_shards
 from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.formats.archives import members
-from evalcore.readers.formats.shards import as_one, by_shard_names, models, partitions, without_descriptions
+from evalcore.readers.formats.shards import (
+    as_one,
+    by_shard_names,
+    lone_shard,
+    models,
+    partitions,
+    without_descriptions,
+)
 from evalcore.readers.id_lists import id_list_for, ids_by_position, split_off_id_lists
 from evalcore.readers.judgements import build_judgements, build_queries
 from evalcore.readers.kinds import guess_kind
@@ -127,7 +134,7 @@ def interpret(
     ids_matter: bool = True,
 ) -> Reading:
     """Find the columns of a decoded table and validate it. An id list is sought among ``beside``."""
-    name, remarks = name_of(source), Remarks(list(table.notes))
+    name, remarks = name_of(source), Remarks([*table.notes, *lone_shard(source)])
     release_freed_memory()
     with errors_named(name):
         table = with_short_lists(table) if kind == "rankings" else table

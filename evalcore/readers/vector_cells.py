@@ -15,6 +15,7 @@ from evalcore.readers import limits
 from evalcore.readers.cells import (
     MISSING,
     NUMBER,
+    WRAPPERS,
     fields_of,
     flaw,
     is_bytes,
@@ -30,10 +31,9 @@ from evalcore.readers.options import Question
 from evalcore.readers.table import Column, Remarks, whole
 
 _SLICE_BYTES = 1 << 22
-_WRAPPERS = r"(?:np|numpy)\.float\d+|(?:np\.)?array|tensor|DenseVector|(?:dtype|device|grad_fn)=[^,)]*"
 _ENTRY = rf"(?:{NUMBER}|(?i:nan|-?inf))"
 _WRITTEN_VECTOR = (
-    rf"^\s*(?:(?:{_WRAPPERS})?[\[({{]\s*)+['\"]?{_ENTRY}"  # in brackets
+    rf"^\s*(?:(?:{WRAPPERS})?[\[({{]\s*)+['\"]?{_ENTRY}"  # in brackets
     rf"|^\s*{_ENTRY}(?:(?:[\s;|]|, )+{_ENTRY})+\s*$"  # 0.1 0.2
     rf"|^(?:{_ENTRY}(?:,{_ENTRY}){{2,}}|-?\d*\.\d+,{_ENTRY})$"  # 0.1,0.2 but not the number 1,2
     r"|^-?\d+,\d+(?:[ ;]+-?\d+(?:,\d+)?)+$"  # 0,1 0,2
@@ -98,14 +98,12 @@ def bits_settled(vectors: Vectors, is_raw: bool, are_bits: bool | None, remarks:
     if sample is None or (are_bits is False and not is_raw):
         return vectors
     shares = np.bincount(sample.ravel() // 32, minlength=8) / sample.size
-    if not are_bits and (is_raw or (sample.size >= 32 and shares[::7].min() > 0.04 and shares.max() < 0.35)):
-        raise Question(
-            "Its vectors are raw bytes of no known type. Export numbers as lists."
-            if is_raw
-            else "Its values look like packed bits, eight dimensions to a byte.",
-            "Say which they are with --packed-bits or --no-packed-bits.",
-            "packed_bits",
-        )
+    if is_raw and not are_bits:
+        text = "Its vectors are raw bytes, which do not tell their type. Export numbers as lists."
+        raise Question(text, "If they are packed bits, say so with --packed-bits.", "packed_bits")
+    if not are_bits and sample.size >= 32 and min(shares[0], shares[7]) > 0.04 and shares.max() < 0.35:
+        text = "Its values look like packed bits, eight dimensions to a byte."
+        raise Question(text, "Say which they are with --packed-bits or --no-packed-bits.", "packed_bits")
     if not are_bits or (octets := _as_bytes(vectors.matrix)) is None:
         return vectors
     # One flag serves all the files of a command, and some may hold int8 or single bits.
@@ -158,19 +156,6 @@ def _as_lists(piece: pa.Array, decimal_comma: bool) -> pa.Array:
     return piece
 
 
-def split_cells(texts: pa.Array) -> pa.Array:
-    """Printed lists, arrays, tensors and tuples as lists of text; null where a cell is empty."""
-    if matches(texts, "[a-df-z]").any():
-        texts = pc.replace_substring_regex(texts, _WRAPPERS, "")
-    texts = pc.utf8_trim(texts, "[](){}, \t\r\n")
-    # An empty place between two commas is a missing value, not a shorter vector.
-    for old, new in ((",,", ",nan,"), *((mark, " ") for mark in ",;|()[]'\"")):
-        if pc.any(pc.match_substring(texts, old)).as_py():
-            texts = pc.replace_substring(texts, old, new)
-    texts = pc.ascii_trim_whitespace(texts)
-    return pc.ascii_split_whitespace(pc.if_else(pc.equal(texts, ""), None, texts))
-
-
 def _lists_of_text(texts: pa.Array, decimal_comma: bool) -> pa.Array:
     texts = pc.if_else(pc.match_substring_regex(texts, MISSING), "", texts).fill_null("")
     if matches(texts, r"[\])]\s*,?\s*\[|\d: ?-?\d").any():
@@ -182,7 +167,15 @@ def _lists_of_text(texts: pa.Array, decimal_comma: bool) -> pa.Array:
     has_commas = decimal_comma or matches(texts, r"\d,\d+[ ;]+-?\d").any()
     if has_commas and not matches(texts, r"\d\.|\.\d|, |,-").any():
         texts = pc.if_else(matches(texts, r"\d[\s;|]+-?\d"), pc.replace_substring(texts, ",", "."), texts)
-    lists = split_cells(texts)
+    if matches(texts, "[a-df-z]").any():
+        texts = pc.replace_substring_regex(texts, rf"(?:{WRAPPERS})\(|(?:dtype|device|grad_fn)=[^,)]*", "")
+    texts = pc.utf8_trim(texts, "[](){}, \t\r\n")
+    # An empty place between two commas is a missing value, not a shorter vector.
+    for old, new in ((",,", ",nan,"), *((mark, " ") for mark in ",;|()[]'\"")):
+        if pc.any(pc.match_substring(texts, old)).as_py():
+            texts = pc.replace_substring(texts, old, new)
+    texts = pc.ascii_trim_whitespace(texts)
+    lists = pc.ascii_split_whitespace(pc.if_else(pc.equal(texts, ""), None, texts))
     return list_array(list_lengths(lists), pa.array(_values(lists)))
 
 

@@ -59,6 +59,14 @@ def test_a_map_puts_each_id_at_its_row(form):
     assert with_ids(MAPS[form]).digest == RIGHT
 
 
+def test_a_map_is_found_by_its_name_unless_a_plain_list_is_there_too():
+    files = {"matrix.npy": npy(VECTORS), "item_to_row.json": MAPS["id to row"].encode()}
+    for more in ({}, {"ids.txt": lines(IDS).encode()}):
+        batch = Batch()
+        batch.add([Source(*file) for file in (files | more).items()])
+        assert [each.runs[0].digest for each in batch.candidates] == [RIGHT]
+
+
 def test_row_numbers_beside_ids_are_a_question_with_two_answers():
     table = lines(["sku,place", *(f"{key},{row}" for key, row in SHUFFLED)])
     with pytest.raises(Question, match=r"embeddings\.row=place"):
@@ -123,10 +131,10 @@ def test_frames_joined_side_by_side_get_a_question_whose_first_answer_is_all(sec
 
 
 @pytest.mark.parametrize("header", [True, False])
-@pytest.mark.parametrize("blank", [7.5, np.nan])
-def test_a_price_among_the_dimensions_is_asked_about_before_any_row_is_dropped(header, blank, reading):
+@pytest.mark.parametrize(("first", "most"), [(7.5, 200), (np.nan, 200), (np.nan, 6)])
+def test_a_price_among_the_dimensions_is_asked_about_before_any_row_is_dropped(header, first, most, reading):
     frame = FRAME.set_axis(list("abcdefgh"), axis=1)
-    frame.insert(3, "cost", [blank, *RANDOM.uniform(5, 200, 39).round(2)])
+    frame.insert(3, "cost", [first, *RANDOM.uniform(5, most, 39).round(2)])
     text = frame.iloc[::-1].to_csv(header=header)
     with pytest.raises(Question, match="as a price") as asked:
         reading(text)
@@ -157,6 +165,7 @@ def test_shards_are_counted_against_their_names(reading, refusal):
     files = {f"e-0000{n}-of-00004.parquet": FRAME[n::4].rename(columns=str).to_parquet() for n in range(4)}
     assert len(reading(zipped(files)).runs[0]) == 40
     missing = files.pop("e-00002-of-00004.parquet")
+    assert "one of 4 shards" in reading(missing, name="e-00002-of-00004.parquet").remarks.notes[0]
     assert "3 of the 4 shards" in refusal(zipped(files))
     batch = Batch()
     batch.add([Source(*file) for file in files.items()])

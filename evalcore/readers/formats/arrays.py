@@ -119,9 +119,7 @@ def _table_of_named_arrays(
         return table
     ids, n_runs = _array_column(load(id_names[0])), shapes[chosen][0] if "run" in table.columns else 1
     if len(ids) * n_runs != len(table):
-        raise InputError(
-            f"It has {len(ids):,} ids for {len(table) // n_runs:,} vectors. Save one id for each row, in order."
-        )
+        raise InputError(f"It has {len(ids):,} ids for {len(table) // n_runs:,} vectors. Save one for each.")
     return replace(table, columns={"item": pa.chunked_array([ids] * n_runs), **table.columns})
 
 
@@ -162,10 +160,8 @@ def _read_header(stream: IO[bytes], size: int) -> tuple[tuple[int, ...], np.dtyp
         raise damaged("its .npy header cannot be read") from None
     if min(shape, default=0) < 0 or not dtype.itemsize:
         raise damaged(f"its shape is {shape}")
-    if not dtype.hasobject:
-        limits.require_held(
-            math.prod(shape) * dtype.itemsize, size - stream.tell(), f"an array of shape {shape}"
-        )
+    n_bytes = 0 if dtype.hasobject else math.prod(shape) * dtype.itemsize
+    limits.require_held(n_bytes, size - stream.tell(), f"an array of shape {shape}")
     return shape, dtype
 
 

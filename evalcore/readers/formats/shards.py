@@ -49,6 +49,12 @@ def require_every_shard(files: Sequence[Source]) -> None:
             )
 
 
+def lone_shard(source: object) -> list[str]:
+    """A note for a file that is given without the other shards of its name."""
+    mark = _ONE_OF.match(source.base_name) if isinstance(source, Source) and not source.parts else None
+    return [f"By its name it is only one of {int(mark[3]):,} shards."] if mark and int(mark[3]) > 1 else []
+
+
 def models(tables: Sequence[Source]) -> list[str]:
     """The model of each, if all came in shards and their paths differ by more than the number of a run."""
     paths = [[RUN_MARK.sub("", step) for step in table.name.split("/")] for table in tables]

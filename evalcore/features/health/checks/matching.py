@@ -15,7 +15,8 @@ _MOST_COMPARED = 500_000
 
 
 def _without_prefix(ids: pd.Index) -> pd.Index:
-    """Drop what most of the ids have before their first digit."""
+    """Drop a usual word for an item, or else what most of the ids have before their first digit."""
+    ids = ids.str.replace(r"^(?:item|product|sku|id|i|p)(\d+)$", r"\1", regex=True)
     commonest = ids[:1000].str.extract(r"^(\D*)\d")[0].mode()
     return ids.str.removeprefix("".join(commonest[:1])).str.replace(r"^0+(.)", r"\1", regex=True)
 
