@@ -1,9 +1,12 @@
+import pandas as pd
 import pytest
 
 from evalcore import Study, compare
+from evalcore.domain import Catalogue, Judgements, Queries
 from evalcore.features.compare.shoppers.queries import Searches
 from evalcore.study import library
 from evalcore.study.search_example import SEARCH_DEMO, add_search_demo
+from tests.pretrain.test_encoder import save_model
 
 BM25 = "baseline:bm25"
 
@@ -50,3 +53,25 @@ def test_one_click_makes_the_demo_and_a_second_makes_no_other(open_page):
     for _ in range(2):
         open_page("data", Study(library.demo_folder())).button(key="search-demo").click().run()
     assert [library.study_name(each) for each in library.list_studies()].count(SEARCH_DEMO) == 1
+
+
+@pytest.mark.text
+def test_the_train_page_encodes_both_sides_and_new_queries_wait_for_a_click(open_page, study, tmp_path):
+    ids, texts = pd.Index(["a", "b"]), pd.Index(["dry hair", "power drill"])
+    catalogue = Catalogue(pd.DataFrame({"title": texts}, ids))
+    study.update(catalogue=catalogue, queries=Queries(ids, texts), judgements=Judgements(ids, ids, [1, 1]))
+    page = open_page("train", study)
+    page.text_input(key="encoder-model").set_value(str(save_model(tmp_path / "model"))).run()
+    page.button(key="train").click().run()
+    study.wait()
+    page.run()
+    (name,) = study.candidates
+    first = study.load_candidate(name).runs[0].queries.vectors
+
+    study.update(queries=Queries(ids, texts[::-1]))
+    page = open_page("overview", study)
+    assert not study.candidates[name].has("queries")
+    page.button(key="encode-queries").click().run()
+    study.wait()
+    assert not page.run().exception
+    assert study.load_candidate(name).runs[0].queries.vectors == pytest.approx(first[::-1], abs=1e-5)

@@ -23,5 +23,8 @@ def lengths_figure(candidates: Sequence[Candidate], all_names: Sequence[str]) ->
                 **dict(zip(("lowerfence", "q1", "median", "q3", "upperfence"), marks, strict=True)),
             )
         )
-    axes = {"xaxis": {"title": "Run", "dtick": 1}, "yaxis": {"title": "Length of an item's vector"}}
-    return themed(go.Figure(boxes), boxmode="group", showlegend=True, **axes)
+    # From zero, or the rounding errors of unit vectors would fill the chart.
+    up = {"title": "Length of an item's vector", "rangemode": "tozero"}
+    return themed(
+        go.Figure(boxes), boxmode="group", showlegend=True, xaxis={"title": "Run", "dtick": 1}, yaxis=up
+    )
