@@ -9,6 +9,8 @@ from evalcore.verdict.scoreboard import Grade, Scoreboard
 
 FEWEST_IN_SLICE = 30
 """A smaller slice is not tried: its interval could not be trusted, and it would widen all the others."""
+SLICE_LUCK = 0.015
+"""The share by which a score on a slice is taken to move from run to run, since few runs cannot show that."""
 
 
 class SliceGap(NamedTuple):
@@ -42,11 +44,10 @@ def gaps_between(
     pair: tuple[str, str],
     whole: Mapping[str, Grade],
     slices: Mapping[tuple[str, str], Mapping[str, Grade]],
-    error: float = 0.0,
 ) -> Gaps:
-    """``slices`` has the grades by slicing and group, and ``error`` is that of a score that stands in for a model."""
+    """``slices`` has the grades by slicing and group."""
     boards = {
-        key: Scoreboard(grades, error)
+        key: Scoreboard(grades, SLICE_LUCK)
         for key, grades in slices.items()
         if grades[pair[0]].mean.n >= FEWEST_IN_SLICE
     }

@@ -35,8 +35,8 @@ class Why:
 
     @property
     def drawn(self) -> list[SliceGap]:
-        """The largest reason each way, the other reasons, and then the surest of the rest. The best comes first."""
-        rest = sorted(self.gaps.tried, key=lambda gap: -max(gap.gain.low, -gap.gain.high))
+        """Take the largest reason each way, then the other reasons, then the slices farthest from the whole gap."""
+        rest = sorted(self.gaps.tried, key=lambda gap: -abs(gap.gain.value - self.gaps.whole.value))
         chosen = list(dict.fromkeys([*self._largest(1), *self._largest(-1), *self.gaps.reasons, *rest]))
         return sorted(chosen[:_MOST_DRAWN], key=lambda gap: -gap.gain.value)
 
@@ -58,7 +58,7 @@ class Why:
         return f"Against {rival}, {pick} {', and '.join(said)}{rest}."
 
     def section(self) -> Section:
-        lone = " With one run, a slice may be the luck of that training." if self.has_lone_run else ""
+        lone = "With one run, a slice may owe something to the luck of that training."
         records = [self._record(gap) | {"stands_out": gap in self.gaps.reasons} for gap in self.gaps.tried]
         return Section(
             "Why",
@@ -66,7 +66,8 @@ class Why:
             figure=lambda: gaps_figure(
                 {self.label(gap): gap for gap in self.drawn}, self.gaps, self.pair, self.measure
             ),
-            caption=WHY_READING.format(counted(len(self.gaps.tried), "slice")) + lone,
+            caption=WHY_READING.format(counted(len(self.gaps.tried), "slice")),
+            notes=[lone] if self.has_lone_run and self.gaps.reasons else [],
             tables=[Table(f"The gap on every {self.task.name} slice", pd.DataFrame(records), shown=False)],
         )
 
@@ -81,7 +82,7 @@ class Why:
         ]
 
     def cases(self, comparison: "Comparison", gap: SliceGap) -> pd.DataFrame:
-        """Draw at random some cases of a slice on which the two first runs differ, with each one's answer."""
+        """Draw at random cases of a slice on which the first runs differ, with a column of each one's answers."""
         snapshot, conditions = comparison.snapshot, comparison.conditions
         outcomes = snapshot.outcomes(comparison.method(self.task.name, self.method))
         first, second = (self.task.answers(conditions, outcomes[name][0][0]) for name in self.pair)
@@ -89,11 +90,11 @@ class Why:
         places = np.random.default_rng(0).permutation(np.flatnonzero(keep))[:_CASES_SHOWN]
         frame = self.task.describe(conditions, places)
         if ref := snapshot.plan.catalogue:
-            for column in frame.filter(like="item"):
+            for column in frame.filter(regex="item$"):
                 titles = snapshot.study.load(ref).column("title", pd.Index(frame[column])).to_numpy()
                 frame[column] = np.where(pd.isna(titles), frame[column], titles)
         answers = zip(self.pair, (first[places], second[places]), strict=True)
-        return frame.assign(**{f"{self.task.answer} by {quoted(name)}": each for name, each in answers})
+        return frame.assign(**{quoted(name): each for name, each in answers})
 
     def _largest(self, side: int) -> list[SliceGap]:
         return [gap for gap in self.gaps.reasons if side * gap.gain.value > 0][:1]
@@ -134,6 +135,6 @@ def _why(verdict: Verdict, pair: tuple[str, str], outcomes: Outcomes, conditions
         if len(groups) > 1
     }
     whole = grade(task.grader(conditions), metric, outcomes)
-    gaps = gaps_between(pair, whole, slices, verdict.leader.error or 0.0)
+    gaps = gaps_between(pair, whole, slices)
     lone = min(map(len, outcomes.values())) == 1
-    return Why(task, verdict.method, verdict.metric_title, pair, gaps, lone)
+    return Why(task, verdict.method, f"{verdict.judge.title} ({verdict.metric_title})", pair, gaps, lone)

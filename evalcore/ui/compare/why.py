@@ -22,11 +22,14 @@ def why_panel(study: Study, comparison: Comparison, view: View) -> None:
     assert section.figure
     st.markdown(f"**Why?** {plain(section.answer)}")
     show_chart(section.figure(), "why", on_select="rerun", selection_mode="points")
-    st.caption(plain(f"{section.caption} Click a bar to see its cases."))
-    if points := st.session_state.get("why", {}).get("selection", {}).get("points"):
-        gap = why.drawn[points[0]["point_index"]]
-        st.write(plain(f"From {quoted(why.label(gap))}, drawn at random where the two first runs differ:"))
-        show_table(cached((*key, gap.by, gap.group), lambda: why.cases(comparison, gap)), "cases")
+    st.caption(plain(" ".join([section.caption, *section.notes, "Click a bar to see its cases."])))
+    points = st.session_state.get("why", {}).get("selection", {}).get("points")
+    if points and (gap := dict(enumerate(why.drawn)).get(points[0]["point_index"])):
+        shown = f"Each one's {why.task.answer} on {quoted(why.label(gap))}"
+        st.write(plain(f"{shown}, in cases drawn at random among those where their first runs differ:"))
+        cases = cached((*key, gap.by, gap.group), lambda: why.cases(comparison, gap))
+        widths = dict.fromkeys(cases.filter(regex="item$"), st.column_config.Column(width="medium"))
+        show_table(cases, "cases", column_config=widths)
     if why.gaps.each_wins_some and set.isdisjoint(*(_sources(study, name) for name in why.pair)):
         join_button(study, why.pair, view.use, tune=LOG in why.task.inputs)
 

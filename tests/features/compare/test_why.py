@@ -71,7 +71,7 @@ def test_it_says_where_the_pick_loses_and_shows_cases_from_there(both_damaged):
     assert why.gaps.each_wins_some
     cases = why.cases(both_damaged, why.drawn[-1])
     assert cases["next item"].str.startswith(f"g{own[-1]}w").all()
-    pick, rival = (cases[f"rank by “{name}”"].median() for name in why.pair)
+    pick, rival = (cases[f"“{name}”"].median() for name in why.pair)
     assert pick > rival
 
 
@@ -85,7 +85,7 @@ def test_a_class_is_a_slice_too():
     why = why_of(found, "classify")
     assert why.gaps.reasons[0].group == "group 1"
     cases = why.cases(found, why.gaps.reasons[0])
-    assert set(cases["label"]) == set(cases["label by “sound”"]) == {"group 1"}
+    assert set(cases["label"]) == set(cases["“sound”"]) == {"group 1"}
 
 
 @pytest.mark.slow

@@ -28,12 +28,13 @@ def gaps_figure(drawn: Mapping[str, SliceGap], gaps: Gaps, pair: tuple[str, str]
             f"{escape(label)}<br>{gap.gain:+.4f}, n = {gap.gain.n:,}" for label, gap in drawn.items()
         ],
         hovertemplate=HOVER,
+        unselected={"marker": {"opacity": 0.6}},
     )
     return themed(
         go.Figure(bars).add_vline(gaps.whole.value, line={"color": GREY, "dash": "dash", "width": 1.5}),
         height=90 + 27 * len(drawn),
         margin={"t": 10},
-        xaxis={"title": f"{escape(measure)} of {short(pair[0])}, less that of {short(pair[1])}"},
+        xaxis={"title": f"{escape(measure)}: {short(pair[0])} less {short(pair[1])}"},
         yaxis={
             "tickvals": list(range(len(drawn))),
             "ticktext": list(map(short, drawn)),
