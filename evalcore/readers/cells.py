@@ -68,10 +68,15 @@ def as_text(column: Column, divider: str = "|") -> pa.Array:
     return _null_if_empty(pc.utf8_trim_whitespace(_cast_to_text(column, divider)))
 
 
+def codes_of(column: Column) -> NDArray[np.int32]:
+    """A number for each distinct text."""
+    return pc.dictionary_encode(as_text(column), null_encoding="encode").indices.to_numpy()
+
+
 def unwrapped(texts: Column) -> Column:
     """Printed arrays, tensors and NumPy's scalars as the bare lists and values."""
-    texts = pc.replace_substring_regex(texts, r",\s*(?:dtype|device|grad_fn)=[^,)]*", "")
-    return pc.replace_substring_regex(texts, rf"\b(?:{WRAPPERS})\(([^()]*)\)", r"\1")
+    texts = pc.replace_substring_regex(texts, r",?\s*\b(?:dtype|device|grad_fn)=[^,)]*", "")
+    return pc.replace_substring_regex(texts, rf"\b(?:{WRAPPERS})\((?:([^()]*)\))?", r"\1")
 
 
 def parse_ids(column: Column, what: str, remarks: Remarks, exact: bool = False) -> pa.Array:

@@ -10,6 +10,7 @@ from evalcore.domain import InputError
 from evalcore.readers import names
 from evalcore.readers.cells import (
     as_text,
+    codes_of,
     fields_of,
     flaw,
     is_list,
@@ -21,18 +22,18 @@ from evalcore.readers.cells import (
     unwrapped,
 )
 from evalcore.readers.options import quoted
-from evalcore.readers.roles import Roles
+from evalcore.readers.roles import Roles, distinct_share
 from evalcore.readers.table import Column, whole
 
 PRINTED = r"^(?:[\w.]+\()?\[.*\].*\)$|^\[.*\]$"
-PAIRS = r"""^\s*(?:\[\s*[({]|\{\s*["']|\[\s*\[.*\][\s,]*\[)"""
+_PAIRS = r"""^\s*(?:\[\s*[({]|\{\s*["']|\[\s*\[.*\][\s,]*\[)"""
 
 
 def as_lists(column: Column) -> Column:
     """Text such as ``a b``, ``a|b``, ``['a', 'b']`` or ``tensor([1, 2])`` as lists. Any other column stays."""
     if not is_text(column.type) or not matches(texts := as_text(column), rf"{PRINTED}|\S[\s,;|]+\S").any():
         return column
-    if matches(texts[:1000], PAIRS).mean() > 0.5:
+    if matches(texts[:1000], _PAIRS).mean() > 0.5:
         raise InputError("Its cells hold pairs or records as text. Export one row for each item.")
     if cut := flaw(matches(texts, r"[ ,]\.\.\.[ ,]"), "lists were cut short with '...' as they were printed"):
         raise InputError(f"{cut[0]} The items are lost. Export again, after .tolist() on each.")
@@ -52,7 +53,26 @@ def spread(columns: dict[str, Column], key: str) -> dict[str, Column]:
     }
 
 
-def with_listed_items(columns: dict[str, Column], roles: Roles) -> dict[str, Column] | None:
+def one_event_a_row(columns: dict[str, Column], roles: Roles) -> dict[str, Column]:
+    """Spread out rows that hold several items: a user's sequence, an order's products, or a history."""
+    table, items, name = roles.table, columns["item"], roles.found["item"]
+    if is_text(items.type):
+        is_plural = names.plain(name).endswith(("s", "list", "sequence", "history")) or name.endswith("_seq")
+        may_be = is_plural or (not table.has_header and distinct_share(table, roles.found["user"]) == 1)
+        if matches(as_text(items[:1000]), r"\S[ ,;|]+\S" if may_be else _PAIRS).mean() > 0.5:
+            items = as_lists(items)
+    if is_list(items.type):
+        roles.remarks.note("Read each row as one user's items, in order.")
+        if n_empty := int((list_lengths(whole(items)) == 0).sum()):
+            roles.remarks.note(f"Left out {n_empty:,} of {len(items):,} rows, which have no items.")
+    columns = columns | {"item": items} if is_list(items.type) else _with_listed_items(columns, roles)
+    events = spread(columns, "item") if is_list(columns["item"].type) else columns
+    for role in columns.keys() - events.keys():
+        raise roles.question(role, f"Its lists in {quoted(roles.found[role])} do not match the items'.")
+    return events
+
+
+def _with_listed_items(columns: dict[str, Column], roles: Roles) -> dict[str, Column]:
     """A log's columns, with lists as items, if a left-over column lists an order's products or a user's history."""
     table, items = roles.table, as_text(columns["item"])
     for name in roles.free if items.null_count else ():
@@ -61,9 +81,8 @@ def with_listed_items(columns: dict[str, Column], roles: Roles) -> dict[str, Col
             fields = fields_of(entries) if pa.types.is_struct(entries.type) else {name: entries}
             rows = mask(items.is_null()) & (list_lengths(lists) > 0)
             if rows.any() and (field := names.best(fields, "item", "key")):
-                roles.remarks.note(
-                    f"Took the items of {rows.sum():,} row(s) from the lists in {quoted(name)}."
-                )
+                roles.found["item list"] = name
+                roles.remarks.note(f"Took the items of {rows.sum():,} row(s) from {quoted(name)}.")
                 return columns | {
                     "item": _before(list_array(list_lengths(lists), fields[field]), rows, items)
                 }
@@ -72,7 +91,7 @@ def with_listed_items(columns: dict[str, Column], roles: Roles) -> dict[str, Col
         """Later rows repeat a user's earlier ones, so only the shortest list counts."""
         lists = whole(as_lists(table.columns[name]))
         lengths = pd.Series(list_lengths(lists) if is_list(lists.type) else np.zeros(len(lists)))
-        first = lengths.groupby(as_text(columns["user"]).fill_null("").to_pylist()).idxmin()
+        first = lengths.groupby(codes_of(columns["user"])).idxmin()
         return lists, (lengths.index.isin(first) & (lengths > 0)).to_numpy()
 
     def adds_items(name: str) -> bool:
@@ -82,7 +101,7 @@ def with_listed_items(columns: dict[str, Column], roles: Roles) -> dict[str, Col
     alike = roles.named(r"\w*(hist|prev|past|prior|earlier|seq)\w*|(item|product)\w*list")
     roles.ask_about("history", filter(adds_items, alike), "seems to list each user's earlier items")
     if columns.pop("history", None) is None:
-        return None
+        return columns
     lists = _before(*history(roles.found["history"]), items)
     lengths = list_lengths(lists)
     back = np.repeat(np.cumsum(lengths), lengths) - np.arange(lengths.sum()) - 1

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evalcore.domain import InputError, Interactions
+from evalcore.domain import Interactions
 from evalcore.domain.ids import as_ids
 from evalcore.domain.interactions import NO_VISIT, PART_NAMES, TRAIN, visit_codes
 from evalcore.readers import limits, names
@@ -20,8 +20,6 @@ from evalcore.readers.cells import (
     as_text,
     flaw,
     is_list,
-    is_text,
-    list_lengths,
     mask,
     matches,
     optional_numbers,
@@ -29,8 +27,8 @@ from evalcore.readers.cells import (
     parse_numbers,
 )
 from evalcore.readers.events import find_kinds, note_no_kinds, of_chosen_kinds, undone_rows
-from evalcore.readers.lists import PAIRS, as_lists, side_by_side, spread, with_listed_items
-from evalcore.readers.options import Question, ReadOptions, listed, quoted
+from evalcore.readers.lists import one_event_a_row, side_by_side
+from evalcore.readers.options import Question, ReadOptions, quoted
 from evalcore.readers.roles import (
     Roles,
     distinct_share,
@@ -41,8 +39,9 @@ from evalcore.readers.roles import (
     part_names,
     values_of,
 )
-from evalcore.readers.table import INDEX, SAMPLE_ROWS, Column, RawTable, Remarks, whole
-from evalcore.readers.times import CLOCK, looks_like_times, parse_times
+from evalcore.readers.table import INDEX, SAMPLE_ROWS, RawTable, Remarks, whole
+from evalcore.readers.time_column import find_time, join_time_parts
+from evalcore.readers.times import looks_like_times, parse_times
 
 _BYTES_PER_EVENT = 80
 _NOBODY = rf"{MISSING}|^\(?(?:not set|anonymous|guest|unknown|undefined|nil)\)?$|^0{{8}}-[-0]+$"
@@ -55,14 +54,14 @@ def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Intera
     roles = Roles(table, "log", options, remarks)
     _find_columns(table, roles, options)
     columns = {role: table.columns[name] for role, name in roles.found.items()}
-    time_parts = _join_time_parts(columns, roles)
+    time_parts = join_time_parts(columns, roles)
     undone = undone_rows(roles, options)
     roles.by_guess("visit", _visit_columns(roles))
     if "visit" in roles.found:
         columns["visit"] = table.columns[roles.found["visit"]]
     note_no_kinds(roles, options)
     columns["undone"] = pa.array(np.any([np.zeros(len(table), bool), *undone.values()], axis=0))
-    columns = _one_event_a_row(columns, roles)
+    columns = one_event_a_row(columns, roles)
     roles.show([*undone, *time_parts])
     limits.require_memory(_BYTES_PER_EVENT * len(columns["item"]))
 
@@ -119,9 +118,7 @@ def _with_names(table: RawTable, options: ReadOptions, remarks: Remarks) -> RawT
     cells = list(table.columns.values())
     is_trec = not table.has_header and len(cells) == 4 and values_of(table, list(table.columns)[1], 1)
     if is_trec in (["0"], ["Q0"]) and (grades := parse_numbers(cells[3])).max() < 10:
-        remarks.note(
-            f"Read it as TREC's judgements, less {(grades <= 0).sum():,} row(s) that are not relevant."
-        )
+        remarks.note(f"Read it as TREC's judgements, of which {(grades > 0).sum():,} are relevant.")
         columns = {"user": cells[0].filter(grades > 0), "item": cells[2].filter(grades > 0)}
     elif _is_one_row_a_user(table, options):
         columns = {"user": as_text(cells[0]), "items": side_by_side([as_text(each) for each in cells[1:]])}
@@ -172,7 +169,7 @@ def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
     if len(left) == 1 and not has_fractions(table, left[0]) and not looks_like_times(table.sample(left[0])):
         roles.by_guess("item", left)
     roles.require("item")
-    _find_time(roles, options)
+    find_time(roles, options)
     if not table.has_header:
         numeric = [name for name in roles.free if is_numeric(table, name)]
         if len(numeric) > 1 or (
@@ -183,58 +180,6 @@ def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
             roles.by_guess("rating", (name for name in roles.free if _may_be_rating(table, name)))
 
 
-def _find_time(roles: Roles, options: ReadOptions) -> None:
-    """A day, a session's start or a sign-up date yields to a time that keeps each user's order and breaks its ties."""
-    table = roles.table
-    head = replace(table, columns={name: column[:100_000] for name, column in table.columns.items()})
-
-    def steps(name: str, along: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """How both columns change from each of a user's events to the next, in the order of ``along``."""
-        users = pc.dictionary_encode(
-            as_text(head.columns[roles.found["user"]]).fill_null("")
-        ).indices.to_numpy()
-        try:
-            own, other = (parse_times(head.columns[each], options, Remarks())[0] for each in (name, along))
-        except InputError:
-            own = other = np.zeros(len(head), np.int64)
-        order = np.lexsort((own, other, users))
-        is_same_user = np.diff(users[order]) == 0
-        return np.diff(own[order])[is_same_user], np.diff(other[order])[is_same_user]
-
-    def is_finer(name: str, than: str) -> bool:
-        coarse, fine = steps(than, name)
-        keeps_order = (coarse >= 0).all() and not coarse[fine == 0].any()
-        return bool(keeps_order and fine[coarse == 0].any() and not as_text(head.columns[name]).null_count)
-
-    def agree(name: str, other: str) -> bool:
-        return bool((backward := steps(other, name)[0] < 0).sum() <= 0.02 * len(backward))
-
-    def varies(name: str, within: str = "user") -> bool:
-        """A sign-up date does not differ among a user's events, nor a release date among an item's."""
-        n_groups = n_distinct(head, roles.found[within])
-        return n_groups == len(head) or n_distinct(head, roles.found[within], name) > n_groups
-
-    unfit = roles.named(r".*(id|code|no)|.*(cancel|return|refund|delet).*")
-    rest = [name for name in roles.free if name not in (INDEX, *unfit) and not is_empty(table, name)]
-    dated = [name for name in rest if looks_like_times(table.sample(name))]
-    named = [name for name in rest if names.is_known(name, "time") and not _is_clock(table, name)]
-    named.sort(key=lambda name: names.NAMES["time"].index(names.plain(name)))
-    roles.choose(
-        "time",
-        dict.fromkeys(named + dated),
-        lambda name: as_text(table.sample(name)).null_count == 0 or name in named,
-        lambda name: name in named or (varies(name) and varies(name, "item")),
-        lambda name: name in dated or (not _is_day_of_month(table, name) and varies(name)),
-        named.__contains__,
-        varies,
-        same=agree,
-    )
-    if "time" in roles.found and "time" not in roles.settled and not _clock_column(table, roles):
-        for name in dated:
-            if name != roles.found["time"] and is_finer(name, roles.found["time"]):
-                roles.found["time"] = name
-
-
 def _ids(roles: Roles) -> list[str]:
     """The free columns that may hold ids. A date is never one."""
     filled = [name for name in roles.free if not is_empty(roles.table, name)]
@@ -242,8 +187,9 @@ def _ids(roles: Roles) -> list[str]:
 
 
 def _is_id(table: RawTable, name: str) -> bool:
-    """Whether it has no gaps and gathers rows in many groups, unlike a flag or the number of a line."""
-    return not _is_nobody(as_text(table.sample(name))).any() and 5 < n_distinct(table, name) < len(table)
+    """Whether it is named as an id, has no gaps and gathers rows in many groups, unlike a flag or a line's number."""
+    is_full = names.plain(name).endswith("id") and not _is_nobody(as_text(table.sample(name))).any()
+    return is_full and 5 < n_distinct(table, name) < len(table)
 
 
 def _pair_up(table: RawTable, name: str, other: str) -> bool:
@@ -303,17 +249,13 @@ def _guess_user_and_item(roles: Roles) -> None:
         user = roles.found["user"]
         are_phrases = matches(as_text(table.sample(user)), r"^\p{Ll}\S* \S").mean() > 0.3
         if are_phrases or re.search("query|search|keyword", names.plain(user)):
-            raise roles.question(
-                "user", f"Column {quoted(user)} seems to hold searches, and a log needs users."
-            )
+            raise roles.question("user", f"{quoted(user)} seems to hold searches, and a log needs users.")
 
 
 def _may_be_rating(table: RawTable, name: str) -> bool:
     """Stars and counts start low, which ids of categories need not."""
-    numbers = (
-        parse_numbers(table.sample(name), table.decimal_comma) if is_numeric(table, name) else np.zeros(0)
-    )
-    return bool((numbers <= 100).any() and (numbers != 0).any())
+    numbers = parse_numbers(table.sample(name), table.decimal_comma)
+    return is_numeric(table, name) and bool((numbers <= 100).any() and (numbers != 0).any())
 
 
 def _ask_between_items(roles: Roles) -> None:
@@ -321,9 +263,7 @@ def _ask_between_items(roles: Roles) -> None:
     table, item = roles.table, roles.found.get("item")
     if item and "item" not in roles.settled and not roles.joined_share(item):
         parents = [name for name in roles.named(f"parent{names.plain(item)}") if not is_empty(table, name)]
-        others = [
-            name for name in roles.named(r"\w+id") if names.is_known(name, "item") and _is_id(table, name)
-        ]
+        others = [name for name in roles.free if names.is_known(name, "item") and _is_id(table, name)]
         others = [name for name in others if not _pair_up(table, item, name)]
         roles.choose("item", [roles.found.pop("item"), *parents, *others])
 
@@ -348,9 +288,8 @@ def _ask_for_better_columns(gaps: dict[str, list[str]], roles: Roles) -> None:
         others = _user_columns(roles) if role == "user" else []
         if full := [name for name in others if not _is_nobody(as_text(table.columns[name])).any()]:
             # A session is nearer to a user than an order is.
-            best = min(
-                full, key=lambda name: not (names.is_like(name, "person") or "session" in name.lower())
-            )
+            nearer = [name for name in full if names.is_like(name, "person") or "session" in name.lower()]
+            best = (nearer or full)[0]
             raise Question(
                 f"{gaps[role][0]} Column {quoted(best)} has no gaps, and can stand in for the user.",
                 f"Use it with --column {shlex.quote(f'log.user={best}')}, or keep to the known users with --drop-bad.",
@@ -360,74 +299,7 @@ def _ask_for_better_columns(gaps: dict[str, list[str]], roles: Roles) -> None:
         sample = table.sample(roles.found[role])
         is_guess = role not in roles.settled and not names.is_known(roles.found[role])
         if is_guess and as_text(sample).null_count > len(sample) / 2:
-            raise roles.question(
-                role, f"{gaps[role][0]} {quoted(roles.found[role])} may be the wrong column."
-            )
-
-
-def _is_clock(table: RawTable, name: str) -> bool:
-    texts = as_text(table.sample(name)).drop_null()
-    return len(texts) > 0 and bool(matches(texts, CLOCK).all())
-
-
-def _clock_column(table: RawTable, roles: Roles) -> str | None:
-    """A time of day in a column of its own, beside the date."""
-    if "time" not in roles.found or is_numeric(table, roles.found["time"]):
-        return None
-    if matches(as_text(table.sample(roles.found["time"])), r"[1-9]\d?:\d\d|:\d?[1-9]").any():
-        return None
-    return next((name for name in roles.free if "time" in names.plain(name) and _is_clock(table, name)), None)
-
-
-def _is_day_of_month(table: RawTable, name: str) -> bool:
-    return is_numeric(table, name) and bool(np.nanmax(parse_numbers(table.columns[name])) <= 31)
-
-
-def _join_time_parts(columns: dict[str, Column], roles: Roles) -> list[str]:
-    """A day of the month gets its year and month, and a date its time of day. Returns the columns that were added."""
-    table, time = roles.table, roles.found.get("time", "")
-    if clock := _clock_column(table, roles):
-        days = pc.replace_substring_regex(as_text(columns["time"]), r"[ T]00:00:00[.0]*$", "")
-        parts, cells, mark = [clock], [days, as_text(table.columns[clock])], " "
-    elif time and (months := roles.named("month")) and _is_day_of_month(table, time):
-        if len(parts := roles.named("year") + months) != 2:
-            raise roles.question(
-                "time", f"{quoted(time)} is a day of the month, and no column holds the year."
-            )
-        cells, mark = [pc.utf8_lpad(as_text(table.columns[name]), 2, "0") for name in (*parts, time)], "-"
-    else:
-        return []
-    columns["time"] = pc.binary_join_element_wise(*cells, pa.scalar(mark, pa.large_string()))
-    roles.remarks.note(f"Joined {quoted(time)} and {listed(parts)} into one time.")
-    return parts
-
-
-def _one_event_a_row(columns: dict[str, Column], roles: Roles) -> dict[str, Column]:
-    """Spread out rows that hold several items: a user's sequence, an order's products, or a history."""
-    table, items, name = roles.table, columns["item"], roles.found["item"]
-    if is_text(items.type):
-        is_plural = names.plain(name).endswith(("s", "list", "sequence", "history")) or name.endswith("_seq")
-        may_be = is_plural or (not table.has_header and distinct_share(table, roles.found["user"]) == 1)
-        if matches(as_text(items[:1000]), r"\S[ ,;|]+\S" if may_be else PAIRS).mean() > 0.5:
-            try:
-                items = as_lists(items)
-            except InputError as error:
-                raise roles.question("item", str(error)) from None
-    if is_list(items.type):
-        roles.remarks.note("Read each row as one user's items, in order.")
-        if n_empty := int((list_lengths(whole(items)) == 0).sum()):
-            roles.remarks.note(f"Left out {n_empty:,} of {len(items):,} rows, which have no items.")
-        columns = {**columns, "item": items}
-    elif (listing := with_listed_items(columns, roles)) is None:
-        return columns
-    else:
-        columns = listing
-    events = spread(columns, "item")
-    for role in columns.keys() - events.keys():
-        raise roles.question(
-            role, f"Its lists in {quoted(roles.found[role])} do not match its lists of items."
-        )
-    return events
+            raise roles.question(role, f"{gaps[role][0]} Is {quoted(roles.found[role])} the right column?")
 
 
 def fitness_notes(log: Interactions) -> Iterator[str]:

@@ -14,7 +14,7 @@ from evalcore.domain import InputError, Interactions
 from evalcore.domain.ids import as_ids
 from evalcore.domain.visits import VISIT_NAME
 from evalcore.readers import names
-from evalcore.readers.cells import MISSING, as_text, flaw, is_list, mask, matches, parse_ids
+from evalcore.readers.cells import MISSING, as_text, codes_of, flaw, is_list, mask, matches, parse_ids
 from evalcore.readers.lists import PRINTED, as_lists, side_by_side, spread
 from evalcore.readers.options import NO_COLUMN, ROLES, Question, ReadOptions, choose_part, quoted
 from evalcore.readers.roles import (
@@ -186,7 +186,7 @@ def _one_item_a_row(roles: Roles) -> None:
 def _order(roles: Roles, keep: NDArray[np.bool_]) -> NDArray[np.float64]:
     """For each row, a number that is lower for a user's better items."""
     table, user = roles.table, roles.found["user"]
-    users = pc.dictionary_encode(as_text(table.columns[user]).fill_null("")).indices.to_numpy()
+    users = codes_of(table.columns[user])
     rows = np.flatnonzero(keep)[np.argsort(users[keep], kind="stable")]
     role_of = {name: "score" for name in roles.named(_SCORE)}
     role_of = (

@@ -108,7 +108,7 @@ class Roles:
         shown = []
         for role in filter(self.found.__contains__, ROLES[self.kind]):
             name = self.found[role]
-            sample = next(iter(as_text(self.table.columns[name][:100]).drop_null().to_pylist()), "")
+            sample = next(iter(as_text(self.table.columns[name][:10]).drop_null().to_pylist()), "")
             heading = quoted(name) if self.table.has_header else f"column {name}"
             shown.append(f"{role} = {heading} ({sample[:19]}{'...' * (len(sample) > 19)})")
         skipped = {*used, INDEX}
@@ -129,10 +129,8 @@ class Roles:
             shares = {name: self.joined_share(name) for name in (self.free if among is None else among)}
             joining = [name for name, share in shares.items() if share >= 0.5 and self._is_no_accident(name)]
             best = [name for name in joining if shares[name] > max(map(shares.__getitem__, joining)) - 0.05]
-            self.choose("item", best, lambda name: names.is_like(name, "item"), self._may_be_key)
-
-    def _may_be_key(self, name: str) -> bool:
-        return self.kind == "log" or distinct_share(self.table, name) > 0.9
+            keys = [name for name in best if self.kind != "log" and distinct_share(self.table, name) > 0.9]
+            self.choose("item", best, lambda name: names.is_like(name, "item"), keys.__contains__)
 
     def joined_share(self, name: str) -> float:
         """Of a sample of the rows, those whose value is an item id of the other files."""
