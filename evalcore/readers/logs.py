@@ -140,7 +140,7 @@ def _is_one_row_a_user(table: RawTable, options: ReadOptions) -> bool:
 
 
 def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
-    people = _user_columns(roles)
+    people = [name for name in _user_columns(roles) if name in roles.free]
     # A rival is a person too, under as good a name. No name is as good as "user".
     rivals = [name for name in people if _user_rank(name)[:4] == _user_rank(people[0])[:4]]
     rivals = [name for name in rivals[1:] if names.is_like(name, "person") and _is_id(table, name)]
@@ -197,7 +197,8 @@ def _pair_up(table: RawTable, name: str, other: str) -> bool:
 
 
 def _user_columns(roles: Roles) -> list[str]:
-    alike = [name for name in roles.free if names.is_like(name, "person", "visit")]
+    free = [*roles.free, *filter(None, [roles.found.get("visit")])]
+    alike = [name for name in free if names.is_like(name, "person", "visit")]
     return sorted(
         (name for name in alike if not _is_nobody(as_text(roles.table.sample(name))).all()), key=_user_rank
     )

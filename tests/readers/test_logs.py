@@ -230,7 +230,6 @@ def test_numbers_that_fall_among_the_ids_by_chance_do_not_overrule_a_name(readin
 def test_two_plausible_readings_are_a_question_that_does_not_advise_dropping(refusal):
     for text, flag in [
         (table("user,asin,parent_asin", "u,c1,p", "u,c2,p"), "log.item"),
-        ('[{"user": "u", "events": [["a", 1700000001], ["b", 1700000002]]}]', "log.item"),
         (table("query,item", "jug,a", "jug,b"), "log.user"),
         (table("", "red jug,a", "red jug,b", "oak tray,c"), "log.user"),
         (table("user,item,shipped", "u,a,2024-01-01", "u,b,", "u,c,"), "log.time"),
@@ -241,6 +240,9 @@ def test_two_plausible_readings_are_a_question_that_does_not_advise_dropping(ref
 
 
 def test_records_written_as_text_are_refused_with_that_cause(refusal):
+    assert "pairs or records" in refusal(
+        '[{"user": "u", "events": [["a", 1700000001], ["b", 1700000002]]}]', "log"
+    )
     assert "pairs or records" in refusal(
         table("user,payload", 'u,"{""item"": 1}"', 'u,"{""item"": 2}"'), "log"
     )
