@@ -26,7 +26,6 @@ from evalcore.readers.cells import (
     list_lengths,
     matches,
     parse_floats,
-    unwrapped,
 )
 from evalcore.readers.options import Question
 from evalcore.readers.table import Column, Remarks, whole
