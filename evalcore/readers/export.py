@@ -2,8 +2,7 @@
 
 import json
 from dataclasses import asdict
-from types import GenericAlias
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_origin, get_type_hints
 
 import numpy as np
 import pyarrow as pa
@@ -80,7 +79,8 @@ def _checked(record: type[Record], fields: dict[str, Any]) -> Record:
     """No field but the note may be missing, since a default would claim that the run saw nothing."""
     hints, fields = get_type_hints(record), {"note": ""} | fields
     for name, hint in hints.items():
-        if not isinstance(fields[name], hint.__origin__ if isinstance(hint, GenericAlias) else hint):
+        plain: Any = get_origin(hint) if get_origin(hint) in (dict, tuple) else hint
+        if not isinstance(fields[name], plain):
             raise TypeError(name)
     return record(**{name: fields[name] for name in hints})
 

@@ -145,9 +145,8 @@ def _settle_map(roles: Roles, sides: list[str], numbering: list[str]) -> None:
         not roles.table.has_header and not matches(as_text(roles.table.sample(sides[1])), r"^\S*\d").all()
     )
     if numbering and not is_titled:
-        fitting = [name for name in sides if [name] != numbering][
-            : 1 + (not np.array_equal(*numbers.values()))
-        ]
+        is_identity = np.array_equal(numbers[sides[0]], numbers[sides[1]])
+        fitting = sides[:1] if is_identity else [name for name in sides if [name] != numbering]
         roles.choose("item", fitting, lambda name: numbers[name].min() > 0)
         roles.choose("row", [name for name in numbering if name in roles.free])
 
