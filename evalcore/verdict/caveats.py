@@ -37,15 +37,15 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
         if best and not best & set(other.contenders):
             yield f"The choice depends on the model: {quoted(other.judge.title)} favours {listed(other.contenders)}."
     yield from task.confounds(conditions)
-    if (fused := results.fused(verdict)) and not verdict.objection and not fused.untested:
+    if (fused := results.fused(verdict)) and not verdict.objection and fused.untested == verdict.untested:
         yield from _on_adding_nothing(verdict, fused)
     if check := task.cross_check:
-        usual, other = (
+        usual, checked = (
             [row.candidate for row in results.verdict_by(verdict.task, verdict.method, metric).fair]
             for metric in (check.usual, check.other)
         )
-        if usual != other:
-            yield check.warning.format(usual=listed(usual, 9), other=listed(other, 9))
+        if usual != checked:
+            yield check.warning.format(usual=listed(usual, 9), other=listed(checked, 9))
     if (note := _on_coverage(verdict)) and max(verdict.candidates, key=_on_common).candidate not in best:
         yield note
 

@@ -27,7 +27,7 @@ def test_another_tasks_metric_is_refused():
         metric_named("ndcg", "classify")
 
 
-@pytest.mark.parametrize("name", ["auc", "recall@0", "recall@-1", "recall@2.5", "recall@", "mrr@5"])
+@pytest.mark.parametrize("name", ["auc", "recall@0", "recall@-1", "recall@2.5", "recall@", "micro_f1@5"])
 def test_an_unknown_metric_is_refused(name):
     with pytest.raises(InputError, match=r"There is no metric.*recall@K"):
         tasks_with_metric(name)

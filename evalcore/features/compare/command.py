@@ -90,7 +90,7 @@ def compare(
         typer.Option(
             metavar="NAME",
             help="The verdict's metric, one for each task: "
-            f"{', '.join(name for task in TASKS for name in metrics_of(task))}. "
+            f"{', '.join(dict.fromkeys(name for task in TASKS for name in metrics_of(task)))}. "
             f"Any K in recall@K and ndcg@K. "
             f"Default: {', '.join(task.default_metric for task in TASKS.values())}.",
         ),

@@ -107,7 +107,7 @@ def _fused(*rankings: Ranking) -> Ranking:
         rows.append(own)
         gains.append(1 / (_FUSION_OFFSET + above + (tied + 1) / 2))
     distinct, places = np.unique(np.concatenate(rows), return_inverse=True)
-    return distinct, np.bincount(places, np.concatenate(gains))
+    return distinct, np.bincount(places, np.concatenate(gains)).astype(float)
 
 
 def _ranks(bars: NDArray, scores: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -103,7 +103,9 @@ def _by_candidate(study: Study, given: Mapping[str, T], what: str) -> dict[str, 
 def _known_items(study: Study, name: str) -> pd.Index:
     if study.log or not study.judgements:
         return split_of(study).item_ids
-    return study.load(study.catalogue or study.candidates[name].runs[0]).item_ids
+    if study.catalogue:
+        return study.load(study.catalogue).item_ids
+    return study.load(study.candidates[name].runs[0]).item_ids
 
 
 def _as_search_run(study: Study, name: str, reading: Reading, options: ReadOptions) -> dict[str, Any]:
