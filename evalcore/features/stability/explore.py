@@ -189,9 +189,10 @@ class Exploration(Result):
 
     @property
     def _order(self) -> str:
+        order = "Items that share the fewest neighbours come first, then those that moved most"
         if self._is_sampled:
-            return f"Of all {len(self.shared):,} items, those that moved most once aligned come first."
-        return "Items that share the fewest neighbours come first, then those that moved most."
+            order = f"Of all {len(self.shared):,} items, those that moved most come first"
+        return f"{order}. Movement is measured once aligned: 0 is none, and 1 as far as an unrelated vector."
 
     @cached_property
     def place_names(self) -> list[list[PlaceName]]:
