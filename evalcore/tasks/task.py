@@ -66,14 +66,6 @@ class Extra(StrEnum):
     SHOPPERS = "One shopper"
 
 
-class CrossCheck(NamedTuple):
-    """Two metrics that should order candidates alike. The ``warning`` has a place for each one's order."""
-
-    usual: str
-    other: str
-    warning: str
-
-
 class Grader(typing.Protocol):
     """Turns an outcome into a metric, on the test cases marked in ``keep``."""
 
@@ -125,7 +117,8 @@ class Task(ABC):
     slicings: ClassVar[Mapping[str, Slicing]] = {}
     extras: tuple[Extra, ...] = ()
     item_error: ItemError | None = None
-    cross_check: CrossCheck | None = None
+    judged_only: str = ""
+    """Where not all items are judged, this metric is the default one on the judged items alone."""
     can_weigh: bool = False
     """The popularity correction applies only where this is set."""
     plain_metric: str

@@ -39,13 +39,17 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     yield from task.confounds(conditions)
     if (fused := results.fused(verdict)) and not verdict.objection and fused.untested == verdict.untested:
         yield from _on_adding_nothing(verdict, fused)
-    if check := task.cross_check:
-        usual, checked = (
-            [row.candidate for row in results.verdict_by(verdict.task, verdict.method, metric).fair]
-            for metric in (check.usual, check.other)
+    if task.judged_only:
+        title = task.metrics.named(task.default_metric).title
+        usual, judged = (
+            listed([row.candidate for row in results.verdict_by(task.name, verdict.method, metric).fair], 99)
+            for metric in (task.default_metric, task.judged_only)
         )
-        if usual != checked:
-            yield check.warning.format(usual=listed(usual, 9), other=listed(checked, 9))
+        if usual != judged:
+            yield (
+                f"The order changes on judged items alone: it is {usual} by {title}, "
+                f"but without the unjudged items {judged}. Judge more of their top tens."
+            )
     if (note := _on_coverage(verdict)) and max(verdict.candidates, key=_on_common).candidate not in best:
         yield note
 

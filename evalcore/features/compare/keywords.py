@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def keyword_sections(comparison: "Comparison", verdict: Verdict) -> Iterator[Section]:
     if verdict.task != SEARCH.name:
         return
-    condensed = comparison.verdict_by(verdict.task, verdict.method, SEARCH.cross_check.other)
+    condensed = comparison.verdict_by(verdict.task, verdict.method, SEARCH.judged_only)
     fused = comparison.fused(verdict)
     records = []
     rows = [row for row in verdict.rows if not is_random(row.candidate) or row.candidate == RANDOM]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -54,9 +54,7 @@ def search_by_vectors(
     cosine: bool,
 ) -> SearchOutcome:
     if query_vectors is None:
-        raise InputError(
-            "It has no query vectors, so it cannot search. Give them (--query-vectors NAME=FILE)."
-        )
+        raise InputError("It has no query vectors to search by. Give them (--query-vectors NAME=FILE).")
     if query_vectors.dim != run.dim:
         raise InputError(
             f"Its {len(query_vectors):,} query vectors have {query_vectors.dim:,} dimensions, and its items "
@@ -138,20 +136,14 @@ class SearchJobs(TaskJobs):
         }
         return graded | ({BM25: self._keywords(depth)} if self.has_keywords else {})
 
-    def context(self, study: Study) -> "SearchContext":
+    def context(self, study: Study) -> tuple[Self, dict[str, list[dict[str, float]]]]:
+        """Return these jobs, and the details of each candidate's runs that have been searched."""
         score = SCORES.of("search")[0]
         details = {
             name: [found.details for run in ref.runs if (found := study.result(self.judge(score, run, 0)))]
             for name, ref in self.candidates.items()
         }
-        return SearchContext(self, details)
+        return self, details
 
     def _keywords(self, depth: int | None = None) -> Job[Any]:
         return search_by_keywords.job(self.split, self.queries, self.catalogue, depth)
-
-
-class SearchContext(NamedTuple):
-    """``details`` are those of each candidate's runs, as far as they have been searched."""
-
-    jobs: SearchJobs
-    details: Mapping[str, list[dict[str, float]]]

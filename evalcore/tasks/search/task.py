@@ -14,19 +14,10 @@ from evalcore.jobs import Study
 from evalcore.metrics.table import Metric, MetricTable
 from evalcore.tasks.inputs import LABELS, InputKind
 from evalcore.tasks.jobs import Request
-from evalcore.tasks.search.cases import JUDGED_ONLY, SearchCases, SearchGrader
-from evalcore.tasks.search.jobs import BM25, SearchContext, SearchJobs
+from evalcore.tasks.search.cases import JUDGED_ONLY, SearchGrader
+from evalcore.tasks.search.jobs import BM25, SearchJobs
 from evalcore.tasks.slices import Slices, Slicing, count_bands, largest_categories
-from evalcore.tasks.task import (
-    FEWEST_CASES,
-    RANDOM_VECTORS,
-    Baseline,
-    Conditions,
-    CrossCheck,
-    Extra,
-    Role,
-    Task,
-)
+from evalcore.tasks.task import FEWEST_CASES, RANDOM_VECTORS, Baseline, Conditions, Extra, Role, Task
 
 JUDGEMENTS = InputKind("judgements", "--judgements", lambda study: study.judgements is not None)
 QUERIES = InputKind("the queries' texts", "--queries", lambda study: study.queries is not None)
@@ -74,12 +65,7 @@ class Search(Task):
     listed_cases = "judgements"
     baselines = (RANDOM_VECTORS, Baseline(BM25, "keyword search", Role.STRONG))
     extras = (Extra.RANKINGS,)
-    cross_check: CrossCheck = CrossCheck(
-        "ndcg@10",
-        f"{JUDGED_ONLY}ndcg@10",
-        "The order changes on judged items alone: by NDCG@10 it is {usual}, but without the unjudged items "
-        "{other}. Unjudged is not irrelevant, so judge more of their top tens.",
-    )
+    judged_only = f"{JUDGED_ONLY}ndcg@10"
     slicings: ClassVar = {
         "length": Slicing("Query length", "Queries, by their number of words.", QUERIES),
         "category": Slicing("Category", "Relevant items, by their label.", LABELS),
@@ -94,14 +80,14 @@ class Search(Task):
         )
 
     def grader(self, conditions: Conditions) -> SearchGrader:
-        targets = replace(self._cases(conditions).targets, relevant=conditions.protocol.relevant or 0.0)
+        targets = replace(conditions.cases[self.name].targets, relevant=conditions.protocol.relevant or 0.0)
         return SearchGrader(np.ones(len(targets.grades), bool), targets)
 
     def grading_key(self, conditions: Conditions) -> str:
         return f" relevant from {conditions.protocol.relevant}"
 
     def slices(self, by: str, conditions: Conditions) -> Slices:
-        cases = self._cases(conditions)
+        cases = conditions.cases[self.name]
         if by == "category":
             gains = cases.targets.grades > 0
             found = largest_categories(cases.labels.where(gains))
@@ -110,15 +96,15 @@ class Search(Task):
         return {name: keep[cases.targets.query_of] for name, keep in bands.items()}
 
     def describe(self, conditions: Conditions, places: NDArray[np.integer]) -> pd.DataFrame:
-        cases = self._cases(conditions)
+        cases = conditions.cases[self.name]
         queries = cases.texts.where(cases.texts != "", cases.query_ids)[cases.targets.query_of[places]]
         grades = cases.targets.grades[places]
         return pd.DataFrame({"query": queries, "judged item": cases.item_ids[places], "grade": grades})
 
     def split_words(self, conditions: Conditions) -> str:
-        cases, context = self._cases(conditions), self._context(conditions)
+        cases, (jobs, _) = conditions.cases[self.name], conditions.context[self.name]
         said = [
-            f"Vectors rank by {'cosine' if context.jobs.cosine else 'inner product'}, for "
+            f"Vectors rank by {'cosine' if jobs.cosine else 'inner product'}, for "
             f"{counted(len(cases), 'query')} with {counted(len(cases.item_ids), 'judgement')}."
         ]
         if relevant := conditions.protocol.relevant:
@@ -134,7 +120,7 @@ class Search(Task):
     def confounds(self, conditions: Conditions) -> Iterator[str]:
         if self.name not in conditions.context:
             return
-        jobs, details = self._context(conditions)
+        jobs, details = conditions.context[self.name]
         for name, runs in details.items():
             if not jobs.candidates[name].has("queries") and not jobs.has_rankings:
                 yield f"{quoted(name)} has no query vectors, so it cannot search (--query-vectors)."
@@ -150,30 +136,21 @@ class Search(Task):
                 )
 
     def head_start(self, conditions: Conditions, challenger: str, current: str) -> str:
-        jobs, details = self._context(conditions)
+        jobs, details = conditions.context[self.name]
         own, other = (
             min(run.n_items for run in jobs.candidates[name].runs) for name in (challenger, current)
         )
         if own < _FAIR_SHARE * other:
             return f"{quoted(challenger)} ranks fewer items than {quoted(current)}"
-        most = (1 - _FAIR_SHARE) * len(self._cases(conditions))
+        most = (1 - _FAIR_SHARE) * len(conditions.cases[self.name])
         lacks = any(run["queries without a vector"] > most for run in details[current])
         return f"{quoted(current)} has no vector for many queries" if lacks else ""
 
     def objection(self, conditions: Conditions) -> str:
-        if not (cases := conditions.cases.get(self.name)):
-            return ""
-        if (n := cases.n_relevant(conditions.protocol.relevant)) >= FEWEST_CASES:
+        cases = conditions.cases.get(self.name)
+        if not cases or (n := cases.n_relevant(conditions.protocol.relevant)) >= FEWEST_CASES:
             return ""
         return f"The test has {counted(n, 'query')} with a relevant item. It takes at least {FEWEST_CASES}."
-
-    def _cases(self, conditions: Conditions) -> SearchCases:
-        cases: SearchCases = conditions.cases[self.name]
-        return cases
-
-    def _context(self, conditions: Conditions) -> SearchContext:
-        context: SearchContext = conditions.context[self.name]
-        return context
 
 
 SEARCH = Search()

@@ -11,7 +11,7 @@ from evalcore.features.compare.plan import Plan
 from evalcore.features.compare.workflow import Compare
 from evalcore.jobs import Study
 from evalcore.models import MODELS
-from evalcore.scores import SCORES, next_item
+from evalcore.scores import ITEM_SCORES, SCORES, next_item
 from evalcore.store.memory import RESULTS
 from evalcore.tasks.classify.task import CLASSIFY
 from evalcore.tasks.recommend.task import RECOMMEND
@@ -76,7 +76,7 @@ def test_every_method_that_ran_shows_every_candidate_and_both_baselines(compared
             ("recommend", method): everyone
             | {"baseline:popularity", "baseline:counts"}
             | ({"baseline:no-vectors"} if method == "kernel-ids" else set())
-            for method in SCORES.names()
+            for method in (score.name for score in ITEM_SCORES)
         },
         **{
             ("classify", method): everyone | {"baseline:majority"}
