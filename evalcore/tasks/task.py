@@ -184,7 +184,7 @@ class Task(ABC):
     def answers(self, conditions: Conditions, outcome: Any) -> NDArray[Any]:
         """Return each test case's ``answer``. A tie gives its middle rank, and what is not ranked has none."""
         ranks = outcome.above + (outcome.tied + 1) // 2
-        return np.where((outcome.tied > 0) & (ranks <= (outcome.depth or np.inf)), ranks, None)
+        return np.where((outcome.tied > 0) & (ranks <= (outcome.depth or np.inf)), ranks, np.array(None))
 
     def leaks(self, conditions: Conditions) -> tuple[Mapping[str, str], Sequence[str]]:
         """Return the candidates that saw the test cases, each with the cause, and those that may have."""

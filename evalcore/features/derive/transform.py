@@ -41,8 +41,7 @@ class Transform:
         values = (vectors - self.mean) * self.weights
         values = values[:, : self.dim] if self.components is None else values @ self.components
         if self.unit:
-            lengths = np.linalg.norm(values, axis=1, keepdims=True)
-            values = values / np.where(lengths > 0, lengths, 1)
+            values /= np.linalg.norm(values, axis=1, keepdims=True).clip(1e-30)
         if self.precision == "binary":
             return np.where(values > 0, np.float32(1), np.float32(-1))
         if self.precision == "int8":

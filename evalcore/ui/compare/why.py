@@ -7,6 +7,7 @@ from evalcore.domain.embeddings import Derived
 from evalcore.domain.wording import quoted
 from evalcore.features.compare.why import why_of
 from evalcore.tasks.inputs import LOG
+from evalcore.tasks.uses import TWO_TOWER
 from evalcore.ui.compare.view import View
 from evalcore.ui.display import cached, show_chart, show_table
 from evalcore.ui.sections import kept_sections
@@ -33,10 +34,11 @@ def why_panel(study: Study, comparison: Comparison, view: View) -> None:
         }
         show_table(cases, "cases", column_config=widths)
     if why.gaps.each_wins_some and set.isdisjoint(*(_sources(study, name) for name in why.pair)):
-        join_button(study, why.pair, view.use, tune=LOG in why.task.inputs)
+        join_button(study, why.pair, view.use, tune=LOG in why.task.inputs and view.use != TWO_TOWER)
 
 
 def _sources(study: Study, name: str) -> set[str]:
     """A join with its own parent would hold nothing new."""
     run = study.candidates[name].runs[0]
-    return {each.digest for each in (run, *(run.origin.parents if isinstance(run.origin, Derived) else ()))}
+    parents = run.origin.parents if isinstance(run.origin, Derived) else ()
+    return {run.digest, *(parent.digest for parent in parents)}

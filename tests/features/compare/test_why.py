@@ -128,6 +128,7 @@ def test_an_estimate_is_drawn_on_the_scale_of_those_that_were_retrained(both_dam
     assert estimated / fitted == pytest.approx(second.score.value / first.score.value)
 
 
+@pytest.mark.slow
 def test_the_size_tab_offers_the_size_it_names_and_draws_no_empty_chart(open_page, study):
     derive({"a": SHOP.vectors()}, int8=True, study=study)
     compare(log=SHOP.log, use="neighbours", study=study)

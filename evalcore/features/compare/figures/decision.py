@@ -1,7 +1,7 @@
 """The picture of a verdict: every candidate's result, and beside it where each could be the best."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from statistics import median_high
 
 import plotly.graph_objects as go
@@ -104,8 +104,9 @@ def _rescaled(estimates: Sequence[ResultRow], verdict: Verdict) -> list[ResultRo
     ratios = [row.score.value / scored[row.candidate] for row in verdict.fair if scored.get(row.candidate)]
     factor = median_high(ratios or [1.0])
     return [
-        replace(row, score=Estimate(*(factor * each for each in astuple(row.score)[:3]), row.score.n))
+        replace(row, score=Estimate(factor * score.value, factor * score.low, factor * score.high, score.n))
         for row in estimates
+        for score in [row.score]
         if not is_baseline(row.candidate) and not verdict.row(row.candidate)
     ]
 
