@@ -91,7 +91,12 @@ def require_best_first(
     if is_far_better and options.columns.get(key) != NO_COLUMN:
         given, turned = (hits[each].sum() / len(answers) for each in ("given", "turned"))
         text = f"Its lists score far better reversed (a reciprocal rank of {turned:.3f} against {given:.3f})."
-        remedy = f"Reverse them with --column {key}={column}" if column else "Put each list's best item first"
+        text += (
+            f" Is {quoted(column)} a {_OTHER[role]}, and no {role}?"
+            if column
+            else " Put the best item first."
+        )
+        remedy = f"Reverse them with --column {key}={column}" if column else "Export them again"
         hint = f"{remedy}, or keep their order with --column {key}=none."
         raise Question(text, hint, key, [column, NO_COLUMN] if column else [NO_COLUMN])
 

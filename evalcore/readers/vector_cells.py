@@ -26,6 +26,7 @@ from evalcore.readers.cells import (
     list_lengths,
     matches,
     parse_floats,
+    unwrapped,
 )
 from evalcore.readers.options import Question
 from evalcore.readers.table import Column, Remarks, whole
@@ -168,7 +169,7 @@ def _lists_of_text(texts: pa.Array, decimal_comma: bool) -> pa.Array:
     if has_commas and not matches(texts, r"\d\.|\.\d|, |,-").any():
         texts = pc.if_else(matches(texts, r"\d[\s;|]+-?\d"), pc.replace_substring(texts, ",", "."), texts)
     if matches(texts, "[a-df-z]").any():
-        texts = pc.replace_substring_regex(texts, rf"(?:{WRAPPERS})\(|(?:dtype|device|grad_fn)=[^,)]*", "")
+        texts = unwrapped(texts)
     texts = pc.utf8_trim(texts, "[](){}, \t\r\n")
     # An empty place between two commas is a missing value, not a shorter vector.
     for old, new in ((",,", ",nan,"), *((mark, " ") for mark in ",;|()[]'\"")):
