@@ -18,6 +18,7 @@ from evalcore.readers.formats.archives import is_clutter, members
 from evalcore.readers.formats.shards import RUN_MARK, are_slices, as_one, by_shard_names, models, partitions
 from evalcore.readers.id_lists import id_list_for, split_off_id_lists
 from evalcore.readers.kinds import guess_kind
+from evalcore.readers.logs import fitness_notes
 from evalcore.readers.options import DEFAULTS, KINDS, ROLES, AnyKind, ReadOptions, listed
 from evalcore.readers.reading import Reading, interpret
 from evalcore.readers.source import Source, errors_named, natural_order
@@ -78,6 +79,9 @@ class Entry:
                 self.reading = interpret(self.table, self.source, self.kind, options, id_lists or None)
             except InputError as error:
                 self.error = error
+        if self.use in (TEST, RECALL_SET) and self.reading and self.reading.log:  # These are never split.
+            notes, needless = self.reading.remarks.notes, set(fitness_notes(self.reading.log))
+            notes[:] = [note for note in notes if note not in needless]
 
 
 @dataclass(eq=False)

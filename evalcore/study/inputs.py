@@ -27,7 +27,6 @@ from evalcore.jobs import CandidateRef, Study
 from evalcore.metrics.item_lists import recalled_items
 from evalcore.readers import (
     Question,
-    Reading,
     ReadOptions,
     iter_candidates,
     read,
@@ -264,8 +263,8 @@ def _shared(ids: pd.Index, among: pd.Index) -> int:
 
 def _with_own_test(
     study: Study, log: Interactions | None, test: Any, options: ReadOptions
-) -> tuple[Interactions | None, list[str], Reading | None]:
-    """Return the log to store, if any, notes and the test's reading. Test events stay with their own log."""
+) -> tuple[Interactions | None, list[str], Interactions | None]:
+    """Return the log to store, if any, notes and the test events. Test events stay with their own log."""
     if test is None:
         if log is None or not study.log or "marks" not in study.log.columns or log.digest == study.log.digest:
             return log, [], None
@@ -291,14 +290,17 @@ def _with_own_test(
     log, notes = with_test(log, events)
     needless = fitness_notes(events)
     said = [f"{reading.name}: {note}" for note in reading.remarks.lines if note not in needless]
-    return log, said + notes, reading
+    return log, said + notes, events
 
 
 def _knowing_tested(
-    study: Study, test: Reading, log: Interactions, catalogue: Catalogue | None, runs: Iterable[Candidate]
+    study: Study,
+    events: Interactions,
+    log: Interactions,
+    catalogue: Catalogue | None,
+    runs: Iterable[Candidate],
 ) -> Iterable[Candidate]:
     """Refuse test events on items that no file has, and return the candidates, which that may have read."""
-    events = cast(Interactions, test.log)
     items, known = events.item_ids[events.items], log.item_ids
     if not items.isin(known).all():
         held: list[Any] = [study.catalogue, *(each.runs[0] for each in study.candidates.values())]
@@ -307,7 +309,7 @@ def _knowing_tested(
     if items.isin(known).mean() < 0.5:  # Only now are all the vectors worth holding at once.
         runs = list(runs)
         known = known.append([each.runs[0].item_ids for each in runs])
-    with errors_named(test.name):
+    with errors_named("Your test events"):
         require_join(
             items, known.unique(), "items", "the log", ", or give new items' catalogue or vectors too"
         )

@@ -111,9 +111,9 @@ def _upload(study: Study, label: str, kind: str, name: str | None = None) -> Non
     with st.container(border=True):
         FileCard(batch, entry).show()
     if st.button(f"Add these {kind}", type="primary", disabled=entry.error is not None):
-        given = (entry.source, {}) if name is None else (None, {name: entry.source})
+        scores, rankings = (entry.source, {}) if name is None else (None, {name: entry.source})
         try:
-            store_external_results(study, *given, entry.options)
+            store_external_results(study, scores, rankings, entry.options)
         except InputError as error:
             entry.error = error
         else:
