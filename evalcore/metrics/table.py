@@ -58,6 +58,12 @@ def ndcg_at(k: int) -> Metric:
     return Metric(f"ndcg@{k}", f"NDCG@{k}", meaning)
 
 
+def hit_rate_at(k: int) -> Metric:
+    return Metric(
+        f"hit_rate@{k}", f"Hit rate@{k}", f"Hit rate@{k} is how often the top {k} hold a right answer."
+    )
+
+
 RANKING_METRICS = MetricTable(
     [
         recall_at(10),
@@ -71,7 +77,7 @@ RANKING_METRICS = MetricTable(
             "mrr", "MRR", "MRR is the mean of 1 / the best rank of what the user chose next, among all items."
         ),
     ],
-    {"recall": recall_at, "ndcg": ndcg_at},
+    {"recall": recall_at, "ndcg": ndcg_at, "hit_rate": hit_rate_at},
 )
 
 F1_METRICS = MetricTable(

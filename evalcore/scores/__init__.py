@@ -41,6 +41,17 @@ SCORES = MethodTable(
             exact=True,
         ),
         Method(
+            "within-visit",
+            "Neighbours within a visit",
+            "recommend",
+            1,
+            "evalcore.scores.cosine:fit",
+            "Asks an index for the neighbours of each item of a visit, and looks for the visit's other items.",
+            reads=("visits",),
+            use="neighbours",
+            exact=True,
+        ),
+        Method(
             "kernel-transformer",
             "Transformer score",
             "recommend",
@@ -104,8 +115,10 @@ SCORES = MethodTable(
     ],
 )
 
-ITEM_SCORES = [score for score in SCORES if score.task != "search" and not score.needs_users]
-"""The scores that need no second table."""
+ITEM_SCORES = [
+    score for score in SCORES if score.task != "search" and not (score.needs_users or score.within_visit)
+]
+"""The scores that need no second table, and no baskets."""
 
 COUNTING = Method(
     "counts", "Simple counting", "recommend", 2, "evalcore.scores.counts:fit", reads=("recall_set",)

@@ -51,6 +51,11 @@ class Method:
         """It judges only the candidates that have user vectors."""
         return "users" in self.reads
 
+    @property
+    def within_visit(self) -> bool:
+        """It asks each item of a held-out visit for the others, and so runs only on baskets."""
+        return "visits" in self.reads
+
     def fitter(self, **available: Any) -> Callable[..., Any]:
         """Return ``fit``, imported and given its settings and what it reads of ``available``."""
         fit = resolve_name(self.fit) if isinstance(self.fit, str) else self.fit

@@ -165,9 +165,13 @@ class Task(ABC):
         """Fit the user's own model without the test cases, and return its outcome on each of them."""
         raise InputError(f"The {self.name} task takes no model of your own.")
 
-    def plain_words(self, conditions: Conditions) -> str:
+    def plain_words(self, conditions: Conditions, method: Method) -> str:
         """Return ``plain_result``, or what is true in its place under these conditions."""
         return self.plain_result
+
+    def deciding(self, scores: Sequence[Method], conditions: Conditions) -> Method:
+        """Say which of one use's scores judges it on these test cases."""
+        return scores[0]
 
     def grading_key(self, conditions: Conditions) -> str:
         """Name what the grader depends on besides the jobs and the correction, for the key of stored tables."""

@@ -116,7 +116,8 @@ class Results:
     def screening_score(self, task: str, use: str | None = None) -> str:
         """Return the score that draws up a use's shortlist, and decides until that is retrained."""
         use = use_named(use or self.use or DEFAULT_USE).name
-        return next(score.name for score in SCORES.of(task) if score.use in (use, None))
+        scores = [score for score in SCORES.of(task) if score.use in (use, None)]
+        return TASKS[task].deciding(scores, self.conditions).name
 
     def confirming_model(self, task: str, use: str | None = None) -> Method | None:
         """Return the model that settles a use, or None where the score is the thing itself."""

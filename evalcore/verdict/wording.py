@@ -125,7 +125,9 @@ class Brief:
         ]
         # Rounding must not make a lead look like a draw.
         fine = _of_100(hits.value) in [_of_100(row.score.value) for row in rivals]
-        said = task.plain_words(self.results.conditions).format(f"{_of_100(hits.value, fine)} of 100")
+        said = task.plain_words(self.results.conditions, verdict.judge).format(
+            f"{_of_100(hits.value, fine)} of 100"
+        )
         said += f" ({_of_100(hits.low, fine)}–{_of_100(hits.high, fine)})"
         if task.can_weigh and self.results.conditions.clip is not None:
             said += ", if those who chose rare items count for more"

@@ -91,7 +91,7 @@ def compare(
             metavar="NAME",
             help="The verdict's metric, one for each task: "
             f"{', '.join(dict.fromkeys(name for task in TASKS for name in metrics_of(task)))}. "
-            f"Any K in recall@K and ndcg@K. "
+            f"Any K in recall@K, ndcg@K and hit_rate@K. "
             f"Default: {', '.join(task.default_metric for task in TASKS.values())}.",
         ),
     ] = None,

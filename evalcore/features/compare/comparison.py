@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from evalcore.domain import InputError
+from evalcore.domain.wording import quoted
 from evalcore.features.compare.figures import scores as figures
 from evalcore.features.compare.figures.decision import decision_figure
 from evalcore.features.compare.own.cases import test_cases
@@ -110,14 +111,24 @@ class Comparison(Results, Result):
         return at_a_glance(self, self.verdict(task, metric))
 
     def cold_start_sentence(self, metric: str | None = None, method: str | None = None) -> str:
+        lacking = self._lacking(self.table_key(_task_with(Extra.COLD_START), metric, method))
+        lacks = lacking and f"that {quoted(lacking)} lacks"
         if not (cold := self.cold_start(metric, method)):
-            return f"Cold start is not tested: under {_FEWEST_COLD_CASES} test users chose an item new to training."
-        return f"On the items never seen in training, which {cold.leader.score.n:,} test users chose: {cold}"
+            few = f"under {_FEWEST_COLD_CASES} test users chose an item {lacks or 'new to training'}"
+            return f"Cold start is not tested: {few}."
+        items = f"queries {lacks}" if lacks else "items never seen in training"
+        return f"On the {items}, which {cold.leader.score.n:,} test users chose: {cold}"
 
     def cold_start(self, metric: str | None = None, method: str | None = None) -> Verdict | None:
-        """Return the verdict on the targets that have no training event, if enough users chose one."""
+        """Return the verdict on the targets that have no training event, if enough users chose one.
+
+        Within visits, and with a current candidate, it is on the queries for which that has no vector.
+        """
         key = self.table_key(_task_with(Extra.COLD_START), metric, method)
         keep = TASKS[key.task].slices("novelty", self.conditions).get(NEW_ITEMS)
+        if lacking := self._lacking(key):
+            served = self._outcomes(key)[lacking][0][0]
+            keep = ~served.covered & ~pd.isna(served.query_scores(key.metric))
         if keep is None or self.conditions.cases[key.task].n_users(keep) < _FEWEST_COLD_CASES:
             return None
         judge = self.method(key.task, key.method)
@@ -327,6 +338,11 @@ class Comparison(Results, Result):
 
         require_output(Path(path), self.inputs, is_report, force=force)
         return write_file(Path(path), report_of(self).encode())
+
+    def _lacking(self, key: TableKey) -> str | None:
+        """Return the current candidate, where cold start means the queries that it cannot answer."""
+        verdict = self.verdict_on(key)
+        return verdict.current if verdict.judge.within_visit and verdict.row(verdict.current or "") else None
 
     def _with_cases(self, key: TableKey) -> TableKey:
         if self.is_given_score(key.method):

@@ -143,6 +143,7 @@ def _repeat_sections(comparison: "Comparison", verdict: Verdict) -> Iterator[Sec
     if (
         not (conditions.protocol.by_visit and "repeats" in TASKS[task].slicings and verdict.fair)
         or verdict.given
+        or verdict.judge.within_visit
     ):
         return
     if len(parts := TASKS[task].slices("repeats", conditions)) < 2:

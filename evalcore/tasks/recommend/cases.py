@@ -12,6 +12,7 @@ from evalcore.metrics.cases import unit_scores
 from evalcore.metrics.correction import unit_weights
 from evalcore.metrics.intervals import Measurement, measure_mean
 from evalcore.metrics.outcomes import RecommendOutcome, Targets, graded_targets
+from evalcore.tasks.recommend.within_visit import VisitOutcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +72,11 @@ class RecommendGrader:
     weights: NDArray[np.float64] | None = None
     groups: NDArray[np.intp] | None = None
 
-    def measure(self, metric: str, outcome: RecommendOutcome) -> Measurement:
-        scores = unit_scores(metric, outcome, self.keep, self.weights)
+    def measure(self, metric: str, outcome: RecommendOutcome | VisitOutcome) -> Measurement:
+        if isinstance(outcome, VisitOutcome):
+            scores = outcome.unit_scores(metric, self.keep, self.weights)
+        else:
+            scores = unit_scores(metric, outcome, self.keep, self.weights)
         scored = ~np.isnan(scores)
         weights = (
             None if self.weights is None else unit_weights(self.weights, outcome.targets, self.keep)[scored]
@@ -80,7 +84,8 @@ class RecommendGrader:
         mean = measure_mean(scores[scored], weights)
         if self.groups is None:
             return mean
-        return replace(mean, deviations=np.bincount(self.groups[scored], mean.deviations).astype(float))
+        deviations = np.bincount(self.groups[scored], mean.deviations, self.groups.max() + 1)
+        return replace(mean, deviations=deviations.astype(float))
 
     def within(self, keep: NDArray[np.bool_]) -> Self:
         return replace(self, keep=keep)

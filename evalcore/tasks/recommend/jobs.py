@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from evalcore.domain import Catalogue, Embeddings, Interactions, LogSplit, Progress
 from evalcore.jobs.job import Arguments, job_kind
 from evalcore.metrics.baselines import popularity_outcome
@@ -15,7 +13,13 @@ from evalcore.tasks.jobs import or_random, run_width, version_in
 from evalcore.tasks.method import Method, MethodTable
 from evalcore.tasks.ranker import Ranker
 from evalcore.tasks.recommend.cases import RecommendCases
-from evalcore.tasks.recommend.evaluation import evaluate, rank_targets
+from evalcore.tasks.recommend.evaluation import evaluate, fit_ranker, rank_targets
+from evalcore.tasks.recommend.within_visit import (
+    VisitOutcome,
+    bought_together,
+    by_popularity,
+    rank_within_visits,
+)
 
 POPULARITY, COUNTS, NO_VECTORS = "baseline:popularity", "baseline:counts", "baseline:no-vectors"
 BUY_AGAIN = "baseline:buy-again"
@@ -47,9 +51,7 @@ def popularity_baseline(split: LogSplit, recall_set: Interactions | None) -> Rec
     outcome = popularity_outcome(split)
     if recall_set is None:
         return outcome
-    counts, everyone = split.train_counts[:, None].astype(np.float32), np.ones(split.n_items, bool)
-    ranker = Ranker(lambda histories: np.ones((len(histories), 1), np.float32), counts, everyone)
-    return replace(rank_targets(ranker, split, recall_set), seconds=outcome.seconds)
+    return replace(rank_targets(by_popularity(split), split, recall_set), seconds=outcome.seconds)
 
 
 @job_kind(version=lambda arguments: COUNTING.version, quick=True)
@@ -87,6 +89,22 @@ def kernel_recommend(
     if score.needs_users and vectors is not run:
         vectors = vectors.with_tables(users=random_vectors(split.log.user_ids, vectors.dim, seed=1))
     return evaluate(score, vectors, split, alpha=alpha)
+
+
+def use_ranker(method: Method, run: Embeddings | int | str | None, split: LogSplit) -> Ranker:
+    """Fit a score on a run, on random vectors, or as the baseline that ``run`` names."""
+    if not isinstance(run, str):
+        return fit_ranker(method, or_random(run, split), split)
+    if run == POPULARITY:
+        return by_popularity(split)
+    if method.within_visit:
+        return bought_together(split)
+    return fit_ranker(COUNTING if run == COUNTS else BUYING_AGAIN, None, split)
+
+
+@job_kind(version=version_in(SCORES, "recommend"), quick=True, seconds=_ranking_seconds)
+def visit_neighbours(method: str, run: Embeddings | int | str | None, split: LogSplit) -> VisitOutcome:
+    return rank_within_visits(use_ranker(SCORES.named(method), run, split), split)
 
 
 @job_kind(version=version_in(MODELS, "recommend"), seconds=_recommender_seconds)

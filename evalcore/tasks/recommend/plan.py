@@ -12,6 +12,7 @@ from evalcore.domain.digest import digest_of
 from evalcore.domain.ids import rows_of
 from evalcore.domain.wording import quoted
 from evalcore.jobs import Job, Study
+from evalcore.metrics.outcomes import graded_targets
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA, SCORES
 from evalcore.store.refs import CandidateRef, CatalogueRef, LogRef, LogSplitRef, RunRef, TwoTowersRef, to_json
@@ -20,6 +21,7 @@ from evalcore.tasks.method import Method
 from evalcore.tasks.recommend import jobs
 from evalcore.tasks.recommend.cases import Copies, count_copies
 from evalcore.tasks.recommend.rankings import baseline_to_depth, grade_rankings
+from evalcore.tasks.recommend.within_visit import are_baskets
 
 _MOST_DIFFERENCE = 0.1
 
@@ -41,6 +43,7 @@ class RecommendJobs(TaskJobs):
     alpha: float
     similarity: str | None = None
     distractors_note: str = ""
+    has_baskets: bool = False
 
     @classmethod
     def of(cls, study: Study, request: Request) -> Self:
@@ -51,6 +54,7 @@ class RecommendJobs(TaskJobs):
         split = study.log_split()
         assert split
         usual = cls(split, study.catalogue, study.recall_set, request.alpha, request.protocol.similarity)
+        usual = replace(usual, has_baskets=tests_baskets(study, split))
         if not (pair := _unequal_distractors(study, request.candidates)):
             return usual
 
@@ -69,6 +73,8 @@ class RecommendJobs(TaskJobs):
         return jobs.recommend_cases.job(self.split, self.catalogue)
 
     def baselines(self, method: Method, seeds: int) -> dict[str, list[Job[Any]]]:
+        if method.within_visit:
+            return {name: [self.judge(method, name, 0)] for name in (jobs.POPULARITY, jobs.COUNTS)}
         recall_set = self._read(method, "recall_set")
         found: dict[str, list[Job[Any]]] = {
             jobs.POPULARITY: [jobs.popularity_baseline.job(self.split, recall_set)],
@@ -82,7 +88,12 @@ class RecommendJobs(TaskJobs):
             ]
         return found
 
-    def judge(self, method: Method, run: RunRef | int | None, seed: int) -> Job[Any]:
+    def can_judge(self, method: Method, candidate: CandidateRef) -> bool:
+        return self.has_baskets if method.within_visit else super().can_judge(method, candidate)
+
+    def judge(self, method: Method, run: RunRef | int | str | None, seed: int) -> Job[Any]:
+        if method.within_visit:
+            return jobs.visit_neighbours.job(method.name, run, self.split)
         if method.needs_users and isinstance(run, RunRef) and run.users:
             both = TwoTowersRef(run, run.users, self.similarity == "cosine")
             return jobs.kernel_recommend.job(method.name, both, self.split, DEFAULT_ALPHA)
@@ -109,6 +120,13 @@ class RecommendJobs(TaskJobs):
     def _read(self, method: Method, name: str) -> Any:
         """A key holds only what the method reads, so that changing anything else repeats nothing."""
         return getattr(self, name) if name in method.reads else None
+
+
+def tests_baskets(study: Study, split: LogSplitRef) -> bool:
+    key = digest_of("baskets 1", to_json(split))
+    return split.protocol.by_visit and study.remember(
+        key, lambda: are_baskets(graded_targets(study.load(split)))
+    )
 
 
 def _unequal_distractors(study: Study, candidates: Mapping[str, CandidateRef]) -> tuple[str, str] | None:

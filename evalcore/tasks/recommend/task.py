@@ -1,7 +1,7 @@
 """The recommend task's metrics, baselines, slices and wording."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from evalcore.tasks.recommend.cases import RecommendGrader, copy_groups
 from evalcore.tasks.recommend.evaluation import evaluate
 from evalcore.tasks.recommend.jobs import BUY_AGAIN, COUNTS, NO_VECTORS, POPULARITY
 from evalcore.tasks.recommend.plan import RecommendContext, RecommendJobs
+from evalcore.tasks.recommend.within_visit import VisitOutcome, are_baskets, asked_places
 from evalcore.tasks.slices import ItemError, Slices, Slicing, count_bands, largest_categories, mean_by_item
 from evalcore.tasks.task import FEWEST_CASES, RANDOM_VECTORS, Baseline, Conditions, Extra, Role, Task
 
@@ -103,7 +104,20 @@ class Recommend(Task):
     def split_words(self, conditions: Conditions) -> str:
         return str(conditions.cases[self.name].split_words)
 
-    def plain_words(self, conditions: Conditions) -> str:
+    def deciding(self, scores: Sequence[Method], conditions: Conditions) -> Method:
+        has_baskets = are_baskets(getattr(conditions.cases.get(self.name), "visits", None))
+        return next((score for score in scores if score.within_visit and has_baskets), scores[0])
+
+    def answers(self, conditions: Conditions, outcome: Any) -> NDArray[Any]:
+        """Within a visit, a query's answer is the rank of its best one."""
+        if not isinstance(outcome, VisitOutcome):
+            return super().answers(conditions, outcome)
+        best = outcome.query_scores("mrr")
+        return np.where(best > 0, np.rint(1 / np.where(best > 0, best, 1)).astype(int), None)
+
+    def plain_words(self, conditions: Conditions, method: Method) -> str:
+        if method.within_visit:
+            return "puts {} of a visit's other items in an item's top ten"
         if conditions.protocol.by_visit:
             return "puts {} items of a shopper's next visit in the top ten"
         return self.plain_result
@@ -158,7 +172,15 @@ class Recommend(Task):
                 f"The popularity correction is on ({clipped}): rare targets weigh more, and the {len(cases):,} users "
                 f"have an effective sample size of {size:,.0f}."
             )
-        if protocol.exclude_seen:
+        if method.within_visit:
+            sizes = np.bincount(cases.visits.query_of)
+            n_asked, n_all = len(asked_places(cases.visits.query_of)), sizes[sizes > 1].sum()
+            sample = f"; the largest visits ask only a sample, {n_asked:,} in all" if n_asked < n_all else ""
+            yield (
+                f"Each of {n_all:,} items is a query, and the rest of its visit the answers{sample}. "
+                "Slices go by the query."
+            )
+        elif protocol.exclude_seen:
             yield "Items that a user has seen are not ranked, so a repeated purchase counts as a miss."
         if "recall_set" in method.reads and context.has_recall_set:
             yield f"{method.name} and its baselines rank only the recall set, so its scores are on another scale."
