@@ -250,10 +250,9 @@ def _say_what_changes(study: Study, batch: Batch) -> None:
             for what, total, matched in counts.values
         ]
         text = f"{literal(candidate.name)}: {counted(len(candidate.runs), 'run')}"
-        text += "".join(
-            f", {len(table):,} {SECOND_TABLES[kind]}" for kind, table in candidate.runs[0].tables.items()
-        )
         text += f", with vectors for {joined(shares)}." if shares else "."
+        for kind, second in candidate.runs[0].tables.items():
+            text += f" It has {len(second):,} {SECOND_TABLES[kind]}."
         if against and counts["matched"][0] < counts["total"][0] / 2:
             st.warning(f"{text} {plain(describe_misses(near_misses(against.item_ids, ids)))}")
         else:

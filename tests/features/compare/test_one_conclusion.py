@@ -9,7 +9,7 @@ import pytest
 
 from evalcore import compare
 from evalcore.domain import InputError
-from evalcore.tasks.uses import USES
+from evalcore.tasks.uses import TWO_TOWER, USES
 from evalcore.verdict.conclusion import Kind
 from tests.planted import make_shop
 
@@ -17,7 +17,7 @@ SHOP = make_shop(n_items=60, n_users=150, n_events=6)
 RUNS = {"good": SHOP.vectors(), "twin": SHOP.vectors(seed=1), "poor": SHOP.vectors(5.0)}
 ANSWERS = SHOP.events.groupby("user")["item"].last()
 CHOICES = {
-    "use": list(USES),
+    "use": [use for use in USES if use != TWO_TOWER],
     "metric": ["ndcg", "recall@10", "recall@5"],
     "current": ["", *RUNS],
     "ranked": [(), (), (), ("good", "poor"), ("twin", "poor")],

@@ -29,7 +29,7 @@ def check_users(run: Embeddings, split: LogSplit) -> LeakCheck:
     users, tests = users[keep], split.test.targets[cases[keep]]
     if len(users) < _USERS_A_DIMENSION * run.dim:
         return LeakCheck("unknown", "the log has too few users to tell what the user vectors saw.")
-    vectors, lasts = _unit(vectors[users]), split.train_items[split.train_offsets[users + 1] - 1]
+    units, lasts = _unit(vectors[users]), split.train_items[split.train_offsets[users + 1] - 1]
 
     def sums(rows: NDArray[np.int32], offsets: NDArray[np.int64]) -> NDArray[np.floating]:
         events = sparse.csr_array(
@@ -39,7 +39,7 @@ def check_users(run: Embeddings, split: LogSplit) -> LeakCheck:
 
     def left_by(histories: NDArray[np.floating]) -> NDArray[np.floating]:
         known = np.column_stack([_unit(histories), np.ones(len(users))])
-        return np.asarray(vectors - known @ np.linalg.lstsq(known, vectors)[0])
+        return np.asarray(units - known @ np.linalg.lstsq(known, units)[0])
 
     trained = sums(split.train_items, split.train_offsets)
     rest = left_by(trained - items[lasts])
