@@ -54,25 +54,16 @@ def with_tables(study: Study, candidates: Iterable[Candidate], tables: Tables) -
 
 
 def fitting(
-    study: Study,
-    log: Interactions | None,
-    judgements: Judgements | None,
-    queries: Queries | None,
-    candidate: Candidate,
+    study: Study, log: Interactions | None, judged: Judgements | None, texts: Queries | None, given: Candidate
 ) -> Candidate:
     """Return the candidate, unless its second tables are about other queries or users than the study will have."""
-    for run in candidate.runs:
-        if run.queries and judgements:
-            ids = queries.ids_of(run.queries.item_ids) if queries else run.queries.item_ids
-            asked = judgements.by_id(queries).query_ids
-            require_fit(
-                f"The query vectors of {candidate.name}", ids, asked, "queries", "the judgements' file"
-            )
+    for run in given.runs:
+        if run.queries and judged:
+            ids = texts.ids_of(run.queries.item_ids) if texts else run.queries.item_ids
+            require_fit(given.name, ids, judged.by_id(texts).query_ids, "queries", "the judgements' file")
         if run.users and (log := log or study.load_log()):
-            require_fit(
-                f"The user vectors of {candidate.name}", run.users.item_ids, log.user_ids, "users", "the log"
-            )
-    return candidate
+            require_fit(given.name, run.users.item_ids, log.user_ids, "users", "the log")
+    return given
 
 
 def require_fit(title: str, ids: pd.Index, known: pd.Index, what: str, whose: str) -> None:

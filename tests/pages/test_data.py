@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evalcore.domain import Candidate, Embeddings
+from evalcore.domain import Candidate, Embeddings, Judgements
 from evalcore.features.health.declarations import declarations, declare
 from evalcore.features.health.leaks import leak_of_run
 from evalcore.readers import ReadOptions
@@ -248,3 +248,12 @@ def test_the_page_says_which_kinds_of_event_count(study, open_page):
     store_inputs(study, log=events, options=ReadOptions(events="purchase"))
     page = open_page("data", study, tab="Log and catalogue")
     assert any("Kinds of event that count: “purchase”" in caption.value for caption in page.caption)
+
+
+def test_the_protocol_sets_searchs_relevant_grade_and_similarity(study, open_page):
+    study.update(judgements=Judgements(["q"], [IDS[0]], [2]))
+    page = open_page("data", study, tab="Protocol")
+    labelled(page.number_input, "Least grade that Recall and MRR count").set_value(2.0)
+    labelled(page.radio, "Query vectors meet items by").set_value("dot")
+    press(page, "Apply")
+    assert (study.protocol.relevant, study.protocol.similarity) == (2.0, "dot")

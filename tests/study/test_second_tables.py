@@ -17,7 +17,7 @@ JUDGEMENTS = Judgements(["q0", "q1"], ["i0", "i1"], [1, 2])
 
 
 def vectors(prefix, seed, dim=4):
-    return Embeddings([f"{prefix}{n}" for n in range(5)], np.random.default_rng(seed).normal(size=(5, dim)))
+    return Embeddings([f"{prefix}{n}" for n in range(12)], np.random.default_rng(seed).normal(size=(12, dim)))
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_query_vectors_survive_renaming_pruning_and_export(study, tmp_path):
     [
         ({"a": vectors("q", 2, dim=3)}, "have 3 dimensions, and its items 4"),
         ({"a": [vectors("q", 2), vectors("q", 3)]}, "1 run of item vectors and 2 of query vectors"),
-        ({"a": vectors("other", 2)}, "Only 0 of its 5 queries"),
+        ({"a": vectors("other", 2)}, "12 of its 12 queries are not in"),
         ({"b": vectors("q", 2)}, "no candidate"),
     ],
 )

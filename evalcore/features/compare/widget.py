@@ -10,7 +10,7 @@ from evalcore.features.compare.views import offered_metrics, viewed
 from evalcore.present.notebook import as_notebook_html
 from evalcore.present.widget import WRAPPING_ROW, draw_into, offer_choices
 from evalcore.tasks.table import TASKS
-from evalcore.tasks.uses import TWO_TOWER, USES
+from evalcore.tasks.uses import USES
 
 
 def comparison_widget(whole: Comparison) -> widgets.VBox:
@@ -27,15 +27,7 @@ def comparison_widget(whole: Comparison) -> widgets.VBox:
             each.method: view.method(task_name, each.method).title for each in view.verdicts_for(task_name)
         }
         offer_choices(task, {name: TASKS[name].title for name in whole.tasks}, task_name)
-        offer_choices(
-            use,
-            {
-                name: each.title
-                for name, each in USES.items()
-                if name != TWO_TOWER or name in view.uses(task_name)
-            },
-            use_name,
-        )
+        offer_choices(use, {name: USES[name].title for name in view.uses(task_name) or USES}, use_name)
         offer_choices(metric, offered_metrics(task_name, metric_name), metric_name)
         offer_choices(model, judges, view.verdict(task_name).method)
         use.layout.display = None if view.uses(task_name) else "none"

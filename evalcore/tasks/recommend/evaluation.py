@@ -26,10 +26,8 @@ def fit_ranker(
         if run is None or run.users is None:
             raise InputError(f"{method.name} needs user vectors. Give them with --user-vectors NAME=FILE.")
         # An index serves these as they are, so runaway rows are not shortened.
-        items, users = (
-            ItemVectors(*run.arranged(split.item_ids)),
-            ItemVectors(*run.users.arranged(split.log.user_ids)),
-        )
+        items = ItemVectors(*run.arranged(split.item_ids))
+        users = ItemVectors(*run.users.arranged(split.log.user_ids))
         return cast(Ranker, method.fitter(users=users)(TrainingEvents.of(split), items, seed))
     nothing = np.zeros((split.n_items, 0), np.float32), np.ones(split.n_items, bool)
     vectors = ItemVectors(*(nothing if run is None else covering_vectors(run, split.item_ids)))
@@ -62,7 +60,6 @@ def evaluate(
     if ranker.answers:
         unanswered = ~ranker.answers(Histories.before(split.test, split))
         covered &= ~unanswered[split.test.query_of]
-        outcome = replace(
-            outcome, details={NO_USER_VECTOR: float(len(np.unique(split.test.users[unanswered])))}
-        )
+        n_users = len(np.unique(split.test.users[unanswered]))
+        outcome = replace(outcome, details={NO_USER_VECTOR: float(n_users)})
     return replace(outcome, covered=covered, seconds=perf_counter() - started)

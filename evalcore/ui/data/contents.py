@@ -65,14 +65,8 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
     table = pd.DataFrame(rows)
     for kind, title in SECOND_TABLES.items():
         if any(each.has(kind) for each in candidates.values()):
-            table.insert(
-                3,
-                title,
-                [
-                    getattr(each.runs[0], kind).n_items if each.has(kind) else 0
-                    for each in candidates.values()
-                ],
-            )
+            own = [each.runs[0].tables[kind].n_items if each.has(kind) else 0 for each in candidates.values()]
+            table.insert(3, title, own)
     if study.log or study.catalogue:
         st.caption(
             "“Covers” is the lowest of the shares of events, logged items and catalogue items that have a vector. "

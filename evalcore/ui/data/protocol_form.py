@@ -101,13 +101,8 @@ def _label_form(study: Study) -> None:
 
 def _search_form(study: Study) -> None:
     with st.form("protocol", border=False):
-        relevant = st.number_input(
-            "Least grade that Recall and MRR count",
-            0.0,
-            value=study.protocol.relevant,
-            placeholder="Any above 0",
-            width=320,
-        )
+        label, held = "Least grade that Recall and MRR count", study.protocol.relevant
+        relevant = st.number_input(label, 0.0, value=held, placeholder="Any above 0", width=320)
         similarity = _similarity(study.protocol, "Query", "cosine")
         _apply_button(
             study, protocol=replace(study.protocol, relevant=relevant or None, similarity=similarity)

@@ -20,10 +20,8 @@ def check_users(run: Embeddings, split: LogSplit) -> LeakCheck:
     from scipy import sparse
 
     assert run.users is not None
-    items, (vectors, covered) = (
-        covering_vectors(run, split.item_ids)[0],
-        run.users.arranged(split.log.user_ids),
-    )
+    items = covering_vectors(run, split.item_ids)[0]
+    vectors, covered = run.users.arranged(split.log.user_ids)
     users, cases = np.unique(split.test.users[split.test.query_of], return_index=True)
     keep = np.flatnonzero(covered[users] & (np.diff(split.train_offsets)[users] > 1))[:_MOST_USERS]
     users, tests = users[keep], split.test.targets[cases[keep]]
@@ -32,9 +30,8 @@ def check_users(run: Embeddings, split: LogSplit) -> LeakCheck:
     units, lasts = _unit(vectors[users]), split.train_items[split.train_offsets[users + 1] - 1]
 
     def sums(rows: NDArray[np.int32], offsets: NDArray[np.int64]) -> NDArray[np.floating]:
-        events = sparse.csr_array(
-            (np.ones(len(rows), np.float32), rows, offsets), (len(offsets) - 1, len(items))
-        )
+        shape = len(offsets) - 1, len(items)
+        events = sparse.csr_array((np.ones(len(rows), np.float32), rows, offsets), shape)
         return np.asarray(events[users] @ items)
 
     def left_by(histories: NDArray[np.floating]) -> NDArray[np.floating]:
