@@ -55,21 +55,14 @@ def encode(
 
     # Each distinct text once, so equal texts get equal vectors; by length, so batches hold little padding.
     distinct = sorted(set(texts), key=lambda text: (len(text), text))
-    vectors = in_blocks(
-        encode_block, distinct, [name, settings.get("checksum"), side, prompt, limit], progress
-    )
+    key = [name, settings.get("checksum"), side, prompt, limit]
+    vectors = in_blocks(encode_block, distinct, key, progress)
     noun = "query" if side == "query" else "text"
     notes = [f"The prompt {prompt!r} went before each {noun}."] if prompt else []
-    if limit and (n_cut := sum(_is_longer(model, prompt + text, limit) for text in texts)):
+    lengths = (len(model.tokenizer(prompt + text, verbose=False)["input_ids"]) for text in texts)
+    if limit and (n_cut := sum(length > limit for length in lengths)):
         notes.append(f"Cut {n_cut:,} of {counted(len(texts), noun)} at {limit:,} tokens.")
     return vectors[pd.Index(distinct).get_indexer(texts)], " ".join(notes)
-
-
-def _is_longer(model: Any, text: str, limit: int) -> bool:
-    # A token holds a byte at least, and a model adds a few of its own.
-    if len(text.encode()) + 8 < limit:
-        return False
-    return len(model.tokenizer(text, truncation=True, max_length=limit + 1)["input_ids"]) > limit
 
 
 def _load(name: str) -> Any:

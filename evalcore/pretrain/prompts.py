@@ -35,7 +35,7 @@ def run_version(settings: Mapping[str, Any]) -> int:
     model = settings["model"]
     if "prefix" in settings or re.match(_KNOWN_TO_HAVE_NONE, model):
         return 1
-    saved = {}
+    saved: dict[str, str] = {}
     with suppress(OSError, ValueError, LookupError):
         saved = json.loads(Path(model, "config_sentence_transformers.json").read_bytes())["prompts"] or {}
     return 1 if "checksum" in settings and not prompt_for("document", model, saved) else 2
