@@ -17,20 +17,20 @@ from evalcore.present.theme import IMAGE_FORMATS, chart_config
 _TITLE = "Which embedding to use"
 
 
-def is_report(path: Path) -> bool:
+def is_report(path: Path, title: str = _TITLE) -> bool:
     with path.open("rb") as file:
         head = file.read(1024)
-    return f"<title>{_TITLE}</title>".encode() in head and b"default-src 'none'" in head
+    return f"<title>{title}</title>".encode() in head and b"default-src 'none'" in head
 
 
-def report_html(subtitle: str, slide: Section, sections: Sequence[Section]) -> str:
+def report_html(subtitle: str, slide: Section, sections: Sequence[Section], title: str = _TITLE) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"csv_address": _csv_address, "file_name": file_name, "chart": _chart}
     template = environment.from_string((files(__package__) / "report.html.j2").read_text("utf-8"))
     return template.render(
-        title=_TITLE,
+        title=title,
         subtitle=subtitle,
         slide=slide,
         sections=sections,

@@ -85,9 +85,9 @@ class Leak:
 _UNCHECKED = Leak("unknown", "it has not been checked against a log.")
 
 
-def leak_states(study: Study, names: Collection[str]) -> dict[str, Leak]:
+def leak_states(study: Study, names: Collection[str], split: LogSplitRef | None = None) -> dict[str, Leak]:
     """Judge each candidate as its worst run, by declarations, origins and finished checks. It starts nothing."""
-    judge = _Judge.of(study)
+    judge = _Judge.of(study, split)
     return {name: judge.candidate(name) for name in names}
 
 
@@ -122,9 +122,11 @@ def clear_on_record(
     return all(judge.run(RunRef.of(run)).state == "clear" for run in runs)
 
 
-def leak_checks(study: Study, names: Collection[str]) -> list[Job[LeakCheck]]:
+def leak_checks(
+    study: Study, names: Collection[str], split: LogSplitRef | None = None
+) -> list[Job[LeakCheck]]:
     """Return the checks of the runs of which nothing else tells."""
-    judge, split, leak_job = _Judge.of(study), study.log_split(), leak_jobs(study)
+    judge, split, leak_job = _Judge.of(study, split), split or study.log_split(), leak_jobs(study)
     return [
         leak_job(checked, split, name)
         for name in names
