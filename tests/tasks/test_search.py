@@ -207,3 +207,10 @@ def test_too_few_queries_name_no_winner(given, words):
     assert found.verdict().pick is None
     assert words in found.sections()[0].paragraphs[1]
     assert found.to_json()["verdicts"][0]["winner"] is None
+
+
+def test_a_smaller_size_is_held_against_its_parent(study):
+    compare(study=study)
+    evalcore.derive(["good"], truncate=2, study=study)
+    (family,) = evalcore.compare(study=study).sizes().families
+    assert (family.parent, [size.within_margin for size in family.sizes]) == ("good", ["no"])
