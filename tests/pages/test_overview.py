@@ -52,7 +52,7 @@ def test_the_three_steps_hold_this_studys_own_figures(open_page, finished):
 
 def test_the_picture_of_the_runs_opens_from_its_link(open_page, finished):
     charts = open_page("overview", finished, tab="One item in every run").get("plotly_chart")
-    assert [chart.key for chart in charts] == ["field", "runs", "as-trained", "aligned", "choosing"]
+    assert [chart.key for chart in charts] == ["field", "why", "runs", "as-trained", "aligned", "choosing"]
 
 
 def test_single_runs_and_a_name_with_markup_still_get_a_plain_verdict(open_page, study):
