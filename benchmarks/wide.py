@@ -20,8 +20,6 @@ from benchmarks import synthetic
 from benchmarks.timing import print_table
 from evalcore.domain import Catalogue, Embeddings, Interactions, Protocol, split_labels, split_log
 from evalcore.features.health.checks import check_health
-from evalcore.features.stability.drift.tracks import Sketch, follow
-from evalcore.geometry.shared import SharedItems
 from evalcore.models import MODELS
 from evalcore.scores import DEFAULT_ALPHA, ITEM_SCORES
 from evalcore.tasks.method import Method
@@ -60,11 +58,6 @@ class Shop:
         for method in methods:
             TASKS[method.task].evaluate(method, self.runs[0], self.splits[method.task], alpha=DEFAULT_ALPHA)
 
-    def sketch(self) -> None:
-        shared = SharedItems.of(self.runs)
-        sketch = Sketch.of(shared)
-        follow(shared, sketch, [sketch.typical_place])
-
 
 ROWS: dict[str, tuple[int, Callable[[Shop], object]]] = {
     "svd": (1, lambda shop: np.linalg.svd(shop.runs[0].vectors, full_matrices=False)),
@@ -73,7 +66,6 @@ ROWS: dict[str, tuple[int, Callable[[Shop], object]]] = {
     "lr": (1, lambda shop: shop.judge(MODELS.named("lr"))),
     "inspect": (2, lambda shop: evalcore.inspect(*shop.runs).to_text()),
     "ship": (2, lambda shop: evalcore.ship(*shop.runs, swap="none")),
-    "sketch": (10, Shop.sketch),
     "stability": (10, lambda shop: evalcore.stability(shop.runs, swap="none").plot()),
 }
 

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalcore.domain.wording import without_flags
+from evalcore.domain.wording import quoted, without_flags
 from evalcore.features.compare.sections import PARTS, Focus, answer_section, lift_sections
+from evalcore.features.stability.choices import featured_candidate
+from evalcore.features.stability.workflow import MeasureRuns
 from evalcore.tasks.inputs import LOG
 from evalcore.tasks.search.task import JUDGEMENTS
 from evalcore.tasks.table import TASKS
@@ -18,8 +20,9 @@ from evalcore.ui.compare.scoring import caveat_panel, offer_other_task, scored
 from evalcore.ui.compare.shoppers import shopper_tab
 from evalcore.ui.compare.why import why_panel
 from evalcore.ui.health.leaks import leak_panel
+from evalcore.ui.jobs import kept_result
 from evalcore.ui.navigation import link_to, study_with_candidates
-from evalcore.ui.report import measured_runs, report_button, three_steps
+from evalcore.ui.report import report_button
 from evalcore.ui.sections import kept_sections, show_section
 from evalcore.ui.stability.pair import has_only_pairs, show_pair
 from evalcore.ui.text import answer, plain
@@ -66,22 +69,20 @@ with chart:
         show_section(replace(section, answer=""), "lifts")
 why_panel(study, comparison, view)
 
-details, steps = st.container(), st.container()
-with steps:
-    story = measured_runs(study)
-    three_steps(study, story, comparison, view)
-offer_other_task(study)
 
-with details:
-    case = [SHOPPER] if Extra.SHOPPERS in task.extras else [QUERY] if JUDGEMENTS in task.inputs else []
-    label, tab = url.tabs([*case, *PARTS, *([RUNS] if story else [])])
+featured = featured_candidate(study)
+case = [SHOPPER] if Extra.SHOPPERS in task.extras else [QUERY] if JUDGEMENTS in task.inputs else []
+label, tab = url.tabs([*case, *PARTS, *([RUNS] if featured else [])])
 with tab:
     if label == SHOPPER:
         shopper_tab(study, comparison, verdict)
     elif label == QUERY:
         query_tab(comparison, verdict)
-    elif story and label == RUNS:
-        show_section(story.section(), "runs")
+    elif featured and label == RUNS:
+        if found := kept_result(study, MeasureRuns(featured), "stability"):
+            show_section(found.overview(), "runs")
+        link_to("stability", plain(f"Follow other items of {quoted(featured)}"), candidate=featured)
     else:
         for section in kept_sections((*key, label), lambda: PARTS[label](comparison, focus)):
             show_section(section)
+offer_other_task(study)

@@ -41,7 +41,6 @@ with candidate_column:
     name = runs.choose_candidate(study)
 found = kept_result(study, MeasureRuns(name), "stability")
 if found is None:
-    runs.show_sketch(study, name, item_column)
     st.stop()
 overview = found.overview()
 with headline:

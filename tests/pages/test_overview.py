@@ -43,23 +43,15 @@ def test_the_url_picks_the_task_metric_and_model(open_page, finished):
     assert "confirm" not in {button.key for button in page.button}
 
 
-def test_the_three_steps_hold_this_studys_own_figures(open_page, finished):
-    text = text_of(open_page("overview", finished, task="Classify", visitor=True))
-    assert "lands in 3 places" in text
-    assert "of the scatter goes" in text
-    assert "cannot tell whether the estimate follows retraining. Both pick “good”." in text
-
-
 def test_the_picture_of_the_runs_opens_from_its_link(open_page, finished):
     charts = open_page("overview", finished, tab="One item in every run").get("plotly_chart")
-    assert [chart.key for chart in charts] == ["field", "why", "runs", "as-trained", "aligned", "choosing"]
+    assert [chart.key for chart in charts] == ["field", "why", "runs"]
 
 
 def test_single_runs_and_a_name_with_markup_still_get_a_plain_verdict(open_page, study):
     compare({"![x](y) **bold**": SHOP.vectors()}, log=SHOP.log, study=study)
     page = open_page("overview", study)
     assert r"!\[x\](y) \*\*bold\*\*” is the only candidate" in page.subheader[0].value
-    assert "Every candidate here has one run" in text_of(page)
 
 
 def test_an_empty_study_offers_the_next_step(open_page, study):

@@ -6,7 +6,6 @@ from data.build_demo import opening_jobs
 from evalcore.domain import Candidate, Embeddings
 from evalcore.features.stability.workflow import CheckVersion
 from evalcore.jobs import Study
-from evalcore.study.workflow import Work
 from evalcore.ui.stability import item_picker
 from tests.features.stability.runs import with_moved_items
 from tests.planted import make_shop
@@ -52,19 +51,6 @@ def test_the_url_restores_the_candidate_and_the_items_and_drops_unknown_ones(ope
     page.session_state["open-How this is measured"] = True
     assert "of the variance between items in 8 dimensions" in words(page.run())
     assert set(page.dataframe[0].value["label"]) == {"group 4"}
-
-
-def test_a_sketch_of_the_picture_is_drawn_while_the_runs_are_measured(open_page, tmp_path, monkeypatch):
-    study = Study(tmp_path, durable=False)
-    study.update(
-        candidates=[Candidate("wide", [SHOP.vectors(0.1, 200, seed, rotated=True) for seed in range(3)])]
-    )
-    monkeypatch.setattr(Work, "start", lambda work: work)
-    monkeypatch.setattr(Work, "active", True)
-    page = open_page("stability", study, item="i0003")
-    assert "i0003" in page.get("plotly_chart")[0].proto.spec
-    assert "A first sketch" in words(page)
-    assert not page.metric
 
 
 def test_a_random_item_replaces_the_choice(open_page, ready):
@@ -161,9 +147,8 @@ def test_explore_marks_an_items_lost_and_gained_neighbours_and_offers_umap(open_
     assert "PCA keeps" in words(page.run())
 
 
-def test_explore_maps_a_lone_run_and_names_its_clusters(open_page, study):
+def test_explore_maps_a_lone_run(open_page, study):
     study.update(catalogue=SHOP.catalogue, candidates=[Candidate("alone", [SHOP.vectors(0.1)])])
     page = open_page("explore", study, item="i0007")
-    chart = json.loads(page.get("plotly_chart")[0].proto.spec)
-    assert len({note["text"] for note in chart["layout"]["annotations"]} & set(SHOP.items["label"])) >= 4
+    assert len(page.get("plotly_chart")) == 1
     assert set(page.dataframe[0].value["label"]) == {SHOP.items["label"][7]}

@@ -12,7 +12,8 @@ from evalcore.domain.wording import counted, first_sentence, quoted, without_fla
 from evalcore.features.compare.comparison import Comparison
 from evalcore.features.compare.sections import Focus, comparison_sections
 from evalcore.features.health.checkup import health_checks, health_section, serious_findings
-from evalcore.features.report.story import TITLE, RunStory
+from evalcore.features.stability.choices import featured_candidate
+from evalcore.features.stability.workflow import MeasureRuns
 from evalcore.jobs import Study
 from evalcore.present.report import report_html
 from evalcore.present.section import Section, Table
@@ -52,9 +53,12 @@ def report_of(comparison: Comparison, focus: Focus | None = None) -> str:
 
 
 def _runs_section(study: Study) -> Section:
-    story = RunStory.of(study) if study.read_only else RunStory.computed(study)
-    unknown = "No runs of one candidate were compared, so how far they differ is unknown."
-    return story.section() if story else Section(TITLE, paragraphs=[unknown])
+    if name := featured_candidate(study):
+        if not study.read_only:
+            study.run(MeasureRuns(name).jobs(study))
+        if found := MeasureRuns(name).result(study):
+            return replace(found.overview(), title=f"One item in every run of {quoted(name)}")
+    return Section("Runs", "No runs of one candidate were compared, so how far they differ is unknown.")
 
 
 def _repeat_section(comparison: Comparison) -> Section:

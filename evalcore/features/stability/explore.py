@@ -13,7 +13,7 @@ from evalcore.domain import InputError
 from evalcore.domain.ids import as_ids
 from evalcore.domain.wording import counted, percent, quoted
 from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.maps import ItemMap, PlaceName, align_maps, pca_map, place_names
+from evalcore.features.stability.drift.maps import ItemMap, align_maps, pca_map
 from evalcore.features.stability.drift.relation import Relation, relation_of
 from evalcore.features.stability.figures.maps import Panel, maps_figure
 from evalcore.features.stability.items import Items, item_table
@@ -138,8 +138,6 @@ class Exploration(Result):
             yield f"PCA keeps {' and '.join(kept)} of the variance."
         if len(self.maps) == 2:
             yield "The right map is turned to match the left. All figures are measured before projecting."
-        if any(self.place_names):
-            yield "A name stands where most of the nearest dots have that label, or that word in their title."
         if n_drawn < n_items:
             yield f"The maps draw a random {n_drawn:,} of {n_items:,} items (seed {SAMPLE_SEED})."
         if alone := sum(len(run) - n_items for run in self.shared.runs):
@@ -194,10 +192,6 @@ class Exploration(Result):
             order = f"Of all {len(self.shared):,} items, those that moved most come first"
         return f"{order}. Movement is measured once aligned: 0 is none, and 1 as far as an unrelated vector."
 
-    @cached_property
-    def place_names(self) -> list[list[PlaceName]]:
-        return [place_names(drawn.points, self._drawn_items) for drawn in self.maps]
-
     def to_frame(self) -> pd.DataFrame:
         """Return the common items, most different first: by shared neighbours, unless sampled, then by movement."""
         return self.table
@@ -230,19 +224,15 @@ class Exploration(Result):
         near = [self.shared.item_ids[each] for each in self._nearest(item)] if item else [()] * n_maps
         colours = [None if each is None else each.reindex(item_ids) for each in values]
         points = [drawn.points for drawn in self.maps]
-        panels = list(map(Panel, self.names, points, colours, map(self._rows, near), self.place_names))
+        panels = list(map(Panel, self.names, points, colours, map(self._rows, near)))
         focus = next(iter(self._rows([item] if item else [])), None)
         return maps_figure(panels, self._hover, colour or "", selected=self._rows(selected), focus=focus)
 
     @cached_property
-    def _drawn_items(self) -> pd.DataFrame:
-        return self.items.table.loc[self.maps[0].item_ids]
-
-    @cached_property
     def _hover(self) -> np.ndarray:
-        texts = self.items.names[self._drawn_items.index].map(escape)
+        texts = self.items.names[drawn := self.maps[0].item_ids].map(escape)
         if "label" in self.table:
-            texts += "<br>" + self._drawn_items["label"].fillna("").map(escape)
+            texts += "<br>" + self.items.table["label"][drawn].fillna("").map(escape)
         return texts.to_numpy(object)
 
     def _nearest(self, item: str) -> list[np.ndarray]:

@@ -15,7 +15,6 @@ from evalcore.features.stability import wording
 from evalcore.features.stability.drift import tracks
 from evalcore.features.stability.drift.summary import RunEstimate, Stability
 from evalcore.features.stability.drift.swap import Swap
-from evalcore.features.stability.drift.tracks import Sketch
 from evalcore.features.stability.figures import charts
 from evalcore.features.stability.figures.runs import ITEM_COLOURS, runs_figure
 from evalcore.features.stability.items import Items, item_table
@@ -42,23 +41,6 @@ _MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
 }
 _COLUMNS = ["measure", "value", "low", "high", "baseline"]
 _LISTED_IN_JSON, _LISTED_IN_TABLES = 10, 50
-
-
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """The ten-run picture is drawn from the full alignment, or from a sketch of it."""
-
-    alignment: Stability | Sketch
-    shared: SharedItems
-    items: Items
-
-    def plot(self, items: str | Sequence[str] = ()) -> go.Figure:
-        chosen = [items] if isinstance(items, str) else list(items)
-        if len(chosen) > MOST_ITEMS:
-            raise InputError(f"The picture has room for {MOST_ITEMS} items, not {len(chosen)}. Choose fewer.")
-        places = self.items.places(chosen) if chosen else [self.alignment.typical_place]
-        followed = tracks.follow(self.shared, self.alignment, places)
-        return runs_figure(followed, tracks.backdrop(self.shared, self.alignment), self.items.names)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -194,7 +176,11 @@ class RunStability(Result):
 
     def plot(self, items: str | Sequence[str] = ()) -> go.Figure:
         """Draw the ten-run picture for up to five items, or else for the item of median instability."""
-        return Picture(self.summary, self.shared, self.items).plot(items)
+        chosen = [items] if isinstance(items, str) else list(items)
+        if len(chosen) > MOST_ITEMS:
+            raise InputError(f"The picture has room for {MOST_ITEMS} items, not {len(chosen)}. Choose fewer.")
+        followed = tracks.follow(self.shared, self.summary, self.items.places(chosen or [self.typical_item]))
+        return runs_figure(followed, tracks.backdrop(self.shared, self.summary), self.items.names)
 
     def widget(self) -> "Widget":
         """Return a Jupyter widget that finds an item and draws its picture. It needs the extra `notebook`."""

@@ -8,20 +8,12 @@ import numpy as np
 from evalcore.domain.wording import listed, percent
 from evalcore.features.stability.drift.summary import Stability, pairs_of
 from evalcore.features.stability.drift.swap import Swap
-from evalcore.features.stability.drift.tracks import SKETCH_AXES, SKETCH_ITEMS
 from evalcore.geometry.neighbours import NEIGHBOURS
 from evalcore.geometry.shared import SAMPLE_SEED, SharedItems
 from evalcore.models import MODELS
 
 _ITEMS_PER_DIMENSION = 10
 _CROWDED_DIM = 3
-_OUT_OF_PLANE = (
-    "As trained, runs that are turned out of this plane fall near its centre, however far apart they are."
-)
-SKETCH_NOTE = (
-    f"A first sketch: the runs are aligned on their {SKETCH_AXES} strongest directions at most, over up to "
-    f"{SKETCH_ITEMS:,} items (seed {SAMPLE_SEED}). The full alignment and its figures follow. {_OUT_OF_PLANE}"
-)
 MEANINGS = (
     "Rotation share is the share of the scatter that goes when each run is turned to match the others.",
     f"Neighbour overlap is the share of an item's {NEIGHBOURS} nearest neighbours that two runs have in common.",
@@ -161,7 +153,8 @@ def picture_note(found: Stability) -> str:
         return f"The vectors have {found.dim} dimension{'s' * (found.dim > 1)}, so the picture hides nothing."
     return (
         f"One projection, shared by all runs, keeps {percent(found.variance_kept)} of the variance between items "
-        f"in {found.dim:,} dimensions. Every figure is measured before projecting. {_OUT_OF_PLANE}"
+        f"in {found.dim:,} dimensions. Every figure is measured before projecting. As trained, runs that are "
+        "turned out of this plane fall near its centre, however far apart they are."
     )
 
 

@@ -12,11 +12,10 @@ from evalcore.features.stability.choices import first_swap_models, reads_log, sw
 from evalcore.features.stability.drift.change import Change
 from evalcore.features.stability.drift.maps import ItemMap
 from evalcore.features.stability.drift.swap import Swap
-from evalcore.features.stability.drift.tracks import Sketch
 from evalcore.features.stability.explore import Exploration
 from evalcore.features.stability.items import Items
 from evalcore.features.stability.pairs import Unmatched
-from evalcore.features.stability.runs import Picture, RunStability
+from evalcore.features.stability.runs import RunStability
 from evalcore.features.stability.ship.checks import Thresholds
 from evalcore.features.stability.ship.result import ShipCheck
 from evalcore.geometry.shared import FEWEST_ITEMS, SharedItems
@@ -66,11 +65,6 @@ class MeasureRuns(Workflow[RunStability]):
             return None
         shared = SharedItems.at(study.load_candidate(self.name).runs, summary.item_ids)
         return RunStability(summary, shared, Items.of(study, summary.item_ids), self._swaps.result(study))
-
-    def preview(self, study: Study) -> Picture:
-        """Return a sketch of the picture, which needs no job."""
-        shared = SharedItems.of(study.load_candidate(self.name).runs)
-        return Picture(Sketch.of(shared), shared, Items.of(study, shared.item_ids))
 
     def run(self, study: Study, progress: Progress = silent) -> RunStability:
         remarks = _finish(study, self.jobs(study), len(self.models), progress, strict=self.strict)

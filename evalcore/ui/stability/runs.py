@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Study
 from evalcore.domain import Embeddings
@@ -13,14 +12,13 @@ from evalcore.domain.embeddings import SECOND_TABLES
 from evalcore.domain.file_names import file_name
 from evalcore.features.stability.choices import featured_candidate, reads_log, swap_models, working_candidate
 from evalcore.features.stability.drift.swap import Swap
-from evalcore.features.stability.runs import MATRICES, MOST_ITEMS, RunStability, swap_section
-from evalcore.features.stability.wording import SKETCH_NOTE
-from evalcore.features.stability.workflow import MeasureRuns, SwapTests
+from evalcore.features.stability.runs import MATRICES, RunStability, swap_section
+from evalcore.features.stability.workflow import SwapTests
 from evalcore.features.train.workflow import Train
 from evalcore.readers.export import embeddings_parquet
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import say_cutoff
-from evalcore.ui.display import cached, download_button, show_chart
+from evalcore.ui.display import download_button
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import next_step
 from evalcore.ui.sections import kept_sections, show_section
@@ -37,18 +35,6 @@ def choose_candidate(study: Study) -> str:
     st.session_state["featured"] = featured
     hint = "Candidates with one run are not listed: stability needs at least two."
     return url.select("Candidate", "candidate", names, featured, help=hint)
-
-
-def show_sketch(study: Study, name: str, picker: DeltaGenerator) -> None:
-    """Draw the picture while the runs are still being measured. Its items are chosen in ``picker``."""
-    measuring = MeasureRuns(name)
-    if not measuring.on(study).active:
-        return
-    picture = cached(("sketch", name), lambda: measuring.preview(study))
-    with picker:
-        items = pick_items(picture.items, "item", "Items", MOST_ITEMS)
-    show_chart(cached(("sketch figure", name, *items), lambda: picture.plot(items)), "runs", "paired")
-    st.caption(SKETCH_NOTE)
 
 
 def offer_ten_runs(study: Study) -> None:

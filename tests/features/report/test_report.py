@@ -43,7 +43,7 @@ def test_it_holds_the_verdicts_the_runs_the_agreement_and_the_caveats(comparison
         *comparison.caveats(),
     ):
         assert str(sentence) in text
-    assert "lands in 3 places" in text
+    assert "3 runs put an item in 3 places" in text
     assert body.count("Plotly.newPlot") == 1 + sum(bool(each.figure) for each in comparison.sections())
 
 

@@ -6,9 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evalcore
-from data.build_demo import opening_jobs
 from evalcore.domain import Candidate, Embeddings
-from evalcore.features.report.story import RunStory
 from evalcore.models import MODELS
 from evalcore.readers.export import embeddings_parquet
 from evalcore.tasks.method import Method
@@ -88,17 +86,6 @@ def test_explore_puts_a_moved_item_first_and_marks_its_lost_and_gained_neighbour
     assert both.to_frame().index[0] == "i0000"
     labels = both.neighbours("i0000").groupby("status")["label"].agg(set).to_dict()
     assert labels == {"lost": {"group 0"}, "gained": {"group 1"}}
-
-
-def test_the_story_draws_the_flat_candidate_and_tests_the_full_one(study):
-    full = [SHOP.vectors(seed=seed, rotated=True) for seed in range(3)]
-    study.update(catalogue=SHOP.catalogue, candidates=[Candidate("full", full), Candidate("flat", RUNS)])
-    assert RunStory.of(study) is None
-    assert study.run(opening_jobs(study)) == []
-    story = RunStory.of(study)
-    assert (story.pictured, story.measured) == ("flat", "full")
-    assert "10 places" in story.runs_differ
-    assert "falls from accuracy 1.000" in story.what_matters
 
 
 def test_verbs_reuse_a_studys_candidates_and_replace_none(study, tmp_path):

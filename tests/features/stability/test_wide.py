@@ -12,7 +12,6 @@ from evalcore.features.stability.drift import tracks
 from evalcore.features.stability.drift.change import measure_change
 from evalcore.features.stability.drift.maps import pca_map
 from evalcore.features.stability.drift.summary import measure_stability
-from evalcore.features.stability.drift.tracks import Sketch
 from evalcore.geometry import neighbours, shared
 from evalcore.geometry.alignment import align_to, consensus
 from evalcore.geometry.rotation import best_rotation, few_rows_rotation
@@ -81,7 +80,6 @@ def test_degenerate_runs_are_called_identical(vectors):
     found = measure_stability(runs)
     assert found.identical
     assert np.isnan(found.cka.value)
-    assert np.isfinite(Sketch.of(SharedItems.of(runs)).planes).all()
 
 
 @pytest.mark.parametrize(("old_dim", "new_dim"), [(DIM, DIM), (DIM, 160), (160, DIM), (16, DIM)])
@@ -139,16 +137,6 @@ def test_neighbours_stay_exact_among_equal_vectors_and_in_a_narrow_cone(tile, pl
     one = SharedItems.of([Embeddings(ids(400), vectors)])
     for queries in (np.arange(400), np.arange(399, 0, -7)):
         assert_array_equal(neighbours.nearest(one, 0, queries), plainly(neighbours.nearest, one, 0, queries))
-
-
-def test_the_sketch_draws_nearly_the_final_picture():
-    runs = SharedItems.of(text_like(400, 4))
-    sketch, final = (
-        tracks.positions(runs, each, np.arange(400))
-        for each in (Sketch.of(runs), measure_stability(runs.runs))
-    )
-    assert (sketch.aligned - final.aligned).std() < 0.15 * final.aligned.std()
-    assert sketch.aligned.std(axis=0).mean() == pytest.approx(final.aligned.std(axis=0).mean(), rel=0.1)
 
 
 def test_few_items_need_no_matrix_of_dimensions_by_dimensions():

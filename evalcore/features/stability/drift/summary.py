@@ -93,9 +93,6 @@ class Stability:
             return vectors @ (self.rotations @ self.basis)
         return self.points[:, places].astype(np.float64)
 
-    def instability_at(self, places: NDArray[np.int64]) -> NDArray[np.floating]:
-        return self.instability[places]
-
     @cached_property
     def outlying_runs(self) -> list[int]:
         """These runs (from 0) lie half as far again from the others as those do from each other, once aligned."""

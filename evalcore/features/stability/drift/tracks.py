@@ -2,56 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.features.stability.drift.summary import Stability
-from evalcore.geometry.alignment import instability_of
-from evalcore.geometry.moments import Matrix, principal_plane, with_fixed_signs
+from evalcore.geometry.moments import Matrix
 from evalcore.geometry.neighbours import nearest
-from evalcore.geometry.rotation import best_rotation
-from evalcore.geometry.shared import SAMPLE_SEED, SharedItems, sample_places
-from evalcore.geometry.wide import principal_axes
+from evalcore.geometry.shared import SAMPLE_SEED, SharedItems
 
-SKETCH_AXES, SKETCH_ITEMS = 48, 2_000
 _COMPANIONS = 4
 _BACKDROP_POINTS = 1_200
-
-
-@dataclass(frozen=True, eq=False)
-class Sketch:
-    """A quick alignment, shown while the full one is made, turns each run to match the first on its strongest axes.
-
-    ``planes`` (runs × d × 2) turn and project at once. The ``typical_place`` has the sample's median instability.
-    """
-
-    basis: Matrix
-    planes: Matrix
-    typical_place: int
-
-    @classmethod
-    def of(cls, shared: SharedItems) -> Self:
-        places = sample_places(shared.item_ids, SKETCH_ITEMS)
-        first = shared.table(0, places)
-        axes = principal_axes(first, SKETCH_AXES)[1]
-        target, turns, aligned = first @ axes, [], []
-        for run in range(len(shared.runs)):
-            table = shared.table(run, places)
-            turns.append(best_rotation(table.T @ target))
-            aligned.append(table @ turns[-1])
-        plane, _ = principal_plane(np.atleast_2d(np.cov(np.mean(aligned, axis=0).T)))
-        basis = with_fixed_signs(axes @ plane)
-        typical = np.argsort(instability_of(aligned))[len(places) // 2]
-        return cls(basis, np.array(turns) @ (axes.T @ basis), int(places[typical]))
-
-    def aligned_points(self, vectors: Matrix, places: NDArray[np.int64]) -> Matrix:
-        return vectors @ self.planes
-
-    def instability_at(self, places: NDArray[np.int64]) -> NDArray[np.floating]:
-        """A sketch does not know it, since it is measured in all dimensions."""
-        return np.full(len(places), np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +26,7 @@ class Positions:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """An item's variances are in the original space (NaN if unknown). Its companions are its steadiest neighbours."""
+    """An item's variances are in the original space. Its companions are its steadiest neighbours."""
 
     item: Positions
     companions: Positions
@@ -73,24 +34,24 @@ class Track:
     aligned_variance: float
 
 
-def positions(shared: SharedItems, found: Stability | Sketch, places: NDArray[np.int64]) -> Positions:
+def positions(shared: SharedItems, found: Stability, places: NDArray[np.int64]) -> Positions:
     vectors = vectors_in_runs(shared, places)
     return Positions(places, vectors @ found.basis, found.aligned_points(vectors, places))
 
 
-def backdrop(shared: SharedItems, found: Stability | Sketch) -> Positions:
+def backdrop(shared: SharedItems, found: Stability) -> Positions:
     """Return a seeded sample of the catalogue, to show each run's whole cloud."""
     size = min(len(shared), max(20, _BACKDROP_POINTS // len(shared.runs)))
     places = np.random.default_rng(SAMPLE_SEED).choice(len(shared), size, replace=False)
     return positions(shared, found, places)
 
 
-def follow(shared: SharedItems, found: Stability | Sketch, places: Sequence[int]) -> list[Track]:
+def follow(shared: SharedItems, found: Stability, places: Sequence[int]) -> list[Track]:
     asked = np.array(places)
     lists = np.array([nearest(shared, run, asked) for run in range(len(shared.runs))])
     vectors = vectors_in_runs(shared, asked)
     raw = vectors.var(axis=0, ddof=1).sum(axis=1)
-    aligned = np.square(found.instability_at(asked) * np.linalg.norm(vectors, axis=2)).mean(axis=0)
+    aligned = np.square(found.instability[asked] * np.linalg.norm(vectors, axis=2)).mean(axis=0)
     return [
         Track(
             positions(shared, found, asked[[number]]),

@@ -10,7 +10,6 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 from plotly.colors import get_colorscale
 
-from evalcore.features.stability.drift.maps import PlaceName
 from evalcore.present.theme import BLUE, FAINT, GREY, PALETTE, RED, SEQUENTIAL, escape, themed
 
 Trace = dict[str, Any]
@@ -24,7 +23,6 @@ class Panel:
     points: NDArray[np.float32]
     values: pd.Series | None
     neighbours: NDArray[np.int64]
-    place_names: Sequence[PlaceName] = ()
 
 
 def maps_figure(
@@ -61,11 +59,10 @@ def maps_figure(
     bare = {"visible": False}
     domains = [(0, 0.49), (0.51, 1)] if len(panels) == 2 else [(0, 1)]
     titles = [_title(panel.title, sum(domain) / 2) for panel, domain in zip(panels, domains, strict=True)]
-    names = [_name(spot, number) for number, panel in enumerate(panels) for spot in panel.place_names]
     layout: Trace = {
         "xaxis": bare | {"domain": domains[0]},
         "yaxis": bare | {"scaleanchor": "x"},
-        "annotations": titles + names,
+        "annotations": titles,
         "shapes": [_frame(*domain) for domain in domains],
         "coloraxis": _colour_axis(panels, colour, logarithmic),
         "legend": {"orientation": "h", "y": -0.02, "yanchor": "top", "itemsizing": "constant"},
@@ -140,14 +137,6 @@ def _xy(points: NDArray[np.float32]) -> Trace:
 def _title(text: str, x: float) -> Trace:
     place = {"x": x, "y": 1, "xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom"}
     return place | {"text": f"<b>{escape(text)}</b>", "showarrow": False, "font": {"size": 16}}
-
-
-def _name(spot: PlaceName, panel: int) -> Trace:
-    """A name is dark on a light patch, so that it reads over any dots on either page."""
-    axis = "2" if panel else ""
-    place = {"x": spot.x, "y": spot.y, "xref": f"x{axis}", "yref": f"y{axis}", "yshift": 11}
-    look = {"bgcolor": "rgba(255,255,255,0.8)", "font": {"size": 12, "color": "#262730"}, "borderpad": 0}
-    return place | look | {"text": escape(spot.name), "showarrow": False}
 
 
 def _frame(left: float, right: float) -> Trace:

@@ -16,8 +16,6 @@ ITEM_COLOURS = (RED, BLUE, GREEN, PINK, ORANGE)
 _STEPS = 12
 _STEP_MILLISECONDS = 130
 _PILED = 0.05
-_LENS = 0.42
-_FINEST = 1e-3
 _CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 49))
 
 Points = NDArray[np.complex128]
@@ -33,8 +31,6 @@ def runs_figure(tracks: Sequence[Track], cloud: Positions, names: pd.Series) -> 
     right = {"xaxis": "x2", "yaxis": "y2", "showlegend": False}
     data = [style | shape for style, shape in zip(styles, scenes[0], strict=True)]
     data += [style | shape | right for style, shape in zip(styles, scenes[-1], strict=True)]
-    if len(tracks) == 1 and _is_piled(_at(tracks[0].item, 1), reach):
-        data += [trace | right for trace in _lens(tracks[0], styles, reach)]
     layout = {
         **_axes("", (0, 0.48), "right", reach),
         **_axes("2", (0.52, 1), "left", reach),
@@ -106,8 +102,7 @@ def _scene(tracks: Sequence[Track], cloud: Positions, done: float, reach: float)
     if done in (0, 1):
         variance = np.mean([track.aligned_variance if done else track.raw_variance for track in tracks])
         what = "variance" if len(tracks) == 1 else "mean variance"
-        figure = "a first sketch" if np.isnan(variance) else f"{what} across runs: {variance:.3g}"
-        title = f"<b>{'After alignment' if done else 'As trained'}</b><br>{figure}"
+        title = f"<b>{'After alignment' if done else 'As trained'}</b><br>{what} across runs: {variance:.3g}"
     return [*under, *over, _xy(np.array([1.04j * reach])) | {"text": [title]}]
 
 
@@ -137,46 +132,10 @@ def _xy(points: Points) -> Trace:
     return {"x": points.real.ravel().astype(np.float32), "y": points.imag.ravel().astype(np.float32)}
 
 
-def _is_piled(dots: Points, reach: float) -> bool:
-    return bool(dots.std() < _PILED * reach)
-
-
 def _run_numbers(dots: Points, reach: float) -> list[str]:
     """The numbers are blank where the dots lie on one another, since they could not be read."""
-    piled = _is_piled(dots, reach)
+    piled = dots.std() < _PILED * reach
     return ["" if piled else str(run + 1) for run in range(len(dots))]
-
-
-def _lens(track: Track, styles: Sequence[Trace], reach: float) -> list[Trace]:
-    """Draw a magnifying glass across from the pile of aligned dots. What is left in it is the real change."""
-    _, ellipse_style, line_style, companion_style, dot_style, title_style = styles
-    dots, companions = _at(track.item, 1), _at(track.companions, 1)
-    pile, radius = dots.mean(), _LENS * reach
-    outward = pile / abs(pile) if abs(pile) > 1e-6 * reach else 1
-    centre = -outward * (reach - radius) * 0.9
-    zoom = 0.85 * radius / max(abs(_ellipse(dots) - pile).max(), abs(dots - pile).max(), _FINEST * reach)
-    inside = abs(companions - pile) * zoom < 0.95 * radius
-    # The rim's two points that the lines from the pile touch.
-    touch = outward * radius * np.exp(np.array([1j, -1j]) * np.arccos(min(1, radius / abs(pile - centre))))
-    above = 1j if centre.imag < 0 else -1j
-    label = {
-        "text": [f"<b>all {len(dots)} runs</b><br>magnified {zoom:,.0f}×"],
-        "textfont": {"color": ITEM_COLOURS[0], "size": 14},
-        "textposition": "top center" if above == 1j else "bottom center",
-    }
-    rim = {"line": {"color": GREY, "width": 1.5}, "fill": "toself", "fillcolor": "rgba(138,143,152,0.08)"}
-    return [
-        line_style | _xy(np.array([centre + touch[0], pile, centre + touch[1]])) | {"line": {"color": FAINT}},
-        line_style | _xy(centre + radius * _CIRCLE) | rim,
-        ellipse_style | _xy(centre + zoom * (_ellipse(dots) - pile)),
-        companion_style
-        | _xy(centre + zoom * (companions[inside] - pile))
-        | {"hovertext": np.array(companion_style["hovertext"])[inside].tolist()},
-        dot_style
-        | _xy(centre + zoom * (dots - pile))
-        | {"text": _run_numbers(dots * zoom, reach), "marker": dot_style["marker"] | {"size": 18}},
-        title_style | _xy(np.array([centre + above * radius * 1.03])) | label,
-    ]
 
 
 def _axes(panel: str, domain: tuple[float, float], toward: str, reach: float) -> Trace:
