@@ -33,7 +33,7 @@ _STEPS = 1_000
 class _Remembering(Loss):
     """A pair's limit depends only on the number of rivals, so the subsets share it."""
 
-    at_worst = cache(Loss.at_worst)  # type: ignore[assignment]
+    at_worst = cache(Loss.at_worst)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,8 @@ class Trial:
         losses = self.losses(stray)
         for leader, *rivals in combinations(losses, size):
             lost = self.lost(leader, [leader, *rivals])
-            yield not lost or lost <= bound(leader, {name: losses[leader][name] for name in rivals}).at_worst
+            limits = {name: losses[leader][name] for name in rivals}
+            yield not lost or lost <= (bound(leader, limits).at_worst or 0)
 
     def picks(self, stray: float, size: int, item_bytes: Mapping[str, int] | None = None) -> pd.DataFrame:
         """A row for each subset: the pick's bound, what it ``lost``, and its ``lead`` by the judge."""

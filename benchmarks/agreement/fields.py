@@ -51,5 +51,6 @@ def _grades_of(fits: pd.DataFrame) -> Grades:
 
 
 def _measured(value: float, resampled: ArrayLike) -> Measurement:
-    spread = np.asarray(resampled) - np.mean(resampled)
+    values = np.asarray(resampled, float)
+    spread = values - values.mean()
     return Measurement(value, spread / np.sqrt(len(spread) - 1), _CASES)

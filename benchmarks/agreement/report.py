@@ -143,7 +143,7 @@ def print_plain_rule() -> None:
         picks = pd.concat(
             {name: trial.picks(stray, size) for name, trial in score_trials(score, "ndcg").items()}
         )
-        rows.append([size])
+        rows.append([str(size)])
         for limit in picks["at_worst"], (PLAIN_RULE - picks["lead"]).clip(lower=0):
             rows[-1] += [
                 f"{(picks['lost'] <= limit).groupby(level=0).mean().min():.1%}",

@@ -97,8 +97,8 @@ class TwoTowersRef(Ref[Embeddings]):
     def _make(self, source: ValueSource) -> Embeddings:
         run = self.items.load(source)
         if self.cosine:
-            lengths = lengths_of(run.vectors).astype(np.float32)
-            run = Embeddings(run.item_ids, run.vectors / np.where(lengths > 0, lengths, 1)[:, None])
+            lengths = lengths_of(run.vectors)[:, None]
+            run = Embeddings(run.item_ids, run.vectors / np.where(lengths > 0, lengths, 1).astype(np.float32))
         return run.with_tables(users=self.users.load(source))
 
 
