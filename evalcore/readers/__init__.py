@@ -16,27 +16,9 @@ from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.formats.shards import by_shard_names
 from evalcore.readers.id_lists import split_off_id_lists
 from evalcore.readers.limits import release_freed_memory
-from evalcore.readers.options import DEFAULTS, Kind, Question, ReadOptions
+from evalcore.readers.options import DEFAULTS, Kind, ReadOptions
 from evalcore.readers.reading import Reading, is_ids_and_vectors, read
 from evalcore.readers.source import Source, errors_named, natural_order, printable
-
-__all__ = [
-    "Question",
-    "ReadOptions",
-    "Reading",
-    "Source",
-    "each_source",
-    "iter_candidates",
-    "read",
-    "read_candidates",
-    "read_catalogue",
-    "read_embeddings",
-    "read_judgements",
-    "read_log",
-    "read_queries",
-    "read_runs",
-    "read_table",
-]
 
 
 def read_embeddings(source: Any, options: ReadOptions = DEFAULTS) -> Embeddings:

@@ -9,19 +9,12 @@ from evalcore.domain import Catalogue
 from evalcore.domain.catalogue import NUMBER_COLUMNS, OTHER_TEXT, SPLIT, TEXT_COLUMNS
 from evalcore.domain.ids import as_ids
 from evalcore.readers import limits, names
-from evalcore.readers.cells import as_text, flaw, mask, matches, optional_numbers, parse_ids, repeated
+from evalcore.readers.cells import as_text, flaw, optional_numbers, parse_ids, repeated
+from evalcore.readers.columns import mask, matches
 from evalcore.readers.labels import parse_labels
-from evalcore.readers.options import ReadOptions, quoted
-from evalcore.readers.roles import (
-    Roles,
-    distinct_share,
-    has_fractions,
-    is_empty,
-    is_numeric,
-    is_vector,
-    part_names,
-)
-from evalcore.readers.table import INDEX, RawTable, Remarks
+from evalcore.readers.options import ReadOptions, Remarks, quoted
+from evalcore.readers.roles import Roles, part_names
+from evalcore.readers.table import INDEX, RawTable
 from evalcore.readers.times import looks_like_times
 
 _LINK_OR_PRICE = r"^(?:https?://|www\.)|^\D{0,4}\d[\d,. ]*[.,]\d\d\D{0,4}$|^[$€£¥] ?\d+$"
@@ -37,7 +30,7 @@ def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> 
     label = roles.found.get("label") or next(
         (name for name in roles.free if names.is_known(name, "label")), None
     )
-    if label and has_fractions(table, label):
+    if label and table.has_fractions(label):
         fate = "Each value counts as a class" if "label" in roles.found else "It is not used"
         remarks.note(
             f"{quoted(label)} holds fractions, but labels are classes, not amounts. {fate}; group them first."
@@ -62,7 +55,7 @@ def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> 
         remarks.note(f"Left out {continued.sum():,} row(s) that only continue an item above them.")
     bad = no_id | (repeats & ~continued)
     rivals = (name for name in roles.free if names.is_known(name, "item", "key"))
-    has_rival = bad.any() and any(distinct_share(table, name) == 1 for name in rivals)
+    has_rival = bad.any() and any(table.distinct_share(name) == 1 for name in rivals)
     if (has_rival or bad.sum() >= max(3, len(table) / 2)) and "item" not in roles.settled:
         doubt = (
             f"{bad.sum():,} of {len(bad):,} values of {quoted(roles.found['item'])} are missing or repeated"
@@ -75,7 +68,7 @@ def build_catalogue(table: RawTable, options: ReadOptions, remarks: Remarks) -> 
 
 def _find_columns(table: RawTable, roles: Roles) -> None:
     def may_be_label(name: str) -> bool:
-        return not (has_fractions(table, name) or _is_link_or_price(table, name))
+        return not (table.has_fractions(name) or _is_link_or_price(table, name))
 
     roles.by_name("label", test=may_be_label)
     for role in ("title", "brand", "description", *NUMBER_COLUMNS):
@@ -90,11 +83,11 @@ def _find_columns(table: RawTable, roles: Roles) -> None:
         ]
         roles.by_guess("label", alike + spelled_out)
         return
-    texts = [name for name in usable if not (is_numeric(table, name) or is_empty(table, name))]
+    texts = [name for name in usable if not (table.is_numeric(name) or table.is_empty(name))]
     texts = [name for name in texts if not looks_like_times(table.sample(name))]
-    if len(texts) > 1 or (texts and distinct_share(table, texts[0]) > 0.5):
-        roles.by_guess("title", sorted(texts, key=lambda name: -distinct_share(table, name)))
-    classes = (name for name in texts if len(table) < 20 or distinct_share(table, name) < 0.9)
+    if len(texts) > 1 or (texts and table.distinct_share(texts[0]) > 0.5):
+        roles.by_guess("title", sorted(texts, key=lambda name: -table.distinct_share(name)))
+    classes = (name for name in texts if len(table) < 20 or table.distinct_share(name) < 0.9)
     roles.by_guess("label", (name for name in classes if name in roles.free))
 
 
@@ -103,8 +96,8 @@ def _find_item(table: RawTable, roles: Roles) -> None:
     title = roles.found.get("title")
     if title and (titled := as_text(table.columns[title]).is_valid()).true_count:
         table = replace(table, columns={name: table.columns[name].filter(titled) for name in roles.free})
-    plain = [name for name in roles.free if not is_vector(table, name) and not has_fractions(table, name)]
-    shares = {name: distinct_share(table, name) for name in plain}
+    plain = [name for name in roles.free if not table.is_vector(name) and not table.has_fractions(name)]
+    shares = {name: table.distinct_share(name) for name in plain}
     roles.by_name("item", test=lambda name: shares.get(name, 1) > 0.9)
     roles.by_name("item", "item", "key")
     roles.item_by_join()
@@ -115,7 +108,7 @@ def _find_item(table: RawTable, roles: Roles) -> None:
         )
         roles.by_guess("item", [name for name in named_so if shares[name] > 0.5] + unique + named_so)
     else:
-        roles.by_guess("item", (name for name in roles.free if not is_vector(table, name)))
+        roles.by_guess("item", (name for name in roles.free if not table.is_vector(name)))
     roles.require("item")
 
 

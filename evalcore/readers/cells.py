@@ -9,49 +9,21 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evalcore.domain import InputError
-from evalcore.readers.options import quoted
-from evalcore.readers.table import Column, Remarks, whole
+from evalcore.readers.columns import (
+    Column,
+    is_bytes,
+    is_list,
+    is_number,
+    list_array,
+    list_lengths,
+    matches,
+    whole,
+)
+from evalcore.readers.options import Remarks, quoted
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 WRAPPERS = r"(?:np|numpy)\.\w+|array|tensor|DenseVector"
 MISSING = r"(?i)^(?:|na|n/a|#n/a|nan|nat|null|[(\[<]null[)\]>]|none|<na>|\\+n|-|–|—|\?)$"
-
-
-def is_text(data_type: pa.DataType) -> bool:
-    return bool(pa.types.is_string(data_type) or pa.types.is_large_string(data_type))
-
-
-def is_list(data_type: pa.DataType) -> bool:
-    return isinstance(data_type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
-
-
-def is_number(data_type: pa.DataType) -> bool:
-    return any(test(data_type) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal))
-
-
-def is_bytes(data_type: pa.DataType) -> bool:
-    is_fixed = bool(pa.types.is_fixed_size_binary(data_type))
-    return is_fixed or data_type in (pa.binary(), pa.large_binary(), pa.binary_view())
-
-
-def list_lengths(lists: pa.Array) -> NDArray[np.int64]:
-    return pc.list_value_length(lists).fill_null(0).to_numpy().astype(np.int64)
-
-
-def fields_of(records: Column) -> dict[str, Column]:
-    return dict(zip([field.name for field in records.type], records.flatten(), strict=True))
-
-
-def list_array(lengths: NDArray[np.integer], values: pa.Array) -> pa.Array:
-    return pa.LargeListArray.from_arrays(np.append(0, np.cumsum(lengths, dtype=np.int64)), values)
-
-
-def mask(flags: Column) -> NDArray[np.bool_]:
-    return whole(flags.fill_null(False)).to_numpy(zero_copy_only=False)
-
-
-def matches(texts: Column, pattern: str) -> NDArray[np.bool_]:
-    return mask(pc.match_substring_regex(texts, pattern))
 
 
 def cast_or_none(column: Column, target: pa.DataType) -> pa.Array | None:

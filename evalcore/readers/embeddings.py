@@ -19,11 +19,12 @@ from evalcore.domain import Candidate, Embeddings, InputError
 from evalcore.domain.embeddings import finite_rows
 from evalcore.domain.ids import as_ids
 from evalcore.readers import limits, names
-from evalcore.readers.cells import as_text, flaw, is_bytes, mask, matches, parse_ids, parse_numbers, repeated
-from evalcore.readers.options import NO_COLUMN, Question, ReadOptions, listed, quoted
-from evalcore.readers.roles import Roles, distinct_share, has_fractions, is_empty, is_numeric, is_vector
+from evalcore.readers.cells import as_text, flaw, parse_ids, parse_numbers, repeated
+from evalcore.readers.columns import is_bytes, mask, matches
+from evalcore.readers.options import NO_COLUMN, Question, ReadOptions, Remarks, listed, quoted
+from evalcore.readers.roles import Roles
 from evalcore.readers.source import natural_order
-from evalcore.readers.table import INDEX, RawTable, Remarks
+from evalcore.readers.table import INDEX, RawTable
 from evalcore.readers.vector_cells import Vectors, bits_settled, parse_vectors
 
 Groups = dict[tuple[str, str], NDArray[np.int64] | slice]
@@ -43,7 +44,7 @@ def build_candidates(
     remarks.dimensions, ids = dimensions, None
     if "item" in roles.found:
         ids = parse_ids(table.columns[roles.found["item"]], "item ids", remarks, table.exact_ids)
-    if dimensions or is_numeric(table, roles.found["vector"]):
+    if dimensions or table.is_numeric(roles.found["vector"]):
         vectors = _stacked(table, dimensions or [roles.found["vector"]])
     else:
         vectors = parse_vectors(table.columns[roles.found["vector"]], table.decimal_comma, ids, remarks)
@@ -213,7 +214,7 @@ def _sound_rows(
     problems["repeated id"] = (repeats, "ids are duplicates of an earlier one")
     flaws = [text for bad, what in problems.values() for text in flaw(bad, what, ids)]
     if not keep.any():
-        empty = [name for name in remarks.dimensions if is_empty(table, name)]
+        empty = [name for name in remarks.dimensions if table.is_empty(name)]
         cause = f" These columns are empty: {listed(empty)}." if empty else ""
         raise InputError(f"{' '.join(flaws)}{cause} No sound vector is left. Export the vectors again.")
     if repeats.sum() >= max(3, 0.4 * len(ids)) and not options.drop_bad:
@@ -246,7 +247,7 @@ def find_vector_columns(table: RawTable, roles: Roles, options: ReadOptions) -> 
         dimensions = [] if "vector" in roles.found else dimensions
         # Frames that were joined side by side number their columns alike.
         left = sorted({*roles.free} - {*dimensions}) if dimensions else []
-        rest = [name for name in left if re.fullmatch(_NUMBERED_AGAIN, name) and has_fractions(table, name)]
+        rest = [name for name in left if re.fullmatch(_NUMBERED_AGAIN, name) and table.has_fractions(name)]
         if rest and len(rest) >= min(3, len(dimensions)):
             doubt = f"Numbered columns come in two sets, from {quoted(dimensions[0])} and {quoted(rest[0])}."
             raise _which_dimensions(doubt, table, dimensions + rest, dimensions, rest)
@@ -272,14 +273,14 @@ def numbered_columns(table: RawTable) -> list[str]:
         if numbered := re.fullmatch(r"(\D*)(\d{1,9})\W*", name):
             families[names.plain(numbered[1])].append((int(numbered[2]), name))
     for family in sorted(families.values(), key=len, reverse=True):
-        if len(family) > 1 and any(is_numeric(table, name) for _, name in family[:3]):
+        if len(family) > 1 and any(table.is_numeric(name) for _, name in family[:3]):
             return [name for _, name in sorted(family)]
     return []
 
 
 def _find_cell_column(table: RawTable, roles: Roles, dimensions: set[str]) -> None:
     """Beside numbered columns, only a column that is named so holds whole vectors."""
-    cells = [name for name in roles.free if name not in dimensions and is_vector(table, name)]
+    cells = [name for name in roles.free if name not in dimensions and table.is_vector(name)]
     if dimensions or len(cells) > 1:
         cells = [name for name in cells if not is_bytes(table.columns[name].type)]
     preferred = [name for name in cells if names.is_known(name, "vector")]
@@ -291,21 +292,21 @@ def _id_candidates(table: RawTable, others: list[str], is_wide: bool) -> list[st
     if not table.has_header:
         texts = [name for name in dict.fromkeys(others[:2] + others[-1:]) if _is_words(table, name)]
         first = others[:1] if others and _is_first_an_id(table, others, is_wide) else []
-        return first + [name for name in texts if distinct_share(table, name) > 0.9]
+        return first + [name for name in texts if table.distinct_share(name) > 0.9]
 
     def rank(name: str) -> tuple[bool, bool, bool]:
-        is_counter = name == INDEX and is_numeric(table, name)
+        is_counter = name == INDEX and table.is_numeric(name)
         is_named_so = names.plain(name).endswith("id") or (name == INDEX and not is_counter)
         return not is_named_so, is_counter, not _is_words(table, name)
 
     def may_be_id(name: str) -> bool:
         if name == INDEX or names.plain(name).endswith("id"):
             return True
-        is_other_role = names.is_known(name, "rating", "price", "time") or is_empty(table, name)
-        if is_other_role or pa.types.is_nested(table.columns[name].type) or has_fractions(table, name):
+        is_other_role = names.is_known(name, "rating", "price", "time") or table.is_empty(name)
+        if is_other_role or pa.types.is_nested(table.columns[name].type) or table.has_fractions(name):
             return False
         if _is_words(table, name):
-            return distinct_share(table, name) > (0.99 if names.is_known(name, "label", "brand") else 0.5)
+            return table.distinct_share(name) > (0.99 if names.is_known(name, "label", "brand") else 0.5)
         is_leading = name == others[0] and not names.is_known(name, "label")
         return is_leading and _is_first_an_id(table, others, is_wide)
 
@@ -313,30 +314,30 @@ def _id_candidates(table: RawTable, others: list[str], is_wide: bool) -> list[st
 
 
 def _is_words(table: RawTable, name: str) -> bool:
-    return not is_numeric(table, name) and not is_empty(table, name)
+    return not table.is_numeric(name) and not table.is_empty(name)
 
 
 def _is_first_an_id(table: RawTable, others: list[str], is_wide: bool) -> bool:
     first = others[0]
-    if has_fractions(table, first) or is_empty(table, first):
+    if table.has_fractions(first) or table.is_empty(first):
         return False
     if not is_wide or _is_words(table, first):
         return True
     # Whole numbers beside fractions are ids even if a few repeat; among whole numbers they must all differ.
-    if any(has_fractions(table, name) for name in others[1:6]):
-        return distinct_share(table, first) > 0.5
-    return distinct_share(table, first) == 1 and not matches(as_text(table.sample(first)), "^-").any()
+    if any(table.has_fractions(name) for name in others[1:6]):
+        return table.distinct_share(first) > 0.5
+    return table.distinct_share(first) == 1 and not matches(as_text(table.sample(first)), "^-").any()
 
 
 def _unnumbered_dimensions(table: RawTable, roles: Roles) -> list[str]:
     unknown = (name for name in roles.free if name != INDEX and not names.is_known(name))
-    numeric = [name for name in unknown if is_numeric(table, name)]
+    numeric = [name for name in unknown if table.is_numeric(name)]
     if numeric and not table.has_header:
         # A column of damaged numbers amid the others is still a dimension, and must be reported.
         numeric = roles.free[roles.free.index(numeric[0]) : roles.free.index(numeric[-1]) + 1]
     for edge in dict.fromkeys(numeric[:1] + numeric[-1:]) if len(numeric) > 2 else ():
         # A few distinct whole numbers at the edge of a block of fractions are class labels.
-        is_few = 1.5 < distinct_share(table, edge) * len(table) <= len(table) / 2
-        if is_few and not has_fractions(table, edge) and has_fractions(table, numeric[len(numeric) // 2]):
+        is_few = 1.5 < table.distinct_share(edge) * len(table) <= len(table) / 2
+        if is_few and not table.has_fractions(edge) and table.has_fractions(numeric[len(numeric) // 2]):
             numeric.remove(edge)
     return numeric

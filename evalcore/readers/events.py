@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from evalcore.domain.wording import comma_list
 from evalcore.readers import names
-from evalcore.readers.cells import MISSING, as_text, mask, matches, parse_numbers
-from evalcore.readers.options import Question, ReadOptions, listed, quoted
-from evalcore.readers.roles import Roles, is_numeric, values_of
-from evalcore.readers.table import Column, Remarks
+from evalcore.readers.cells import MISSING, as_text, parse_numbers
+from evalcore.readers.columns import Column, mask, matches
+from evalcore.readers.options import Question, ReadOptions, Remarks, listed, quoted
+from evalcore.readers.roles import Roles
 
 ALL, _BLANK = "all", "(blank)"
 _MOST_KINDS = 60
@@ -29,7 +29,7 @@ def find_kinds(roles: Roles, options: ReadOptions) -> None:
     """The column of kinds has few values. They are the ones asked for, or steps of a shop, or its name says so."""
 
     def evidence(name: str) -> tuple[bool, bool, bool]:
-        kinds = values_of(roles.table, name, _MOST_KINDS)
+        kinds = roles.table.values_of(name, _MOST_KINDS)
         is_named = bool(kinds and re.fullmatch(_KIND_COLUMN, names.plain(name)))
         steps = [step for step in map(names.step, kinds) if step]
         # Baskets and watches may be categories; views, purchases and removals are not.
@@ -109,10 +109,10 @@ def _signs(roles: Roles) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
         plain, column = names.plain(name), table.columns[name]
         if name in roles.found.values() and name != roles.found.get("price"):
             continue
-        if re.search("quantity|qty|^units$", plain) and "stock" not in plain and is_numeric(table, name):
+        if re.search("quantity|qty|^units$", plain) and "stock" not in plain and table.is_numeric(name):
             yield name, "returns", parse_numbers(column, table.decimal_comma) < 0
-        elif re.fullmatch("(?:line|net|order|sales)?(?:amount|total|revenue)", plain) and is_numeric(
-            table, name
+        elif re.fullmatch("(?:line|net|order|sales)?(?:amount|total|revenue)", plain) and table.is_numeric(
+            name
         ):
             # In a ledger it is the purchases that are negative.
             if (is_negative := parse_numbers(column, table.decimal_comma) < 0).mean() < 0.5:

@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.readers import names
-from evalcore.readers.cells import as_text, matches, parse_ids, parse_numbers
+from evalcore.readers.cells import as_text, parse_ids, parse_numbers
+from evalcore.readers.columns import Column, matches, python_column
 from evalcore.readers.formats import as_source, decode, decode_id_list, name_of
 from evalcore.readers.formats.table import binary_format
 from evalcore.readers.kinds import guess_kind
-from evalcore.readers.options import DEFAULTS, Question, ReadOptions, quoted
-from evalcore.readers.roles import Roles, distinct_share, is_numeric, is_vector
+from evalcore.readers.options import DEFAULTS, Question, ReadOptions, Remarks, quoted
+from evalcore.readers.roles import Roles
 from evalcore.readers.source import Source, errors_named
-from evalcore.readers.table import Column, RawTable, Remarks, python_column
+from evalcore.readers.table import RawTable
 
 _LIST_WORDS = {"ids", "id", "itemids", "idlist", "vocab", "metadata", "meta", "keys"}
 _MAP_NAME = re.compile(r"(item|id|row|idx|index)_?(to|2)_?(item|id|row|idx|index)")
@@ -106,12 +107,12 @@ def _id_column(table: RawTable, count: int, options: ReadOptions, remarks: Remar
     """The ids in the order of the vectors: that of the table's row numbers if it has them, or else its own."""
     if table.flaws:
         raise InputError(f"{table.flaws[0]} Ids are joined by position, so mend those rows.")
-    plain = [name for name in table.columns if not is_vector(table, name)]
+    plain = [name for name in table.columns if not table.is_vector(name)]
     given = {role: options.column("embeddings", role) for role in ("item", "row")}
     wanted = {role: name for role, name in given.items() if name and (name in plain or role == "row")}
     roles = Roles(table, "embeddings", ReadOptions(columns=wanted), Remarks(remarks.notes))
     rows = {name: found for name in plain if (found := _row_numbers(table, name, count)) is not None}
-    unique = [name for name in plain if distinct_share(table, name) == 1]
+    unique = [name for name in plain if table.distinct_share(name) == 1]
     if plain == ["id", "values"] or (len(plain) == len(unique) == 2 and not table.has_header):
         _settle_map(roles, plain, list(rows))
     roles.by_name("item", "item", "key")
@@ -136,7 +137,7 @@ def _settle_map(roles: Roles, sides: list[str], numbering: list[str]) -> None:
     """A map runs from id to row or from row to id. Where both sides would do for rows, rows start at 0."""
     numbers = {name: parse_numbers(roles.table.columns[name]) for name in sides}
     is_shuffled = len({*np.sign(np.diff(numbers[sides[1]]))} & {-1, 1}) == 2
-    if not numbering and is_shuffled and distinct_share(roles.table, sides[1]) == 1:
+    if not numbering and is_shuffled and roles.table.distinct_share(sides[1]) == 1:
         roles.ask_about(
             "row", sides[1:], "holds numbers that may be rows, though they do not fit the vectors"
         )
@@ -153,7 +154,7 @@ def _settle_map(roles: Roles, sides: list[str], numbering: list[str]) -> None:
 
 def _row_numbers(table: RawTable, name: str, count: int) -> NDArray[np.int64] | None:
     """The column's values, counted from 0, if each is the number of another of ``count`` rows."""
-    if not is_numeric(table, name):
+    if not table.is_numeric(name):
         return None
     numbers = parse_numbers(table.columns[name])
     numbers = numbers - (numbers.max() == count == len(numbers))

@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 from evalcore.domain import InputError, Judgements, Queries
 from evalcore.domain.ids import as_ids
 from evalcore.readers import limits, names
-from evalcore.readers.cells import as_text, flaw, mask, parse_ids, parse_numbers
-from evalcore.readers.options import ReadOptions
-from evalcore.readers.roles import Roles, is_numeric, values_of
-from evalcore.readers.table import INDEX, RawTable, Remarks
+from evalcore.readers.cells import as_text, flaw, parse_ids, parse_numbers
+from evalcore.readers.columns import mask
+from evalcore.readers.options import ReadOptions, Remarks
+from evalcore.readers.roles import Roles
+from evalcore.readers.table import INDEX, RawTable
 
 
 def build_judgements(table: RawTable, options: ReadOptions, remarks: Remarks) -> Judgements:
@@ -22,7 +23,7 @@ def build_judgements(table: RawTable, options: ReadOptions, remarks: Remarks) ->
         roles.by_name("query")
         roles.choose("item", _named(roles, "item", "document"), lambda name: roles.joined_share(name) >= 0.5)
         roles.item_by_join()
-        roles.choose("grade", _named(roles, "grade"), lambda name: is_numeric(table, name))
+        roles.choose("grade", _named(roles, "grade"), lambda name: table.is_numeric(name))
         doubtful = (name for name in roles.free if _may_be_grades(table, name))
         if {"query", "item"} <= roles.found.keys():
             roles.ask_about("grade", doubtful, "may hold grades. Without any, every row counts as relevant")
@@ -84,4 +85,4 @@ def _may_be_grades(table: RawTable, name: str) -> bool:
     if name == INDEX or names.plain(name).endswith("id") or names.is_known(name, "time", "user", "price"):
         return False
     is_named_so = re.search("label|relevan|grade|click", names.plain(name))
-    return bool(is_named_so) or (is_numeric(table, name) and len(values_of(table, name, 1)) != 1)
+    return bool(is_named_so) or (table.is_numeric(name) and len(table.values_of(name, 1)) != 1)

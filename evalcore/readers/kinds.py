@@ -5,10 +5,9 @@ import re
 import pyarrow as pa
 
 from evalcore.readers import names
-from evalcore.readers.cells import is_list
+from evalcore.readers.columns import is_list
 from evalcore.readers.embeddings import numbered_columns
 from evalcore.readers.options import KINDS, Kind, Question, ReadOptions, listed
-from evalcore.readers.roles import distinct_share, has_fractions, is_numeric, is_vector, values_of
 from evalcore.readers.table import RawTable
 from evalcore.readers.times import looks_like_times
 
@@ -27,32 +26,32 @@ def guess_kind(table: RawTable, options: ReadOptions, file_name: str = "") -> Ki
         return "log"
     if for_search := _search_kind(table, file_name.lower()):
         return for_search
-    cells = [name for name in headings[:50] if is_vector(table, name)]
+    cells = [name for name in headings[:50] if table.is_vector(name)]
     if cells and has("user") and not has("vector"):
         return "log"
     if cells and (has("vector") or not has("label", "title") or is_list(table.columns[cells[0]].type)):
         return "embeddings"
     numbered = numbered_columns(table)
-    if numbered and (len(numbered) > 2 or not has("title") or has_fractions(table, numbered[0])):
+    if numbered and (len(numbered) > 2 or not has("title") or table.has_fractions(numbered[0])):
         return "embeddings"
     is_dated = any(looks_like_times(table.sample(name)) for name in headings[:8])
-    if not table.has_header and len(headings) <= 8 and is_dated and distinct_share(table, headings[0]) < 0.9:
+    if not table.has_header and len(headings) <= 8 and is_dated and table.distinct_share(headings[0]) < 0.9:
         return "log"
     unnamed = [name for name in headings[:12] if not names.is_known(name)]
-    if sum(has_fractions(table, name) for name in unnamed) >= 2:
+    if sum(table.has_fractions(name) for name in unnamed) >= 2:
         return "embeddings"
     if has("user") and (has("time") or not has("label", "title")):
         return "log"
     if has("label", "title", "brand", "description", "price"):
         return "catalogue"
-    is_numbers = len(unnamed) > 1 and all(is_numeric(table, name) for name in unnamed[1:])
+    is_numbers = len(unnamed) > 1 and all(table.is_numeric(name) for name in unnamed[1:])
     if table.has_header or len(headings) > 5:
         if is_numbers:
             return "embeddings"
     elif len(headings) > 1 and len(table) > 1 and not pa.types.is_nested(table.columns[headings[1]].type):
         is_timed = any(looks_like_times(table.sample(name)) for name in headings[2:])
         is_timed |= looks_like_times(table.sample(headings[0]), or_numbers=False)
-        if is_timed or distinct_share(table, headings[0]) < 1:
+        if is_timed or table.distinct_share(headings[0]) < 1:
             return "log"
         if not is_numbers:
             return "catalogue"
@@ -77,11 +76,11 @@ def _search_kind(table: RawTable, file_name: str) -> Kind | None:
     if has("query") and has("item", "document"):
         return "judgements"
     if not table.has_header and len(headings) <= 4:
-        is_trec = len(headings) == 4 and values_of(table, headings[1], 1) in (["0"], ["Q0"])
+        is_trec = len(headings) == 4 and table.values_of(headings[1], 1) in (["0"], ["Q0"])
         if is_trec or re.search("qrel|judg", file_name):
             return "judgements"
-    is_texts = len(headings) <= 4 and not all(is_numeric(table, name) for name in headings)
-    is_texts = is_texts and not any(is_vector(table, name) or has_fractions(table, name) for name in headings)
+    is_texts = len(headings) <= 4 and not all(table.is_numeric(name) for name in headings)
+    is_texts = is_texts and not any(table.is_vector(name) or table.has_fractions(name) for name in headings)
     return "queries" if is_texts and (has("query") or re.search("queries|topics", file_name)) else None
 
 
@@ -97,6 +96,6 @@ def _is_log_by_longer_names(table: RawTable) -> bool:
     # A catalogue may say who added an item and when, but it lists each item and title once.
     return (
         bool(named("time"))
-        and any(distinct_share(table, name) < 0.9 for name in items[:1] + named("title"))
+        and any(table.distinct_share(name) < 0.9 for name in items[:1] + named("title"))
         and any(re.search("quantity|qty|event", names.plain(name)) for name in table.columns)
     )

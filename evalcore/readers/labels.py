@@ -4,9 +4,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalcore.readers.cells import as_text, is_list, matches, parse_ids
-from evalcore.readers.options import quoted
-from evalcore.readers.table import Column, Remarks
+from evalcore.readers.cells import as_text, parse_ids
+from evalcore.readers.columns import Column, is_list, matches
+from evalcore.readers.options import Remarks, quoted
 
 _DIVIDER = r"\s*(?:\||>|›|»)\s*"
 _WRITTEN_LIST = r"""^(?:\[+\s*['"].*\]|\{.*\})$"""

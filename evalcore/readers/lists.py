@@ -8,22 +8,20 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.readers import names
-from evalcore.readers.cells import (
-    as_text,
-    codes_of,
+from evalcore.readers.cells import as_text, codes_of, flaw, unwrapped
+from evalcore.readers.columns import (
+    Column,
     fields_of,
-    flaw,
     is_list,
     is_text,
     list_array,
     list_lengths,
     mask,
     matches,
-    unwrapped,
+    whole,
 )
 from evalcore.readers.options import quoted
-from evalcore.readers.roles import Roles, distinct_share
-from evalcore.readers.table import Column, whole
+from evalcore.readers.roles import Roles
 
 PRINTED = r"^(?:[\w.]+\()?\[.*\].*\)$|^\[.*\]$"
 _PAIRS = r"""^\s*(?:\[\s*[({]|\{\s*["']|\[\s*\[.*\][\s,]*\[)"""
@@ -58,7 +56,7 @@ def one_event_a_row(columns: dict[str, Column], roles: Roles) -> dict[str, Colum
     table, items, name = roles.table, columns["item"], roles.found["item"]
     if is_text(items.type):
         is_plural = names.plain(name).endswith(("s", "list", "sequence", "history")) or name.endswith("_seq")
-        may_be = is_plural or (not table.has_header and distinct_share(table, roles.found["user"]) == 1)
+        may_be = is_plural or (not table.has_header and table.distinct_share(roles.found["user"]) == 1)
         if matches(as_text(items[:1000]), r"\S[ ,;|]+\S" if may_be else _PAIRS).mean() > 0.5:
             items = as_lists(items)
     if is_list(items.type):

@@ -15,31 +15,13 @@ from evalcore.domain import Interactions
 from evalcore.domain.ids import as_ids
 from evalcore.domain.interactions import NO_VISIT, PART_NAMES, TRAIN, visit_codes
 from evalcore.readers import limits, names
-from evalcore.readers.cells import (
-    MISSING,
-    as_text,
-    flaw,
-    is_list,
-    mask,
-    matches,
-    optional_numbers,
-    parse_ids,
-    parse_numbers,
-)
+from evalcore.readers.cells import MISSING, as_text, flaw, optional_numbers, parse_ids, parse_numbers
+from evalcore.readers.columns import is_list, mask, matches, whole
 from evalcore.readers.events import find_kinds, note_no_kinds, of_chosen_kinds, undone_rows
 from evalcore.readers.lists import one_event_a_row, side_by_side
-from evalcore.readers.options import Question, ReadOptions, quoted
-from evalcore.readers.roles import (
-    Roles,
-    distinct_share,
-    has_fractions,
-    is_empty,
-    is_numeric,
-    n_distinct,
-    part_names,
-    values_of,
-)
-from evalcore.readers.table import INDEX, SAMPLE_ROWS, RawTable, Remarks, whole
+from evalcore.readers.options import Question, ReadOptions, Remarks, quoted
+from evalcore.readers.roles import Roles, part_names
+from evalcore.readers.table import INDEX, SAMPLE_ROWS, RawTable
 from evalcore.readers.time_column import find_time, join_time_parts
 from evalcore.readers.times import looks_like_times, parse_times
 
@@ -116,7 +98,7 @@ def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Intera
 def _with_names(table: RawTable, options: ReadOptions, remarks: Remarks) -> RawTable:
     """Two layouts have no header, and need none: TREC's judgements, and a line of items for each user."""
     cells = list(table.columns.values())
-    is_trec = not table.has_header and len(cells) == 4 and values_of(table, list(table.columns)[1], 1)
+    is_trec = not table.has_header and len(cells) == 4 and table.values_of(list(table.columns)[1], 1)
     if is_trec in (["0"], ["Q0"]) and (grades := parse_numbers(cells[3])).max() < 10:
         remarks.note(f"Read it as TREC's judgements, of which {(grades > 0).sum():,} are relevant.")
         columns = {"user": cells[0].filter(grades > 0), "item": cells[2].filter(grades > 0)}
@@ -134,7 +116,7 @@ def _is_one_row_a_user(table: RawTable, options: ReadOptions) -> bool:
         return False
     is_timed = any(looks_like_times(table.sample(name)) for name in rest[1:])
     is_timed |= looks_like_times(table.sample(first), or_numbers=len(rest) == 2)
-    if is_timed or any(has_fractions(table, name) for name in rest):
+    if is_timed or any(table.has_fractions(name) for name in rest):
         return False
     return len(pc.unique(table.columns[first])) == len(table)
 
@@ -144,8 +126,8 @@ def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
     # A rival is a person too, under as good a name. No name is as good as "user".
     rivals = [name for name in people if _user_rank(name)[:4] == _user_rank(people[0])[:4]]
     rivals = [name for name in rivals[1:] if names.is_like(name, "person") and _is_id(table, name)]
-    roles.choose("user", people[:1] + rivals, same=partial(_pair_up, table))
-    roles.by_name("item", test=lambda name: not is_empty(table, name))
+    roles.choose("user", people[:1] + rivals, same=table.pair_up)
+    roles.by_name("item", test=lambda name: not table.is_empty(name))
     roles.by_name("rating")
     roles.by_name("price")
     roles.find_split()
@@ -154,26 +136,26 @@ def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
     _ask_between_items(roles)
     roles.by_guess("item", (name for name in roles.free if is_list(table.columns[name].type)))
     is_wide = not table.has_header and len(table.columns) > 5
-    if is_wide and not any(has_fractions(table, name) for name in roles.free):
+    if is_wide and not any(table.has_fractions(name) for name in roles.free):
         raise roles.question("item", "It has no header, and too many columns to guess from.")
     if table.has_header:
         roles.item_by_join()
         alike = (name for name in _ids(roles) if names.is_like(name, "item"))
-        roles.choose("item", alike, partial(_is_id, table), same=partial(_pair_up, table))
+        roles.choose("item", alike, partial(_is_id, table), same=table.pair_up)
     if not table.has_header or len(table.columns) == 2:
         _guess_user_and_item(roles)
     roles.require("user")
     # Only now, since what is called "event" may be the item: a concert.
     find_kinds(roles, options)
     left = [name for name in _ids(roles) if name != INDEX and not names.is_known(name)]
-    if len(left) == 1 and not has_fractions(table, left[0]) and not looks_like_times(table.sample(left[0])):
+    if len(left) == 1 and not table.has_fractions(left[0]) and not looks_like_times(table.sample(left[0])):
         roles.by_guess("item", left)
     roles.require("item")
     find_time(roles, options)
     if not table.has_header:
-        numeric = [name for name in roles.free if is_numeric(table, name)]
+        numeric = [name for name in roles.free if table.is_numeric(name)]
         if len(numeric) > 1 or (
-            numeric and distinct_share(table, numeric[-1]) * min(len(table), SAMPLE_ROWS) > 20
+            numeric and table.distinct_share(numeric[-1]) * min(len(table), SAMPLE_ROWS) > 20
         ):
             roles.by_guess("time", numeric[::-1])
         if "event" not in roles.found:
@@ -182,18 +164,14 @@ def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
 
 def _ids(roles: Roles) -> list[str]:
     """The free columns that may hold ids. A date is never one."""
-    filled = [name for name in roles.free if not is_empty(roles.table, name)]
+    filled = [name for name in roles.free if not roles.table.is_empty(name)]
     return [name for name in filled if not looks_like_times(roles.table.sample(name), or_numbers=False)]
 
 
 def _is_id(table: RawTable, name: str) -> bool:
     """Whether it is named as an id, has no gaps and gathers rows in many groups, unlike a flag or a line's number."""
     is_full = names.plain(name).endswith("id") and not _is_nobody(as_text(table.sample(name))).any()
-    return is_full and 5 < n_distinct(table, name) < len(table)
-
-
-def _pair_up(table: RawTable, name: str, other: str) -> bool:
-    return n_distinct(table, name) == n_distinct(table, other) == n_distinct(table, name, other)
+    return is_full and 5 < table.n_distinct(name) < len(table)
 
 
 def _user_columns(roles: Roles) -> list[str]:
@@ -214,7 +192,7 @@ def _user_rank(name: str) -> tuple[int, ...]:
 def _visit_columns(roles: Roles) -> Iterator[str]:
     """Free columns that name baskets, orders or sessions. A flag does not, nor an id that gathers no two events."""
     table = roles.table
-    alike = [name for name in _ids(roles) if names.is_like(name, "visit") and not has_fractions(table, name)]
+    alike = [name for name in _ids(roles) if names.is_like(name, "visit") and not table.has_fractions(name)]
     for name in sorted(alike, key=lambda name: name != names.best(alike, "visit")):
         user, visit = table.columns[roles.found["user"]], table.columns[name]
         if not any(pa.types.is_nested(each.type) for each in (user, visit)):
@@ -229,8 +207,8 @@ def _guess_user_and_item(roles: Roles) -> None:
     """User, then item, unless the values say otherwise."""
     table, ids = roles.table, _ids(roles)
     # Coordinates and ratings are passed over, where two columns are left for the ids.
-    plain = [name for name in ids if not (has_fractions(table, name) or looks_like_times(table.sample(name)))]
-    if len(plain) > 1 and any(has_fractions(table, name) for name in ids[: ids.index(plain[1])]):
+    plain = [name for name in ids if not (table.has_fractions(name) or looks_like_times(table.sample(name)))]
+    if len(plain) > 1 and any(table.has_fractions(name) for name in ids[: ids.index(plain[1])]):
         ids = plain
     # Large numbers among the first two are times if the third can be neither a time nor a rating.
     if len(ids) > 2 and not any(looks_like_times(table.sample(name)) for name in roles.free[2:]):
@@ -240,7 +218,7 @@ def _guess_user_and_item(roles: Roles) -> None:
     if roles.is_open("user") and roles.is_open("item") and len(ids) > 1:
         first, second = (matches(as_text(table.sample(name)), _PRODUCT_CODE).mean() for name in ids[:2])
         if roles.joined_share(ids[1]) < 0.05:
-            roles.item_by_join([name for name in ids if name != ids[0] or not is_numeric(table, name)])
+            roles.item_by_join([name for name in ids if name != ids[0] or not table.is_numeric(name)])
             if first > 0.05 and not second:
                 roles.by_guess("item", ids)
     is_guess = roles.is_open("user")
@@ -256,16 +234,16 @@ def _guess_user_and_item(roles: Roles) -> None:
 def _may_be_rating(table: RawTable, name: str) -> bool:
     """Stars and counts start low, which ids of categories need not."""
     numbers = parse_numbers(table.sample(name), table.decimal_comma)
-    return is_numeric(table, name) and bool((numbers <= 100).any() and (numbers != 0).any())
+    return table.is_numeric(name) and bool((numbers <= 100).any() and (numbers != 0).any())
 
 
 def _ask_between_items(roles: Roles) -> None:
     """A product and its variant are both items, and only the other files or the user can say which is meant."""
     table, item = roles.table, roles.found.get("item")
     if item and "item" not in roles.settled and not roles.joined_share(item):
-        parents = [name for name in roles.named(f"parent{names.plain(item)}") if not is_empty(table, name)]
+        parents = [name for name in roles.named(f"parent{names.plain(item)}") if not table.is_empty(name)]
         others = [name for name in roles.free if names.is_known(name, "item") and _is_id(table, name)]
-        others = [name for name in others if not _pair_up(table, item, name)]
+        others = [name for name in others if not table.pair_up(item, name)]
         roles.choose("item", [roles.found.pop("item"), *parents, *others])
 
 

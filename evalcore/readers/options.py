@@ -1,7 +1,8 @@
-"""The answers that a user can give about a file, and the questions that ask for them."""
+"""The answers that a user can give about a file, the questions that ask for them, and the remarks on a reading."""
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
@@ -125,3 +126,34 @@ def choose_part(names: Sequence[str], what: str, options: ReadOptions) -> str:
     raise Question(
         f"It holds {len(names):,} {what}: {listed(names)}.", "Name one with --part NAME.", "part", names
     )
+
+
+@dataclass
+class Remarks:
+    """What was guessed, repaired or left out on the way from a table to its content."""
+
+    notes: list[str] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
+    shown: str = ""  # Each role's column, with a sample.
+    dimensions: list[str] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)
+    events: dict[str, int] = field(default_factory=dict)  # Rows of each kind, kept or not.
+    kept_events: tuple[str, ...] = ()
+
+    @property
+    def lines(self) -> list[str]:
+        """The reading, then the notes."""
+        return [f"Read {self.shown}.", *self.notes] if self.shown else self.notes
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def drop_or_ask(self, flaws: Sequence[str], options: ReadOptions) -> None:
+        """Bad rows are left out only when the user has said so."""
+        if flaws and not options.drop_bad:
+            raise Question(
+                " ".join(flaws), "Mend the file, or leave such rows out with --drop-bad.", "drop_bad"
+            )
+        for flaw in flaws:
+            self.note(f"Left out: {flaw}")

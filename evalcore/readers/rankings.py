@@ -14,19 +14,12 @@ from evalcore.domain import InputError, Interactions
 from evalcore.domain.ids import as_ids
 from evalcore.domain.visits import VISIT_NAME
 from evalcore.readers import names
-from evalcore.readers.cells import MISSING, as_text, codes_of, flaw, is_list, mask, matches, parse_ids
+from evalcore.readers.cells import MISSING, as_text, codes_of, flaw, parse_ids
+from evalcore.readers.columns import is_list, mask, matches
 from evalcore.readers.lists import PRINTED, as_lists, side_by_side, spread
-from evalcore.readers.options import NO_COLUMN, ROLES, Question, ReadOptions, choose_part, quoted
-from evalcore.readers.roles import (
-    Roles,
-    has_fractions,
-    is_empty,
-    is_numeric,
-    n_distinct,
-    numbers_of,
-    values_of,
-)
-from evalcore.readers.table import INDEX, RawTable, Remarks
+from evalcore.readers.options import NO_COLUMN, ROLES, Question, ReadOptions, Remarks, choose_part, quoted
+from evalcore.readers.roles import Roles
+from evalcore.readers.table import INDEX, RawTable
 
 _RANK = r"(item|rec)?(rank|ranking|rnk|position|pos|place)"
 _SCORE = r"\w*(score|probability|similarity)s?|prob|pred|prediction|rating|relevance|logit"
@@ -42,7 +35,7 @@ def build_rankings(table: RawTable, options: ReadOptions, remarks: Remarks) -> I
     if len(table.columns) < 2:
         raise InputError("It needs a column of users and one of items. Check the file's delimiter.")
     remarks.drop_or_ask(table.flaws, options)
-    if not table.has_header and len(table.columns) == 6 and values_of(table, "2", 1) in (["Q0"], ["0"]):
+    if not table.has_header and len(table.columns) == 6 and table.values_of("2", 1) in (["Q0"], ["0"]):
         trec = ("query", "Q0", "item", "rank", "score", "run")
         table = RawTable(dict(zip(trec, table.columns.values(), strict=True)))
     # One command's answers are about several files, so those that name a column of another are passed over.
@@ -123,14 +116,14 @@ def _find_user_and_item(roles: Roles) -> None:
     roles.choose("user", roles.free[:1])
     rest = [name for name in roles.free if name != INDEX]
     if roles.is_open("item") and len(places := _place_columns(rest)) > 1:
-        if any(has_fractions(table, name) for name in places):
+        if any(table.has_fractions(name) for name in places):
             raise roles.question("item", "Its columns hold fractions where items should be.")
         cells = [parse_ids(table.columns[name], "item ids", Remarks()) for name in places]
         lists = side_by_side([pc.if_else(matches(each, MISSING), None, each) for each in cells])
         others = {name: column for name, column in table.columns.items() if name not in places}
         roles.found["item"] = name = f"{places[0]}..{places[-1]}"
         roles.table = replace(table, columns={**others, name: lists})
-    able = [name for name in rest if not has_fractions(table, name) and not is_empty(table, name)]
+    able = [name for name in rest if not table.has_fractions(name) and not table.is_empty(name)]
     roles.by_name("item", "item", "document")
     roles.choose("item", able, roles.named(_ITEMS).__contains__, lambda name: roles.joined_share(name) > 0.5)
     roles.require("item")
@@ -156,11 +149,11 @@ def _keep_one_model(roles: Roles, options: ReadOptions) -> None:
     numbers = roles.named(f"{_RANK}|{_SCORE}|{_DISTANCE}")
 
     def divides(name: str) -> bool:
-        if n_distinct(table, *key) < len(table):
-            return name in named or n_distinct(table, *key, name) == len(table)
-        return name in named and item in key and n_distinct(table, user, name) > n_distinct(table, user)
+        if table.n_distinct(*key) < len(table):
+            return name in named or table.n_distinct(*key, name) == len(table)
+        return name in named and item in key and table.n_distinct(user, name) > table.n_distinct(user)
 
-    few = [name for name in roles.free if name not in (INDEX, *numbers) and values_of(table, name, 20)[1:]]
+    few = [name for name in roles.free if name not in (INDEX, *numbers) and table.values_of(name, 20)[1:]]
     roles.choose("candidate", filter(divides, few))
     if name := roles.found.get("candidate"):
         models = as_text(table.columns[name]).fill_null("")
@@ -171,11 +164,11 @@ def _keep_one_model(roles: Roles, options: ReadOptions) -> None:
 
 def _one_item_a_row(roles: Roles) -> None:
     table, item = roles.table, roles.found["item"]
-    is_once_a_user = n_distinct(table, roles.found["user"]) == len(table)
+    is_once_a_user = table.n_distinct(roles.found["user"]) == len(table)
     is_written = is_once_a_user or matches(as_text(table.sample(item)), PRINTED).all()
     items = as_lists(table.columns[item]) if is_written else table.columns[item]
     if not is_list(items.type):
-        if is_once_a_user and any((numbers_of(table, name) > 1).any() for name in roles.named(_RANK)):
+        if is_once_a_user and any((table.numbers_of(name) > 1).any() for name in roles.named(_RANK)):
             raise InputError(
                 "It has one item for each user, with ranks above 1. Give each user's list from the top, not "
                 "the rank of the answer."
@@ -197,7 +190,7 @@ def _order(roles: Roles, keep: NDArray[np.bool_]) -> NDArray[np.float64]:
     role_of = (
         dict.fromkeys(roles.named(_RANK), "rank") | role_of | dict.fromkeys(roles.named(_DISTANCE), "rank")
     )
-    keys = {name: numbers_of(table, name) * (1 if role == "rank" else -1) for name, role in role_of.items()}
+    keys = {name: table.numbers_of(name) * (1 if role == "rank" else -1) for name, role in role_of.items()}
 
     def ways(name: str, along: NDArray[np.intp] = rows) -> set[float]:
         """Whether it makes each next item of a list worse (1), better (-1) or both."""
@@ -221,9 +214,9 @@ def _order(roles: Roles, keep: NDArray[np.bool_]) -> NDArray[np.float64]:
             )
         roles.choose(role, (name for name in fitting if role_of[name] == role), same=agree)
     if name := roles.found.get("rank") or roles.found.get("score"):
-        return numbers_of(table, name) * (1 if "rank" in roles.found else -1)
-    numeric = [name for name in roles.free if name != INDEX and is_numeric(table, name)]
-    unclear = [name for name in numeric if n_distinct(table, user, name) > n_distinct(table, user)]
+        return table.numbers_of(name) * (1 if "rank" in roles.found else -1)
+    numeric = [name for name in roles.free if name != INDEX and table.is_numeric(name)]
+    unclear = [name for name in numeric if table.n_distinct(user, name) > table.n_distinct(user)]
     roles.ask_about("score", unclear, "may order each list, highest first")
     roles.ask_about("rank", unclear, "may order each list, lowest first")
     roles.remarks.note("Each list is in the order of the file, best first.")

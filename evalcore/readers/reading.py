@@ -29,11 +29,11 @@ from evalcore.readers.kinds import guess_kind
 from evalcore.readers.limits import release_freed_memory
 from evalcore.readers.logs import build_log
 from evalcore.readers.names import second_table
-from evalcore.readers.options import DEFAULTS, AnyKind, Kind, ReadOptions, listed
+from evalcore.readers.options import DEFAULTS, AnyKind, Kind, ReadOptions, Remarks, listed
 from evalcore.readers.rankings import build_rankings, with_short_lists
 from evalcore.readers.scores import build_scores
 from evalcore.readers.source import Source, errors_named, printable
-from evalcore.readers.table import RawTable, Remarks
+from evalcore.readers.table import RawTable
 
 UNNAMED = "embeddings"
 _BUILDERS: dict[AnyKind, tuple[str, Any]] = {

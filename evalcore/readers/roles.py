@@ -15,25 +15,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.domain.ids import as_arrow
 from evalcore.readers import names
-from evalcore.readers.cells import (
-    MISSING,
-    as_text,
-    flaw,
-    is_list,
-    is_number,
-    is_text,
-    mask,
-    matches,
-    parse_numbers,
-)
-from evalcore.readers.options import NO_COLUMN, ROLES, AnyKind, Question, ReadOptions, listed, quoted
-from evalcore.readers.table import INDEX, Column, RawTable, Remarks
-from evalcore.readers.vector_cells import holds_vectors
+from evalcore.readers.cells import MISSING, as_text, flaw
+from evalcore.readers.columns import Column, mask, matches
+from evalcore.readers.options import NO_COLUMN, ROLES, AnyKind, Question, ReadOptions, Remarks, listed, quoted
+from evalcore.readers.table import INDEX, RawTable
 
 _FEW = 0.05
 _PARTS = {
@@ -112,7 +101,7 @@ class Roles:
             heading = quoted(name) if self.table.has_header else f"column {name}"
             shown.append(f"{role} = {heading} ({sample[:19]}{'...' * (len(sample) > 19)})")
         skipped = {*used, INDEX}
-        unused = [name for name in self.free if name not in skipped and not is_empty(self.table, name)]
+        unused = [name for name in self.free if name not in skipped and not self.table.is_empty(name)]
         self.remarks.shown = ", ".join(shown) + (f"; not used: {listed(unused)}" if unused else "")
 
     def by_name(self, role: str, *lists: str, test: Callable[[str], bool] | None = None) -> None:
@@ -129,13 +118,13 @@ class Roles:
             shares = {name: self.joined_share(name) for name in (self.free if among is None else among)}
             joining = [name for name, share in shares.items() if share >= 0.5 and self._is_no_accident(name)]
             best = [name for name in joining if shares[name] > max(map(shares.__getitem__, joining)) - 0.05]
-            keys = [name for name in best if self.kind != "log" and distinct_share(self.table, name) > 0.9]
+            keys = [name for name in best if self.kind != "log" and self.table.distinct_share(name) > 0.9]
             self.choose("item", best, lambda name: names.is_like(name, "item"), keys.__contains__)
 
     def joined_share(self, name: str) -> float:
         """Of a sample of the rows, those whose value is an item id of the other files."""
         sample = self.table.sample(name)
-        if self.known is None or pa.types.is_nested(sample.type) or has_fractions(self.table, name):
+        if self.known is None or pa.types.is_nested(sample.type) or self.table.has_fractions(name):
             return 0.0
         texts = pc.replace_substring_regex(as_text(sample), r"^(\d+)\.0$", r"\1")
         # The few are hashed, not the many.
@@ -144,7 +133,7 @@ class Roles:
 
     def _is_no_accident(self, name: str) -> bool:
         """Counts, row numbers and users' numbers fall among numeric ids by chance, but they are not the same set."""
-        if not is_numeric(self.table, name) or self.known is None:
+        if not self.table.is_numeric(name) or self.known is None:
             return True
         values = pc.unique(as_text(self.table.columns[name]))
         shared = mask(pc.is_in(values, self.known)).sum()
@@ -165,7 +154,7 @@ class Roles:
         """A column of train, validation and test is the user's own split, whatever its name."""
 
         def is_split(name: str) -> bool:
-            values, is_named = values_of(self.table, name, 9), names.plain(name).endswith("split")
+            values, is_named = self.table.values_of(name, 9), names.plain(name).endswith("split")
             if not is_named and not (values and part_names(pa.array(values)).null_count == 0):
                 return False
             parts = set(pc.unique(part_names(self.table.columns[name])).to_pylist())
@@ -220,62 +209,3 @@ def part_names(column: Column) -> pa.Array:
     encoded = pc.dictionary_encode(as_text(column))
     parts = [part(names.plain(text)) for text in encoded.dictionary.to_pylist()]
     return pa.array(parts, pa.large_string()).take(encoded.indices)
-
-
-def values_of(table: RawTable, name: str, most: int) -> list[str]:
-    """The distinct values in a sample, if they are few."""
-    sample = table.sample(name)
-    values = pc.unique(as_text(sample.flatten()[:1000] if is_list(sample.type) else sample)).drop_null()
-    return values.to_pylist() if len(values) <= most else []
-
-
-def is_empty(table: RawTable, name: str) -> bool:
-    sample = table.sample(name)
-    return not pa.types.is_nested(sample.type) and as_text(sample).null_count == len(sample)
-
-
-def is_vector(table: RawTable, name: str) -> bool:
-    sample = table.sample(name)
-    if is_list(sample.type) and is_text(sample.type.value_type):
-        # A product's list of "features" is words.
-        has_numbers = np.isfinite(parse_numbers(sample.flatten()[:20])).any()
-        return names.is_known(name, "vector") and bool(has_numbers)
-    return holds_vectors(sample, names.is_known(name, "vector") and not is_numeric(table, name))
-
-
-def is_numeric(table: RawTable, name: str) -> bool:
-    """Whether most cells that are filled hold one number."""
-    sample = table.sample(name)
-    if is_number(sample.type) or pa.types.is_nested(sample.type):
-        return is_number(sample.type)
-    texts = as_text(sample[:100]).drop_null()
-    texts = texts.filter(~matches(texts, MISSING))
-    numbers = ~np.isnan(parse_numbers(texts, table.decimal_comma)) & ~matches(texts, r"\d\s+-?\d")
-    return bool(numbers.sum() > 0.6 * len(texts))
-
-
-def has_fractions(table: RawTable, name: str) -> bool:
-    if not is_numeric(table, name):
-        return False
-    numbers = parse_numbers(table.sample(name), table.decimal_comma)
-    return bool((numbers[np.isfinite(numbers)] % 1).any())
-
-
-def numbers_of(table: RawTable, name: str) -> NDArray[np.float64]:
-    """A column's numbers, with 25% as 0.25."""
-    if not is_text((column := table.columns[name]).type):
-        return parse_numbers(column)
-    numbers = parse_numbers(pc.replace_substring(column, "%", ""), table.decimal_comma)
-    return np.where(matches(column, "%"), numbers / 100, numbers)
-
-
-def n_distinct(table: RawTable, *columns: str) -> int:
-    """How many different rows these columns make."""
-    texts = {name: as_text(table.columns[name]) for name in columns}
-    return len(pa.table(texts).group_by(list(texts)).aggregate([]))
-
-
-def distinct_share(table: RawTable, name: str) -> float:
-    """Distinct values over rows, in a sample."""
-    sample = as_text(table.sample(name))
-    return pc.count_distinct(sample).as_py() / max(1, len(sample))

@@ -6,10 +6,11 @@ import numpy as np
 
 from evalcore.domain import InputError
 from evalcore.readers import names
-from evalcore.readers.cells import as_text, flaw, mask, repeated
-from evalcore.readers.options import ReadOptions, quoted
-from evalcore.readers.roles import Roles, is_empty, is_numeric, numbers_of, values_of
-from evalcore.readers.table import INDEX, RawTable, Remarks
+from evalcore.readers.cells import as_text, flaw, repeated
+from evalcore.readers.columns import mask
+from evalcore.readers.options import ReadOptions, Remarks, quoted
+from evalcore.readers.roles import Roles
+from evalcore.readers.table import INDEX, RawTable
 
 _ENDS = r"(ci)?(lo|low|lower)(ci|bound)?", r"(ci)?(hi|high|upper)(ci|bound)?"
 _BETTER_LOW = (
@@ -21,8 +22,8 @@ _BETTER_LOW = (
 def build_scores(table: RawTable, options: ReadOptions, remarks: Remarks) -> dict[str, tuple[float, ...]]:
     """By candidate, the score, followed by the two ends of its interval where the table has them."""
     roles = Roles(table, "scores", options, remarks)
-    filled = [name for name in roles.free if not is_empty(table, name)]
-    numeric = [name for name in filled if is_numeric(table, name) or "%" in str(table.sample(name)[0])]
+    filled = [name for name in roles.free if not table.is_empty(name)]
+    numeric = [name for name in filled if table.is_numeric(name) or "%" in str(table.sample(name)[0])]
     texts = [name for name in filled if name not in numeric]
     named = names.best(filled, "candidate") or names.best(texts, "title", "vector", "key")
     roles.choose("candidate", [named] if named else (texts or filled)[:1])
@@ -32,7 +33,7 @@ def build_scores(table: RawTable, options: ReadOptions, remarks: Remarks) -> dic
     roles.choose("score", rest, numeric.__contains__, roles.named("score|values?").__contains__)
     score = roles.require("score")
     # A long table names its measure in a column of its own.
-    for measure in (score, *(value for name in rest for value in values_of(table, name, 1))):
+    for measure in (score, *(value for name in rest for value in table.values_of(name, 1))):
         words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", measure).lower().strip()
         if re.search(_BETTER_LOW, words) and not re.search(r"\bneg", words):
             raise InputError(
@@ -41,7 +42,7 @@ def build_scores(table: RawTable, options: ReadOptions, remarks: Remarks) -> dic
             )
     columns = [score, *ends] if len(ends) == 2 else [score]
     roles.show(columns)
-    numbers = np.column_stack([numbers_of(table, name) for name in columns])
+    numbers = np.column_stack([table.numbers_of(name) for name in columns])
     no_name, no_score = mask(candidates.is_null()), ~np.isfinite(numbers[:, 0])
     if twice := flaw(repeated(candidates, ~no_name), "rows repeat a candidate", candidates):
         raise InputError(f"{twice[0]} Give one score for each, such as the mean over its runs.")

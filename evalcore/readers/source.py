@@ -78,6 +78,16 @@ class Source:
         with self.open() as stream:
             return stream.read(size)
 
+    def starts(self, pattern: bytes) -> bool:
+        return bool(re.match(pattern, self.head(4096)))
+
+    def entries(self) -> list[str]:
+        """The names in it, if it is a zip."""
+        if not self.starts(rb"PK\x03\x04"):
+            return []
+        with open_zip(self) as archive:
+            return archive.namelist()
+
     def read(self) -> bytes:
         if isinstance(self.content, bytes):
             return self.content

@@ -1,24 +1,21 @@
 """What every format decodes to: named columns, of which one may hold whole vectors."""
 
-import datetime
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evalcore.domain import InputError, Origin
-from evalcore.readers import limits
-from evalcore.readers.options import Question, ReadOptions
+from evalcore.domain import Origin
+from evalcore.readers import limits, names
+from evalcore.readers.cells import MISSING, as_text, parse_numbers
+from evalcore.readers.columns import Column, is_list, is_number, is_text, matches, whole
+from evalcore.readers.vector_cells import holds_vectors
 
-Column: TypeAlias = pa.Array | pa.ChunkedArray
 SAMPLE_ROWS = 1000
 INDEX = "(index)"
-# A spreadsheet keeps 15 digits, so a longer whole number has lost some.
-_LARGEST_EXACT = 1e15
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,42 +46,60 @@ class RawTable:
             return pa.concat_arrays([whole(column.slice(step * i, SAMPLE_ROWS // 10)) for i in range(10)])
         return whole(column)
 
+    def values_of(self, name: str, most: int) -> list[str]:
+        """The distinct values in a sample, if they are few."""
+        sample = self.sample(name)
+        values = pc.unique(as_text(sample.flatten()[:1000] if is_list(sample.type) else sample)).drop_null()
+        return values.to_pylist() if len(values) <= most else []
 
-@dataclass
-class Remarks:
-    """What was guessed, repaired or left out on the way from a table to its content."""
+    def is_empty(self, name: str) -> bool:
+        sample = self.sample(name)
+        return not pa.types.is_nested(sample.type) and as_text(sample).null_count == len(sample)
 
-    notes: list[str] = field(default_factory=list)
-    columns: dict[str, str] = field(default_factory=dict)
-    shown: str = ""  # Each role's column, with a sample.
-    dimensions: list[str] = field(default_factory=list)
-    dropped: Counter[str] = field(default_factory=Counter)
-    events: dict[str, int] = field(default_factory=dict)  # Rows of each kind, kept or not.
-    kept_events: tuple[str, ...] = ()
+    def is_vector(self, name: str) -> bool:
+        sample = self.sample(name)
+        if is_list(sample.type) and is_text(sample.type.value_type):
+            # A product's list of "features" is words.
+            has_numbers = np.isfinite(parse_numbers(sample.flatten()[:20])).any()
+            return names.is_known(name, "vector") and bool(has_numbers)
+        return holds_vectors(sample, names.is_known(name, "vector") and not self.is_numeric(name))
 
-    @property
-    def lines(self) -> list[str]:
-        """The reading, then the notes."""
-        return [f"Read {self.shown}.", *self.notes] if self.shown else self.notes
+    def is_numeric(self, name: str) -> bool:
+        """Whether most cells that are filled hold one number."""
+        sample = self.sample(name)
+        if is_number(sample.type) or pa.types.is_nested(sample.type):
+            return is_number(sample.type)
+        texts = as_text(sample[:100]).drop_null()
+        texts = texts.filter(~matches(texts, MISSING))
+        numbers = ~np.isnan(parse_numbers(texts, self.decimal_comma)) & ~matches(texts, r"\d\s+-?\d")
+        return bool(numbers.sum() > 0.6 * len(texts))
 
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
+    def has_fractions(self, name: str) -> bool:
+        if not self.is_numeric(name):
+            return False
+        numbers = parse_numbers(self.sample(name), self.decimal_comma)
+        return bool((numbers[np.isfinite(numbers)] % 1).any())
 
-    def drop_or_ask(self, flaws: Sequence[str], options: ReadOptions) -> None:
-        """Bad rows are left out only when the user has said so."""
-        if flaws and not options.drop_bad:
-            raise Question(
-                " ".join(flaws), "Mend the file, or leave such rows out with --drop-bad.", "drop_bad"
-            )
-        for flaw in flaws:
-            self.note(f"Left out: {flaw}")
+    def numbers_of(self, name: str) -> NDArray[np.float64]:
+        """A column's numbers, with 25% as 0.25."""
+        if not is_text((column := self.columns[name]).type):
+            return parse_numbers(column)
+        numbers = parse_numbers(pc.replace_substring(column, "%", ""), self.decimal_comma)
+        return np.where(matches(column, "%"), numbers / 100, numbers)
 
+    def n_distinct(self, *columns: str) -> int:
+        """How many different rows these columns make."""
+        texts = {name: as_text(self.columns[name]) for name in columns}
+        return len(pa.table(texts).group_by(list(texts)).aggregate([]))
 
-def whole(column: Column) -> pa.Array:
-    if isinstance(column, pa.ChunkedArray):
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    return column
+    def pair_up(self, name: str, other: str) -> bool:
+        """Whether each value of one column goes with one value of the other."""
+        return self.n_distinct(name) == self.n_distinct(other) == self.n_distinct(name, other)
+
+    def distinct_share(self, name: str) -> float:
+        """Distinct values over rows, in a sample."""
+        sample = as_text(self.sample(name))
+        return pc.count_distinct(sample).as_py() / max(1, len(sample))
 
 
 def named(names: Iterable[object], columns: Sequence[Column]) -> dict[str, Column]:
@@ -99,35 +114,3 @@ def named(names: Iterable[object], columns: Sequence[Column]) -> dict[str, Colum
             name = f"{name} (column {place})".strip()
         result[name] = column
     return result
-
-
-def vector_column(matrix: NDArray[Any]) -> pa.Array:
-    """A matrix as a column of float32 vectors, sharing its memory where it can."""
-    if matrix.dtype.kind not in "fiub" or 0 in matrix.shape:
-        raise InputError(
-            f"It holds {matrix.dtype} values of shape {matrix.shape}. Save real numbers, items × dimensions."
-        )
-    limits.require_at_most(matrix.shape[1], limits.MAX_DIMENSIONS, "dimensions")
-    if matrix.dtype != np.float32 or not matrix.flags.c_contiguous:
-        limits.require_memory(4 * matrix.size)
-    with np.errstate(over="ignore", invalid="ignore"):
-        values = np.ascontiguousarray(matrix, np.float32).reshape(-1)
-    return pa.FixedSizeListArray.from_arrays(pa.array(values), matrix.shape[1])
-
-
-def python_column(values: Sequence[Any]) -> Column:
-    """Python values as a column; those of mixed types become text, to be parsed like any other text."""
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError, ValueError):
-        return pa.array([cell_text(value) for value in values], pa.large_string())
-
-
-def cell_text(value: Any) -> str:
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    if isinstance(value, float) and value.is_integer():
-        return f"{value:.0f}" if abs(value) < _LARGEST_EXACT else f"{value:.16E}"
-    if isinstance(value, datetime.date):
-        return value.isoformat()
-    return "" if value is None or (isinstance(value, float) and value != value) else str(value)

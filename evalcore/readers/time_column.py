@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.readers import names
-from evalcore.readers.cells import as_text, codes_of, matches, parse_numbers
-from evalcore.readers.options import ReadOptions, listed, quoted
-from evalcore.readers.roles import Roles, is_empty, is_numeric, n_distinct
-from evalcore.readers.table import INDEX, Column, RawTable, Remarks
+from evalcore.readers.cells import as_text, codes_of, parse_numbers
+from evalcore.readers.columns import Column, matches
+from evalcore.readers.options import ReadOptions, Remarks, listed, quoted
+from evalcore.readers.roles import Roles
+from evalcore.readers.table import INDEX, RawTable
 from evalcore.readers.times import CLOCK, looks_like_times, parse_times
 
 
@@ -42,11 +43,11 @@ def find_time(roles: Roles, options: ReadOptions) -> None:
 
     def varies(name: str, within: str = "user") -> bool:
         """A sign-up date does not differ among a user's events, nor a release date among an item's."""
-        n_groups = n_distinct(head, roles.found[within])
-        return n_groups == len(head) or n_distinct(head, roles.found[within], name) > n_groups
+        n_groups = head.n_distinct(roles.found[within])
+        return n_groups == len(head) or head.n_distinct(roles.found[within], name) > n_groups
 
     unfit = roles.named(r".*(id|code|no)|.*(cancel|return|refund|delet).*")
-    rest = [name for name in roles.free if name not in (INDEX, *unfit) and not is_empty(table, name)]
+    rest = [name for name in roles.free if name not in (INDEX, *unfit) and not table.is_empty(name)]
     dated = [name for name in rest if looks_like_times(table.sample(name))]
     named = [name for name in rest if names.is_known(name, "time") and not _is_clock(table, name)]
     named.sort(key=lambda name: names.NAMES["time"].index(names.plain(name)))
@@ -73,7 +74,7 @@ def _is_clock(table: RawTable, name: str) -> bool:
 
 def _clock_column(table: RawTable, roles: Roles) -> str | None:
     """A time of day in a column of its own, beside the date."""
-    if "time" not in roles.found or is_numeric(table, roles.found["time"]):
+    if "time" not in roles.found or table.is_numeric(roles.found["time"]):
         return None
     if matches(as_text(table.sample(roles.found["time"])), r"[1-9]\d?:\d\d|:\d?[1-9]").any():
         return None
@@ -81,7 +82,7 @@ def _clock_column(table: RawTable, roles: Roles) -> str | None:
 
 
 def _is_day_of_month(table: RawTable, name: str) -> bool:
-    return is_numeric(table, name) and bool(np.nanmax(parse_numbers(table.columns[name])) <= 31)
+    return table.is_numeric(name) and bool(np.nanmax(parse_numbers(table.columns[name])) <= 31)
 
 
 def join_time_parts(columns: dict[str, Column], roles: Roles) -> list[str]:

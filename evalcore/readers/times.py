@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evalcore.domain import InputError
-from evalcore.readers.cells import as_text, cast_or_none, is_number, matches, parse_numbers
-from evalcore.readers.options import DATE_ORDERS, Question, ReadOptions, quoted
-from evalcore.readers.table import Column, Remarks, whole
+from evalcore.readers.cells import as_text, cast_or_none, parse_numbers
+from evalcore.readers.columns import Column, is_number, matches, whole
+from evalcore.readers.options import DATE_ORDERS, Question, ReadOptions, Remarks, quoted
 
 Times = tuple[NDArray[np.int64], NDArray[np.bool_]]
 """The values, and which rows have one."""

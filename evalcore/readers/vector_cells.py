@@ -12,12 +12,10 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.readers import limits
-from evalcore.readers.cells import (
-    MISSING,
-    NUMBER,
-    WRAPPERS,
+from evalcore.readers.cells import MISSING, NUMBER, WRAPPERS, flaw, parse_floats, unwrapped
+from evalcore.readers.columns import (
+    Column,
     fields_of,
-    flaw,
     is_bytes,
     is_list,
     is_number,
@@ -25,11 +23,9 @@ from evalcore.readers.cells import (
     list_array,
     list_lengths,
     matches,
-    parse_floats,
-    unwrapped,
+    whole,
 )
-from evalcore.readers.options import Question
-from evalcore.readers.table import Column, Remarks, whole
+from evalcore.readers.options import Question, Remarks
 
 _SLICE_BYTES = 1 << 22
 _ENTRY = rf"(?:{NUMBER}|(?i:nan|-?inf))"

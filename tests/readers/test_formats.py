@@ -11,7 +11,6 @@ import pytest
 import evalcore
 from evalcore.domain import InputError
 from evalcore.readers import ReadOptions, Source, read
-from evalcore.readers.formats.refused import REFUSED
 from evalcore.readers.formats.table import FORMATS, binary_format, text_format
 from tests.readers.forms import FORMS, zipped
 
@@ -30,11 +29,11 @@ READABLE_SAMPLES = {
     "safetensors": written("safetensors"),
     "xlsx": written("xlsx"),
     "npz": written("npz"),
-    "fvecs or fbin": np.array([3, 3], "<i4").tobytes() + VECTORS.tobytes(),
-    "word2vec binary": written("word2vec binary"),
+    "ann": np.array([3, 3], "<i4").tobytes() + VECTORS.tobytes(),
+    "binary": written("word2vec binary"),
     "json": written("json, records").encode(),
-    "word2vec text": written("word2vec text").encode(),
-    "delimited text": written("csv").encode(),
+    "lines": written("word2vec text").encode(),
+    "delimited": written("csv").encode(),
 }
 # Each with a phrase of its remedy.
 REFUSED_SAMPLES = {
@@ -56,19 +55,19 @@ REFUSED_SAMPLES = {
     "a MATLAB file": (b"MATLAB 5.0 MAT-file", "MATLAB"),
     "a PDF document": (b"%PDF-1.7\n", "PDF"),
 }
-SAMPLES = READABLE_SAMPLES | {"refused": REFUSED_SAMPLES["pickle"][0]}
-READABLE = [each.name for each in FORMATS if each is not REFUSED]
+SAMPLES = READABLE_SAMPLES | {"refuse": REFUSED_SAMPLES["pickle"][0]}
+READABLE = list(READABLE_SAMPLES)
 
 
-def test_every_format_has_a_name_of_its_own_and_a_sample():
-    assert sorted(each.name for each in FORMATS) == sorted(SAMPLES)
+def test_every_format_has_a_sample():
+    assert FORMATS.keys() <= {binary_format(Source("data", sample)) for sample in SAMPLES.values()}
 
 
-@pytest.mark.parametrize("expected", FORMATS, ids=lambda each: each.name)
+@pytest.mark.parametrize("expected", SAMPLES)
 def test_a_format_is_recognised_by_its_content_under_any_name(expected):
     for name in ("data", "data.csv", "data.npy"):
-        source = Source(name, SAMPLES[expected.name])
-        assert (binary_format(source) or text_format(source, None)) is expected
+        source = Source(name, SAMPLES[expected])
+        assert (binary_format(source) or text_format(source, None)).__name__.endswith(expected)
 
 
 @pytest.mark.parametrize("name", READABLE)
@@ -97,7 +96,8 @@ def test_a_refusal_gives_the_remedy_whatever_the_file_was_meant_to_hold(name, re
 
 def test_no_module_outside_the_formats_imports_one_of_them():
     root = Path(evalcore.__file__).parent
-    own = {each.decode.__module__ for each in FORMATS}
+    files = map(Source, SAMPLES, SAMPLES.values())
+    own = {(binary_format(file) or text_format(file, None)).__module__ for file in files}
     imports = {
         (path.name, node.module)
         for path in root.rglob("*.py")

@@ -3,7 +3,8 @@
 import pytest
 
 from evalcore.domain import InputError, Judgements, Queries
-from evalcore.readers import Question, ReadOptions, Source, read
+from evalcore.readers import ReadOptions, Source, read
+from evalcore.readers.options import Question
 
 CLEAN = Judgements(["q1", "q1", "q2"], ["d1", "d2", "d1"], [2, 0, 1])
 

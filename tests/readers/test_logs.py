@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import pytest
 
-from evalcore.readers import Question
+from evalcore.readers.options import Question
 
 
 def table(header, *rows):

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalcore.readers import Question, ReadOptions, Source, read, read_candidates
+from evalcore.readers import ReadOptions, Source, read, read_candidates
+from evalcore.readers.options import Question
 from evalcore.readers.sorting import Batch
 from tests.readers.forms import lines, npy, write_files, zipped
 

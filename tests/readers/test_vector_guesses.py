@@ -16,8 +16,9 @@ import pytest
 from evalcore.domain import InputError
 from evalcore.features.health.checks.geometry import check_common_direction
 from evalcore.features.health.checks.matching import near_misses
-from evalcore.readers import Question, ReadOptions, Source, limits, read
+from evalcore.readers import ReadOptions, Source, limits, read
 from evalcore.readers.formats import arrays, arrow
+from evalcore.readers.options import Question
 from evalcore.readers.sorting import ID_LIST, Batch
 from tests.readers.forms import lines, npy, parquet, saved, zipped
 

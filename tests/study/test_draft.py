@@ -9,7 +9,7 @@ import evalcore
 from evalcore import InputError, ReadOptions, Study, compare, derive, split
 from evalcore.domain import Candidate, Protocol
 from evalcore.readers import read_log
-from evalcore.readers.export import embeddings_parquet
+from evalcore.store.export import embeddings_parquet
 from evalcore.study.draft import working_in
 from evalcore.study.settings import event_kinds
 from tests.planted import make_shop

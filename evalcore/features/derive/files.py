@@ -20,7 +20,8 @@ from evalcore.features.derive.plan import Child, parent_tables
 from evalcore.features.derive.transform import Transform
 from evalcore.features.train.files import require_no_older_runs, run_files
 from evalcore.jobs import Study
-from evalcore.readers.export import ORIGIN_KEY, embeddings_parquet, origin_of
+from evalcore.readers.metadata import ORIGIN_KEY, origin_of
+from evalcore.store.export import embeddings_parquet
 from evalcore.study.outputs import RECIPE_KEY, require_output, write_file
 
 _LONGEST_STEM = 36

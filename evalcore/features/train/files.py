@@ -14,7 +14,8 @@ from evalcore.features.train.sweep import swept_settings
 from evalcore.features.train.workflow import Train
 from evalcore.jobs import Job, Study
 from evalcore.pretrain import PRETRAINERS
-from evalcore.readers.export import ORIGIN_KEY, embeddings_parquet
+from evalcore.readers.metadata import ORIGIN_KEY
+from evalcore.store.export import embeddings_parquet
 from evalcore.study.outputs import RECIPE_KEY, require_output, write_file
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evalcore.domain import InputError
+from evalcore.readers.columns import python_column, vector_column, whole
 from evalcore.readers.formats.archives import members
 from evalcore.readers.formats.arrays import table_of_array
 from evalcore.readers.formats.arrow import table_of_arrow
@@ -21,9 +22,9 @@ from evalcore.readers.formats.nesting import unnested
 from evalcore.readers.formats.shards import are_slices, joined, with_columns_of_names, without_descriptions
 from evalcore.readers.formats.table import binary_format, text_format
 from evalcore.readers.formats.word2vec import require_fitting_header
-from evalcore.readers.options import AnyKind, Kind, ReadOptions, choose_part, listed
+from evalcore.readers.options import AnyKind, Kind, ReadOptions, Remarks, choose_part, listed
 from evalcore.readers.source import Source, errors_named
-from evalcore.readers.table import INDEX, RawTable, Remarks, named, python_column, vector_column, whole
+from evalcore.readers.table import INDEX, RawTable, named
 from evalcore.readers.text import as_utf8
 
 # What Snowflake, Spark, DuckDB and BigQuery call columns that came with no names.
@@ -94,11 +95,11 @@ def decode_id_list(source: Source, count: int, encoding: str | None, remarks: Re
 
 def _decode_file(source: Source, kind: Kind | None, options: ReadOptions) -> RawTable:
     if binary := binary_format(source):
-        return binary.decode(source, options, kind)
+        return binary(source, options, kind)
     if kind in (None, "embeddings"):
         require_fitting_header(source)
     text, notes = as_utf8(source, options.encoding)
-    table = text_format(text, kind, options.delimiter).decode(text, options, kind)
+    table = text_format(text, kind, options.delimiter)(text, options, kind)
     return replace(table, notes=notes + table.notes)
 
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from evalcore.domain import InputError
 from evalcore.readers import limits
+from evalcore.readers.formats.arrays import is_npz
 from evalcore.readers.formats.shards import require_every_shard
 from evalcore.readers.formats.table import binary_format
 from evalcore.readers.source import PACKED_SUFFIX, Source, natural_order, open_zip
@@ -75,7 +76,7 @@ def _unpack(source: Source) -> list[Source] | None:
             return [Source(PACKED_SUFFIX.sub("", source.name), unpacked.getvalue())]
     if not head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return None
-    if (own := binary_format(source)) and not (own.name == "npz" and source.name.lower().endswith(".zip")):
+    if binary_format(source) and not (is_npz(source) and source.name.lower().endswith(".zip")):
         return None
     with open_zip(source) as archive:
         files = (entry for entry in archive.infolist() if not (is_clutter(entry.filename) or entry.is_dir()))

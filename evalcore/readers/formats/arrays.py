@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import tokenize
 import warnings
 from collections.abc import Callable
@@ -16,26 +17,26 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.readers import limits, names
-from evalcore.readers.formats.format import Clues, Format
+from evalcore.readers.columns import python_column, vector_column
 from evalcore.readers.options import ReadOptions, choose_part, listed, quoted
 from evalcore.readers.source import Source, damaged, open_zip
-from evalcore.readers.table import RawTable, named, python_column, vector_column
+from evalcore.readers.table import RawTable, named
 
 _TENSOR_TYPES = {"BOOL": "?", "BF16": "<u2", "F16": "<f2", "F32": "<f4", "F64": "<f8"} | {
     f"{letter}{8 * size}": f"<{letter.lower()}{size}" for letter in "IU" for size in (1, 2, 4, 8)
 }
 
 
-def _decode_npy(source: Source, *_: object) -> RawTable:
+def decode_npy(source: Source, *_: object) -> RawTable:
     with source.open() as stream:
         return table_of_array(_read_npy(stream, source.size))
 
 
-def _is_npz(clues: Clues) -> bool:
-    return bool(clues.entries) and all(name.endswith(".npy") and "/" not in name for name in clues.entries)
+def is_npz(source: Source) -> bool:
+    return bool(entries := source.entries()) and all(re.fullmatch(r"[^/]*\.npy", name) for name in entries)
 
 
-def _decode_npz(source: Source, options: ReadOptions, *_: object) -> RawTable:
+def decode_npz(source: Source, options: ReadOptions, *_: object) -> RawTable:
     with open_zip(source) as archive:
         arrays = {each.filename[:-4]: (archive.open(each), each.file_size) for each in archive.infolist()}
         if {"indptr", "indices", "data"} <= arrays.keys():
@@ -44,7 +45,7 @@ def _decode_npz(source: Source, options: ReadOptions, *_: object) -> RawTable:
         return _table_of_named_arrays(shapes, lambda name: _read_npy(*arrays[name]), options)
 
 
-def _decode_safetensors(source: Source, options: ReadOptions, *_: object) -> RawTable:
+def decode_safetensors(source: Source, options: ReadOptions, *_: object) -> RawTable:
     def load(name: str) -> NDArray[Any]:
         limits.require_memory(2 * source.size)
         try:
@@ -79,15 +80,15 @@ def _holds_bytes(head: bytes, size: int) -> bool:
     return _is_fbin(head, size, 1) or (dim > 0 and head[4 + dim : 8 + dim] == head[:4])
 
 
-def _is_ann(clues: Clues) -> bool:
+def is_ann(source: Source) -> bool:
     """The files of nearest-neighbour benchmarks have no signature, but their size must fit."""
-    dim = int.from_bytes(clues.head[:4], "little")
-    is_fvecs = 0 < dim < 1 << 20 and clues.size % (4 + 4 * dim) == 0
-    fits = is_fvecs or _is_fbin(clues.head, clues.size) or _holds_bytes(clues.head, clues.size)
-    return fits and not clues.starts(rb"\xff\xfe\0\0")  # UTF-32 starts like 65,279 dimensions.
+    head, size = source.head(4096), source.size
+    is_fvecs = 0 < (dim := int.from_bytes(head[:4], "little")) < 1 << 20 and size % (4 + 4 * dim) == 0
+    fits = is_fvecs or _is_fbin(head, size) or _holds_bytes(head, size)
+    return fits and not source.starts(rb"\xff\xfe\0\0|PK\x03\x04")  # UTF-32 and a zip may fit by chance.
 
 
-def _decode_ann(source: Source, *_: object) -> RawTable:
+def decode_ann(source: Source, *_: object) -> RawTable:
     if _holds_bytes(source.head(4096), source.size):
         raise InputError("It is a .bvecs, .u8bin or .ivecs file of whole numbers. Save it with np.save.")
     first, second = np.frombuffer(source.head(8), "<u4").tolist()
@@ -180,9 +181,3 @@ def _read_npy(stream: IO[bytes], size: int) -> NDArray[Any]:
             return read_array(stream, allow_pickle=False)
     except (ValueError, OverflowError) as error:
         raise damaged(error) from None
-
-
-ANN = Format("fvecs or fbin", _is_ann, _decode_ann)
-NPY = Format("npy", lambda clues: clues.starts(rb"\x93NUMPY"), _decode_npy)
-NPZ = Format("npz", _is_npz, _decode_npz)
-SAFETENSORS = Format("safetensors", lambda clues: clues.starts(rb"(?s).{5}\0\0\0\{"), _decode_safetensors)

@@ -10,17 +10,16 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from evalcore.readers import limits, names
-from evalcore.readers.cells import is_list
-from evalcore.readers.export import ORIGIN_KEY, origin_of, unpacked
-from evalcore.readers.formats.format import Format
+from evalcore.readers.columns import Column, is_list
+from evalcore.readers.metadata import ORIGIN_KEY, origin_of, unpacked
 from evalcore.readers.options import Kind
 from evalcore.readers.source import Source, damaged
-from evalcore.readers.table import INDEX, Column, RawTable, named
+from evalcore.readers.table import INDEX, RawTable, named
 
 _BATCH_VALUES = 1 << 18
 
 
-def _decode_parquet(source: Source, _: object, kind: Kind | None) -> RawTable:
+def decode_parquet(source: Source, _: object, kind: Kind | None) -> RawTable:
     with source.open_arrow() as stream:
         # In nanoseconds, Spark's times before 1678 or after 2262 would wrap round.
         file = pq.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20, coerce_int96_timestamp_unit="us")
@@ -36,7 +35,7 @@ def _decode_parquet(source: Source, _: object, kind: Kind | None) -> RawTable:
         return _table_of_batches(file.iter_batches(min(rows, 1 << 16)), file.schema_arrow, n_values)
 
 
-def _decode_arrow(source: Source, _: object, kind: Kind | None) -> RawTable:
+def decode_arrow(source: Source, _: object, kind: Kind | None) -> RawTable:
     from pyarrow.dataset import IpcFileFormat
 
     with source.open_arrow() as stream:
@@ -147,7 +146,3 @@ def _json_metadata(schema: pa.Schema, key: bytes) -> dict[str, Any]:
         return {**json.loads(schema.metadata[key])}
     except (ValueError, TypeError, KeyError, RecursionError):
         return {}
-
-
-PARQUET = Format("parquet", lambda clues: clues.starts(rb"PAR1"), _decode_parquet)
-ARROW = Format("arrow", lambda clues: clues.starts(rb"ARROW1|\xff\xff\xff\xff"), _decode_arrow)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from evalcore.readers import limits, names
-from evalcore.readers.formats.format import Format
+from evalcore.readers.columns import whole
 from evalcore.readers.formats.header import (
     HEAD_ROWS,
     Layout,
@@ -22,9 +22,9 @@ from evalcore.readers.formats.header import (
     usual_width,
 )
 from evalcore.readers.formats.json_records import is_json
-from evalcore.readers.options import Kind, ReadOptions, quoted
+from evalcore.readers.options import Kind, ReadOptions, Remarks, quoted
 from evalcore.readers.source import Source
-from evalcore.readers.table import RawTable, Remarks, whole
+from evalcore.readers.table import RawTable
 from evalcore.readers.text import as_utf8, first_lines, line_blocks
 
 # Where several fit equally well the earlier wins: a semicolon file may have a comma in every number.
@@ -35,7 +35,7 @@ _BARE_LIST = re.compile(rb'(?<=,)\[[^"\[\]\n]*\](?=,|$)', re.MULTILINE)
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 
 
-def _decode(source: Source, options: ReadOptions, kind: Kind | None) -> RawTable:
+def decode_delimited(source: Source, options: ReadOptions, kind: Kind | None) -> RawTable:
     limits.require_memory(2 * source.size)
     head = "\n".join(first_lines(source, 2000))
     if re.search(r'(?m)^[^"\[\n]*,\[[-\d.e ]+,', head):
@@ -51,7 +51,7 @@ def _decode(source: Source, options: ReadOptions, kind: Kind | None) -> RawTable
         # Spark puts a backslash before a quote, where others double it.
         doubled = re.sub(rb'\\(["\\])', lambda mark: mark[1].replace(b'"', b'""'), source.read())
         if _quotes_are_regular(doubled, delimiter):
-            return _decode(Source(source.name, doubled), replace(options, delimiter=delimiter), kind)
+            return decode_delimited(Source(source.name, doubled), replace(options, delimiter=delimiter), kind)
     rows = list(islice(split_rows(head, delimiter), HEAD_ROWS))
     layout = find_layout(rows, options)
     if _are_sequences(rows, layout, kind):
@@ -221,6 +221,3 @@ def id_lines(source: Source, count: int, encoding: str | None, remarks: Remarks)
         remarks.note(f"Took the first line of the id list, {quoted(first)}, for a header.")
         return lines[1:]
     return lines
-
-
-DELIMITED = Format("delimited text", lambda _: True, _decode)

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from evalcore.domain import InputError
 from evalcore.readers import names
+from evalcore.readers.columns import Column
 from evalcore.readers.options import ReadOptions, quoted
-from evalcore.readers.table import Column, RawTable, named
+from evalcore.readers.table import RawTable, named
 
 Row = list[str]
 HEAD_ROWS = 60

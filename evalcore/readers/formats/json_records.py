@@ -10,12 +10,11 @@ import pyarrow as pa
 
 from evalcore.domain import InputError
 from evalcore.readers import limits, names
-from evalcore.readers.cells import list_array
-from evalcore.readers.formats.format import Format
+from evalcore.readers.columns import list_array, python_column, whole
 from evalcore.readers.formats.nesting import field_name, is_records
 from evalcore.readers.options import ReadOptions, choose_part
 from evalcore.readers.source import Source
-from evalcore.readers.table import INDEX, RawTable, named, python_column, whole
+from evalcore.readers.table import INDEX, RawTable, named
 
 _ENVELOPE_FIELDS = 4  # With more nested fields, an object is a map from ids and no response.
 _SEQUENCES = (list, tuple, np.ndarray)
@@ -39,7 +38,7 @@ def is_json(head: str) -> bool:
     return bool(_START.match(head))
 
 
-def _decode(source: Source, options: ReadOptions, *_: object) -> RawTable:
+def decode_json(source: Source, options: ReadOptions, *_: object) -> RawTable:
     limits.require_memory(8 * source.size)
     text, values = source.read().decode(), []
     decoder, position = json.JSONDecoder(object_pairs_hook=_Object), next(_GAP.finditer(text)).end()
@@ -172,6 +171,3 @@ def _column(values: list[Any], outer_depth: int = 0) -> pa.Array:
             value, depth = value[0], depth + 1
         limits.require_at_most(depth, limits.MAX_NESTING, "levels of nesting")
     return python_column(values)
-
-
-JSON = Format("json", lambda clues: is_json("\n".join(clues.lines)), _decode)

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from evalcore.readers import names
-from evalcore.readers.cells import fields_of, is_list, list_array, list_lengths
+from evalcore.readers.columns import Column, fields_of, is_list, list_array, list_lengths, whole
 from evalcore.readers.options import ReadOptions, choose_part, quoted
-from evalcore.readers.table import Column, RawTable, whole
+from evalcore.readers.table import RawTable
 
 
 def unnested(table: RawTable, options: ReadOptions) -> RawTable:

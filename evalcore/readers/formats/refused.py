@@ -4,7 +4,6 @@ import re
 from typing import NoReturn
 
 from evalcore.domain import InputError
-from evalcore.readers.formats.format import Clues, Format
 from evalcore.readers.source import Source
 
 _EXPORT = "which cannot be read here. Export it as Parquet, CSV or .npy."
@@ -33,14 +32,11 @@ _CAUSES = {
 }
 
 
-def _cause(clues: Clues) -> str | None:
+def cause(source: Source) -> str | None:
     """In a signature, ``PK`` and a line break stand before the name of a zip's entry."""
-    starts = [clues.head, *(f"PK\n{entry}".encode() for entry in clues.entries)]
+    starts = [source.head(4096), *(f"PK\n{entry}".encode() for entry in source.entries())]
     return next((what for mark, what in _CAUSES.items() if any(re.match(mark, one) for one in starts)), None)
 
 
-def _refuse(source: Source, *_: object) -> NoReturn:
-    raise InputError(f"It is {_cause(Clues.of(source))}")
-
-
-REFUSED = Format("refused", lambda clues: _cause(clues) is not None, _refuse)
+def refuse(source: Source, *_: object) -> NoReturn:
+    raise InputError(f"It is {cause(source)}")

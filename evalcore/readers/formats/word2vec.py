@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 
 from evalcore.domain import InputError
 from evalcore.readers import limits
-from evalcore.readers.cells import matches, parse_floats
-from evalcore.readers.formats.format import Clues, Format
+from evalcore.readers.cells import parse_floats
+from evalcore.readers.columns import matches, vector_column
 from evalcore.readers.options import ReadOptions, quoted
 from evalcore.readers.source import Source
-from evalcore.readers.table import RawTable, vector_column
+from evalcore.readers.table import RawTable
 from evalcore.readers.text import HEAD_LINES, decode_text, first_lines, line_blocks
 
 _HEADER = re.compile(r" *(\d{1,18}) +(\d{1,18}) *\r?", re.ASCII)
@@ -23,8 +23,8 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1b-\x1f]")
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE | re.ASCII)
 
 
-def _is_binary(clues: Clues) -> bool:
-    line, _, rest = clues.head.partition(b"\n")
+def is_binary(source: Source) -> bool:
+    line, _, rest = source.head(4096).partition(b"\n")
     header = _HEADER.fullmatch(line.decode("latin-1"))
     if not header:
         return False
@@ -32,7 +32,7 @@ def _is_binary(clues: Clues) -> bool:
     return bool(_CONTROL.search(rest)) or not (vector.isascii() or re.search(rb"\d\.\d+ ?\r?\n", rest))
 
 
-def _decode_binary(source: Source, options: ReadOptions, *_: object) -> RawTable:
+def decode_binary(source: Source, options: ReadOptions, *_: object) -> RawTable:
     count, dim = map(int, source.head(4096).partition(b"\n")[0].split())
     limits.require_held(count * (4 * dim + 1), source.size, f"{count:,} vectors of {dim:,} dimensions")
     limits.require_matrix(count, dim)
@@ -54,11 +54,7 @@ def _decode_binary(source: Source, options: ReadOptions, *_: object) -> RawTable
     return RawTable({"item": pa.array(text.split("\n")), "embedding": column}, exact_ids=True, notes=notes)
 
 
-def _is_text(clues: Clues) -> bool:
-    return clues.kind in (None, "embeddings") and _shape(clues.lines) is not None
-
-
-def _shape(lines: Sequence[str]) -> tuple[int | None, int] | None:
+def shape_of_lines(lines: Sequence[str]) -> tuple[int | None, int] | None:
     """The promised number of rows, if any, and the dimension; None if these are not lines of vectors."""
     lines = [line.rstrip(" ") for line in lines if line.strip()]
     header = _HEADER.fullmatch(lines[0]) if lines else None
@@ -79,14 +75,14 @@ def _shape(lines: Sequence[str]) -> tuple[int | None, int] | None:
 
 def require_fitting_header(source: Source) -> None:
     """Hold a first line of two counts to the limits, before the text is loaded to find its encoding."""
-    match _shape(first_lines(source, HEAD_LINES)):
+    match shape_of_lines(first_lines(source, HEAD_LINES)):
         case int(count), dim:
             limits.require_held(count * 2 * dim, source.size, f"{count:,} vectors of {dim:,} dimensions")
             limits.require_matrix(count, dim)
 
 
-def _decode_text(source: Source, *_: object) -> RawTable:
-    promised, dim = cast(tuple[int | None, int], _shape(first_lines(source, HEAD_LINES)))
+def decode_lines(source: Source, *_: object) -> RawTable:
+    promised, dim = cast(tuple[int | None, int], shape_of_lines(first_lines(source, HEAD_LINES)))
     limits.require_matrix(promised or source.size // (8 * dim + 1), dim)
     ids, vectors, ragged, n_lines = [], [], [], 0
     awaits_header = promised is not None
@@ -133,7 +129,3 @@ def _require_count(promised: int | None, found: int) -> None:
             f"Its header promises {promised:,} vectors, but it holds {found:,}. "
             "Copy or export it again, or mend the first line."
         )
-
-
-WORD2VEC_BINARY = Format("word2vec binary", _is_binary, _decode_binary)
-WORD2VEC_TEXT = Format("word2vec text", _is_text, _decode_text)

@@ -4,18 +4,18 @@ import re
 from dataclasses import replace
 
 from evalcore.readers import limits
-from evalcore.readers.formats.format import Format
+from evalcore.readers.columns import cell_text
 from evalcore.readers.formats.header import find_layout, table_of_rows
 from evalcore.readers.options import ReadOptions, choose_part, quoted
 from evalcore.readers.source import Source, damaged, open_zip
-from evalcore.readers.table import RawTable, cell_text
+from evalcore.readers.table import RawTable
 
 _BYTES_PER_CELL = 150
 # A cell that has content, or a row whose cells do not give their places. One that is only formatted takes no room.
 _FILLED_PLACE = re.compile(rb"""\br=["']([A-Za-z]{0,9})(\d{1,18})[^<>]*+(?<!/)>(?!\s*(?:</|<[^<>]*\br=))""")
 
 
-def _decode(source: Source, options: ReadOptions, *_: object) -> RawTable:
+def decode_xlsx(source: Source, options: ReadOptions, *_: object) -> RawTable:
     from python_calamine import CalamineError, CalamineWorkbook
 
     _require_room_for_cells(source)
@@ -43,6 +43,3 @@ def _require_room_for_cells(source: Source) -> None:
             letters = max(columns, key=lambda text: (len(text), text), default=b"")
             width = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
             limits.require_memory(_BYTES_PER_CELL * width * max((int(row) for _, row in places), default=0))
-
-
-XLSX = Format("xlsx", lambda clues: "xl/workbook.xml" in clues.entries, _decode)

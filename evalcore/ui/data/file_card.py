@@ -10,11 +10,10 @@ import streamlit as st
 
 from evalcore.domain import InputError
 from evalcore.domain.wording import without_flags
-from evalcore.readers import Question
 from evalcore.readers.cells import as_text
-from evalcore.readers.options import DATE_ORDERS, LABEL_RULES, NO_COLUMN, ROLES
+from evalcore.readers.options import DATE_ORDERS, LABEL_RULES, NO_COLUMN, ROLES, Question, Remarks
 from evalcore.readers.sorting import ID_LIST, SKIPPED, USES, Batch, Entry
-from evalcore.readers.table import INDEX, RawTable, Remarks
+from evalcore.readers.table import INDEX, RawTable
 from evalcore.ui.text import literal, plain, show_error
 from evalcore.ui.url import with_value
 

@@ -1,6 +1,6 @@
 import pytest
 
-from evalcore.readers.export import embeddings_parquet
+from evalcore.store.export import embeddings_parquet
 from tests.planted import make_shop
 
 

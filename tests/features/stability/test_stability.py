@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 import evalcore
 from evalcore.domain import Candidate, Embeddings
 from evalcore.models import MODELS
-from evalcore.readers.export import embeddings_parquet
+from evalcore.store.export import embeddings_parquet
 from evalcore.tasks.method import Method
 from evalcore.tasks.ranker import Ranker
 from tests.planted import make_shop

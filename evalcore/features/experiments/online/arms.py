@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from evalcore.domain import InputError
 from evalcore.readers import read_table
-from evalcore.readers.cells import is_number, parse_numbers
+from evalcore.readers.cells import parse_numbers
+from evalcore.readers.columns import is_number
 from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.names import plain
 from evalcore.readers.options import ReadOptions, listed, quoted
