@@ -67,25 +67,18 @@ class Agreement:
         return f"{order}. Its pick, {quoted(self.pick)}, ends {percent(self.regret, 1)} below {quoted(self.best)}."
 
     def figures(self) -> list[tuple[str, str, str]]:
-        """Return the correlation, the regret and the cost, each with a name, a value and what stands behind it."""
+        """Return a measurable agreement's correlation, regret and cost, each with a name, a value and its basis."""
         rho, ratio = self.spearman, self.retrain_seconds / max(self.kernel_seconds, 1e-3)
-        order, behind = (
-            "cannot tell",
-            f"It takes {FEWEST_FOR_CORRELATION} candidates or more whose scores differ.",
-        )
-        if self.measurable:
-            order, interval = f"{rho.value:.2f}", f"95% interval {rho.low:.2f} to {rho.high:.2f}"
-            behind = f"Spearman, {interval}; Kendall {self.kendall.value:.2f}. 1 is the same order."
-        lost, loss = f"{self.regret:.1%}", f"The score's pick is also the best by {self.judge}."
-        if self.n == 1:
-            lost, loss = "cannot tell", "It takes a second retrained candidate."
-        elif self.regret:
+        interval = f"95% interval {rho.low:.2f} to {rho.high:.2f}"
+        behind = f"Spearman, {interval}; Kendall {self.kendall.value:.2f}. 1 is the same order."
+        loss = f"The score's pick is also the best by {self.judge}."
+        if self.regret:
             loss = f"What its pick loses against the best{f': {self.loss:.4f}' if self.loss and self.loss.n else ''}."
         cheap, dear = duration(self.kernel_seconds), duration(self.retrain_seconds)
         cost = f"The score took {cheap}, and retraining took {dear}."
         return [
-            ("Rank correlation", order, behind),
-            ("Regret", lost, loss),
+            ("Rank correlation", f"{rho.value:.2f}", behind),
+            ("Regret", f"{self.regret:.1%}", loss),
             ("Cheaper than retraining", f"{ratio:,.0f}×" if ratio >= 2 else "no", cost),
         ][: 3 if self.retrain_seconds else 2]
 

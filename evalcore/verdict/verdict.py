@@ -204,14 +204,10 @@ class Verdict:
         pair = self.top_two
         parts = {SAMPLE: pair[1].behind_sample_variance if len(pair) == 2 else pair[0].sample_variance}
         for row in pair:
-            for source, variance in self.training_variances(row).items():
-                parts[source] = parts.get(source, 0.0) + variance
+            confounded = self.judge.seeded and row.seed_variance is None
+            training = {RUN_AND_SEED if confounded else RUN: row.run_variance, SEED: row.seed_variance}
+            parts |= {key: parts.get(key, 0.0) + part for key, part in training.items() if part is not None}
         return parts
-
-    def training_variances(self, row: ResultRow) -> dict[str, float]:
-        confounded = self.judge.seeded and row.seed_variance is None
-        parts = {RUN_AND_SEED if confounded else RUN: row.run_variance, SEED: row.seed_variance}
-        return {source: variance for source, variance in parts.items() if variance is not None}
 
     def sentence(self) -> str:
         """Return the headline, followed by the figures behind it."""

@@ -94,10 +94,9 @@ def test_each_tab_opens_from_its_link(open_page, retrained, query, column, entry
 
 def test_the_uncertainty_is_split_by_source(open_page, retrained):
     page = open_page("compare", retrained, tab="Uncertainty")
-    assert [trace["name"] for trace in charts(page)[1]] == [
-        "which cases were tested",
-        "luck in making the vectors",
-    ]
+    said = " ".join(each.value for each in page.markdown)
+    assert "from the test sample" in said
+    assert "from the pre-training run" in said
 
 
 def test_a_bad_cutoff_is_refused_and_a_good_one_applied(open_page, study, at_once):

@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
 
-from evalcore import online
 from evalcore.domain import Candidate
 from evalcore.features.experiments.four_models import FourModels
-from evalcore.features.experiments.online.workflow import kept_arms
+from evalcore.features.experiments.online.arms import read_arms
+from evalcore.features.experiments.online.workflow import keep_arms, kept_arms
 from evalcore.features.experiments.structure import Structure
 from tests.planted import make_shop
 
@@ -72,12 +72,12 @@ def test_a_broken_upload_is_explained_and_not_kept(open_page, study):
     assert kept_arms(study) == []
 
 
-def test_matching_an_arm_to_a_candidate_offers_the_offline_ranking(open_page, study):
+def test_an_arm_that_names_a_candidate_offers_the_offline_ranking(open_page, study):
     study.update(log=SHOP.log, candidates=[Candidate("mine", (SHOP.vectors(),))])
-    online(pd.DataFrame({"arm": ["A", "B"], "visitors": [90, 90], "orders": [5, 9]}), study=study)
+    arms = pd.DataFrame({"arm": ["A", "B"], "visitors": [90, 90], "orders": [5, 9]})
+    keep_arms(study, read_arms(arms))
     page = open_page("experiments", study, tab="Online results")
     assert "offline" not in [button.key for button in page.button]
-    page.selectbox(key="arm-B-B").select("mine")
-    next(button for button in page.button if button.label == "Apply").click().run()
-    assert [arm.candidate for arm in kept_arms(study)] == ["A", "mine"]
+    keep_arms(study, read_arms(arms.assign(candidate=["A", "mine"])))
+    page.run()
     assert page.button(key="offline").label == "Rank the arms offline"

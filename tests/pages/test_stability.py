@@ -68,11 +68,11 @@ def test_a_catalogue_too_long_to_list_is_searched_by_the_server(open_page, ready
     assert pictured(page) == ["i0042"]
 
 
-def test_the_catalogue_tab_ranks_items_and_draws_its_three_charts(open_page, ready):
+def test_the_catalogue_tab_ranks_items_and_draws_its_two_charts(open_page, ready):
     page = open_page("stability", ready, tab="The catalogue")
     least, most = (frame.value["instability"] for frame in page.dataframe[:2])
     assert least.min() > most.max()
-    assert len(page.get("plotly_chart")) == 4
+    assert [chart.key for chart in page.get("plotly_chart")] == ["runs", "by-popularity", "run-against-run"]
     assert "No run stands apart" in words(page)
 
 

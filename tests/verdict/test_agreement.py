@@ -28,7 +28,7 @@ def test_a_reversed_order_warns_of_poor_agreement():
 
 def test_two_candidates_give_no_correlation_and_a_warning():
     found = results_of(rows_of("kernel", NINE), rows_of("dense", {"h": 0.3, "i": 0.4})).agreement()
-    assert found.figures()[0][1] == "cannot tell"
+    assert not found.measurable
     assert "Too few candidates" in found.warnings()[0]
     assert "7 candidates with no result" in found.warnings()[1]
 
@@ -36,7 +36,7 @@ def test_two_candidates_give_no_correlation_and_a_warning():
 def test_a_lone_retrained_candidate_says_nothing_about_regret():
     found = results_of(rows_of("kernel", NINE), rows_of("dense", {"i": 0.4})).agreement()
     assert math.isnan(found.regret)
-    assert [value for _, value, _ in found.figures()] == ["cannot tell", "cannot tell", "30×"]
+    assert not found.measurable
 
 
 def test_times_are_compared_on_the_same_number_of_runs():

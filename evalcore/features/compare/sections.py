@@ -11,7 +11,6 @@ import pandas as pd
 
 from evalcore.domain.wording import counted, duration, percent, quoted
 from evalcore.features.compare.figures import decision as figures
-from evalcore.features.compare.figures.scores import UNCERTAINTY_READING, uncertainty_figure
 from evalcore.features.compare.keywords import keyword_sections
 from evalcore.features.compare.why import why_of
 from evalcore.present.section import Fact, Section, Table
@@ -101,8 +100,6 @@ def doubt_sections(comparison: "Comparison", focus: Focus, method: str | None = 
             f"{verdict.margin()} {verdict.advice()}",
             metric_named(verdict.metric, task).meaning,
         ],
-        figure=lambda: uncertainty_figure(verdict),
-        caption=UNCERTAINTY_READING + ("" if method else f" In the first chart: {figures.DECISION_READING}"),
         notes=[*caveats(comparison, verdict), cold_start],
         detail=True,
     )

@@ -1,10 +1,9 @@
-"""Figures of the experiments: spreads across runs, and scores with intervals side by side."""
+"""Figures of the experiments: each head before and after a rerun, and scores with intervals side by side."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.metrics.table import MetricTable
@@ -13,7 +12,6 @@ from evalcore.present.theme import (
     GREEN,
     GREY,
     LEGEND_ABOVE,
-    ORANGE,
     RED,
     dots,
     error_bars,
@@ -25,11 +23,6 @@ from evalcore.tasks.task import is_baseline
 
 Records = Sequence[Mapping[str, Any]]
 
-_USES = {
-    "refitted": "Refitted on each run",
-    "kept": "Kept from another run",
-    "aligned": "Kept, and the run aligned",
-}
 _HEAD_WORDS = {
     "inner-product": "<b>Compares<br>items</b><br>inner product",
     "linear": "<b>Reads<br>coordinates</b><br>linear",
@@ -41,7 +34,6 @@ _BARS = {
     "aligned": ("On those, aligned to the old", GREEN),
 }
 _LONGEST_NAME = 30
-_DASHED: dict[str, Any] = {"type": "line", "line": {"color": GREY, "dash": "dash", "width": 1.5}}
 
 
 def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:
@@ -61,33 +53,12 @@ def kept_heads_figure(cells: Records, baseline: float, metric: str) -> go.Figure
             )
         )
     return themed(
-        go.Figure(bars),
+        go.Figure(bars).add_hline(baseline, line={"color": GREY, "dash": "dash", "width": 1.5}),
         height=400,
-        shapes=[_DASHED | {"xref": "paper", "x0": 0, "x1": 1, "y0": baseline, "y1": baseline}],
         legend=LEGEND_ABOVE,
         xaxis={"tickangle": 0},
         yaxis={"title": f"Score ({metric})", "rangemode": "tozero"},
     )
-
-
-def spreads_figure(cells: Records, baseline: float, metric: str) -> go.Figure:
-    """Plot a point for each run, a row for each pre-training and head, and a panel for each use of the head."""
-    import plotly.express as px
-
-    runs = pd.DataFrame(list(cells)).explode("scores").astype({"scores": float})
-    figure = px.strip(
-        runs.assign(use=runs["use"].map(_USES)),
-        x="scores",
-        y="pretraining",
-        color="head",
-        facet_col="use",
-        color_discrete_sequence=[BLUE, ORANGE, GREEN],
-        hover_data={"scores": ":.3f", "sd": ":.3f"},
-        labels={"scores": metric},
-    )
-    figure.for_each_annotation(lambda title: title.update(text=title.text.removeprefix("use=")))
-    figure.update_yaxes(title=None, categoryarray=runs["pretraining"].unique()[::-1])
-    return themed(figure, height=470, shapes=[_rule(panel, baseline) for panel in range(len(_USES))])
 
 
 def models_figure(rows: Records, metrics: MetricTable) -> go.Figure:
@@ -103,7 +74,8 @@ def panels_figure(points: Records, lift_panel: str | None = None) -> go.Figure:
     labels = [baseline_title(name) or escape(name[:_LONGEST_NAME]) for name in names]
     figure = go.Figure(layout={"grid": {"rows": 1, "columns": len(panels), "xgap": 0.12}})
     for number, panel in enumerate(panels):
-        own, axis = [point for point in points if point["panel"] == panel], _axis(number)
+        own = [point for point in points if point["panel"] == panel]
+        axis = f"x{number + 1 if number else ''}"
         value, low, high = (
             np.array([point[key] for point in own], float) for key in ("value", "low", "high")
         )
@@ -119,15 +91,9 @@ def panels_figure(points: Records, lift_panel: str | None = None) -> go.Figure:
         name = axis.replace("x", "xaxis")
         figure.layout[name] = {"title": f"<b>{panel}</b>", "showgrid": True, "zeroline": False}
         if panel == lift_panel:
-            figure.update_layout({name: {"tickformat": "+.1~%"}}, shapes=[_rule(number, 0)])
+            figure.layout[name].update(
+                tickformat="+.1~%", zeroline=True, zerolinecolor=GREY, rangemode="tozero"
+            )
     rows = {"tickvals": list(range(len(names))), "ticktext": labels, "range": [len(names) - 0.5, -0.5]}
     y_axis = rows | {"showgrid": False, "zeroline": False}
     return themed(figure, height=100 + 36 * len(names), showlegend=False, margin_t=10, yaxis=y_axis)
-
-
-def _axis(panel: int) -> str:
-    return f"x{panel + 1 if panel else ''}"
-
-
-def _rule(panel: int, at: float) -> dict[str, Any]:
-    return _DASHED | {"xref": _axis(panel), "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1}

@@ -1,17 +1,15 @@
 """The structure test: runs × pre-trainings × heads, refitted and kept."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
-from plotly.graph_objects import Figure
 
 from evalcore.domain import InputError, Progress, silent
 from evalcore.domain.digest import digest_of
-from evalcore.features.experiments.figures import kept_heads_figure, spreads_figure
+from evalcore.features.experiments.figures import kept_heads_figure
 from evalcore.features.experiments.jobs import structure_heads
 from evalcore.features.experiments.result import Experiment, Row, with_interval
 from evalcore.features.experiments.structure_findings import (
@@ -31,16 +29,6 @@ from evalcore.study.workflow import Workflow
 RUNS = 10
 METRICS = ("macro_f1", "micro_f1")
 
-_QUESTIONS = (
-    "Refitted on every run, is the classifier that compares items steadier?",
-    "On retrained vectors, does it lose less?",
-    "Once those are aligned to the old ones, does it still lose less?",
-    "For vectors learned under one classifier, is that classifier steadier?",
-    "Does that classifier score higher?",
-    "If it reads coordinates, does it lose less on retrained vectors?",
-)
-"""The findings' questions in plain words, in their order. The paper would answer each with yes."""
-_ANSWERS = {"supports": "Yes", "contradicts": "No, the reverse", "cannot tell": "Cannot tell"}
 _HOW_TO_READ = (
     "Each classifier labels items from their vectors; 1 would be perfect. Whiskers are 95% intervals "
     "and the dashed line is always guessing the commonest label."
@@ -54,39 +42,18 @@ _TERMS = (
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class StructureTest(Experiment):
-    """It opens in plain words, and folds every run and interval away."""
+    """It opens on one picture, and folds every score and interval away."""
 
-    plot_kept_heads: Callable[[], Figure]
     findings: list[Row]
     majority: Row
 
     def sections(self) -> list[Section]:
-        answers = pd.DataFrame(
-            {"question": _QUESTIONS, "here": [_ANSWERS[row["paper"]] for row in self.findings]}
-        )
         tally, *notes = self.notes
+        findings = Table("Findings", self.tables["findings"], numbers=pd.DataFrame(self.findings))
+        tables = [findings, Table("Scores", self.tables["scores"])]
         return [
-            Section(
-                self.title,
-                self.sentence,
-                figure=self.plot_kept_heads,
-                caption=_HOW_TO_READ,
-                tables=[Table("The paper would answer yes to each question", answers)],
-                notes=[tally],
-            ),
-            Section(
-                "Every run, score and interval",
-                paragraphs=[_TERMS],
-                figure=self.plot,
-                caption="Each point is one run. The dashed line is the majority class.",
-                wide=True,
-                tables=[
-                    Table("Findings", self.tables["findings"], numbers=pd.DataFrame(self.findings)),
-                    Table("Scores", self.tables["scores"]),
-                ],
-                notes=notes,
-                detail=True,
-            ),
+            Section(self.title, self.sentence, figure=self.plot, caption=_HOW_TO_READ, notes=[tally]),
+            Section("Every finding and score", paragraphs=[_TERMS], tables=tables, notes=notes, detail=True),
         ]
 
     def to_json(self) -> dict[str, Any]:
@@ -167,8 +134,7 @@ def _laid_out(study: Study, summary: dict[str, Any], runs: int, metric: str) -> 
         tables={"findings": _findings_table(summary["findings"]), "scores": _scores_table(cells)},
         notes=notes,
         rows=[cell | {"metric": metric} for cell in cells],
-        plot=partial(spreads_figure, cells, majority["value"], title),
-        plot_kept_heads=partial(kept_heads_figure, contrastive, majority["value"], title),
+        plot=partial(kept_heads_figure, contrastive, majority["value"], title),
         findings=summary["findings"],
         majority=majority,
     )

@@ -92,12 +92,11 @@ class RunStability(Result):
         """Yield instability by popularity and by category, where events and labels are known."""
         table = self.by_item
         if self.items.events is not None:
-            figure = partial(charts.popularity_figure, table, self.items.names)
+            figure = partial(charts.popularity_figure, table)
             yield Section("By popularity", figure=figure, detail=True)
         if "label" in table and table["label"].notna().any():
-            figure = partial(charts.category_figure, self.by_category, float(table["instability"].mean()))
             categories = Table("Categories", self.by_category, digits=3)
-            yield Section("By category", figure=figure, tables=[categories], detail=True)
+            yield Section("By category", tables=[categories], detail=True)
 
     def matrix_section(self, measure: str = "Neighbour overlap") -> Section:
         matrix, outlying = getattr(self.summary, MATRICES[measure]), self.summary.outlying_runs
@@ -125,7 +124,7 @@ class RunStability(Result):
             f"{values.std():.2g} over the runs, and its cosine {cosines.mean():.3f} ± {cosines.std():.3f} (mean and "
             "standard deviation). No rotation changes either."
         )
-        return Section("Its similarity", paragraphs=[words], figure=partial(charts.kernel_figure, kernel))
+        return Section("Its similarity", paragraphs=[words])
 
     @property
     def sentences(self) -> list[str]:

@@ -21,8 +21,8 @@ MEANINGS = (
     "In the picture, the dotted ellipse spans two standard deviations.",
 )
 PICTURE_KEY = (
-    "A run is one training of the same method on the same data. A numbered dot is the item in one run, diamonds are "
-    "the items most like it, and grey dots are the rest. Aligning turns or mirrors each run as a whole."
+    "A run is one training of the same method on the same data. A numbered dot is the item in one run, and grey dots "
+    "are a sample of the others. Aligning turns or mirrors each run as a whole."
 )
 INSTABILITY = (
     "Instability is how far an item still moves between aligned runs, relative to its length: 0 is not at all, and 1 "

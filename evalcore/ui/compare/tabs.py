@@ -1,28 +1,26 @@
 """The tabs of the Compare page. Only the open one is worked out."""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from evalcore import Comparison, Study
 from evalcore.domain.file_names import file_name
-from evalcore.domain.wording import percent, quoted
+from evalcore.domain.wording import quoted
 from evalcore.features.compare.figures.scores import curves_figure, slices_figure
 from evalcore.features.compare.sections import summary_section, titled_table
 from evalcore.features.derive.files import zipped_runs
-from evalcore.features.derive.workflow import originals
+from evalcore.present.section import Table
 from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import is_baseline
 from evalcore.ui import url
 from evalcore.ui.compare.view import View
 from evalcore.ui.display import cached, download_button, show_chart, show_table
+from evalcore.ui.navigation import link_to
 from evalcore.ui.sections import kept_sections, show_numbers, show_section
 from evalcore.ui.text import plain
-from evalcore.ui.train.deriving import usual_sizes_button
 
 _MOST_SLICES = 20
-_MARGINS = (0.01, 0.02, 0.05, 0.1, 0.2)
 _TABLES = ("Side by side", "Intervals and times", "Diagnostics")
 
 
@@ -74,24 +72,8 @@ def confusions_tab(comparison: Comparison, view: View, method: str) -> None:
     name = url.select("Candidate", "confused", names, width=320)
     table = cached((comparison.snapshot.key, "confusions", method), lambda: comparison.confusions(method))
     table = table[table["candidate"] == name].drop(columns="candidate")
-    if table.empty:
-        st.write(plain(f"{quoted(names[name])} makes no mistake."))
-        return
-    worst = table.iloc[0]
-    mistake = f"to take {quoted(worst['actual'])} for {quoted(worst['predicted'])}"
-    st.write(
-        plain(
-            f"The commonest mistake of {quoted(names[name])} is {mistake}: {percent(worst['share'])} of that class."
-        )
-    )
-    share = st.column_config.ProgressColumn(
-        "share of the actual class", format="percent", min_value=0, max_value=1
-    )
-    show_table(
-        table,
-        "confusions",
-        column_config={"share": share, "cases": st.column_config.NumberColumn(format="%.1f")},
-    )
+    st.caption("The commonest mistake comes first. The share is that of the actual class.")
+    show_numbers(Table("Confusions", table, digits=2))
 
 
 def curves_tab(comparison: Comparison, view: View, method: str) -> None:
@@ -106,32 +88,15 @@ def curves_tab(comparison: Comparison, view: View, method: str) -> None:
 
 
 def sizes_tab(study: Study, comparison: Comparison, task: str) -> None:
-    """Show score against bytes per item, the smallest size that will do, and a way to try more."""
-    verdict, top = comparison.verdict(task), st.container()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        margins = sorted({*_MARGINS, comparison.margin})
-        chosen = url.select(
-            "A loss that you can accept",
-            "loss",
-            [percent(margin) for margin in margins],
-            percent(comparison.margin),
-            help="As a share of the parent's score.",
-            width=200,
-        )
-        margin = next(margin for margin in margins if percent(margin) == chosen)
-        if names := [row.candidate for row in verdict.fair if row.candidate in originals(study)]:
-            usual_sizes_button(study, st.selectbox("Candidate to shrink", names, key="shrink", width=280))
-    view = "sizes", comparison.snapshot.key, task, verdict.method, verdict.metric, margin
-    sizes = cached((*view, "found"), lambda: comparison.sizes(task, margin=margin))
-    (section,) = kept_sections(view, sizes.sections)
-    with top:
-        show_section(replace(section, figure=None, tables=()))
-        for name in filter(None, sizes.smallest.values()):
-            runs, file = partial(zipped_runs, study, name), f"{file_name(name)}.zip"
-            download_button(
-                plain(f"Download {quoted(name)}"), runs, file, "application/zip", key=f"size-{name}"
-            )
-    show_section(replace(section, paragraphs=()), "sizes")
+    """Show score against bytes per item, and offer the smallest size that will do."""
+    verdict = comparison.verdict(task)
+    view = "sizes", comparison.snapshot.key, task, verdict.method, verdict.metric, comparison.margin
+    sizes = cached((*view, "found"), lambda: comparison.sizes(task))
+    show_section(*kept_sections(view, sizes.sections))
+    for name in filter(None, sizes.smallest.values()):
+        runs, file = partial(zipped_runs, study, name), f"{file_name(name)}.zip"
+        download_button(plain(f"Download {quoted(name)}"), runs, file, "application/zip", key=f"size-{name}")
+    link_to("train", "Make smaller sizes", tab="Smaller and joined")
 
 
 def _name_of(candidate: str) -> str:

@@ -1,12 +1,10 @@
 """A user's own A/B/C test, as a tab of the Experiments page."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from evalcore import Study
 from evalcore.features.experiments.online import workflow as online
-from evalcore.features.experiments.online.arms import TEMPLATE, Arm, read_arms
+from evalcore.features.experiments.online.arms import TEMPLATE, read_arms
 from evalcore.features.experiments.online.lifts import METRIC_WORDS, metrics_of
 from evalcore.features.health.leaks import leak_states
 from evalcore.readers import Source
@@ -16,7 +14,7 @@ from evalcore.ui.experiments.tabs import show_experiment
 from evalcore.ui.health.leaks import question_panel
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import can_change
-from evalcore.ui.text import answer, explained, literal
+from evalcore.ui.text import answer, explained
 
 _COLUMNS = (
     "Give one row for each arm: its **visitors**, and any of **conversions** (visitors who ordered), **orders** and "
@@ -45,9 +43,6 @@ def online_tab(study: Study) -> None:
     show_experiment(workflow.result(study), headline)
     if study.read_only:
         return
-    if study.candidates:
-        with st.expander("Which candidate did each arm serve?", expanded=not work):
-            _match(study, arms)
     with st.expander("Replace or remove these results"):
         _upload(study)
         st.button("Remove the results", on_click=online.keep_arms, args=(study, None))
@@ -62,27 +57,4 @@ def _upload(study: Study) -> None:
         with explained():
             online.keep_arms(study, read_arms(Source(file.name, file.getvalue())))
             st.session_state["_online_uploads"] += 1
-            st.rerun()
-
-
-def _match(study: Study, arms: list[Arm]) -> None:
-    names = list(study.candidates)
-    with st.form("match", border=False):
-        with st.container(horizontal=True):
-            picked = [
-                st.selectbox(
-                    literal(arm.name),
-                    names,
-                    names.index(arm.candidate) if arm.candidate in names else None,
-                    key=f"arm-{arm.name}-{arm.candidate}",
-                    placeholder="None of these",
-                    width=260,
-                )
-                for arm in arms
-            ]
-        if st.form_submit_button("Apply"):
-            online.keep_arms(
-                study,
-                [replace(arm, candidate=name or arm.name) for arm, name in zip(arms, picked, strict=True)],
-            )
             st.rerun()

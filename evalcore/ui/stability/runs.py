@@ -91,7 +91,7 @@ def swap_tab(study: Study, name: str, found: RunStability) -> None:
 def item_tab(found: RunStability, item: str) -> None:
     show_section(found.item_section(item))
     picked = pick_items(found.items, "against", "Its similarity to", 1, "Its steadiest neighbour")
-    show_section(found.similarity_section(item, *picked), "kernel")
+    show_section(found.similarity_section(item, *picked))
 
 
 def catalogue_tab(found: RunStability, name: str) -> None:

@@ -49,12 +49,6 @@ def deriving_tab(study: Study) -> None:
             _make(study, replace(steps, names=names))
 
 
-def usual_sizes_button(study: Study, name: str) -> None:
-    workflow = Derive([name])
-    if st.button(_USUAL, key="usual-sizes", disabled=study.read_only or workflow.result(study) is not None):
-        _run(study, workflow)
-
-
 def join_button(study: Study, pair: tuple[str, str], use: str | None, *, tune: bool) -> None:
     """Offer the join of two candidates that win different slices, until the study holds it."""
     workflow = Derive(pair, concat=True, weights=AUTO if tune and can_tune(study) else None, use=use)

@@ -1,34 +1,22 @@
-"""Figures of a comparison: the field, kernel against retrain, the sources of noise, slices and curves."""
+"""Figures of a comparison: the field, kernel against retrain, slices and curves."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.domain.wording import counted, duration
 from evalcore.metrics.intervals import Estimate
-from evalcore.present.theme import BLUE, GREEN, GREY, HOVER, LEGEND_ABOVE, ORANGE, PINK, dots, escape, themed
+from evalcore.present.theme import GREY, LEGEND_ABOVE, dots, escape, themed
 from evalcore.tasks.table import baseline_title, metric_named
 from evalcore.tasks.task import RANDOM, is_baseline, is_random
-from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, ResultRow
-from evalcore.verdict.verdict import Verdict
+from evalcore.verdict.rows import ResultRow
 
 Colours = Mapping[str, str]
 
-UNCERTAINTY_READING = (
-    "A bar's length is how much that score would vary if the study were done again; its parts are the shares of "
-    "the variance. A gap between two candidates is surer than either score, since both meet the same cases."
-)
 _LONGEST_LABEL = 36
 _WHISKER = "rgba(138,143,152,0.7)"
-_SOURCES = {
-    SAMPLE: ("which cases were tested", BLUE),
-    RUN: ("luck in making the vectors", ORANGE),
-    RUN_AND_SEED: ("luck in both trainings", PINK),
-    SEED: ("luck in retraining", GREEN),
-}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "star")
 
 
@@ -127,42 +115,6 @@ def agreement_figure(
         },
         yaxis={"title": _axis_title(retrain_rows[0], model), "zeroline": False},
         yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
-    )
-
-
-def uncertainty_figure(verdict: Verdict) -> go.Figure:
-    """Each candidate's standard error, divided by the share of the variance that each source has."""
-    rows = verdict.candidates
-    parts = pd.DataFrame(
-        [{SAMPLE: row.sample_variance} | verdict.training_variances(row) for row in rows]
-    ).fillna(0)
-    totals = parts.sum(axis=1).replace(0, np.nan)
-    bars = [
-        go.Bar(
-            name=words,
-            x=(parts[source] / np.sqrt(totals)).tolist(),
-            y=list(range(len(rows))),
-            orientation="h",
-            marker={"color": colour},
-            customdata=[
-                f"{words}: {share:.0%} of the variance" for share in (parts[source] / totals).fillna(0)
-            ],
-            hovertemplate=HOVER,
-        )
-        for source, (words, colour) in _SOURCES.items()
-        if source in parts
-    ]
-    return themed(
-        go.Figure(bars),
-        barmode="stack",
-        height=120 + 27 * len(rows),
-        showlegend=True,
-        legend=LEGEND_ABOVE | {"traceorder": "normal"},
-        xaxis={
-            "title": f"Standard error of {metric_named(verdict.metric, verdict.task).title}",
-            "showgrid": True,
-        },
-        yaxis=name_axis(rows),
     )
 
 

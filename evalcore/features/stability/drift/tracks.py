@@ -8,10 +8,8 @@ from numpy.typing import NDArray
 
 from evalcore.features.stability.drift.summary import Stability
 from evalcore.geometry.moments import Matrix
-from evalcore.geometry.neighbours import nearest
 from evalcore.geometry.shared import SAMPLE_SEED, SharedItems
 
-_COMPANIONS = 4
 _BACKDROP_POINTS = 1_200
 
 
@@ -26,10 +24,9 @@ class Positions:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """An item's variances are in the original space. Its companions are its steadiest neighbours."""
+    """An item's variances are in the original space."""
 
     item: Positions
-    companions: Positions
     raw_variance: float
     aligned_variance: float
 
@@ -48,17 +45,11 @@ def backdrop(shared: SharedItems, found: Stability) -> Positions:
 
 def follow(shared: SharedItems, found: Stability, places: Sequence[int]) -> list[Track]:
     asked = np.array(places)
-    lists = np.array([nearest(shared, run, asked) for run in range(len(shared.runs))])
     vectors = vectors_in_runs(shared, asked)
     raw = vectors.var(axis=0, ddof=1).sum(axis=1)
     aligned = np.square(found.instability[asked] * np.linalg.norm(vectors, axis=2)).mean(axis=0)
     return [
-        Track(
-            positions(shared, found, asked[[number]]),
-            positions(shared, found, most_frequent(lists[:, number])[:_COMPANIONS]),
-            float(raw[number]),
-            float(aligned[number]),
-        )
+        Track(positions(shared, found, asked[[number]]), float(raw[number]), float(aligned[number]))
         for number in range(len(asked))
     ]
 

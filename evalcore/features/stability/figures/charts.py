@@ -10,11 +10,8 @@ from numpy.typing import NDArray
 from evalcore.features.stability.drift.change import Change
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.wording import model_words
-from evalcore.geometry.shared import sample_places
-from evalcore.present.theme import BLUE, GREEN, GREY, LEGEND_ABOVE, RED, error_bars, escape, themed
+from evalcore.present.theme import BLUE, GREEN, GREY, RED, error_bars, themed
 
-_MOST_DOTS = 3_000
-_MOST_CATEGORIES = 25
 _BANDS = 10
 
 
@@ -60,75 +57,22 @@ def matrix_figure(matrix: NDArray[np.float64], measure: str, outlying: Sequence[
     return themed(go.Figure(cells), height=420, xaxis=axis, yaxis=axis | {"autorange": "reversed"})
 
 
-def popularity_figure(items: pd.DataFrame, names: pd.Series) -> go.Figure:
-    """``items`` has ``events`` and ``instability``. The line is over all items, the dots a seeded sample."""
+def popularity_figure(items: pd.DataFrame) -> go.Figure:
+    """Draw the median and the middle half of ``instability``, in bands of ``events``."""
     items = items[items["events"] > 0]
     bands = items.groupby(pd.qcut(items["events"].rank(), _BANDS, duplicates="drop"), observed=True)
     low, median, high = (bands["instability"].quantile(q) for q in (0.25, 0.5, 0.75))
-    dots = items.iloc[sample_places(items.index, _MOST_DOTS)]
-    figure = go.Figure()
-    figure.add_scatter(
-        x=dots["events"],
-        y=dots["instability"],
-        name="Item" if len(dots) == len(items) else f"A random {len(dots):,} items",
-        mode="markers",
-        marker={"color": GREY, "size": 4, "opacity": 0.35},
-        hovertext=[escape(name) for name in names[dots.index]],
-        hoverinfo="text+x+y",
-    )
-    figure.add_scatter(
+    line = go.Scatter(
         x=bands["events"].median(),
         y=median,
-        name="Median and middle half",
         mode="lines+markers",
         line={"color": BLUE, "width": 3},
         error_y=error_bars(median, low, high),
         hovertemplate="About %{x:,.0f} events: %{y:.2f}<extra></extra>",
     )
     x_axis = {"title": "Training events", "type": "log"}
-    y_axis = {"title": "Instability (0 is fixed, 1 unrelated)", "rangemode": "tozero"}
-    return themed(figure, height=420, xaxis=x_axis, yaxis=y_axis, legend=LEGEND_ABOVE)
-
-
-def category_figure(categories: pd.DataFrame, overall: float) -> go.Figure:
-    """Draw the largest of ``categories`` (items, instability, low, high), least stable first."""
-    shown = categories.nlargest(_MOST_CATEGORIES, "items").sort_values("instability")
-    value, rows = shown["instability"], np.arange(len(shown))
-    names = [escape(name) for name in shown.index]
-    dots = go.Scatter(
-        x=value,
-        y=rows,
-        mode="markers",
-        marker={"color": BLUE, "size": 9},
-        error_x=error_bars(value, shown["low"], shown["high"]),
-        hovertext=[f"{name}: {count:,} items" for name, count in zip(names, shown["items"], strict=True)],
-        hoverinfo="text+x",
-    )
-    figure = go.Figure(dots)
-    _mark(figure, overall, "all items")
-    y_axis = {
-        "tickvals": rows,
-        "ticktext": [escape(str(name)[:32]) for name in shown.index],
-        "zeroline": False,
-    }
-    which = f" (the {len(shown)} largest categories)" if len(shown) < len(categories) else ""
-    x_axis = {"title": f"Mean instability, with 95% intervals{which}"}
-    return themed(figure, height=max(260, 110 + 19 * len(shown)), xaxis=x_axis, yaxis=y_axis)
-
-
-def kernel_figure(kernel: pd.DataFrame) -> go.Figure:
-    values = kernel["inner_product"]
-    bars = go.Bar(
-        x=kernel.index,
-        y=values,
-        customdata=kernel["cosine"],
-        marker_color=BLUE,
-        hovertemplate="Run %{x}<br>inner product %{y:.4g}<br>cosine %{customdata:.3f}<extra></extra>",
-    )
-    figure = go.Figure(bars).add_hline(values.mean(), line={"color": GREY, "dash": "dash"})
-    return themed(
-        figure, height=280, xaxis={"title": "Run", "type": "category"}, yaxis={"title": "Inner product"}
-    )
+    y_axis = {"title": "Instability: median and middle half", "rangemode": "tozero"}
+    return themed(go.Figure(line), height=420, xaxis=x_axis, yaxis=y_axis)
 
 
 def movement_figure(change: Change) -> go.Figure:

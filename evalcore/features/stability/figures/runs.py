@@ -72,14 +72,12 @@ def _styles(tracks: Sequence[Track], cloud: Positions, names: pd.Series) -> list
     over: list[Trace] = []
     for track, colour in zip(tracks, ITEM_COLOURS, strict=False):
         place = int(track.item.places[0])
-        name, companions = escape(names.iloc[place]), list(map(escape, names.iloc[track.companions.places]))
+        name = escape(names.iloc[place])
         item = {"legendgroup": str(place), "showlegend": False, "hoverinfo": "text"}
         under += [
             item | quiet | {"mode": "lines", "line": {"color": _faded(colour, 0.7), "width": 1.5, "dash": "dot"}}
             | {"fill": "toself", "fillcolor": _faded(colour, 0.07)},
             item | quiet | {"mode": "lines", "line": {"color": _faded(colour, 0.35), "width": 1.2}},
-            item | {"mode": "markers", "marker": {"symbol": "diamond", "size": 7, "color": _faded(colour, 0.65)}}
-            | {"hovertext": [f"{each}<br>a neighbour, in run {run}" for run in runs for each in companions]},
         ]  # fmt: skip
         size, digits = 22 if len(tracks) < 3 else 18, {"color": "white", "size": 12, "weight": 600}
         dot = {"size": size, "color": colour, "line": {"color": "white", "width": 1.2}}
@@ -96,7 +94,7 @@ def _scene(tracks: Sequence[Track], cloud: Positions, done: float, reach: float)
     for track in tracks:
         dots = _at(track.item, done)
         spokes = np.column_stack([np.zeros_like(dots), dots])
-        under += [_xy(_ellipse(dots)), _xy(spokes), _xy(_at(track.companions, done))]
+        under += [_xy(_ellipse(dots)), _xy(spokes)]
         over.append(_xy(dots) | {"text": _run_numbers(dots, reach)})
     title = "<b>Turning each run…</b><br> "
     if done in (0, 1):
