@@ -120,9 +120,14 @@ def build(work: Path, progress: Progress) -> Study:
     # In a log of baskets the check cannot tell, so the demo declares it, as its owner would.
     declare(study, {LEAKED: "all"})
     Work(study, _measurements(study)).finish(progress)
+    found = Compare().result(study)
+    models = [model for use in found.uses("recommend") if (model := found.confirming_model("recommend", use))]
+    Compare(models=models).confirm_rounds(study, progress, study.run)
+    # A visitor chooses the use, whatever was last tried in the work folder.
+    study.set_note("use", None)
     Work(study, jobs := demo_jobs(study)).finish(progress)
     # What earlier builds left in the work folder would only add to the demo's size.
-    keys = json.dumps([job.key for job in jobs])
+    keys = json.dumps([job.key for job in (*jobs, *Plan(study).retrain_jobs(models))])
     study.index.query(
         "DELETE FROM jobs WHERE run IS NULL AND key NOT IN (SELECT value FROM json_each(?))", keys
     )
