@@ -39,9 +39,7 @@ st.caption(
 )
 item = next(iter(pick_items(found.items, "item", "Find an item", 1)), None)
 with picture:
-    lassoed = explore.show_maps(found, key, colours, item)
-if lassoed:
-    explore.show_lassoed(found, lassoed)
+    explore.show_maps(found, key, colours, item)
 if item:
     show_section(found.item_section(item))
 _, *differences, trust = found.sections()

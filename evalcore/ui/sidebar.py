@@ -9,14 +9,13 @@ import streamlit as st
 from evalcore import Study
 from evalcore.domain import InputError
 from evalcore.domain.file_names import file_name
-from evalcore.study.archive import SUFFIX, export_study, import_study
+from evalcore.study.archive import SUFFIX, export_study
 from evalcore.study.library import (
     DamagedIndex,
     activity,
     create_study,
     delete_study,
     demo_folder,
-    free_folder,
     studies_folder,
     study_name,
 )
@@ -130,7 +129,7 @@ def _manage() -> None:
         with explained():
             _this_study(session.current_study())
         return
-    new, this, imported = st.tabs(["New", "This study", "Import"])
+    new, this = st.tabs(["New", "This study"])
     with new, explained():
         _new_study()
     with this, explained():
@@ -139,8 +138,6 @@ def _manage() -> None:
         except DamagedIndex as error:
             show_error(error)
             _delete_button(session.owners_studies()[session.current_choice()])
-    with imported, explained():
-        _import_study()
 
 
 def _new_study() -> None:
@@ -148,13 +145,6 @@ def _new_study() -> None:
         name = st.text_input("Name of the new study", max_chars=80)
         if st.form_submit_button("Create", type="primary"):
             _open_on_data(create_study(name).folder.name)
-
-
-def _import_study() -> None:
-    file = st.file_uploader(f"A {SUFFIX} file exported from this app")
-    if file and st.button("Import as a new study", type="primary"):
-        session.switch_to(import_study(file, free_folder(Path(file.name).stem)).folder.name)
-        st.rerun()
 
 
 def _this_study(study: Study) -> None:

@@ -3,8 +3,8 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from evalcore.jobs import Study
 from evalcore.study import library as shelf
+from evalcore.study.archive import import_study
 from evalcore.ui.navigation import ICONS
 from tests.browser.driving import choose, go_to, running_app, settle
 from tests.jobs import toys
@@ -31,9 +31,7 @@ def manage(page, tab):
     return dialog
 
 
-def test_studies_are_created_renamed_exported_imported_switched_and_deleted(
-    visit, study, tmp_path, monkeypatch
-):
+def test_studies_are_created_renamed_exported_switched_and_deleted(visit, study, tmp_path, monkeypatch):
     monkeypatch.setenv("EVALCORE_STUDIES", str(tmp_path / "shelf"))
     study.update(log=toys.log())
     name = "![x](http://127.0.0.1/x.png) <b>Shoes</b>"
@@ -56,11 +54,9 @@ def test_studies_are_created_renamed_exported_imported_switched_and_deleted(
         download.value.save_as(archive := tmp_path / "sent.evalcore")
         assert "study.db" in zipfile.ZipFile(archive).namelist()
 
-        dialog.get_by_role("tab", name="Import").click()
-        dialog.locator("input[type=file]").set_input_files(archive)
-        dialog.get_by_role("button", name="Import as a new study").click()
-        page.wait_for_url("**/*study=sent*")
-        assert Study(shelf.studies_folder() / "sent").log == study.log
+        assert import_study(archive, shelf.studies_folder() / "sent").log == study.log
+        page.reload()
+        settle(page)
 
         dialog = manage(page, "New")
         dialog.get_by_label("Name of the new study").fill("Boots")

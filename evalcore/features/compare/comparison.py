@@ -286,7 +286,7 @@ class Comparison(Results, Result):
         method: str | None = None,
         score: str | None = None,
     ) -> "Figure":
-        """Draw the verdict beside each use's best. Candidates that were not retrained stand at their ``score``."""
+        """Draw the verdict. Candidates that were not retrained stand at their ``score``."""
         task = self.task_for(task, metric, method)
         verdict = (
             self.verdict_on(self.table_key(task, metric, method)) if method else self.verdict(task, metric)
@@ -295,7 +295,7 @@ class Comparison(Results, Result):
         # The user's own results are on a scale of their own.
         score = score or self.screening_score(task, verdict.judge.use)
         estimates = () if verdict.given else self.table(task, score, metric)
-        return decision_figure(verdict, estimates, self.use_verdicts(task, metric), self.colours)
+        return decision_figure(verdict, estimates, self.colours)
 
     def plot_agreement(
         self,

@@ -65,13 +65,9 @@ class Plan:
         return list({job.key: job for job in jobs}.values())
 
     def retrain_jobs(
-        self,
-        models: Iterable[Method],
-        seeds: int = 1,
-        names: Sequence[str] | None = None,
-        runs: int | None = None,
+        self, models: Iterable[Method], seeds: int = 1, names: Sequence[str] | None = None
     ) -> list[Job[Any]]:
-        """Return the models' jobs for the baselines, and for the first ``runs`` runs of ``names`` (default: all)."""
+        """Return the models' jobs for the baselines, and for ``names`` (default: all)."""
         by_method = [self.jobs_of(model, seeds, names) for model in models if model.task in self.tasks]
         # Everyone's first run comes before anyone's second, so that a first answer is there early,
         # and the baselines before all, so that it is never without them.
@@ -79,7 +75,7 @@ class Plan:
             ((run, seed, name in self.candidates), job)
             for by_candidate in by_method
             for name, candidate in by_candidate.items()
-            for run, jobs in enumerate(candidate[:runs])
+            for run, jobs in enumerate(candidate)
             for seed, job in enumerate(jobs)
         ]
         return [job for _, job in sorted(places, key=lambda place: place[0])]

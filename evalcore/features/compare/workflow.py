@@ -29,7 +29,7 @@ class Compare(Workflow[Comparison]):
     """``names`` are the candidates; without them it is the whole study, with all that was ever retrained.
 
     ``metrics`` holds the verdict's metric by task, and ``clip`` turns on the popularity correction. ``models`` are
-    retrained ``seeds`` times on the first ``runs`` runs of every candidate, or of the ``shortlist``. Without a
+    retrained ``seeds`` times on each run of every candidate, or of the ``shortlist``. Without a
     ``use`` or a ``current`` candidate, the study's are taken; an empty ``current`` is none.
     ``model`` picks the verdict among those of several models. To ``confirm`` is to retrain best first, and only
     while that could improve the pick by the ``margin``; without ``models`` it takes the use's.
@@ -41,7 +41,6 @@ class Compare(Workflow[Comparison]):
     clip: float | None = None
     models: Sequence[Method] = ()
     seeds: int = 1
-    runs: int | None = None
     shortlist: bool = False
     confirm: bool = False
     use: str | None = None
@@ -166,7 +165,7 @@ class Compare(Workflow[Comparison]):
             names += [row.candidate for row in comparison.table(model.task, model.name) if row.contender]
             jobs = plan.jobs_of(model, self.seeds, names)
             own = [jobs.pop(name) for name in dict.fromkeys(names) if name in plan.candidates]
-            rounds += [[job for seeds in runs[: self.runs] for job in seeds] for runs in own]
+            rounds += [[job for seeds in runs for job in seeds] for runs in own]
             baselines += all_jobs(jobs) if own else []
         return [Work(study, jobs) for jobs in (*rounds, baselines)]
 
@@ -220,12 +219,12 @@ class Compare(Workflow[Comparison]):
     def _retrain_jobs(self, study: Study, scored: Comparison | None = None) -> list[Job[Any]]:
         plan = self._plan(study)
         if not self.shortlist:
-            return plan.retrain_jobs(self.models, self.seeds, None, self.runs)
+            return plan.retrain_jobs(self.models, self.seeds)
         scored, jobs = scored or self.result(study), []
         for model in self.models:
             # The current candidate is the yardstick, so it is retrained even if it cannot win.
             names = [*scored.shortlist(model.task, use=model.use), scored.conditions.current or ""]
-            jobs += plan.retrain_jobs([model], self.seeds, names, self.runs)
+            jobs += plan.retrain_jobs([model], self.seeds, names)
         return jobs
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from evalcore.domain import InputError, Progress, silent
+from evalcore.domain import InputError
 from evalcore.domain.digest import digest_of
 from evalcore.features.experiments.figures import kept_heads_figure
 from evalcore.features.experiments.jobs import structure_heads
@@ -100,13 +100,6 @@ class Structure(Workflow[Experiment]):
             lambda: structure_summary(predicted, study.load(jobs[0].arguments["label_split"]), self.metric),
         )
         return _laid_out(study, summary, self.runs, self.metric)
-
-    def run(self, study: Study, progress: Progress = silent) -> Experiment:
-        """Every metric's findings are stored, so that the page opens on any at once."""
-        found = super().run(study, progress)
-        for metric in METRICS:
-            replace(self, metric=metric).result(study)
-        return found
 
 
 def _laid_out(study: Study, summary: dict[str, Any], runs: int, metric: str) -> StructureTest:

@@ -29,7 +29,7 @@ def retrain_panel(study: Study, workflow: Compare, comparison: Comparison, task:
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, width="content")
         usual = comparison.confirming_model(task)
-        workflow = _with_choices(workflow, study, task, usual)
+        workflow = _with_choices(workflow, task, usual)
     if not (own := [model for model in workflow.models if model.task == task] or list(filter(None, [usual]))):
         st.caption(
             "This use is measured directly, so there is nothing to confirm. "
@@ -111,7 +111,7 @@ def _follow(confirmation: Confirmation, seen: tuple[object, ...]) -> None:
             st.rerun()
 
 
-def _with_choices(workflow: Compare, study: Study, task: str, usual: Method | None) -> Compare:
+def _with_choices(workflow: Compare, task: str, usual: Method | None) -> Compare:
     """The model that the use calls for, as on the Overview, unless the user picks others."""
     offered = MODELS.of(task)
     with st.popover("Models and seeds"):
@@ -127,11 +127,7 @@ def _with_choices(workflow: Compare, study: Study, task: str, usual: Method | No
         models = [*map(MODELS.named, names), *_own_model(task)]
         explanation = "Train each seeded model this many times on each run, to measure its noise."
         seeds = st.number_input("Seeds", 1, MOST_SEEDS, key="seeds", help=explanation)
-        most = max(len(candidate.runs) for candidate in study.candidates.values())
-        runs = st.number_input(
-            "Runs of each candidate, at most", 1, most, None, key="runs", placeholder="All"
-        )
-    return replace(workflow, models=models, seeds=seeds, runs=runs)
+    return replace(workflow, models=models, seeds=seeds)
 
 
 def _own_model(task: str) -> list[Method]:

@@ -21,7 +21,7 @@ _COLUMNS = {
     "Difference": Colouring("movement", "Colour is movement once aligned: 0 is none, 1 unrelated."),
 }
 _MAPS = {"UMAP": "Clusters (UMAP)", "PCA": "Quick (PCA)"}
-_LASSOED, _DRAWN, _CLEARED = "lassoed", "maps-drawn", "maps-cleared"
+_LASSOED, _CLEARED = "lassoed", "maps-cleared"
 
 
 def colour_choices(study: Study, sides: tuple[str, ...]) -> dict[str, str]:
@@ -67,8 +67,8 @@ def exploration_of(
     return (mapped, (*key, "umap")) if mapped else (found, (*key, "pca"))
 
 
-def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, item: str | None) -> list[str]:
-    """Return the lassoed items. A new figure loses its zoom, so a lasso alone never redraws the maps."""
+def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, item: str | None) -> None:
+    """Draw the maps, and list the items in the lasso. A click on one dot chooses that item."""
     state = st.session_state
     chart = f"maps-{state.get(_CLEARED, 0)}"
 
@@ -80,33 +80,21 @@ def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, i
         elif chosen:
             state[_LASSOED] = key[:2], chosen
 
-    study, lassoed = state.get(_LASSOED, (None, []))
-    selected: list[str] = lassoed if study == key[:2] else []
-    view = (*key, colours.name, colours.note, item)
-    if state.get(_DRAWN, (None,))[0] != view:
-        state[_DRAWN] = view, selected
-    marked = state[_DRAWN][1]
     figure = cached(
-        (*view, "\n".join(marked)), lambda: found.plot(colours.name, item, marked, colours.values)
+        (*key, colours.name, colours.note, item),
+        lambda: found.plot(colours.name, item, values=colours.values),
     )
     on_select = url.with_value(chart, remember)
     show_chart(figure, chart, "paired", on_select=on_select, selection_mode=("points", "lasso", "box"))
-    return selected
-
-
-def show_lassoed(found: Exploration, selected: list[str]) -> None:
-    table = found.to_frame()
-    table = table[table.index.isin(selected)]
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{len(table):,} items in the lasso**", width="content")
-        if len(found.maps) == 2 and st.session_state[_DRAWN][1] != selected:
-            st.button("Mark them on both maps", on_click=lambda: st.session_state.pop(_DRAWN, None))
+    study, lassoed = state.get(_LASSOED, (None, []))
+    if study == key[:2]:
+        table = found.to_frame().loc[lambda table: table.index.isin(lassoed)]
+        st.markdown(f"**{len(table):,} items in the lasso**")
         st.button("Clear", on_click=_clear_lasso, type="tertiary", icon=":material/close:")
-    show_items(table, "lasso")
+        show_items(table, "lasso")
 
 
 def _clear_lasso() -> None:
     """Only a new chart drops the outline that was drawn on it."""
     st.session_state.pop(_LASSOED, None)
-    st.session_state.pop(_DRAWN, None)
     st.session_state[_CLEARED] = st.session_state.get(_CLEARED, 0) + 1
