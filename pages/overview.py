@@ -5,7 +5,10 @@ from dataclasses import replace
 import streamlit as st
 
 from evalcore.domain.wording import quoted, without_flags
+from evalcore.features.compare.periods import PERIODS, over_time
 from evalcore.features.compare.sections import PARTS, Focus, answer_section, lift_sections
+from evalcore.features.compare.variety import variety_sections
+from evalcore.features.health.leaks import training_dates
 from evalcore.features.stability.choices import featured_candidate
 from evalcore.features.stability.workflow import MeasureRuns
 from evalcore.tasks.inputs import LOG
@@ -27,7 +30,7 @@ from evalcore.ui.sections import kept_sections, show_section
 from evalcore.ui.stability.pair import has_only_pairs, show_pair
 from evalcore.ui.text import answer, plain
 
-SHOPPER, QUERY, RUNS = "One shopper", "One query", "One item in every run"
+SHOPPER, QUERY, RUNS, TIME = "One shopper", "One query", "One item in every run", "Over time"
 
 st.title("Overview")
 study = study_with_candidates()
@@ -68,16 +71,22 @@ with chart:
     for section in lifts:
         show_section(replace(section, answer=""), "lifts")
 why_panel(study, comparison, view)
+for section in kept_sections((*key, "variety"), lambda: variety_sections(comparison, view.task)):
+    show_section(section, "variety")
 
 
 featured = featured_candidate(study)
 case = [SHOPPER] if Extra.SHOPPERS in task.extras else [QUERY] if JUDGEMENTS in task.inputs else []
-label, tab = url.tabs([*case, *PARTS, *([RUNS] if featured else [])])
+dated = [TIME] if LOG in task.inputs and training_dates(study, study.candidates) else []
+label, tab = url.tabs([*case, *PARTS, *dated, *([RUNS] if featured else [])])
 with tab:
     if label == SHOPPER:
         shopper_tab(study, comparison, verdict)
     elif label == QUERY:
         query_tab(comparison, verdict)
+    elif label == TIME:
+        by = url.select("Period", "period", {name: name.title() for name in PERIODS}, width=125)
+        show_section(kept_sections((*key, by), lambda: [over_time(comparison, by)])[0], "periods")
     elif featured and label == RUNS:
         if found := kept_result(study, MeasureRuns(featured), "stability"):
             show_section(found.overview(), "runs")

@@ -59,9 +59,7 @@ def ndcg_at(k: int) -> Metric:
 
 
 def hit_rate_at(k: int) -> Metric:
-    return Metric(
-        f"hit_rate@{k}", f"Hit rate@{k}", f"Hit rate@{k} is how often the top {k} hold a right answer."
-    )
+    return Metric(f"hit_rate@{k}", f"Hit rate@{k}", f"Hit rate@{k} is how often the top {k} hold an answer.")
 
 
 RANKING_METRICS = MetricTable(

@@ -47,7 +47,7 @@ SCORES = MethodTable(
             1,
             "evalcore.scores.cosine:fit",
             "Asks an index for the neighbours of each item of a visit, and looks for the visit's other items.",
-            reads=("visits",),
+            within_visit=True,
             use="neighbours",
             exact=True,
         ),

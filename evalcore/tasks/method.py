@@ -37,6 +37,8 @@ class Method:
     """The way of serving vectors that it stands for. None stands for any."""
     exact: bool = False
     """A score that is the use itself, so that nothing has to confirm it."""
+    within_visit: bool = False
+    """It asks each item of a held-out visit for the others, and so runs only on baskets."""
     learns_ids: bool = False
     """Whether it also learns from the items' ids, and so ranks those with no vector too."""
     without_vectors: str | None = None
@@ -50,11 +52,6 @@ class Method:
     def needs_users(self) -> bool:
         """It judges only the candidates that have user vectors."""
         return "users" in self.reads
-
-    @property
-    def within_visit(self) -> bool:
-        """It asks each item of a held-out visit for the others, and so runs only on baskets."""
-        return "visits" in self.reads
 
     def fitter(self, **available: Any) -> Callable[..., Any]:
         """Return ``fit``, imported and given its settings and what it reads of ``available``."""

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from evalcore.domain.leak import QUESTION
 from evalcore.domain.wording import counted, listed, percent, quoted
 from evalcore.tasks.recommend.evaluation import NO_USER_VECTOR
-from evalcore.tasks.recommend.within_visit import NO_QUERY_VECTOR
 from evalcore.tasks.table import TASKS, baseline_title
 from evalcore.verdict.results import Results
 from evalcore.verdict.rows import ResultRow
@@ -34,8 +33,6 @@ def grave_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     for row in verdict.candidates:
         if count := round(row.details.get(NO_USER_VECTOR, 0)):
             yield f"{quoted(row.candidate)} has no vector for {counted(count, 'test user')}, and misses with them."
-        if row.candidate in best and (count := round(row.details.get(NO_QUERY_VECTOR, 0))):
-            yield f"{quoted(row.candidate)} has no vector for {count:,} of the queries, and misses on them."
     for other in results.verdicts_for(verdict.task, verdict.metric):
         if best and not best & set(other.contenders):
             yield f"The choice depends on the model: {quoted(other.judge.title)} favours {listed(other.contenders)}."

@@ -125,6 +125,7 @@ def compare(
         list[str] | None,
         _protocol_flag("What a candidate has seen. Repeatable.", metavar="NAME=content|train|all|DATE"),
     ] = None,
+    by: Annotated[str | None, _protocol_flag("Score dated candidates by month or week.", "--by")] = None,
     judgements: Annotated[
         Path | None, _search_flag("Query, item and grade. Turns on the search task.", "FILE")
     ] = None,
@@ -234,6 +235,7 @@ def compare(
             recall_set=recall_set,
             use=use,
             trained_on=said,
+            by=by,
             test=test,
             scores=scores,
             rankings=ranked,

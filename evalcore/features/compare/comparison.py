@@ -15,6 +15,7 @@ from evalcore.features.compare.sections import at_a_glance, comparison_sections
 from evalcore.features.compare.sizes import Sizes, candidate_bytes, sizes_of
 from evalcore.features.compare.slices import confusions, slice_grades, slice_scores
 from evalcore.features.compare.snapshot import Snapshot
+from evalcore.features.compare.variety import variety_of
 from evalcore.features.compare.why import why_of
 from evalcore.features.health.checkup import serious_findings
 from evalcore.present.notebook import notebook_extra
@@ -53,6 +54,7 @@ class Comparison(Results, Result):
     snapshot: Snapshot
     inputs: tuple[Path, ...] = ()
     colours: dict[str, str] = field(default_factory=dict)
+    periods: Section | None = None
 
     @classmethod
     def of(
@@ -112,18 +114,13 @@ class Comparison(Results, Result):
 
     def cold_start_sentence(self, metric: str | None = None, method: str | None = None) -> str:
         lacking = self._lacking(self.table_key(_task_with(Extra.COLD_START), metric, method))
-        lacks = lacking and f"that {quoted(lacking)} lacks"
+        items = f"queries that {quoted(lacking)} lacks" if lacking else "items never seen in training"
         if not (cold := self.cold_start(metric, method)):
-            few = f"under {_FEWEST_COLD_CASES} test users chose an item {lacks or 'new to training'}"
-            return f"Cold start is not tested: {few}."
-        items = f"queries {lacks}" if lacks else "items never seen in training"
+            return f"Cold start is not tested: under {_FEWEST_COLD_CASES} test users chose {items}."
         return f"On the {items}, which {cold.leader.score.n:,} test users chose: {cold}"
 
     def cold_start(self, metric: str | None = None, method: str | None = None) -> Verdict | None:
-        """Return the verdict on the targets that have no training event, if enough users chose one.
-
-        Within visits, and with a current candidate, it is on the queries for which that has no vector.
-        """
+        """Return the verdict on items new to training, or on the queries that are ``_lacking``, given enough users."""
         key = self.table_key(_task_with(Extra.COLD_START), metric, method)
         keep = TASKS[key.task].slices("novelty", self.conditions).get(NEW_ITEMS)
         if lacking := self._lacking(key):
@@ -222,6 +219,8 @@ class Comparison(Results, Result):
             "decision": (decision := self.decision()) and decision.to_json(),
             "cold_start": cold and {**cold.to_json(), "n": cold.leader.score.n},
             "why": [each for task in self.tasks if (why := why_of(self, task)) for each in why.to_json()],
+            "variety": [each for task in self.tasks for each in variety_of(self, task).values()],
+            **({"periods": self.periods.tables[0].frame.to_dict("records")} if self.periods else {}),
             "best_uses": [asdict(found) for found in self.best_uses()],
             "sizes": [sizes.to_json() for task in self.tasks if (sizes := self.sizes(task))],
             "agreements": agreements,

@@ -12,6 +12,7 @@ import pandas as pd
 from evalcore.domain.wording import counted, duration, percent, quoted
 from evalcore.features.compare.figures import decision as figures
 from evalcore.features.compare.keywords import keyword_sections
+from evalcore.features.compare.variety import against_counting, variety_sections
 from evalcore.features.compare.why import why_of
 from evalcore.present.section import Fact, Section, Table
 from evalcore.scores import DEFAULT_ALPHA
@@ -21,8 +22,9 @@ from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import RANDOM, Extra, is_baseline, is_random
 from evalcore.tasks.uses import USES
 from evalcore.verdict.caveats import caveats, failure_notes, grave_caveats
+from evalcore.verdict.conclusion import Action
 from evalcore.verdict.verdict import Verdict
-from evalcore.verdict.wording import on_allowances, on_lift
+from evalcore.verdict.wording import join, on_allowances, on_lift
 
 if TYPE_CHECKING:
     from evalcore.features.compare.comparison import Comparison
@@ -53,6 +55,8 @@ def answer_section(comparison: "Comparison", task: str) -> Section:
     brief = comparison.brief(task)
     verdict = brief.verdict
     how_sure = " ".join([brief.how_sure, *_settings_in_force(comparison, task)]).strip()
+    advises_baseline = verdict.conclusion.next_step.action is Action.TRY_BASELINE
+    cost = against_counting(comparison, task) if advises_baseline else ""
     return Section(
         f"{TASKS[task].title}, by {verdict.metric_title}",
         brief.headline,
@@ -60,7 +64,7 @@ def answer_section(comparison: "Comparison", task: str) -> Section:
             brief.at_worst,
             f"{brief.in_people} {brief.set_aside}".strip(),
             how_sure and f"How sure? {how_sure}",
-            f"Next: {brief.next_step}" + (brief.flag and f" ({brief.flag})"),
+            join(f"Next: {brief.next_step}", brief.flag and f"({brief.flag})", cost),
         ],
         figure=lambda: comparison.plot_decision(task),
         caption=figures.CROSS_READING if verdict.leaves_some_out else "",
@@ -83,6 +87,9 @@ def lift_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
 def _why_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
     if why := why_of(comparison, focus.task):
         yield why.section()
+    yield from variety_sections(comparison, focus.task)
+    if comparison.periods and LOG in TASKS[focus.task].inputs:
+        yield comparison.periods
 
 
 def doubt_sections(comparison: "Comparison", focus: Focus, method: str | None = None) -> Iterator[Section]:

@@ -9,8 +9,10 @@ from evalcore.domain import Progress
 from evalcore.features.compare.comparison import Comparison
 from evalcore.features.compare.own.inputs import store_external_results
 from evalcore.features.compare.own.models import models_named
+from evalcore.features.compare.periods import over_time, require_periods
 from evalcore.features.compare.workflow import Compare, metrics_named
 from evalcore.features.health.declarations import declare
+from evalcore.features.health.leaks import training_dates
 from evalcore.features.train.queries import attach_queries, encoding_notes
 from evalcore.features.train.workflow import encode_sides
 from evalcore.jobs import Study
@@ -53,6 +55,7 @@ def compare(
     recall_set: Any = None,
     use: str | None = None,
     trained_on: Mapping[str, str] | None = None,
+    by: str | None = None,
     test: Any = None,
     scores: Any = None,
     rankings: Mapping[str, Any] | None = None,
@@ -96,6 +99,7 @@ def compare(
             ``with-ids`` or ``two-tower``. It picks the score behind the verdict. A study remembers it.
         trained_on: What a candidate has seen, by name: ``content``, ``train``, ``all`` or a date. It overrules the
             check for leaks.
+        by: ``month`` or ``week``. Also score each dated candidate on every such period after its date.
         test: Your own test events, as a path or a table. The log is then what came before.
         scores: What your own model scored with each candidate, as a mapping, a path or a table. Higher is better.
         rankings: By candidate, the items that your own model ranked for each test user, as a path or a table.
@@ -183,6 +187,8 @@ def compare(
         used = (*TESTING, "use", "current") if has_current else (*TESTING, "use")
         kept = remembered(study, used, **given, **ranking, **meeting, events=log, use=use, current=current)
         declare(study, trained_on or {})
+        if by:
+            require_periods(by, training_dates(study, names or study.candidates))
         store_external_results(study, scores, rankings or {}, options)
         if study.judgements and (left := attach_queries(study, names)):
             # A model that no longer loads must not stop the others.
@@ -191,5 +197,6 @@ def compare(
             attach_queries(study)
         for note in encoding_notes(study, names or study.candidates):
             warn(note)
-        found = replace(workflow, names=names).run(study, report)
+        found = replace(workflow, names=names).run(study, part_of(report, 0, 0.7) if by else report)
+        found = replace(found, periods=over_time(found, by, part_of(report, 0.7, 1))) if by else found
     return replace(found, remembered=kept, inputs=tuple(input_paths([given, scores, rankings, options])))

@@ -91,6 +91,22 @@ def leak_states(study: Study, names: Collection[str], split: LogSplitRef | None 
     return {name: judge.candidate(name) for name in names}
 
 
+def training_dates(study: Study, names: Collection[str]) -> dict[str, str]:
+    """Return the date before which each candidate saw all its events, where there is one. The oldest comes first."""
+    found, dates = {}, []
+
+    def note_date(function: Any, given: str) -> int:
+        dates.append(given if function is tests_before else read_log_key(given)[2] or "")
+        return 0
+
+    judge = replace(_Judge.of(study), count=note_date, checked=lambda run: None)
+    for name in names:
+        dates.clear()
+        if study.log and judge.candidate(name).state == "clear" and dates and all(dates):
+            found[name] = max((cutoff_ticks(study.load(study.log), date), date) for date in dates)
+    return {name: found[name][1] for name in sorted(found, key=found.__getitem__)}
+
+
 def leak_of_run(study: Study, name: str, run: int) -> Leak:
     """``run`` counts from 1."""
     return _Judge.of(study).run(study.candidates[name].runs[run - 1])

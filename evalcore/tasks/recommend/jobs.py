@@ -12,14 +12,10 @@ from evalcore.scores import BUYING_AGAIN, COUNTING, SCORES
 from evalcore.tasks.jobs import or_random, run_width, version_in
 from evalcore.tasks.method import Method, MethodTable
 from evalcore.tasks.ranker import Ranker
+from evalcore.tasks.recommend import within_visit
 from evalcore.tasks.recommend.cases import RecommendCases
 from evalcore.tasks.recommend.evaluation import evaluate, fit_ranker, rank_targets
-from evalcore.tasks.recommend.within_visit import (
-    VisitOutcome,
-    bought_together,
-    by_popularity,
-    rank_within_visits,
-)
+from evalcore.tasks.recommend.within_visit import VisitOutcome
 
 POPULARITY, COUNTS, NO_VECTORS = "baseline:popularity", "baseline:counts", "baseline:no-vectors"
 BUY_AGAIN = "baseline:buy-again"
@@ -51,7 +47,8 @@ def popularity_baseline(split: LogSplit, recall_set: Interactions | None) -> Rec
     outcome = popularity_outcome(split)
     if recall_set is None:
         return outcome
-    return replace(rank_targets(by_popularity(split), split, recall_set), seconds=outcome.seconds)
+    ranker = within_visit.by_popularity(split)
+    return replace(rank_targets(ranker, split, recall_set), seconds=outcome.seconds)
 
 
 @job_kind(version=lambda arguments: COUNTING.version, quick=True)
@@ -96,15 +93,15 @@ def use_ranker(method: Method, run: Embeddings | int | str | None, split: LogSpl
     if not isinstance(run, str):
         return fit_ranker(method, or_random(run, split), split)
     if run == POPULARITY:
-        return by_popularity(split)
+        return within_visit.by_popularity(split)
     if method.within_visit:
-        return bought_together(split)
+        return within_visit.bought_together(split)
     return fit_ranker(COUNTING if run == COUNTS else BUYING_AGAIN, None, split)
 
 
 @job_kind(version=version_in(SCORES, "recommend"), quick=True, seconds=_ranking_seconds)
 def visit_neighbours(method: str, run: Embeddings | int | str | None, split: LogSplit) -> VisitOutcome:
-    return rank_within_visits(use_ranker(SCORES.named(method), run, split), split)
+    return within_visit.rank_within_visits(use_ranker(SCORES.named(method), run, split), split)
 
 
 @job_kind(version=version_in(MODELS, "recommend"), seconds=_recommender_seconds)

@@ -123,10 +123,8 @@ class RecommendJobs(TaskJobs):
 
 
 def tests_baskets(study: Study, split: LogSplitRef) -> bool:
-    key = digest_of("baskets 1", to_json(split))
-    return split.protocol.by_visit and study.remember(
-        key, lambda: are_baskets(graded_targets(study.load(split)))
-    )
+    key, load = digest_of("baskets 1", to_json(split)), partial(study.load, split)
+    return split.protocol.by_visit and study.remember(key, lambda: are_baskets(graded_targets(load())))
 
 
 def _unequal_distractors(study: Study, candidates: Mapping[str, CandidateRef]) -> tuple[str, str] | None:

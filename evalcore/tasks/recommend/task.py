@@ -21,7 +21,7 @@ from evalcore.tasks.recommend.cases import RecommendGrader, copy_groups
 from evalcore.tasks.recommend.evaluation import evaluate
 from evalcore.tasks.recommend.jobs import BUY_AGAIN, COUNTS, NO_VECTORS, POPULARITY
 from evalcore.tasks.recommend.plan import RecommendContext, RecommendJobs
-from evalcore.tasks.recommend.within_visit import VisitOutcome, are_baskets, asked_places
+from evalcore.tasks.recommend.within_visit import MOST_PAIRS, VisitOutcome, are_baskets
 from evalcore.tasks.slices import ItemError, Slices, Slicing, count_bands, largest_categories, mean_by_item
 from evalcore.tasks.task import FEWEST_CASES, RANDOM_VECTORS, Baseline, Conditions, Extra, Role, Task
 
@@ -113,7 +113,7 @@ class Recommend(Task):
         if not isinstance(outcome, VisitOutcome):
             return super().answers(conditions, outcome)
         best = outcome.query_scores("mrr")
-        return np.where(best > 0, np.rint(1 / np.where(best > 0, best, 1)).astype(int), None)
+        return np.array([round(1 / each) if each > 0 else None for each in best])
 
     def plain_words(self, conditions: Conditions, method: Method) -> str:
         if method.within_visit:
@@ -173,13 +173,7 @@ class Recommend(Task):
                 f"have an effective sample size of {size:,.0f}."
             )
         if method.within_visit:
-            sizes = np.bincount(cases.visits.query_of)
-            n_asked, n_all = len(asked_places(cases.visits.query_of)), sizes[sizes > 1].sum()
-            sample = f"; the largest visits ask only a sample, {n_asked:,} in all" if n_asked < n_all else ""
-            yield (
-                f"Each of {n_all:,} items is a query, and the rest of its visit the answers{sample}. "
-                "Slices go by the query."
-            )
+            yield f"Slices go by the query. Beyond {MOST_PAIRS:,} pairs, large visits ask a sample of their items."
         elif protocol.exclude_seen:
             yield "Items that a user has seen are not ranked, so a repeated purchase counts as a miss."
         if "recall_set" in method.reads and context.has_recall_set:

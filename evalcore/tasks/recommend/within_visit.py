@@ -1,13 +1,11 @@
 """Similar items as they are served: each item of a held-out visit asks for neighbours, and the others answer."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import perf_counter
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from evalcore.domain import LogSplit
 from evalcore.domain.log_split import TRAIN
@@ -17,7 +15,6 @@ from evalcore.tasks.events import Histories
 from evalcore.tasks.ranker import Ranker
 
 MOST_PAIRS = 8_000_000
-NO_QUERY_VECTOR = "queries with no vector"
 _LARGEST_COUNTED = 1000
 
 
@@ -45,22 +42,14 @@ class VisitOutcome:
             graded = Targets(self.asked[queries], np.ones(len(queries), np.float32), len(self.covered))
             ranks = self.above.astype(np.int32), self.tied.astype(np.int32)
             pairs = RecommendOutcome(*ranks, np.ones(len(queries), bool), targets=graded)
-            self._scores[key] = unit_scores(
-                metric, pairs, None, None if weights is None else weights[answers]
-            )
+            weights = None if weights is None else weights[answers]
+            self._scores[key] = unit_scores(metric, pairs, None, weights)
         return self._scores[key]
 
-    def unit_scores(
-        self, metric: str, keep: NDArray[np.bool_], weights: NDArray[np.float64] | None = None
-    ) -> NDArray[np.float64]:
+    def unit_scores(self, metric: str, keep: NDArray, weights: NDArray | None = None) -> NDArray[np.float64]:
         """Average over a visit's queries in ``keep``, then over a user's visits. A user with none is NaN."""
-        scores, visits = self.query_scores(metric, weights), self.targets
-        kept = np.flatnonzero(keep & ~np.isnan(scores))
-        totals, counts = (
-            np.bincount(visits.query_of[kept], each, visits.n_queries) for each in (scores[kept], None)
-        )
-        with np.errstate(invalid="ignore"):
-            return visits.unit_means(totals / counts)
+        levels = replace(self.targets, groups=(self.targets.query_of, *self.targets.groups))
+        return levels.unit_means(np.where(keep, self.query_scores(metric, weights), np.nan))
 
     @cached_property
     def _scores(self) -> dict[tuple[str, int | None], NDArray[np.float64]]:
@@ -89,9 +78,7 @@ def alone(items: NDArray[np.int32]) -> Histories:
     return Histories(items, np.arange(len(items)), np.arange(len(items)) + 1)
 
 
-def rank_within_visits(
-    ranker: Ranker, split: LogSplit, can_ask: NDArray[np.bool_] | None = None
-) -> VisitOutcome:
+def rank_within_visits(ranker: Ranker, split: LogSplit, can_ask: NDArray | None = None) -> VisitOutcome:
     """Rank each item's neighbours once, for all visits. Items miss unless they ``can_ask``: by default, are covered."""
     started, test, visits = perf_counter(), split.test, graded_targets(split)
     assert visits
@@ -101,34 +88,30 @@ def rank_within_visits(
     queries, answers = _pairs(test.query_of, asked)
     covered = (ranker.covered if can_ask is None else can_ask)[test.targets]
     ranks = ranker.ranks(alone(items), test.targets[answers], True, None, item_of[queries])
-    above, tied = (
-        (each * covered[asked][queries]).astype(np.min_scalar_type(split.n_items)) for each in ranks
-    )
-    details = {NO_QUERY_VECTOR: float(np.count_nonzero(~covered[asked]))}
+    above, tied = np.array(ranks, np.min_scalar_type(split.n_items)) * covered[asked][queries]
+    details = {"queries": float(len(asked)), "queries with no vector": float(np.sum(~covered[asked]))}
     return VisitOutcome(above, tied, asked, covered, visits, perf_counter() - started, details)
 
 
-def by_popularity(split: LogSplit, bonus: Callable[[Histories], sparse.csr_array] | None = None) -> Ranker:
-    """Items score less than 1 by their training events, so that those only break the ties of a ``bonus``."""
+def by_popularity(split: LogSplit) -> Ranker:
+    """Items score less than 1 by their training events, so that those only break the ties of a count."""
     below_one = (split.train_counts / (split.train_counts.max() + 1)).astype(np.float32)[:, None]
-    everyone = np.ones(split.n_items, bool)
-    return Ranker(lambda asked: np.ones((len(asked), 1), np.float32), below_one, everyone, bonus=bonus)
+    return Ranker(lambda asked: np.ones((len(asked), 1), np.float32), below_one, np.ones(split.n_items, bool))
 
 
 def bought_together(split: LogSplit) -> Ranker:
     """Items score the training visits that they share with the query. A huge visit says nothing, and is left out."""
-    places = np.flatnonzero(split.parts == TRAIN)
-    visits = np.searchsorted(np.asarray(split.visit_starts), places, "right")
+    from scipy import sparse
+
+    visits = np.searchsorted(np.asarray(split.visit_starts), np.flatnonzero(split.parts == TRAIN), "right")
     shape = visits.max() + 1, split.n_items
-    baskets = sparse.csr_array((np.ones(len(places), bool), (visits, split.train_items)), shape)
+    baskets = sparse.csr_array((np.ones(len(visits), bool), (visits, split.train_items)), shape)
     baskets = baskets[np.diff(baskets.indptr) <= _LARGEST_COUNTED].astype(np.float32)
-    holding = baskets.T.tocsr()
-    return by_popularity(split, lambda asked: (holding[asked.last(1)[:, 0]] @ baskets).sorted_indices())
+    holding, popular = baskets.T.tocsr(), by_popularity(split)
+    return replace(popular, bonus=lambda asked: (holding[asked.last(1)[:, 0]] @ baskets).sorted_indices())
 
 
-def _pairs(
-    visit_of: NDArray[np.integer], asked: NDArray[np.int64]
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _pairs(visit_of: NDArray[np.integer], asked: NDArray[np.int64]) -> tuple[NDArray, NDArray]:
     """Return each pair's query, as a row of ``asked``, and the place of its answer."""
     starts, ends = (np.searchsorted(visit_of, visit_of[asked], side) for side in ("left", "right"))
     queries, answers = Histories(np.zeros(0, np.int32), starts, ends - 1).flat()

@@ -18,6 +18,7 @@ _LISTED, _MOST_BOUGHT = 50, 10
 def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
     judge = comparison.method(verdict.task, verdict.method)
     score = comparison.method(verdict.task, comparison.screening_score(verdict.task, judge.use))
+    score = comparison.method(verdict.task, "cosine") if score.within_visit else score
     names = scored_names(comparison, verdict, score.name)
     if len(names) < 2:
         st.info("It takes two scored candidates to set their top tens side by side.")

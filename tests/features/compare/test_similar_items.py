@@ -86,7 +86,7 @@ def test_queries_that_the_current_candidate_lacks_are_counted_and_reported_apart
     held = log[log["timestamp"] >= CUTOFF]
     asked = held[held.groupby(["user_id", "timestamp"])["item_id"].transform("size") > 1]
     lacking = asked[asked["item_id"] >= IDS[45]]
-    assert comparison.verdict().row("old").details[within_visit.NO_QUERY_VECTOR] == len(lacking)
+    assert comparison.verdict().row("old").details["queries with no vector"] == len(lacking)
     cold = comparison.cold_start()
     assert (cold.row("old").score.value, cold.row("new").score.n) == (0, lacking["user_id"].nunique())
     assert "queries that “old” lacks" in comparison.cold_start_sentence()
@@ -102,3 +102,62 @@ def test_a_huge_visit_asks_a_sample_and_small_ones_ask_all():
     visit_of = np.repeat([0, 1, 2], [3, 100_000, 1])
     small, huge = np.bincount(visit_of[within_visit.asked_places(visit_of)])
     assert (small, huge) == (3, within_visit.MOST_PAIRS // 99_999)
+
+
+def test_variety_counts_what_the_top_tens_show(log):
+    titles = [f"shelf {n // 10} thing {n}" if n < 30 else f"unique{n}" for n in range(N_ITEMS)]
+    catalogue = pd.DataFrame({"item_id": IDS, "title": titles})
+    found = compared(log, {"new": vectors(0.2)}, catalogue=catalogue).to_json()["variety"]
+    found = pd.DataFrame(found).set_index("candidate")
+    words = {item: set(title.split()) for item, title in zip(IDS, titles, strict=True)}
+    scores = cosines(vectors(0.2))
+    slots = [
+        (words[query], words[shown])
+        for query in set(log[log["timestamp"] >= CUTOFF]["item_id"])
+        for shown in scores[query].drop(query).nlargest(10).index
+    ]
+    alike = np.mean([len(a & b) / len(a | b) >= 0.5 for a, b in slots])
+    assert found.loc["new", "near_duplicates"] == pytest.approx(alike)
+    assert found.loc["baseline:popularity", "items_shown"] == pytest.approx(11 / N_ITEMS)
+    assert 0.55 < found.loc["baseline:popularity", "best_sellers"] <= 0.6
+
+
+@pytest.mark.parametrize("target", ["visit", "event"])
+def test_advice_to_try_counting_states_its_variety(log, target):
+    own_shelf = (log["user_id"].str[1:].astype(int) % 6).astype(str)
+    log = log.assign(item_id="i" + own_shelf + log["item_id"].str[-1])
+    answer = compared(log, {"poor": vectors(0.9)}, target=target).sections()[0]
+    assert answer.paragraphs[-1].startswith("Next: Try simple counting")
+    assert "of the slots for best-sellers; those of “poor”" in answer.paragraphs[-1]
+
+
+def test_each_version_is_scored_on_the_periods_after_its_date_and_no_other(log):
+    versions = {"old": vectors(0.6), "new": vectors(0.2), "undated": vectors(0.4)}
+    dates = {"old": "2024-03-01", "new": "2024-04-15", "undated": "content"}
+    found = compared(log, versions, cutoff="2024-05-01", trained_on=dates, by="month", metric="recall@10")
+    periods = pd.DataFrame(found.to_json()["periods"])
+    months = periods.groupby("candidate")["period"].agg(list)
+    assert months["old"] == ["2024-03", "2024-04", "2024-05", "2024-06"]
+    assert months["new"] == ["2024-05", "2024-06"]
+    assert "undated" not in months
+    for row in periods[periods["candidate"].isin(versions)].itertuples():
+        visits = log[log["timestamp"].dt.strftime("%Y-%m") == row.period]
+        assert row.value == pytest.approx(by_hand(visits, cosines(versions[row.candidate])))
+    assert "The versions are getting better" in found.periods.answer
+    assert "“old” does not clearly go stale: in 3 months" in found.periods.answer
+
+
+def test_a_version_goes_stale_when_new_items_take_over(log):
+    late = log["timestamp"] >= "2024-06-01"
+    log = log.assign(item_id=log["item_id"].mask(late, "fresh-" + log["item_id"]))
+    found = compared(log, {"old": vectors(0.2)}, trained_on={"old": "2024-04-01"}, by="week")
+    assert "“old” goes stale" in found.periods.answer
+
+
+@pytest.mark.parametrize(
+    ("date", "by", "remedy"),
+    [("content", "month", "NAME=DATE"), (CUTOFF, "year", "month or week"), ("2024-06-02", "month", "longer")],
+)
+def test_what_cannot_be_followed_over_time_is_refused(log, date, by, remedy):
+    with pytest.raises(evalcore.InputError, match=remedy):
+        compared(log, {"old": vectors(0.2)}, trained_on={"old": date}, by=by)

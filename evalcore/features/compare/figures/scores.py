@@ -167,6 +167,28 @@ def curves_figure(table: pd.DataFrame, colours: Colours) -> go.Figure:
     )
 
 
+def variety_figure(shares: pd.DataFrame, colours: Colours) -> go.Figure:
+    """A panel of bars for each column."""
+    figure = go.Figure().set_subplots(1, shares.shape[1], shared_yaxes=True, horizontal_spacing=0.06)
+    style = {"orientation": "h", "marker_color": [colours.get(name, GREY) for name in shares.index]}
+    for place, column in enumerate(shares, 1):
+        figure.add_bar(x=shares[column].tolist(), hoverinfo="x", row=1, col=place, **style)
+        figure.update_xaxes(title=column, tickformat=".0%", range=[0, 1], row=1, col=place)
+    return themed(figure, height=90 + 27 * len(shares), margin={"t": 10}, yaxis=_name_axis(shares.index))
+
+
+def periods_figure(table: pd.DataFrame, title: str, colours: Colours) -> go.Figure:
+    """``table`` has candidate, period, value, low and high. One line for each candidate."""
+    figure = go.Figure().update_xaxes(type="category")
+    for place, (name, part) in enumerate(table.groupby("candidate", sort=False)):
+        marker = {"size": 9, "color": colours.get(name, GREY), "symbol": _SYMBOLS[place % len(_SYMBOLS)]}
+        style = {"name": _label(name), "mode": "lines+markers", "marker": marker}
+        figure.add_scatter(
+            x=part["period"], y=part["value"], error_y=whiskers(list(part.itertuples())), **style
+        )
+    return themed(figure, height=380, showlegend=True, legend=LEGEND_ABOVE, yaxis_title=escape(title))
+
+
 def _axis_title(row: ResultRow, how: str) -> str:
     return escape(f"{how} ({metric_named(row.metric, row.task).title})" if row.metric else how)
 
