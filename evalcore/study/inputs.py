@@ -26,7 +26,6 @@ from evalcore.domain.wording import listed, quoted
 from evalcore.jobs import CandidateRef, Study
 from evalcore.metrics.item_lists import recalled_items
 from evalcore.readers import (
-    Question,
     ReadOptions,
     iter_candidates,
     read,
@@ -36,7 +35,7 @@ from evalcore.readers import (
     read_queries,
 )
 from evalcore.readers.logs import fitness_notes
-from evalcore.readers.options import DEFAULTS
+from evalcore.readers.options import DEFAULTS, Question
 from evalcore.readers.roles import require_join
 from evalcore.readers.source import errors_named
 from evalcore.store.refs import files_of
