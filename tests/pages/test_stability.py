@@ -86,6 +86,12 @@ def test_the_ship_tab_lists_the_items_that_were_moved(open_page, ready):
     assert "25% may be lost" in words(page)
 
 
+def test_the_ship_tab_tests_an_index(open_page, ready):
+    page = open_page("stability", ready, tab="Ship a new version", served="neighbours")
+    ready.wait()
+    assert "rebuild takes the hit rate from" in words(page.run())
+
+
 def test_the_ship_tab_says_no_yes_until_the_recommender_is_tested(open_page, ready):
     page = open_page("stability", ready, tab="Ship a new version", old="full", new="full")
     ready.wait()

@@ -11,8 +11,10 @@ from evalcore.models import MODELS
 from evalcore.readers.options import ReadOptions
 from evalcore.terminal.reading import reading_flags
 from evalcore.terminal.shell import (
+    CatalogueFlag,
     ForceFlag,
     JsonFlag,
+    LogFlag,
     StudyFlag,
     TargetFlag,
     app,
@@ -24,13 +26,6 @@ from evalcore.terminal.shell import (
 if TYPE_CHECKING:
     from evalcore.domain import Embeddings
 
-CatalogueFlag = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Titles, and labels for the swap test.")
-]
-LogFlag = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Events, to test a recommender and weigh lost or moved items."),
-]
 SwapFlag = Annotated[
     str | None,
     typer.Option(
@@ -79,9 +74,10 @@ def ship_command(
     catalogue: CatalogueFlag = None,
     log: LogFlag = None,
     swap: SwapFlag = None,
+    use: Annotated[str | None, typer.Option(metavar="neighbours", help="Test a similar-items index.")] = None,
     trained_on: Annotated[
-        str | None,
-        typer.Option(metavar="WHAT", help="What the new version saw: content, train, all or a date."),
+        list[str] | None,
+        typer.Option(metavar="WHAT", help="What NEW saw: content, train, all or a date. For OLD: old=WHAT."),
     ] = None,
     min_overlap: Annotated[
         float | None,
@@ -93,7 +89,7 @@ def ship_command(
         float | None,
         typer.Option(
             metavar="SHARE",
-            help="The share of its score that the stand-in model may lose. Default: 0.05 beyond what a rerun costs.",
+            help="The share of its score that a model or the index may lose. Default: 0.05 beyond what a rerun costs.",
         ),
     ] = None,
     max_lost: Annotated[
@@ -108,6 +104,7 @@ def ship_command(
             metavar="FILE", help="Write the aligned new vectors as Parquet. Only a yes replaces a file."
         ),
     ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write an offline report.")] = None,
     target: TargetFlag = None,
     study: StudyFlag = None,
     force: ForceFlag = False,
@@ -115,8 +112,13 @@ def ship_command(
     options: ReadOptions,
 ) -> None:
     """Say whether a new version can replace the old one. Exits 0 for yes, and 1 for no or cannot tell."""
-    _require_output(aligned, "aligned", [old, new, catalogue, log, options], force)
-    found = call_verb(evalcore.ship, locals(), trained_on=trained_on and trained_on.removeprefix("new="))
+    from evalcore.study.outputs import require_distinct
+
+    require_distinct({"--aligned": aligned, "--report": report})
+    if aligned or not report:
+        _require_output(aligned, "aligned", [old, new, catalogue, log, options], force)
+    said = {side or "new": what for side, _, what in (text.rpartition("=") for text in trained_on or ())}
+    found = call_verb(evalcore.ship, locals(), trained_on=said)
     if aligned and aligned.exists() and not (found.ship or force):
         warn(f"{aligned} is left as it was, since the answer is not yes. To replace it anyway, pass --force.")
     elif aligned:

@@ -1,10 +1,13 @@
 """The kinds of job behind stability, ship and explore. Stored results are found by their names and arguments."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evalcore.domain import Catalogue, Embeddings, Interactions, LabelSplit, LogSplit, Progress
+from evalcore.domain.log_split import cutoff_ticks
 from evalcore.features.health.checks import check_health
 from evalcore.features.health.checks.findings import SERIOUS
 from evalcore.features.health.jobs import health
@@ -20,6 +23,7 @@ from evalcore.features.stability.drift.faults import (
 from evalcore.features.stability.drift.maps import MOST_MAP_ITEMS, ItemMap
 from evalcore.features.stability.drift.summary import Stability, measure_stability
 from evalcore.features.stability.drift.swap import Swap
+from evalcore.features.stability.ship.index import IndexTest, measure_index
 from evalcore.geometry.neighbours import query_count
 from evalcore.jobs.job import Arguments, job_kind
 from evalcore.models import MODELS
@@ -46,52 +50,38 @@ def _rotation_seconds(runs: Sequence[RunRef], fits_a_run: int) -> float:
     return fits_a_run * products / _PRODUCTS_A_SECOND
 
 
-def _stability_seconds(arguments: Arguments) -> float:
-    return _neighbour_seconds(arguments["runs"]) + _rotation_seconds(arguments["runs"], 3)
-
-
-def _change_seconds(arguments: Arguments) -> float:
-    runs = [*arguments["old"], *arguments["new"]]
-    return _neighbour_seconds(runs) + _rotation_seconds(runs[1:], 5)
-
-
-def _pair_seconds(arguments: Arguments) -> float:
-    runs = [arguments["left"], arguments["right"]]
-    return _neighbour_seconds(runs, brief=True) + _rotation_seconds(runs[1:], 5)
-
-
-def _match_seconds(arguments: Arguments) -> float:
-    return 0.2 + _rotation_seconds([arguments["new"]], 3)
+def _comparing_seconds(runs: Sequence[RunRef], brief: bool = False) -> float:
+    return _neighbour_seconds(runs, brief) + _rotation_seconds(runs[1:], 5)
 
 
 def _recommender_seconds(arguments: Arguments) -> float:
     return MODELS.named(arguments["model"]).seconds + len(arguments["runs"])
 
 
-def _is_quick(seconds: Callable[[Arguments], float]) -> Callable[[Arguments], bool]:
-    return lambda arguments: seconds(arguments) < _QUICK_SECONDS
+def _timed(seconds: Callable[[Arguments], float]) -> dict[str, Any]:
+    return {"seconds": seconds, "quick": lambda given: seconds(given) < _QUICK_SECONDS}
 
 
 def _swap_version(arguments: Arguments) -> list[int | str]:
     return [2, MODELS.named(arguments["model"]).version]
 
 
-@job_kind(version=2, quick=_is_quick(_stability_seconds), seconds=_stability_seconds)
+@job_kind(version=2, **_timed(lambda given: _comparing_seconds(given["runs"])))
 def run_stability(runs: Sequence[Embeddings], progress: Progress) -> Stability:
     return measure_stability(runs, progress)
 
 
-@job_kind(version=3, quick=_is_quick(_change_seconds), seconds=_change_seconds)
+@job_kind(version=3, **_timed(lambda given: _comparing_seconds([*given["old"], *given["new"]])))
 def version_change(old: Sequence[Embeddings], new: Sequence[Embeddings], progress: Progress) -> Change:
     return measure_change(old, new, progress)
 
 
-@job_kind(version=1, quick=_is_quick(_pair_seconds), seconds=_pair_seconds)
+@job_kind(version=1, **_timed(lambda given: _comparing_seconds([given["left"], given["right"]], brief=True)))
 def pair_change(left: Embeddings, right: Embeddings, progress: Progress) -> Change:
     return measure_change([left], [right], progress, brief=True)
 
 
-@job_kind(version=1, quick=_is_quick(_match_seconds), seconds=_match_seconds)
+@job_kind(version=1, **_timed(lambda given: 0.2 + _rotation_seconds([given["new"]], 3)))
 def version_match(old: Embeddings, new: Embeddings) -> Match:
     return measure_match(old, new)
 
@@ -141,6 +131,22 @@ def swap_with_catalogue(
 ) -> Swap:
     """This is a kind of its own, since one more argument would change the key of every stored ``swap_towers``."""
     return swap.swap_recommender(MODELS.named(model), runs, split, progress, reruns, catalogue)
+
+
+@job_kind(version=1, seconds=lambda given: 3 * _neighbour_seconds([given["old"], given["new"]]))
+def index_test(old: Embeddings, new: Embeddings, split: LogSplit) -> IndexTest:
+    return measure_index(old, new, split)
+
+
+@job_kind(version=1, quick=True)
+def growing_items(log: Interactions, since: str, until: str) -> pd.Index:
+    """Return the items that gained most of their events between two dates. Those that already sold best are not."""
+    before, after = (
+        np.bincount(log.items, np.asarray(log.timestamps) < cutoff_ticks(log, date), len(log.item_ids))
+        for date in (since, until)
+    )
+    # A log that starts late makes every item double, which must not excuse best-sellers that were mixed up.
+    return log.item_ids[(after > 0) & (after >= 2 * before) & (before < np.quantile(before, 0.9))]
 
 
 @job_kind(version=1, quick=True)

@@ -1,10 +1,15 @@
 """The jobs that stability, ship and explore ask of a study, for its candidates by name."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from evalcore.domain import InputError
+from evalcore.domain.log_split import cutoff_ticks
 from evalcore.features.compare.plan import plan_of
+from evalcore.features.health.declarations import date_of
 from evalcore.features.stability import choices
 from evalcore.features.stability import jobs as kinds
 from evalcore.features.stability.drift.change import Change
@@ -12,7 +17,7 @@ from evalcore.features.stability.drift.maps import ItemMap
 from evalcore.features.stability.drift.summary import ONE_RUN, Stability
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.jobs import Job, Study
-from evalcore.store.refs import RunRef
+from evalcore.store.refs import LogSplitRef, RunRef
 from evalcore.tasks.method import Method
 from evalcore.tasks.table import TASKS
 
@@ -34,23 +39,39 @@ def versions(study: Study, old: str, new: str) -> tuple[Sequence[RunRef], Sequen
     return (old_runs[0], *old_runs[2:]), old_runs[1:2]
 
 
-def change_job(study: Study, old: str, new: str) -> Job[Change]:
+def dates(study: Study, old: str, new: str) -> list[str | None]:
+    """Return each version's date, where it is known and the log has times to set it against."""
+    has_times = study.log and "timestamps" in study.log.columns
+    return [date_of(study, runs[0]) if has_times else None for runs in versions(study, old, new)]
+
+
+def later_split(study: Study, old: str, new: str) -> LogSplitRef | None:
+    """Return the split that tests only events after the versions' dates, or the study's if there are none."""
+    split, known = study.log_split(), dates(study, old, new)
+    if split and known[1]:
+        with suppress(InputError):
+            ticks = partial(cutoff_ticks, study.load(split.log))
+            cutoff = max(filter(None, [split.protocol.cutoff, *known]), key=ticks)
+            later = replace(split, protocol=replace(split.protocol, cutoff=cutoff))
+            study.load(later).require_cases()
+            return later
+    return split
+
+
+def ship_jobs(study: Study, old: str, new: str, for_index: bool = False) -> list[Job[Any]]:
+    """Return the jobs that give a new version's ``Soundness``, ``Change`` and ``Match``, and then any index test."""
     old_runs, new_runs = versions(study, old, new)
-    if len(old_runs) > 1:
-        new_runs = new_runs[:1]
-    return kinds.version_change.job(old_runs, new_runs).labelled(f"From {old} to {new}")
-
-
-def ship_jobs(study: Study, old: str, new: str) -> list[Job[Any]]:
-    """Return the jobs that give the ``Soundness``, the ``Change`` and the ``Match`` of a new version."""
-    pair = [runs[0] for runs in versions(study, old, new)]
-    return [
-        kinds.version_soundness.job(*pair, study.log, study.catalogue).labelled(
-            f"Lost items and health of {new}"
-        ),
-        change_job(study, old, new),
+    pair, compared = (old_runs[0], new_runs[0]), new_runs[:1] if len(old_runs) > 1 else new_runs
+    jobs: list[Job[Any]] = [
+        kinds.version_soundness.job(*pair, study.log, study.catalogue).labelled(f"Health of {new}"),
+        kinds.version_change.job(old_runs, compared).labelled(f"From {old} to {new}"),
         kinds.version_match.job(*pair).labelled(f"Aligning {new} to {old}"),
     ]
+    if not for_index:
+        return jobs
+    if not (split := later_split(study, old, new)):
+        raise InputError("An index is tested on what shoppers chose, so it needs a log of events. Add one.")
+    return [*jobs, kinds.index_test.job(*pair, split).labelled(f"Index of {old}, then {new}")]
 
 
 def swap_job(study: Study, model: Method, name: str, new: str | None = None) -> Job[Swap]:
@@ -60,15 +81,16 @@ def swap_job(study: Study, model: Method, name: str, new: str | None = None) -> 
         raise InputError(f"The swap test of {model.name} needs {needs}. Give one, or leave {model.name} out.")
     runs = study.candidates[name].runs if new is None else [side[0] for side in versions(study, name, new)]
     reruns = () if new is None else versions(study, name, new)[0][1:]
+    events = study.log_split() if new is None else later_split(study, name, new)
     if not choices.reads_log(model):
         split = plan_of(study, names=[name, new or name]).tasks[model.task].split
         job = kinds.swap_classifier.job(model.name, runs, split, reruns=reruns)
     elif "catalogue" in model.reads:
         job = kinds.swap_with_catalogue.job(
-            model.name, runs, study.log_split(), reruns=reruns, catalogue=study.catalogue
+            model.name, runs, events, reruns=reruns, catalogue=study.catalogue
         )
     else:
-        job = kinds.swap_towers.job(model.name, runs, study.log_split(), reruns=reruns)
+        job = kinds.swap_towers.job(model.name, runs, events, reruns=reruns)
     return job.labelled(f"Swap test of {model.name} on {name}")
 
 

@@ -13,7 +13,7 @@ from evalcore.features.stability.drift.summary import ONE_RUN
 from evalcore.features.stability.explore import Exploration
 from evalcore.features.stability.runs import RunStability
 from evalcore.features.stability.ship.checks import DEFAULT_MAX_LOST, Thresholds
-from evalcore.features.stability.ship.result import ShipCheck
+from evalcore.features.stability.ship.result import ShipCheck, is_ours
 from evalcore.features.stability.workflow import CheckVersion, Explore, MeasureRuns
 from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
@@ -21,6 +21,7 @@ from evalcore.readers import read_runs, unused_name
 from evalcore.readers.options import DEFAULTS, ReadOptions
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import changed_protocol, store_inputs
+from evalcore.study.outputs import require_output, write_file
 from evalcore.study.settings import SPLITTING, TESTING, is_held_name, remembered, require_applied, warn_idle
 
 
@@ -67,10 +68,13 @@ def ship(
     catalogue: Any = None,
     log: Any = None,
     swap: str | Sequence[str] | None = None,
-    trained_on: str | None = None,
+    use: str | None = None,
+    trained_on: str | Mapping[str, str] | None = None,
     min_overlap: float | None = None,
     max_loss: float | None = None,
     max_lost: float = DEFAULT_MAX_LOST,
+    report: str | Path | None = None,
+    force: bool = False,
     target: str | None = None,
     study: str | Path | Study | None = None,
     options: ReadOptions = DEFAULTS,
@@ -85,11 +89,13 @@ def ship(
         log: Events, as a path or a table: to weigh lost and moved items, and for the swap test of a recommender.
         swap: The models of the swap test, or ``"none"``. By default the first classifier if there are labels,
             and the first recommender if there is a log.
-        trained_on: What the new version has seen: ``content``, ``train``, ``all`` or a date. It overrules the check
-            for leaks. A recommender passes only a version that is known not to have seen the test events.
+        use: ``"neighbours"`` tests an index of similar items on the log, and no model unless ``swap`` names one.
+        trained_on: What the new version has seen: ``content``, ``train``, ``all`` or a date; or that for each of
+            ``"old"`` and ``"new"``. It overrules the check for leaks. Only events after the dates are tested.
         min_overlap: The least neighbour overlap to accept. By default, what run noise explains.
-        max_loss: The share of its score that a stand-in model may lose. By default, 5% beyond what a rerun costs.
+        max_loss: The share of its score that a model or the index may lose. By default, 5% beyond what a rerun costs.
         max_lost: The share of the items, or with a log of their events, that may be lost.
+        report: An HTML file to write. It replaces an earlier such report, and another file only with ``force``.
         target: What is held out: each ``event`` alone (the default) or a whole ``visit``. A study remembers it.
         study: A folder that keeps the results, and supplies a log or catalogue that is left out. Runs that it
             lacks join it as a candidate, and never replace another.
@@ -97,20 +103,30 @@ def ship(
         progress: Called with the share done and the current step.
     """
     thresholds = Thresholds(min_overlap=min_overlap, max_loss=max_loss, max_lost=max_lost)
+    if use not in (None, "neighbours"):
+        raise InputError(f"There is no check for the use {use!r}. Give neighbours, or a model with --swap.")
+    said = {"new": trained_on} if isinstance(trained_on, str) else trained_on or {}
+    if strangers := said.keys() - {"old", "new"}:
+        raise InputError(f"--trained-on names {min(strangers)!r}. Write old=WHAT or new=WHAT.")
+    if report:
+        folder = Path(study) if isinstance(study, str | Path) else None
+        require_output(Path(report), [old, new, catalogue, log, options], is_ours, force=force, study=folder)
     named = None if swap is None else swap_models_named(swap)
-    with shown_progress(progress) as report, working_in(study) as draft:
-        report(0.0, "reading the inputs")
+    with shown_progress(progress) as step, working_in(study) as draft:
+        step(0.0, "reading the inputs")
         sides = {"old version": old, "new version": new}
         old, new = _store(draft, sides, log, catalogue, options, by_file=study is not None, target=target)
-        models = first_swap_models(draft) if named is None else named
-        if not models:
+        models = named or (first_swap_models(draft) if named is None and not use else [])
+        if not (models or use):
             warn_idle("a swap test", max_loss=max_loss is not None)
-        if trained_on is not None:
-            declare(draft, {new: trained_on})
-        if not any(map(reads_log, models)):
-            warn_idle("a recommender's swap test", trained_on=trained_on is not None)
-        kept = remembered(draft, TESTING if models else SPLITTING, events=log, target=target)
-        return replace(CheckVersion(old, new, models, thresholds).run(draft, report), remembered=kept)
+        declare(draft, {old if side == "old" else new: text for side, text in said.items()})
+        if not (use or any(map(reads_log, models)) or "old" in said):
+            warn_idle("a recommender's swap test", trained_on=bool(said))
+        kept = remembered(draft, TESTING if models or use else SPLITTING, events=log, target=target)
+        found = CheckVersion(old, new, models, thresholds, bool(use)).run(draft, step)
+    if report:
+        write_file(Path(report), found.to_html().encode())
+    return replace(found, remembered=kept)
 
 
 def explore(

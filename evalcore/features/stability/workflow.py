@@ -14,6 +14,7 @@ from evalcore.features.stability.drift.maps import ItemMap
 from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.explore import Exploration
 from evalcore.features.stability.items import Items
+from evalcore.features.stability.jobs import growing_items
 from evalcore.features.stability.pairs import Unmatched
 from evalcore.features.stability.runs import RunStability
 from evalcore.features.stability.ship.checks import Thresholds
@@ -81,13 +82,14 @@ class CheckVersion(Workflow[ShipCheck]):
     """Check whether ``new`` can replace ``old``.
 
     Without ``models``, it starts no swap test and goes by every one that has been started. A yes still needs the
-    first model of each task.
+    first model of each task. ``for_index`` tests an index of similar items too.
     """
 
     old: str
     new: str
     models: Sequence[Method] | None = None
     thresholds: Thresholds = field(default_factory=Thresholds)
+    for_index: bool = False
 
     @property
     def swaps(self) -> SwapTests:
@@ -95,15 +97,18 @@ class CheckVersion(Workflow[ShipCheck]):
 
     def jobs(self, study: Study) -> list[Job[Any]]:
         models = swap_models(study) if self.models is None else self.models
-        leaks = leak_checks(study, [self.new]) if any(map(reads_log, models)) else []
+        split = plan.later_split(study, self.old, self.new)
+        leaks = leak_checks(study, [self.new], split) if self.for_index or any(map(reads_log, models)) else []
         swaps = self.swaps.jobs(study) if self.models else []
-        return [*plan.ship_jobs(study, self.old, self.new), *leaks, *swaps]
+        return [*plan.ship_jobs(study, self.old, self.new, self.for_index), *leaks, *swaps]
 
     def result(self, study: Study) -> ShipCheck | None:
-        measures: list[Any] = [study.result(job) for job in plan.ship_jobs(study, self.old, self.new)]
+        measures: list[Any] = [*map(study.result, plan.ship_jobs(study, self.old, self.new, self.for_index))]
         if None in measures:
             return None
-        soundness, change, match = measures
+        soundness, change, match, *index = measures
+        dates, split = plan.dates(study, self.old, self.new), plan.later_split(study, self.old, self.new)
+        growing = study.compute(growing_items.job(study.log, *dates)) if all(dates) else []
         old, new = (study.load_run(side[0]) for side in plan.versions(study, self.old, self.new))
         swaps = self.swaps.result(study)
         tested = {swap.model for swap in swaps}
@@ -114,12 +119,16 @@ class CheckVersion(Workflow[ShipCheck]):
             match=match,
             soundness=soundness,
             items=Items.of(study, change.item_ids),
+            others=Items.of(study, change.added.append(change.removed)),
+            growing=change.item_ids.isin(growing),
+            tested_from=split.protocol.cutoff if split else None,
+            index=index[0] if index else None,
             swaps=swaps,
             thresholds=self.thresholds,
             has_log=study.log is not None,
             can_swap=bool(swap_models(study)),
             untested=tuple(model.title for model in self._due(study) if model.name not in tested),
-            leak=leak_states(study, [self.new])[self.new].state,
+            leak=leak_states(study, [self.new], split)[self.new].state,
         )
 
     def _due(self, study: Study) -> Sequence[Method]:

@@ -193,7 +193,7 @@ def _swap(
     excess = None
     if reruns:
         usual, _ = pool([[serve(_aligned_rerun(runs[0], run, item_ids))] for run in reruns])
-        excess = _mean_gap(usual, aligned)
+        excess = mean_gap(usual, aligned)
     return Swap(
         model,
         metric,
@@ -201,9 +201,9 @@ def _swap(
         swapped=_mean_score(swapped) if swapped else None,
         aligned=_mean_score(aligned),
         baseline=score_interval(baseline),
-        swapped_loss=_mean_gap(own, swapped) if swapped else None,
-        aligned_loss=_mean_gap(own, aligned),
-        lead=_mean_gap(own, [baseline]),
+        swapped_loss=mean_gap(own, swapped) if swapped else None,
+        aligned_loss=mean_gap(own, aligned),
+        lead=mean_gap(own, [baseline]),
         excess_loss=excess,
     )
 
@@ -219,7 +219,7 @@ def _mean_score(runs: Sequence[Measurement]) -> Estimate:
     return score_interval(*pool([[run] for run in runs]))
 
 
-def _mean_gap(own: Measurement, others: Sequence[Measurement]) -> Estimate:
+def mean_gap(own: Measurement, others: Sequence[Measurement]) -> Estimate:
     gap, noise = pool(
         [[Measurement(own.value - m.value, own.deviations - m.deviations, own.n)] for m in others]
     )

@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from evalcore.domain.leak import LeakState
 from evalcore.domain.wording import percent
 from evalcore.features.stability.drift.change import Change
@@ -11,6 +14,7 @@ from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.items import Items
 from evalcore.features.stability.ship import checks
 from evalcore.features.stability.ship.checks import Check, Thresholds
+from evalcore.features.stability.ship.index import IndexTest
 from evalcore.verdict.gate import Lack, Side, lacking_evidence
 
 _STAND_IN = "The model is one that we fitted on the old vectors, as a stand-in for yours."
@@ -23,7 +27,7 @@ class Evidence:
     """All that the gate goes by.
 
     ``untested`` has the titles of the models whose swap test was due and has no result. ``leak`` says whether the new
-    version saw the test events.
+    version saw the test events. ``growing`` marks the items that gained most of their events between the versions.
     """
 
     change: Change
@@ -36,6 +40,8 @@ class Evidence:
     can_swap: bool
     untested: tuple[str, ...]
     leak: LeakState
+    growing: NDArray[np.bool_]
+    index: IndexTest | None
 
     @property
     def min_overlap(self) -> float | None:
@@ -47,7 +53,12 @@ class Evidence:
 
     @property
     def tests_a_recommender(self) -> bool:
-        return not all(swap.classifies for swap in self.swaps)
+        return bool(self.index) or not all(swap.classifies for swap in self.swaps)
+
+    @property
+    def learning(self) -> NDArray[np.bool_]:
+        """A growing item that moved is learning, unless the rest are exact copies, which no training gives."""
+        return self.change.moved & self.growing & (not self.change.mostly_exact)
 
 
 @dataclass(frozen=True)
@@ -70,13 +81,19 @@ class ShipAnswer:
 
 
 def answer_from(found: Evidence) -> ShipAnswer:
-    """Only the neighbours and the models can speak for a version. The other checks can only hold it."""
+    """Only the neighbours, the models and the index can speak for a version. The other checks can only hold it."""
     neighbours = checks.neighbours_check(found.change, found.min_overlap)
     models = [checks.model_check(swap, found.change, found.max_loss) for swap in found.swaps]
+    excused = replace(found.change, usual=np.where(found.learning, np.inf, found.change.usual))
     guards = [
         *checks.export_checks(found.match, found.soundness, found.thresholds.max_lost),
-        *checks.moved_checks(found.change, found.items.events),
+        *checks.moved_checks(excused, found.items.events),
     ]
+    if found.index:
+        # An index is judged by its hits. New neighbours are the point of a rebuild, which needs no alignment.
+        guards = [check for check in guards if check.name != "alignment"]
+        guards += [] if found.min_overlap is None else [neighbours]
+        neighbours = checks.index_check(found.index, found.max_loss)
     every = (neighbours, *models, *guards)
     # Retraining mends no broken export, so it is advised only when nothing else is wrong.
     if objections := _objections([*guards, neighbours]):
@@ -94,6 +111,8 @@ def answer_from(found: Evidence) -> ShipAnswer:
         lacks += _lacking_support(found, survivors)
     if lacks:
         return ShipAnswer(None, "Cannot tell:", every, tuple(lacks))
+    if found.index:
+        return ShipAnswer(True, f"Yes, rebuild the index. {neighbours.sentence}", every)
     return ShipAnswer(True, _yes(found, neighbours, survivors), every)
 
 
@@ -112,8 +131,9 @@ def _lacking_tests(found: Evidence) -> Iterator[Lack]:
     # The old vectors, turned, have seen nothing more than the old ones did.
     is_copy = found.change.only_rotated and found.leak == "unknown"
     if found.tests_a_recommender and not is_copy:
+        way_out = "" if found.index else "; or leave the recommender out with --swap none"
         for lack in lacking_evidence("the recommender", old, Side("new", leak=found.leak)):
-            yield replace(lack, flag=f"{lack.flag}; or leave the recommender out with --swap none")
+            yield replace(lack, flag=lack.flag + way_out)
 
 
 def _lacking_support(found: Evidence, survivors: Sequence[Swap]) -> Iterator[Lack]:

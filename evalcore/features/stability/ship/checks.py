@@ -11,6 +11,7 @@ from evalcore.domain.wording import counted, percent
 from evalcore.features.stability.drift.change import Change
 from evalcore.features.stability.drift.faults import Match, Soundness
 from evalcore.features.stability.drift.swap import Swap
+from evalcore.features.stability.ship.index import IndexTest
 from evalcore.features.stability.wording import model_words
 from evalcore.metrics.intervals import Estimate
 
@@ -19,7 +20,7 @@ DEFAULT_MAX_LOST = 0.01
 # A shift, unlike noise, pulls every item one way, so shifted vectors must lie nearer to the old ones.
 _LEAST_COSINE, _LEAST_COSINE_IF_SHIFTED = 0.5, 0.9
 _RETRAIN = "retrain your model on the new vectors"
-_IF_MEANT = f"If the change is meant, {_RETRAIN}"
+_IF_MEANT = "If the change is meant, retrain your model or rebuild your index on the new vectors"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -190,6 +191,21 @@ def model_check(swap: Swap, change: Change, max_loss: float | None) -> Check:
         objection = f"the old {name} loses {percent(loss.value / own)} of its {metric}{beyond}, even on aligned vectors"
         remedy = f"Keep the old version, or {_RETRAIN}"
     return _judged(swap.model, passed, f"{words}, where {percent(limit)} is allowed.", objection, remedy)
+
+
+def index_check(index: IndexTest, max_loss: float | None) -> Check:
+    """Check that an index rebuilt from the new vectors loses little of the old one's hit rate."""
+    gain, limit = index.gains["rebuilt"], DEFAULT_MAX_LOSS if max_loss is None else max_loss
+    rates = " to ".join(f"{index.scores[way].value:.1%}" for way in ("old", "rebuilt"))
+    words = f"a rebuild takes the hit rate from {rates}, by {gain:+.1%}, where {percent(limit)} may be lost"
+    passed = True if gain.low >= -limit else False if gain.high < -limit else None
+    if passed is None:
+        remedy = f"Test {'more' if index.within_visits else 'whole'} visits, or set the loss to accept"
+    else:
+        remedy = "Keep the old index" + ", with aligned queries and new items" * (
+            index.gains["added"].low > 0
+        )
+    return _judged("index", passed, f"{words.capitalize()}.", words, remedy)
 
 
 def _judged(name: str, passed: bool | None, sentence: str, objection: str, remedy: str) -> Check:

@@ -1,7 +1,7 @@
 """The result of ``ship``: whether a new version of the vectors can replace the old one."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,34 +11,47 @@ import plotly.graph_objects as go
 from evalcore.domain import Embeddings
 from evalcore.domain.wording import counted, percent
 from evalcore.features.stability.figures.charts import movement_figure
-from evalcore.features.stability.items import item_table
+from evalcore.features.stability.items import Items, item_table
 from evalcore.features.stability.ship.answer import Evidence, ShipAnswer, answer_from
+from evalcore.features.stability.ship.index import WAYS, IndexTest
 from evalcore.features.stability.wording import sample_notes, swap_notes
 from evalcore.geometry.alignment import align_to
 from evalcore.geometry.neighbours import chance_overlap
+from evalcore.present.report import is_report, report_html
 from evalcore.present.result import Result
-from evalcore.present.section import Section
+from evalcore.present.section import Section, Table
 
 _LISTED_ITEMS = 100
+_REPORT = "Version check"
+is_ours = partial(is_report, title=_REPORT)
 _OUTCOMES = {True: "Passed", False: "Failed", None: "Cannot tell"}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ShipCheck(Evidence, Result):
-    """The first run of the old version is checked against the first of the new."""
+    """The first run of the old version is checked against the first of the new. ``others`` were added or removed."""
 
     old: Embeddings
     new: Embeddings
+    others: Items
+    tested_from: str | None
 
     def sections(self) -> list[Section]:
         checks = [f"{_OUTCOMES[check.passed]}: {check.sentence}" for check in self.decision.checks]
-        moved = [item_table("Moved farthest", self.moved)]
+        moved = [item_table("Moved farthest", self.moved), item_table("Added or removed", self._others)]
         return [
             Section(
                 "Can I ship the new version?", self.decision.sentence, paragraphs=checks, notes=self.notes
             ),
             Section("Which items moved?", self.items_sentence, figure=self.plot, tables=moved),
+            *([_index_section(self.index)] if self.index else []),
         ]
+
+    def to_html(self) -> str:
+        """Return a report that works offline."""
+        answer, *rest = self.sections()
+        slide = replace(answer, paragraphs=(), figure=self.plot)
+        return report_html("", slide, [Section("Checks", paragraphs=answer.paragraphs), *rest], _REPORT)
 
     @cached_property
     def decision(self) -> ShipAnswer:
@@ -57,10 +70,11 @@ class ShipCheck(Evidence, Result):
     def items_sentence(self) -> str:
         change, moved = self.change, self.change.moved
         yardstick = "their run noise explains" if change.noise else "the median item"
+        learning = f" Of those that moved, {self.learning.sum():,} are learning: most of their events came in between."
         return (
             f"{moved.sum():,} of {len(moved):,} common items ({percent(moved.mean())}) moved far more than "
             f"{yardstick}; the new version adds {counted(len(change.added), 'item')} and removes "
-            f"{len(change.removed):,}."
+            f"{len(change.removed):,}.{learning if self.learning.any() else ''}"
         )
 
     @property
@@ -77,11 +91,13 @@ class ShipCheck(Evidence, Result):
                 f"{len(change.item_ids):,} common items are few for {max(change.old_dim, change.new_dim):,} "
                 "dimensions, so an alignment carries over poorly to items that it was not fitted on."
             )
-        if len(change.added):
+        if self.tested_from and self.tests_a_recommender:
+            notes.append(f"Only events from {self.tested_from} on are tested.")
+        if len(change.added) and not self.index:
             notes.append(
                 "Added items have nothing to be compared with: only their health and length are checked."
             )
-        if not self.swaps:
+        if not (self.swaps or self.index):
             needs = "The swap test shows" if self.can_swap else "Labels or a log show"
             notes.append(f"No model was tested. {needs} whether a model of the old vectors survives.")
         return notes
@@ -92,13 +108,9 @@ class ShipCheck(Evidence, Result):
         return self._common[self.change.moved].sort_values("movement", ascending=False)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return every item's ``status`` (moved, kept, added or removed), movement and neighbour overlap."""
+        """Return every item's ``status`` (moved, kept, added or removed), title, events, movement and overlap."""
         common = self._common.assign(status=np.where(self.change.moved, "moved", "kept"))
-        added, removed = (
-            pd.DataFrame({"status": status}, item_ids.rename("item"))
-            for status, item_ids in (("added", self.change.added), ("removed", self.change.removed))
-        )
-        return pd.concat([common.sort_values("movement", ascending=False), added, removed])
+        return pd.concat([common.sort_values("movement", ascending=False), self._others])
 
     def to_json(self) -> dict[str, Any]:
         change, noise = self.change, self.change.noise
@@ -116,6 +128,9 @@ class ShipCheck(Evidence, Result):
             and {"runs": noise.n_runs, "neighbour_overlap": noise.overlap, "lowest": noise.lowest},
             "beyond_noise": change.beyond_noise,
             "swaps": [swap.to_json() for swap in self.swaps],
+            "index": self.index and asdict(self.index),
+            "tested_from": self.tested_from,
+            "learning": list(change.item_ids[self.learning]),
             "items": len(change.item_ids),
             "queries": len(change.queries),
             "added": len(change.added),
@@ -134,5 +149,20 @@ class ShipCheck(Evidence, Result):
         return align_to(self.new, self.old)
 
     @cached_property
+    def _others(self) -> pd.DataFrame:
+        ranked = self.others.table.iloc[self.others.search("")]
+        return ranked.assign(status=np.where(ranked.index.isin(self.change.added), "added", "removed"))
+
+    @cached_property
     def _common(self) -> pd.DataFrame:
-        return self.items.with_change(self.change).assign(usual_movement=self.change.usual)
+        common = self.items.with_change(self.change).assign(usual_movement=self.change.usual)
+        return common.assign(learning=self.learning) if self.growing.any() else common
+
+
+def _index_section(index: IndexTest) -> Section:
+    rates = {WAYS[way]: f"{score.value:.1%}" for way, score in index.scores.items()}
+    gains = {WAYS[way]: f"{gain:+.1%}" for way, gain in index.gains.items() if way != "old"}
+    ways = pd.DataFrame({"hit rate": rates, "against the old index": gains}).rename_axis("way")
+    answer = "another item of its visit" if index.within_visits else "what its shopper chose next"
+    meaning = f"Over {index.scores['old'].n:,} users, a hit is an item whose top ten holds {answer}."
+    return Section("What does the index gain?", paragraphs=[meaning], tables=[Table("Ways to serve", ways)])
