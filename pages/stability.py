@@ -29,7 +29,7 @@ if featured is None:
     answer("Stability compares several runs of one method, and no candidate here has more than one.")
     if study.log:
         runs.offer_ten_runs(study)
-    link_to("data", "Upload runs made with other seeds, and group them as one candidate")
+    link_to("data", "Upload runs made with other seeds, under one candidate's name")
     if len(study.candidates) > 1:
         st.subheader("Ship a new version", anchor=False)
         ship_tab(study)

@@ -1,6 +1,6 @@
 """The one way in which verbs and pages store inputs in a study."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice, takewhile
@@ -23,7 +23,7 @@ from evalcore.domain import (
 from evalcore.domain.ids import rows_of
 from evalcore.domain.own_test import with_test, with_visits_of, without_test
 from evalcore.domain.wording import listed, quoted
-from evalcore.jobs import CandidateRef, Study
+from evalcore.jobs import Study
 from evalcore.metrics.item_lists import recalled_items
 from evalcore.readers import (
     ReadOptions,
@@ -178,22 +178,6 @@ def store_inputs(
     for sentence in (*replaced, *notes):
         (study.news.append if isinstance(study, Draft) else warn)(f"{study.name}: {sentence}")
     return Stored([*leading, *names, *trailing] or None, replaced, notes)
-
-
-def move_runs(study: Study, name: str, numbers: Collection[int], target: str | None) -> None:
-    """Move these runs of a candidate, counted from 1, to the candidate ``target``; with none, remove them."""
-    runs = {key: candidate.runs for key, candidate in study.candidates.items()}
-    moved = tuple(run for number, run in enumerate(runs[name], 1) if number in numbers)
-    runs[name] = tuple(run for number, run in enumerate(runs[name], 1) if number not in numbers)
-    # Removing and renaming also reach the runs of this candidate that are still being trained.
-    if not runs[name] and target is None:
-        study.remove_candidate(name)
-    elif not runs[name] and target is not None and target not in runs:
-        study.rename_candidate(name, target)
-    else:
-        if target is not None:
-            runs[target] = runs.get(target, ()) + moved
-        study.set_candidates(CandidateRef(key, held) for key, held in runs.items())
 
 
 def _less_held_names(study: Study, given: Any) -> tuple[list[str], Any, list[str]]:

@@ -167,8 +167,8 @@ def test_removing_a_run_names_its_file_and_deletes_that_one(study, open_page):
     press(page, "Add to study")
     page = open_page("data", study, tab="Candidates")
     page.multiselect[0].set_value([3]).run()
-    assert any("This deletes run 3 (model-run10.csv)" in text.value for text in page.markdown)
-    press(page, "Remove from this study")
+    assert page.multiselect[0].options[2] == "run 3 (model-run10.csv)"
+    press(page, "Delete these from the study")
     assert files_held(study) == {"model": list(run_files(1, 2))}
     assert study.candidates["model"].runs[1].digest == SHOP.vectors(seed=2).digest
 
@@ -210,7 +210,7 @@ def test_the_page_opens_on_the_worst_run(filled, open_page):
     assert not any("serious" in text.value for text in open_page("data", filled, candidate="good").markdown)
 
 
-def test_candidates_can_be_renamed_regrouped_and_removed(filled, open_page):
+def test_candidates_can_be_renamed_and_their_runs_removed(filled, open_page):
     def edit(name, button, target="", runs=()):
         page = open_page("data", filled, tab="Candidates")
         labelled(page.selectbox, "Change a candidate").set_value(name).run()
@@ -218,15 +218,15 @@ def test_candidates_can_be_renamed_regrouped_and_removed(filled, open_page):
         if runs:
             page.multiselect[0].set_value(runs).run()
         press(page, button)
-        if target == "best" and name == "good":
-            assert labelled(page.selectbox, "Change a candidate").value == "best"
         return list(runs_of(filled).items())
 
-    assert edit("good", "Rename or regroup", "best") == [("best", 2), ("mixed", 2)]
-    assert edit("best", "Rename or regroup", "") == [("best", 2), ("mixed", 2)]
-    assert edit("mixed", "Rename or regroup", "best") == [("best", 2), ("mixed", 2)]
-    assert edit("mixed", "Merge", "best", [1]) == [("best", 3), ("mixed", 1)]
-    assert edit("mixed", "Remove from this study") == [("best", 3)]
+    assert edit("good", "Rename", "best") == [("best", 2), ("mixed", 2)]
+    assert edit("best", "Rename", "") == [("best", 2), ("mixed", 2)]
+    assert edit("mixed", "Rename", "best") == [("best", 2), ("mixed", 2)]
+    second = filled.candidates["mixed"].runs[1]
+    edit("mixed", "Delete these from the study", runs=[1])
+    assert filled.candidates["mixed"].runs == (second,)
+    assert edit("mixed", "Delete these from the study") == [("best", 2)]
 
 
 def test_with_embeddings_alone_the_page_says_what_would_unlock_more(study, open_page):

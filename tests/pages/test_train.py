@@ -71,14 +71,8 @@ def test_one_click_makes_the_usual_sizes_even_without_a_log(open_page, study):
     assert list(page.dataframe[1].value["bytes per item"]) == [32, 32, 16, 8, 4, 2, 2]
 
 
-def test_candidates_are_joined_and_shrunk_as_the_url_says(open_page, study):
+def test_candidates_are_joined_as_the_url_says(open_page, study):
     study.update(log=SHOP.log, candidates=read_candidates({"a": SHOP.vectors(), "b": SHOP.vectors(seed=1)}))
-    steps = {
-        "derive": "Join candidates",
-        "keep": "Principal components",
-        "keep-dim": "6",
-        "precision": "int8",
-    }
-    page = open_page("train", study, tab="Smaller and joined", join=["a", "b"], **steps)
+    page = open_page("train", study, tab="Smaller and joined", derive="Join candidates", join=["a", "b"])
     page.button(key="make").click().run()
-    assert list(study.candidates) == ["a", "b", "a + b pca-6 int8"]
+    assert list(study.candidates) == ["a", "b", "a + b"]

@@ -11,7 +11,7 @@ from evalcore.jobs import Study
 from evalcore.store.refs import to_json
 from evalcore.study.archive import export_study, import_study
 from evalcore.study.draft import working_in
-from evalcore.study.inputs import move_runs, store_inputs
+from evalcore.study.inputs import store_inputs
 
 JUDGEMENTS = Judgements(["q0", "q1"], ["i0", "i1"], [1, 2])
 
@@ -56,7 +56,7 @@ def test_new_items_never_inherit_query_vectors_and_the_same_items_keep_them(stud
 
 
 def test_query_vectors_survive_renaming_pruning_and_export(study, tmp_path):
-    move_runs(study, "a", [1], "b")
+    study.rename_candidate("a", "b")
     study.prune()
     export_study(study, sink := io.BytesIO())
     copy = import_study(sink, tmp_path / "copy")

@@ -1,6 +1,7 @@
-"""What a study holds, and renaming, regrouping and removing it."""
+"""What a study holds, and renaming and removing it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,17 +12,16 @@ from evalcore import Study
 from evalcore.domain import Catalogue, Interactions, Judgements, Queries
 from evalcore.domain.digest import digest_of
 from evalcore.domain.embeddings import SECOND_TABLES
-from evalcore.domain.wording import counted, joined, listed, percent
+from evalcore.domain.wording import listed, percent
 from evalcore.features.health.checkup import Checkup
 from evalcore.features.health.contents import log_against_catalogue
-from evalcore.study.inputs import move_runs
 from evalcore.study.settings import event_kinds
 from evalcore.tasks.table import TASKS
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import protocol_form
 from evalcore.ui.display import show_table
 from evalcore.ui.navigation import link_to
-from evalcore.ui.text import explained, literal, plain
+from evalcore.ui.text import explained, plain
 
 _ADD_LOG = "Add a **log** (user, item, time) to score candidates on recommending the next item."
 _ADD_CATALOGUE = "Add a **catalogue** with a label column to score candidates on classifying items."
@@ -153,45 +153,21 @@ TABLES = {
 
 
 def _editor(study: Study) -> None:
-    candidates = study.candidates
-    if (moved_to := st.session_state.pop("moved-to", None)) in candidates:
-        st.session_state["edited"] = moved_to
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Change a candidate", list(candidates), key="edited", width=240)
-        candidate = candidates[name]
-        numbers: Sequence[int] = range(1, len(candidate.runs) + 1)
+    with explained(), st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Change a candidate", list(study.candidates), key="edited", width=240)
+        candidate = study.candidates[name]
         # Once the runs change, here or in another tab, a number chosen earlier would mean another run.
         key = digest_of(name, [run.digest for run in candidate.runs])
-        if len(numbers) > 1:
-            chosen = st.multiselect(
-                "Runs",
-                numbers,
-                format_func=candidate.run_label,
-                key=f"runs-{key}",
-                placeholder="All",
-                width=340,
-            )
-            numbers = sorted(chosen or numbers)
-        target = st.text_input(
-            "New name",
-            key=f"target-{key}",
-            width=240,
-            help="The name of another candidate makes these runs part of that one.",
-        ).strip()
-        moved = st.button("Rename or regroup") and target != name
-        runs = plain(joined([candidate.run_label(number) for number in numbers]))
-        with st.popover("Remove", key=f"remove-{key}"):
-            st.markdown(f"This deletes {runs} of {literal(name)}.")
-            removed = st.button("Remove from this study", key=f"removed-{key}")
-    if target != name and target in candidates:
-        st.warning(
-            f"{literal(target)} is another candidate, with {counted(len(candidates[target].runs), 'run')}. Merging "
-            f"adds {runs} of {literal(name)} to them, and all are then scored as one method. "
-            "To keep the two apart, type another name."
-        )
-        moved = st.button("Merge", key=f"merge-{key}")
-    if moved or removed:
-        with explained():
-            move_runs(study, name, numbers, target if moved else None)
-            st.session_state["moved-to"] = target if moved else None
+        new_name = st.text_input("New name", key=f"name-{key}", width=240).strip()
+        if st.button("Rename"):
+            study.rename_candidate(name, new_name)
             st.rerun()
+        with st.popover("Remove", key=f"remove-{key}"):
+            runs = dict(enumerate(candidate.runs, 1))
+            chosen = st.multiselect("Runs", list(runs), list(runs), candidate.run_label, key=f"runs-{key}")
+            if st.button("Delete these from the study", key=f"removed-{key}", disabled=not chosen):
+                if kept := tuple(run for number, run in runs.items() if number not in chosen):
+                    study.update(candidates=[replace(candidate, runs=kept)])
+                else:
+                    study.remove_candidate(name)
+                st.rerun()

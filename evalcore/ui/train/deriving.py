@@ -12,9 +12,7 @@ from evalcore.ui.navigation import link_to
 from evalcore.ui.sections import show_sections
 from evalcore.ui.text import explained, plain
 
-_USUAL, _CHOSEN, _JOIN = "Try the usual sizes", "Choose a size", "Join candidates"
-_ALL, _FIRST, _PCA = "All", "The first few", "Principal components"
-_PRECISIONS = {"float32": "4 bytes a value", "int8": "1 byte a value", "binary": "1 bit a value"}
+_USUAL, _JOIN = "Try the usual sizes", "Join candidates"
 
 
 def deriving_tab(study: Study) -> None:
@@ -24,29 +22,21 @@ def deriving_tab(study: Study) -> None:
     st.caption(
         "Smaller vectors cost less to store and serve. Joined ones hold what each of their parts knows."
     )
-    ways = [_USUAL, _CHOSEN, _JOIN]
-    way = url.select(
-        "What to make", "derive", ways, widget=st.radio, horizontal=True, label_visibility="collapsed"
-    )
+    way = url.select("What to make", "derive", [_USUAL, _JOIN], widget=st.radio, horizontal=True)
     choices = list(dict.fromkeys([*originals(study), *held]))
     with st.container(horizontal=True):
-        if way == _JOIN:
-            names = url.select_several("Candidates", "join", {name: name for name in choices}, [], width=420)
+        if way == _USUAL:
+            workflow = Derive([url.select("Candidate", "parent", choices, width=240)])
         else:
-            names = [url.select("Candidate", "parent", choices, width=240)]
-        width = sum(held[name].dim for name in names)
-        steps = Derive() if way == _USUAL else _steps_controls(width)
-        if way == _JOIN:
+            names = url.select_several("Candidates", "join", {name: name for name in choices}, [], width=420)
             hint = f"One for each candidate, such as 1,0.5, or {AUTO} to tune them on the log's validation events."
             weights = st.text_input("Weights", placeholder="Equal", key="weights", help=hint, width=150)
-            steps = replace(steps, concat=True, weights=weights.strip().lower() or None)
-    if way == _JOIN and len(names) < 2:
+            workflow = Derive(names, concat=True, weights=weights.strip().lower() or None)
+    if workflow.concat and len(workflow.names) < 2:
         st.caption("Choose two or more. Each is centred and scaled alike, so that none drowns another.")
-    elif way == _CHOSEN and steps == Derive():
-        st.caption("Keep fewer dimensions, store them in fewer bytes, or both.")
     else:
         with explained():
-            _make(study, replace(steps, names=names))
+            _make(study, workflow)
 
 
 def join_button(study: Study, pair: tuple[str, str], use: str | None, *, tune: bool) -> None:
@@ -59,20 +49,6 @@ def join_button(study: Study, pair: tuple[str, str], use: str | None, *, tune: b
         "Join the two", help=f"Adds a candidate that holds both, {how}.", disabled=study.read_only
     ):
         _run(study, workflow)
-
-
-def _steps_controls(width: int) -> Derive:
-    kept = st.selectbox("Dimensions", [_ALL, _FIRST, _PCA], key="keep", bind="query-params", width=210)
-    dim = None
-    if kept != _ALL:
-        given = st.number_input(
-            "How many", 1, value=None, placeholder="A quarter", key="keep-dim", bind="query-params", width=150
-        )
-        dim = given or max(1, width // 4)
-    titles = {name: f"{size} ({name})" for name, size in _PRECISIONS.items()}
-    precision = url.select("Stored as", "precision", titles, width=230)
-    truncate, pca = (dim, None) if kept == _FIRST else (None, dim)
-    return Derive(truncate=truncate, pca=pca, int8=precision == "int8", binary=precision == "binary")
 
 
 def _make(study: Study, workflow: Derive) -> None:

@@ -55,11 +55,11 @@ def test_the_report_is_of_the_score_that_the_screen_shows(classified):
         assert sentence in report
 
 
-def test_a_candidate_that_was_not_retrained_stays_in_the_chart_and_the_tables(study):
+def test_a_candidate_that_was_not_retrained_is_counted_and_stays_in_the_tables(study):
     compare(RUNS, catalogue=SHOP.items, retrain={"ridge": RidgeClassifier()}, study=study)
     compare({"late": SHOP.vectors(seed=1)}, study=study)
     found = compare(study=study)
-    assert "late (estimate only)" in [trace.name for trace in found.plot_agreement().data]
+    assert "leaves out 1 candidate" in " ".join(found.agreement().warnings())
     for table in (found.summary(method="ridge"), found.at_a_glance()):
         names = list(table["candidate"])
         assert names.index("late") < names.index("baseline:random")

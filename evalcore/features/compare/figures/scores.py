@@ -57,7 +57,7 @@ def agreement_figure(
     score: str,
     model: str,
 ) -> go.Figure:
-    """One point for each candidate that has both scores, and a cross at the foot for each with an estimate only.
+    """One point for each candidate that has both scores.
 
     The baseline that needs no vectors is a line. Close rivals leave no room for names, so a point carries its place
     by the retrain score, as in the legend.
@@ -90,17 +90,9 @@ def agreement_figure(
             legendrank=place,
         )
         points.append(point)
-    retrained = {row.candidate for row in retrain_rows}
-    crosses = [
-        dots([row.score.value], [0.02], [described(row)], name=f"{label_of(row)} (estimate only)").update(
-            yaxis="y2", marker={"size": 10, "symbol": "x", "color": colours.get(name, GREY)}
-        )
-        for name, row in cheap.items()
-        if name not in retrained and not is_baseline(name)
-    ]
     corner = {"xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
     return themed(
-        go.Figure([intervals, *reversed(points), *crosses]),
+        go.Figure([intervals, *reversed(points)]),
         height=440,
         margin={"t": 10},
         shapes=[_rule("y", row.score.value) for row in trivial],
@@ -114,7 +106,6 @@ def agreement_figure(
             "zeroline": False,
         },
         yaxis={"title": _axis_title(retrain_rows[0], model), "zeroline": False},
-        yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
     )
 
 

@@ -233,11 +233,7 @@ def _notes(study: Study, arms: Sequence[Arm]) -> list[str]:
             f"{listed([arm.name for arm in unmatched])}: no offline score. Name the embeddings that an arm "
             f"served{example} in the column candidate."
         )
-    if study.log and len(unmatched) < len(arms):
-        notes.append(
-            f"Offline scores are NDCG, a ranking score from 0 to 1, by the kernel score ({_SCORE}) and by "
-            f"training a small network with item facts ({_MODEL})."
-        )
-    if study.log is None and len(unmatched) < len(arms):
-        notes.append("The offline rankings need a log.")
+    if len(unmatched) < len(arms):
+        how = f"by the kernel score ({_SCORE}) and by training a small network with item facts ({_MODEL})"
+        notes.append(f"Offline scores are NDCG, {how}." if study.log else "The offline rankings need a log.")
     return notes
