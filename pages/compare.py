@@ -47,7 +47,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         score = url.select("Score without training", "kernel", scores, usual if usual in scores else None)
     if "alpha" in comparison.method(task, score).reads:
         controls.alpha_control(view)
-    with st.popover("Options"):
+    with st.popover("Options", key="options"):
         controls.use_control(study, view, comparison)
         controls.further_controls(study, view)
     focus = Focus(task, model, score)

@@ -25,7 +25,7 @@ def with_test(log: Interactions, test: Interactions) -> tuple[Interactions, list
     if log.marks is not None and (log.marks == TEST).any():
         raise InputError(
             "The log's split column and the test file both name test events. "
-            "Drop --test, or give a log without the rows that are marked as test."
+            "Drop that file (--test), or give a log without the rows that are marked as test."
         )
     users = rows_of(test.user_ids, log.user_ids)[test.users]
     items = rows_of(test.item_ids, log.item_ids)[test.items]

@@ -67,5 +67,5 @@ def escape_controls(text: str) -> str:
 
 
 def without_flags(sentence: str) -> str:
-    """Drop the flags and commands that a sentence names in brackets, for a reader who has no terminal."""
-    return re.sub(r" \((?:--|evalcore )[^()]*\)", "", sentence)
+    """Drop the flags and commands that a sentence names in brackets or after "with", for a reader of a page."""
+    return re.sub(r" \((?:(?:\w+ )?--|evalcore )[^()]*\)| with --[a-z-]+(?: [A-Z=]+\b)?", "", sentence)

@@ -346,8 +346,8 @@ def _matching(
             if log is not None and _are_users(run.item_ids, log.user_ids, known):
                 raise InputError(
                     f"{candidate.name}: its {len(run):,} ids are the log's users, not its items. "
-                    "Give vectors of items, and these with --user-vectors. If the log's columns are swapped, "
-                    "name them with --column log.item=NAME and log.user=NAME; if these are items after all, "
+                    "Give vectors of items, and these as user vectors (--user-vectors). If the log's columns are "
+                    "swapped, name them (--column log.item=NAME and log.user=NAME); if these are items after all, "
                     "add a catalogue that lists them."
                 )
             if to_score and known and not any((run.rows_for(item_ids) >= 0).any() for item_ids in known):

@@ -16,6 +16,7 @@ from evalcore.ui.session import current_study
 T = TypeVar("T")
 
 _IMAGE_FORMAT = "image-format"
+_LETTER_WIDTH = 7
 
 
 def cached(view: tuple[object, ...], make: Callable[[], T]) -> T:
@@ -55,6 +56,13 @@ def image_format_control() -> None:
 
 def show_table(frame: pd.DataFrame, name: str, download: pd.DataFrame | None = None, **options: Any) -> Any:
     """Show a table that downloads as ``name``.csv, a name unique on the page. ``options`` go to Streamlit."""
+    # Streamlit sizes a column by its first rows, less any long one, which would cut a name or its mark of a leak.
+    options["column_config"] = {
+        name: st.column_config.Column(
+            width=24 + _LETTER_WIDTH * max(map(len, map(str, {name, *frame[name]})))
+        )
+        for name in frame.columns.intersection(["candidate", "method", "parent", "arm"])
+    } | options.get("column_config", {})
     shown = st.dataframe(
         frame, **{"hide_index": not any(frame.index.names), "key": f"table-{name}", **options}
     )

@@ -8,13 +8,11 @@ from typing import Any
 import streamlit as st
 
 from evalcore.domain.file_names import file_name
-from evalcore.domain.wording import without_flags
 from evalcore.present.section import Section, Table
 from evalcore.ui.display import cached, show_chart, show_table
-from evalcore.ui.text import plain
+from evalcore.ui.text import plain, prose
 
 _MOST_ROWS_UNSCROLLED = 20
-_LETTER_WIDTH = 7
 
 
 def show_sections(sections: Iterable[Section]) -> None:
@@ -32,9 +30,9 @@ def show_sections(sections: Iterable[Section]) -> None:
 def show_section(section: Section, key: str = "") -> None:
     """Draw all but the title, for which a page has its own heading or tab. ``key`` names the figure's file."""
     if section.answer:
-        st.markdown(f"**{_markdown(section.answer)}**")
+        st.markdown(f"**{prose(section.answer)}**")
     for paragraph in filter(None, section.paragraphs):
-        st.markdown(_markdown(paragraph))
+        st.markdown(prose(paragraph))
     if section.figure:
         show_chart(
             section.figure(), key or file_name(section.title.lower()), "wide" if section.wide else None
@@ -45,36 +43,34 @@ def show_section(section: Section, key: str = "") -> None:
         for column, fact in zip(st.columns(len(section.facts)), section.facts, strict=True):
             with column.container(gap=None):
                 st.metric(plain(fact.name), plain(fact.value))
-                st.caption(_markdown(fact.explanation))
+                st.caption(prose(fact.explanation))
     if section.warnings:
-        st.warning(_markdown(" ".join(section.warnings)), icon=":material/warning:")
+        st.warning(prose(" ".join(section.warnings)), icon=":material/warning:")
     for table in section.shown_tables:
         show_numbers(table)
     show_notes(section.notes)
 
 
 def show_notes(notes: Iterable[str]) -> None:
-    if lines := [f"- {_markdown(note)}" for note in notes if note]:
+    if lines := [f"- {prose(note)}" for note in notes if note]:
         st.markdown("\n".join(lines))
 
 
 def show_numbers(table: Table) -> None:
-    """Numbers stay numbers, so that their columns sort, and the download keeps the codes."""
+    """Numbers stay numbers, so that their columns sort. Titles take the place of codes, in the download too."""
     numbers = table.frame.select_dtypes(["number", "bool"]).reset_index(drop=True)
     frame, fractions = table.cells(), numbers.select_dtypes("floating").columns
     frame[numbers.columns] = numbers
     columns: dict[Any, Any] = dict(table.headings)
     for name in fractions:
         columns[name] = st.column_config.NumberColumn(table.headings.get(name), format=f"%.{table.digits}f")
-    for name, titles in table.titles.items():
-        # Streamlit would size the column by the codes, and cut off a title's mark of a leak.
-        width = _LETTER_WIDTH * (3 + max(map(len, [name, *titles.values()])))
-        columns[name] = st.column_config.SelectboxColumn(
-            options=list(titles), format_func=titles.__getitem__, width=width
-        )
+    frame, file = (
+        frame.replace(table.titles),
+        table.download.replace(table.titles).rename(columns=table.headings),
+    )
     st.caption(plain(table.name))
     height = "content" if len(frame) <= _MOST_ROWS_UNSCROLLED else "auto"
-    show_table(frame, table.name, table.download, column_config=columns, placeholder="", height=height)
+    show_table(frame, table.name, file, column_config=columns, placeholder="", height=height)
 
 
 def kept_sections(view: tuple[object, ...], make: Callable[[], Iterable[Section]]) -> list[Section]:
@@ -83,7 +79,3 @@ def kept_sections(view: tuple[object, ...], make: Callable[[], Iterable[Section]
         replace(section, figure=section.figure and partial(cached, (*view, place), section.figure))
         for place, section in enumerate(cached(view, lambda: list(make())))
     ]
-
-
-def _markdown(sentence: str) -> str:
-    return plain(without_flags(sentence))

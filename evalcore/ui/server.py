@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from streamlit import get_option
+
 from evalcore import Study
 from evalcore.domain import InputError
 from evalcore.domain.cores import worker_count
@@ -37,7 +39,7 @@ def serve(
         EVALCORE_SCHEDULER=scheduler or "",
         EVALCORE_VISITORS="1" if visitors else "",
     )
-    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    url = f"http://{f'[{host}]' if ':' in host else host}:{port}/{options['server.baseUrlPath']}".rstrip("/")
     mode = "read-only, for visitors" if visitors else "for you alone"
     print(
         f"Evalcore Workbench is at {url} with the study in {opened.folder}, {mode}. Ctrl-C stops it.",
@@ -62,7 +64,9 @@ def server_options(host: str, port: int, *, visitors: bool) -> dict[str, Any]:
     # Checking the Host header stops a web page from reaching this machine through a name of its own.
     named = os.environ.get("EVALCORE_ALLOWED_HOSTS", "").replace(",", " ").split() if visitors else []
     allowed = list(dict.fromkeys([*_LOOPBACK_NAMES, host, *named])) if named or is_loopback(host) else []
+    base = os.environ.get("STREAMLIT_SERVER_BASE_URL_PATH") or get_option("server.baseUrlPath")
     return {
+        "server.baseUrlPath": base.strip("/"),
         "server.address": host,
         "server.port": port,
         "server.allowedHosts": allowed,

@@ -12,10 +12,11 @@ import streamlit as st
 from evalcore import InputError, Study
 from evalcore.study.library import demo_folder, is_study, list_studies, studies_folder
 from evalcore.study.visitors import Quotas, VisitorStudies
+from evalcore.ui import url
 
 VISITOR_COOKIE = "evalcore_visitor"
 SHARED, OWN = "shared", "mine"
-_CHOICE, _TOKEN = "_study_choice", "_visitor_token"
+_CHOICE, _TOKEN, _IS_NEW = "_study_choice", "_visitor_token", "_study_is_new"
 _DEFAULT = ""
 
 _opened: dict[tuple[Path, bool], Study] = {}
@@ -43,13 +44,14 @@ def current_study() -> Study:
 
 def current_choice() -> str:
     """Return the name in the URL's ``study``. It is looked up in a list, and never read as a path."""
-    choice = st.session_state.get(_CHOICE, st.query_params.get("study"))
-    named = named_folder()
-    is_named = choice == named.name and named.parent == studies_folder()
+    choice, named = st.session_state.get(_CHOICE, url.given("study")), named_folder()
     if is_visitor() and choice == OWN:
         return OWN
-    if choice and not is_named:
-        return str(choice)
+    is_named = choice == named.name and named.parent == studies_folder()
+    return str(choice) if choice and not is_named else _first_choice()
+
+
+def _first_choice() -> str:
     return SHARED if is_visitor() else _DEFAULT
 
 
@@ -70,15 +72,30 @@ def _owners_folder(choice: str) -> Path:
 
 def keep_choice_in_url() -> None:
     """Streamlit clears the URL's parameters at each change of page."""
+    if url.went_back() and (earlier := url.given("study") or _first_choice()) != current_choice():
+        _forget(earlier)
     choice = st.session_state[_CHOICE] = current_choice()
-    if choice in (_DEFAULT, SHARED):
-        st.query_params.pop("study", None)
-    elif st.query_params.get("study") != choice:
-        st.query_params["study"] = choice
+    url.write("study", None if choice == _first_choice() else choice)
+
+
+def is_lost() -> bool:
+    """Say whether a visitor's study is empty though they have not just opened it: it expired, or never was theirs."""
+    if not is_visitor() or current_choice() != OWN:
+        return False
+    if held := current_study().held():
+        st.session_state.pop(_IS_NEW, None)
+    return not held and _IS_NEW not in st.session_state
 
 
 def switch_to(choice: str) -> None:
     """Items, candidates and previews chosen in one study mean nothing in the next."""
+    _forget(choice)
+    st.session_state[_IS_NEW] = True
+    for name in url.VIEW:
+        url.write(name, None)
+
+
+def _forget(choice: str) -> None:
     for key in st.session_state.keys() - {_TOKEN}:
         st.session_state.pop(key, None)
     st.session_state[_CHOICE] = choice

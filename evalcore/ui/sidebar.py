@@ -68,6 +68,11 @@ def study_picker() -> None:
         if choice not in titles and not session.is_visitor() and st.button("Open the demo", width="stretch"):
             session.switch_to(demo_folder().name)
             st.rerun()
+    if session.is_lost():
+        st.warning(
+            "If you had files here, they are gone: a visitor's study ends after a while without a click, or when "
+            "the server restarts. A copied link never carries one."
+        )
 
 
 @explained()

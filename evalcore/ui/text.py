@@ -7,6 +7,8 @@ from contextlib import contextmanager
 import streamlit as st
 
 from evalcore.domain import InputError
+from evalcore.domain.wording import without_flags
+from evalcore.readers.options import Question
 
 # Escaping does not stop these: links, emoji and icons are found in the text after it is parsed.
 _ALWAYS_RENDERED = re.compile(r"://|www\.|@[^@]*\.[a-z]|:[\w/+-]+[:\[{]|^:+[a-z]", re.IGNORECASE)
@@ -29,13 +31,18 @@ def plain(sentence: object) -> str:
     return re.sub(r"^(\d+(?=[.)] )|(?=[-+] |--))", r"\1\\", " ".join(words))
 
 
+def prose(sentence: object) -> str:
+    """Return one of the product's own sentences as ``plain`` does, less its advice for a terminal."""
+    return plain(without_flags(sentence.text if isinstance(sentence, Question) else str(sentence)))
+
+
 def answer(sentence: str) -> None:
     """Show the one plain sentence on which a page opens."""
-    st.subheader(plain(sentence), anchor=False)
+    st.subheader(prose(sentence), anchor=False)
 
 
 def show_error(error: object) -> None:
-    st.error(plain(error), icon=":material/error:")
+    st.error(prose(error), icon=":material/error:")
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 VIEW = ("task", "metric", "use", "model", "correction", "current", "margin", "alpha")
 """The parameters that Overview and Compare share."""
@@ -44,9 +45,14 @@ def with_value(key: str, take: Callable[[Any], object]) -> Callable[[], None]:
     return callback
 
 
+def went_back() -> bool:
+    """Say whether this run came from Back or Forward, whose address is whole and outranks the session."""
+    return bool((run := get_script_run_ctx()) and run.is_history_navigation)
+
+
 def note_page(page: str) -> None:
-    """Record whether the page has changed. Call it once a run, before the page."""
-    st.session_state[_PAGE] = page, st.session_state.get(_PAGE, (page,))[0] != page
+    """Record whether a link led to another page. Call it once a run, before the page."""
+    st.session_state[_PAGE] = page, st.session_state.get(_PAGE, (page,))[0] != page and not went_back()
 
 
 def kept(names: Sequence[str]) -> dict[str, list[str]]:

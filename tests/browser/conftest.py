@@ -44,7 +44,10 @@ def visit(chromium):
 
     def is_stray(url):
         parts = urlsplit(url)
-        return parts.scheme not in _LOCAL_SCHEMES and parts.hostname != "127.0.0.1"
+        return parts.scheme not in _LOCAL_SCHEMES and parts.hostname not in (
+            "127.0.0.1",
+            "workbench.localhost",
+        )
 
     def refuse(route):
         strays.append(route.request.url)

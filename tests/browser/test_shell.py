@@ -74,3 +74,13 @@ def test_studies_are_created_renamed_exported_switched_and_deleted(visit, study,
         assert names() == [name]
         choose(page, "Study", "(sent)")
         page.wait_for_url("**/*study=sent*")
+
+
+def test_the_printed_address_holds_the_base_path_and_links_under_it_open(visit, study, monkeypatch, capsys):
+    monkeypatch.setenv("STREAMLIT_SERVER_BASE_URL_PATH", "/tools/evalcore/")
+    with running_app(study.folder) as url:
+        for name in ("overview", "data"):
+            expect(visit(f"{url}/tools/evalcore/{name}").get_by_role("heading", level=1)).to_have_text(
+                name.title()
+            )
+    assert f"is at {url}/tools/evalcore with" in capsys.readouterr().out

@@ -121,7 +121,8 @@ def test_a_control_in_a_closed_popover_does_not_undo_a_later_choice(visit, serve
     for role, name in (("radio", "Transformer"), ("tab", "How sure is that?")):
         page.get_by_role(role, name=name).click()
         shown(page)
-    assert dict(parse_qsl(urlsplit(page.url).query)) == {"use": "transformer", "tab": "How sure is that?"}
+    view = {"use": "transformer", "current": "baseline:none", "tab": "How sure is that?"}
+    assert dict(parse_qsl(urlsplit(page.url).query)) == view
 
 
 def saved(page, button):
@@ -182,3 +183,13 @@ def test_the_demo_opens_on_a_short_decision_and_leads_to_ones_own_files(visit, t
         upload = {"name": "example-files.zip", "mimeType": "application/zip", "buffer": examples}
         page.locator("input[type=file]").set_input_files(upload)
         expect(main.locator("h3").first).to_have_text("Found 3 candidates (5 runs), a log and a catalogue.")
+
+
+def test_options_stay_open_when_the_task_is_switched(visit, url):
+    page = visit(url)
+    page.get_by_role("button", name="Options").click()
+    page.get_by_role("radio", name="Classify").click()
+    shown(page)
+    expect(page.get_by_test_id("stPopoverBody").get_by_role("combobox", name="Metric")).to_have_value(
+        "macro-F1"
+    )

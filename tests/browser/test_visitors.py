@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from evalcore import compare
 from evalcore.jobs import Study
 from evalcore.store.export import embeddings_parquet
-from tests.browser.driving import choose, settle
+from tests.browser.driving import choose, go_to, settle
 from tests.jobs import toys
 from tests.planted import make_shop
 
@@ -70,3 +70,23 @@ def test_ten_visitors_at_once_all_get_the_answer(visit, url):
         )
         == 10
     )
+
+
+def test_back_retraces_whole_addresses_and_returns_to_the_shared_study(visit, url):
+    page = visit(url)
+    steps, length = [page.url], page.evaluate("history.length")
+    assert length == 2, "the blank tab, and one step for the first page"
+    for move in (
+        lambda: go_to(page, "Compare"),
+        lambda: choose(page, "Metric", "micro-F1"),
+        lambda: go_to(page, "Overview"),
+        lambda: choose(page, "Study", "My study"),
+    ):
+        move()
+        steps.append(page.url)
+    assert page.evaluate("history.length") == length + 4
+    for earlier in reversed(steps[:-1]):
+        page.go_back()
+        settle(page)
+        assert page.url == earlier
+        expect(page.get_by_test_id("stMain")).to_contain_text("sharp")

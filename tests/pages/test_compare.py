@@ -37,7 +37,7 @@ def test_both_kernel_scores_appear_without_being_asked_for(open_page, study, at_
     page = open_page("compare", study)
     assert "1 candidate scored without training" in page.subheader[0].value
     table = page.dataframe[0].value.set_index("candidate")
-    assert (table.loc["good", ["kernel", "kernel-paper"]] > table.loc["baseline:popularity", "kernel"]).all()
+    assert (table.loc["good", ["kernel", "kernel-paper"]] > table.loc["popularity", "kernel"]).all()
 
 
 def test_confirming_retrains_only_those_that_could_win(open_page, study, at_once):
@@ -84,8 +84,8 @@ def test_the_url_restores_a_control_and_it_changes_the_scores(open_page, retrain
         ({"tab": "Slices", "by": "History length"}, "slice", "9 events"),
         ({"tab": "Slices", "task": "Classify"}, "slice", "group 3"),
         ({"tab": "Confusions", "task": "Classify", "confused": "poor"}, "actual", "group 3"),
-        ({"view": "Intervals and times", "task": "Classify"}, "method", "lr"),
-        ({"view": "Diagnostics", "task": "Classify"}, "method", "kernel-paper"),
+        ({"view": "Intervals and times", "task": "Classify"}, "method", "Logistic regression"),
+        ({"view": "Diagnostics", "task": "Classify"}, "method", "The paper's score"),
     ],
 )
 def test_each_tab_opens_from_its_link(open_page, retrained, query, column, entry):
@@ -130,7 +130,7 @@ def test_changing_the_task_leaves_no_stale_choice_on_screen_or_in_the_url(open_p
     for task in ("classify", "recommend"):
         page.button_group(key="task").set_value(task).run()
     assert next(box for box in page.selectbox if box.label == "Metric").value == "ndcg"
-    assert dict(page.query_params) == {"task": "recommend"}
+    assert dict(page.query_params) == {"task": "recommend", "use": "none", "current": "baseline:none"}
 
 
 def test_alpha_is_offered_only_beside_the_score_that_reads_it(open_page, retrained):

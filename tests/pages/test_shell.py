@@ -5,9 +5,12 @@ import sys
 
 import pytest
 
+from evalcore import compare
 from evalcore.domain import Candidate
+from evalcore.features.compare.workflow import Compare
 from evalcore.jobs import Study
 from evalcore.study import library
+from evalcore.ui import session
 from evalcore.ui.navigation import ICONS
 from tests.jobs import toys
 from tests.planted import make_shop
@@ -123,3 +126,51 @@ def test_a_timers_rerun_that_crosses_a_change_of_study_does_no_harm(open_page, s
     assert not page._run(sent_by_timer).exception
     assert page.sidebar.selectbox[0].value == (None if delete else "shoes")
     assert study.folder.exists() != delete
+
+
+@pytest.fixture
+def scored(study):
+    shop = make_shop(n_items=60, n_users=80, n_groups=3)
+    compare({"good": shop.vectors(), "poor": shop.vectors(3)}, log=shop.log, study=study)
+    return study
+
+
+def test_a_link_without_a_use_or_a_current_candidate_keeps_its_meaning(open_page, scored):
+    def words(page):
+        return [each.value for each in (*page.subheader, *page.markdown)]
+
+    sent = open_page("overview", scored)
+    Compare(use="neighbours", current="poor").remember(scored)
+    assert words(open_page("overview", scored, **sent.query_params)) == words(sent)
+    assert words(open_page("overview", scored, use="none", current="removed")) == words(sent)
+    assert words(open_page("overview", scored)) != words(sent)
+
+
+def test_a_look_at_another_use_is_not_what_visitors_open_on_until_the_owner_says_so(open_page, scored):
+    page = open_page("compare", scored).button_group(key="use").set_value("neighbours").run()
+    assert Compare.remembered(scored) == (None, None)
+    next(button for button in page.button if button.label == "Always open on this use").click().run()
+    assert open_page("compare", scored, visitor=True).query_params["use"] == "neighbours"
+
+
+def test_one_studys_view_does_not_follow_to_the_next(open_page, scored):
+    library.create_study("Shoes")
+    page = open_page("compare", scored, use="neighbours").sidebar.selectbox[0].set_value("shoes").run()
+    assert dict(page.query_params) == {"study": "shoes"}
+
+
+def test_a_visitor_is_told_of_a_study_that_was_lost_and_not_of_a_new_one(open_page, study):
+    assert "they are gone" in open_page("overview", study, visitor=True, study="mine").warning[0].value
+    page = open_page("overview", study, visitor=True).sidebar.selectbox[0].set_value("mine").run()
+    assert not page.warning
+    own = session.visitor_studies().study_of(token := page.session_state["_visitor_token"])
+    own.update(log=toys.log())
+    assert not page.run().warning
+    session.visitor_studies().remove(token)
+    assert "they are gone" in page.run().warning[0].value
+
+
+def test_a_visitor_is_offered_no_confirming(open_page, scored):
+    for visitor in (False, True):
+        keys = {button.key for button in open_page("overview", scored, visitor=visitor).button}
+        assert ("confirm" in keys) != visitor

@@ -11,7 +11,7 @@ from evalcore.models.own import OwnFit
 from evalcore.scores import DEFAULT_ALPHA, SCORES, require_alpha
 from evalcore.tasks.jobs import RANDOM_DIM, Request
 from evalcore.tasks.method import Method
-from evalcore.tasks.table import TASKS
+from evalcore.tasks.table import TASKS, baseline_title
 from evalcore.tasks.task import RANDOM
 
 MOST_SEEDS = 100
@@ -101,7 +101,9 @@ class Plan:
         """Return the jobs of the baselines that need no vectors."""
         if (method, seeds) not in self._made:
             found = self.tasks[method.task].baselines(method, seeds).items()
-            self._made[method, seeds] = {name: [[job.labelled(name) for job in jobs]] for name, jobs in found}
+            self._made[method, seeds] = {
+                name: [[job.labelled(baseline_title(name) or name) for job in jobs]] for name, jobs in found
+            }
         return dict(self._made[method, seeds])
 
     def job(self, method: Method, name: str, run: int = 0, seed: int = 0) -> Job[Any]:
@@ -109,7 +111,7 @@ class Plan:
         place = method, name, run, seed
         # The job of a user's model carries that very object, so it is made afresh.
         if place not in self._made or isinstance(method.fit, OwnFit):
-            label = [f"{method.name} ({method.task})" if method in SCORES else method.name, name]
+            label = [method.title + f" ({method.task})" * (method in SCORES), baseline_title(name) or name]
             if name in self.candidates and len(self.candidates[name].runs) > 1:
                 label.append(f"run {run + 1}")
             if seed:

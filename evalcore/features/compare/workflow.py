@@ -51,7 +51,7 @@ class Compare(Workflow[Comparison]):
     def __post_init__(self) -> None:
         require_alpha(self.alpha)
         require_margin(self.margin)
-        if self.use is not None:
+        if self.use:
             use_named(self.use)
         if self.clip is not None:
             require_clip(self.clip)
@@ -74,7 +74,7 @@ class Compare(Workflow[Comparison]):
         if use == TWO_TOWER and study.log and not self._has_users(study):
             raise InputError(
                 f"The use {use} needs user vectors, and no candidate has any. Give them with --user-vectors "
-                "NAME=FILE, or choose another --use."
+                "NAME=FILE, or choose another use (--use)."
             )
         asked = {model.name: [model.task] for model in self.models}
         for name, tasks in (
@@ -116,7 +116,7 @@ class Compare(Workflow[Comparison]):
         current = current if self.current is None else self.current
         snapshot = Snapshot(study, self._plan(study), self.clip, seeds, current, self.models)
         metrics = {task: name for task, name in self.metrics.items() if task in snapshot.plan.tasks}
-        use = self.use or use
+        use = use if self.use is None else self.use or None
         use = None if use == TWO_TOWER and not self._has_users(study) else use
         return Comparison.of(snapshot, metrics=metrics, use=use, margin=self.margin, model=self.model)
 

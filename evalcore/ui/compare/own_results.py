@@ -13,6 +13,8 @@ from evalcore.readers.sorting import Batch, Entry
 from evalcore.study.inputs import held_item_ids
 from evalcore.ui.data.file_card import FileCard
 from evalcore.ui.display import download_button
+from evalcore.ui.navigation import can_change
+from evalcore.ui.sections import show_notes
 from evalcore.ui.text import literal, plain
 
 
@@ -22,10 +24,8 @@ def own_results_panel(study: Study, comparison: Comparison) -> None:
         st.write(plain(decision.gate_sentence(on_page=True)))
     for found in comparison.best_uses():
         st.markdown(f"**{plain(found.sentence)}**")
-    if notes := comparison.snapshot.external.notes:
-        st.markdown("\n".join(f"- {plain(note)}" for note in notes))
-    if study.read_only:
-        st.caption("This study is read-only. Switch to a study of your own to add your model's results.")
+    show_notes(comparison.snapshot.external.notes)
+    can_change(study)
     left, right = st.columns(2, gap="large")
     with left:
         _scores(study)

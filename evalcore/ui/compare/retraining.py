@@ -21,10 +21,7 @@ _CONFIRM = "Confirm the pick"
 
 
 def retrain_panel(study: Study, workflow: Compare, comparison: Comparison, task: str) -> None:
-    if study.read_only:
-        st.caption("This study is read-only. To retrain, choose **My study** in the sidebar.")
-        return
-    if _is_busy(study, comparison, retry=True):
+    if study.read_only or _is_busy(study, comparison, retry=True):
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         buttons = st.container(horizontal=True, width="content")
@@ -51,7 +48,7 @@ def retrain_panel(study: Study, workflow: Compare, comparison: Comparison, task:
 
 def confirm_button(study: Study, workflow: Compare, comparison: Comparison, verdict: Verdict) -> None:
     """Offer the fits that the conclusion waits for, also while another step comes first."""
-    if not study.read_only and _is_busy(study, comparison):
+    if study.read_only or _is_busy(study, comparison):
         return
     if verdict.conclusion.to_confirm and (
         model := comparison.confirming_model(verdict.task, verdict.judge.use)
@@ -60,12 +57,11 @@ def confirm_button(study: Study, workflow: Compare, comparison: Comparison, verd
         if not (work := _to_confirm(study, workflow, comparison)).done:
             with st.container(horizontal=True, vertical_alignment="center"):
                 _confirm(workflow, work)
-                explanation = f"It {_best_first(workflow)}: {_cost(work)}."
-                st.caption("This study is read-only." if study.read_only else explanation)
+                st.caption(f"It {_best_first(workflow)}: {_cost(work)}.")
 
 
 def _confirm(workflow: Compare, work: Work) -> None:
-    if st.button(_CONFIRM, key="confirm", type="primary", disabled=work.done or work.study.read_only):
+    if st.button(_CONFIRM, key="confirm", type="primary", disabled=work.done):
         start_confirmation(work.study, workflow)
         st.rerun()
 

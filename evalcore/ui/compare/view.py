@@ -50,11 +50,8 @@ class View:
         task = str(url.chosen("task", tasks, next(iter(tasks))))
         clip = url.chosen("correction", _CLIPS, "off")
         use, current = Compare.remembered(study)
-        current = url.chosen("current", _currents(study), current if current in study.candidates else None)
-        use = url.chosen("use", {name: each.title for name, each in USES.items()}, use)
-        # Written out, so that a link keeps its meaning when the study's own choices change.
-        url.write("use", use)
-        url.write("current", current)
+        current = _pinned("current", _currents(study), current, _NONE)
+        use = _pinned("use", {name: each.title for name, each in USES.items()}, use, "none")
         model = url.given("model")
         return cls(
             task,
@@ -63,14 +60,16 @@ class View:
             next((each.name for each in MODELS.of(task) if each.title == model), model),
             float(url.chosen("alpha", _ALPHAS, None) or DEFAULT_ALPHA),
             None if clip == "off" else float(str(clip)),
-            None if current == _NONE else current,
+            current,
             float(url.chosen("margin", _MARGINS, None) or DEFAULT_MARGIN),
         )
 
     @property
     def workflow(self) -> Compare:
-        chosen = {"use": self.use, "current": self.current or "", "margin": self.margin, "model": self.model}
-        return replace(Compare(metrics={self.task: self.metric}, alpha=self.alpha, clip=self.clip), **chosen)  # type: ignore[arg-type]
+        scoring = Compare(
+            metrics={self.task: self.metric}, alpha=self.alpha, clip=self.clip, model=self.model
+        )
+        return replace(scoring, use=self.use or "", current=self.current or "", margin=self.margin)
 
 
 def task_control(study: Study, view: View) -> None:
@@ -97,7 +96,6 @@ def use_control(study: Study, view: View, comparison: Comparison) -> None:
             uses,
             view.use,
             resets=("model", "kernel", *_BY_ORDER),
-            then=lambda use: Compare(use=use).remember(study),
             required=view.use is not None,
             wrap=True,
             help="\n\n".join(f"**{USES[name].title}.** {USES[name].meaning}" for name in uses),
@@ -145,6 +143,8 @@ def further_controls(study: Study, view: View) -> None:
         help="The others are then held against it: switch or stay.",
     )
     url.control(st.selectbox, "Too small to matter", "margin", _MARGINS, f"{view.margin:g}")
+    if view.use not in (None, Compare.remembered(study)[0]) and not study.read_only:
+        st.button("Always open on this use", on_click=Compare(use=view.use).remember, args=(study,))
     if TASKS[view.task].can_weigh:
         url.control(
             st.selectbox,
@@ -156,6 +156,13 @@ def further_controls(study: Study, view: View) -> None:
             help="Weighs each test case by 1 / the popularity of its target, so that best-sellers do not decide "
             "everything. Clipping caps the weights at a percentile, which keeps rare targets from taking over.",
         )
+
+
+def _pinned(name: str, options: dict[str, str], remembered: str | None, none: str) -> str | None:
+    """Write the choice out, even of none, so that a link keeps its meaning whatever the study remembers later."""
+    value = url.chosen(name, {none: none} | options, none) if url.given(name) else remembered
+    url.write(name, value if value in options else none)
+    return value if value in options and value != none else None
 
 
 def _tasks(study: Study) -> dict[str, str]:

@@ -59,9 +59,6 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
         }
         for name, candidate in candidates.items()
     ]
-    # Together these fit beside the sidebar on a 1280 px screen.
-    widths = zip(rows[0], (160, 50, 70, 90, 70, 210, 150), strict=True)
-    columns = {name: st.column_config.Column(width=width) for name, width in widths}
     table = pd.DataFrame(rows)
     for kind, title in SECOND_TABLES.items():
         if any(each.has(kind) for each in candidates.values()):
@@ -74,7 +71,7 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
         )
     else:
         table = table.drop(columns="covers")
-    show_table(table, "candidates", column_config=columns, height="content")
+    show_table(table, "candidates", height="content")
     if not study.read_only:
         _editor(study)
 

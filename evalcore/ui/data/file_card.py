@@ -9,12 +9,11 @@ import pandas as pd
 import streamlit as st
 
 from evalcore.domain import InputError
-from evalcore.domain.wording import without_flags
 from evalcore.readers.cells import as_text
 from evalcore.readers.options import DATE_ORDERS, LABEL_RULES, NO_COLUMN, ROLES, Question, Remarks
 from evalcore.readers.sorting import ID_LIST, SKIPPED, USES, Batch, Entry
 from evalcore.readers.table import INDEX, RawTable
-from evalcore.ui.text import literal, plain, show_error
+from evalcore.ui.text import literal, prose, show_error
 from evalcore.ui.url import with_value
 
 _GUESS = "(guess)"
@@ -64,12 +63,12 @@ class FileCard:
             bound = self._bound("name", entry.candidate, partial(setattr, entry, "candidate"))
             name.text_input("Candidate", help="Files with one name become runs of one candidate.", **bound)
         if isinstance(entry.error, Question):
-            st.warning(plain(entry.error.text), icon=":material/help:")
+            st.warning(prose(entry.error), icon=":material/help:")
             self._ask(entry.error)
         elif entry.error:
             show_error(entry.error)
         if reading and reading.remarks.lines:
-            about.caption(plain(without_flags(" ".join(reading.remarks.lines))))
+            about.caption(prose(" ".join(reading.remarks.lines)))
         if reading and reading.remarks.events:
             self._events(reading.remarks)
         if entry.gives_ids:
@@ -207,7 +206,7 @@ class FileCard:
         try:
             self.batch.change(self.entry, **{option: value})
         except InputError as error:
-            st.toast(plain(error))
+            st.toast(prose(error))
 
     def _set_column(self, key: str, column: str) -> None:
         columns = {**self.entry.options.columns, key: column}

@@ -75,12 +75,11 @@ def _log_form(study: Study) -> None:
             exclude_seen=exclude_seen,
         )
         _apply_button(study, protocol=protocol, to_score=True)
-    st.caption(
-        "Add your own test events, or a recall set for wide-deep, like any file, and give it that use."
-    )
-    if has_test_file(study) and st.button("Remove your test events", disabled=study.read_only):
-        store_inputs(study, test="")
-        st.rerun()
+    st.caption("Add your own test events, or a recall set, like any file, and give it that use.")
+    if has_test_file(study):
+        with st.popover("Remove your test events", disabled=study.read_only):
+            st.markdown("The log's own last events are then the test. Your own file stays as it is.")
+            st.button("Remove them from this study", on_click=lambda: store_inputs(study, test=""))
     if study.recall_set:
         label = f"Remove the recall set ({study.recall_set.n_events:,} pairs)"
         st.button(label, on_click=study.remove, args=("recall_set",), disabled=study.read_only)

@@ -29,7 +29,7 @@ from evalcore.ui.data.protocol_form import target_control
 from evalcore.ui.display import cached
 from evalcore.ui.health.leaks import trained_on
 from evalcore.ui.session import is_visitor, switch_to
-from evalcore.ui.text import answer, explained, literal, plain, show_error
+from evalcore.ui.text import answer, explained, literal, plain, prose, show_error
 
 _FORMS = (
     "CSV, Parquet, Excel, JSON, `.npy`, safetensors or word2vec; zip and gzip too. Drop vectors that have no ids "
@@ -129,7 +129,7 @@ def _path_form(place: DeltaGenerator, round_number: int) -> str:
 def say_what_was_replaced(study: Study) -> None:
     """The message stays until the study changes, since the health check's reruns would take a passing one away."""
     for sentence in st.session_state.get(f"replaced:{study.digest}", ()):
-        st.info(plain(sentence))
+        st.info(prose(sentence))
 
 
 def _store(

@@ -17,7 +17,7 @@ from evalcore.ui.data.protocol_form import say_cutoff
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import stop_at
 from evalcore.ui.sections import show_sections
-from evalcore.ui.text import answer, plain
+from evalcore.ui.text import answer, prose
 
 _METRIC_WORDS = {"macro_f1": "Each label alike (macro-F1)", "micro_f1": "Each item alike (micro-F1)"}
 _NAMES = (
@@ -34,7 +34,7 @@ def structure_tab(study: Study) -> None:
     try:
         Structure().jobs(study)
     except InputError as error:
-        stop_at(plain(error))
+        stop_at(prose(error))
     headline = st.container()
     with st.container(horizontal=True):
         metric = url.select(
@@ -68,7 +68,7 @@ def four_models_tab(study: Study) -> None:
     try:
         four_models.require_labels(study)
     except InputError as error:
-        stop_at(plain(error))
+        stop_at(prose(error))
     headline, trained = st.container(), four_models.family_candidates(study)
     st.caption(_NAMES)
     options, chosen = {name: name for name in study.candidates}, {}

@@ -181,7 +181,7 @@ def test_a_diverged_run_fails_with_its_cause_and_leaves_the_others_standing(monk
 
     stand_in(monkeypatch, fit)
     found = compare(BOTH, log=SHOP.events, retrain="dense")
-    assert found.failures == {"dense, poor": "The towers diverged."}
+    assert found.failures == {"Small network, poor": "The towers diverged."}
     assert (found.verdict().method, found.verdict().winner) == ("dense", "good")
 
 
@@ -203,7 +203,7 @@ def test_a_damaged_result_is_named_and_the_rest_still_opens(study):
     next(study.folder.rglob(f"*{key}*")).write_bytes(b"spoiled")
     RESULTS.clear()
     assert Compare().result(study).verdict().winner == "fine"
-    assert list(Compare().result(study).failures) == ["kernel (recommend), poor"]
+    assert list(Compare().result(study).failures) == ["Kernel score (recommend), poor"]
     assert len(compare(study=study).verdict().candidates) == 2
 
 

@@ -64,7 +64,7 @@ def external_results(study: Study, plan: Plan) -> ExternalResults:
             n_items = own.n_items if isinstance(own, SearchJobs) else cases.n_items
             rankings = Rankings(fresh, [name for name in ranked if name not in fresh], outcomes, n_items)
             notes += rankings.notes()
-        by_method[method] = {name: [[job.labelled(f"{method.name}, {name}")]] for name, job in jobs.items()}
+        by_method[method] = {name: [[job.labelled(f"Your rankings, {name}")]] for name, job in jobs.items()}
         methods.append(method)
         if lacking := [name for name in plan.candidates if name not in ranked]:
             notes.append(f"You gave no rankings for {listed(lacking)}.")
