@@ -1,19 +1,26 @@
 """The examples that users copy are run as they are written."""
 
+import os
 import re
 import sys
+import tomllib
+from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import evalcore
 
 ROOT = Path(__file__).parents[1]
+PLOTLY = "application/vnd.plotly.v1+json"
 API_PAGE = (ROOT / "docs" / "api.md").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_the_api_page_runs_from_top_to_bottom(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", API_PAGE, re.DOTALL)), {})
@@ -25,16 +32,49 @@ def test_the_api_page_names_every_public_function():
     assert functions == functions & set(re.findall(r"evalcore\.(\w+)\(", API_PAGE)) != set()
 
 
+def modules_beyond(*wanted):
+    """The installed top-level modules that neither these requirements bring, nor those that they require."""
+    todo, seen = list(map(Requirement, wanted)), set()
+    while todo:
+        each = todo.pop()
+        for extra in ("", *each.extras):
+            if (key := (canonicalize_name(each.name), extra)) not in seen:
+                seen.add(key)
+                needs = map(Requirement, requires(each.name) or ())
+                todo += [one for one in needs if not one.marker or one.marker.evaluate({"extra": extra})]
+    brought = {name for name, _ in seen} | {"evalcore-workbench"}
+    owners = packages_distributions()
+    return {module for module, names in owners.items() if brought.isdisjoint(map(canonicalize_name, names))}
+
+
 @pytest.mark.slow
-def test_the_notebook_shows_tables_figures_and_a_verdict(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+def test_the_notebook_runs_in_a_plain_kernel_with_only_its_extra(tmp_path, monkeypatch):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    hidden = modules_beyond(
+        "ipykernel", *project["dependencies"], *project["optional-dependencies"]["notebook"]
+    )
+    assert {"jupyterlab", "nbclient", "pytest"} <= hidden
+    # Importing a module whose entry is None fails, in the kernel and in its workers.
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import sys\nfor name in {sorted(hidden)}:\n    sys.modules.setdefault(name, None)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, (tmp_path, ROOT))))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     notebook = nbformat.read(ROOT / "examples" / "choose_embeddings.ipynb", as_version=4)
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
-    shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert sum("application/vnd.plotly.v1+json" in data for data in shown) == 3
-    assert any(
-        "An estimate without training" in data.get("text/html", "") and "<table" in data["text/html"]
-        for data in shown
+    notebook.cells.append(
+        nbformat.v4.new_code_cell("import sys\nassert not sys.modules['pytest']\nresult.plot()")
     )
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    shown = [output.get("data", {}) for output in outputs]
+    pages = "".join(data.get("text/html", "") for data in shown)
+    assert sum(PLOTLY in data for data in shown) == 4
+    assert "An estimate without training" in pages
+    assert "<progress" not in pages
+    assert not [output for output in outputs if "\x1b" in output.get("text", "")]
+    widgets = notebook.metadata.widgets["application/vnd.jupyter.widget-state+json"]["state"].values()
+    charts = [each["state"]["outputs"] for each in widgets if each["model_name"] == "OutputModel"]
+    assert [[PLOTLY in output.get("data", {}) for output in chart] for chart in charts] == [[True], [True]]
     assert (tmp_path / "report.html").exists()

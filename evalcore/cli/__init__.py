@@ -4,7 +4,11 @@ import importlib
 import io
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
+import typer
+
+from evalcore import __version__
 from evalcore.terminal import shell
 
 # The order of the help, which is the order of the work.
@@ -41,6 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(2)
 
 
-@shell.app.callback()
-def _group() -> None:
-    pass
+@shell.app.callback(invoke_without_command=True)
+def _group(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        shell.say(f"evalcore {__version__}")
+        raise typer.Exit

@@ -1,11 +1,27 @@
 """How a result shows in a notebook."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from html import escape
+from typing import Any
 
-from evalcore.domain import InputError
 from evalcore.present.section import Section
+
+
+def show_sections(sections: Sequence[Section], text: str) -> None:
+    """Show the sections in a cell, with the first figure in its place. A terminal shows the ``text``."""
+    end = next((end for end, each in enumerate(sections, 1) if each.figure), len(sections))
+    main = sections[end - 1]
+    show({"text/plain": text, "text/html": as_notebook_html(sections[:end])})
+    if main.figure:
+        # Unlike figure.show(), this needs no extra, and opens no browser from a terminal.
+        show(main.figure()._repr_mimebundle_(config={"displaylogo": False}))
+        show({"text/html": as_notebook_html([Section("", paragraphs=[main.caption]), *sections[end:]])})
+
+
+def show(bundle: dict[str, Any], **options: Any) -> Any:
+    from IPython.display import display
+
+    return display(bundle, raw=True, **options)
 
 
 def as_notebook_html(sections: Iterable[Section]) -> str:
@@ -24,14 +40,3 @@ def _section(section: Section) -> str:
     if section.detail:
         return f"<details><summary>{title}</summary>{''.join(body)}</details>"
     return (title and f"<h4>{title}</h4>") + "".join(body)
-
-
-@contextmanager
-def notebook_extra() -> Iterator[None]:
-    """Import a widget inside this, and a missing package becomes an error with the remedy."""
-    try:
-        yield
-    except ModuleNotFoundError:
-        raise InputError(
-            "Widgets need the extra 'notebook'. In the project's folder, run: pip install '.[notebook]'"
-        ) from None

@@ -2,22 +2,38 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache
+from html import escape
 
 from evalcore.domain import Progress, silent
+from evalcore.present.notebook import show
+
+
+def shown_progress(progress: Progress | None) -> AbstractContextManager[Progress]:
+    """Give the caller's own ``progress``, or else a bar that goes when the work ends, if someone can see it."""
+    if not progress and "ipykernel" in sys.modules and sys.modules["IPython"].get_ipython():
+        return _notebook_bar()
+    return _terminal_bar() if not progress and sys.stderr.isatty() else nullcontext(progress or silent)
 
 
 @contextmanager
-def shown_progress(progress: Progress | None) -> Iterator[Progress]:
-    """Yield the caller's own ``progress``, or else a bar on standard error, if someone is there to see it."""
-    if progress or not ("ipykernel" in sys.modules or sys.stderr.isatty()):
-        yield progress or silent
-        return
+def _notebook_bar() -> Iterator[Progress]:
+    bar = show({"text/html": ""}, display_id=True)
+    # Only a change is sent, since Jupyter limits the rate of messages.
+    draw = lru_cache(1)(lambda html: bar.update({"text/html": html}, raw=True))
+    try:
+        yield lambda share, step: draw(f'<progress value="{share:.2f}"></progress> {escape(step)}')
+    finally:
+        draw("")
+
+
+@contextmanager
+def _terminal_bar() -> Iterator[Progress]:
     from rich import progress as bars
     from rich.console import Console
 
-    # A notebook is drawn on as a terminal is, since rich's own way there needs ipywidgets.
-    console = Console(stderr=True, force_terminal=True, force_jupyter=False)
+    console = Console(stderr=True, force_terminal=True)
     columns = bars.BarColumn(20), bars.TaskProgressColumn(), bars.TimeElapsedColumn()
     words = bars.TextColumn("{task.description}", markup=False)
     with bars.Progress(*columns, words, console=console, transient=True, redirect_stdout=False) as bar:

@@ -1,33 +1,50 @@
-"""What every verb returns."""
+"""What every verb returns, and what a result's parts share with it."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
 
-from evalcore.present.notebook import as_notebook_html
+from evalcore import __version__
+from evalcore.present.notebook import as_notebook_html, show_sections
 from evalcore.present.section import Section
 from evalcore.present.text import as_text
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result(ABC):
-    """A result says what it holds in ``sections``, and every front shows those.
+class Shown:
+    """It says what it holds in ``sections``, and every front shows those. ``plot()`` gives its main figure."""
 
-    ``remembered`` has a sentence for each setting that its verb took from the study.
-    """
+    plot: Any
 
-    remembered: tuple[str, ...] = field(default=(), kw_only=True)
-
-    @abstractmethod
     def sections(self) -> list[Section]:
-        """Return the sections in reading order, the main answer first."""
-
-    def __repr__(self) -> str:
-        return " ".join(
-            section.answer for section in self.sections() if section.answer and not section.detail
-        )
+        """Return the sections in reading order, the main answer first. By default, its own words and figure."""
+        return [Section("", paragraphs=[repr(self)], figure=self.plot)]
 
     def to_text(self, *, details: bool = False) -> str:
         return as_text(self.sections(), details=details)
 
     def _repr_html_(self) -> str:
         return as_notebook_html(self.sections())
+
+    def _ipython_display_(self) -> None:
+        show_sections(self.sections(), repr(self))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(Shown):
+    """``inputs`` has the digest of each input. A subclass gives its own ``sections`` and ``answer_json``."""
+
+    inputs: tuple[dict[str, Any], ...] = field(default=(), kw_only=True)
+
+    def __repr__(self) -> str:
+        return " ".join(each.answer for each in self.sections() if each.answer and not each.detail)
+
+    def answer_json(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def stamp(self) -> dict[str, Any]:
+        """Return what an audit needs, for the JSON and the report."""
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        return {"version": __version__, "created": now, "inputs": list(self.inputs)}
+
+    def to_json(self) -> dict[str, Any]:
+        return self.answer_json() | self.stamp()

@@ -64,6 +64,12 @@ def dots(x: Sequence[Any], y: Sequence[Any], hover: Sequence[str], **style: Any)
     return go.Scatter(x=x, y=y, customdata=hover, hovertemplate=HOVER, **{"mode": "markers", **style})
 
 
+def bars_figure(names: Sequence[str], counts: Sequence[int], title: str) -> go.Figure:
+    bars = go.Bar(x=counts, y=[*map(escape, names)], orientation="h", texttemplate="%{x:,}")
+    axes = {"xaxis_title": title, "yaxis": {"autorange": "reversed", "type": "category"}}
+    return themed(go.Figure(bars), height=120 + 32 * len(names), **axes)
+
+
 def error_bars(values: Any, lows: Any, highs: Any) -> dict[str, Any]:
     """Return the whiskers of intervals around these values, for ``error_x`` or ``error_y``."""
     return {

@@ -2,10 +2,15 @@
 
 from collections.abc import Mapping
 
-import ipywidgets as widgets
 from plotly.graph_objects import Figure
 
+from evalcore.domain import InputError
 from evalcore.present.theme import chart_config
+
+try:
+    import ipywidgets as widgets
+except ModuleNotFoundError:
+    raise InputError("Widgets need an extra. In the project's folder: pip install '.[notebook]'") from None
 
 WRAPPING_ROW = {"flex_flow": "row wrap"}
 

@@ -37,17 +37,15 @@ def warn(sentence: str) -> None:
     logging.getLogger("evalcore").warning("%s", printable(sentence))
 
 
-def remembered(study: Study, used: tuple[str, ...], **given: Any) -> tuple[str, ...]:
-    """Say which of the ``used`` settings come from the study, and return the sentences. ``given`` are the caller's."""
-    taken = [words for name, words in _settings(study) if name in used and given.get(name) is None]
-    sentences = tuple(f"From the study: {words}." for words in taken)
-    for sentence in sentences:
-        warn(sentence)
+def remembered(study: Study, used: tuple[str, ...], **given: Any) -> None:
+    """Say which of the ``used`` settings come from the study. ``given`` are the caller's."""
+    for name, words in _settings(study):
+        if name in used and given.get(name) is None:
+            warn(f"From the study: {words}.")
     warn_idle("a log", target=given.get("target") and not study.log)
     is_unsaid = "target" in used and given.get("target", "") is None and not study.protocol.by_visit
     if is_unsaid and given.get("events") is not None and (log := study.load_log()) and is_of_baskets(log):
         warn("In this log of baskets, the next event only completes one. To test whole ones: --target visit.")
-    return sentences
 
 
 def warn_idle(lacking: str, **is_given: Any) -> None:

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import math
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -79,7 +78,8 @@ def warn(text: str) -> None:
 
 def print_json(answer: Any) -> None:
     """Print strict JSON, in which NaN and infinity become null."""
-    print(json.dumps(_plain(answer), indent=2, allow_nan=False))
+    loose = json.dumps(answer, default=lambda each: each.tolist() if hasattr(each, "tolist") else str(each))
+    print(json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=2))
 
 
 def print_result(result: Any, as_json: bool, *, details: bool = False) -> None:
@@ -121,15 +121,3 @@ def _progress_lines() -> "Progress":
             warn(f"{share:4.0%} {step}")
 
     return report
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if hasattr(value, "tolist"):
-        return _plain(value.tolist())
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return str(value) if isinstance(value, Path) else value

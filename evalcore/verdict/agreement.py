@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from evalcore.domain.wording import counted, duration, percent, quoted
 from evalcore.metrics.correlation import kendall, spearman
 from evalcore.metrics.intervals import Estimate
+from evalcore.present.result import Shown
 from evalcore.tasks.task import is_baseline
 from evalcore.verdict.rows import ResultRow
 
@@ -14,8 +15,8 @@ FEW_CANDIDATES = 8
 POOR_AGREEMENT = 0.7
 
 
-@dataclass(frozen=True)
-class Agreement:
+@dataclass(frozen=True, repr=False)
+class Agreement(Shown):
     """A kernel score against one retrained model, over the candidates that have both.
 
     Baselines and leaked candidates are left out, since telling good from random is easy. ``regret`` is the share
@@ -34,6 +35,9 @@ class Agreement:
     kernel_seconds: float
     retrain_seconds: float
     n_not_retrained: int
+
+    def __repr__(self) -> str:
+        return " ".join([self.sentence(), *self.warnings()])
 
     @property
     def n(self) -> int:

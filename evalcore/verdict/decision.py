@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalcore.domain import InputError
 from evalcore.metrics.intervals import Estimate
+from evalcore.present.result import Shown
 from evalcore.verdict import wording
 from evalcore.verdict.conclusion import Kind
 from evalcore.verdict.gate import Gate
@@ -18,7 +19,7 @@ DEFAULT_MARGIN = 0.02
 
 
 @dataclass(frozen=True, repr=False)
-class Decision:
+class Decision(Shown):
     """Whether to replace ``current``. A gain under ``margin``, a share of its score, is too small to matter."""
 
     verdict: "Verdict"
@@ -27,6 +28,9 @@ class Decision:
 
     def __repr__(self) -> str:
         return self.sentence()
+
+    def plot(self) -> Any:
+        return self.verdict.draw(self)
 
     @property
     def action(self) -> str:

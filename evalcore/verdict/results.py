@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from evalcore.domain import InputError, Origin
 from evalcore.models import MODELS
@@ -52,6 +52,9 @@ class Results:
     model: str | None = None
     evidence: Evidence = field(default_factory=Evidence)
     item_bytes: Mapping[str, int] = field(default_factory=dict)
+    # A comparison has the figures.
+    _draw: ClassVar[Any] = None
+    plot_agreement: ClassVar[Any] = None
 
     @property
     def origins(self) -> Mapping[str, tuple[Origin | None, ...]]:
@@ -204,6 +207,7 @@ class Results:
             current=conditions.current,
             current_margin=self.margin,
             lacking=partial(self.evidence.lacks, self),
+            draw=self._draw,
         )
 
     def fused(self, verdict: Verdict) -> Verdict | None:
@@ -254,7 +258,10 @@ class Results:
         if not (model := model or next(iter(self.models(task)), None)):
             return None
         score = SCORES.named(kernel or self.screening_score(task, self.method(task, model).use), task).name
-        return agreement_of(self.table(task, score, metric), self.table(task, model, metric))
+        if found := agreement_of(self.table(task, score, metric), self.table(task, model, metric)):
+            # It is no field, since the fields are the JSON.
+            vars(found)["plot"] = lambda: self.plot_agreement(task, metric, model, score)
+        return found
 
     def task_for(self, task: str | None, metric: str | None = None, method: str | None = None) -> str:
         """Return the task named, or else the one that a metric or model implies, or else the first."""

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
+from evalcore.present.result import Shown
 from evalcore.tasks.method import Method
 from evalcore.tasks.table import baseline_role, metric_named
 from evalcore.tasks.task import Role, is_baseline
@@ -19,7 +21,7 @@ _JSON_KEYS = "task", "method", "metric", "winner", "tied", "provisional", "beats
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Verdict:
+class Verdict(Shown):
     """The ``rows`` of one task and metric under one ``judge``, and all else that bears on the choice.
 
     Candidates without a row were ``screened`` out by a score, or are ``untested``. The ``leaked`` ones saw the
@@ -50,12 +52,13 @@ class Verdict:
     current_margin: float = DEFAULT_MARGIN
     lacking: Callable[["Verdict", str | None], Iterable[Lack]] = field(compare=False)
     """What a gate lacks for this challenger, or without one for any."""
-
-    def __str__(self) -> str:
-        return self.sentence()
+    draw: Callable[[Any], Any] = field(compare=False)
 
     def __repr__(self) -> str:
-        return f"Verdict({self.task}: {self})"
+        return self.sentence()
+
+    def plot(self) -> Any:
+        return self.draw(self)
 
     @cached_property
     def conclusion(self) -> Conclusion:

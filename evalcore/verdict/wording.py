@@ -3,10 +3,11 @@
 import math
 import shlex
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evalcore.domain.wording import counted, joined, listed, percent, plural, quoted
 from evalcore.metrics.intervals import Estimate
+from evalcore.present.result import Shown
 from evalcore.scores import SCORES
 from evalcore.tasks.table import TASKS, baseline_title
 from evalcore.tasks.task import is_baseline, is_random
@@ -78,7 +79,7 @@ _NO_WINNER = Kind.BAD_TEST, Kind.ALL_LEAKED
 
 
 @dataclass(frozen=True, repr=False)
-class Brief:
+class Brief(Shown):
     """A verdict in plain words: what to use, what that means in people, how sure it is, and what to do next."""
 
     results: "Results"
@@ -88,6 +89,9 @@ class Brief:
         return join(
             self.headline, self.at_worst, self.in_people, self.set_aside, self.how_sure, self.next_step
         )
+
+    def plot(self) -> Any:
+        return self.verdict.plot()
 
     @property
     def headline(self) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from evalcore.domain import InputError
 from evalcore.domain.wording import quoted
 from evalcore.features.compare.figures import scores as figures
-from evalcore.features.compare.figures.decision import decision_figure
+from evalcore.features.compare.figures.decision import decision_figure, lifts_figure
 from evalcore.features.compare.own.cases import test_cases
 from evalcore.features.compare.sections import at_a_glance, comparison_sections
 from evalcore.features.compare.sizes import Sizes, candidate_bytes, sizes_of
@@ -18,17 +18,17 @@ from evalcore.features.compare.snapshot import Snapshot
 from evalcore.features.compare.variety import variety_of
 from evalcore.features.compare.why import why_of
 from evalcore.features.health.checkup import serious_findings
-from evalcore.present.notebook import notebook_extra
 from evalcore.present.result import Result
 from evalcore.present.section import Section
 from evalcore.present.theme import candidate_colours
+from evalcore.study.digests import inputs_of
 from evalcore.study.outputs import require_output, write_file
 from evalcore.tasks.recommend.task import NEW_ITEMS
 from evalcore.tasks.table import TASKS, metric_named, metrics_of
 from evalcore.tasks.task import Extra
 from evalcore.verdict.best_use import BestUse, best_use
 from evalcore.verdict.caveats import caveats
-from evalcore.verdict.decision import DEFAULT_MARGIN, require_margin
+from evalcore.verdict.decision import DEFAULT_MARGIN, Decision, require_margin
 from evalcore.verdict.results import Results, TableKey
 from evalcore.verdict.rows import method_rows
 from evalcore.verdict.scoreboard import Outcomes
@@ -52,7 +52,7 @@ class Comparison(Results, Result):
     """Wherever a task, metric or method is left out, it is that of the verdict."""
 
     snapshot: Snapshot
-    inputs: tuple[Path, ...] = ()
+    paths: tuple[Path, ...] = ()
     colours: dict[str, str] = field(default_factory=dict)
     periods: Section | None = None
 
@@ -82,11 +82,12 @@ class Comparison(Results, Result):
             evidence=snapshot.evidence,
             item_bytes={name: candidate_bytes(ref) for name, ref in snapshot.plan.candidates.items()},
             snapshot=snapshot,
+            inputs=inputs_of(snapshot.study, snapshot.plan.candidates),
             colours=candidate_colours(snapshot.study.candidates),
         )
 
     def __repr__(self) -> str:
-        return "\n".join(f"{each.task}: {each}" for each in self.verdicts) or "Comparison(no scores yet)"
+        return "\n".join(f"{task}: {self.verdict(task)}" for task in self.tasks) or "No scores yet."
 
     def sections(self) -> list[Section]:
         return comparison_sections(self)
@@ -200,7 +201,7 @@ class Comparison(Results, Result):
         leaked = frame["candidate"].isin(self.verdict(task).leaked)
         return frame.assign(leaked=leaked) if leaked.any() else frame
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         agreements = [
             {"task": task, "metric": self.metric_of(task), **asdict(found), "warnings": found.warnings()}
             for task in self.tasks
@@ -287,10 +288,15 @@ class Comparison(Results, Result):
     ) -> "Figure":
         """Draw the verdict. Candidates that were not retrained stand at their ``score``."""
         task = self.task_for(task, metric, method)
-        verdict = (
-            self.verdict_on(self.table_key(task, metric, method)) if method else self.verdict(task, metric)
-        )
-        verdict = verdict.partly_retrained or verdict
+        key = self.table_key(task, metric, method)
+        return self._draw(self.verdict_on(key) if method else self.verdict(task, metric), score)
+
+    def _draw(self, part: Verdict | Decision, score: str | None = None) -> "Figure":
+        verdict = part.verdict if isinstance(part, Decision) else part
+        verdict, task = verdict.partly_retrained or verdict, verdict.task
+        if isinstance(part, Decision) and verdict.decision and verdict.decision.challengers:
+            return lifts_figure(verdict, self.colours)
+        metric = None if self.is_given_score(verdict.method) else verdict.metric
         # The user's own results are on a scale of their own.
         score = score or self.screening_score(task, verdict.judge.use)
         estimates = () if verdict.given else self.table(task, score, metric)
@@ -326,8 +332,8 @@ class Comparison(Results, Result):
 
     def widget(self) -> "Widget":
         """For Jupyter: the verdict and its chart, with controls for task, use, metric and model. Needs `notebook`."""
-        with notebook_extra():
-            from evalcore.features.compare.widget import comparison_widget
+        from evalcore.features.compare.widget import comparison_widget
+
         return comparison_widget(self)
 
     def report(self, path: str | Path, *, force: bool = False) -> Path:
@@ -335,7 +341,7 @@ class Comparison(Results, Result):
         from evalcore.features.report.report import report_of
         from evalcore.present.report import is_report
 
-        require_output(Path(path), self.inputs, is_report, force=force)
+        require_output(Path(path), self.paths, is_report, force=force)
         return write_file(Path(path), report_of(self).encode())
 
     def _lacking(self, key: TableKey) -> str | None:

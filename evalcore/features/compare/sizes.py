@@ -10,7 +10,7 @@ from evalcore.domain.embeddings import Derived, bytes_per_item, precision_of
 from evalcore.domain.wording import counted, listed, percent, plural, quoted
 from evalcore.jobs import CandidateRef
 from evalcore.metrics.intervals import Estimate, Measurement, Noise
-from evalcore.present.result import Result
+from evalcore.present.result import Shown
 from evalcore.present.section import Section, Table
 from evalcore.scores.errors import measured_lift_error
 from evalcore.tasks.table import TASKS
@@ -58,7 +58,7 @@ class Family:
 
 
 @dataclass(frozen=True, repr=False)
-class Sizes(Result):
+class Sizes(Shown):
     """The smallest size of each parent that is shown to lose less than ``margin``, a share of its score.
 
     It is false if no candidate has its parent in the comparison.

@@ -185,7 +185,7 @@ def compare(
                 "--current, or the study's current candidate among these", margin=margin != DEFAULT_MARGIN
             )
         used = (*TESTING, "use", "current") if has_current else (*TESTING, "use")
-        kept = remembered(study, used, **given, **ranking, **meeting, events=log, use=use, current=current)
+        remembered(study, used, **given, **ranking, **meeting, events=log, use=use, current=current)
         declare(study, trained_on or {})
         if by:
             require_periods(by, training_dates(study, names or study.candidates))
@@ -199,4 +199,4 @@ def compare(
             warn(note)
         found = replace(workflow, names=names).run(study, part_of(report, 0, 0.7) if by else report)
         found = replace(found, periods=over_time(found, by, part_of(report, 0.7, 1))) if by else found
-    return replace(found, remembered=kept, inputs=tuple(input_paths([given, scores, rankings, options])))
+    return replace(found, paths=tuple(input_paths([given, scores, rankings, options])))

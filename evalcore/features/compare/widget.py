@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 
-import ipywidgets as widgets
-
 from evalcore.features.compare.comparison import Comparison
 from evalcore.features.compare.sections import answer_section
 from evalcore.features.compare.views import offered_metrics, viewed
 from evalcore.present.notebook import as_notebook_html
-from evalcore.present.widget import WRAPPING_ROW, draw_into, offer_choices
+from evalcore.present.widget import WRAPPING_ROW, draw_into, offer_choices, widgets
 from evalcore.tasks.table import TASKS
-from evalcore.tasks.uses import USES
+from evalcore.tasks.uses import DEFAULT_USE, USES
 
 
 def comparison_widget(whole: Comparison) -> widgets.VBox:
@@ -22,14 +20,18 @@ def comparison_widget(whole: Comparison) -> widgets.VBox:
 
     def show(task_name: str, use_name: str | None, metric_name: str | None, model_name: str | None) -> None:
         metric_name = whole.metric_of(task_name, metric_name)
+        # A model that belongs to a use brings that use with it.
+        use_name = (model_name and whole.method(task_name, model_name).use) or use_name
         view = viewed(whole, task_name, metric_name, use_name, model_name)
+        verdict = view.verdict(task_name)
+        use_name = verdict.judge.use or use_name or DEFAULT_USE
         judges = {
             each.method: view.method(task_name, each.method).title for each in view.verdicts_for(task_name)
         }
         offer_choices(task, {name: TASKS[name].title for name in whole.tasks}, task_name)
         offer_choices(use, {name: USES[name].title for name in view.uses(task_name) or USES}, use_name)
         offer_choices(metric, offered_metrics(task_name, metric_name), metric_name)
-        offer_choices(model, judges, view.verdict(task_name).method)
+        offer_choices(model, judges, verdict.method)
         use.layout.display = None if view.uses(task_name) else "none"
         words.value = as_notebook_html([answer_section(view, task_name)])
         draw_into(chart, view.plot_decision(task_name))

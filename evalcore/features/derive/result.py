@@ -39,14 +39,21 @@ class Derivation(Result):
         parents = dict.fromkeys(parent.name for child in self._children for parent in child.parents)
         answer = f"Derived {counted(len(self._children), 'candidate')} from {listed(list(parents))}."
         table = Table("Candidates", self.to_frame().dropna(axis=1, how="all"))
-        return [Section("Smaller and joined", answer, tables=[table], notes=self.notes)]
+        return [Section("Smaller and joined", answer, figure=self.plot, tables=[table], notes=self.notes)]
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row a candidate. ``bytes`` and ``parent_bytes`` are those of one item's vector."""
         return pd.DataFrame(self._records()).drop(columns=["parents", "settings"])
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         return {"candidates": self._records(), "notes": self.notes}
+
+    def plot(self) -> Any:
+        from evalcore.present.theme import bars_figure
+
+        return bars_figure(
+            [child.name for child in self._children], self.to_frame()["bytes"], "Bytes an item"
+        )
 
     def _records(self) -> list[dict[str, Any]]:
         held = self._study.candidates

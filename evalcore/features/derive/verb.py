@@ -11,6 +11,7 @@ from evalcore.features.derive.workflow import Derive, Dims, Weights
 from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
 from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.study.digests import inputs_of
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import folder_of, store_inputs
 from evalcore.study.settings import SPLITTING, remembered, require_applied, warn_idle
@@ -62,8 +63,8 @@ def derive(
         workflow = replace(workflow, names=names or ())
         inputs, children = [candidates, options], workflow.children(study)
         folders = {} if out is None else free_folders(study, Path(out), children, inputs, force, study_folder)
-        kept = remembered(study, SPLITTING)
-        derivation = workflow.run(study, report)
+        remembered(study, SPLITTING)
+        derivation = replace(workflow.run(study, report), inputs=inputs_of(study, workflow.names))
     for name, folder in folders.items():
         write_files(study, name, folder)
-    return replace(derivation, _folders=folders, remembered=kept)
+    return replace(derivation, _folders=folders)

@@ -42,7 +42,7 @@ class Experiment(Result):
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.rows)
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         return {"sentence": self.sentence, "results": self.rows, "notes": self.notes}
 
 
@@ -64,9 +64,9 @@ class Experiments(Result):
         frames = {name: part.to_frame() for name, part in self.parts.items()}
         return pd.concat(frames, names=["experiment"]).reset_index(level=0).reset_index(drop=True)
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         return {
-            "experiments": {name: part.to_json() for name, part in self.parts.items()},
+            "experiments": {name: part.answer_json() for name, part in self.parts.items()},
             "skipped": self.skipped,
         }
 

@@ -13,6 +13,7 @@ from evalcore.features.experiments.structure import RUNS, Structure
 from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
 from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.study.digests import inputs_of
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import changed_protocol, store_inputs
 from evalcore.study.settings import TESTING, remembered, require_applied, warn_idle
@@ -63,7 +64,8 @@ def experiments(
         store_inputs(
             study, log=log, catalogue=catalogue, protocol=protocol, options=options, check=_require_data
         )
-        found = Experiments({}, {}, remembered=remembered(study, TESTING, events=log, target=target))
+        remembered(study, TESTING, events=log, target=target)
+        found = Experiments({}, {}, inputs=inputs_of(study))
         for number, name in enumerate(names):
             try:
                 step = part_of(report, number / len(names), (number + 1) / len(names))

@@ -58,7 +58,7 @@ class Inspection(Result):
         """Return one row for each check, worst first."""
         return pd.DataFrame(map(asdict, self.findings), columns=list(Finding.__dataclass_fields__))
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         reading = self._reading
         facts: dict[str, Any]
         if (log := reading.log) is not None:

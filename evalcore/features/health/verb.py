@@ -1,7 +1,6 @@
 """The health of what ``inspect`` is given. The verb stands in stability, since it also sets files side by side."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from evalcore.features.health.result import Inspection
 from evalcore.jobs import Study
 from evalcore.readers import Reading, read, read_catalogue, read_log
 from evalcore.readers.options import KINDS, Kind, ReadOptions
+from evalcore.study.digests import inputs_of, records
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import changed_protocol, store_inputs
 from evalcore.study.settings import SPLITTING, remembered, require_applied, warn_idle
@@ -49,7 +49,8 @@ def inspect_file(
         events = None if log is None else read_log(log, options)
         items = None if catalogue is None else read_catalogue(catalogue, options)
         protocol = Protocol(cutoff=str(cutoff) if cutoff else None, target=target or "event")
-        return _worst(reading, _check_now(reading, events, items, protocol, trained_on))
+        inputs = records(reading.candidates, log=reading.log or events, catalogue=reading.catalogue or items)
+        return _worst(reading, _check_now(reading, events, items, protocol, trained_on), tuple(inputs))
     with working_in(study) as study:
         return inspect_in(study, [reading], options, log, catalogue, cutoff, target, trained_on)[0]
 
@@ -86,9 +87,9 @@ def inspect_in(
         runs = [(each.name, n + 1) for each in reading.candidates for n in range(len(each.runs))]
         return [HealthCheck().of_run(study, name, run) for name, run in runs]
 
-    found = [_worst(reading, healths(reading)) for reading in readings]
-    kept = remembered(study, SPLITTING if first.runs else (), events=log, cutoff=cutoff, target=target)
-    return [replace(each, remembered=kept) for each in found]
+    inputs = inputs_of(study, stored.names or ())
+    remembered(study, SPLITTING if first.runs else (), events=log, cutoff=cutoff, target=target)
+    return [_worst(reading, healths(reading), inputs) for reading in readings]
 
 
 def _check_now(
@@ -116,6 +117,6 @@ def _check_now(
     ]
 
 
-def _worst(reading: Reading, healths: list[Health]) -> Inspection:
+def _worst(reading: Reading, healths: list[Health], inputs: tuple[Any, ...]) -> Inspection:
     worst = max(healths, key=lambda health: health.gravity, default=None)
-    return Inspection(reading, worst, healths.index(worst) + 1 if worst else 1)
+    return Inspection(reading, worst, healths.index(worst) + 1 if worst else 1, inputs=inputs)

@@ -4,7 +4,8 @@ import json
 import platform
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
+from typing import Any
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ from evalcore.present.section import Section, Table
 
 _SLIDE_WARNINGS = 3
 _SLIDE_FIGURE_HEIGHT = 510
-_PACKAGES = ("evalcore-workbench", "numpy", "scipy", "pandas", "scikit-learn", "numba", "jax", "optax")
+_PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "jax", "optax")
 
 
 def report_of(comparison: Comparison, focus: Focus | None = None) -> str:
@@ -62,7 +63,7 @@ def _runs_section(study: Study) -> Section:
 
 
 def _repeat_section(comparison: Comparison) -> Section:
-    study, plan = comparison.snapshot.study, comparison.snapshot.plan
+    plan, stamp = comparison.snapshot.plan, comparison.stamp()
     methods = [
         comparison.method(task, name) for task in comparison.tasks for name in comparison.methods(task)
     ]
@@ -76,25 +77,17 @@ def _repeat_section(comparison: Comparison) -> Section:
         **{f"{method.name} seeds": seeds[method] for method in methods if method.seeded and method in seeds},
     }
     versions = {
+        "evalcore-workbench": stamp["version"],
         "python": platform.python_version(),
-        **{package: _installed(package) for package in _PACKAGES},
+        **{package: version(package) for package in _PACKAGES},
         **{f"{method.name} ({method.task})": str(method.version) for method in methods},
     }
-    data = (("log", study.log), ("catalogue", plan.catalogue), ("recall set", plan.recall_set))
-    inputs = [(name, "", ref.digest) for name, ref in data if ref]
-    for name, candidate in plan.candidates.items():
-        earlier = None
-        for number, run in enumerate(candidate.runs, 1):
-            origin, made = run.origin, f"{run.n_items:,} × {run.dim}, uploaded"
-            if origin:
-                recipe = f"{run.n_items:,} × {run.dim}, {origin.method} {json.dumps(origin.settings)}"
-                made, earlier = f"{'the same' if recipe == earlier else recipe}, seed {origin.seed}", recipe
-            mark = " (leaked)" if name in comparison.leaks else ""
-            inputs.append((f"{name}{mark}, {candidate.run_label(number)}", made, run.digest))
+    inputs = [(*_described(comparison, each), each["digest"]) for each in stamp["inputs"]]
     return Section(
         "To repeat it",
         paragraphs=[
-            "A digest covers the parsed content, however the file was saved. The command evalcore inspect prints it."
+            f"Created {stamp['created']}. A digest covers the parsed content, however the file was saved. "
+            "The command evalcore inspect prints it."
         ],
         tables=[
             Table("Settings", pd.DataFrame(settings.items(), columns=["setting", "value"]).map(str)),
@@ -104,8 +97,15 @@ def _repeat_section(comparison: Comparison) -> Section:
     )
 
 
-def _installed(package: str) -> str:
-    try:
-        return version(package)
-    except PackageNotFoundError:
-        return "not installed as a package"
+def _described(comparison: Comparison, given: dict[str, Any]) -> tuple[str, str]:
+    """Name an input, and say what it is."""
+    name, number, kind = given["candidate"], given["run"], given["kind"].replace("_", " ")
+    if not number:
+        return (name, f"your {kind}") if name else (kind, "")
+    candidate = comparison.snapshot.plan.candidates[name]
+    run, mark = candidate.runs[number - 1], " (leaked)" if name in comparison.leaks else ""
+    if run.digest == given["digest"]:
+        origin = run.origin
+        made = f"{origin.method} {json.dumps(origin.settings)}, seed {origin.seed}" if origin else "uploaded"
+        kind = f"{run.n_items:,} × {run.dim}, {made}"
+    return f"{name}{mark}, {candidate.run_label(number)}", kind

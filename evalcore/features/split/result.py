@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -11,9 +11,6 @@ from evalcore.domain.log_split import TEST, TRAIN, UNUSED, VALIDATION
 from evalcore.features.split.parts import PARTS, part_table
 from evalcore.present.result import Result
 from evalcore.present.section import Section, Table
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,17 +64,14 @@ class Split(Result):
         frame = pd.DataFrame(records, columns=["part", "events", "users", "items"])
         return frame.assign(file=[str(self._files[name]) for name in PARTS]) if self._files else frame
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         parts, protocol = self.to_frame().to_dict("records"), self._split.protocol
         return {"parts": parts, "unused": self._unused, "cutoff": protocol.cutoff, "target": protocol.target}
 
-    def plot(self) -> "Figure":
-        import plotly.express as px
+    def plot(self) -> Any:
+        from evalcore.present.theme import bars_figure
 
-        from evalcore.present.theme import BLUE, themed
-
-        bars = px.bar(self.to_frame(), "events", "part", text_auto=",", color_discrete_sequence=[BLUE])
-        return themed(bars, height=220, yaxis={"autorange": "reversed"})
+        return bars_figure(list(PARTS), self.to_frame()["events"], "Events")
 
     @property
     def _unused(self) -> int:

@@ -9,6 +9,7 @@ from evalcore.features.split.result import Split
 from evalcore.jobs import Study
 from evalcore.readers import read_log
 from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.study.digests import inputs_of
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import changed_protocol, folder_of, store_inputs
 from evalcore.study.settings import SPLITTING, remembered, require_applied, warn_idle
@@ -52,5 +53,5 @@ def split(
         divided = split_log(study.load_log(), items, protocol.dividing)  # type: ignore[arg-type]
         divided.require_cases()
         files.require_free(divided)
-        kept = remembered(study, SPLITTING, events=log, cutoff=cutoff, target=target)
-    return Split(divided, files.write(divided), remembered=kept)
+        remembered(study, SPLITTING, events=log, cutoff=cutoff, target=target)
+    return Split(divided, files.write(divided), inputs=inputs_of(study))

@@ -75,7 +75,7 @@ class Exploration(Result):
             notes=[self._order, *notes] if tables else notes,
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         change = self._measured
         return {
             **dict(zip("ab", self.names, strict=True)),

@@ -64,7 +64,7 @@ def inspect(
         if not draft.log:
             warn_idle("a log", cutoff=cutoff, trained_on=study is None and trained_on)
         pairs = tuple(Pair(*two).run(draft) for two in combinations(names, 2))
-        return Inspections(dict(zip(names, files, strict=True)), pairs, remembered=files[0].remembered)
+        return Inspections(dict(zip(names, files, strict=True)), pairs, inputs=files[0].inputs)
 
 
 def _is_table(given: Any) -> bool:

@@ -47,7 +47,7 @@ class Unmatched:
         remedy = "Check that they cover the same items, and spell the ids alike."
         return Section(listed(self.names), self.sentence, paragraphs=[f"{clue} {remedy}"])
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         common = self.n_common
         figures = (
             *self.names,
@@ -79,14 +79,19 @@ class Inspections(Result):
         ]
         step = Section("", TO_CHOOSE)
         is_open = any(pair.relation != "same" for pair in self.pairs)
-        return [*(pair.pair_section() for pair in self.pairs), *([step] if is_open else []), *healths]
+        pairs = [replace(pair.pair_section(), figure=getattr(pair, "plot", None)) for pair in self.pairs]
+        return [*pairs, *([step] if is_open else []), *healths]
+
+    def plot(self) -> Any:
+        """Draw the maps of the first two files that have items in common, or else the first file's health."""
+        return next(each for each in (*self.pairs, *self.files.values()) if isinstance(each, Result)).plot()
 
     def to_frame(self) -> pd.DataFrame:
         """Return one row for each pair."""
-        return pd.DataFrame([pair.to_json() for pair in self.pairs], columns=_FIGURES)
+        return pd.DataFrame([pair.answer_json() for pair in self.pairs], columns=_FIGURES)
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         return {
-            "files": [{"name": name, **each.to_json()} for name, each in self.files.items()],
-            "pairs": [pair.to_json() for pair in self.pairs],
+            "files": [{"name": name, **each.answer_json()} for name, each in self.files.items()],
+            "pairs": [pair.answer_json() for pair in self.pairs],
         }

@@ -21,7 +21,6 @@ from evalcore.features.stability.items import Items, item_table
 from evalcore.geometry.alignment import consensus
 from evalcore.geometry.neighbours import nearest, unit_length
 from evalcore.geometry.shared import SharedItems
-from evalcore.present.notebook import notebook_extra
 from evalcore.present.result import Result
 from evalcore.present.section import Fact, Section, Table
 
@@ -155,7 +154,7 @@ class RunStability(Result):
         rows = [(name, *astuple(reading)) for name, reading in self.readings.items()]
         return pd.DataFrame(rows + [row for swap in self.swaps for row in _rows(swap)], columns=_COLUMNS)
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         summary, readings = self.summary, self.readings
         worst = self.by_item.nlargest(_LISTED_IN_JSON, "instability").index
         return {
@@ -183,8 +182,8 @@ class RunStability(Result):
 
     def widget(self) -> "Widget":
         """Return a Jupyter widget that finds an item and draws its picture. It needs the extra `notebook`."""
-        with notebook_extra():
-            from evalcore.features.stability.widget import runs_widget
+        from evalcore.features.stability.widget import runs_widget
+
         return runs_widget(wording.headline(self.summary), self.items, self.typical_item, self.plot)
 
     @cached_property

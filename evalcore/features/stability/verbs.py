@@ -19,6 +19,7 @@ from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
 from evalcore.readers import read_runs, unused_name
 from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.study.digests import inputs_of
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import changed_protocol, store_inputs
 from evalcore.study.outputs import require_output, write_file
@@ -57,8 +58,9 @@ def stability(
             draft, {"runs": runs}, log, catalogue, options, by_file=study is not None, target=target
         )
         models = swap_models(draft)[:1] if named is None else named
-        kept = remembered(draft, TESTING if models else SPLITTING, events=log, target=target)
-        return replace(MeasureRuns(name, models, strict=swap is not None).run(draft, report), remembered=kept)
+        remembered(draft, TESTING if models else SPLITTING, events=log, target=target)
+        found = MeasureRuns(name, models, strict=swap is not None).run(draft, report)
+        return replace(found, inputs=inputs_of(draft, [name]))
 
 
 def ship(
@@ -122,11 +124,12 @@ def ship(
         declare(draft, {old if side == "old" else new: text for side, text in said.items()})
         if not (use or any(map(reads_log, models)) or "old" in said):
             warn_idle("a recommender's swap test", trained_on=bool(said))
-        kept = remembered(draft, TESTING if models or use else SPLITTING, events=log, target=target)
+        remembered(draft, TESTING if models or use else SPLITTING, events=log, target=target)
         found = CheckVersion(old, new, models, thresholds, bool(use)).run(draft, step)
+        found = replace(found, inputs=inputs_of(draft, [old, new]))
     if report:
         write_file(Path(report), found.to_html().encode())
-    return replace(found, remembered=kept)
+    return found
 
 
 def explore(
@@ -157,8 +160,8 @@ def explore(
         report(0.0, "reading the inputs")
         sides = {"left": left, "right": right}
         left, right = _store(draft, sides, log, catalogue, options, by_file=study is not None)
-        kept = remembered(draft, SPLITTING, events=log)
-        return replace(Explore(left, right, umap).run(draft, report), remembered=kept)
+        remembered(draft, SPLITTING, events=log)
+        return replace(Explore(left, right, umap).run(draft, report), inputs=inputs_of(draft, [left, right]))
 
 
 def _store(

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-import ipywidgets as widgets
 from plotly.graph_objects import Figure
 
 from evalcore.features.stability.items import Items
 from evalcore.present.notebook import as_notebook_html
 from evalcore.present.section import Section
-from evalcore.present.widget import WRAPPING_ROW, draw_into, offer_choices
+from evalcore.present.widget import WRAPPING_ROW, draw_into, offer_choices, widgets
 
 _LISTED_ITEMS = 50
 
@@ -21,7 +20,7 @@ def runs_widget(headline: str, items: Items, typical: str, plot: Callable[[str],
 
     def offer(_: object = None) -> None:
         first = [] if search.value else items.places([typical])
-        names = dict(items.names.iloc[[*first, *items.search(search.value)[:_LISTED_ITEMS]]])
+        names = items.names.iloc[[*first, *items.search(search.value)[:_LISTED_ITEMS]]].to_dict()
         answer = headline if names else f"No item matches “{search.value}”."
         words.value = as_notebook_html([Section("", answer)])
         if names:

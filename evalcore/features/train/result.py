@@ -62,7 +62,7 @@ class TrainedRuns(Result):
         frame = pd.DataFrame(self._records()).drop(columns="settings")
         return frame.astype({"items": "Int64", "dim": "Int64", "seconds": float})
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         return {"method": self._jobs[0].arguments["method"], "runs": self._records(), "notes": self.notes}
 
     def plot(self) -> "Figure":

@@ -15,6 +15,7 @@ from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
 from evalcore.pretrain import PRETRAINERS
 from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.study.digests import inputs_of
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import changed_protocol, folder_of, store_inputs
 from evalcore.study.settings import SPLITTING, remembered, require_applied, warn_idle
@@ -73,9 +74,9 @@ def train(
         protocol = changed_protocol(study, cutoff=cutoff, target=held_out)
         report(0.0, "reading the inputs")
         store_inputs(study, **given, protocol=protocol, check=workflow.require_data)
-        kept = remembered(study, SPLITTING, events=log, cutoff=cutoff, target=held_out)
-        trained = workflow.run(study, report)
-    return replace(trained, _files=write_runs(study, trained._jobs, paths) if paths else {}, remembered=kept)
+        remembered(study, SPLITTING, events=log, cutoff=cutoff, target=held_out)
+        trained = replace(workflow.run(study, report), inputs=inputs_of(study))
+    return replace(trained, _files=write_runs(study, trained._jobs, paths) if paths else {})
 
 
 def _target_words(method: str, target: str | Sequence[str] | None) -> tuple[str | None, list[str]]:

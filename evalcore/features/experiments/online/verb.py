@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.domain import InputError, Progress
+from evalcore.domain.digest import digest_of
 from evalcore.features.experiments.online.arms import read_arms
 from evalcore.features.experiments.online.workflow import Online
 from evalcore.features.experiments.result import Experiment
 from evalcore.jobs import Study
 from evalcore.present.progress import shown_progress
 from evalcore.readers.options import DEFAULTS, ReadOptions
+from evalcore.study.digests import inputs_of, record
 from evalcore.study.draft import working_in
 from evalcore.study.inputs import changed_protocol, store_inputs
 from evalcore.study.settings import TESTING, remembered, require_applied
@@ -45,7 +47,7 @@ def online(
         options: Answers to a reader's questions.
         progress: Called with the share done and the current step.
     """
-    workflow = Online(read_arms(results), control, metric)
+    workflow = Online(arms := read_arms(results), control, metric)
     with working_in(study, scheduler) as study, shown_progress(progress) as report:
         if candidates is not None and log is None and study.log is None:
             raise InputError(
@@ -62,5 +64,7 @@ def online(
             options=options,
             to_score=candidates is not None,
         )
-        kept = remembered(study, TESTING, events=log, target=target)
-        return replace(workflow.run(study, report), remembered=kept)
+        remembered(study, TESTING, events=log, target=target)
+        given = record("online results", digest_of(*map(vars, arms)))
+        inputs = given, *inputs_of(study, [arm.candidate for arm in arms])
+        return replace(workflow.run(study, report), inputs=inputs)

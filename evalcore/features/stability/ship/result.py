@@ -112,7 +112,7 @@ class ShipCheck(Evidence, Result):
         common = self._common.assign(status=np.where(self.change.moved, "moved", "kept"))
         return pd.concat([common.sort_values("movement", ascending=False), self._others])
 
-    def to_json(self) -> dict[str, Any]:
+    def answer_json(self) -> dict[str, Any]:
         change, noise = self.change, self.change.noise
         return {
             "ship": self.ship,
