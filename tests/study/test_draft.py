@@ -118,10 +118,16 @@ def test_arguments_with_nothing_to_act_on_get_a_warning(study, caplog):
     assert idle == {"--seeds", "--clip", "--margin", "--labels", "--header"}
 
 
+def from_the_study(caplog):
+    return [message for message in caplog.messages if message.startswith("From the study")]
+
+
 def test_the_kinds_of_event_are_kept_with_the_log_and_stated(study, caplog):
     purchases = ReadOptions(events="purchase")
-    assert split(KINDS, study=study, options=purchases).remembered == ()
-    assert "“purchase” count" in split(study=study, options=purchases).remembered[0]
+    split(KINDS, study=study, options=purchases)
+    assert from_the_study(caplog) == []
+    split(study=study, options=purchases)
+    assert "“purchase” count" in from_the_study(caplog)[0]
     split(KINDS, study=study)
     assert "now count, where only “purchase” did" in caplog.text
     split(LATER, study=study)
@@ -131,11 +137,12 @@ def test_the_kinds_of_event_are_kept_with_the_log_and_stated(study, caplog):
 def test_settings_from_an_earlier_command_are_stated_and_given_ones_are_not(study, caplog):
     cutoff = str(int(np.quantile(SHOP.log.timestamps, 0.8)))
     given = {"cutoff": cutoff, "current": "live", "use": "neighbours", "exclude_seen": True}
-    assert compare(study=study, **given).remembered == ()
-    stated = compare(log=LATER, study=study).remembered
+    compare(study=study, **given)
+    assert from_the_study(caplog) == []
+    compare(log=LATER, study=study)
+    stated = from_the_study(caplog)
     assert len(stated) == len(given)
     assert f"events from {cutoff} on are held out" in stated[0]
-    assert all(sentence in caplog.messages for sentence in stated)
 
 
 def test_a_removed_candidate_is_no_longer_in_production(study):
