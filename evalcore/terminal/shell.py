@@ -108,10 +108,6 @@ def progress_bar() -> AbstractContextManager["Progress"]:
     """Show progress on standard error: a bar on a terminal, and otherwise a line for each tenth of the work."""
     from evalcore.present.progress import shown_progress
 
-    return shown_progress(None if sys.stderr.isatty() else _progress_lines())
-
-
-def _progress_lines() -> "Progress":
     shown = -1
 
     def report(share: float, step: str) -> None:
@@ -120,4 +116,4 @@ def _progress_lines() -> "Progress":
             shown = int(share * 10)
             warn(f"{share:4.0%} {step}")
 
-    return report
+    return shown_progress(None if sys.stderr.isatty() else report)

@@ -1,6 +1,7 @@
 """``evalcore compare``."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,8 +23,8 @@ from evalcore.terminal.shell import (
     SchedulerFlag,
     StudyFlag,
     app,
+    call_verb,
     print_result,
-    progress_bar,
     say,
     warn,
 )
@@ -32,16 +33,12 @@ from evalcore.verdict.decision import DEFAULT_MARGIN
 _NO_CURRENT = "--gate holds the others against the candidate in production. Name it with --current."
 
 
-def _protocol_flag(help_text: str, *spellings: str, metavar: str | None = None) -> Any:
-    return typer.Option(*spellings, help=help_text, metavar=metavar, rich_help_panel="Protocol")
+def _flag(panel: str, help_text: str, metavar: str | None = None, *spellings: str) -> Any:
+    return typer.Option(*spellings, help=help_text, metavar=metavar, rich_help_panel=panel)
 
 
-def _own_flag(help_text: str, metavar: str | None, *spellings: str) -> Any:
-    return typer.Option(*spellings, help=help_text, metavar=metavar, rich_help_panel="Your own model")
-
-
-def _search_flag(help_text: str, metavar: str) -> Any:
-    return typer.Option(help=help_text, metavar=metavar, rich_help_panel="Search, and user vectors")
+_protocol_flag, _own_flag = partial(_flag, "Protocol"), partial(_flag, "Your own model")
+_search_flag = partial(_flag, "Search, and user vectors")
 
 
 @app.command("compare")
@@ -98,34 +95,35 @@ def compare(
     alpha: Annotated[
         float, typer.Option(help="α of kernel-paper: the smaller, the less popular items count.")
     ] = DEFAULT_ALPHA,
-    cutoff: Annotated[
-        str | None, _protocol_flag("Hold out all events from this date on.", metavar="TIME")
-    ] = None,
-    target: Annotated[str | None, _protocol_flag(TARGET_HELP, metavar="event|visit")] = None,
+    cutoff: Annotated[str | None, _protocol_flag("Hold out all events from this date on.", "TIME")] = None,
+    target: Annotated[str | None, _protocol_flag(TARGET_HELP, "event|visit")] = None,
     exclude_seen: Annotated[
         bool | None,
-        _protocol_flag("Do not rank items that the user has seen.", "--exclude-seen/--include-seen"),
+        _protocol_flag("Do not rank items that the user has seen.", None, "--exclude-seen/--include-seen"),
     ] = None,
     popularity_correction: Annotated[
-        bool, _protocol_flag("Weigh each case by 1 / its target's popularity.", "--popularity-correction")
+        bool,
+        _protocol_flag("Weigh each case by 1 / its target's popularity.", None, "--popularity-correction"),
     ] = False,
     clip: Annotated[
-        float, _protocol_flag("Cap those weights at this percentile; 100 for none.", metavar="P")
+        float, _protocol_flag("Cap those weights at this percentile; 100 for none.", "P")
     ] = DEFAULT_CLIP,
     max_users: Annotated[
-        int | None, _protocol_flag("Test on a seeded sample of users (default 50,000).", metavar="N")
+        int | None, _protocol_flag("Test on a seeded sample of users (default 50,000).", "N")
     ] = None,
     recall_set: Annotated[
-        Path | None, _protocol_flag("User and item pairs: all that wide-deep ranks.", metavar="FILE")
+        Path | None, _protocol_flag("User and item pairs: all that wide-deep ranks.", "FILE")
     ] = None,
     test: Annotated[
-        Path | None, _protocol_flag("Your own test events; the log is then what came before.", metavar="FILE")
+        Path | None, _protocol_flag("Your own test events; the log is then what came before.", "FILE")
     ] = None,
     trained_on: Annotated[
         list[str] | None,
-        _protocol_flag("What a candidate has seen. Repeatable.", metavar="NAME=content|train|all|DATE"),
+        _protocol_flag("What a candidate has seen. Repeatable.", "NAME=content|train|all|DATE"),
     ] = None,
-    by: Annotated[str | None, _protocol_flag("Score dated candidates by month or week.", "--by")] = None,
+    by: Annotated[
+        str | None, _protocol_flag("Score dated candidates by month or week.", None, "--by")
+    ] = None,
     judgements: Annotated[
         Path | None, _search_flag("Query, item and grade. Turns on the search task.", "FILE")
     ] = None,
@@ -182,11 +180,10 @@ def compare(
     from evalcore.study.settings import remembered, warn_idle
     from evalcore.verdict.caveats import failure_notes
 
-    ranked = _files("--rankings", rankings)
-    of_queries, of_users = _files("--query-vectors", query_vectors), _files("--user-vectors", user_vectors)
+    by_candidate = {"rankings": rankings, "query_vectors": query_vectors, "user_vectors": user_vectors}
+    files = {name: _files(f"--{name.replace('_', '-')}", given) for name, given in by_candidate.items()}
     # Before the work, so that a mistyped path does not cost an hour's retraining.
-    inputs = [candidates, log, catalogue, recall_set, test, scores, ranked, options]
-    inputs += [judgements, queries, of_queries, of_users]
+    inputs = [candidates, log, catalogue, recall_set, test, scores, judgements, queries, files, options]
     require_distinct({"--report": report, "--cases": cases})
     if report:
         from evalcore.present.report import is_report
@@ -197,7 +194,8 @@ def compare(
     held = Study(study, read_only=True) if study and is_study(study.expanduser()) else None
     if cases and not log and not (held and held.log):
         raise InputError("--cases are a log's test cases, and there is no log. Give one with --log.")
-    if gate and current is None and held and remembered(held, ("current",)):
+    if gate and current is None and held:
+        remembered(held, ("current",))
         current = held.note("current")
     if gate and not current:
         raise InputError(_NO_CURRENT)
@@ -207,45 +205,9 @@ def compare(
         warn_idle("text output", details=details)
     # A gate passes only on the judge that was asked for, and a model judges once it has the shortlist.
     shortlist = shortlist or (confirm and gate)
-    said = _assignments("--trained-on", trained_on)
-    with progress_bar() as progress:
-        comparison = evalcore.compare(
-            candidates or None,
-            log=log,
-            catalogue=catalogue,
-            judgements=judgements,
-            queries=queries,
-            query_vectors=of_queries,
-            user_vectors=of_users,
-            encoders=encoders,
-            relevant=relevant,
-            similarity=similarity,
-            retrain=retrain or (),
-            seeds=seeds,
-            shortlist=shortlist,
-            confirm=confirm,
-            metric=metric or (),
-            alpha=alpha,
-            popularity_correction=popularity_correction,
-            clip=clip,
-            cutoff=cutoff,
-            target=target,
-            exclude_seen=exclude_seen,
-            max_users=max_users,
-            recall_set=recall_set,
-            use=use,
-            trained_on=said,
-            by=by,
-            test=test,
-            scores=scores,
-            rankings=ranked,
-            current=current,
-            margin=margin,
-            study=study,
-            scheduler=scheduler,
-            options=options,
-            progress=progress,
-        )
+    comparison = call_verb(
+        evalcore.compare, locals(), **files, trained_on=_assignments("--trained-on", trained_on)
+    )
     for note in failure_notes(comparison.failures):
         warn(note)
     print_result(comparison, as_json, details=details)

@@ -25,16 +25,16 @@ def comparison_widget(whole: Comparison) -> widgets.VBox:
         view = viewed(whole, task_name, metric_name, use_name, model_name)
         verdict = view.verdict(task_name)
         use_name = verdict.judge.use or use_name or DEFAULT_USE
-        judges = {
-            each.method: view.method(task_name, each.method).title for each in view.verdicts_for(task_name)
-        }
+        judges = {each.method: each.judge.title for each in view.verdicts_for(task_name)}
         offer_choices(task, {name: TASKS[name].title for name in whole.tasks}, task_name)
         offer_choices(use, {name: USES[name].title for name in view.uses(task_name) or USES}, use_name)
         offer_choices(metric, offered_metrics(task_name, metric_name), metric_name)
         offer_choices(model, judges, verdict.method)
         use.layout.display = None if view.uses(task_name) else "none"
         words.value = as_notebook_html([answer_section(view, task_name)])
-        draw_into(chart, view.plot_decision(task_name))
+        draw_into(chart, verdict.plot())
+        for control in controls:
+            control.observe(changed, "value")
 
     def changed(change: Mapping[str, object]) -> None:
         # A metric belongs to a task, and a model to a task and a use.
@@ -43,12 +43,6 @@ def comparison_widget(whole: Comparison) -> widgets.VBox:
         for control in controls:
             control.unobserve(changed, "value")
         show(task.value, use.value, *chosen)
-        listen()
-
-    def listen() -> None:
-        for control in controls:
-            control.observe(changed, "value")
 
     show(whole.task_for(None), whole.use, None, whole.model)
-    listen()
     return widgets.VBox([widgets.HBox(controls, layout=WRAPPING_ROW), words, chart])

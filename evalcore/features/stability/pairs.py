@@ -48,16 +48,8 @@ class Unmatched:
         return Section(listed(self.names), self.sentence, paragraphs=[f"{clue} {remedy}"])
 
     def answer_json(self) -> dict[str, Any]:
-        common = self.n_common
-        figures = (
-            *self.names,
-            self.relation,
-            common,
-            len(self.right) - common,
-            len(self.left) - common,
-            None,
-            None,
-        )
+        added, gone = len(self.right) - self.n_common, len(self.left) - self.n_common
+        figures = *self.names, self.relation, self.n_common, added, gone, None, None
         return dict(zip(_FIGURES, figures, strict=True), sentence=self.sentence)
 
 
