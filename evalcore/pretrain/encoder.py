@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from evalcore.domain import InputError, Progress
 from evalcore.domain.wording import counted
 from evalcore.pretrain.corpus import Corpus, Settings
-from evalcore.pretrain.model_folder import lfs_pointers
 from evalcore.pretrain.prompts import Side, prompt_for
 from evalcore.pretrain.resuming import in_blocks
 from evalcore.pretrain.table import MAX_TOKENS, text_columns
@@ -75,7 +74,7 @@ def _load(name: str) -> Any:
     try:
         model = SentenceTransformer(name, trust_remote_code=False, model_kwargs={"use_safetensors": True})
     except Exception as error:  # noqa: BLE001 (a damaged tokenizer raises a bare Exception)
-        raise InputError(f"The encoder {name!r} did not load{_cause_and_remedy(name, error)}") from None
+        raise InputError(f"The encoder {name!r} did not load{_cause_and_remedy(error)}") from None
     # Without its own code a model may load as the architecture that it varies, with random weights in the gaps.
     network = getattr(model[0], "auto_model", None)
     own_class = (getattr(getattr(network, "config", None), "auto_map", None) or {}).get("AutoModel")
@@ -92,13 +91,11 @@ def _load(name: str) -> Any:
     return model.float()
 
 
-def _cause_and_remedy(name: str, error: Exception) -> str:
+def _cause_and_remedy(error: Exception) -> str:
     from safetensors import SafetensorError
 
-    if pointers := lfs_pointers(name):
-        return f": Git LFS pointers stand in for {', '.join(pointers)}. In that folder, run: git lfs pull"
     if isinstance(error, SafetensorError):
-        return ": its .safetensors weights are cut short or damaged. Download or copy them again."
+        return ": its .safetensors weights are cut short or damaged. Fetch them again (in a clone: git lfs pull)."
     if "trust_remote_code" in str(error):
         return _OWN_CODE
     first_line = str(error).strip().partition("\n")[0]

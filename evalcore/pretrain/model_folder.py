@@ -8,8 +8,6 @@ from pathlib import Path
 from evalcore.domain import InputError
 from evalcore.domain.digest import digest_of
 
-_LFS_POINTER = b"version https://git-lfs"
-
 
 def checksum_of(model: str) -> str | None:
     """Name the content of a model's folder. Return None for anything else, such as a name on Hugging Face."""
@@ -23,12 +21,6 @@ def checksum_of(model: str) -> str | None:
             f"{error.filename} cannot be read ({error.strerror}). Copy the model again."
         ) from None
     return digest_of(sorted(files))[:16] if files else None
-
-
-def lfs_pointers(model: str) -> list[str]:
-    """Return the files that a clone without Git LFS leaves as a few lines of text."""
-    small = [path for path in _model_files(model) if path.stat().st_size < 1024]
-    return sorted(path.name for path in small if path.read_bytes().startswith(_LFS_POINTER))
 
 
 def _model_files(model: str) -> list[Path]:

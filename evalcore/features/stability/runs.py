@@ -128,7 +128,7 @@ class RunStability(Result):
     @property
     def sentences(self) -> list[str]:
         """These say that runs differ, what of that matters, and what it does to each model."""
-        opening = [wording.runs_differ(self.summary), wording.what_matters(self.summary)]
+        opening = [wording.headline(self.summary), *wording.on_distance(self.summary)]
         return opening + [wording.swap_sentence(swap) for swap in self.swaps]
 
     @property

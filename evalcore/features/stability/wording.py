@@ -55,29 +55,14 @@ def headline(found: Stability) -> str:
     return f"{opening}, and rotation explains only {percent(share)} of that scatter."
 
 
-def runs_differ(found: Stability) -> str:
-    if found.identical:
-        return headline(found)
-    opening = f"Train the same model {found.n_runs} times, and every item lands in {found.n_runs} places"
-    if not found.item_spacing > 1e-6:
-        return f"{opening}."
+def on_distance(found: Stability) -> list[str]:
+    if found.identical or not found.item_spacing > 1e-6:
+        return []
     apart = np.sqrt(np.square(pairs_of(found.raw_distances, np.arange(found.n_runs))).mean())
     ratio = apart / found.item_spacing
-    size = f"{ratio:.1f} times" if ratio >= 0.95 else percent(ratio)
-    return f"{opening}: it lies {size} as far from itself in another run as from a random item in its own."
-
-
-def what_matters(found: Stability) -> str:
-    if found.identical:
-        return "Identical runs say nothing about run noise."
-    if _only_rotated(found):
-        return "All of the difference is rotation, which changes no similarity between items."
-    kept = found.neighbour_overlap
-    return (
-        f"{percent(found.rotation_share.value)} of the scatter is rotation, which changes no similarity between "
-        f"items. The rest is real: two runs share {percent(kept.value)} of an item's {NEIGHBOURS} nearest "
-        f"neighbours (chance: {percent(kept.chance)})."
-    )
+    return [
+        f"An item lies {ratio:.2g} times as far from itself in another run as from a random item in its own."
+    ]
 
 
 def swap_sentence(swap: Swap) -> str:

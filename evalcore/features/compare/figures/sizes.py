@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from evalcore.features.compare.figures.scores import described, whiskers
 from evalcore.present.theme import GREY, LEGEND_ABOVE, dots, escape, themed
-from evalcore.tasks.table import baseline_title, metric_named
+from evalcore.tasks.table import metric_named
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
 
@@ -48,12 +48,6 @@ def sizes_figure(
     if others:
         blank, symbols = [""] * len(others), ["square-open"] * len(others)
         figure.add_trace(_points("Other candidates", list(others.values()), n_bytes, blank, symbols, GREY))
-    if baseline := verdict.baseline:
-        figure.add_hline(
-            baseline.score.value,
-            line={"color": GREY, "dash": "dot", "width": 1},
-            annotation={"text": escape(baseline_title(baseline.candidate)), "font": {"color": GREY}},
-        )
     return themed(
         figure,
         height=420,

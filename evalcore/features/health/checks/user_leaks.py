@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, LogSplit
-from evalcore.domain.coverage import covering_vectors, lengths_of
+from evalcore.domain.coverage import covering_vectors
 from evalcore.features.health.checks.leak_check import LeakCheck, lean_ratio
+from evalcore.geometry.neighbours import unit_length
 
 _USERS_A_DIMENSION = 5
 _MOST_USERS = 20_000
@@ -27,7 +28,10 @@ def check_users(run: Embeddings, split: LogSplit) -> LeakCheck:
     users, tests = users[keep], split.test.targets[cases[keep]]
     if len(users) < _USERS_A_DIMENSION * run.dim:
         return LeakCheck("unknown", "the log has too few users to tell what the user vectors saw.")
-    units, lasts = _unit(vectors[users]), split.train_items[split.train_offsets[users + 1] - 1]
+    units, lasts = (
+        unit_length(vectors[users].astype(np.float64)),
+        split.train_items[split.train_offsets[users + 1] - 1],
+    )
 
     def sums(rows: NDArray[np.int32], offsets: NDArray[np.int64]) -> NDArray[np.floating]:
         shape = len(offsets) - 1, len(items)
@@ -35,7 +39,7 @@ def check_users(run: Embeddings, split: LogSplit) -> LeakCheck:
         return np.asarray(events[users] @ items)
 
     def left_by(histories: NDArray[np.floating]) -> NDArray[np.floating]:
-        known = np.column_stack([_unit(histories), np.ones(len(users))])
+        known = np.column_stack([unit_length(histories.astype(np.float64)), np.ones(len(users))])
         return np.asarray(units - known @ np.linalg.lstsq(known, units)[0])
 
     trained = sums(split.train_items, split.train_offsets)
@@ -51,8 +55,3 @@ def check_users(run: Embeddings, split: LogSplit) -> LeakCheck:
     if ratio.value - 2 * ratio.error > _HONEST_RATIO and whole < part / 2:
         return LeakCheck("leaked", f"the user vectors likely saw the test events. They remember {ratio}.")
     return LeakCheck("unknown", f"the user vectors match {ratio}, which could go either way.")
-
-
-def _unit(vectors: NDArray[np.floating]) -> NDArray[np.float64]:
-    lengths = lengths_of(vectors.astype(np.float32))
-    return np.asarray(vectors / np.where(lengths > 0, lengths, 1)[:, None])
