@@ -45,15 +45,13 @@ if found is None:
 overview = found.overview()
 with headline:
     answer(overview.answer)
-item_ids = found.summary.item_ids
 random_column.button(
     "Random item",
     icon=":material/casino:",
     width="stretch",
-    on_click=lambda: url.write("item", random.choice(item_ids)),
+    on_click=lambda: url.write("item", random.choice(found.summary.item_ids)),
 )
-with item_column:
-    picked = pick_items(found.items, "item", "Items", MOST_ITEMS)
+picked = pick_items(found.items, "item", f"Add an item (up to {MOST_ITEMS})", MOST_ITEMS, item_column)
 items = picked or [found.typical_item]
 
 show_chart(cached(("runs", name, *items), partial(found.plot, items)), "runs", "paired")
@@ -64,7 +62,7 @@ show_sections([found.method_section()])
 label, tab = url.tabs(["Does it break a model?", "This item", "The catalogue", "Ship a new version"])
 with tab:
     if label == "This item":
-        runs.item_tab(found, items[-1])
+        runs.item_tab(found, name, items[-1])
     elif label == "The catalogue":
         runs.catalogue_tab(found, name)
     elif label == "Ship a new version":

@@ -31,7 +31,7 @@ _LOGO = _SVG.format(
 
 # The answer and its figure should fit on a laptop's first screen. Streamlit's own CSV download lets
 # text through as formulas, so tables offer ours instead. On a phone, a wide chart scrolls sideways. Paired panels
-# shrink their words, and have the runs' legend below them.
+# shrink their words.
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding-top: 3rem; max-width: 88rem; }
 [data-testid="stMain"] h1 { font-size: 2rem; padding-bottom: 0.25rem; }
@@ -42,7 +42,6 @@ _STYLE = """<style>
 [class*="st-key-wide-"] > * { min-width: 760px }
 [class*="st-key-paired-"] :is(.stElementContainer, .stPlotlyChart) { height: 340px !important; flex: none }
 [class*="st-key-paired-"] :is(.textpoint text, .legendtext, .annotation-text) { font-size: 11px !important }
-.st-key-paired-runs .legend { translate: 0 250px }
 }
 </style>"""
 

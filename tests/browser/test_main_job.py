@@ -37,7 +37,7 @@ def test_from_files_to_a_confirmed_verdict_and_its_report(serve, visit, tmp_path
     go_to(page, "Stability")
     expect(headline).to_contain_text("2 runs put an item in 2 places")
     settle(page)
-    search = page.get_by_test_id("stMultiSelect").filter(has_text="Items").locator("input")
+    search = page.get_by_role("combobox", name="Add an item")
     search.click()
     search.press_sequentially("i0042")
     page.get_by_role("option", name="i0042").click()

@@ -36,9 +36,9 @@ def url(serve, tmp_path_factory):
     return serve(study)
 
 
-def test_an_item_found_by_its_title_is_drawn_kept_in_the_url_and_played_into_line(visit, url):
+def test_an_item_found_by_its_title_is_drawn_and_kept_in_the_url(visit, url):
     page = visit(f"{url}/stability")
-    box = page.get_by_test_id("stMultiSelect").locator("input")
+    box = page.get_by_role("combobox", name="Add an item")
     box.click()
     box.fill("paprika")
     page.get_by_role("option", name="paprika").click()
@@ -47,16 +47,44 @@ def test_an_item_found_by_its_title_is_drawn_kept_in_the_url_and_played_into_lin
     page.reload()
     picture = page.locator(".js-plotly-plot").first
     expect(picture.locator(".legendtext")).to_have_text("Smoked <b>paprika</b> (i0042)")
-    settle(page)
-    left = picture.locator(".subplot.xy")
-    expect(left).to_contain_text("As trained")
-    picture.locator(".updatemenu-button").first.click()
-    expect(left).to_contain_text("After alignment")
+    expect(picture.locator(".annotation-text")).to_contain_text(["As trained", "After alignment"])
+
+
+@pytest.mark.parametrize(("path", "label"), [("stability", "Add an item"), ("explore", "Find an item")])
+def test_items_are_chosen_by_keyboard_one_after_another_without_losing_the_focus(visit, url, path, label):
+    page = visit(f"{url}/{path}")
+    box = page.get_by_role("combobox", name=label)
+    box.focus()
+    for item in ("i0042", "i0043"):
+        page.keyboard.type(item)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name=item)).to_be_visible()
+        settle(page)
+        expect(box).to_be_focused()
+        expect(box).to_have_value("")
+        expect(page.get_by_role("option")).to_have_count(0)
+
+
+@pytest.mark.parametrize("n_items", [2, 5])
+def test_on_a_phone_no_words_cover_the_ten_run_picture_or_leave_the_screen(visit, url, n_items):
+    items = "&".join(f"item=i{7 + number:04}" for number in range(n_items))
+    page = visit(f"{url}/stability?{items}", viewport={"width": 390, "height": 844})
+    picture = page.locator(".js-plotly-plot").first
+    expect(picture.locator(".legendtext")).to_have_count(n_items)
+    page.wait_for_timeout(1000)
+    names, titles, rings = (
+        [each.bounding_box() for each in picture.locator(part).all()]
+        for part in (".legendtext", ".annotation-text", ".shapelayer path")
+    )
+    for above, below in ((names, titles), (titles, rings)):
+        assert max(box["y"] + box["height"] for box in above) <= min(box["y"] for box in below) + 1
+    assert all(0 <= box["x"] <= 390 - box["width"] for box in names + titles + rings)
+    assert max(box["width"] for box in rings) > 150
 
 
 def test_a_rerun_between_typing_and_clicking_leaves_the_same_item_under_the_pointer(visit, url):
     page = visit(f"{url}/stability")
-    box = page.get_by_test_id("stMultiSelect").locator("input")
+    box = page.get_by_role("combobox", name="Add an item")
     box.click()
     box.press_sequentially("i0042")
     expect(page.get_by_role("option")).to_have_count(2)  # The item, and the search for what was typed.
@@ -75,7 +103,7 @@ def test_a_rerun_between_typing_and_clicking_leaves_the_same_item_under_the_poin
 
 def test_words_in_any_order_find_an_item_by_the_end_of_a_long_title(visit, url):
     page = visit(f"{url}/stability")
-    box = page.get_by_test_id("stMultiSelect").locator("input")
+    box = page.get_by_role("combobox", name="Add an item")
     box.click()
     box.fill("saffron golden")
     expect(page.get_by_role("option")).to_have_count(1)
@@ -103,5 +131,5 @@ def test_a_lasso_round_one_group_gives_a_table_of_it_that_downloads(visit, url):
     table = pd.read_csv(download.value.path())
     assert set(table["item"]) == set(SHOP.items["item"][SHOP.items["label"] == group["name"]])
 
-    page.get_by_role("button", name="Clear").click()
+    page.get_by_role("button", name="Clear the lasso").click()
     expect(page.get_by_text("items in the lasso")).to_have_count(0)

@@ -37,6 +37,12 @@ def pictured(page):
     return [trace["name"][-6:-1] for trace in traces if trace.get("showlegend")]
 
 
+def search(page, text):
+    box = page.selectbox("pick-item")
+    box.options.append(text)  # AppTest cannot type a new option.
+    return box.set_value(text).run()
+
+
 def test_the_page_opens_on_the_ten_flat_runs_with_their_figures_and_the_swap_test(open_page, ready):
     page = open_page("stability", ready, visitor=True)
     assert page.selectbox("candidate").value == "flat"
@@ -63,9 +69,27 @@ def test_a_random_item_replaces_the_choice(open_page, ready):
 def test_a_catalogue_too_long_to_list_is_searched_by_the_server(open_page, ready, monkeypatch):
     monkeypatch.setattr(item_picker, "_MOST_OPTIONS", 10)
     page = open_page("stability", ready)
-    assert page.multiselect("pick-item").options == []
-    page.multiselect("pick-item").set_value(["I0042 group"]).run()
-    assert pictured(page) == ["i0042"]
+    assert page.selectbox("pick-item").options == []
+    assert pictured(search(page, "I0042 group")) == ["i0042"]
+
+    monkeypatch.setattr(item_picker, "_MOST_MATCHES", 25)
+    search(page, "group")
+    assert page.toast[0].value == "180 items match ` group `. The list now opens with 25 of them."
+    assert len(page.selectbox("pick-item").options) == 25
+
+
+def test_a_choice_adds_an_item_and_its_button_drops_it(open_page, ready):
+    page = open_page("stability", ready, item="i0003")
+    assert pictured(search(page, "i0004")) == ["i0003", "i0004"]
+    assert page.selectbox("pick-item").value is None
+    assert pictured(page.button("drop-item-i0003").click().run()) == ["i0004"]
+
+
+def test_a_long_table_of_items_says_how_many_it_shows(open_page, ready, monkeypatch):
+    monkeypatch.setattr(item_picker, "_MOST_ROWS", 40)
+    page = open_page("explore", ready)
+    assert "Where they differ most: the first 40 of 180." in words(page)
+    assert len(page.dataframe[0].value) == 40
 
 
 def test_the_catalogue_tab_ranks_items_and_draws_its_two_charts(open_page, ready):

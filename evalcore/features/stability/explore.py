@@ -13,7 +13,7 @@ from evalcore.domain import InputError
 from evalcore.domain.ids import as_ids
 from evalcore.domain.wording import counted, percent, quoted
 from evalcore.features.stability.drift.change import Change
-from evalcore.features.stability.drift.maps import ItemMap, align_maps, pca_map
+from evalcore.features.stability.drift.maps import ItemMap, align_maps, nearest_drawn, pca_map
 from evalcore.features.stability.drift.relation import Relation, relation_of
 from evalcore.features.stability.figures.maps import Panel, maps_figure
 from evalcore.features.stability.items import Items, item_table
@@ -41,7 +41,7 @@ class Exploration(Result):
     change: Change | None = None
 
     def sections(self) -> list[Section]:
-        sections = [Section("The maps", self.sentence, figure=self.plot)]
+        sections = [Section("The maps", self.sentence, figure=self.plot, caption=self.picture_key)]
         if self.change:
             differing = [item_table("Where they differ most", self.table)]
             sections.append(Section("", paragraphs=[self._order], tables=differing))
@@ -126,11 +126,21 @@ class Exploration(Result):
         return align_maps(*maps) if len(maps) == 2 else maps
 
     @property
+    def picture_key(self) -> str:
+        words = "Each dot is an item, and items that a candidate finds alike lie close together."
+        if (n_drawn := len(self.maps[0].item_ids)) < len(self.shared):
+            words += (
+                f" The dots are a random {n_drawn:,} of {len(self.shared):,} items (seed {SAMPLE_SEED}); "
+                "a found item that is not among them is drawn at its nearest."
+            )
+        return words
+
+    @property
     def notes(self) -> list[str]:
         return list(self._notes())
 
     def _notes(self) -> Iterator[str]:
-        n_items, n_drawn = len(self.shared), len(self.maps[0].item_ids)
+        n_items = len(self.shared)
         kept = [percent(each.variance_kept) for each in self.maps if each.variance_kept is not None]
         if len(kept) < len(self.maps):
             yield "UMAP keeps neighbourhoods, not distances, and its layout is partly random."
@@ -138,8 +148,6 @@ class Exploration(Result):
             yield f"PCA keeps {' and '.join(kept)} of the variance."
         if len(self.maps) == 2:
             yield "The right map is turned to match the left. All figures are measured before projecting."
-        if n_drawn < n_items:
-            yield f"The maps draw a random {n_drawn:,} of {n_items:,} items (seed {SAMPLE_SEED})."
         if alone := sum(len(run) - n_items for run in self.shared.runs):
             yield f"Items that only one side has ({alone:,}) are left out."
         if self.change:
@@ -221,12 +229,20 @@ class Exploration(Result):
             if colour and colour not in self.table:
                 raise InputError(f"There is no colour {colour!r}. Choose among {', '.join(self.table)}.")
             values = [self.table[colour] if colour else None] * n_maps
-        near = [self.shared.item_ids[each] for each in self._nearest(item)] if item else [()] * n_maps
         colours = [None if each is None else each.reindex(item_ids) for each in values]
         points = [drawn.points for drawn in self.maps]
-        panels = list(map(Panel, self.names, points, colours, map(self._rows, near)))
-        focus = next(iter(self._rows([item] if item else [])), None)
-        return maps_figure(panels, self._hover, colour or "", selected=self._rows(selected), focus=focus)
+        found = self._marks(item) if item else [pd.Series()] * n_maps
+        panels, rows = (
+            list(map(Panel, self.names, points, colours, found)),
+            item_ids.get_indexer(as_ids(selected)),
+        )
+        return maps_figure(panels, self._hover, colour or "", rows[rows >= 0])
+
+    def _marks(self, item: str) -> Iterator[pd.Series]:
+        """Yield, for each side, where the item and its neighbours are drawn, by their names."""
+        for run, near in zip(self.shared.runs, self._nearest(item), strict=True):
+            names = self.items.names.iloc[[*self.items.places([item]), *near]]
+            yield pd.Series(nearest_drawn(run, self.maps[0].item_ids, names.index), names.map(escape))
 
     @cached_property
     def _hover(self) -> np.ndarray:
@@ -238,7 +254,3 @@ class Exploration(Result):
     def _nearest(self, item: str) -> list[np.ndarray]:
         place = np.array(self.items.places([item]))
         return [nearest(self.shared, side, place)[0] for side in range(len(self.names))]
-
-    def _rows(self, item_ids: Any) -> np.ndarray:
-        rows = self.maps[0].item_ids.get_indexer(as_ids(item_ids))
-        return rows[rows >= 0]

@@ -177,7 +177,8 @@ class RunStability(Result):
         chosen = [items] if isinstance(items, str) else list(items)
         if len(chosen) > MOST_ITEMS:
             raise InputError(f"The picture has room for {MOST_ITEMS} items, not {len(chosen)}. Choose fewer.")
-        followed = tracks.follow(self.shared, self.summary, self.items.places(chosen or [self.typical_item]))
+        places = self.items.places(chosen or [self.typical_item])
+        followed = [tracks.follow(self.shared, self.summary, place) for place in places]
         return runs_figure(followed, tracks.backdrop(self.shared, self.summary), self.items.names)
 
     def widget(self) -> "Widget":

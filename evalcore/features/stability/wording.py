@@ -18,7 +18,6 @@ MEANINGS = (
     "Rotation share is the share of the scatter that goes when each run is turned to match the others.",
     f"Neighbour overlap is the share of an item's {NEIGHBOURS} nearest neighbours that two runs have in common.",
     "Centred kernel alignment (CKA) is how alike two runs' similarities between all items are.",
-    "In the picture, the dotted ellipse spans two standard deviations.",
 )
 PICTURE_KEY = (
     "A run is one training of the same method on the same data. A numbered dot is the item in one run, and grey dots "

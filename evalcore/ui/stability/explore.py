@@ -89,9 +89,8 @@ def show_maps(found: Exploration, key: tuple[object, ...], colours: Colouring, i
     study, lassoed = state.get(_LASSOED, (None, []))
     if study == key[:2]:
         table = found.to_frame().loc[lambda table: table.index.isin(lassoed)]
-        st.markdown(f"**{len(table):,} items in the lasso**")
-        st.button("Clear", on_click=_clear_lasso, type="tertiary", icon=":material/close:")
-        show_items(table, "lasso")
+        st.button("Clear the lasso", on_click=_clear_lasso, type="tertiary", icon=":material/close:")
+        show_items(table, "lasso", f"{len(table):,} items in the lasso")
 
 
 def _clear_lasso() -> None:

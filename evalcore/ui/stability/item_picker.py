@@ -1,6 +1,7 @@
 """Choosing items by title or id. The URL holds the choice, as ids, so that a link restores it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,7 @@ from evalcore.present.section import Section
 from evalcore.ui import url
 from evalcore.ui.display import show_table
 from evalcore.ui.sections import show_section
-from evalcore.ui.text import literal
+from evalcore.ui.text import literal, plain
 
 # A longer list would slow every click, so beyond it only the server searches, on Enter.
 _MOST_OPTIONS = 20_000
@@ -27,31 +28,39 @@ _SEARCH_ROW = """<style>
 _SHARES = ("instability", "movement", "usual_movement", "neighbour_overlap")
 
 
-def pick_items(items: Items, parameter: str, label: str, most: int, placeholder: str = "") -> list[str]:
-    """Return up to ``most`` ids. One more pushes the earliest out."""
+def pick_items(items: Items, parameter: str, label: str, most: int, place: Any = st) -> list[str]:
+    """Return up to ``most`` ids; one more pushes the earliest out. The box goes in ``place``, and the choice here."""
     chosen = [item for item in dict.fromkeys(st.query_params.get_all(parameter)) if items.has(item)][-most:]
     if unknown := [item for item in st.query_params.get_all(parameter) if not items.has(item)]:
         st.toast(f"Not every run here has the item {literal(unknown[0])}.")
     url.write(parameter, chosen)
-    names = [str(items.names[item]) for item in chosen]
-    # Each choice gets a new box, whose list is closed and so leaves the picture in view.
-    key = "-".join([f"pick-{parameter}", *chosen])
-    # Setting the value, even to what it is, wipes what is being typed and puts another item under the pointer.
-    if st.session_state.get(key, []) != names:
-        st.session_state[key] = names
+    key = f"pick-{parameter}"
+
+    def add(text: str | None) -> None:
+        st.session_state[key] = None
+        if text and (item := _item_meant(items, text, parameter)):
+            url.write(parameter, [*chosen, item])
+
     matches = st.session_state.get(f"matches-{parameter}", [])
     listed = items.listed_names if len(items) <= _MOST_OPTIONS else []
     st.html(_SEARCH_ROW)
-    st.multiselect(
+    # Unlike a multiselect, this box closes its list on a choice, and so uncovers the picture and keeps the focus.
+    place.selectbox(
         label,
-        list(dict.fromkeys(names + matches + listed)),
+        list(dict.fromkeys(matches + listed)),
+        index=None,
         key=key,
-        on_change=url.with_value(key, lambda texts: _write_url(items, texts, parameter, most)),
-        placeholder=placeholder or "Type an id or words of a title, then Enter",
+        on_change=url.with_value(key, add),
+        placeholder="An id or words of a title",
         accept_new_options=True,
         filter_mode="contains",
-        select_all=False,
     )
+    with st.container(horizontal=True):
+        for item in chosen:
+            drop = partial(url.write, parameter, [other for other in chosen if other != item])
+            st.button(
+                plain(items.names[item]), f"drop-{parameter}-{item}", on_click=drop, icon=":material/close:"
+            )
     return chosen
 
 
@@ -59,12 +68,11 @@ def show_with_items(section: Section) -> None:
     """Draw a section whose tables list items."""
     show_section(replace(section, tables=()))
     for table in section.shown_tables:
-        st.caption(f"{table.name}. Choose a row to see that item.")
-        show_items(table.download.head(_MOST_ROWS), table.name)
+        show_items(table.download, table.name, table.name)
 
 
-def show_items(table: pd.DataFrame, name: str) -> None:
-    """Draw a table of items, in which choosing a row chooses that item."""
+def show_items(table: pd.DataFrame, name: str, title: str) -> None:
+    """Draw a table of items, in which choosing a row chooses that item. The download holds every row."""
 
     def choose(state: Any) -> None:
         if rows := state.selection.rows:
@@ -73,20 +81,18 @@ def show_items(table: pd.DataFrame, name: str) -> None:
     columns = {each: st.column_config.NumberColumn(each.replace("_", " "), format="%.2f") for each in _SHARES}
     # Long titles would push the numbers out of sight.
     columns["title"] = st.column_config.TextColumn(width="medium")
+    cut = f": the first {_MOST_ROWS:,} of {len(table):,}" if len(table) > _MOST_ROWS else ""
+    st.caption(f"{title}{cut}. Choose a row to see that item.")
     show_table(
-        table,
+        table.head(_MOST_ROWS),
         name,
+        table,
         on_select=url.with_value(f"table-{name}", choose),
         selection_mode="single-row",
         column_config=columns,
         placeholder="",
         height=280,
     )
-
-
-def _write_url(items: Items, texts: list[str], parameter: str, most: int) -> None:
-    found = [_item_meant(items, text, parameter) for text in texts]
-    st.query_params[parameter] = list(dict.fromkeys(item for item in found if item is not None))[-most:]
 
 
 def _item_meant(items: Items, text: str, parameter: str) -> str | None:
@@ -99,8 +105,6 @@ def _item_meant(items: Items, text: str, parameter: str) -> str | None:
     if len(places) == 1:
         return str(items.table.index[places[0]])
     st.session_state[f"matches-{parameter}"] = list(items.names.iloc[places[:_MOST_MATCHES]])
-    if len(places):
-        st.toast(f"{len(places):,} items match {literal(text)}. Choose one from the top of the list.")
-    else:
-        st.toast(f"No item matches {literal(text)}.")
+    listed = f" The list now opens with {min(len(places), _MOST_MATCHES)} of them." if len(places) else ""
+    st.toast(f"{len(places):,} items match {literal(text)}.{listed}", duration="long")
     return None

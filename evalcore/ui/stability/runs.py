@@ -18,7 +18,7 @@ from evalcore.features.train.workflow import Train
 from evalcore.store.export import embeddings_parquet
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import say_cutoff
-from evalcore.ui.display import download_button
+from evalcore.ui.display import cached, download_button
 from evalcore.ui.jobs import start_button
 from evalcore.ui.navigation import next_step
 from evalcore.ui.sections import kept_sections, show_section
@@ -88,14 +88,14 @@ def swap_tab(study: Study, name: str, found: RunStability) -> None:
     offer_vectors("Download the consensus", f"{name}-consensus", found.consensus, *found.shared.runs)
 
 
-def item_tab(found: RunStability, item: str) -> None:
-    show_section(found.item_section(item))
-    picked = pick_items(found.items, "against", "Its similarity to", 1, "Its steadiest neighbour")
-    show_section(found.similarity_section(item, *picked))
+def item_tab(found: RunStability, name: str, item: str) -> None:
+    show_section(cached(("item", name, item), lambda: found.item_section(item)))
+    other = pick_items(found.items, "against", "Its similarity to another item", 1)
+    show_section(cached(("similarity", name, item, *other), lambda: found.similarity_section(item, *other)))
 
 
 def catalogue_tab(found: RunStability, name: str) -> None:
-    show_with_items(found.stability_by_item())
+    show_with_items(cached(("by item", name), found.stability_by_item))
     for column, section in zip(
         st.columns(2), kept_sections(("breakdowns", name), found.breakdowns), strict=False
     ):

@@ -30,10 +30,23 @@ def test_a_large_map_draws_the_same_spread_out_sample_on_both_sides(monkeypatch)
     assert_allclose(left.points, right.points, atol=1e-4)
 
 
+@pytest.mark.parametrize("dim", [2, 32])
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+def test_vectors_that_differ_by_rounding_are_laid_out_once_and_no_others_are_merged(dim, scale):
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(300, dim))
+    vectors[:100] = vectors[0] + 1e-7 * rng.normal(size=(100, dim))
+    vectors = (scale * vectors).astype(np.float32)
+    assert len(np.unique(vectors, axis=0)) > 205
+    distinct, place = maps.distinct_vectors(vectors)
+    assert len(distinct) == 201
+    assert_allclose(distinct[place], vectors, atol=1e-5 * scale)
+
+
 @pytest.mark.slow
 def test_umap_keeps_planted_groups_together_and_equal_vectors_in_one_place():
     vectors = SHOP.vectors(noise=0.2).vectors
-    vectors[6] = vectors[0]
+    vectors[6] = vectors[0] + 1e-7
     points = maps.umap_map(Embeddings(SHOP.item_ids, vectors)).points
     nearest = KDTree(points).query(points, 6)[1]
     assert (SHOP.groups[nearest] == SHOP.groups[:, None]).mean() > 0.95

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import evalcore
 from evalcore.domain import Candidate, Embeddings
+from evalcore.features.stability.drift import maps
 from evalcore.models import MODELS
 from evalcore.store.export import embeddings_parquet
 from evalcore.tasks.method import Method
@@ -28,17 +29,32 @@ def points(trace):
     return np.column_stack([np.frombuffer(b64decode(trace[axis]["bdata"]), np.float32) for axis in "xy"])
 
 
-def test_the_picture_shows_the_items_own_coordinates_and_plays_them_into_the_aligned_ones(found):
+def test_the_picture_shows_the_items_own_coordinates_beside_the_aligned_ones(found):
     figure = go.Figure(found.plot("i0007").to_dict())
     raw = np.array([run.vectors[7] for run in RUNS])
-    numbered = next(place for place, trace in enumerate(figure.data) if trace.showlegend)
-    aligned = points(figure.data[numbered + len(figure.frames[0].data)])
-    assert_allclose(points(figure.data[numbered]), raw, atol=1e-6)
-    assert aligned.std(axis=0).max() < 0.05
-    assert_allclose(points(figure.frames[-1].data[numbered]), aligned)
-    for frame in figure.frames:
-        assert_allclose(np.hypot(*points(frame.data[numbered]).T), np.hypot(*raw.T), rtol=1e-5)
-    assert f"variance across runs: {raw.var(axis=0, ddof=1).sum():.3g}" in figure.frames[0].data[-1].text[0]
+    left, right = (trace for trace in figure.data if trace.hovertext)
+    assert_allclose(points(left), raw, atol=1e-6)
+    assert points(right).std(axis=0).max() < 0.05
+    assert_allclose(np.hypot(*points(right).T), np.hypot(*raw.T), rtol=1e-5)
+    assert (left.text[-1], right.text[-1]) == ("10", "all")
+    for title, trace in zip(figure.layout.annotations, (left, right), strict=True):
+        variance = points(trace).var(axis=0, ddof=1).sum()
+        assert float(title.text.split()[-1]) == pytest.approx(variance, rel=0.01)
+
+
+def test_a_sampled_map_says_so_and_draws_any_found_item_on_top_and_among_its_own(monkeypatch):
+    monkeypatch.setattr(maps, "MOST_MAP_ITEMS", 60)
+    both = evalcore.explore(SHOP.vectors(0.01), SHOP.vectors(0.01, seed=1, rotated=True))
+    assert "a random 60 of 180 items" in both.sections()[0].caption
+    drawn, group_of = both.maps[0].item_ids, dict(zip(SHOP.item_ids, SHOP.groups, strict=True))
+    for item in (drawn[0], *SHOP.item_ids.difference(drawn)[:6]):
+        figure = go.Figure(both.plot(item=item).to_dict())
+        for axis, side in zip(("x", "x2"), both.maps, strict=True):
+            *_, diamonds, star = figure.select_traces({"xaxis": axis})
+            assert (len(diamonds.hovertext), star.hovertext) == (10, (item,))
+            beneath = drawn[(side.points == points(star)).all(axis=1)][0]
+            assert beneath == item if item in drawn else group_of[beneath] == group_of[item]
+        assert all((words.yref, words.y) == ("paper", 1) for words in figure.layout.annotations)
 
 
 def test_figures_are_valid_and_hold_a_users_text_as_text(found):

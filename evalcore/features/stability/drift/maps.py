@@ -8,12 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.domain import Embeddings, Progress, silent
+from evalcore.domain.coverage import lengths_of
 from evalcore.geometry.moments import Moments, principal_plane, with_fixed_signs
+from evalcore.geometry.neighbours import unit_length
 from evalcore.geometry.rotation import best_rotation
 from evalcore.geometry.shared import SAMPLE_SEED, SharedItems, sample_places
 from evalcore.geometry.wide import centre, principal_axes
 
 MOST_MAP_ITEMS = 100_000
+_DIGITS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +51,7 @@ def umap_map(run: Embeddings, progress: Progress = silent) -> ItemMap:
 
     drawn = _drawn(run)
     progress(0.3, f"laying out {len(drawn):,} items")
-    # Equal vectors would fill each other's neighbour lists and fly off as islands, so each is laid out once.
-    distinct, place = np.unique(run.vectors[drawn.rows[0]], axis=0, return_inverse=True)
+    distinct, place = distinct_vectors(run.vectors[drawn.rows[0]])
     if len(distinct) < 4:
         return pca_map(run)
     layout = UMAP(
@@ -64,7 +66,26 @@ def umap_map(run: Embeddings, progress: Progress = silent) -> ItemMap:
         # Items with no neighbour in reach, such as zero vectors, come back as NaN.
         points = layout.fit_transform(distinct)
     points = np.where(np.isnan(points), np.nanmin(points, axis=0), points)
-    return ItemMap(drawn.item_ids, points[place.ravel()].astype(np.float32))
+    return ItemMap(drawn.item_ids, points[place].astype(np.float32))
+
+
+def distinct_vectors(vectors: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+    """Return one of each set of vectors that are equal but for rounding, and each vector's place among those.
+
+    Such a set would fill its own neighbour lists, and UMAP would spread it as widely as a real cluster.
+    """
+    seen = unit_length(vectors) if vectors.shape[1] > 2 else vectors / (np.median(abs(vectors)) or 1)
+    _, first, place = np.unique(seen.round(_DIGITS), axis=0, return_index=True, return_inverse=True)
+    return vectors[first], place.ravel()
+
+
+def nearest_drawn(run: Embeddings, drawn: pd.Index, items: pd.Index) -> NDArray[np.intp]:
+    """Return each item's place among the ``drawn`` ones, or if the sample lacks it, that of the nearest vector."""
+    places = drawn.get_indexer(items)
+    if (absent := places < 0).any():
+        products = run.vectors[run.rows_for(items[absent])] @ run.vectors.T
+        places[absent] = (lengths_of(run.vectors) ** 2 - 2 * products)[:, run.rows_for(drawn)].argmin(axis=1)
+    return places
 
 
 def align_maps(first: ItemMap, second: ItemMap) -> tuple[ItemMap, ItemMap]:

@@ -1,6 +1,5 @@
 """Single items followed through the runs: where they land, and what they keep of their neighbours."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,15 +42,10 @@ def backdrop(shared: SharedItems, found: Stability) -> Positions:
     return positions(shared, found, places)
 
 
-def follow(shared: SharedItems, found: Stability, places: Sequence[int]) -> list[Track]:
-    asked = np.array(places)
-    vectors = vectors_in_runs(shared, asked)
-    raw = vectors.var(axis=0, ddof=1).sum(axis=1)
-    aligned = np.square(found.instability[asked] * np.linalg.norm(vectors, axis=2)).mean(axis=0)
-    return [
-        Track(positions(shared, found, asked[[number]]), float(raw[number]), float(aligned[number]))
-        for number in range(len(asked))
-    ]
+def follow(shared: SharedItems, found: Stability, place: int) -> Track:
+    vectors = vectors_in_runs(shared, asked := np.array([place]))[:, 0]
+    aligned = np.square(found.instability[place] * np.linalg.norm(vectors, axis=1)).mean()
+    return Track(positions(shared, found, asked), float(vectors.var(axis=0, ddof=1).sum()), float(aligned))
 
 
 def most_frequent(neighbours: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -13,30 +13,32 @@ from plotly.colors import get_colorscale
 from evalcore.present.theme import BLUE, FAINT, GREY, PALETTE, RED, SEQUENTIAL, escape, themed
 
 Trace = dict[str, Any]
+_DIAMOND = {"size": 10, "color": BLUE, "symbol": "diamond", "line": {"color": "white", "width": 1}}
+_STAR = _DIAMOND | {"size": 20, "color": RED, "symbol": "star"}
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """``values`` colour the ``points``: labels, or numbers, with NaN for unknown. Marks are rows of ``points``."""
+    """``values`` colour the ``points``: labels, or numbers, with NaN for unknown.
+
+    ``found`` holds the rows of ``points`` at which a found item and then its neighbours are marked, by hover text.
+    """
 
     title: str
     points: NDArray[np.float32]
     values: pd.Series | None
-    neighbours: NDArray[np.int64]
+    found: pd.Series
 
 
 def maps_figure(
-    panels: Sequence[Panel],
-    hover: NDArray[np.object_],
-    colour: str,
-    *,
-    selected: NDArray[np.int64],
-    focus: int | None,
+    panels: Sequence[Panel], hover: NDArray[np.object_], colour: str, selected: NDArray[np.int64]
 ) -> go.Figure:
     """``hover`` is escaped text for each point. A point's ``customdata`` is its row, whatever trace holds it."""
     logarithmic = colour == "events"
     size = float(np.clip(330 / np.sqrt(len(hover)), 2, 9))
-    opacity = np.full(len(hover), 0.08 if len(selected) else 0.3 if focus is not None else 0.75, np.float32)
+    opacity = np.full(
+        len(hover), 0.08 if len(selected) else 0.3 if len(panels[0].found) else 0.75, np.float32
+    )
     opacity[selected] = 0.95
     lassoing = {"selected": {"marker": {"opacity": 0.95}}, "unselected": {"marker": {"opacity": 0.1}}}
     data: list[Trace] = []
@@ -48,14 +50,11 @@ def maps_figure(
             legend = {"name": name, "legendgroup": name, "showlegend": bool(name) and number == 0}
             texts = {"hovertext": hover[rows], "hoverinfo": "text", "customdata": rows.astype(np.int32)}
             data.append(axes | _xy(panel.points[rows]) | legend | texts | lassoing | {"marker": marker})
-        if focus is not None:
-            for rows, marker in (
-                (panel.neighbours, {"size": 10, "color": BLUE, "symbol": "diamond"}),
-                (np.array([focus]), {"size": 20, "color": RED, "symbol": "star"}),
-            ):
-                texts = {"hovertext": hover[rows], "hoverinfo": "text", "showlegend": False}
-                outlined = marker | {"line": {"color": "white", "width": 1}}
-                data.append(axes | _xy(panel.points[rows]) | texts | {"marker": outlined})
+        # The star comes last, so that nothing covers it.
+        for marks, marker in ((panel.found.iloc[1:], _DIAMOND), (panel.found.iloc[:1], _STAR)):
+            if len(marks):
+                texts = {"hovertext": list(marks.index), "hoverinfo": "text", "showlegend": False}
+                data.append(axes | _xy(panel.points[marks]) | texts | {"marker": marker})
     bare = {"visible": False}
     domains = [(0, 0.49), (0.51, 1)] if len(panels) == 2 else [(0, 1)]
     titles = [_title(panel.title, sum(domain) / 2) for panel, domain in zip(panels, domains, strict=True)]
