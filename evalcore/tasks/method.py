@@ -49,6 +49,13 @@ class Method:
     """``module:function`` for more figures about labelled vectors."""
 
     @property
+    def phrase(self) -> str:
+        """Name it inside a sentence, as in "the small network". A user's model keeps the name that they gave."""
+        if self.title.startswith((self.name, "your")):
+            return self.title
+        return "the " + (self.title[0].lower() + self.title[1:]).removeprefix("the ")
+
+    @property
     def needs_users(self) -> bool:
         """It judges only the candidates that have user vectors."""
         return "users" in self.reads

@@ -70,13 +70,13 @@ def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     yield from (f"{quoted(name)}: {cause}" for name, cause in task.leaks(conditions)[0].items())
     if verdict.provisional and (error := verdict.leader.error) is not None:
         yield (
-            f"The verdict is provisional: in our benchmark a {verdict.method} score strays from the retrain score by "
+            f"The verdict is provisional: in our benchmark {verdict.judge.phrase} strays from retraining by "
             f"about {percent(error, 1)} of its value, and a lead within that error decides nothing."
         )
     elif verdict.provisional:
         metric = verdict.metric_title + ("" if conditions.clip is None else " with the popularity correction")
         yield (
-            f"The verdict is provisional: how far the {verdict.method} score strays from retraining was not measured "
+            f"The verdict is provisional: how far {verdict.judge.phrase} strays from retraining was not measured "
             f"for {metric}, so it rules nobody out."
         )
     if verdict.chosen_use and verdict.use_leaders:
@@ -86,11 +86,11 @@ def _lesser_caveats(results: Results, verdict: Verdict) -> Iterator[str]:
     yield from conditions.notes.get(verdict.method, ())
     yield from conditions.notes.get("", ())
     if verdict.screened:
-        score = results.screening_score(verdict.task, verdict.judge.use)
-        yield f"{listed(verdict.screened)}: ruled out by the {score} score, and not retrained."
+        score = results.method(verdict.task, results.screening_score(verdict.task, verdict.judge.use))
+        yield f"{listed(verdict.screened)}: ruled out by {score.phrase}, and not retrained."
     runs = {row.candidate: row.runs for row in verdict.candidates} if not verdict.given else {}
     if partial := [name for name, count in runs.items() if count < len(results.origins[name])]:
-        yield f"{listed(partial)}: only some of the runs have a {verdict.method} score."
+        yield f"{listed(partial)}: only some of the runs have a score from {verdict.judge.phrase}."
     if single := [name for name, count in runs.items() if count == 1]:
         yield (
             f"{listed(single)}: one run, so run noise is unknown. The interval holds for these very "

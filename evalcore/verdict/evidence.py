@@ -67,7 +67,7 @@ class Evidence:
             and not verdict.given
             and all(j.use not in (None, results.use) for j in asked)
         ):
-            problem = f"The use {results.use} is not judged by {asked[0].name}, which you asked for"
+            problem = f"The chosen use is not judged by {asked[0].phrase}, which you asked for"
             found.append(Lack(problem, "Choose that model's use", f"--use {asked[0].use}"))
         return list(dict.fromkeys(found))
 
@@ -93,4 +93,6 @@ class Evidence:
             "leaked" if name in verdict.leaked else "unknown" if name in verdict.unsure else "clear"
         )
         sides = Side(current, current not in unfinished), Side(name, name not in unfinished, leak)
-        yield from lacking_evidence(judge.name, *sides, "" if judge in SCORES else f"--retrain {judge.name}")
+        yield from lacking_evidence(
+            judge.phrase, *sides, "" if judge in SCORES else f"--retrain {judge.name}"
+        )

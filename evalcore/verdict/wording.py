@@ -11,6 +11,7 @@ from evalcore.present.result import Shown
 from evalcore.scores import SCORES
 from evalcore.tasks.table import TASKS, baseline_title
 from evalcore.tasks.task import is_baseline, is_random
+from evalcore.tasks.uses import USES
 from evalcore.verdict.conclusion import Action, Kind
 from evalcore.verdict.pick import MUCH_SMALLER, bound
 from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, ResultRow
@@ -256,9 +257,9 @@ def join(*sentences: str) -> str:
 
 def judged_by(verdict: "Verdict") -> str:
     """Name the verdict's judge as it follows the word "by"."""
-    if verdict.judge in SCORES:
-        return f"the {verdict.method} score alone" if verdict.provisional else verdict.method
-    return verdict.judge.title if verdict.given else f"retraining {verdict.method}"
+    if (judge := verdict.judge) in SCORES:
+        return judge.phrase + " alone" * verdict.provisional
+    return judge.title if verdict.given else f"retraining {judge.phrase}"
 
 
 def on_lift(lift: Estimate) -> str:
@@ -274,8 +275,10 @@ def on_doubt(verdict: "Verdict") -> str:
 
 
 def on_uses(verdict: "Verdict") -> str:
-    leaders = "; ".join(f"{quoted(name)} leads for {use}" for use, name in verdict.use_leaders.items())
-    return leaders and f"The best depends on the use: {leaders}."
+    leads = [
+        f"{quoted(name)} leads for {quoted(USES[use].title)}" for use, name in verdict.use_leaders.items()
+    ]
+    return f"The best depends on the use: {'; '.join(leads)}." if leads else ""
 
 
 def on_score(verdict: "Verdict") -> str:
@@ -316,7 +319,7 @@ def on_challenger(verdict: "Verdict") -> str:
 def on_gate(decision: "Decision", on_page: bool) -> str:
     gate, verdict = decision.gate, decision.verdict
     within = f"shown to be within {percent(decision.margin)} of {quoted(decision.current)}, or better"
-    within += f", by {verdict.method} and {verdict.metric}" if decision.challengers else ""
+    within += f", by {verdict.judge.phrase} and {verdict.metric_title}" if decision.challengers else ""
     if decision.passes:
         return f"The gate passes: {quoted(str(decision.challenger))} is {within}."
     cause = " for lack of evidence." if gate.good_enough else f": no challenger is {within}."

@@ -7,7 +7,7 @@ SPLIT = rows_of("kernel", A_FIRST), rows_of("cosine", B_FIRST), rows_of("kernel-
 
 
 def test_the_verdict_says_when_the_best_depends_on_the_use_until_one_is_chosen():
-    assert "The best depends on the use: “b” leads for neighbours; “a” leads for small-model" in str(
+    assert "The best depends on the use: “b” leads for “Similar items”; “a” leads for “Small model”" in str(
         results_of(*SPLIT).verdict()
     )
     assert "depends" not in str(results_of(*SPLIT, use="small-model").verdict())

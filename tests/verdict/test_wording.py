@@ -49,7 +49,8 @@ def test_the_brief_the_verdict_and_the_decision_open_with_one_headline(kind):
 
 def test_the_verdicts_sentence_gives_the_figures():
     assert str(PLANTED[Kind.BASELINE_WINS]().verdict()).endswith(
-        "“a” has Recall@10 0.300 by retraining dense, on one run and one seed, and beats plain popularity (0.100). "
+        "“a” has Recall@10 0.300 by retraining the small network, on one run and one seed, "
+        "and beats plain popularity (0.100). "
         "No candidate beats simple counting (0.400), which needs no embeddings."
     )
 

@@ -181,7 +181,7 @@ class Snapshot:
             name for name in done if name in candidates and random_name(candidates[name].dim) not in done
         ]:
             return [
-                f"{listed(lacking)}: random vectors of the same width have no {method.name} score. Retrain to add it."
+                f"{listed(lacking)}: {method.phrase} has not scored random vectors of that width. Retrain to add it."
             ]
         return []
 

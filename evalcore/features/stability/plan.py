@@ -91,7 +91,7 @@ def swap_job(study: Study, model: Method, name: str, new: str | None = None) -> 
         )
     else:
         job = kinds.swap_towers.job(model.name, runs, events, reruns=reruns)
-    return job.labelled(f"Swap test of {model.name} on {name}")
+    return job.labelled(f"Swap test of {model.phrase} on {name}")
 
 
 def mapped_runs(study: Study, left: str, right: str | None) -> list[RunRef]:

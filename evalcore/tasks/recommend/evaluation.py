@@ -24,7 +24,7 @@ def fit_ranker(
     split.require_cases()
     if method.needs_users:
         if run is None or run.users is None:
-            raise InputError(f"{method.name} needs user vectors. Give them with --user-vectors NAME=FILE.")
+            raise InputError("This score needs user vectors. Give them with --user-vectors NAME=FILE.")
         # An index serves these as they are, so runaway rows are not shortened.
         items = ItemVectors(*run.arranged(split.item_ids))
         users = ItemVectors(*run.users.arranged(split.log.user_ids))

@@ -177,7 +177,7 @@ class Recommend(Task):
         elif protocol.exclude_seen:
             yield "Items that a user has seen are not ranked, so a repeated purchase counts as a miss."
         if "recall_set" in method.reads and context.has_recall_set:
-            yield f"{method.name} and its baselines rank only the recall set, so its scores are on another scale."
+            yield f"Scores of {method.phrase} are on another scale: it and its baselines rank only the recall set."
 
     def _context(self, conditions: Conditions) -> RecommendContext:
         context: RecommendContext = conditions.context[self.name]

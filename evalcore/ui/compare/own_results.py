@@ -15,15 +15,15 @@ from evalcore.ui.data.file_card import FileCard
 from evalcore.ui.display import download_button
 from evalcore.ui.navigation import can_change
 from evalcore.ui.sections import show_notes
-from evalcore.ui.text import literal, plain
+from evalcore.ui.text import literal, prose
 
 
 def own_results_panel(study: Study, comparison: Comparison) -> None:
     """After a change it reruns the page, whose scoring then grades new rankings."""
     if decision := comparison.decision():
-        st.write(plain(decision.gate_sentence(on_page=True)))
+        st.write(prose(decision.gate_sentence(on_page=True)))
     for found in comparison.best_uses():
-        st.markdown(f"**{plain(found.sentence)}**")
+        st.markdown(f"**{prose(found.sentence)}**")
     show_notes(comparison.snapshot.external.notes)
     can_change(study)
     left, right = st.columns(2, gap="large")

@@ -71,8 +71,10 @@ def _to_confirm(study: Study, workflow: Compare, comparison: Comparison) -> Work
 
 
 def _best_first(workflow: Compare) -> str:
-    models = joined([model.title.lower() if model in MODELS else model.title for model in workflow.models])
-    return f"fits the {plain(models)}, best first, while that could improve the pick by {percent(workflow.margin)}"
+    models = joined([model.phrase for model in workflow.models])
+    return (
+        f"fits {plain(models)}, best first, while that could improve the pick by {percent(workflow.margin)}"
+    )
 
 
 def _cost(work: Work) -> str:

@@ -15,7 +15,7 @@ from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import is_baseline
 from evalcore.ui import url
 from evalcore.ui.compare.view import View
-from evalcore.ui.display import cached, download_button, show_chart, show_table
+from evalcore.ui.display import cached, download_button, show_chart
 from evalcore.ui.navigation import link_to
 from evalcore.ui.sections import kept_sections, show_numbers, show_section
 from evalcore.ui.text import plain
@@ -84,7 +84,7 @@ def curves_tab(comparison: Comparison, view: View, method: str) -> None:
     shown = _chosen(comparison, view, method, "curves")
     st.caption("One line for each run and seed. The epoch with the best validation score is the one tested.")
     show_chart(curves_figure(table[table["candidate"].isin(shown)], comparison.colours), "training-curves")
-    show_table(comparison.marked(table, view.task), "curves", height=200)
+    show_numbers(titled_table(comparison, view.task, "Curves", comparison.marked(table, view.task)))
 
 
 def sizes_tab(study: Study, comparison: Comparison, task: str) -> None:

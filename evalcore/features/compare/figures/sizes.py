@@ -59,7 +59,9 @@ def sizes_figure(
             "tickvals": sorted({n_bytes[name] for name in rows}),
             "tickformat": ",d",
         },
-        yaxis={"title": escape(f"{metric_named(verdict.metric, verdict.task).title} by {verdict.method}")},
+        yaxis={
+            "title": escape(f"{metric_named(verdict.metric, verdict.task).title} by {verdict.judge.phrase}")
+        },
     )
 
 
