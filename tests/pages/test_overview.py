@@ -5,6 +5,7 @@ import pytest
 from evalcore import compare
 from evalcore.domain import Candidate
 from evalcore.features.compare.sections import PARTS
+from evalcore.features.compare.workflow import Compare
 from evalcore.features.stability.plan import stability_job
 from evalcore.jobs import Study
 from evalcore.present.section import Section
@@ -79,3 +80,16 @@ def test_two_candidates_and_nothing_else_get_a_first_answer(open_page, study):
     assert [each.label for each in page.metric][:2] == ["Items in common", "Neighbours that stay"]
     assert "To learn which is better" in page.info[0].value
     assert "are related" in text_of(open_page("data", study))
+
+
+def test_the_chosen_uses_verdict_shows_while_the_other_scores_wait(open_page, study, monkeypatch):
+    study.update(
+        log=SHOP.log, candidates=[Candidate("good", (RUNS["good"][0],)), Candidate("poor", (RUNS["poor"],))]
+    )
+    study.run([*Compare().checking(study).jobs, *Compare().scoring(study, use="transformer").jobs])
+    # No worker takes the other scores, so they stay queued.
+    monkeypatch.setattr(Study, "_send", lambda self, jobs: None)
+    page = open_page("overview", study, use="transformer")
+    assert Compare().scoring(study).active
+    assert "“good”" in page.subheader[0].value
+    assert not open_page("overview", study, use="neighbours").subheader

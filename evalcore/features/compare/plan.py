@@ -47,11 +47,12 @@ class Plan:
         """Return the task's scores that the study's data allows."""
         return [score for score in SCORES.of(task) if score.fused_with in (None, *self._baselines(score, 1))]
 
-    def score_jobs(self, tasks: Iterable[str] | None = None) -> list[Job[Any]]:
-        """Return the jobs that run without being asked for: the cases, the scores and their baselines."""
+    def score_jobs(self, tasks: Iterable[str] | None = None, use: str | None = None) -> list[Job[Any]]:
+        """Return the jobs of the cases, the baselines and the scores: all of them, or those of one ``use``."""
         jobs = []
         for task in self.tasks if tasks is None else tasks:
-            by_method = [self.jobs_of(score) for score in self.scores(task)]
+            scores = [score for score in self.scores(task) if use and score.use == use] or self.scores(task)
+            by_method = [self.jobs_of(score) for score in scores]
             # Run by run, so that scores can share the decomposition of the run in hand.
             names = dict.fromkeys(name for by_candidate in by_method for name in by_candidate)
             runs = (

@@ -88,11 +88,11 @@ class Compare(Workflow[Comparison]):
         """Return the tasks that the study's data allows."""
         return list(self._plan(study).tasks)
 
-    def scoring(self, study: Study, tasks: Iterable[str] | None = None) -> Work:
+    def scoring(self, study: Study, tasks: Iterable[str] | None = None, use: str | None = None) -> Work:
         """Return the scores, which need no training."""
         plan = self._plan(study)
         external = all_jobs(*external_results(study, plan).jobs.values())
-        return Work(study, [*plan.score_jobs(tasks), *external])
+        return Work(study, [*plan.score_jobs(tasks, use), *external])
 
     def checking(self, study: Study) -> Work:
         """Return the health checks, whose serious findings a verdict passes on."""

@@ -13,6 +13,7 @@ from evalcore.features.compare.workflow import Compare
 from evalcore.features.train.queries import attach_queries
 from evalcore.study.workflow import revision
 from evalcore.tasks.table import TASKS
+from evalcore.tasks.uses import DEFAULT_USE
 from evalcore.ui.compare.view import View
 from evalcore.ui.health.leaks import question_panel
 from evalcore.ui.jobs import job_panel, start_button
@@ -39,14 +40,13 @@ def scored(study: Study, view: View) -> Comparison:
     if not (checks := workflow.checking(study)).done:
         checks = checks.start()
         job_panel(checks, "health-checks")
-    if not work.done:
-        work = work.start()
-        if not checks.active:
-            job_panel(workflow.scoring(study, [task]), "kernel-scores")
+    # The chosen use's scores come next, and its verdict shows while the others are worked out.
+    chosen = workflow.scoring(study, [task], view.use or DEFAULT_USE).start()
+    work = work.start()
+    if not checks.active:
+        job_panel(chosen if chosen.active else workflow.scoring(study, [task]), "kernel-scores")
     comparison = workflow.result(study)
-    if checks.active or (
-        work.active and (task not in comparison.tasks or workflow.scoring(study, [task]).active)
-    ):
+    if checks.active or chosen.active or (work.active and task not in comparison.tasks):
         st.caption("Checking and scoring each candidate, which needs no training. Other pages stay usable.")
         st.stop()
     if task not in comparison.tasks:
