@@ -49,13 +49,6 @@ def declarations(study: Study) -> dict[str, Declaration]:
     return {digest: Declaration(text, log_key) for text, log_key, digests in entries for digest in digests}
 
 
-def date_of(study: Study, run: RunRef) -> str | None:
-    """Return the time before which a run's events lie, by the user's word or else by the record of its training."""
-    if (said := declarations(study).get(run.digest)) and said.text not in ("", *WORDS):
-        return said.text
-    return read_log_key((run.origin and run.origin.log_key) or (said.log_key if said else ""))[2]
-
-
 def spoken_for(run: Embeddings | RunRef) -> list[str]:
     """Return the digests that a word about a run holds for. User vectors that come later need a word of their own."""
     return [run.digest, run.users.digest] if run.users else [run.digest]

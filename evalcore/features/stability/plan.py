@@ -9,7 +9,7 @@ from typing import Any
 from evalcore.domain import InputError
 from evalcore.domain.log_split import cutoff_ticks
 from evalcore.features.compare.plan import plan_of
-from evalcore.features.health.declarations import date_of
+from evalcore.features.health.leaks import training_dates
 from evalcore.features.stability import choices
 from evalcore.features.stability import jobs as kinds
 from evalcore.features.stability.drift.change import Change
@@ -42,7 +42,8 @@ def versions(study: Study, old: str, new: str) -> tuple[Sequence[RunRef], Sequen
 def dates(study: Study, old: str, new: str) -> list[str | None]:
     """Return each version's date, where it is known and the log has times to set it against."""
     has_times = study.log and "timestamps" in study.log.columns
-    return [date_of(study, runs[0]) if has_times else None for runs in versions(study, old, new)]
+    known = training_dates(study, [old, new]) if has_times else {}
+    return [known.get(old), known.get(new)]
 
 
 def later_split(study: Study, old: str, new: str) -> LogSplitRef | None:

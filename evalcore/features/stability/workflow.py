@@ -112,6 +112,7 @@ class CheckVersion(Workflow[ShipCheck]):
         old, new = (study.load_run(side[0]) for side in plan.versions(study, self.old, self.new))
         swaps = self.swaps.result(study)
         tested = {swap.model for swap in swaps}
+        leaks = leak_states(study, [self.old, self.new], split)
         return ShipCheck(
             old=old,
             new=new,
@@ -128,7 +129,8 @@ class CheckVersion(Workflow[ShipCheck]):
             has_log=study.log is not None,
             can_swap=bool(swap_models(study)),
             untested=tuple(model.title for model in self._due(study) if model.name not in tested),
-            leak=leak_states(study, [self.new], split)[self.new].state,
+            leak=leaks[self.new].state,
+            old_leaked=leaks[self.old].state == "leaked",
         )
 
     def _due(self, study: Study) -> Sequence[Method]:

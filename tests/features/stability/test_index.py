@@ -102,6 +102,11 @@ def test_a_version_that_saw_every_visit_cannot_pass(log, seen):
     assert "saw the test's answers" in held.decision.sentence
 
 
+def test_an_old_version_that_saw_the_test_is_said_to_raise_the_bar(log, found):
+    assert "The old version saw" in shipped(log, trained_on=DATES | {"old": "all"}).to_text()
+    assert "The old version saw" not in found.to_text()
+
+
 def test_added_items_keep_their_titles_and_counts(log, found):
     added = found.to_frame().query("status == 'added'")
     assert sorted(added["title"]) == list("Title " + IDS[N_OLD:])

@@ -35,6 +35,7 @@ class ShipCheck(Evidence, Result):
     new: Embeddings
     others: Items
     tested_from: str | None
+    old_leaked: bool
 
     def sections(self) -> list[Section]:
         checks = [f"{_OUTCOMES[check.passed]}: {check.sentence}" for check in self.decision.checks]
@@ -93,6 +94,8 @@ class ShipCheck(Evidence, Result):
             )
         if self.tested_from and self.tests_a_recommender:
             notes.append(f"Only events from {self.tested_from} on are tested.")
+        if self.old_leaked and self.tests_a_recommender:
+            notes.append("The old version saw the test events, so its score is too high, and so is any loss.")
         if len(change.added) and not self.index:
             notes.append(
                 "Added items have nothing to be compared with: only their health and length are checked."
