@@ -50,9 +50,10 @@ class ShipCheck(Evidence, Result):
 
     def to_html(self) -> str:
         """Return a report that works offline."""
-        answer, *rest = self.sections()
-        slide = replace(answer, paragraphs=(), figure=self.plot)
-        return report_html("", slide, [Section("Checks", paragraphs=answer.paragraphs), *rest], _REPORT)
+        answer, moved, *index = self.sections()
+        slide = replace(answer, paragraphs=[moved.answer], figure=moved.figure)
+        body = [Section("Checks", paragraphs=answer.paragraphs), *index, replace(moved, figure=None)]
+        return report_html("", slide, body, _REPORT)
 
     @cached_property
     def decision(self) -> ShipAnswer:
@@ -164,8 +165,9 @@ class ShipCheck(Evidence, Result):
 
 def _index_section(index: IndexTest) -> Section:
     rates = {WAYS[way]: f"{score.value:.1%}" for way, score in index.scores.items()}
-    gains = {WAYS[way]: f"{gain:+.1%}" for way, gain in index.gains.items() if way != "old"}
-    ways = pd.DataFrame({"hit rate": rates, "against the old index": gains}).rename_axis("way")
+    gains = {WAYS[way]: f"{g.value:+.1%} ({g.low:+.1%} to {g.high:+.1%})" for way, g in index.gains.items()}
+    gains[WAYS["old"]] = ""
+    ways = pd.DataFrame({"hit rate": rates, "change (95% interval)": gains}).rename_axis("way")
     answer = "another item of its visit" if index.within_visits else "what its shopper chose next"
     meaning = f"Over {index.scores['old'].n:,} users, a hit is an item whose top ten holds {answer}."
     return Section("What does the index gain?", paragraphs=[meaning], tables=[Table("Ways to serve", ways)])
