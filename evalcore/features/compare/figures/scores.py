@@ -163,7 +163,7 @@ def variety_figure(shares: pd.DataFrame, colours: Colours) -> go.Figure:
     figure = go.Figure().set_subplots(1, shares.shape[1], shared_yaxes=True, horizontal_spacing=0.06)
     style = {"orientation": "h", "marker_color": [colours.get(name, GREY) for name in shares.index]}
     for place, column in enumerate(shares, 1):
-        figure.add_bar(x=shares[column].tolist(), hoverinfo="x", row=1, col=place, **style)
+        figure.add_bar(x=shares[column].tolist(), hoverinfo="x", showlegend=False, row=1, col=place, **style)
         figure.update_xaxes(title=column, tickformat=".0%", range=[0, 1], row=1, col=place)
     return themed(figure, height=90 + 27 * len(shares), margin={"t": 10}, yaxis=_name_axis(shares.index))
 
