@@ -14,12 +14,12 @@ from evalcore.tasks.table import TASKS, metric_named, task_named, tasks_with_met
 from evalcore.tasks.task import Conditions, is_baseline
 from evalcore.tasks.uses import DEFAULT_USE, USES, use_named
 from evalcore.verdict.agreement import Agreement, agreement_of
+from evalcore.verdict.brief import Brief
 from evalcore.verdict.conclusion import worth_confirming
 from evalcore.verdict.decision import DEFAULT_MARGIN, Decision
 from evalcore.verdict.evidence import Evidence
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
-from evalcore.verdict.wording import Brief
 
 
 class TableKey(NamedTuple):

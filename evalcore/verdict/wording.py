@@ -1,24 +1,19 @@
-"""Every sentence of a verdict. They put its conclusion and its figures into words, and decide nothing."""
+"""The sentences of a verdict. They put its conclusion and its figures into words, and decide nothing."""
 
 import math
-import shlex
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from evalcore.domain.wording import counted, joined, listed, percent, plural, quoted
 from evalcore.metrics.intervals import Estimate
-from evalcore.present.result import Shown
 from evalcore.scores import SCORES
 from evalcore.tasks.table import TASKS, baseline_title
-from evalcore.tasks.task import is_baseline, is_random
 from evalcore.tasks.uses import USES
-from evalcore.verdict.conclusion import Action, Kind
+from evalcore.verdict.conclusion import Kind
 from evalcore.verdict.pick import MUCH_SMALLER, bound
 from evalcore.verdict.rows import RUN, RUN_AND_SEED, SAMPLE, SEED, ResultRow
 
 if TYPE_CHECKING:
     from evalcore.verdict.decision import Decision
-    from evalcore.verdict.results import Results
     from evalcore.verdict.verdict import Verdict
 
 _HEADLINES = {
@@ -35,40 +30,6 @@ _HEADLINES = {
     Kind.BASELINE_WINS: "{pick} is the best candidate, but {strong} does better. {bound}",
     Kind.USE: "Use {pick}. {bound}",
 }
-_STEPS = {
-    Action.CHOOSE_EVENTS: "Choose the events again.",
-    Action.TRAIN_AGAIN: "Train {names} again on the training part alone.",
-    Action.SAY_TRAINED_ON: "Say what {names} {were} trained on.",
-    Action.CHOOSE_USE: "The best depends on the use: choose yours.",
-    Action.GIVE_RANKINGS: "Give rankings of {names} for every {case}.",
-    Action.ADD_CANDIDATE: "Add a candidate that can be tested fairly.",
-    Action.CONFIRM: "Confirm the pick by retraining.",
-    Action.TRY_BASELINE: "Try {strong} before any of these.",
-    Action.FIND_BETTER: "Look for better candidates.",
-    Action.TEST_THE_REST: "Test {names} too.",
-    Action.NOTHING: "Nothing to change.",
-    Action.ADD_CASES: "Test on more {cases}: that would narrow the bound most.",
-    Action.ADD_RUNS: "Add training runs or seeds: that would narrow the bound most.",
-    Action.USE_OWN_MODEL: "Judge by your own model: ours only stands in for it.",
-    Action.TEST_ONLINE: "Check it in an online test{against}.",
-}
-_NARROWINGS = {
-    Action.CONFIRM: "Retraining {pair}",
-    Action.ADD_CASES: "More {cases}",
-    Action.ADD_RUNS: "More training runs or seeds",
-    Action.USE_OWN_MODEL: "Judging by your own model",
-}
-_FLAGS = {
-    Action.SAY_TRAINED_ON: "--trained-on {first}=content, train, all or a date",
-    Action.CHOOSE_USE: "--use {choices}",
-    Action.GIVE_RANKINGS: "--rankings {first}=FILE",
-    Action.USE_OWN_MODEL: "--retrain package.module:name",
-    Action.CONFIRM: "--confirm",
-}
-_STANDINGS = {
-    **dict.fromkeys((Kind.TAKE, Kind.LEADS), "too close to call, "),
-    **dict.fromkeys((Kind.LOOKS_BEST, Kind.BASELINE_WINS, Kind.USE), "a clear lead, "),
-}
 _FOR_USE = {
     "neighbours": "For similar items",
     "small-model": "For a small model",
@@ -76,122 +37,7 @@ _FOR_USE = {
     "with-ids": "For a model with ids",
 }
 _SAW = {True: "likely saw", False: "saw"}
-_NO_WINNER = Kind.BAD_TEST, Kind.ALL_LEAKED
-
-
-@dataclass(frozen=True, repr=False)
-class Brief(Shown):
-    """A verdict in plain words: what to use, what that means in people, how sure it is, and what to do next."""
-
-    results: "Results"
-    verdict: "Verdict"
-
-    def __repr__(self) -> str:
-        return join(
-            self.headline, self.at_worst, self.in_people, self.set_aside, self.how_sure, self.next_step
-        )
-
-    def plot(self) -> Any:
-        return self.verdict.plot()
-
-    @property
-    def headline(self) -> str:
-        return headline(self.verdict)
-
-    @property
-    def at_worst(self) -> str:
-        """The pick's bound in hits, and what would narrow a wide bound if that is not the next step."""
-        verdict, conclusion = self.verdict, self.verdict.conclusion
-        pick, step, remedy = conclusion.pick, conclusion.narrowing, ""
-        if (
-            pick
-            and pick.at_worst
-            and step
-            and (step != conclusion.next_step or step.action is Action.CONFIRM)
-        ):
-            pair, cases = listed([pick.name, pick.rivals[0]]), plural(TASKS[verdict.task].plain_case)
-            remedy = f"{_NARROWINGS[step.action].format(pair=pair, cases=cases)} would narrow the bound most."
-        return join(_on_hits(verdict), _on_visits(verdict), remedy)
-
-    @property
-    def in_people(self) -> str:
-        """The pick's hit rate, beside its rival's for production and those of what needs no vectors."""
-        verdict, task = self._counted, TASKS[self.verdict.task]
-        if self.verdict.conclusion.kind in _NO_WINNER:
-            return verdict.objection
-        rows, name = {row.candidate: row for row in verdict.plain_rows}, self.verdict.pick or ""
-        decision = verdict.decision
-        other = decision.challenger if decision and name == decision.current else verdict.current
-        hits = rows[name].score
-        rivals = [
-            row
-            for rival, row in rows.items()
-            if (is_baseline(rival) and not is_random(rival)) or rival == other
-        ]
-        # Rounding must not make a lead look like a draw.
-        fine = _of_100(hits.value) in [_of_100(row.score.value) for row in rivals]
-        said = task.plain_words(self.results.conditions, verdict.judge).format(
-            f"{_of_100(hits.value, fine)} of 100"
-        )
-        said += f" ({_of_100(hits.low, fine)}–{_of_100(hits.high, fine)})"
-        if task.can_weigh and self.results.conditions.clip is not None:
-            said += ", if those who chose rare items count for more"
-        if verdict.given:
-            said += f", by {verdict.judge.title}"
-        return join(
-            _on_current(verdict),
-            f"{quoted(name)} {said}.",
-            _rivals_in_people(rivals, fine, "current" if other == verdict.current else "challenger"),
-            _on_added(verdict) if verdict.judge.learns_ids else "",
-            _on_other_order(verdict, rows[name], rivals),
-        )
-
-    @property
-    def set_aside(self) -> str:
-        return _on_leaked(self.verdict)
-
-    @property
-    def how_sure(self) -> str:
-        verdict, judge, leader = self._counted, self._counted.judge, self._counted.leader
-        if self.verdict.conclusion.kind in _NO_WINNER:
-            return ""
-        cases = counted(leader.score.n, TASKS[verdict.task].plain_case)
-        if verdict.provisional:
-            unknown = ", whose error is unknown for this metric" if leader.error is None else ""
-            return f"An estimate without training{unknown}, on {cases}."
-        title = f"a {judge.title.lower()}" if self.results.is_builtin(judge.name) else judge.title
-        how = "measured directly" if judge.exact else f"tested with {title}"
-        single = ", one run" if leader.runs == 1 and not verdict.given else ""
-        standing = _STANDINGS.get(self.verdict.conclusion.kind, "") if len(verdict.fair) > 1 else ""
-        return _capitalised(f"{standing}{how} on {cases}{single}.")
-
-    @property
-    def next_step(self) -> str:
-        verdict, step = self.verdict, self.verdict.conclusion.next_step
-        strong, fused = _title(verdict.strong_baseline), self.results.fused(verdict)
-        if step.action is Action.TRY_BASELINE and fused and fused.beats_counts:
-            return f"Fuse {quoted(fused.leader.candidate)} with {strong}: that beats either alone."
-        return _STEPS[step.action].format(
-            names=listed(step.names, 2),
-            were="was" if len(step.names) == 1 else "were",
-            strong=strong,
-            case=TASKS[verdict.task].case_noun.split()[-1],
-            cases=plural(TASKS[verdict.task].plain_case),
-            against=f", against {strong} too" if verdict.beats_counts is False else "",
-        )
-
-    @property
-    def flag(self) -> str:
-        """The command's flag that takes the next step. It is empty where there is none."""
-        step = self.verdict.conclusion.next_step
-        first = shlex.quote(next(iter(step.names), ""))
-        return _FLAGS.get(step.action, "").format(first=first, choices="|".join(step.names))
-
-    @property
-    def _counted(self) -> "Verdict":
-        """The verdict whose figures back the headline."""
-        partial = self.verdict.partly_retrained
-        return partial if partial and partial.row(self.verdict.pick or "") else self.verdict
+NO_WINNER = Kind.BAD_TEST, Kind.ALL_LEAKED
 
 
 def headline(verdict: "Verdict") -> str:
@@ -215,38 +61,38 @@ def headline(verdict: "Verdict") -> str:
             saw=_SAW[verdict.leak_is_inferred],
             fair=fair if verdict.leaked or verdict.untested else "",
             improves="adds anything to" if verdict.judge.learns_ids else "beats",
-            baseline=_title(verdict.baseline),
-            strong=_title(verdict.strong_baseline),
+            baseline=title_of(verdict.baseline),
+            strong=title_of(verdict.strong_baseline),
             smaller=kind is Kind.TAKE and _on_smaller(verdict),
         )
         .strip()
     )
-    if kind in _NO_WINNER:
+    if kind in NO_WINNER:
         return said
     explained = Kind.BASELINE_WINS, Kind.ADDS_NOTHING, Kind.NO_BETTER_THAN_BASELINE
     if verdict.strong_baseline_wins and kind not in explained:
-        said += f" {_capitalised(_title(verdict.strong_baseline))} does better."
+        said += f" {capitalised(title_of(verdict.strong_baseline))} does better."
     if verdict.use_leaders and verdict.judge.use:
         said = f"{_FOR_USE[verdict.judge.use]}, {said[0].lower()}{said[1:]}"
-    return join(_capitalised(said), verdict.doubt)
+    return join(capitalised(said), verdict.doubt)
 
 
 def in_figures(verdict: "Verdict") -> str:
     """Say the conclusion, and then the figures behind it."""
-    if verdict.conclusion.kind in _NO_WINNER:
+    if verdict.conclusion.kind in NO_WINNER:
         return join(headline(verdict), verdict.objection)
     unnamed = verdict.tied and verdict.conclusion.kind in (Kind.TAKE, Kind.LEADS)
     return join(
         headline(verdict),
-        _on_hits(verdict),
-        _on_visits(verdict),
+        on_hits(verdict),
+        on_visits(verdict),
         on_challenger(verdict),
         f"{listed(verdict.tied)} cannot be told apart." if unnamed else "",
         on_score(verdict),
-        _on_added(verdict),
+        on_added(verdict),
         _on_strong_baseline(verdict),
         on_score(verdict.partly_retrained) if verdict.partly_retrained else "",
-        _on_leaked(verdict),
+        on_leaked(verdict),
         "" if verdict.chosen_use else on_uses(verdict),
     )
 
@@ -308,10 +154,10 @@ def on_challenger(verdict: "Verdict") -> str:
             if verdict.screened
             else "No other candidate has a fair score."
         )
-        return _on_current(verdict) or alone
+        return on_current(verdict) or alone
     estimate = " by the estimate alone" if verdict.partly_retrained else ""
     return join(
-        _on_current(verdict),
+        on_current(verdict),
         f"The best challenger{estimate}, {quoted(name)}, scores {on_lift(decision.deciding_lift(name))}.",
     )
 
@@ -330,7 +176,7 @@ def on_lead(verdict: "Verdict") -> str:
     leader, *others = verdict.top_two
     gaps = [f"{row.behind:+.4f} against {quoted(row.candidate)}" for row in others]
     if verdict.baseline:
-        gaps.append(f"{leader.lift:+.4f} against {_title(verdict.baseline)}")
+        gaps.append(f"{leader.lift:+.4f} against {title_of(verdict.baseline)}")
     return f"{quoted(leader.candidate)} scores {joined(gaps)}." if gaps else ""
 
 
@@ -378,10 +224,10 @@ def on_uncertainty(verdict: "Verdict") -> str:
 
 
 def with_score(baseline: ResultRow) -> str:
-    return f"{_title(baseline)} ({baseline.score.value:.3f})"
+    return f"{title_of(baseline)} ({baseline.score.value:.3f})"
 
 
-def _on_current(verdict: "Verdict") -> str:
+def on_current(verdict: "Verdict") -> str:
     """Say what is amiss with the current candidate's result, if that is missing or incomplete."""
     if not (decision := verdict.decision):
         return ""
@@ -420,7 +266,7 @@ def _on_best_of(verdict: "Verdict") -> str:
     return f"{among}, take {quoted(verdict.pick or '')}. {_on_bound(verdict)}"
 
 
-def _on_hits(verdict: "Verdict") -> str:
+def on_hits(verdict: "Verdict") -> str:
     """Give the pick its own bound in hits, which people count. It is often much the wider."""
     if not (name := verdict.pick) or len(verdict.fair) < 2 or verdict.at_worst is None:
         return ""
@@ -430,7 +276,7 @@ def _on_hits(verdict: "Verdict") -> str:
         return f"At worst {quoted(name)} loses nothing against {_best(verdict)}: no rival is within reach."
     said = f"there is no bound for {quoted(name)}" if in_hits is None else f"{quoted(name)} loses nothing"
     if in_hits:
-        people = _of_100(in_hits * (hits.partly_retrained or hits).leader.score.value)
+        people = of_100(in_hits * (hits.partly_retrained or hits).leader.score.value)
         counts = "item" if verdict.by_visit else TASKS[verdict.task].plain_case
         said = f"{quoted(name)} could be {percent(in_hits)} behind, or {people} of 100 {plural(counts)}"
     return join(
@@ -439,7 +285,7 @@ def _on_hits(verdict: "Verdict") -> str:
     )
 
 
-def _on_visits(verdict: "Verdict") -> str:
+def on_visits(verdict: "Verdict") -> str:
     borrows = verdict.by_visit and any(loss.stray for loss in verdict.leader.losses.values())
     return "This judge's error was measured on single events, not on visits." if borrows else ""
 
@@ -473,11 +319,11 @@ def _on_smaller(verdict: "Verdict") -> str:
     return f", at {percent(share)} of the size of {quoted(leader)}" if share <= MUCH_SMALLER else ""
 
 
-def _on_added(verdict: "Verdict") -> str:
+def on_added(verdict: "Verdict") -> str:
     if not (plain := verdict.ablation) or not (adding := verdict.beating(plain)):
         return ""
     lift = on_lift(adding[0].sure_lifts[plain.candidate])
-    return f"{quoted(adding[0].candidate)} adds {lift} to {_title(plain)}."
+    return f"{quoted(adding[0].candidate)} adds {lift} to {title_of(plain)}."
 
 
 def _on_strong_baseline(verdict: "Verdict") -> str:
@@ -490,40 +336,21 @@ def _on_strong_baseline(verdict: "Verdict") -> str:
     return f"{listed(better, 3) or 'No candidate'} {beats} {with_score(strong)}, which needs no embeddings."
 
 
-def _on_leaked(verdict: "Verdict") -> str:
+def on_leaked(verdict: "Verdict") -> str:
     if not verdict.leaked or not verdict.fair:
         return ""
     return f"{listed(verdict.leaked, 3)} {_SAW[verdict.leak_is_inferred]} the test's answers, so cannot win."
 
 
-def _on_other_order(verdict: "Verdict", shown: ResultRow, rivals: list[ResultRow]) -> str:
-    """Warn where the verdict's own metric seems to contradict the count of people."""
-    judged = {row.candidate: row.score.value for row in verdict.rows}
-    differs = any(
-        (shown.score.value - row.score.value) * (judged[shown.candidate] - judged[row.candidate]) < 0
-        for row in rivals
-    )
-    return f"The chart's {verdict.metric_title} orders these differently." if differs else ""
-
-
-def _rivals_in_people(rivals: list[ResultRow], fine: bool, role: str) -> str:
-    parts: list[str] = []
-    for row in rivals:
-        who = _title(row) or f"the {role} {quoted(row.candidate)}"
-        leaked = ", helped by its leak," if row.leaked else ""
-        parts.append(f"{who}{leaked}{'' if parts else ' manages'} {_of_100(row.score.value, fine)}")
-    return f"{_capitalised('; '.join(parts))}." if parts else ""
-
-
-def _title(baseline: ResultRow | None) -> str:
+def title_of(baseline: ResultRow | None) -> str:
     return (baseline and baseline_title(baseline.candidate)) or ""
 
 
-def _capitalised(text: str) -> str:
+def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _of_100(share: float, fine: bool = False) -> str:
+def of_100(share: float, fine: bool = False) -> str:
     """Write a share as a count out of 100, never rounding to nobody or everybody what is neither."""
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
         return "under 0.1" if share < 0.5 else "over 99.9"

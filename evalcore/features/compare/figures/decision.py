@@ -25,7 +25,6 @@ DECISION_READING = (
     "rescaled estimate."
 )
 CROSS_READING = "A cross is an estimate: not retrained."
-_LEAST_HEIGHT = 440
 
 
 def decision_figure(verdict: Verdict, estimates: Sequence[ResultRow], colours: Colours) -> go.Figure:
@@ -36,8 +35,7 @@ def decision_figure(verdict: Verdict, estimates: Sequence[ResultRow], colours: C
     marked = [replace(row, contender=row.candidate in verdict.starred) for row in verdict.candidates]
     judged = sorted([*marked, *absent], key=lambda row: row.leaked)
     rows = [*judged, *(row for row in baselines if row not in weaker)]
-    figure = field_figure(rows, colours, verdict.judge.title, absent)
-    return figure.update_layout(height=max(_LEAST_HEIGHT, figure.layout.height + 40))
+    return field_figure(rows, colours, verdict.judge.title, absent)
 
 
 def lifts_figure(verdict: Verdict, colours: Colours) -> go.Figure:
