@@ -54,7 +54,8 @@ def variety_of(comparison: "Comparison", task: str) -> dict[str, dict[str, Any]]
 
     def shares(name: str) -> dict[str, Any]:
         run = study.load(plan.candidates[name].runs[0]) if name in plan.candidates else name
-        split, catalogue = study.load(plan.tasks[task].split), plan.catalogue and study.load(plan.catalogue)
+        split = study.load(plan.tasks[task].split)
+        catalogue = study.load(plan.catalogue) if plan.catalogue else None
         return {"candidate": name, **top_ten_shares(verdict.judge, run, split, catalogue)}
 
     names = [row.candidate for row in verdict.rows if verdict.judge.use == "neighbours"]
