@@ -279,7 +279,10 @@ class Results:
 
     def _use_leaders(self, task: str, metric: str | None) -> dict[str, str]:
         """Return each use's leader if no candidate could be the best for every use, and otherwise nothing."""
-        best = {use: verdict.contenders for use, verdict in self.use_verdicts(task, metric).items()}
+        # A use that has scored only some of the candidates has no leader yet.
+        best = {
+            use: each.contenders for use, each in self.use_verdicts(task, metric).items() if not each.untested
+        }
         if not best or set.intersection(*map(set, best.values())):
             return {}
         return {use: names[0] for use, names in best.items() if names}
