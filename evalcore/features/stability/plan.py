@@ -82,16 +82,14 @@ def swap_job(study: Study, model: Method, name: str, new: str | None = None) -> 
         raise InputError(f"The swap test of {model.name} needs {needs}. Give one, or leave {model.name} out.")
     runs = study.candidates[name].runs if new is None else [side[0] for side in versions(study, name, new)]
     reruns = () if new is None else versions(study, name, new)[0][1:]
-    events = study.log_split() if new is None else later_split(study, name, new)
+    split: Any = study.log_split() if new is None else later_split(study, name, new)
     if not choices.reads_log(model):
         split = plan_of(study, names=[name, new or name]).tasks[model.task].split
         job = kinds.swap_classifier.job(model.name, runs, split, reruns=reruns)
     elif "catalogue" in model.reads:
-        job = kinds.swap_with_catalogue.job(
-            model.name, runs, events, reruns=reruns, catalogue=study.catalogue
-        )
+        job = kinds.swap_with_catalogue.job(model.name, runs, split, reruns=reruns, catalogue=study.catalogue)
     else:
-        job = kinds.swap_towers.job(model.name, runs, events, reruns=reruns)
+        job = kinds.swap_towers.job(model.name, runs, split, reruns=reruns)
     return job.labelled(f"Swap test of {model.phrase} on {name}")
 
 

@@ -112,14 +112,15 @@ class CheckVersion(Workflow[ShipCheck]):
         old, new = (study.load_run(side[0]) for side in plan.versions(study, self.old, self.new))
         swaps = self.swaps.result(study)
         tested = {swap.model for swap in swaps}
+        items = Items.of(study, change.item_ids)
         leaks = leak_states(study, [self.old, self.new], split)
         return ShipCheck(
             old=old,
             new=new,
-            change=change,
+            change=change.among_peers(items.events) if index else change,
             match=match,
             soundness=soundness,
-            items=Items.of(study, change.item_ids),
+            items=items,
             others=Items.of(study, change.added.append(change.removed)),
             growing=change.item_ids.isin(growing),
             tested_from=split.protocol.cutoff if split else None,
@@ -138,9 +139,7 @@ class CheckVersion(Workflow[ShipCheck]):
             return self.models
         statuses = zip(swap_models(study), self.swaps.on(study).statuses, strict=True)
         first = first_swap_models(study)
-        return [
-            model for model, status in statuses if model in first or status.active or status.state == "failed"
-        ]
+        return [model for model, job in statuses if model in first or job.active or job.state == "failed"]
 
     def run(self, study: Study, progress: Progress = silent) -> ShipCheck:
         # A gate must not pass because one of its checks could not run.

@@ -84,6 +84,14 @@ def test_best_sellers_that_were_mixed_up_are_held_however_much_the_log_grew(log,
     assert "moved far more" in held.decision.sentence
 
 
+def test_without_reruns_best_sellers_are_held_to_their_own_movement(found):
+    events = np.arange(N_OLD)
+    movement = np.where(events >= 160, 0.2, 0.4)
+    movement[-3:] = 0.7
+    change = replace(found.change, noise=None, movement=movement, usual=np.full(N_OLD, 0.4))
+    assert (change.moved.sum(), change.among_peers(events).moved.sum()) == (0, 3)
+
+
 def test_slipped_ids_are_held(log):
     slipped = Embeddings(IDS[:N_OLD], np.roll(OLD[0].vectors, 1, axis=0))
     assert shipped(log, slipped).decision.sentence.startswith("No: the ids have slipped")

@@ -1,7 +1,7 @@
 """What changed between two versions of the vectors, set against what changes between two runs anyway."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -113,6 +113,13 @@ class Change:
     def many_moved(self) -> bool:
         """More items moved than a rerun would flag. A few percent can move without denting the mean overlap."""
         return self.much_moved(np.ones(len(self.item_ids)))
+
+    def among_peers(self, events: NDArray[np.integer] | None) -> "Change":
+        """Best-sellers move least, so without reruns they are held to their own median, or a mix-up would hide."""
+        if self.noise or events is None:
+            return self
+        best = events >= np.quantile(events, 0.9)
+        return replace(self, usual=np.where(best, np.median(self.movement[best]), self.usual))
 
     def much_moved(self, weights: NDArray[np.number]) -> bool:
         """Say whether more moved than a rerun would flag, when each item counts by its weight."""

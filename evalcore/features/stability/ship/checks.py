@@ -59,10 +59,8 @@ def export_checks(match: Match, found: Soundness, max_lost: float) -> Iterator[C
     share = percent(found.lost_share)
     lost = f"new version loses {found.n_lost:,} of the old version's {found.n_items:,} items"
     lost += f" ({share})" if found.lost_events is None else f", which have {share} of its events"
-    words, remedy = (
-        f"The {lost}; {percent(max_lost)} may be lost.",
-        "Export them too, or raise the limit on lost items",
-    )
+    words = f"The {lost}; {percent(max_lost)} may be lost."
+    remedy = "Export them too, or raise the limit on lost items"
     yield _judged("lost_items", found.lost_share <= max_lost, words, f"the {lost}", remedy)
 
     # A single zero vector is usually a padding row.
@@ -86,9 +84,8 @@ def export_checks(match: Match, found: Soundness, max_lost: float) -> Iterator[C
         near = f"the mean has shifted by {percent(match.shift)} of a vector's length, and {near}"
         least = _LEAST_COSINE_IF_SHIFTED
         remedy = f"No rotation undoes a shift: centre both versions alike, or {_RETRAIN}"
-    yield _judged(
-        "alignment", match.cosine >= least, f"{near.capitalize()}; {least} is needed.", near, remedy
-    )
+    words = f"{near.capitalize()}; {least} is needed."
+    yield _judged("alignment", match.cosine >= least, words, near, remedy)
 
 
 def moved_checks(change: Change, events: NDArray[np.integer] | None) -> Iterator[Check]:
@@ -100,9 +97,7 @@ def moved_checks(change: Change, events: NDArray[np.integer] | None) -> Iterator
         items += f", which have {percent(events[change.moved].sum() / events.sum())} of the events,"
     if change.mostly_exact:
         broken = f"the export is broken, for {items} moved while the rest are the old vectors, turned"
-        yield _objecting(
-            "moved_items", broken, "Check how those items were joined to their ids, and export again"
-        )
+        yield _objecting("moved_items", broken, "Check how they were joined to their ids, and export again")
     elif change.noise:
         remedy = f"Look at those that moved farthest. {_IF_MEANT}"
         yield _objecting("moved_items", f"{items} moved far more than they do between runs", remedy)

@@ -98,9 +98,7 @@ class ShipCheck(Evidence, Result):
         if self.old_leaked and self.tests_a_recommender:
             notes.append("The old version saw the test events, so its score is too high, and so is any loss.")
         if len(change.added) and not self.index:
-            notes.append(
-                "Added items have nothing to be compared with: only their health and length are checked."
-            )
+            notes.append("Added items have no old vectors, so only their health and length are checked.")
         if not (self.swaps or self.index):
             needs = "The swap test shows" if self.can_swap else "Labels or a log show"
             notes.append(f"No model was tested. {needs} whether a model of the old vectors survives.")
