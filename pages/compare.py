@@ -80,7 +80,7 @@ with tab:
     elif label == "Confusions":
         tabs.confusions_tab(comparison, view, method)
     elif label == "Uncertainty":
-        show_section(*kept_sections((*key, label), lambda: doubt_sections(comparison, focus, method)))
+        show_section(kept_sections((*key, label), lambda: doubt_sections(comparison, focus, method))[0])
     elif label == "Size":
         tabs.sizes_tab(study, comparison, task)
     elif label == "Your model":

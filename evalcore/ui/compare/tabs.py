@@ -92,7 +92,7 @@ def sizes_tab(study: Study, comparison: Comparison, task: str) -> None:
     verdict = comparison.verdict(task)
     view = "sizes", comparison.snapshot.key, task, verdict.method, verdict.metric, comparison.margin
     sizes = cached((*view, "found"), lambda: comparison.sizes(task))
-    show_section(*kept_sections(view, sizes.sections))
+    show_section(kept_sections(view, sizes.sections)[0])
     for name in filter(None, sizes.smallest.values()):
         runs, file = partial(zipped_runs, study, name), f"{file_name(name)}.zip"
         download_button(plain(f"Download {quoted(name)}"), runs, file, "application/zip", key=f"size-{name}")
