@@ -195,7 +195,7 @@ def test_lists_for_visits_are_graded_on_every_answer_and_other_lists_are_refused
 
 def test_the_gate_opens_on_better_lists_but_not_on_the_answers_or_under_the_other_target(study, baskets):
     def decision(places, target):
-        ranked = {"old": (9,), "new": places}
+        ranked = {"old": (6,), "new": places}
         rankings = {
             name: lists_of(baskets, (5,), each).drop(columns="visit") for name, each in ranked.items()
         }
