@@ -166,9 +166,8 @@ def _yes(found: Evidence, neighbours: Check, survivors: Sequence[Swap]) -> str:
         which = "for the common items, " if len(change.added) or len(change.removed) else ""
         reasons.append(f"{which}nothing changed but the axes{' and the scale' if rescaled else ''}")
     elif neighbours.passed:
-        reasons.append(
-            f"the change is within {'run noise' if found.min_overlap is None else 'your threshold'}"
-        )
+        bound = "run noise" if found.min_overlap is None else "your threshold"
+        reasons.append(f"the change is within {bound}")
     excused = [
         swap for swap in survivors if checks.judged_loss(swap, change, found.max_loss) is swap.excess_loss
     ]
@@ -179,9 +178,8 @@ def _yes(found: Evidence, neighbours: Check, survivors: Sequence[Swap]) -> str:
         reasons.append("the old model survives")
     words = f"Yes, aligned to the old version: {', and '.join(reasons)}."
     if rescaled:
-        words += (
-            f" The new vectors are {scale:.3g} times as long as the old, so only the aligned file is safe."
-        )
+        longer = f"{scale:.3g} times as long as the old"
+        words += f" The new vectors are {longer}, so only the aligned file is safe."
     if len(change.removed):
         words += f" It lacks {len(change.removed):,} of the old items, which the limit on lost items allows."
     return f"{words} {_STAND_IN}" if survivors else words

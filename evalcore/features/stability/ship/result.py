@@ -22,6 +22,7 @@ from evalcore.present.result import Result
 from evalcore.present.section import Section, Table
 
 _LISTED_ITEMS = 100
+_QUESTION = "Can I ship the new version?"
 _REPORT = "Version check"
 is_ours = partial(is_report, title=_REPORT)
 _OUTCOMES = {True: "Passed", False: "Failed", None: "Cannot tell"}
@@ -41,9 +42,7 @@ class ShipCheck(Evidence, Result):
         checks = [f"{_OUTCOMES[check.passed]}: {check.sentence}" for check in self.decision.checks]
         moved = [item_table("Moved farthest", self.moved), item_table("Added or removed", self._others)]
         return [
-            Section(
-                "Can I ship the new version?", self.decision.sentence, paragraphs=checks, notes=self.notes
-            ),
+            Section(_QUESTION, self.decision.sentence, paragraphs=checks, notes=self.notes),
             Section("Which items moved?", self.items_sentence, figure=self.plot, tables=moved),
             *([_index_section(self.index)] if self.index else []),
         ]
