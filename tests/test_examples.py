@@ -17,6 +17,12 @@ import evalcore
 
 ROOT = Path(__file__).parents[1]
 PLOTLY = "application/vnd.plotly.v1+json"
+# The kernel and its workers run this as they start.
+HIDING = """
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name in {} else find(name, *rest)
+"""
 API_PAGE = (ROOT / "docs" / "api.md").read_text("utf-8")
 
 
@@ -54,16 +60,15 @@ def test_the_notebook_runs_in_a_plain_kernel_with_only_its_extra(tmp_path, monke
         "ipykernel", *project["dependencies"], *project["optional-dependencies"]["notebook"]
     )
     assert {"jupyterlab", "nbclient", "pytest"} <= hidden
-    # Importing a module whose entry is None fails, in the kernel and in its workers.
-    (tmp_path / "sitecustomize.py").write_text(
-        f"import sys\nfor name in {sorted(hidden)}:\n    sys.modules.setdefault(name, None)\n"
-    )
+    (tmp_path / "sitecustomize.py").write_text(HIDING.format(hidden))
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, (tmp_path, ROOT))))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     notebook = nbformat.read(ROOT / "examples" / "choose_embeddings.ipynb", as_version=4)
     notebook.cells.append(
-        nbformat.v4.new_code_cell("import sys\nassert not sys.modules['pytest']\nresult.plot()")
+        nbformat.v4.new_code_cell(
+            "import importlib.util\nassert not importlib.util.find_spec('pytest')\nresult.plot()"
+        )
     )
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
 

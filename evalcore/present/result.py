@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+import pandas as pd
+
 from evalcore import __version__
 from evalcore.present.notebook import as_notebook_html, show_sections
-from evalcore.present.section import Section
+from evalcore.present.section import Section, Table
 from evalcore.present.text import as_text
 
 
@@ -41,10 +43,16 @@ class Result(Shown):
     def answer_json(self) -> dict[str, Any]:
         raise NotImplementedError
 
-    def stamp(self) -> dict[str, Any]:
-        """Return what an audit needs, for the JSON and the report."""
+    def to_json(self) -> dict[str, Any]:
+        return self.answer_json() | self._stamp()
+
+    def repeat_section(self, *tables: Table) -> Section:
+        """Return the end of a report: these tables, and what the JSON says of version, time and inputs."""
+        made = "Created {created} by Evalcore Workbench {version}.".format(**self._stamp())
+        inputs = pd.DataFrame(self.inputs, dtype=object).rename(columns={"digest": "SHA-256 digest"})
+        said = f"{made} A digest covers the parsed content, however the file was saved."
+        return Section("To repeat it", paragraphs=[said], tables=[*tables, Table("Inputs", inputs)])
+
+    def _stamp(self) -> dict[str, Any]:
         now = datetime.now(UTC).isoformat(timespec="seconds")
         return {"version": __version__, "created": now, "inputs": list(self.inputs)}
-
-    def to_json(self) -> dict[str, Any]:
-        return self.answer_json() | self.stamp()

@@ -66,12 +66,8 @@ def _options(
 def reading_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Show a command's ``options: ReadOptions`` parameter to Typer as the flags above."""
     flags = inspect.signature(_options).parameters
-    own = [
-        value
-        for name, value in inspect.signature(command, eval_str=True).parameters.items()
-        if name != "options"
-    ]
-    parameters = [value.replace(kind=inspect.Parameter.KEYWORD_ONLY) for value in (*own, *flags.values())]
+    both = *inspect.signature(command, eval_str=True).parameters.values(), *flags.values()
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in both if each.name != "options"]
 
     @functools.wraps(command)
     def with_flags(**arguments: Any) -> None:

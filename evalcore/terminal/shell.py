@@ -23,12 +23,9 @@ class _Commands(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         """Of a flag that takes one value and is given twice, Typer would drop the first in silence."""
         _, command, words = found = super().resolve_command(ctx, args)
-        flags = [word.partition("=")[0] for word in words]
+        flags = [word.partition("=")[0] for word in words if word.startswith("--")]
         for option in command.params if command else ():
-            if (
-                not option.multiple
-                and sum(flag in option.opts for flag in flags if flag.startswith("--")) > 1
-            ):
+            if not option.multiple and sum(flag in option.opts for flag in flags) > 1:
                 warn(f"{option.opts[0]} is given more than once, and only the last counts.")
         return found
 
@@ -98,9 +95,7 @@ def call_verb(verb: Callable[..., T], flags: Mapping[str, Any], **instead: Any) 
     arguments = inspect.signature(verb).parameters
     with progress_bar() as progress:
         offered = {**flags, "progress": progress}
-        given = {
-            name: value for name, value in offered.items() if name in arguments and value not in (None, [])
-        }
+        given = {name: each for name, each in offered.items() if name in arguments and each not in (None, [])}
         return verb(**given | instead)
 
 

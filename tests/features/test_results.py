@@ -58,6 +58,11 @@ def test_a_comparisons_part_shows_itself(comparison, part, assert_shows_itself):
     assert_shows_itself(getattr(comparison, part)())
 
 
+def test_the_ship_report_carries_the_version_and_both_digests():
+    report = evalcore.ship(GOOD, POOR).to_html()
+    assert all(fact in report for fact in (f"Workbench {evalcore.__version__}", GOOD.digest, POOR.digest))
+
+
 def test_the_digest_of_an_online_test_follows_its_figures(assert_shows_itself):
     first, second = evalcore.online(ARMS), evalcore.online(ARMS.assign(conversions=[500, 601]))
     assert_shows_itself(first)

@@ -49,11 +49,12 @@ class Derivation(Result):
         return {"candidates": self._records(), "notes": self.notes}
 
     def plot(self) -> Any:
+        """Draw each new candidate's size beside its parents'."""
         from evalcore.present.theme import bars_figure
 
-        return bars_figure(
-            [child.name for child in self._children], self.to_frame()["bytes"], "Bytes an item"
-        )
+        sizes = {" + ".join(each["parents"]): each["parent_bytes"] for each in self._records()}
+        sizes |= {each["candidate"]: each["bytes"] for each in self._records()}
+        return bars_figure(list(sizes), list(sizes.values()), "Bytes an item")
 
     def _records(self) -> list[dict[str, Any]]:
         held = self._study.candidates

@@ -5,7 +5,6 @@ import platform
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
 
 import pandas as pd
 
@@ -18,6 +17,7 @@ from evalcore.features.stability.workflow import MeasureRuns
 from evalcore.jobs import Study
 from evalcore.present.report import report_html
 from evalcore.present.section import Section, Table
+from evalcore.store.refs import RunRef
 
 _SLIDE_WARNINGS = 3
 _SLIDE_FIGURE_HEIGHT = 510
@@ -63,7 +63,7 @@ def _runs_section(study: Study) -> Section:
 
 
 def _repeat_section(comparison: Comparison) -> Section:
-    plan, stamp = comparison.snapshot.plan, comparison.stamp()
+    plan = comparison.snapshot.plan
     methods = [
         comparison.method(task, name) for task in comparison.tasks for name in comparison.methods(task)
     ]
@@ -77,35 +77,22 @@ def _repeat_section(comparison: Comparison) -> Section:
         **{f"{method.name} seeds": seeds[method] for method in methods if method.seeded and method in seeds},
     }
     versions = {
-        "evalcore-workbench": stamp["version"],
         "python": platform.python_version(),
         **{package: version(package) for package in _PACKAGES},
         **{f"{method.name} ({method.task})": str(method.version) for method in methods},
     }
-    inputs = [(*_described(comparison, each), each["digest"]) for each in stamp["inputs"]]
-    return Section(
-        "To repeat it",
-        paragraphs=[
-            f"Created {stamp['created']}. A digest covers the parsed content, however the file was saved. "
-            "The command evalcore inspect prints it."
-        ],
-        tables=[
-            Table("Settings", pd.DataFrame(settings.items(), columns=["setting", "value"]).map(str)),
-            Table("Versions", pd.DataFrame(versions.items(), columns=["part", "version"])),
-            Table("Inputs", pd.DataFrame(inputs, columns=["input", "what it is", "SHA-256 digest"])),
-        ],
+    runs = [
+        (f"{name} (leaked)" if name in comparison.leaks else name, candidate.run_label(number), _made(run))
+        for name, candidate in plan.candidates.items()
+        for number, run in enumerate(candidate.runs, 1)
+    ]
+    return comparison.repeat_section(
+        Table("Settings", pd.DataFrame(settings.items(), columns=["setting", "value"]).map(str)),
+        Table("Versions", pd.DataFrame(versions.items(), columns=["part", "version"])),
+        Table("Runs", pd.DataFrame(runs, columns=["candidate", "run", "what it is"])),
     )
 
 
-def _described(comparison: Comparison, given: dict[str, Any]) -> tuple[str, str]:
-    """Name an input, and say what it is."""
-    name, number, kind = given["candidate"], given["run"], given["kind"].replace("_", " ")
-    if not number:
-        return (name, f"your {kind}") if name else (kind, "")
-    candidate = comparison.snapshot.plan.candidates[name]
-    run, mark = candidate.runs[number - 1], " (leaked)" if name in comparison.leaks else ""
-    if run.digest == given["digest"]:
-        origin = run.origin
-        made = f"{origin.method} {json.dumps(origin.settings)}, seed {origin.seed}" if origin else "uploaded"
-        kind = f"{run.n_items:,} × {run.dim}, {made}"
-    return f"{name}{mark}, {candidate.run_label(number)}", kind
+def _made(run: RunRef) -> str:
+    how = (origin := run.origin) and f"{origin.method} {json.dumps(origin.settings)}, seed {origin.seed}"
+    return f"{run.n_items:,} × {run.dim}, {how or 'uploaded'}"

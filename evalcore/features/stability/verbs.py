@@ -126,7 +126,6 @@ def ship(
             warn_idle("a recommender's swap test", trained_on=bool(said))
         remembered(draft, TESTING if models or use else SPLITTING, events=log, target=target)
         found = CheckVersion(old, new, models, thresholds, bool(use)).run(draft, step)
-        found = replace(found, inputs=inputs_of(draft, [old, new]))
     if report:
         write_file(Path(report), found.to_html().encode())
     return found

@@ -24,15 +24,9 @@ def runs_widget(headline: str, items: Items, typical: str, plot: Callable[[str],
         answer = headline if names else f"No item matches “{search.value}”."
         words.value = as_notebook_html([Section("", answer)])
         if names:
-            item.unobserve(draw, "value")
             offer_choices(item, names, next(iter(names)))
-            item.observe(draw, "value")
-            draw()
 
-    def draw(_: object = None) -> None:
-        draw_into(chart, plot(item.value))
-
-    item.observe(draw, "value")
+    item.observe(lambda _: draw_into(chart, plot(item.value)), "value")
     search.observe(offer, "value")
     offer()
     return widgets.VBox([words, widgets.HBox([search, item], layout=WRAPPING_ROW), chart])

@@ -21,6 +21,7 @@ from evalcore.features.stability.ship.checks import Thresholds
 from evalcore.features.stability.ship.result import ShipCheck
 from evalcore.geometry.shared import FEWEST_ITEMS, SharedItems
 from evalcore.jobs import Job, Study
+from evalcore.study.digests import inputs_of
 from evalcore.study.workflow import Work, Workflow, part_of
 from evalcore.tasks.method import Method
 
@@ -119,6 +120,7 @@ class CheckVersion(Workflow[ShipCheck]):
             new=new,
             change=change.among_peers(items.events) if index else change,
             match=match,
+            inputs=inputs_of(study, [self.old, self.new]),
             soundness=soundness,
             items=items,
             others=Items.of(study, change.added.append(change.removed)),

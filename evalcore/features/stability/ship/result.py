@@ -52,7 +52,7 @@ class ShipCheck(Evidence, Result):
         answer, moved, *index = self.sections()
         slide = replace(answer, paragraphs=[moved.answer], figure=moved.figure)
         body = [Section("Checks", paragraphs=answer.paragraphs), *index, replace(moved, figure=None)]
-        return report_html("", slide, body, _REPORT)
+        return report_html("", slide, [*body, self.repeat_section()], _REPORT)
 
     @cached_property
     def decision(self) -> ShipAnswer:
