@@ -12,7 +12,7 @@ from evalcore.ui.compare import tabs
 from evalcore.ui.compare import view as controls
 from evalcore.ui.compare.own_results import own_results_panel
 from evalcore.ui.compare.retraining import retrain_panel
-from evalcore.ui.compare.scoring import offer_other_task, scored
+from evalcore.ui.compare.scoring import scored
 from evalcore.ui.data.protocol_form import protocol_form
 from evalcore.ui.health.leaks import question_panel
 from evalcore.ui.navigation import study_with_candidates
@@ -87,4 +87,3 @@ with tab:
         own_results_panel(study, comparison)
     else:
         protocol_form(study, task)
-offer_other_task(study)

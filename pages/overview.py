@@ -19,7 +19,7 @@ from evalcore.ui import url
 from evalcore.ui.compare import view as controls
 from evalcore.ui.compare.queries import query_tab
 from evalcore.ui.compare.retraining import confirm_button
-from evalcore.ui.compare.scoring import caveat_panel, offer_other_task, scored
+from evalcore.ui.compare.scoring import caveat_panel, scored
 from evalcore.ui.compare.shoppers import shopper_tab
 from evalcore.ui.compare.why import why_panel
 from evalcore.ui.health.leaks import leak_panel
@@ -94,4 +94,3 @@ with tab:
     else:
         for section in kept_sections((*key, label), lambda: PARTS[label](comparison, focus)):
             show_section(section)
-offer_other_task(study)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class Table:
     """A table that is not ``shown`` is only offered as a download. Where cells are words, ``numbers`` download.
 
-    A page shows ``headings`` in place of columns' names and, by column, ``titles`` in place of the codes in cells.
+    Every front shows ``headings`` in place of columns' names and, by column, ``titles`` in place of the codes in cells.
     """
 
     name: str
@@ -31,9 +31,9 @@ class Table:
         return self.frame if self.numbers is None else self.numbers
 
     def cells(self) -> pd.DataFrame:
-        """Return the table as text, with its index as columns if that has a name."""
-        frame = self.frame.reset_index(drop=not any(self.frame.index.names))
-        return frame.astype(object).map(self._cell)
+        """Return the table as a reader sees it, with its index as columns if that has a name."""
+        frame = self.frame.reset_index(drop=not any(self.frame.index.names)).astype(object).map(self._cell)
+        return frame.replace(self.titles).rename(columns=self.headings)
 
     def _cell(self, value: object) -> str:
         if pd.isna(value) is True:

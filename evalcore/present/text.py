@@ -24,7 +24,7 @@ def _section(section: Section) -> str:
 
 def _rows(table: Table) -> list[str]:
     """Line numbers up on the right, and words on the left."""
-    numeric, columns = table.frame.select_dtypes("number").columns, []
+    numeric, columns = table.frame.select_dtypes("number").rename(columns=table.headings).columns, []
     for name, cells in table.cells().items():
         texts = [escape_controls(" ".join(str(text).split())) for text in (name, *cells)]
         pad, width = str.rjust if name in numeric else str.ljust, max(map(len, texts))

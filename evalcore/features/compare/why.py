@@ -8,6 +8,7 @@ import pandas as pd
 
 from evalcore.domain.wording import counted, quoted
 from evalcore.features.compare.figures.why import WHY_READING, gaps_figure
+from evalcore.features.compare.shoppers.workflow import titles_of
 from evalcore.features.compare.slices import slice_grades
 from evalcore.present.section import Section, Table
 from evalcore.tasks.table import TASKS
@@ -89,10 +90,9 @@ class Why:
         keep = self.task.slices(gap.by, conditions)[gap.group].ravel() & (first != second)
         places = np.random.default_rng(0).permutation(np.flatnonzero(keep))[:_CASES_SHOWN]
         frame = self.task.describe(conditions, places)
-        if ref := snapshot.plan.catalogue:
-            for column in frame.filter(regex="item$"):
-                titles = snapshot.study.load(ref).column("title", pd.Index(frame[column])).to_numpy()
-                frame[column] = np.where(pd.isna(titles), frame[column], titles)
+        catalogue = snapshot.study.load(ref) if (ref := snapshot.plan.catalogue) else None
+        for column in frame.filter(regex="item$"):
+            frame[column] = titles_of(pd.Index(frame[column]), catalogue)
         answers = zip(self.pair, (first[places], second[places]), strict=True)
         return frame.assign(**{quoted(name): each for name, each in answers})
 

@@ -35,10 +35,12 @@ def query_tab(comparison: Comparison, verdict: Verdict) -> None:
         f"Where {titles[first]} and {titles[name]} differ most": searches.most_different(first, name)
         for name in rivals
     } | {"Drawn at random": (drawn := list(searches.scores.index[at_random(len(searches.scores))]))}
-    asked = url.chosen("query", searches.titles, drawn[0])
+    asked = url.given("query") or drawn[0]
+    if asked not in searches.titles:
+        asked = next((query for query, title in searches.titles.items() if title == asked), asked)
     listed = [asked, *(query for each in lists.values() for query in each), *islice(searches.titles, _LISTED)]
     with finder:
-        options = {str(query): searches.titles[str(query)] for query in listed}
+        options = {query: searches.titles.get(query, query) for query in listed}
         hint = "Type to search, or give any query's whole text or id."
         query = url.select("Query", "query", options, accept_new_options=True, help=hint)
     with st.container(horizontal=True):
@@ -46,7 +48,9 @@ def query_tab(comparison: Comparison, verdict: Verdict) -> None:
             shortcuts(
                 plain(label), f"queries-{place}", {each: options[each] for each in queries}, "query", query
             )
-
+    if query not in searches.titles:
+        st.warning(plain(f"No tested query has the text or id {quoted(query)}."))
+        return
     grades = searches.grades(query)
     st.markdown(
         f"**{plain(options[query])}** has {counted(int((grades > 0).sum()), 'relevant item')}, "

@@ -7,17 +7,16 @@ import streamlit as st
 
 from evalcore import Comparison, Study
 from evalcore.domain.leak import QUESTION
-from evalcore.domain.wording import first_sentence, without_flags
+from evalcore.domain.wording import first_sentence
 from evalcore.features.compare.views import viewed
 from evalcore.features.compare.workflow import Compare
 from evalcore.features.train.queries import attach_queries
 from evalcore.study.workflow import revision
-from evalcore.tasks.table import TASKS
 from evalcore.tasks.uses import DEFAULT_USE
 from evalcore.ui.compare.view import View
 from evalcore.ui.health.leaks import question_panel
 from evalcore.ui.jobs import job_panel, start_button
-from evalcore.ui.navigation import link_to, stop_at
+from evalcore.ui.navigation import stop_at
 from evalcore.ui.sections import show_notes
 from evalcore.ui.text import plain
 from evalcore.verdict.verdict import Verdict
@@ -78,10 +77,3 @@ def caveat_panel(study: Study, verdict: Verdict, warnings: Sequence[str]) -> Non
         label = first_sentence(grave[0]) + (f" And {len(grave) - 1} more." if grave[1:] else "")
         with st.expander(plain(label), icon=":material/warning:"):
             show_notes(grave)
-
-
-def offer_other_task(study: Study) -> None:
-    possible = Compare().tasks(study)
-    for task in TASKS.values():
-        if task.name not in possible:
-            link_to("data", f"Add {without_flags(task.needs)} to {task.title.lower()} too")

@@ -31,8 +31,8 @@ def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
         return
     with finder:
         # A list of thousands would be sent again at every click.
-        asked = [user for user in [url.given("shopper") or ""] if user in shoppers.users]
-        listed = [*shoppers.at_random, *shoppers.most_different, *asked, *shoppers.users[:_LISTED]]
+        asked = url.given("shopper") or shoppers.at_random[0]
+        listed = [*shoppers.at_random, *shoppers.most_different, asked, *shoppers.users[:_LISTED]]
         hint = "Or type any test shopper's id."
         user = url.select("Shopper", "shopper", listed, accept_new_options=True, help=hint)
     with st.container(horizontal=True, gap="large"):
@@ -41,6 +41,9 @@ def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
             ("Where the two differ most", "most-different", shoppers.most_different),
         ):
             shortcuts(label, key, {each: each for each in users}, "shopper", user)
+    if user not in shoppers.users:
+        st.warning(plain(f"None of the {len(shoppers.users):,} shoppers here has the id {quoted(user)}."))
+        return
     _show(cached((study.digest, workflow, user), lambda: shoppers.shopper(user)), user, names)
     alone = " and ".join(f"{quoted(name)} alone for {count:,}" for name, count in shoppers.hits_alone.items())
     other = "" if judge == score else f" The verdict above comes from another method: {judge.title}."

@@ -59,10 +59,11 @@ def test_the_text_opens_on_the_verdict_and_progress_goes_to_standard_error(cli, 
     assert finished.out.startswith("Recommend the next item, by MRR\n“good” ")
     assert "Each user's last event is held out" in finished.out
     assert all(
-        words in finished.out for words in ("of 100 shoppers", "neighbours", "with-ids", "baseline:counts")
+        words in finished.out
+        for words in ("of 100 shoppers", "Similar items", "With ids", "\nsimple counting")
     )
     assert len(finished.out) < len(cli("compare", *files, "--metric", "mrr", "--details").out)
-    assert "baseline:popularity" in finished.out
+    assert "baseline:" not in finished.out
     assert "0% reading" in finished.err
 
 

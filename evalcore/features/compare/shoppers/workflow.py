@@ -144,8 +144,12 @@ def most_different(gaps: NDArray[np.float64]) -> list[int]:
 
 
 def titles_of(ids: pd.Index, catalogue: Catalogue | None) -> list[str]:
-    titles = catalogue.column("title", ids) if catalogue else [None] * len(ids)
-    return [item if pd.isna(title) else str(title) for item, title in zip(ids, titles, strict=True)]
+    """Return the items' titles. The id stands for a missing one, and beside one that several items share."""
+    if not catalogue or not catalogue.has("title"):
+        return list(ids)
+    titles, known = catalogue.column("title", ids), catalogue.table["title"]
+    shared = titles.map(known[known.isin(titles)].value_counts()) > 1
+    return list(titles.mask(shared, titles + " (" + ids + ")").mask(titles.isna(), ids))
 
 
 def _best_rank(aboves: NDArray[np.int32], ties: NDArray[np.int32]) -> str:
