@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from evalcore.domain.wording import quoted, without_flags
+from evalcore.domain.wording import without_flags
+from evalcore.features.compare.merits import merit_sections
 from evalcore.features.compare.periods import PERIODS, over_time
 from evalcore.features.compare.sections import PARTS, Focus, answer_section, lift_sections
 from evalcore.features.compare.variety import variety_sections
 from evalcore.features.health.leaks import training_dates
-from evalcore.features.stability.choices import featured_candidate
-from evalcore.features.stability.workflow import MeasureRuns
 from evalcore.tasks.inputs import LOG
 from evalcore.tasks.search.task import JUDGEMENTS
 from evalcore.tasks.table import TASKS
@@ -23,14 +22,13 @@ from evalcore.ui.compare.scoring import caveat_panel, scored
 from evalcore.ui.compare.shoppers import shopper_tab
 from evalcore.ui.compare.why import why_panel
 from evalcore.ui.health.leaks import leak_panel
-from evalcore.ui.jobs import kept_result
 from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.report import report_button
 from evalcore.ui.sections import kept_sections, show_section
 from evalcore.ui.stability.pair import has_only_pairs, show_pair
 from evalcore.ui.text import answer, plain
 
-SHOPPER, QUERY, RUNS, TIME = "One shopper", "One query", "One item in every run", "Over time"
+SHOPPER, QUERY, VARIETY, TIME = "One shopper", "One query", "Variety", "Over time"
 
 st.title("Overview")
 study = study_with_candidates()
@@ -70,15 +68,15 @@ with chart:
     show_section(replace(lead, answer="", paragraphs=(), warnings=()), "field")
     for section in lifts:
         show_section(replace(section, answer=""), "lifts")
+for section in merit_sections(comparison, view.task):
+    st.markdown(f"**{section.title}**")
+    show_section(replace(section, answer=""))
 why_panel(study, comparison, view)
-for section in kept_sections((*key, "variety"), lambda: variety_sections(comparison, view.task)):
-    show_section(section, "variety")
 
-
-featured = featured_candidate(study)
 case = [SHOPPER] if Extra.SHOPPERS in task.extras else [QUERY] if JUDGEMENTS in task.inputs else []
 dated = [TIME] if LOG in task.inputs and training_dates(study, study.candidates) else []
-label, tab = url.tabs([*case, *PARTS, *dated, *([RUNS] if featured else [])])
+varied = [VARIETY] if verdict.judge.use == "neighbours" else []
+label, tab = url.tabs([*case, *varied, *PARTS, *dated])
 with tab:
     if label == SHOPPER:
         shopper_tab(study, comparison, verdict)
@@ -87,10 +85,8 @@ with tab:
     elif label == TIME:
         by = url.select("Period", "period", {name: name.title() for name in PERIODS}, width=125)
         show_section(kept_sections((*key, by), lambda: [over_time(comparison, by)])[0], "periods")
-    elif featured and label == RUNS:
-        if found := kept_result(study, MeasureRuns(featured), "stability"):
-            show_section(found.overview(), "runs")
-        link_to("stability", plain(f"Follow other items of {quoted(featured)}"), candidate=featured)
+    elif label == VARIETY:
+        show_section(kept_sections((*key, label), lambda: variety_sections(comparison, view.task))[0])
     else:
         for section in kept_sections((*key, label), lambda: PARTS[label](comparison, focus)):
             show_section(section)

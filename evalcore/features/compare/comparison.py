@@ -127,6 +127,10 @@ class Comparison(Results, Result):
         if lacking := self._lacking(key):
             served = self._outcomes(key)[lacking][0][0]
             keep = ~served.covered & ~pd.isna(served.query_scores(key.metric))
+        return self.verdict_within(key, keep)
+
+    def verdict_within(self, key: TableKey, keep: Any) -> Verdict | None:
+        """Return the verdict on the test cases that are marked in ``keep``, given enough users."""
         if keep is None or self.conditions.cases[key.task].n_users(keep) < _FEWEST_COLD_CASES:
             return None
         judge = self.method(key.task, key.method)

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from evalcore.domain.wording import counted, duration, percent, quoted
+from evalcore.domain.wording import counted, duration, quoted
 from evalcore.features.compare.figures import decision as figures
 from evalcore.features.compare.keywords import keyword_sections
+from evalcore.features.compare.merits import merit_sections
 from evalcore.features.compare.variety import against_counting, variety_sections
 from evalcore.features.compare.why import why_of
 from evalcore.present.section import Fact, Section, Table
 from evalcore.scores import DEFAULT_ALPHA
 from evalcore.tasks.inputs import LOG
-from evalcore.tasks.recommend.task import NEW_TO_SHOPPER, REPEATS
+from evalcore.tasks.recommend.jobs import COUNTS
 from evalcore.tasks.table import TASKS, baseline_title, metric_named
 from evalcore.tasks.task import RANDOM, Extra, is_baseline, is_random
 from evalcore.tasks.uses import USES
@@ -28,6 +29,9 @@ from evalcore.verdict.wording import join, on_allowances, on_lift
 
 if TYPE_CHECKING:
     from evalcore.features.compare.comparison import Comparison
+
+_COUNTING = "Simple counting tallies what is bought again or together."
+_GLANCE = "At a glance (* could be the best, ~ estimated without training)"
 
 
 class Focus(NamedTuple):
@@ -54,15 +58,17 @@ def answer_section(comparison: "Comparison", task: str) -> Section:
     """Say which to use, how sure that is, what to do next and what could change the decision."""
     brief = comparison.brief(task)
     verdict = brief.verdict
-    how_sure = " ".join([brief.how_sure, *_settings_in_force(comparison, task)]).strip()
+    how_sure = join(brief.how_sure, *_settings_in_force(comparison, task))
     advises_baseline = verdict.conclusion.next_step.action is Action.TRY_BASELINE
     cost = against_counting(comparison, task) if advises_baseline else ""
+    counting = _COUNTING if verdict.pick and verdict.row(COUNTS) else ""
     return Section(
         f"{TASKS[task].title}, by {verdict.metric_title}",
         brief.headline,
         paragraphs=[
             brief.at_worst,
-            f"{brief.in_people} {brief.set_aside}".strip(),
+            join(brief.in_people, brief.set_aside),
+            join(counting, *(section.answer for section in merit_sections(comparison, task))),
             how_sure and f"How sure? {how_sure}",
             join(f"Next: {brief.next_step}", brief.flag and f"({brief.flag})", cost),
         ],
@@ -84,7 +90,8 @@ def lift_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
         )
 
 
-def _why_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
+def _reason_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
+    yield from (replace(section, answer="") for section in merit_sections(comparison, focus.task))
     if why := why_of(comparison, focus.task):
         yield why.section()
     yield from variety_sections(comparison, focus.task)
@@ -115,9 +122,11 @@ def doubt_sections(comparison: "Comparison", focus: Focus, method: str | None = 
 def _score_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
     task, given = focus.task, comparison.snapshot.external
     verdict, scores = comparison.verdict(task), comparison.to_frame().query("task == @task")
-    glance = titled_table(
-        comparison, task, "At a glance (* could be the best)", at_a_glance(comparison, verdict)
-    )
+    glance = titled_table(comparison, task, _GLANCE, at_a_glance(comparison, verdict))
+    uses = comparison.use_verdicts(task).items()
+    headings = {use: "~" * each.provisional + USES[use].title for use, each in uses}
+    headings |= {verdict.confirming_model: "Retrained"} if verdict.partly_retrained else {}
+    glance = replace(glance, headings={**glance.headings, **headings})
     yield Section(
         "",
         tables=[replace(glance, numbers=scores[scores["metric"] == verdict.metric])],
@@ -135,35 +144,9 @@ def _score_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]
             *(found.sentence for found in comparison.best_uses(task)),
         ],
     )
-    yield from _repeat_sections(comparison, verdict)
     yield from keyword_sections(comparison, verdict)
     everything = Table(f"All {task} scores, with coverage and times", scores, shown=False)
     yield replace(summary := summary_section(comparison, task), tables=[*summary.tables, everything])
-
-
-def _repeat_sections(comparison: "Comparison", verdict: Verdict) -> Iterator[Section]:
-    """Repeats need no vectors, so on visits they can hide what vectors add. Each part has its own best baseline."""
-    task, conditions = verdict.task, comparison.conditions
-    if (
-        not (conditions.protocol.by_visit and "repeats" in TASKS[task].slicings and verdict.fair)
-        or verdict.given
-        or verdict.judge.within_visit
-    ):
-        return
-    if len(parts := TASKS[task].slices("repeats", conditions)) < 2:
-        return
-    scores = comparison.slices("repeats", task, verdict.metric, verdict.method)
-    names = [row.candidate for row in verdict.rows if not is_random(row.candidate)]
-    wide = scores.assign(cell=scores.apply("{0.value:.4f} ({0.low:.4f} to {0.high:.4f})".format, axis=1))
-    wide = wide.pivot(index="candidate", columns="slice").loc[names]
-    share, leader = percent(parts[REPEATS].mean()), verdict.leader.candidate
-    said = f"{share} of the {len(parts[REPEATS]):,} tested items are repeats, which need no vectors."
-    for part, title in ((REPEATS, "repeats"), (NEW_TO_SHOPPER, "new items")):
-        cells, rival = wide["cell", part], wide["value", part][list(filter(is_baseline, names))].idxmax()
-        said += f" On {title}, {quoted(leader)} scores {cells[leader]} and {baseline_title(rival)} {cells[rival]}."
-    name = f"{verdict.metric_title} on each part, with 95% intervals"
-    table = titled_table(comparison, task, name, wide["cell"].rename_axis(columns=None).reset_index())
-    yield Section("Repeats and new items", said, tables=[replace(table, numbers=scores)])
 
 
 def summary_section(comparison: "Comparison", task: str, method: str | None = None) -> Section:
@@ -236,7 +219,7 @@ PARTS: dict[str, Callable[["Comparison", Focus], Iterator[Section]]] = {
 def _task_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
     """Put the details last, name their task if there are several, and make no remark twice."""
     answer = answer_section(comparison, focus.task)
-    parts = _why_sections, lift_sections, *PARTS.values()
+    parts = _reason_sections, lift_sections, *PARTS.values()
     rest = [section for part in parts for section in part(comparison, focus)]
     prefix = f"{TASKS[focus.task].title}: " if len(comparison.tasks) > 1 else ""
     said = set(answer.warnings)
@@ -248,25 +231,29 @@ def _task_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]:
 
 
 def at_a_glance(comparison: "Comparison", verdict: Verdict) -> pd.DataFrame:
-    """Return as text the verdict's score with its interval, then each use's. A star marks who could be the best."""
-    uses = comparison.use_verdicts(verdict.task, verdict.metric)
+    """Return as text the figures that chose the pick, with their interval, and then each use's.
+
+    A star marks who could be the best. Fits that have arrived come before the score that they confirm.
+    """
+    uses, lead = comparison.use_verdicts(verdict.task, verdict.metric), verdict.partly_retrained or verdict
     # A user's own model may bear the name of a use.
-    judge = f"{verdict.method} (your model)" if verdict.method in uses else verdict.method
+    judge = f"{lead.method} (your model)" if lead.method in uses else lead.method
+    judge = next((use for use, each in uses.items() if each.method == lead.method), judge)
     records: dict[str, dict[str, str]] = {}
-    for column, each in {judge: verdict, **uses}.items():
+    for column, each in ({judge: lead} | uses).items():
         for row in each.rows:
             if not is_random(row.candidate) or row.candidate == RANDOM:
-                mark = "*" if row.candidate in each.starred else " "
-                records.setdefault(row.candidate, {})[column] = f"{row.score.value:.4f}{mark}"
-    for row in verdict.rows:
-        if record := records.get(row.candidate):
-            record["95% interval"] = f"{row.score.low:.4f} to {row.score.high:.4f}"
+                record = records.setdefault(row.candidate, {})
+                starred = (verdict if column == judge else each).starred
+                record[column] = f"{row.score.value:.4f}{'*' if row.candidate in starred else ' '}"
+                if column == judge:
+                    record["95% interval"] = f"{row.score.low:.4f} to {row.score.high:.4f}"
     if decision := verdict.decision:
         for name in decision.challengers:
             records[name]["over current"] = on_lift(decision.deciding_lift(name))
     names = sorted(records, key=is_baseline)
-    columns = [judge, "95% interval", *(["over current"] if decision else []), *uses]
-    frame = pd.DataFrame([dict.fromkeys(columns, "") | records[name] for name in names])
+    columns = dict.fromkeys([judge, "95% interval", *(["over current"] if decision else []), *uses], "")
+    frame = pd.DataFrame([columns | records[name] for name in names])
     frame.insert(0, "candidate", [f"{name} (leaked)" if name in verdict.leaked else name for name in names])
     return frame
 
@@ -287,7 +274,11 @@ def _settings_in_force(comparison: "Comparison", task: str) -> list[str]:
     """Return a few words on each setting that makes the figures differ from the usual ones."""
     protocol, alpha = comparison.conditions.protocol, comparison.snapshot.plan.alpha
     reads_alpha = any("alpha" in comparison.method(task, name).reads for name in comparison.scores(task))
+    log = comparison.snapshot.study.log
     active = {
+        "The test events are your own.": log
+        and "marks" in log.columns
+        and "own" in comparison.split_words(task),
         f"Cutoff {protocol.cutoff}.": protocol.cutoff,
         "Whole visits are tested.": protocol.by_visit,
         "Seen items excluded.": protocol.exclude_seen,

@@ -1,0 +1,80 @@
+"""Where vectors earn their place although a baseline does as well overall. To count, they must beat every baseline."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from evalcore.domain.wording import first_sentence, joined, percent, quoted
+from evalcore.features.compare.variety import against_counting, variety_of
+from evalcore.present.section import Fact, Section
+from evalcore.tasks.recommend.task import NEW_TO_SHOPPER, RECOMMEND, REPEATS
+from evalcore.tasks.table import TASKS, baseline_title
+from evalcore.tasks.task import RANDOM, is_baseline
+from evalcore.verdict.verdict import Verdict
+from evalcore.verdict.wording import join
+
+if TYPE_CHECKING:
+    from evalcore.features.compare.comparison import Comparison
+
+_SHOWN = {True: "Yes", False: "Not shown"}
+_MUCH_WIDER = 1.2
+_QUICK = 10**9
+"""Up to so many events × items, the lists of similar items are drawn up whatever the use."""
+
+
+def merit_sections(comparison: "Comparison", task: str) -> list[Section]:
+    """On visits this is always said, since their many repeats can hide what vectors add."""
+    verdict = comparison.verdict(task)
+    level = verdict.partly_retrained or verdict
+    if task != RECOMMEND.name or not verdict.pick or not (level.beats_counts is False or level.by_visit):
+        return []
+    key = "merits", comparison.snapshot.key, level.method, level.metric, comparison.margin
+    facts = comparison.snapshot.study.memo(key, lambda: _merits(comparison, level))
+    places = joined([fact.name.lower() for fact in facts if fact.value == _SHOWN[True]])
+    answer = places and f"Vectors earn their place in {places}."
+    return [Section("Where vectors earn their place", answer, facts=facts)] if facts else []
+
+
+def _merits(comparison: "Comparison", verdict: Verdict) -> list[Fact]:
+    task, conditions, facts = verdict.task, comparison.conditions, []
+    key, parts = comparison.table_key(task, None, verdict.method), RECOMMEND.slices("repeats", conditions)
+    if len(parts) > 1 and not verdict.judge.within_visit:
+        share = f"{percent(parts[REPEATS].mean())} of the {len(parts[REPEATS]):,} tested items are repeats."
+        for name, part, note in (
+            ("Repeats", REPEATS, share),
+            ("Items new to the shopper", NEW_TO_SHOPPER, ""),
+        ):
+            facts += _merit(name, comparison.verdict_within(key, parts[part]), note)
+    facts += _merit("Cold items", comparison.cold_start(None, verdict.method), "These are new to training.")
+    log = comparison.snapshot.study.log
+    if verdict.judge.use == "neighbours" or (log and log.n_events * conditions.cases[task].n_items < _QUICK):
+        facts += _variety(replace(comparison, use="neighbours", model=None), task)
+    if "classify" in comparison.tasks:
+        confounds = map(first_sentence, TASKS["classify"].confounds(conditions))
+        facts += _merit("Classifying", comparison.verdict("classify"), join(*confounds))
+    return facts
+
+
+def _merit(name: str, verdict: Verdict | None, note: str) -> list[Fact]:
+    """Hold the best candidate against the baselines. One that may have leaked could owe its lead to that."""
+    if not verdict or verdict.objection or not verdict.fair:
+        return []
+    clear = [row for row in verdict.fair if row.above_baselines and row.candidate not in verdict.unsure]
+    for rival in filter(None, (verdict.strong_baseline, verdict.ablation)):
+        clear = [row for row in clear if row in verdict.beating(rival)]
+    best, baselines = (clear or verdict.fair)[0], [row for row in verdict.rows if is_baseline(row.candidate)]
+    rivals = {row.candidate: row.score.value for row in (*baselines[:1], verdict.strong_baseline) if row}
+    theirs = joined([f"{baseline_title(rival)} {value:.3f}" for rival, value in rivals.items()])
+    said = f"{quoted(best.candidate)} has {verdict.metric_title} {best.score:.3f}; {theirs}."
+    doubt = "It may have seen the test's answers." if best.candidate in verdict.unsure else ""
+    return [Fact(name, _SHOWN[bool(clear)], join(said, doubt, note))]
+
+
+def _variety(similar: "Comparison", task: str) -> list[Fact]:
+    """Random vectors have the most varied lists of all, so the pick must also beat those."""
+    verdict, found = similar.verdict(task), variety_of(similar, task)
+    if not (said := against_counting(similar, task)) or not (strong := verdict.strong_baseline):
+        return []
+    pick, random = verdict.row(verdict.pick or ""), verdict.row(RANDOM)
+    wider = found[verdict.pick or ""]["items_shown"] > _MUCH_WIDER * found[strong.candidate]["items_shown"]
+    earned = wider and pick and random and pick.score.low > random.score.high
+    return [Fact("Variety", _SHOWN[bool(earned)], said)]
