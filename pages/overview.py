@@ -49,7 +49,7 @@ caveat_panel(study, verdict, lead.warnings)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     controls.use_control(study, view, comparison)
-    with st.popover("Options"):
+    with st.popover("Options", key="options"):
         controls.task_control(study, view)
         controls.metric_control(view)
         judges = [each.method for each in comparison.verdicts_for(view.task)]

@@ -38,6 +38,7 @@ _STYLE = """<style>
 [data-testid="stMain"] h3 { font-size: 1.35rem; line-height: 1.35; }
 [data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
 @media (max-width: 640px) {
+[data-testid="stButtonGroup"] button { padding-inline: 0.5rem }
 [class*="st-key-wide-"] { overflow-x: auto }
 [class*="st-key-wide-"] > * { min-width: 760px }
 [class*="st-key-paired-"] :is(.stElementContainer, .stPlotlyChart) { height: 340px !important; flex: none }

@@ -281,7 +281,7 @@ def on_hits(verdict: "Verdict") -> str:
         said = f"{quoted(name)} could be {percent(in_hits)} behind, or {people} of 100 {plural(counts)}"
     return join(
         "" if share else f"By {verdict.metric_title}, no rival is within reach of {quoted(name)}.",
-        f"Counting hits ({hits.metric_title}), {said}.",
+        f"In hits ({hits.metric_title}), {said}.",
     )
 
 

@@ -205,7 +205,7 @@ def test_fusion_adds_reciprocal_ranks_and_leaves_out_what_keywords_do_not_match(
 def test_too_few_queries_name_no_winner(given, words):
     found = compare(**given)
     assert found.verdict().pick is None
-    assert words in found.sections()[0].paragraphs[1]
+    assert words in found.sections()[0].paragraphs[0]
     assert found.to_json()["verdicts"][0]["winner"] is None
 
 

@@ -107,7 +107,7 @@ def test_hits_get_their_own_bound():
     results = judged({"a": 0.4, "b": 0.4}, "kernel", 40_000, {"ndcg": 0.04, "recall@10": 0.2})
     brief = replace(results, metrics={}).brief()
     assert brief.verdict.at_worst < 0.05
-    assert brief.at_worst == "Counting hits (Recall@10), “a” could be 20% behind, or 8.0 of 100 shoppers."
+    assert brief.at_worst == "In hits (Recall@10), “a” could be 20% behind, or 8.0 of 100 shoppers."
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,14 @@ from evalcore.features.compare.variety import against_counting, variety_of
 from evalcore.present.section import Fact, Section
 from evalcore.tasks.recommend.task import NEW_TO_SHOPPER, RECOMMEND, REPEATS
 from evalcore.tasks.table import TASKS, baseline_title
-from evalcore.tasks.task import RANDOM, is_baseline
+from evalcore.tasks.task import RANDOM
 from evalcore.verdict.verdict import Verdict
 from evalcore.verdict.wording import join
 
 if TYPE_CHECKING:
     from evalcore.features.compare.comparison import Comparison
 
-_SHOWN = {True: "Yes", False: "Not shown"}
-_MUCH_WIDER = 1.2
+_MORE_VARIED = 0.1
 _QUICK = 10**9
 """Up to so many events × items, the lists of similar items are drawn up whatever the use."""
 
@@ -29,7 +28,7 @@ def merit_sections(comparison: "Comparison", task: str) -> list[Section]:
         return []
     key = "merits", comparison.snapshot.key, level.method, level.metric, comparison.margin
     facts = comparison.snapshot.study.memo(key, lambda: _merits(comparison, level))
-    places = joined([fact.name.lower() for fact in facts if fact.value == _SHOWN[True]])
+    places = joined([fact.name.lower() for fact in facts if fact.value == "Yes"])
     answer = places and f"Vectors earn their place in {places}."
     return [Section("Where vectors earn their place", answer, facts=facts)] if facts else []
 
@@ -59,22 +58,25 @@ def _merit(name: str, verdict: Verdict | None, note: str) -> list[Fact]:
     if not verdict or verdict.objection or not verdict.fair:
         return []
     clear = [row for row in verdict.fair if row.above_baselines and row.candidate not in verdict.unsure]
-    for rival in filter(None, (verdict.strong_baseline, verdict.ablation)):
+    for rival in (rivals := list(filter(None, (verdict.strong_baseline, verdict.ablation)))):
         clear = [row for row in clear if row in verdict.beating(rival)]
-    best, baselines = (clear or verdict.fair)[0], [row for row in verdict.rows if is_baseline(row.candidate)]
-    rivals = {row.candidate: row.score.value for row in (*baselines[:1], verdict.strong_baseline) if row}
-    theirs = joined([f"{baseline_title(rival)} {value:.3f}" for rival, value in rivals.items()])
-    said = f"{quoted(best.candidate)} has {verdict.metric_title} {best.score:.3f}; {theirs}."
+    best = (clear or verdict.fair)[0]
+    rivals += filter(None, [verdict.row(best.baseline or "")])
+    theirs = joined([f"{row.score.value:.3f} for {baseline_title(row.candidate)}" for row in rivals])
+    said = f"{quoted(best.candidate)} has {verdict.metric_title} {best.score:.3f}, against {theirs}."
     doubt = "It may have seen the test's answers." if best.candidate in verdict.unsure else ""
-    return [Fact(name, _SHOWN[bool(clear)], join(said, doubt, note))]
+    value = "Yes" if clear else "No" if verdict.strong_baseline_wins else "Not clearly"
+    return [Fact(name, value, join(said, doubt, note))]
 
 
 def _variety(similar: "Comparison", task: str) -> list[Fact]:
-    """Random vectors have the most varied lists of all, so the pick must also beat those."""
+    """It takes more of the catalogue or fewer best-sellers, and no loss in the other. Random vectors have both."""
     verdict, found = similar.verdict(task), variety_of(similar, task)
-    if not (said := against_counting(similar, task)) or not (strong := verdict.strong_baseline):
+    pick, strong, random = verdict.row(verdict.pick or ""), verdict.strong_baseline, verdict.row(RANDOM)
+    if not (pick and strong and random):
         return []
-    pick, random = verdict.row(verdict.pick or ""), verdict.row(RANDOM)
-    wider = found[verdict.pick or ""]["items_shown"] > _MUCH_WIDER * found[strong.candidate]["items_shown"]
-    earned = wider and pick and random and pick.score.low > random.score.high
-    return [Fact("Variety", _SHOWN[bool(earned)], said)]
+    own, theirs = found[pick.candidate], found[strong.candidate]
+    gains = own["items_shown"] - theirs["items_shown"], theirs["best_sellers"] - own["best_sellers"]
+    earned = min(gains) >= 0 and max(gains) >= _MORE_VARIED and pick.score.low > random.score.high
+    said = join("For similar items.", against_counting(similar, task))
+    return [Fact("Variety", "Yes" if earned else "Not clearly", said)]

@@ -58,7 +58,7 @@ def answer_section(comparison: "Comparison", task: str) -> Section:
     """Say which to use, how sure that is, what to do next and what could change the decision."""
     brief = comparison.brief(task)
     verdict = brief.verdict
-    how_sure = join(brief.how_sure, *_settings_in_force(comparison, task))
+    how_sure = join(brief.how_sure, *_settings_in_force(comparison, task), brief.at_worst)
     advises_baseline = verdict.conclusion.next_step.action is Action.TRY_BASELINE
     cost = against_counting(comparison, task) if advises_baseline else ""
     counting = _COUNTING if verdict.pick and verdict.row(COUNTS) else ""
@@ -66,7 +66,6 @@ def answer_section(comparison: "Comparison", task: str) -> Section:
         f"{TASKS[task].title}, by {verdict.metric_title}",
         brief.headline,
         paragraphs=[
-            brief.at_worst,
             join(brief.in_people, brief.set_aside),
             join(counting, *(section.answer for section in merit_sections(comparison, task))),
             how_sure and f"How sure? {how_sure}",
@@ -248,7 +247,7 @@ def at_a_glance(comparison: "Comparison", verdict: Verdict) -> pd.DataFrame:
                 record[column] = f"{row.score.value:.4f}{'*' if row.candidate in starred else ' '}"
                 if column == judge:
                     record["95% interval"] = f"{row.score.low:.4f} to {row.score.high:.4f}"
-    if decision := verdict.decision:
+    if decision := lead.decision:
         for name in decision.challengers:
             records[name]["over current"] = on_lift(decision.deciding_lift(name))
     names = sorted(records, key=is_baseline)
@@ -274,11 +273,8 @@ def _settings_in_force(comparison: "Comparison", task: str) -> list[str]:
     """Return a few words on each setting that makes the figures differ from the usual ones."""
     protocol, alpha = comparison.conditions.protocol, comparison.snapshot.plan.alpha
     reads_alpha = any("alpha" in comparison.method(task, name).reads for name in comparison.scores(task))
-    log = comparison.snapshot.study.log
     active = {
-        "The test events are your own.": log
-        and "marks" in log.columns
-        and "own" in comparison.split_words(task),
+        "The test events are your own.": comparison.split_words(task).startswith("Your own"),
         f"Cutoff {protocol.cutoff}.": protocol.cutoff,
         "Whole visits are tested.": protocol.by_visit,
         "Seen items excluded.": protocol.exclude_seen,

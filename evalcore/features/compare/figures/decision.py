@@ -55,9 +55,7 @@ def lifts_figure(verdict: Verdict, colours: Colours) -> go.Figure:
         "rangemode": "tozero",
         "zerolinecolor": GREY,
     }
-    return themed(
-        go.Figure(points), height=90 + 27 * len(rows), margin={"t": 10}, xaxis=axis, yaxis=name_axis(rows)
-    )
+    return themed(go.Figure(points), height=120 + 27 * len(rows), xaxis=axis, yaxis=name_axis(rows))
 
 
 def _rescaled(estimates: Sequence[ResultRow], verdict: Verdict) -> list[ResultRow]:

@@ -42,8 +42,7 @@ def field_figure(
     best_baseline = [row for row in rows if is_baseline(row.candidate)][:1]
     return themed(
         go.Figure(points),
-        height=90 + 27 * len(rows),
-        margin={"t": 10},
+        height=120 + 27 * len(rows),
         shapes=[_rule("x", row.score.value) for row in best_baseline],
         xaxis={"title": _axis_title(rows[0], how), "showgrid": True, "zeroline": False},
         yaxis=name_axis(rows),
@@ -93,8 +92,7 @@ def agreement_figure(
     corner = {"xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
     return themed(
         go.Figure([intervals, *reversed(points)]),
-        height=440,
-        margin={"t": 10},
+        height=470,
         shapes=[_rule("y", row.score.value) for row in trivial],
         annotations=[
             corner | {"y": row.score.value, "text": _label(row.candidate), "x": 0.25 * place}
@@ -165,7 +163,7 @@ def variety_figure(shares: pd.DataFrame, colours: Colours) -> go.Figure:
     for place, column in enumerate(shares, 1):
         figure.add_bar(x=shares[column].tolist(), hoverinfo="x", showlegend=False, row=1, col=place, **style)
         figure.update_xaxes(title=column, tickformat=".0%", range=[0, 1], row=1, col=place)
-    return themed(figure, height=90 + 27 * len(shares), margin={"t": 10}, yaxis=_name_axis(shares.index))
+    return themed(figure, height=120 + 27 * len(shares), yaxis=_name_axis(shares.index))
 
 
 def periods_figure(table: pd.DataFrame, title: str, colours: Colours) -> go.Figure:

@@ -32,8 +32,7 @@ def gaps_figure(drawn: Mapping[str, SliceGap], gaps: Gaps, pair: tuple[str, str]
     )
     return themed(
         go.Figure(bars).add_vline(gaps.whole.value, line={"color": GREY, "dash": "dash", "width": 1.5}),
-        height=90 + 27 * len(drawn),
-        margin={"t": 10},
+        height=120 + 27 * len(drawn),
         xaxis={"title": f"{escape(measure)}: {short(pair[0])} less {short(pair[1])}"},
         yaxis={
             "tickvals": list(range(len(drawn))),
