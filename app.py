@@ -3,9 +3,9 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from evalcore.ui import navigation
 from evalcore.ui.display import image_format_control
 from evalcore.ui.frame import recovering, set_look
-from evalcore.ui.navigation import all_pages
 from evalcore.ui.requests import RequestGuard
 from evalcore.ui.sidebar import study_picker
 from evalcore.ui.text import explained
@@ -14,7 +14,7 @@ from evalcore.ui.url import note_page
 
 def main() -> None:
     set_look()
-    page = st.navigation(all_pages())
+    page = st.navigation([navigation.page(name) for name in navigation.ICONS])
     with recovering(), explained():
         study_picker()
         with st.sidebar:

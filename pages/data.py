@@ -5,7 +5,7 @@ import streamlit as st
 from evalcore.features.health.contents import describe_contents
 from evalcore.study.example import example_zip
 from evalcore.ui import url
-from evalcore.ui.data.contents import candidates_tab, protocol_tab, tables_tab
+from evalcore.ui.data.contents import TABLES, candidates_tab, protocol_tab, tables_tab
 from evalcore.ui.data.protocol_form import say_cutoff
 from evalcore.ui.data.uploading import drop_zone, preview, say_what_was_replaced, waiting_batch
 from evalcore.ui.display import download_button
@@ -27,12 +27,8 @@ if not study.held():
     answer("This study is empty. One file of embeddings is enough to start.")
     if can_change(study):
         drop_zone(study)
-    st.markdown(
-        "- **Embeddings**, an id and a vector for each item, get a health check; several runs show their stability.\n"
-        "- A **log** of user, item and time scores them on recommending the next item.\n"
-        "- A **catalogue** of item, label and title scores them on classifying items.\n"
-        "- **Judgements** of query, item and grade, with a vector for each query, score them on search."
-    )
+    vectors = "**Embeddings**, an id and a vector for each item, get a health check."
+    st.markdown("- " + "\n- ".join([vectors, *(table.invitation for table in TABLES.values())]))
     download_button(
         "Download example files",
         example_zip,

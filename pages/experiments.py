@@ -2,10 +2,13 @@
 
 import streamlit as st
 
+from evalcore import InputError
 from evalcore.ui import url
 from evalcore.ui.experiments.online import online_tab
 from evalcore.ui.experiments.tabs import four_models_tab, structure_tab
+from evalcore.ui.navigation import next_step
 from evalcore.ui.session import current_study
+from evalcore.ui.text import prose
 
 TABS = {
     "Which classifier holds up?": structure_tab,
@@ -20,4 +23,7 @@ url.carry(["cl", "bert"])
 url.chosen("tab", {label: label for label in TABS}, None, EARLIER_NAMES)
 label, tab = url.tabs(list(TABS))
 with tab:
-    TABS[label](study)
+    try:
+        TABS[label](study)
+    except InputError as error:
+        next_step(prose(error))

@@ -19,9 +19,7 @@ from evalcore.ui.train.deriving import deriving_tab
 st.title("Train")
 study = current_study()
 if not (study.log or study.catalogue):
-    next_step(
-        "Embeddings are trained from a **log** of users and items, a **catalogue** with titles, or both."
-    )
+    next_step("Embeddings are trained from a **log** of events, a **catalogue** with titles, or both.")
     if study.candidates:
         st.subheader("Smaller and joined", anchor=False)
         deriving_tab(study)
@@ -35,10 +33,9 @@ say_cutoff(study)
 
 controls = st.container(horizontal=True)
 with controls:
-    titles = {name: training.title_of(name) for name in PRETRAINERS}
     # Only an encoder gives vectors to queries too.
-    usual = "encoder" if study.queries else next(name for name in titles if not lacking[name])
-    method = url.select("Method", "method", titles, usual, width=190)
+    usual = "encoder" if study.queries else next(name for name in lacking if not lacking[name])
+    method = url.select("Method", "method", training.TITLES, usual, width=190)
 st.caption(PRETRAINERS[method].summary)
 advanced = st.expander("More settings")
 
@@ -48,10 +45,7 @@ with explained():
     if start_button(work, f"Train {counted(len(names) * workflow.runs, 'run')}", "train") and (
         trained := workflow.result(study)
     ):
-        with st.container(horizontal=True):
-            link_to("overview", "See which candidate to use")
-            link_to("compare", "Compare the candidates")
-            link_to("stability", "See how runs differ")
+        link_to("overview", "See which candidate to use")
         show_sections(kept_sections((workflow, revision(study)), trained.sections))
     else:
         st.caption(

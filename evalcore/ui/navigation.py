@@ -33,10 +33,6 @@ def _page(name: str) -> st.Page:
     return st.Page(path, title=name.title(), icon=f":material/{ICONS[name]}:", url_path=name)
 
 
-def all_pages() -> list[st.Page]:
-    return [page(name) for name in ICONS]
-
-
 def link_to(name: str, label: str, **query: str) -> None:
     """The address holds the study and the shared choices, so it also works in a new tab."""
     whole: dict[str, str | list[str]] = {
@@ -73,7 +69,5 @@ def study_with_candidates() -> Study:
 def can_change(study: Study) -> bool:
     """If the study is read-only, say what to do and return False."""
     if study.read_only:
-        st.info(
-            "This study is shown read-only. To add data or start jobs, choose **My study** in the sidebar."
-        )
+        st.info("This study is read-only. To add data or start jobs, choose **My study** in the sidebar.")
     return not study.read_only

@@ -57,8 +57,11 @@ def _with_page_headers(send: Send, request: HTTPConnection) -> Send:
                 headers["cache-control"] = "no-store"
                 # Should a user's text ever be read as Markdown, it still cannot call home.
                 headers.append("content-security-policy", "img-src 'self' data: blob:")
+                # The token is in a cookie, so that a reload finds a visitor's study and a shared link does not.
                 if is_visitor() and VISITOR_COOKIE not in request.cookies:
-                    headers.append("set-cookie", _new_cookie(request))
+                    secure = "; Secure" if request.headers.get("x-forwarded-proto") == "https" else ""
+                    cookie = f"{VISITOR_COOKIE}={secrets.token_urlsafe(24)}; Path=/; HttpOnly; SameSite=Lax"
+                    headers.append("set-cookie", cookie + secure)
                 if message["status"] == 200 and not {"content-disposition", "content-encoding"} & {*headers}:
                     del headers["content-length"]
                     script = _ONE_STEP_A_CLICK
@@ -67,9 +70,3 @@ def _with_page_headers(send: Send, request: HTTPConnection) -> Send:
         await send(message)
 
     return send_with_headers
-
-
-def _new_cookie(request: HTTPConnection) -> str:
-    """The token is in a cookie, so that a reload finds a visitor's study and a shared link does not."""
-    secure = "; Secure" if request.headers.get("x-forwarded-proto") == "https" else ""
-    return f"{VISITOR_COOKIE}={secrets.token_urlsafe(24)}; Path=/; HttpOnly; SameSite=Lax{secure}"

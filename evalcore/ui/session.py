@@ -73,7 +73,7 @@ def _owners_folder(choice: str) -> Path:
 def keep_choice_in_url() -> None:
     """Streamlit clears the URL's parameters at each change of page."""
     if url.went_back() and (earlier := url.given("study") or _first_choice()) != current_choice():
-        _forget(earlier)
+        switch_to(earlier)
     choice = st.session_state[_CHOICE] = current_choice()
     url.write("study", None if choice == _first_choice() else choice)
 
@@ -89,16 +89,11 @@ def is_lost() -> bool:
 
 def switch_to(choice: str) -> None:
     """Items, candidates and previews chosen in one study mean nothing in the next."""
-    _forget(choice)
-    st.session_state[_IS_NEW] = True
-    for name in url.VIEW:
-        url.write(name, None)
-
-
-def _forget(choice: str) -> None:
     for key in st.session_state.keys() - {_TOKEN}:
         st.session_state.pop(key, None)
-    st.session_state[_CHOICE] = choice
+    st.session_state.update({_CHOICE: choice, _IS_NEW: True})
+    for name in () if url.went_back() else url.VIEW:
+        url.write(name, None)
 
 
 def owners_studies() -> dict[str, Path]:

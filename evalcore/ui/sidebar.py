@@ -45,9 +45,7 @@ def study_picker() -> None:
             placeholder="Choose a study",
             help="A study holds one set of data, its candidates and all their results.",
         )
-        if session.is_visitor() and choice == session.SHARED:
-            st.caption("This study is read-only.")
-        elif session.is_visitor() and choice == session.OWN:
+        if session.is_visitor() and choice == session.OWN:
             quotas = session.visitor_studies().quotas
             st.caption(
                 f"No other visitor can see this study. It holds up to {quotas.megabytes:,} MB, and is deleted "
@@ -77,16 +75,14 @@ def study_picker() -> None:
 
 @explained()
 def _own_files_button() -> None:
-    if st.button(
-        "Try your own files", "own-files", type="primary", icon=":material/upload:", width="stretch"
-    ):
+    if st.button("Try your own files", "own-files", type="primary", width="stretch"):
         _open_on_data(session.OWN if session.is_visitor() else create_study("My files").folder.name)
 
 
 @explained()
 def _search_demo_button() -> None:
     """A visitor has one study, and the demo never replaces what that holds."""
-    if st.button("Open the search demo", "search-demo", icon=":material/search:", width="stretch"):
+    if st.button("Open the search demo", "search-demo", width="stretch"):
         if session.is_visitor():
             choice, study = session.OWN, session.visitor_studies().study_of(session.visitor_token())
         else:
@@ -135,21 +131,16 @@ def _manage() -> None:
             _this_study(session.current_study())
         return
     new, this = st.tabs(["New", "This study"])
-    with new, explained():
-        _new_study()
+    with new, explained(), st.form("new-study", border=False):
+        name = st.text_input("Name of the new study", max_chars=80)
+        if st.form_submit_button("Create", type="primary"):
+            _open_on_data(create_study(name).folder.name)
     with this, explained():
         try:
             _this_study(session.current_study())
         except DamagedIndex as error:
             show_error(error)
             _delete_button(session.owners_studies()[session.current_choice()])
-
-
-def _new_study() -> None:
-    with st.form("new-study", border=False):
-        name = st.text_input("Name of the new study", max_chars=80)
-        if st.form_submit_button("Create", type="primary"):
-            _open_on_data(create_study(name).folder.name)
 
 
 def _this_study(study: Study) -> None:

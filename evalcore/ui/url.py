@@ -74,12 +74,8 @@ def chosen(
     name: str, options: Mapping[str, str], default: str | None, aliases: Mapping[str, str] | None = None
 ) -> str | None:
     """Return the code among ``options`` (code → title) that the URL names, or else the default."""
-    known = {
-        **(aliases or {}),
-        **{title: code for code, title in options.items()},
-        **{code: code for code in options},
-    }
-    code = known.get(given(name) or "")
+    by_name, asked = {**(aliases or {}), **{title: code for code, title in options.items()}}, given(name)
+    code = asked if asked in options else by_name.get(asked or "")
     write(name, code if code in options else None)
     return code if code in options else default
 

@@ -231,9 +231,9 @@ def test_candidates_can_be_renamed_and_their_runs_removed(filled, open_page):
 
 def test_with_embeddings_alone_the_page_says_what_would_unlock_more(study, open_page):
     study.update(candidates=[Candidate("a", [SHOP.vectors()])])
-    hints = " ".join(info.value for info in open_page("data", study, tab="Log and catalogue").info)
-    assert "Add a **log**" in hints
-    assert "Add a **catalogue**" in hints
+    hints = " ".join(info.value for info in open_page("data", study, tab="Log and catalogue").caption)
+    assert "A **log**" in hints
+    assert "A **catalogue**" in hints
 
 
 def test_the_protocol_is_set_here(filled, open_page):

@@ -1,5 +1,7 @@
 """Results of the user's own model: the test cases to download, and scores or rankings to upload."""
 
+from functools import partial
+
 import streamlit as st
 
 from evalcore import Comparison, Study
@@ -28,7 +30,9 @@ def own_results_panel(study: Study, comparison: Comparison) -> None:
     can_change(study)
     left, right = st.columns(2, gap="large")
     with left:
-        _scores(study)
+        st.markdown("**One score for each candidate**")
+        st.caption("Any measure of your own model, higher being better. It shows the use most like yours.")
+        _upload(study, "A table of candidate and score", "scores")
     with right:
         _rankings(study, comparison)
     removal_buttons(study)
@@ -44,21 +48,8 @@ def removal_buttons(study: Study, key: str = "own-remove") -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 size = f"{counted(result.rankings.n_users, 'list')} of {counted(result.depth, 'item')}"
                 st.markdown(f"Rankings for {literal(name)}: {size}")
-                st.button(
-                    "Remove",
-                    f"{key}-{name}",
-                    on_click=remove_rankings,
-                    args=(study, name),
-                    disabled=study.read_only,
-                )
-
-
-def _scores(study: Study) -> None:
-    st.markdown("**One score for each candidate**")
-    st.caption(
-        "Any measure of your own model, where higher is better. It shows which use is most like yours."
-    )
-    _upload(study, "A table of candidate and score", "scores")
+                remove = partial(remove_rankings, study, name)
+                st.button("Remove", f"{key}-{name}", on_click=remove, disabled=study.read_only)
 
 
 def _rankings(study: Study, comparison: Comparison) -> None:
@@ -71,12 +62,7 @@ def _rankings(study: Study, comparison: Comparison) -> None:
             "Train your model on the training part, and have it rank items for the test cases, once with each "
             "candidate. The rankings get intervals and a verdict."
         )
-        download_button(
-            "Test cases, without the answers",
-            lambda: csv_bytes(comparison.test_cases()),
-            "test-cases.csv",
-            "text/csv",
-        )
+        download_button("Download the cases", lambda: csv_bytes(comparison.test_cases()), "test-cases.csv")
     if study.judgements:
         st.caption("What your own search returns for the judged queries, such as a TREC run, gets a verdict.")
     # With no default, a file cannot go to the wrong candidate unnoticed.

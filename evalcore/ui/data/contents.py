@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,16 +24,8 @@ from evalcore.ui.display import show_table
 from evalcore.ui.navigation import link_to
 from evalcore.ui.text import explained, plain
 
-_ADD_LOG = "Add a **log** (user, item, time) to score candidates on recommending the next item."
-_ADD_CATALOGUE = "Add a **catalogue** with a label column to score candidates on classifying items."
 
-_ADD_JUDGEMENTS = (
-    "Add **judgements** (query, item, grade) and each candidate's query vectors to score search."
-)
-_ADD_QUERIES = "Add the **queries** (id, text) to hold vector search against keyword search."
-
-
-class TableKind(NamedTuple):
+class Kind(NamedTuple):
     """A kind of table that can be dropped on the Data page. ``row`` is the word for one of its rows."""
 
     row: str
@@ -47,13 +40,14 @@ def candidates_tab(study: Study, checkup: Checkup | None) -> None:
         link_to("train", "Train some")
         return
     worst = checkup.worst if checkup else {}
+    covers = {name: found["coverage"].values() for name, found in worst.items()}
     rows = [
         {
             "candidate": name,
             "runs": len(candidate.runs),
             "items": candidate.runs[0].n_items,
             "dimensions": candidate.dim,
-            "covers": _least_coverage(worst[name]["coverage"]) if name in worst else "",
+            "covers": percent(min(shares)) if (shares := covers.get(name)) else "",
             "alarms": worst[name]["alarms"] or "none" if name in worst else "not checked yet",
             "from": _source(study, name),
         }
@@ -87,21 +81,15 @@ def protocol_tab(study: Study) -> None:
 def tables_tab(study: Study) -> None:
     if fit := log_against_catalogue(study):
         st.markdown(plain(fit))
-    columns = [*st.columns(2, gap="large"), *st.columns(2, gap="large")]
-    for column, (name, table) in zip(columns, TABLES.items(), strict=True):
-        if not (ref := getattr(study, name)):
-            column.info(table.invitation)
-            continue
+    held = {name: ref for name in TABLES if (ref := getattr(study, name))}
+    for column, (name, ref) in zip(cycle(st.columns(2, gap="large")), held.items()):
         with column:
             st.markdown(f"**{name.capitalize()}.** {ref.size}.")
-            table.show(study, study.load(ref))
+            TABLES[name].show(study, study.load(ref))
             with st.popover(f"Remove the {name}", disabled=study.read_only):
                 st.markdown(f"This deletes the study's {name} of {ref.size}. Your own file stays as it is.")
                 st.button("Remove it from this study", f"remove-{name}", on_click=study.remove, args=(name,))
-
-
-def _least_coverage(shares: dict[str, float]) -> str:
-    return percent(min(shares.values())) if shares else ""
+    st.caption(" ".join(table.invitation for name, table in TABLES.items() if name not in held))
 
 
 def _source(study: Study, name: str) -> str:
@@ -127,13 +115,11 @@ def _show_log(study: Study, log: Interactions) -> None:
 def _show_catalogue(study: Study, catalogue: Catalogue) -> None:
     st.dataframe(catalogue.table.head().rename_axis("item"))
     if not catalogue.has("label"):
-        st.info(_ADD_CATALOGUE)
+        st.info("With a **label** column, it would score candidates on classifying items.")
 
 
-def _show_judgements(study: Study, judgements: Judgements) -> None:
-    st.dataframe(
-        {"query": judgements.queries[:5], "item": judgements.items[:5], "grade": judgements.grades[:5]}
-    )
+def _show_judgements(study: Study, judged: Judgements) -> None:
+    st.dataframe({"query": judged.queries[:5], "item": judged.items[:5], "grade": judged.grades[:5]})
 
 
 def _show_queries(study: Study, queries: Queries) -> None:
@@ -142,10 +128,10 @@ def _show_queries(study: Study, queries: Queries) -> None:
 
 # Each name is that of a property of the study and of a batch of uploads, and an argument of ``store_inputs``.
 TABLES = {
-    "log": TableKind("event", _ADD_LOG, _show_log),
-    "catalogue": TableKind("item", _ADD_CATALOGUE, _show_catalogue),
-    "judgements": TableKind("judgement", _ADD_JUDGEMENTS, _show_judgements),
-    "queries": TableKind("query", _ADD_QUERIES, _show_queries),
+    "log": Kind("event", "A **log** of user, item and time tests recommending the next item.", _show_log),
+    "catalogue": Kind("item", "A **catalogue** of item, label and title tests classifying.", _show_catalogue),
+    "judgements": Kind("judgement", "**Judgements** of query, item and grade test search.", _show_judgements),
+    "queries": Kind("query", "**Queries** of id and text hold search against keywords.", _show_queries),
 }
 
 

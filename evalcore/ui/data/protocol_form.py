@@ -1,6 +1,5 @@
 """The settings that decide which cases every candidate meets, and the training part for download."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
@@ -20,6 +19,7 @@ from evalcore.tasks.table import TASKS
 from evalcore.ui.display import download_button
 from evalcore.ui.text import explained, plain
 
+_PART = "Download the training part"
 _CAPTIONS = {
     "Single events": "Predict the next item, even of an open basket.",
     "Whole visits": "Predict the next basket or session. Vectors must have seen none of it.",
@@ -83,7 +83,8 @@ def _log_form(study: Study) -> None:
     if study.recall_set:
         label = f"Remove the recall set ({study.recall_set.n_events:,} pairs)"
         st.button(label, on_click=study.remove, args=("recall_set",), disabled=study.read_only)
-    _offer_training_part("train.parquet", lambda: training_part(study))
+    training_part_button(study, "protocol")
+    st.caption("Vectors that you train on this alone have seen nothing of the test.")
 
 
 def _label_form(study: Study) -> None:
@@ -94,7 +95,7 @@ def _label_form(study: Study) -> None:
             st.caption("The labelled items are split 80/10/10 within each class, several times over.")
         repeats = st.number_input("Splits", 1, 50, study.protocol.repeats, disabled=is_own)
         _apply_button(study, protocol=replace(study.protocol, repeats=repeats))
-    _offer_training_part("train-labels.parquet", lambda: _training_labels(study))
+    download_button(_PART, lambda: _training_labels(study), "train-labels.parquet")
     st.caption("These are the first split's labels, so set Splits to 1 for such vectors.")
 
 
@@ -111,13 +112,7 @@ def _search_form(study: Study) -> None:
 def _similarity(protocol: Protocol, whose: str, usual: str) -> str | None:
     """Queries and users have different defaults, so the setting stays as it is unless the choice changes."""
     titles, held = {"cosine": "Cosine", "dot": "Inner product"}, protocol.similarity or usual
-    choice = st.radio(
-        f"{whose} vectors meet items by",
-        titles,
-        list(titles).index(held),
-        titles.__getitem__,
-        horizontal=True,
-    )
+    choice = st.radio(f"{whose} vectors meet items by", titles, list(titles).index(held), titles.__getitem__)
     return protocol.similarity if choice == held else choice
 
 
@@ -148,6 +143,5 @@ def _training_labels(study: Study) -> bytes:
     return bytes(table.to_parquet(index=False))
 
 
-def _offer_training_part(file: str, content: Callable[[], bytes]) -> None:
-    download_button("Download the training part", content, file)
-    st.caption("Vectors that you train on this alone have seen nothing of the test.")
+def training_part_button(study: Study, key: str) -> None:
+    download_button(_PART, lambda: training_part(study), "train.parquet", key=f"{key}-training-part")

@@ -15,9 +15,8 @@ from evalcore.metrics.table import F1_METRICS
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import say_cutoff
 from evalcore.ui.jobs import start_button
-from evalcore.ui.navigation import stop_at
 from evalcore.ui.sections import show_sections
-from evalcore.ui.text import answer, prose
+from evalcore.ui.text import answer
 
 _METRIC_WORDS = {"macro_f1": "Each label alike (macro-F1)", "micro_f1": "Each item alike (micro-F1)"}
 _NAMES = (
@@ -31,10 +30,7 @@ _TRAIN_LABELS = {"CL": "Train word2vec for CL", "BERT": "Encode the titles with 
 
 
 def structure_tab(study: Study) -> None:
-    try:
-        Structure().jobs(study)
-    except InputError as error:
-        stop_at(prose(error))
+    Structure().jobs(study)  # It refuses a study that lacks the data, before any control is drawn.
     headline = st.container()
     with st.container(horizontal=True):
         metric = url.select(
@@ -52,9 +48,7 @@ def structure_tab(study: Study) -> None:
     workflow = Structure(runs, metric)
     if (result := workflow.result(study)) is None:
         with headline:
-            answer(
-                "When the vectors are trained again, which kind of classifier keeps working? Test it here."
-            )
+            answer("When the vectors are trained again, which kind of classifier keeps working?")
         st.markdown(
             f"The test trains vectors {runs} times in each of four ways, and labels your items from them with "
             "three classifiers: one that compares items with each other, and two that read coordinates."
@@ -65,10 +59,7 @@ def structure_tab(study: Study) -> None:
 
 
 def four_models_tab(study: Study) -> None:
-    try:
-        four_models.require_labels(study)
-    except InputError as error:
-        stop_at(prose(error))
+    four_models.require_labels(study)
     headline, trained = st.container(), four_models.family_candidates(study)
     st.caption(_NAMES)
     options, chosen = {name: name for name in study.candidates}, {}
@@ -91,9 +82,7 @@ def four_models_tab(study: Study) -> None:
     for family, label in _TRAIN_LABELS.items():
         if family not in chosen:
             if not (study.catalogue and study.catalogue.has("title")):
-                stop_at(
-                    f"{family} vectors are made from titles. Add a catalogue that has them, or pick a candidate above."
-                )
+                raise InputError(f"{family} vectors need a catalogue with titles, or pick a candidate above.")
             start_button(four_models.FAMILIES[family].on(study), label, f"train-{family}", type="secondary")
 
 

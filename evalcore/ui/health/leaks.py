@@ -1,7 +1,6 @@
 """Candidates that saw the test events: who, the way out, and the user's own word."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import streamlit as st
 
@@ -11,9 +10,9 @@ from evalcore.domain.wording import listed, quoted
 from evalcore.features.derive.workflow import originals
 from evalcore.features.health.declarations import ALL, CONTENT, TRAINING_PART, declarations, declare
 from evalcore.features.health.leaks import fair_cutoff, leak_states, set_cutoff
-from evalcore.features.split.parts import training_part
 from evalcore.study.workflow import revision
-from evalcore.ui.display import cached, download_button
+from evalcore.ui.data.protocol_form import training_part_button
+from evalcore.ui.display import cached
 from evalcore.ui.text import explained, literal, plain
 
 _DATE = "date"
@@ -51,7 +50,7 @@ def leak_panel(study: Study, checked: object) -> None:
                 with explained():
                     set_cutoff(study, cutoff)
                     st.rerun()
-            _training_part_button(study, "leak")
+            training_part_button(study, "leak")
             st.caption(
                 "No candidate has seen those."
                 if cutoff
@@ -81,7 +80,7 @@ def question_panel(study: Study, unsure: Sequence[str], expanded: bool, also: st
         with st.container(horizontal=True):
             saved = st.button("Save", "declare", type="primary", disabled=study.read_only or not answers)
             if study.log:
-                _training_part_button(study, "unsure")
+                training_part_button(study, "unsure")
         if saved:
             with explained():
                 declare(study, answers)
@@ -96,12 +95,3 @@ def trained_on(label: str, key: str, held: str = "") -> str | None:
         return choice
     date = "" if held in _CHOICES else held
     return st.text_input("Date", date, key=f"{key}-date", placeholder="2014-01-31", width=160).strip() or None
-
-
-def _training_part_button(study: Study, key: str) -> None:
-    download_button(
-        "Download the training part",
-        partial(training_part, study),
-        "train.parquet",
-        key=f"{key}-training-part",
-    )

@@ -27,11 +27,7 @@ _SWEPT = ("window", "negatives")
 _SWEEP_CHOICES = [str(value) for value in (1, 2, 3, 5, 8, 10, 15, 20)]
 _ADVANCED = ("window", "negatives", "epochs", "rate", "target", "head", "fields", "prefix", "max_tokens")
 _PLACEHOLDERS = {"fields": "title, brand, description", "prefix": "The model's own"}
-_TITLES = {"encoder": "Text encoder", "svd": "SVD"}
-
-
-def title_of(method: str) -> str:
-    return _TITLES.get(method, method.capitalize())
+TITLES = {name: name.capitalize() for name in PRETRAINERS} | {"encoder": "Text encoder", "svd": "SVD"}
 
 
 def what_pretrainers_lack(study: Study) -> dict[str, list[str]]:
@@ -90,7 +86,7 @@ def trained_tab(study: Study) -> None:
 
 def pretrainers_tab(lacking: Mapping[str, list[str]]) -> None:
     rows = [
-        (title_of(name), f"needs {joined(lacking[name])}" if lacking[name] else "ready", pretrainer.summary)
+        (TITLES[name], f"needs {joined(lacking[name])}" if lacking[name] else "ready", pretrainer.summary)
         for name, pretrainer in PRETRAINERS.items()
     ]
     st.table(pd.DataFrame(rows, columns=["method", "here", "what it does"]).set_index("method"))
@@ -113,9 +109,7 @@ def _trained_list(study: Study) -> None:
         if (origin := ref.runs[0].origin)
     }
     if not rows:
-        st.caption(
-            "Nothing yet. Each run appears here as it finishes, and you can use other pages meanwhile."
-        )
+        st.caption("Nothing yet. Each run appears here as it finishes; other pages stay usable.")
         return
     show_table(pd.DataFrame(rows.values()), "trained")
     with st.container(horizontal=True, vertical_alignment="bottom"):
