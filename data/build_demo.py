@@ -122,7 +122,8 @@ def build(work: Path, progress: Progress) -> Study:
     Work(study, _measurements(study)).finish(progress)
     found = Compare().result(study)
     models = [model for use in found.uses("recommend") if (model := found.confirming_model("recommend", use))]
-    Compare(models=models).confirm_rounds(study, progress, study.run)
+    failures = Compare(models=models).confirm_rounds(study, progress, study.run).failures
+    assert not failures, failures
     # A visitor chooses the use, whatever was last tried in the work folder.
     study.set_note("use", None)
     Work(study, jobs := demo_jobs(study)).finish(progress)

@@ -58,19 +58,18 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     report_button(comparison, focus)
 confirm_button(study, view.workflow, comparison, verdict)
 
-# The way out of a leak goes before the chart only where no candidate is left.
-above, chart, below = st.container(), st.container(), st.container()
 task = TASKS[view.task]
-if LOG in task.inputs and verdict.leaked:
-    with below if verdict.fair else above:
-        leak_panel(study, comparison.snapshot.key)
-with chart:
-    show_section(replace(lead, answer="", paragraphs=(), warnings=()), "field")
-    for section in lifts:
-        show_section(replace(section, answer=""), "lifts")
+# The way out of a leak goes before the chart only where no candidate is left.
+above = st.container()
+show_section(replace(lead, answer="", paragraphs=(), warnings=()), "field")
+for section in lifts:
+    show_section(replace(section, answer=""), "lifts")
 for section in merit_sections(comparison, view.task):
     st.markdown(f"**{section.title}**")
     show_section(replace(section, answer=""))
+if LOG in task.inputs and verdict.leaked:
+    with st.container() if verdict.fair else above:
+        leak_panel(study, comparison.snapshot.key)
 why_panel(study, comparison, view)
 
 case = [SHOPPER] if Extra.SHOPPERS in task.extras else [QUERY] if JUDGEMENTS in task.inputs else []

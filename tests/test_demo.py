@@ -51,6 +51,26 @@ def test_it_shows_a_leak_and_all_four_uses(demo):
     assert list(found.use_verdicts("recommend")) == ["neighbours", "small-model", "transformer", "with-ids"]
 
 
+@pytest.mark.parametrize("use", ["neighbours", "small-model", "transformer", "with-ids"])
+def test_every_use_has_a_confirmed_pick_which_leads_the_table(demo, use):
+    found = Compare(use=use).result(demo)
+    verdict = found.verdict("recommend")
+    fits = verdict.partly_retrained or verdict
+    assert not found.failures
+    assert not verdict.conclusion.to_confirm
+    assert not fits.provisional
+    glance = found.at_a_glance("recommend").set_index("candidate")
+    assert glance.iloc[:, 0][verdict.pick] == f"{fits.row(verdict.pick).score.value:.4f}*"
+    assert not glance.T.duplicated().any()
+
+
+def test_it_remembers_no_choice_and_says_where_vectors_earn_their_place(demo):
+    assert Compare.remembered(demo) == (None, None)
+    text = " ".join(Compare().result(demo).to_text().split())
+    assert "Simple counting does better." in text
+    assert "Vectors earn their place in variety and classifying." in text
+
+
 # Another processor rounds differently, so these compare within a tolerance, not bit for bit.
 @pytest.mark.parametrize("method", ["kernel", "kernel-paper"])
 def test_its_ranks_can_be_recomputed(demo, method):

@@ -6,7 +6,6 @@ from evalcore import compare
 from evalcore.domain import Candidate
 from evalcore.features.compare.sections import PARTS
 from evalcore.features.compare.workflow import Compare
-from evalcore.features.stability.plan import stability_job
 from evalcore.jobs import Study
 from evalcore.present.section import Section
 from tests.planted import make_shop
@@ -19,7 +18,6 @@ RUNS = {"good": [SHOP.vectors(seed=seed, rotated=True) for seed in range(3)], "p
 def finished(tmp_path_factory):
     study = Study(tmp_path_factory.mktemp("finished"), durable=False)
     compare(RUNS, log=SHOP.log, catalogue=SHOP.catalogue, retrain="lr,svm", study=study)
-    study.run([stability_job(study, "good")])
     return study
 
 
@@ -44,9 +42,11 @@ def test_the_url_picks_the_task_metric_and_model(open_page, finished):
     assert "confirm" not in {button.key for button in page.button}
 
 
-def test_the_picture_of_the_runs_opens_from_its_link(open_page, finished):
-    charts = open_page("overview", finished, tab="One item in every run").get("plotly_chart")
-    assert [chart.key for chart in charts] == ["field", "why", "runs"]
+def test_an_unknown_shopper_is_named_and_no_other_is_shown(open_page, finished):
+    page = open_page("overview", finished, shopper="nobody")
+    assert "has the id “nobody”" in page.warning[0].value
+    assert "bought next" not in text_of(page)
+    assert "Shopper u0007 bought next" in text_of(open_page("overview", finished, shopper="u0007"))
 
 
 def test_single_runs_and_a_name_with_markup_still_get_a_plain_verdict(open_page, study):

@@ -49,6 +49,12 @@ def test_a_query_is_found_by_its_text_and_its_top_tens_carry_grades(demo, open_p
     assert ["K300" in line and "grade 3" in line for line in lines] == [True] * 8 + [False] * 2
 
 
+def test_an_unknown_query_is_named_and_no_other_is_shown(demo, open_page):
+    page = open_page("overview", demo[0], query="no such words")
+    assert "“no such words”" in page.warning[-1].value
+    assert not any(each.value.startswith("**Top ten") for each in page.markdown)
+
+
 def test_one_click_makes_the_demo_and_a_second_makes_no_other(open_page):
     for _ in range(2):
         open_page("data", Study(library.demo_folder())).button(key="search-demo").click().run()

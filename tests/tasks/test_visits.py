@@ -240,7 +240,7 @@ def test_a_comparison_counts_users_and_sets_repeats_apart(study):
         1,
         tested.query("again")["user"].nunique(),
     ]
-    text = " ".join(section.answer for section in found.sections())
+    text = " ".join(found.to_text().split())
     assert f"of the {len(tested):,} tested items are repeats" in text
 
     shoppers = ShowShoppers("cosine", ("good", "poor")).run(study)

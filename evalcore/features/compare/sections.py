@@ -125,24 +125,14 @@ def _score_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]
     uses = comparison.use_verdicts(task).items()
     headings = {use: "~" * each.provisional + USES[use].title for use, each in uses}
     headings |= {verdict.confirming_model: "Retrained"} if verdict.partly_retrained else {}
-    glance = replace(glance, headings={**glance.headings, **headings})
-    yield Section(
-        "",
-        tables=[replace(glance, numbers=scores[scores["metric"] == verdict.metric])],
-        notes=[
-            comparison.split_words(task),
-            *(
-                f"{quoted(name)}: {cause}"
-                for name, cause in TASKS[task].leaks(comparison.conditions)[0].items()
-            ),
-            *(
-                note
-                for note in given.notes
-                if task == comparison.tasks[0] and note != given.rankings.stale_note
-            ),
-            *(found.sentence for found in comparison.best_uses(task)),
-        ],
-    )
+    numbers = scores[scores["metric"] == verdict.metric]
+    glance = replace(glance, numbers=numbers, headings={**glance.headings, **headings})
+    leaks = [
+        f"{quoted(name)}: {cause}" for name, cause in TASKS[task].leaks(comparison.conditions)[0].items()
+    ]
+    own = [note for note in given.notes if task == comparison.tasks[0] and note != given.rankings.stale_note]
+    best_uses = [found.sentence for found in comparison.best_uses(task)]
+    yield Section("", tables=[glance], notes=[comparison.split_words(task), *leaks, *own, *best_uses])
     yield from keyword_sections(comparison, verdict)
     everything = Table(f"All {task} scores, with coverage and times", scores, shown=False)
     yield replace(summary := summary_section(comparison, task), tables=[*summary.tables, everything])
@@ -171,8 +161,8 @@ def agreement_section(comparison: "Comparison", focus: Focus) -> Section:
     agreement = comparison.agreement(task, None, model, score) if model else None
     estimate, rows = comparison.method(task, score), comparison.table(task, score)
     title = f"{estimate.title} against {comparison.method(task, model).title if model else 'retraining'}"
-    meaning = " ".join(
-        [metric_named(comparison.metric_of(task), task).meaning, *_settings_in_force(comparison, task)]
+    meaning = join(
+        metric_named(comparison.metric_of(task), task).meaning, *_settings_in_force(comparison, task)
     )
     if agreement and agreement.measurable:
         return Section(
@@ -280,7 +270,5 @@ def _settings_in_force(comparison: "Comparison", task: str) -> list[str]:
         "Seen items excluded.": protocol.exclude_seen,
         "Corrected for popularity.": comparison.conditions.clip is not None,
     }
-    on_log = [words for words, setting in active.items() if setting and LOG in TASKS[task].inputs]
-    return on_log + (
-        [f"The paper's score has α = {alpha:g}."] if reads_alpha and alpha != DEFAULT_ALPHA else []
-    )
+    said = [words for words, setting in active.items() if setting and LOG in TASKS[task].inputs]
+    return [*said, f"The paper's score has α = {alpha:g}." if reads_alpha and alpha != DEFAULT_ALPHA else ""]

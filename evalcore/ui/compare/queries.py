@@ -45,9 +45,7 @@ def query_tab(comparison: Comparison, verdict: Verdict) -> None:
         query = url.select("Query", "query", options, accept_new_options=True, help=hint)
     with st.container(horizontal=True):
         for place, (label, queries) in enumerate(lists.items()):
-            shortcuts(
-                plain(label), f"queries-{place}", {each: options[each] for each in queries}, "query", query
-            )
+            shortcuts(label, f"queries-{place}", queries, "query", query, options.__getitem__)
     if query not in searches.titles:
         st.warning(plain(f"No tested query has the text or id {quoted(query)}."))
         return

@@ -1,10 +1,12 @@
 """One test shopper: their history, what they bought next, and two candidates' top tens."""
 
+from collections.abc import Callable
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from evalcore import Comparison, Study
-from evalcore.domain.wording import counted, quoted
+from evalcore.domain.wording import quoted
 from evalcore.features.compare.shoppers.workflow import Shopper, ShowShoppers
 from evalcore.ui import url
 from evalcore.ui.display import cached
@@ -36,23 +38,14 @@ def shopper_tab(study: Study, comparison: Comparison, verdict: Verdict) -> None:
         hint = "Or type any test shopper's id."
         user = url.select("Shopper", "shopper", listed, accept_new_options=True, help=hint)
     with st.container(horizontal=True, gap="large"):
-        for label, key, users in (
-            ("Drawn at random", "at-random", shoppers.at_random),
-            ("Where the two differ most", "most-different", shoppers.most_different),
-        ):
-            shortcuts(label, key, {each: each for each in users}, "shopper", user)
+        shortcuts("Drawn at random", "at-random", shoppers.at_random, "shopper", user)
+        shortcuts("Where the two differ most", "most-different", shoppers.most_different, "shopper", user)
     if user not in shoppers.users:
         st.warning(plain(f"None of the {len(shoppers.users):,} shoppers here has the id {quoted(user)}."))
         return
     _show(cached((study.digest, workflow, user), lambda: shoppers.shopper(user)), user, names)
-    alone = " and ".join(f"{quoted(name)} alone for {count:,}" for name, count in shoppers.hits_alone.items())
     other = "" if judge == score else f" The verdict above comes from another method: {judge.title}."
-    st.caption(
-        plain(
-            f"One shopper proves nothing: among {counted(len(shoppers.users), 'shopper')}, a next item is in the "
-            f"top ten of {alone}. Ranked without training, on each candidate's first run, by: {score.title}.{other}"
-        )
-    )
+    st.caption(plain(f"One shopper proves nothing. These are first runs, ranked by: {score.title}.{other}"))
 
 
 def scored_names(comparison: Comparison, verdict: Verdict, score: str) -> dict[str, str]:
@@ -75,13 +68,15 @@ def pair_controls(names: dict[str, str], verdict: Verdict) -> list[str]:
     return [first, url.select("Against", "second", others, usual, width=240)]
 
 
-def shortcuts(label: str, key: str, titles: dict[str, str], parameter: str, shown: str) -> None:
+def shortcuts(
+    label: str, key: str, cases: list[str], parameter: str, shown: str, title: Callable[[str], str] = str
+) -> None:
     """Offer some cases by their titles. A click puts one in the URL's ``parameter``."""
-    if titles:
-        st.session_state[key] = shown if shown in titles else None
+    if cases:
+        st.session_state[key] = shown if shown in cases else None
         on_change = url.with_value(key, lambda new: url.write(parameter, new or shown))
         st.pills(
-            label, list(titles), format_func=lambda case: plain(titles[case]), key=key, on_change=on_change
+            plain(label), cases, format_func=lambda case: plain(title(case)), key=key, on_change=on_change
         )
 
 
@@ -95,9 +90,7 @@ def _show(shopper: Shopper, user: str, titles: dict[str, str]) -> None:
     bought = "; ".join(f"**{plain(title)}**" for title in shopper.bought[:_MOST_BOUGHT])
     more = f" and {n_more:,} more" if (n_more := len(shopper.bought) - _MOST_BOUGHT) > 0 else ""
     st.markdown(f"Shopper {plain(user)} bought next: {bought}{more}")
-    subject = (
-        "The next item" if len(shopper.bought) == 1 else f"The best of the {len(shopper.bought):,} next items"
-    )
+    subject = "The next item" if len(shopper.bought) == 1 else "The best-placed next item"
     before, *columns = st.columns(3, border=True)
     before.markdown("**Bought before**")
     before.caption(f"The latest {len(shopper.history)} of {shopper.n_earlier:,}, newest first")

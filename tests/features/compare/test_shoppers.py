@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from evalcore import compare
-from evalcore.features.compare.shoppers.workflow import ShowShoppers
+from evalcore.domain import Catalogue
+from evalcore.features.compare.shoppers.workflow import ShowShoppers, titles_of
 from tests.planted import make_shop
 
 SHOP = make_shop()
@@ -42,3 +44,8 @@ def test_the_most_different_cases_favour_both_candidates_equally(study):
     places = [shoppers.users.index(user) for user in shoppers.most_different]
     good, poor = (outcome.above[places] for outcome in shoppers.outcomes.values())
     assert list(good < poor) == [True, True, False, False]
+
+
+def test_items_that_share_a_title_are_told_apart_by_their_ids():
+    catalogue = Catalogue(pd.DataFrame({"title": ["Milk", "Milk", "Eggs", None]}, pd.Index(list("abcd"))))
+    assert titles_of(pd.Index(list("accdz")), catalogue) == ["Milk (a)", "Eggs", "Eggs", "d", "z"]

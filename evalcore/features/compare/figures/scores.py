@@ -1,6 +1,7 @@
 """Figures of a comparison: the field, kernel against retrain, slices and curves."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ Colours = Mapping[str, str]
 
 _LONGEST_LABEL = 36
 _WHISKER = "rgba(138,143,152,0.7)"
+_RULE = {"line": {"color": GREY, "dash": "dash", "width": 1.5}, "layer": "below"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down", "star")
 
 
@@ -39,14 +41,11 @@ def field_figure(
         marker={"size": 12, "color": shades, "symbol": list(map(symbol, rows))},
         marker_line={"width": 2.5, "color": shades},
     )
-    best_baseline = [row for row in rows if is_baseline(row.candidate)][:1]
-    return themed(
-        go.Figure(points),
-        height=120 + 27 * len(rows),
-        shapes=[_rule("x", row.score.value) for row in best_baseline],
-        xaxis={"title": _axis_title(rows[0], how), "showgrid": True, "zeroline": False},
-        yaxis=name_axis(rows),
-    )
+    figure = go.Figure(points)
+    if best_baseline := next((row for row in rows if is_baseline(row.candidate)), None):
+        figure.add_vline(best_baseline.score.value, **_RULE)
+    axis = {"title": _axis_title(rows[0], how), "showgrid": True, "zeroline": False}
+    return themed(figure, height=120 + 27 * len(rows), xaxis=axis, yaxis=name_axis(rows))
 
 
 def agreement_figure(
@@ -89,22 +88,16 @@ def agreement_figure(
             legendrank=place,
         )
         points.append(point)
-    corner = {"xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False}
-    return themed(
-        go.Figure([intervals, *reversed(points)]),
-        height=470,
-        shapes=[_rule("y", row.score.value) for row in trivial],
-        annotations=[
-            corner | {"y": row.score.value, "text": _label(row.candidate), "x": 0.25 * place}
-            for place, row in enumerate(trivial)
-        ],
-        xaxis={
-            "title": f"{_axis_title(kernel_rows[0], score)}, no training",
-            "showgrid": True,
-            "zeroline": False,
-        },
-        yaxis={"title": _axis_title(retrain_rows[0], model), "zeroline": False},
-    )
+    figure = go.Figure([intervals, *reversed(points)])
+    for row, side in zip(trivial, cycle(("top left", "top right", "top"))):
+        figure.add_hline(row.score.value, annotation_text=label_of(row), annotation_position=side, **_RULE)
+    across = {
+        "title": f"{_axis_title(kernel_rows[0], score)}, no training",
+        "showgrid": True,
+        "zeroline": False,
+    }
+    up = {"title": _axis_title(retrain_rows[0], model), "zeroline": False}
+    return themed(figure, height=470, xaxis=across, yaxis=up)
 
 
 def slices_figure(table: pd.DataFrame, title: str, colours: Colours) -> go.Figure:
@@ -156,16 +149,6 @@ def curves_figure(table: pd.DataFrame, colours: Colours) -> go.Figure:
     )
 
 
-def variety_figure(shares: pd.DataFrame, colours: Colours) -> go.Figure:
-    """A panel of bars for each column."""
-    figure = go.Figure().set_subplots(1, shares.shape[1], shared_yaxes=True, horizontal_spacing=0.06)
-    style = {"orientation": "h", "marker_color": [colours.get(name, GREY) for name in shares.index]}
-    for place, column in enumerate(shares, 1):
-        figure.add_bar(x=shares[column].tolist(), hoverinfo="x", showlegend=False, row=1, col=place, **style)
-        figure.update_xaxes(title=column, tickformat=".0%", range=[0, 1], row=1, col=place)
-    return themed(figure, height=120 + 27 * len(shares), yaxis=_name_axis(shares.index))
-
-
 def periods_figure(table: pd.DataFrame, title: str, colours: Colours) -> go.Figure:
     """``table`` has candidate, period, value, low and high. One line for each candidate."""
     figure = go.Figure().update_xaxes(type="category")
@@ -208,12 +191,6 @@ def whiskers(estimates: Sequence[Estimate], thickness: float = 1) -> dict[str, A
     above = [each.high - each.value for each in estimates]
     below = [each.value - each.low for each in estimates]
     return {"array": above, "arrayminus": below, "color": _WHISKER, "thickness": thickness, "width": 0}
-
-
-def _rule(axis: str, at: float) -> dict[str, Any]:
-    other = "y" if axis == "x" else "x"
-    line = {"type": "line", "line": {"color": GREY, "dash": "dash", "width": 1.5}, "layer": "below"}
-    return line | {f"{axis}0": at, f"{axis}1": at, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
 
 
 def _name_axis(names: Sequence[str]) -> dict[str, Any]:

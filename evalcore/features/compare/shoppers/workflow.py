@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from evalcore.domain import Catalogue, LogSplit
 from evalcore.features.compare.plan import plan_of
-from evalcore.features.compare.shoppers.jobs import TOP, TopTens, top_tens
+from evalcore.features.compare.shoppers.jobs import TopTens, top_tens
 from evalcore.jobs import Job, Study
 from evalcore.metrics.cases import unit_scores
 from evalcore.metrics.outcomes import RecommendOutcome
@@ -60,15 +60,12 @@ class Shoppers:
 
     @cached_property
     def most_different(self) -> list[str]:
-        first, second = self._gains("ndcg")
-        return [self.users[place] for place in most_different(first - second)]
-
-    @cached_property
-    def hits_alone(self) -> dict[str, int]:
-        """By candidate, for how many users an answer is surely in its top ten and none in the other's."""
-        first, second = self._gains(f"hit_rate@{TOP}")
-        counts = ((first == 1) & (second == 0)).sum(), ((second == 1) & (first == 0)).sum()
-        return dict(zip(self.outcomes, map(int, counts), strict=True))
+        """Go by the visits that are shown, not by their users' means."""
+        first, second = (
+            unit_scores("ndcg", replace(each, targets=each.targets and replace(each.targets, groups=())))
+            for each in self.outcomes.values()
+        )
+        return [self.users[place] for place in most_different((first - second)[self._cases])]
 
     def shopper(self, user: str) -> Shopper:
         place, test = self.users.index(user), self.split.test
@@ -89,15 +86,6 @@ class Shoppers:
     @property
     def _cases(self) -> NDArray[np.int64]:
         return next(iter(self.lists.values())).cases
-
-    def _gains(self, metric: str) -> list[NDArray[np.float64]]:
-        """Score the visits that are shown, not their users' means."""
-        return [
-            unit_scores(metric, replace(each, targets=each.targets and replace(each.targets, groups=())))[
-                self._cases
-            ]
-            for each in self.outcomes.values()
-        ]
 
     def _titles(self, rows: NDArray[np.int32]) -> list[str]:
         return titles_of(self.split.item_ids[rows[rows >= 0]], self.catalogue)
