@@ -18,6 +18,7 @@ import pandas as pd
 import evalcore
 from data.grocery import grocery_tables
 from evalcore.domain import Candidate, Embeddings, Progress
+from evalcore.features.compare.merits import merit_sections
 from evalcore.features.compare.plan import Plan
 from evalcore.features.compare.shoppers.workflow import ShowShoppers
 from evalcore.features.compare.workflow import Compare
@@ -138,7 +139,9 @@ def build(work: Path, progress: Progress) -> Study:
     HealthCheck().result(study)
     log_against_catalogue(study)
     Structure().run(study, progress)
-    evalcore.compare(study=study, progress=progress)
+    found = evalcore.compare(study=study, progress=progress)
+    for use in found.uses("recommend"):
+        merit_sections(replace(found, use=use), "recommend")
     return study
 
 

@@ -26,8 +26,8 @@ def merit_sections(comparison: "Comparison", task: str) -> list[Section]:
     level = verdict.partly_retrained or verdict
     if task != RECOMMEND.name or not verdict.pick or not (level.beats_counts is False or level.by_visit):
         return []
-    key = "merits", comparison.snapshot.key, level.method, level.metric, comparison.margin
-    facts = comparison.snapshot.study.memo(key, lambda: _merits(comparison, level))
+    key = f"merits 1 {comparison.snapshot.key} {level.method} {level.metric} {comparison.margin}"
+    facts = list(map(Fact._make, comparison.snapshot.study.remember(key, lambda: _merits(comparison, level))))
     places = joined([fact.name.lower() for fact in facts if fact.value == "Yes"])
     answer = places and f"Vectors earn their place in {places}."
     return [Section("Where vectors earn their place", answer, facts=facts)] if facts else []
@@ -38,18 +38,15 @@ def _merits(comparison: "Comparison", verdict: Verdict) -> list[Fact]:
     key, parts = comparison.table_key(task, None, verdict.method), RECOMMEND.slices("repeats", conditions)
     if len(parts) > 1 and not verdict.judge.within_visit:
         share = f"{percent(parts[REPEATS].mean())} of the {len(parts[REPEATS]):,} tested items are repeats."
-        for name, part, note in (
-            ("Repeats", REPEATS, share),
-            ("Items new to the shopper", NEW_TO_SHOPPER, ""),
-        ):
-            facts += _merit(name, comparison.verdict_within(key, parts[part]), note)
+        facts += _merit("Repeats", comparison.verdict_within(key, parts[REPEATS]), share)
+        facts += _merit("Items new to the shopper", comparison.verdict_within(key, parts[NEW_TO_SHOPPER]), "")
     facts += _merit("Cold items", comparison.cold_start(None, verdict.method), "These are new to training.")
-    log = comparison.snapshot.study.log
+    log, usual = comparison.snapshot.study.log, replace(comparison, metrics={}, model=None)
     if verdict.judge.use == "neighbours" or (log and log.n_events * conditions.cases[task].n_items < _QUICK):
-        facts += _variety(replace(comparison, use="neighbours", model=None), task)
+        facts += _variety(replace(usual, use="neighbours"), task)
     if "classify" in comparison.tasks:
         confounds = map(first_sentence, TASKS["classify"].confounds(conditions))
-        facts += _merit("Classifying", comparison.verdict("classify"), join(*confounds))
+        facts += _merit("Classifying", usual.verdict("classify"), join(*confounds))
     return facts
 
 
@@ -73,7 +70,7 @@ def _variety(similar: "Comparison", task: str) -> list[Fact]:
     """It takes more of the catalogue or fewer best-sellers, and no loss in the other. Random vectors have both."""
     verdict, found = similar.verdict(task), variety_of(similar, task)
     pick, strong, random = verdict.row(verdict.pick or ""), verdict.strong_baseline, verdict.row(RANDOM)
-    if not (pick and strong and random):
+    if not (found and pick and strong and random):
         return []
     own, theirs = found[pick.candidate], found[strong.candidate]
     gains = own["items_shown"] - theirs["items_shown"], theirs["best_sellers"] - own["best_sellers"]

@@ -91,13 +91,8 @@ def agreement_figure(
     figure = go.Figure([intervals, *reversed(points)])
     for row, side in zip(trivial, cycle(("top left", "top right", "top"))):
         figure.add_hline(row.score.value, annotation_text=label_of(row), annotation_position=side, **_RULE)
-    across = {
-        "title": f"{_axis_title(kernel_rows[0], score)}, no training",
-        "showgrid": True,
-        "zeroline": False,
-    }
-    up = {"title": _axis_title(retrain_rows[0], model), "zeroline": False}
-    return themed(figure, height=470, xaxis=across, yaxis=up)
+    across, up = f"{_axis_title(kernel_rows[0], score)}, no training", _axis_title(retrain_rows[0], model)
+    return themed(figure, height=470, xaxis={"title": across, "showgrid": True}, yaxis={"title": up})
 
 
 def slices_figure(table: pd.DataFrame, title: str, colours: Colours) -> go.Figure:
