@@ -51,10 +51,11 @@ random_column.button(
     width="stretch",
     on_click=lambda: url.write("item", random.choice(found.summary.item_ids)),
 )
+picture = st.container()
 picked = pick_items(found.items, "item", f"Add an item (up to {MOST_ITEMS})", MOST_ITEMS, item_column)
 items = picked or [found.typical_item]
-
-show_chart(cached(("runs", name, *items), partial(found.plot, items)), "runs", "paired")
+with picture:
+    show_chart(cached(("runs", name, *items), partial(found.plot, items)), "runs", "paired")
 st.caption(overview.caption + ("" if picked else " This item moves as much as a typical one."))
 show_section(replace(overview, answer="", figure=None))
 show_sections([found.method_section()])
@@ -72,5 +73,4 @@ with tab:
 
 pictured = study.candidates[featured]
 if study.log and not study.read_only and (pictured.dim != 2 or len(pictured.runs) < 10):
-    st.divider()
     runs.offer_ten_runs(study)

@@ -57,6 +57,12 @@ def test_a_search_that_finds_nothing_says_so_as_text_and_keeps_the_item(runs):
     assert item.value == runs.typical_item
 
 
+def test_a_search_says_how_many_of_its_matches_it_lists(runs):
+    words, controls, _ = runs.widget().children
+    controls.children[0].value = "i00"
+    assert "The list holds 50 of 100 items." in words.value
+
+
 def test_without_the_extra_the_error_names_it(runs, monkeypatch):
     for module in ("evalcore.present.widget", "evalcore.features.stability.widget"):
         monkeypatch.delitem(sys.modules, module, raising=False)

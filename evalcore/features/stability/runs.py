@@ -91,11 +91,11 @@ class RunStability(Result):
         """Yield instability by popularity and by category, where events and labels are known."""
         table = self.by_item
         if self.items.events is not None:
-            figure = partial(charts.popularity_figure, table)
-            yield Section("By popularity", figure=figure, detail=True)
+            yield Section("By popularity", figure=partial(charts.popularity_figure, table), detail=True)
         if "label" in table and table["label"].notna().any():
-            categories = Table("Categories", self.by_category, digits=3)
-            yield Section("By category", tables=[categories], detail=True)
+            yield Section(
+                "By category", tables=[Table("Categories", self.by_category, digits=3)], detail=True
+            )
 
     def matrix_section(self, measure: str = "Neighbour overlap") -> Section:
         matrix, outlying = getattr(self.summary, MATRICES[measure]), self.summary.outlying_runs

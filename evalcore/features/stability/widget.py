@@ -20,9 +20,11 @@ def runs_widget(headline: str, items: Items, typical: str, plot: Callable[[str],
 
     def offer(_: object = None) -> None:
         first = [] if search.value else items.places([typical])
-        names = items.names.iloc[[*first, *items.search(search.value)[:_LISTED_ITEMS]]].to_dict()
+        matches = items.search(search.value)
+        names = items.names.iloc[[*first, *matches[:_LISTED_ITEMS]]].to_dict()
         answer = headline if names else f"No item matches “{search.value}”."
-        words.value = as_notebook_html([Section("", answer)])
+        cut = [f"The list holds {len(names)} of {len(matches):,} items."] * (len(names) < len(matches))
+        words.value = as_notebook_html([Section("", answer, notes=cut)])
         if names:
             offer_choices(item, names, next(iter(names)))
 

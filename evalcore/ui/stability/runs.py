@@ -33,8 +33,7 @@ def choose_candidate(study: Study) -> str:
     if st.session_state.get("featured", featured) != featured:
         url.write("candidate", None)
     st.session_state["featured"] = featured
-    hint = "Candidates with one run are not listed: stability needs at least two."
-    return url.select("Candidate", "candidate", names, featured, help=hint)
+    return url.select("Candidate", "candidate", names, featured, help="Those with two runs or more.")
 
 
 def offer_ten_runs(study: Study) -> None:

@@ -49,12 +49,12 @@ def maps_figure(
             marker = paint | {"size": size, "opacity": opacity[rows] if len(selected) else float(opacity[0])}
             legend = {"name": name, "legendgroup": name, "showlegend": bool(name) and number == 0}
             texts = {"hovertext": hover[rows], "hoverinfo": "text", "customdata": rows.astype(np.int32)}
-            data.append(axes | _xy(panel.points[rows]) | legend | texts | lassoing | {"marker": marker})
+            data.append(axes | xy(panel.points[rows]) | legend | texts | lassoing | {"marker": marker})
         # The star comes last, so that nothing covers it.
         for marks, marker in ((panel.found.iloc[1:], _DIAMOND), (panel.found.iloc[:1], _STAR)):
             if len(marks):
                 texts = {"hovertext": list(marks.index), "hoverinfo": "text", "showlegend": False}
-                data.append(axes | _xy(panel.points[marks]) | texts | {"marker": marker})
+                data.append(axes | xy(panel.points[marks]) | texts | {"marker": marker})
     bare = {"visible": False}
     domains = [(0, 0.49), (0.51, 1)] if len(panels) == 2 else [(0, 1)]
     titles = [_title(panel.title, sum(domain) / 2) for panel, domain in zip(panels, domains, strict=True)]
@@ -129,8 +129,8 @@ def _colour_axis(panels: Sequence[Panel], colour: str, logarithmic: bool) -> Tra
     return axis
 
 
-def _xy(points: NDArray[np.float32]) -> Trace:
-    return {"x": points[:, 0], "y": points[:, 1]}
+def xy(points: NDArray[np.floating]) -> Trace:
+    return {"x": points[:, 0].astype(np.float32), "y": points[:, 1].astype(np.float32)}
 
 
 def _title(text: str, x: float) -> Trace:

@@ -1,21 +1,19 @@
 """The ten-run picture: where items land in each run, as trained and aligned."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from evalcore.features.stability.drift.tracks import Positions, Track
+from evalcore.features.stability.figures.maps import Trace, xy
 from evalcore.geometry.moments import Matrix
 from evalcore.present.theme import BLUE, FAINT, GREEN, GREY, LEGEND_ABOVE, ORANGE, PINK, RED, escape, themed
 
 ITEM_COLOURS = (RED, BLUE, GREEN, PINK, ORANGE)
-_PILED = 0.05
+_PILED = 0.08
 _QUIET = {"hoverinfo": "skip", "showlegend": False}
-
-Trace = dict[str, Any]
 
 
 def runs_figure(tracks: Sequence[Track], cloud: Positions, names: pd.Series) -> go.Figure:
@@ -34,7 +32,7 @@ def runs_figure(tracks: Sequence[Track], cloud: Positions, names: pd.Series) -> 
             _title("", "As trained", [track.raw_variance for track in tracks], reach),
             _title("2", "After alignment", [track.aligned_variance for track in tracks], reach),
         ],
-        "legend": LEGEND_ABOVE | {"x": 0.5, "xanchor": "center", "font": {"size": 16}, "tracegroupgap": 0},
+        "legend": LEGEND_ABOVE | {"font": {"size": 15}, "tracegroupgap": 0},
         "height": 500,
         "margin": {"l": 0, "r": 0, "t": 36, "b": 4},
         # A finger on the picture must still scroll the page.
@@ -50,31 +48,31 @@ def _traces(
     """Yield one panel's traces, from the lowest to the topmost."""
     others = _points(cloud, aligned)
     grey = {"mode": "markers", "marker": {"size": 3.5, "color": GREY, "opacity": 0.4}}
-    yield _xy(others[np.hypot(*others.T) <= reach]) | _QUIET | grey
+    yield xy(others[np.hypot(*others.T) <= reach]) | _QUIET | grey
     numbered = []
     for track, colour in zip(tracks, ITEM_COLOURS, strict=False):
         dots, name = _points(track.item, aligned), escape(names.iloc[int(track.item.places[0])])
         spokes = np.hstack([np.zeros_like(dots), dots]).reshape(-1, 2)
         line = {"mode": "lines", "line": {"color": colour, "width": 1.2}, "opacity": 0.4, "legendgroup": name}
-        yield _xy(spokes) | _QUIET | line
+        yield xy(spokes) | _QUIET | line
         numbered.append(_numbered(dots, name, colour, reach) | {"showlegend": not aligned})
     yield from numbered
 
 
 def _numbered(dots: Matrix, name: str, colour: str, reach: float) -> Trace:
-    """Where the dots lie on one another their numbers could not be read, so the top one stands for all."""
+    """A dot that lies under a later one has no number, since neither could be read. A pile of all says so."""
     runs = [str(run + 1) for run in range(len(dots))]
-    piled = np.hypot(*dots.std(axis=0)) < _PILED * reach
-    return _xy(dots) | {
+    near = np.linalg.norm(dots[:, None] - dots, axis=2) < _PILED * reach
+    texts = np.where(np.triu(near, 1).any(axis=1), "", [*runs[:-1], "all" if near[-1].all() else runs[-1]])
+    return xy(dots) | {
         "name": name,
         "legendgroup": name,
         "mode": "markers+text",
         "marker": {"size": 20, "color": colour, "line": {"color": "white", "width": 1.2}},
-        "text": [""] * (len(dots) - 1) + ["all"] if piled else runs,
+        "text": texts.tolist(),
         "textfont": {"color": "white", "size": 12, "weight": 600},
         "hovertext": [f"{name}<br>run {run}" for run in runs],
         "hoverinfo": "text",
-        "cliponaxis": False,
     }
 
 
@@ -87,11 +85,7 @@ def _reach(tracks: Sequence[Track], cloud: Positions) -> float:
     dots = [_points(track.item, aligned) for track in tracks for aligned in (False, True)]
     farthest = 1.15 * np.hypot(*np.vstack(dots).T).max()
     most = np.quantile(np.hypot(*_points(cloud, True).T), 0.95)
-    return float(np.clip(most, farthest, 1.4 * farthest)) or 1.0
-
-
-def _xy(points: Matrix) -> Trace:
-    return {"x": points[:, 0].astype(np.float32), "y": points[:, 1].astype(np.float32)}
+    return float(np.clip(most, farthest, 1.25 * farthest)) or 1.0
 
 
 def _axes(panel: str, domain: tuple[float, float], toward: str, reach: float) -> Trace:
