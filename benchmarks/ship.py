@@ -19,7 +19,7 @@ from evalcore.metrics.cases import ranking_metric
 from evalcore.models import MODELS
 from evalcore.pretrain import train_run
 from evalcore.readers import read_embeddings, read_log
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from evalcore.tasks.events import ItemVectors
 from evalcore.tasks.recommend.evaluation import fit_ranker, rank_targets
 from evalcore.tasks.recommend.task import RECOMMEND

@@ -1,5 +1,7 @@
 """How does a candidate arrange the items, and where does another differ?"""
 
+from functools import partial
+
 import streamlit as st
 
 from evalcore.features.stability.choices import opening_pair
@@ -37,7 +39,7 @@ item = next(iter(pick_items(found.items, "item", "Find an item", 1, controls)), 
 st.caption(f"{found.picture_key} {colours.note} Drag around dots to list them.")
 explore.show_maps(found, key, colours, item)
 if item:
-    show_section(cached((*key, item), lambda: found.item_section(item)))
+    show_section(cached((*key, item), partial(found.item_section, item)))
 _, *differences, trust = found.sections()
 for section in differences:
     show_with_items(section)

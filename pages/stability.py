@@ -49,7 +49,8 @@ random_column.button(
     "Random item",
     icon=":material/casino:",
     width="stretch",
-    on_click=lambda: url.write("item", random.choice(found.summary.item_ids)),
+    on_click=lambda item_ids: url.write("item", random.choice(item_ids)),
+    args=(found.summary.item_ids,),
 )
 picture = st.container()
 picked = pick_items(found.items, "item", f"Add an item (up to {MOST_ITEMS})", MOST_ITEMS, item_column)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +37,7 @@ def query_places(shared: SharedItems, brief: bool = False) -> NDArray[np.int64]:
     return sample_places(shared.item_ids, count)
 
 
-def unit_length(vectors: Matrix) -> Matrix:
+def unit_length(vectors: NDArray[Any]) -> NDArray[Any]:
     """Scale vectors to length 1. Zero vectors stay zero."""
     lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
     return vectors / np.where(lengths > 0, lengths, 1)

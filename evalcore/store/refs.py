@@ -98,7 +98,8 @@ class TwoTowersRef(Ref[Embeddings]):
         run = self.items.load(source)
         if self.cosine:
             lengths = lengths_of(run.vectors)[:, None]
-            run = Embeddings(run.item_ids, run.vectors / np.where(lengths > 0, lengths, 1).astype(np.float32))
+            units = np.divide(run.vectors, np.where(lengths > 0, lengths, 1), dtype=np.float32)
+            run = Embeddings(run.item_ids, units)
         return run.with_tables(users=self.users.load(source))
 
 

@@ -51,7 +51,7 @@ def _options(
         bool | None, _flag("Whether each byte holds eight dimensions.", "--packed-bits/--no-packed-bits")
     ] = None,
 ) -> ReadOptions:
-    flags = {name: value for name, value in locals().items() if name != "column"}
+    flags: dict[str, Any] = {name: value for name, value in locals().items() if name != "column"}
     columns: dict[str, str] = {}
     for assignment in column or []:
         role, equals, name = assignment.partition("=")
@@ -60,7 +60,8 @@ def _options(
         if columns.setdefault(role.strip(), name) != name:
             raise InputError(f"--column names two columns for {role.strip()!r}. Give one.")
     kinds = [kind.strip() for given in events or [] for kind in given.split(",")]
-    return ReadOptions(**flags | {"columns": columns, "events": kinds})
+    flags |= {"columns": columns, "events": kinds}
+    return ReadOptions(**flags)
 
 
 def reading_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -11,7 +11,7 @@ import venv
 import pytest
 from playwright.sync_api import expect
 
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from evalcore.study.library import APP_ROOT
 from tests.browser.driving import running_app
 from tests.planted import make_shop

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from evalcore.jobs import Study
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from tests.browser.driving import choose, go_to, settle
 from tests.planted import make_shop
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from evalcore import compare
 from evalcore.jobs import Study
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from tests.browser.driving import choose, go_to, settle
 from tests.jobs import toys
 from tests.planted import make_shop

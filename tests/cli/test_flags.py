@@ -10,7 +10,7 @@ import evalcore
 from evalcore import Study, cli
 from evalcore.domain import Candidate
 from evalcore.pretrain.table import SETTINGS
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from evalcore.terminal import shell
 from tests.planted import make_shop
 

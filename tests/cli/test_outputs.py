@@ -9,7 +9,7 @@ import pytest
 import evalcore
 from evalcore.domain import Embeddings, InputError
 from evalcore.jobs import Study
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from evalcore.study.outputs import marked
 from tests.planted import make_shop
 

@@ -9,8 +9,8 @@ import evalcore
 from evalcore import InputError, ReadOptions, Study, compare, derive, split
 from evalcore.domain import Candidate, Protocol
 from evalcore.readers import read_log
-from evalcore.store.export import embeddings_parquet
 from evalcore.study.draft import working_in
+from evalcore.study.export import embeddings_parquet
 from evalcore.study.settings import event_kinds
 from tests.planted import make_shop
 

@@ -21,7 +21,7 @@ from evalcore.features.derive.transform import Transform
 from evalcore.features.train.files import require_no_older_runs, run_files
 from evalcore.jobs import Study
 from evalcore.readers.metadata import ORIGIN_KEY, origin_of
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from evalcore.study.outputs import RECIPE_KEY, require_output, write_file
 
 _LONGEST_STEM = 36

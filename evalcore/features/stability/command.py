@@ -141,7 +141,7 @@ def _require_output(path: Path | None, recipe: str, inputs: list[object], force:
 def _write(vectors: "Embeddings", path: Path, recipe: str, inputs: list[object], force: bool) -> None:
     """Query and user vectors go beside the items. Those of an earlier run must not stay beside new items."""
     from evalcore.domain.embeddings import SECOND_TABLES
-    from evalcore.store.export import embeddings_parquet
+    from evalcore.study.export import embeddings_parquet
     from evalcore.study.outputs import marked, recipe_of, write_file
 
     beside = {kind: path.with_stem(f"{path.stem}-{kind}") for kind in SECOND_TABLES}

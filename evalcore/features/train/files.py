@@ -15,7 +15,7 @@ from evalcore.features.train.workflow import Train
 from evalcore.jobs import Job, Study
 from evalcore.pretrain import PRETRAINERS
 from evalcore.readers.metadata import ORIGIN_KEY
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from evalcore.study.outputs import RECIPE_KEY, require_output, write_file
 
 

@@ -79,7 +79,9 @@ def _log_form(study: Study) -> None:
     if has_test_file(study):
         with st.popover("Remove your test events", disabled=study.read_only):
             st.markdown("The log's own last events are then the test. Your own file stays as it is.")
-            st.button("Remove them from this study", on_click=lambda: store_inputs(study, test=""))
+            if st.button("Remove them from this study"):
+                store_inputs(study, test="")
+                st.rerun()
     if study.recall_set:
         label = f"Remove the recall set ({study.recall_set.n_events:,} pairs)"
         st.button(label, on_click=study.remove, args=("recall_set",), disabled=study.read_only)

@@ -15,7 +15,7 @@ from evalcore.features.stability.drift.swap import Swap
 from evalcore.features.stability.runs import MATRICES, RunStability, swap_section
 from evalcore.features.stability.workflow import SwapTests
 from evalcore.features.train.workflow import Train
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import say_cutoff
 from evalcore.ui.display import cached, download_button

@@ -1,6 +1,6 @@
 import pytest
 
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from tests.planted import make_shop
 
 

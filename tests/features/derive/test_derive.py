@@ -17,7 +17,7 @@ from evalcore.features.health.declarations import declare
 from evalcore.readers import Source, read_candidates, read_runs
 from evalcore.readers.metadata import ORIGIN_KEY
 from evalcore.scores import SCORES
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from evalcore.tasks.events import Histories
 from evalcore.tasks.recommend.evaluation import fit_ranker
 from tests.planted import make_shop

@@ -6,7 +6,7 @@ import pytest
 from evalcore import experiments
 from evalcore.features.experiments.online.arms import TEMPLATE
 from evalcore.jobs.job import Job
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from tests.planted import make_shop
 
 SHOP = make_shop()

@@ -4,7 +4,7 @@ import pytest
 from evalcore.domain import Embeddings
 from evalcore.models.classifiers import logistic_regression
 from evalcore.readers import read_embeddings
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from evalcore.tasks.examples import LabelledVectors
 from tests.planted import make_shop
 

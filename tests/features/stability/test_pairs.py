@@ -7,7 +7,7 @@ import pytest
 import evalcore
 from evalcore.cli import main
 from evalcore.domain import Embeddings
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from tests.features.stability.runs import base_vectors, ids, rerun, shuffled_rows
 
 BASE = base_vectors(dim=16)

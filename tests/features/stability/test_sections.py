@@ -5,7 +5,7 @@ from html import escape
 import pytest
 
 import evalcore
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from tests.features.stability.runs import base_vectors, rerun, reruns, with_moved_items
 
 RUNS = reruns(4, 0.1, dim=16)

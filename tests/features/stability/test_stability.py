@@ -9,7 +9,7 @@ import evalcore
 from evalcore.domain import Candidate, Embeddings
 from evalcore.features.stability.drift import maps
 from evalcore.models import MODELS
-from evalcore.store.export import embeddings_parquet
+from evalcore.study.export import embeddings_parquet
 from evalcore.tasks.method import Method
 from evalcore.tasks.ranker import Ranker
 from tests.planted import make_shop
