@@ -162,3 +162,11 @@ def test_a_page_that_fails_shows_no_traceback_and_offers_to_remove_the_cause(ope
     assert "This page failed (ZeroDivisionError" in page.error[0].value
     page.button(key="after-failure").click().run()
     assert not study.own_results
+
+
+def test_a_table_is_wide_enough_for_a_long_name_and_its_mark(open_page, study):
+    name = "item2vec, window 5, on the whole log of September"
+    compare({"a": RUNS["fair"], name: RUNS["poor"]}, log=SHOP.log, trained_on={name: "all"}, study=study)
+    table = open_page("compare", study).dataframe[0]
+    assert (marked := f"{name} (leaked)") in set(table.value["candidate"])
+    assert json.loads(table.proto.columns)["candidate"]["width"] > 7 * len(marked)

@@ -105,12 +105,13 @@ def checks_figure(levels: pd.DataFrame, titles: pd.DataFrame) -> go.Figure:
     return themed(
         go.Figure(grid),
         height=60 + 26 * len(levels),
-        margin_t=50,
+        margin={"t": 50, "r": 12},
         xaxis={
             "tickvals": list(range(len(across))),
             "ticktext": across,
             "side": "top",
             "tickangle": 0,
+            "ticklabeloverflow": "allow",
             **bare,
         },
         yaxis={"tickvals": list(range(len(down))), "ticktext": down, "autorange": "reversed", **bare},
