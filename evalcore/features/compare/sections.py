@@ -66,7 +66,7 @@ def answer_section(comparison: "Comparison", task: str) -> Section:
         f"{TASKS[task].title}, by {verdict.metric_title}",
         brief.headline,
         paragraphs=[
-            join(brief.in_people, brief.set_aside),
+            brief.in_people,
             join(counting, *(section.answer for section in merit_sections(comparison, task))),
             how_sure and f"How sure? {how_sure}",
             join(f"Next: {brief.next_step}", brief.flag and f"({brief.flag})", cost),
@@ -74,6 +74,7 @@ def answer_section(comparison: "Comparison", task: str) -> Section:
         figure=lambda: comparison.plot_decision(task),
         caption=figures.CROSS_READING if verdict.leaves_some_out else "",
         warnings=list(grave_caveats(comparison, verdict)),
+        notes=[brief.set_aside],
     )
 
 

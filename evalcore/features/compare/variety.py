@@ -68,9 +68,9 @@ def against_counting(comparison: "Comparison", task: str) -> str:
     verdict, found = comparison.verdict(task), variety_of(comparison, task)
     if not found or not verdict.pick or not (strong := verdict.strong_baseline):
         return ""
-    words = "{items_shown:.0%} of the catalogue, with {best_sellers:.0%} of the slots for best-sellers"
-    theirs, own = (words.format_map(found[name]) for name in (strong.candidate, verdict.pick))
-    return f"The top tens of {baseline_title(strong.candidate)} show {theirs}; those of {quoted(verdict.pick)} {own}."
+    theirs = "{best_sellers:.0%} best-sellers and show {items_shown:.0%} of the items"
+    own = "{best_sellers:.0%} and {items_shown:.0%}".format_map(found[verdict.pick])
+    return f"Counting's top tens are {theirs.format_map(found[strong.candidate])}; {quoted(verdict.pick)}, {own}."
 
 
 def variety_sections(comparison: "Comparison", task: str) -> Iterator[Section]:

@@ -46,7 +46,7 @@ def report_of(comparison: Comparison, focus: Focus | None = None) -> str:
         figure=lambda: comparison.plot_decision(focus.task).update_layout(height=_SLIDE_FIGURE_HEIGHT),
         paragraphs=[without_flags(paragraph) for paragraph in answer.paragraphs],
         warnings=[first_sentence(warning) for warning in warnings[:_SLIDE_WARNINGS]],
-        notes=[answer.caption],
+        notes=[*answer.notes, answer.caption],
     )
     named = f" of the study {quoted(study.name)}" if study.files.durable else ""
     subtitle = f"{counted(len(plan.candidates), 'candidate')}{named}. Evalcore Workbench, {datetime.now(UTC):%d %B %Y}."

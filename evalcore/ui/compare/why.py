@@ -29,10 +29,7 @@ def why_panel(study: Study, comparison: Comparison, view: View) -> None:
         shown = f"Each one's {why.task.answer} on {quoted(why.label(gap))}"
         st.write(plain(f"{shown}, in cases drawn at random among those where their first runs differ:"))
         cases = cached((*key, gap.by, gap.group), lambda: why.cases(comparison, gap))
-        widths = {
-            name: st.column_config.Column(width=185 if name.endswith("item") else 130) for name in cases
-        }
-        show_table(cases, "cases", column_config=widths)
+        show_table(cases, "cases")
     if why.gaps.each_wins_some and set.isdisjoint(*(_sources(study, name) for name in why.pair)):
         join_button(study, why.pair, view.use, tune=LOG in why.task.inputs and view.use != TWO_TOWER)
 

@@ -128,7 +128,7 @@ def test_advice_to_try_counting_states_its_variety(log, target):
     log = log.assign(item_id="i" + own_shelf + log["item_id"].str[-1])
     answer = compared(log, {"poor": vectors(0.9)}, target=target).sections()[0]
     assert answer.paragraphs[-1].startswith("Next: Try simple counting")
-    assert "of the slots for best-sellers; those of “poor”" in answer.paragraphs[-1]
+    assert "% of the items; “poor”, " in answer.paragraphs[-1]
 
 
 def test_each_version_is_scored_on_the_periods_after_its_date_and_no_other(log):
