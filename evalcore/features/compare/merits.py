@@ -75,5 +75,5 @@ def _variety(similar: "Comparison", task: str) -> list[Fact]:
     own, theirs = found[pick.candidate], found[strong.candidate]
     gains = own["items_shown"] - theirs["items_shown"], theirs["best_sellers"] - own["best_sellers"]
     earned = min(gains) >= 0 and max(gains) >= _MORE_VARIED and pick.score.low > random.score.high
-    said = join("As similar items:", against_counting(similar, task))
+    said = join("For similar items.", against_counting(similar, task))
     return [Fact("Variety", "Yes" if earned else "Not clearly", said)]

@@ -68,9 +68,10 @@ def against_counting(comparison: "Comparison", task: str) -> str:
     verdict, found = comparison.verdict(task), variety_of(comparison, task)
     if not found or not verdict.pick or not (strong := verdict.strong_baseline):
         return ""
-    theirs = "{best_sellers:.0%} best-sellers and show {items_shown:.0%} of the items"
+    words = "{best_sellers:.0%} best-sellers and {items_shown:.0%} of the items"
+    theirs = words.format_map(found[strong.candidate])
     own = "{best_sellers:.0%} and {items_shown:.0%}".format_map(found[verdict.pick])
-    return f"Counting's top tens are {theirs.format_map(found[strong.candidate])}; {quoted(verdict.pick)}, {own}."
+    return f"Top tens by {baseline_title(strong.candidate)} show {theirs}; {quoted(verdict.pick)}, {own}."
 
 
 def variety_sections(comparison: "Comparison", task: str) -> Iterator[Section]:
