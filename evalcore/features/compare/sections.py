@@ -30,7 +30,7 @@ from evalcore.verdict.wording import join, on_allowances, on_lift
 if TYPE_CHECKING:
     from evalcore.features.compare.comparison import Comparison
 
-_COUNTING = "Simple counting tallies what is bought again or together."
+_COUNTING = "Counting tallies what is bought again or together."
 _GLANCE = "At a glance (* could be the best, ~ estimated without training)"
 
 
@@ -123,8 +123,9 @@ def _score_sections(comparison: "Comparison", focus: Focus) -> Iterator[Section]
     task, given = focus.task, comparison.snapshot.external
     verdict, scores = comparison.verdict(task), comparison.to_frame().query("task == @task")
     glance = titled_table(comparison, task, _GLANCE, at_a_glance(comparison, verdict))
-    uses = comparison.use_verdicts(task).items()
-    headings = {use: "~" * each.provisional + USES[use].title for use, each in uses}
+    headings = {verdict.method: "~" * verdict.provisional + verdict.judge.title}
+    for use, each in comparison.use_verdicts(task).items():
+        headings[use] = "~" * each.provisional + USES[use].title
     headings |= {verdict.confirming_model: "Retrained"} if verdict.partly_retrained else {}
     numbers = scores[scores["metric"] == verdict.metric]
     glance = replace(glance, numbers=numbers, headings={**glance.headings, **headings})
@@ -227,10 +228,11 @@ def at_a_glance(comparison: "Comparison", verdict: Verdict) -> pd.DataFrame:
     """
     uses, lead = comparison.use_verdicts(verdict.task, verdict.metric), verdict.partly_retrained or verdict
     # A user's own model may bear the name of a use.
-    judge = f"{lead.method} (your model)" if lead.method in uses else lead.method
-    judge = next((use for use, each in uses.items() if each.method == lead.method), judge)
+    known = {use: f"{use} (your model)" for use in uses} | {each.method: use for use, each in uses.items()}
+    shown = {known.get(each.method, each.method): each for each in (lead, verdict)} | uses
+    judge = next(iter(shown))
     records: dict[str, dict[str, str]] = {}
-    for column, each in ({judge: lead} | uses).items():
+    for column, each in shown.items():
         for row in each.rows:
             if not is_random(row.candidate) or row.candidate == RANDOM:
                 record = records.setdefault(row.candidate, {})
@@ -242,7 +244,7 @@ def at_a_glance(comparison: "Comparison", verdict: Verdict) -> pd.DataFrame:
         for name in decision.challengers:
             records[name]["over current"] = on_lift(decision.deciding_lift(name))
     names = sorted(records, key=is_baseline)
-    columns = dict.fromkeys([judge, "95% interval", *(["over current"] if decision else []), *uses], "")
+    columns = dict.fromkeys([judge, "95% interval", *(["over current"] if decision else []), *shown], "")
     frame = pd.DataFrame([columns | records[name] for name in names])
     frame.insert(0, "candidate", [f"{name} (leaked)" if name in verdict.leaked else name for name in names])
     return frame

@@ -30,7 +30,7 @@ def test_vectors_that_know_the_aisles_earn_their_place_on_new_items_but_not_on_r
     values, first_screen = merits(log, SHOP.vectors(), trained_on={"a": "content"})
     assert (values["Repeats"], values[NEW], values["Classifying"]) == ("No", "Yes", "Yes")
     assert "Vectors earn their place in items new to the shopper" in first_screen
-    assert "Simple counting tallies" in first_screen
+    assert "Counting tallies" in first_screen
 
 
 def test_noise_earns_nothing_though_its_lists_are_varied(log):

@@ -84,7 +84,8 @@ def test_every_front_says_the_same(use, metric, current, ranked, leaked, study, 
         assert (decision["advice"] == "switch") == ("switch from" in brief.headline.lower())
         assert decision["deciding_lifts"].keys() == decision["lifts"].keys()
         assert decision["sentence"].startswith(brief.headline)
-    first_scores = found.at_a_glance().set_index("candidate").iloc[:, 0]
+    glance, by = found.at_a_glance().set_index("candidate"), found.verdict()
+    first_scores = glance[by.judge.use or by.method] if by.partly_retrained else glance.iloc[:, 0]
     assert set(first_scores.index[first_scores.str.endswith("*")]) == set(conclusion.starred)
 
 
