@@ -21,21 +21,21 @@ import pyarrow.parquet as pq
 from benchmarks.timing import best_seconds, print_table
 from evalcore.domain import Embeddings
 from evalcore.domain.digest import digest_of
-from evalcore.readers import ReadOptions, read_embeddings, read_log
+from evalcore.readers import ReadOptions, read_log, read_runs
 
 # Linux forgets a process's peak when told to, so the imports and a small first read do not count.
 _PEAK = """
 import re, sys
 from pathlib import Path
-from evalcore.readers import read_embeddings
+from evalcore.readers import read_runs
 
 def status(key):
     return 1024 * int(re.search(key + r":\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
 
-read_embeddings(sys.argv[1])
+read_runs(sys.argv[1])[0]
 Path("/proc/self/clear_refs").write_text("5")
 before = status("VmRSS")
-run = read_embeddings(sys.argv[2])
+run = read_runs(sys.argv[2])[0]
 run.digest
 print((status("VmHWM") - before) / run.vectors.nbytes)
 """
@@ -70,7 +70,7 @@ def write_files(folder: Path, n_items: int, dim: int) -> Embeddings:
 
 def ours(path: Path) -> str:
     options = ReadOptions(ids=path.with_name("ids.txt"))
-    return read_log(path).digest if path.stem == "log" else read_embeddings(path, options).digest
+    return read_log(path).digest if path.stem == "log" else read_runs(path, options)[0].digest
 
 
 def sorted_log(path: Path) -> pd.DataFrame:

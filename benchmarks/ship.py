@@ -18,7 +18,7 @@ from evalcore.geometry.alignment import align_to
 from evalcore.metrics.cases import ranking_metric
 from evalcore.models import MODELS
 from evalcore.pretrain import train_run
-from evalcore.readers import read_embeddings, read_log
+from evalcore.readers import read_log, read_runs
 from evalcore.study.export import embeddings_parquet
 from evalcore.tasks.events import ItemVectors
 from evalcore.tasks.recommend.evaluation import fit_ranker, rank_targets
@@ -88,7 +88,7 @@ def trained(data: DataSet, seed: int, cache: Path) -> Embeddings:
     if not path.exists():
         cache.mkdir(parents=True, exist_ok=True)
         path.write_bytes(embeddings_parquet(train_run("item2vec", data.log_split, None, None, {}, seed)))
-    return read_embeddings(path)
+    return read_runs(path)[0]
 
 
 def main() -> None:

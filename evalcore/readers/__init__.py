@@ -10,9 +10,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from evalcore.domain import Candidate, Catalogue, Embeddings, InputError, Interactions, Judgements, Queries
-from evalcore.readers.cells import as_text
-from evalcore.readers.formats import as_source, decode, name_of
+from evalcore.domain import Candidate, Catalogue, Embeddings, Interactions, Judgements, Queries
 from evalcore.readers.formats.shards import by_shard_names
 from evalcore.readers.id_lists import split_off_id_lists
 from evalcore.readers.limits import release_freed_memory
@@ -21,31 +19,12 @@ from evalcore.readers.reading import Reading, is_ids_and_vectors, read
 from evalcore.readers.source import Source, errors_named, natural_order, printable
 
 
-def read_embeddings(source: Any, options: ReadOptions = DEFAULTS) -> Embeddings:
-    """The one run in ``source``."""
-    reading = _read_and_log(source, "embeddings", options)
-    if len(runs := reading.runs) > 1:
-        raise InputError(
-            f"{printable(reading.name)}: It holds {len(runs):,} runs. Give a file with one run here."
-        )
-    return runs[0]
-
-
-def read_candidates(sources: Any, options: ReadOptions = DEFAULTS) -> list[Candidate]:
-    """Candidates with distinct names, from one source, a list of them, or names mapped to runs."""
-    return list(iter_candidates(sources, options))
-
-
-def iter_candidates(sources: Any, options: ReadOptions = DEFAULTS) -> Iterator[Candidate]:
-    """As ``read_candidates``, but a source is read only when the one before has been let go."""
-    if _is_by_name(sources):
-        for name, runs in sources.items():
-            yield Candidate(str(name), tuple(_runs(runs, options, str(name))))
-    else:
-        yield from _candidates(sources, options)
-
-
-def _candidates(sources: Any, options: ReadOptions, name: str = "") -> Iterator[Candidate]:
+def iter_candidates(sources: Any, options: ReadOptions = DEFAULTS, name: str = "") -> Iterator[Candidate]:
+    """Candidates with distinct names, from a source, a list or names mapped to runs, read one at a time."""
+    if isinstance(sources, Mapping) and not any(map(_is_vector, sources.values())):
+        for key, runs in sources.items():
+            yield Candidate(str(key), tuple(read_runs(runs, options, str(key))))
+        return
     taken: list[str] = []
     for source in each_source(sources):
         waiting = list(_read_and_log(source, "embeddings", options, name).candidates)
@@ -54,9 +33,9 @@ def _candidates(sources: Any, options: ReadOptions, name: str = "") -> Iterator[
             yield Candidate(taken[-1], waiting.pop(0).runs)
 
 
-def read_runs(sources: Any, options: ReadOptions = DEFAULTS) -> list[Embeddings]:
-    """Every run of every source."""
-    return _runs(sources, options)
+def read_runs(sources: Any, options: ReadOptions = DEFAULTS, name: str = "") -> list[Embeddings]:
+    """Every run of every source. ``name`` is what messages call Python data."""
+    return [run for each in iter_candidates(_by_number(sources), options, name) for run in each.runs]
 
 
 def read_log(source: Any, options: ReadOptions = DEFAULTS) -> Interactions:
@@ -75,33 +54,9 @@ def read_queries(source: Any, options: ReadOptions = DEFAULTS) -> Queries:
     return cast(Queries, _read_and_log(source, "queries", options).queries)
 
 
-def read_table(source: Any) -> pd.DataFrame:
-    """Any small table with a header, every cell as text."""
-    source = as_source(source)
-    table = decode(source, "catalogue", ReadOptions(header=True))
-    with errors_named(name_of(source)):
-        if table.flaws:
-            raise InputError(f"{table.flaws[0]} Mend those rows.")
-        texts = {name: as_text(column) for name, column in table.columns.items()}
-        return pd.DataFrame({name: pd.array(column, dtype="str") for name, column in texts.items()})
-
-
 def unused_name(name: str, taken: Collection[str]) -> str:
     numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
     return next(choice for choice in (name, *numbered) if choice not in taken)
-
-
-def _runs(sources: Any, options: ReadOptions, name: str = "") -> list[Embeddings]:
-    found = (
-        iter_candidates(sources, options)
-        if _is_by_name(sources)
-        else _candidates(_by_number(sources), options, name)
-    )
-    return [run for candidate in found for run in candidate.runs]
-
-
-def _is_by_name(sources: Any) -> bool:
-    return isinstance(sources, Mapping) and not any(map(_is_vector, sources.values()))
 
 
 def _read_and_log(source: Any, kind: Kind, options: ReadOptions, name: str = "") -> Reading:
@@ -110,13 +65,13 @@ def _read_and_log(source: Any, kind: Kind, options: ReadOptions, name: str = "")
     with errors_named(name) if name else nullcontext():
         reading = read(source, kind, options)
     release_freed_memory()
-    for note in reading.remarks.lines if is_file else reading.remarks.notes:
-        _log_note(name or reading.name, note)
+    _log_notes(name or reading.name, *(reading.remarks.lines if is_file else reading.remarks.notes))
     return reading
 
 
-def _log_note(name: str, note: str) -> None:
-    logging.getLogger("evalcore").warning("%s: %s", printable(name), printable(note))
+def _log_notes(name: str, *notes: str) -> None:
+    for note in notes:
+        logging.getLogger("evalcore").warning("%s: %s", printable(name), printable(note))
 
 
 def _is_vector(value: Any) -> bool:
@@ -135,7 +90,7 @@ def _by_number(sources: Any) -> Any:
     for paths in families.values():
         if (ordered := sorted(paths, key=natural_order)) != paths and ordered == sorted(paths, key=len):
             paths[:] = ordered
-            _log_note(paths[0], "It and the files named like it are taken in the order of their numbers.")
+            _log_notes(paths[0], "It and the files named like it are taken in the order of their numbers.")
     return [families[re.sub(r"\d+", "0", str(path))].pop(0) for path in sources]
 
 
@@ -149,6 +104,6 @@ def each_source(sources: Any) -> list[Any]:
     if len(files) == len(sources) and (data := split_off_id_lists(files)[0]):
         for file in files:
             if file not in data:
-                _log_note(file.name, "It looks like an id list, so it is no candidate.")
+                _log_notes(file.name, "It looks like an id list, so it is no candidate.")
         return list(by_shard_names(data, "parts"))
     return list(sources)

@@ -4,26 +4,38 @@ import uuid
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evalcore.domain import InputError
-from evalcore.readers.columns import (
-    Column,
-    is_bytes,
-    is_list,
-    is_number,
-    list_array,
-    list_lengths,
-    matches,
-    whole,
-)
+from evalcore.readers.columns import Column, is_bytes, is_list, is_number, list_array, list_lengths, whole
 from evalcore.readers.options import Remarks, quoted
 
-NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-WRAPPERS = r"(?:np|numpy)\.\w+|array|tensor|DenseVector"
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_WRAPPERS = r"(?:np|numpy)\.\w+|array|tensor|DenseVector"
+_ENTRY = rf"(?:{_NUMBER}|(?i:nan|-?inf))"
+WRITTEN_VECTOR = (
+    rf"^\s*(?:(?:{_WRAPPERS})?[\[({{]\s*)+['\"]?{_ENTRY}"  # in brackets
+    rf"|^\s*{_ENTRY}(?:(?:[\s;|]|, )+{_ENTRY})+\s*$"  # 0.1 0.2
+    rf"|^(?:{_ENTRY}(?:,{_ENTRY}){{2,}}|-?\d*\.\d+,{_ENTRY})$"  # 0.1,0.2 but not the number 1,2
+    r"|^-?\d+,\d+(?:[ ;]+-?\d+(?:,\d+)?)+$"  # 0,1 0,2
+)
+BASE64 = r"^(?:[A-Za-z0-9+/]{4}){2,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
 MISSING = r"(?i)^(?:|na|n/a|#n/a|nan|nat|null|[(\[<]null[)\]>]|none|<na>|\\+n|-|–|—|\?)$"
+
+
+def mask(flags: Column) -> NDArray[np.bool_]:
+    return whole(flags.fill_null(False)).to_numpy(zero_copy_only=False)
+
+
+def matches(texts: Column, pattern: str) -> NDArray[np.bool_]:
+    return mask(pc.match_substring_regex(texts, pattern))
+
+
+def is_missing(texts: Column) -> NDArray[np.bool_]:
+    return matches(texts.fill_null(""), MISSING)
 
 
 def cast_or_none(column: Column, target: pa.DataType) -> pa.Array | None:
@@ -48,7 +60,7 @@ def codes_of(column: Column) -> NDArray[np.int32]:
 def unwrapped(texts: Column) -> Column:
     """Printed arrays, tensors and NumPy's scalars as the bare lists and values."""
     texts = pc.replace_substring_regex(texts, r",?\s*\b(?:dtype|device|grad_fn)=[^,)]*", "")
-    return pc.replace_substring_regex(texts, rf"\b(?:{WRAPPERS})\((?:([^()]*)\))?", r"\1")
+    return pc.replace_substring_regex(texts, rf"\b(?:{_WRAPPERS})\((?:([^()]*)\))?", r"\1")
 
 
 def parse_ids(column: Column, what: str, remarks: Remarks, exact: bool = False) -> pa.Array:
@@ -56,24 +68,27 @@ def parse_ids(column: Column, what: str, remarks: Remarks, exact: bool = False) 
     if pa.types.is_nested(column.type):
         raise InputError(f"Its {what} are lists or records. Choose a column with one id in each row.")
     if pa.types.is_floating(column.type):
-        column = _whole_numbers(column, what)
+        values, bits = parse_numbers(column), np.finfo(column.type.to_pandas_dtype()).nmant + 1
+        _require_all_digits(column, np.abs(values) > 2**bits, what)
+        if not (np.nan_to_num(values) % 1).any():
+            column = pa.array(values, pa.int64(), from_pandas=True)
     if pa.types.is_decimal(column.type):
         column = cast_or_none(column, pa.decimal256(76, 0)) or column
     texts = _cast_to_text(column)
     if exact or pa.types.is_integer(column.type):
         return _null_if_empty(texts)
     ids = pc.utf8_trim_whitespace(texts)
-    if not ids.equals(texts):
-        remarks.note(f"Removed the spaces around some {what}.")
     # One look at the raw bytes spares ordinary ids the patterns below.
-    content = ids.buffers()[2].to_pybytes() if ids.buffers()[2] else b""
-    if b"+" in content and (damaged := matches(ids, r"^\d(?:[.,]\d+)?[eE]\+\d\d$")).any():
-        raise _damaged_ids(ids, damaged, what)
+    content = bytes(ids.buffers()[2] or b"")
+    if b"+" in content:
+        _require_all_digits(ids, matches(ids, r"^\d(?:[.,]\d+)?[eE]\+\d\d$"), what)
     if b"=" in content and matches(ids, r'^="[^"]*"$').all():
         ids = pc.utf8_slice_codeunits(ids, 2, -1)
-        remarks.note(f'Removed a spreadsheet\'s ="..." from around the {what}.')
-    if b"." in content or b"," in content:
-        ids = _without_zero_fractions(ids, what, remarks)
+    # 12.0 is the id 12 after a trip through floats, unless other ids show that fractions mean something.
+    if (b"." in content or b"," in content) and not matches(ids, r"^-?\d+[.,](?:0?[1-9]\d*|00\d+)$").any():
+        ids = pc.replace_substring_regex(ids, r"^(-?\d+)[.,]00?$", r"\1")
+    if (row := pc.index(pc.equal(ids, texts), False).as_py()) >= 0:
+        remarks.note(f"Read {what} such as {quoted(texts[row])} as {quoted(ids[row])}.")
     if len(ids) and (last := ids[-1].as_py()) in ("Total", "TOTAL", "Grand Total", "Sum"):
         remarks.note(f"The last of the {what} is {last!r}. If that row is a spreadsheet's total, delete it.")
     return _null_if_empty(ids)
@@ -84,7 +99,7 @@ def parse_floats(texts: Column, dtype: Any = np.float64) -> NDArray[Any]:
     target = pa.from_numpy_dtype(dtype)
     if (numbers := cast_or_none(texts, target)) is None:
         texts = pc.replace_substring(pc.utf8_trim_whitespace(texts), "−", "-")
-        numbers = pc.if_else(pc.match_substring_regex(texts, rf"^(?:{NUMBER}|[-+]?(?i:inf))$"), texts, None)
+        numbers = pc.if_else(pc.match_substring_regex(texts, rf"^(?:{_NUMBER}|[-+]?(?i:inf))$"), texts, None)
         numbers = numbers.cast(target)
     return whole(numbers).to_numpy(zero_copy_only=False)
 
@@ -117,13 +132,9 @@ def optional_numbers(column: Column, name: str, decimal_comma: bool, remarks: Re
     """A price or a rating: a cell that is no number counts as unknown, with a note."""
     numbers = parse_numbers(column, decimal_comma)
     numbers = np.where(np.abs(numbers) < np.finfo(np.float32).max, numbers, np.nan)
-    unknown = np.flatnonzero(np.isnan(numbers))
-    texts = as_text(column.take(unknown)).fill_null("")
-    if len(odd := np.flatnonzero(~matches(texts, MISSING))):
-        remarks.note(
-            f"{len(odd):,} values of {quoted(name)} are no numbers and count as unknown "
-            f"(first: row {unknown[odd[0]] + 1:,}, {quoted(texts[odd[0]])})."
-        )
+    odd = np.isnan(numbers)
+    odd[odd] = ~is_missing(as_text(column.filter(odd)))
+    remarks.note(*flaw(odd, f"values of {quoted(name)} are no numbers and count as unknown", column))
     return numbers
 
 
@@ -137,14 +148,14 @@ def flaw(bad: NDArray[np.bool_], what: str, examples: Column | None = None) -> l
     return [f"{bad.sum():,} of {len(bad):,} {what} (first: row {row + 1:,}{shown})."]
 
 
+def require_uncut(texts: Column, mark: str, what: str, examples: Column | None = None) -> None:
+    if cut := flaw(matches(texts, mark), f"{what} were cut short with '...' as they were printed", examples):
+        raise InputError(f"{cut[0]} Export them whole, with frame.to_parquet(...) or after .tolist().")
+
+
 def repeated(keys: pa.Array, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Which of the rows in ``among`` repeat the key of an earlier one."""
-    rows = np.flatnonzero(among)
-    codes = pc.dictionary_encode(keys.take(rows), null_encoding="encode").indices.to_numpy()
-    result = np.zeros(len(keys), bool)
-    # Codes are handed out in order of first appearance.
-    result[rows[1:]] = codes[1:] <= np.maximum.accumulate(codes)[:-1]
-    return result
+    return among & pd.Series(keys, dtype="str").where(among).duplicated().to_numpy()
 
 
 def _cast_to_text(column: Column, divider: str = "|") -> pa.Array:
@@ -173,26 +184,6 @@ def _null_if_empty(texts: pa.Array) -> pa.Array:
     return pc.if_else(empty, None, texts) if pc.any(empty).as_py() else texts
 
 
-def _whole_numbers(column: Column, what: str) -> Column:
-    values = parse_numbers(column)
-    inexact = np.abs(values) > 2 ** (np.finfo(column.type.to_pandas_dtype()).nmant + 1)
-    if inexact.any():
-        raise _damaged_ids(column, inexact, what)
-    missing = np.isnan(values)
-    if (values[~missing] % 1).any():
-        return column
-    return pa.array(np.nan_to_num(values).astype(np.int64), mask=missing)
-
-
-def _without_zero_fractions(ids: pa.Array, what: str, remarks: Remarks) -> pa.Array:
-    """12.0 is the id 12 after a trip through floats, unless other ids show that fractions mean something."""
-    zero = matches(ids, r"^-?\d+[.,]00?$")
-    if not zero.any() or (matches(ids, r"^-?\d+[.,]\d+$") & ~zero).any():
-        return ids
-    remarks.note(f"Read {what} such as {quoted(ids[int(zero.argmax())])} as whole numbers.")
-    return pc.replace_substring_regex(ids, r"^(-?\d+)[.,]00?$", r"\1")
-
-
-def _damaged_ids(ids: Column, damaged: NDArray[np.bool_], what: str) -> InputError:
-    cause = flaw(damaged, f"{what} are damaged: a spreadsheet or a float column has rounded them", ids)[0]
-    return InputError(f"{cause} The lost digits cannot be restored. Export again with that column as text.")
+def _require_all_digits(ids: Column, damaged: NDArray[np.bool_], what: str) -> None:
+    if cause := flaw(damaged, f"{what} are damaged: a spreadsheet or a float column has rounded them", ids):
+        raise InputError(f"{cause[0]} The digits are lost. Export again with that column as text.")

@@ -26,9 +26,7 @@ def whole(column: Column) -> pa.Array:
 def vector_column(matrix: NDArray[Any]) -> pa.Array:
     """A matrix as a column of float32 vectors, sharing its memory where it can."""
     if matrix.dtype.kind not in "fiub" or 0 in matrix.shape:
-        raise InputError(
-            f"It holds {matrix.dtype} values of shape {matrix.shape}. Save real numbers, items × dimensions."
-        )
+        raise InputError(f"It holds {matrix.dtype} of shape {matrix.shape}. Save a matrix of real numbers.")
     limits.require_at_most(matrix.shape[1], limits.MAX_DIMENSIONS, "dimensions")
     if matrix.dtype != np.float32 or not matrix.flags.c_contiguous:
         limits.require_memory(4 * matrix.size)
@@ -68,8 +66,8 @@ def is_number(data_type: pa.DataType) -> bool:
 
 
 def is_bytes(data_type: pa.DataType) -> bool:
-    is_fixed = bool(pa.types.is_fixed_size_binary(data_type))
-    return is_fixed or data_type in (pa.binary(), pa.large_binary(), pa.binary_view())
+    varying = pa.binary(), pa.large_binary(), pa.binary_view()
+    return data_type in varying or bool(pa.types.is_fixed_size_binary(data_type))
 
 
 def list_lengths(lists: pa.Array) -> NDArray[np.int64]:
@@ -77,16 +75,8 @@ def list_lengths(lists: pa.Array) -> NDArray[np.int64]:
 
 
 def fields_of(records: Column) -> dict[str, Column]:
-    return dict(zip([field.name for field in records.type], records.flatten(), strict=True))
+    return dict(zip(records.type.names, records.flatten(), strict=True))
 
 
 def list_array(lengths: NDArray[np.integer], values: pa.Array) -> pa.Array:
     return pa.LargeListArray.from_arrays(np.append(0, np.cumsum(lengths, dtype=np.int64)), values)
-
-
-def mask(flags: Column) -> NDArray[np.bool_]:
-    return whole(flags.fill_null(False)).to_numpy(zero_copy_only=False)
-
-
-def matches(texts: Column, pattern: str) -> NDArray[np.bool_]:
-    return mask(pc.match_substring_regex(texts, pattern))

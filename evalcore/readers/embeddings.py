@@ -15,12 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from evalcore.domain import Candidate, Embeddings, InputError
+from evalcore.domain import Embeddings, InputError
 from evalcore.domain.embeddings import finite_rows
 from evalcore.domain.ids import as_ids
 from evalcore.readers import limits, names
-from evalcore.readers.cells import as_text, flaw, parse_ids, parse_numbers, repeated
-from evalcore.readers.columns import is_bytes, mask, matches
+from evalcore.readers.cells import as_text, flaw, mask, matches, parse_ids, parse_numbers, repeated
+from evalcore.readers.columns import is_bytes
 from evalcore.readers.options import NO_COLUMN, Question, ReadOptions, Remarks, listed, quoted
 from evalcore.readers.roles import Roles
 from evalcore.readers.source import natural_order
@@ -35,21 +35,21 @@ _NUMBERED_AGAIN = r"\D*\d+(\.\d|_[xy]| \(column \d+\))?"
 
 def build_candidates(
     table: RawTable, name: str, options: ReadOptions, remarks: Remarks, get_ids: Callable[[int], pa.Array]
-) -> list[Candidate]:
-    """``get_ids`` supplies so many ids, should the table have none."""
+) -> dict[str, tuple[Embeddings, ...]]:
+    """Each candidate's runs. ``get_ids`` supplies so many ids, should the table have none."""
     roles = Roles(table, "embeddings", _without_id_list_roles(options, table), remarks)
-    dimensions = find_vector_columns(table, roles, options)
+    dimensions = _find_columns(table, roles, options)
     if options.ids is not None and roles.found.get("item") == INDEX and "item" not in roles.settled:
         del roles.found["item"]
     remarks.dimensions, ids = dimensions, None
     if "item" in roles.found:
         ids = parse_ids(table.columns[roles.found["item"]], "item ids", remarks, table.exact_ids)
     if dimensions or table.is_numeric(roles.found["vector"]):
-        vectors = _stacked(table, dimensions or [roles.found["vector"]])
+        vectors, is_raw = _stacked(table, dimensions or [roles.found["vector"]]), False
     else:
-        vectors = parse_vectors(table.columns[roles.found["vector"]], table.decimal_comma, ids, remarks)
+        cells = table.columns[roles.found["vector"]]
+        vectors, is_raw = parse_vectors(cells, table.decimal_comma, ids, remarks), is_bytes(cells.type)
     if table.origin is None:
-        is_raw = "vector" in roles.found and is_bytes(table.columns[roles.found["vector"]].type)
         vectors = bits_settled(vectors, is_raw, options.packed_bits, remarks)
     if len(dimensions) > 2 and not options.column("embeddings", "vector"):
         _ask_about_prices(vectors.matrix, dimensions, table)
@@ -68,19 +68,17 @@ def build_candidates(
         with suppress(InputError):
             runs = [_run(table, ids, vectors, rows) for rows in groups.values()]
     if not runs:
-        keep, places = _sound_rows(table, ids, vectors, groups, options, remarks), np.arange(len(ids))
+        keep, places = _sound_rows(ids, vectors, groups, roles), np.arange(len(ids))
         keep &= ~(zero & options.drop_zero)
         if not all(keep[rows].any() for rows in groups.values()):
             raise InputError("No sound vector is left in one of its runs. Export the vectors again.")
         runs = [_run(table, ids, vectors, places[rows][keep[rows]]) for rows in groups.values()]
     for text in flaw(zero, "vectors are all zero", ids):
         remarks.note(f"{text} They were {'left out' if options.drop_zero else 'kept'} (--drop-zero).")
-    candidates: dict[str, list[Embeddings]] = {}
+    candidates: dict[str, tuple[Embeddings, ...]] = defaultdict(tuple)
     for (candidate, _), run in zip(groups, runs, strict=True):
-        candidates.setdefault(candidate or name, []).append(run)
-    if len(groups) > 1:
-        remarks.note(f"It holds {len(groups):,} runs of {len(candidates):,} candidate(s).")
-    return [Candidate(key, tuple(found)) for key, found in candidates.items()]
+        candidates[candidate or name] += (run,)
+    return candidates
 
 
 def _without_id_list_roles(options: ReadOptions, table: RawTable) -> ReadOptions:
@@ -121,19 +119,15 @@ def join_shards(runs: Sequence[Embeddings], overlap: float = 0.0) -> list[Embedd
     groups: list[tuple[list[Embeddings], set[str]]] = []
     for run in runs:
         ids = set(run.item_ids.tolist())
-        fitting = [
-            (slices, held)
-            for slices, held in groups
-            if slices[0].dim == run.dim and len(ids & held) <= overlap * min(len(ids), len(held))
-        ]
-        if not fitting:
-            groups.append(([run], ids))
-            continue
         # Items that only one run knows would fit any run, so the likest path decides.
-        shared = [len(commonprefix([slices[-1].file_name, run.file_name])) for slices, _ in fitting]  # noqa: RUF071
-        slices, held = fitting[shared.index(max(shared))]
-        slices.append(run)
-        held |= ids
+        shared = [len(commonprefix([slices[-1].file_name, run.file_name])) for slices, _ in groups]  # noqa: RUF071
+        for slices, held in (groups[place] for place in np.argsort(np.negative(shared), kind="stable")):
+            if slices[0].dim == run.dim and len(ids & held) <= overlap * min(len(ids), len(held)):
+                slices.append(run)
+                held |= ids
+                break
+        else:
+            groups.append(([run], ids))
     return [_concatenated(*slices) if len(slices) > 1 else slices[0] for slices, _ in groups]
 
 
@@ -195,41 +189,34 @@ def _run(table: RawTable, ids: pa.Array, vectors: Vectors, rows: NDArray[np.int6
     return Embeddings(run_ids, vectors.matrix[rows], table.origin)
 
 
-def _sound_rows(
-    table: RawTable, ids: pa.Array, vectors: Vectors, groups: Groups, options: ReadOptions, remarks: Remarks
-) -> NDArray[np.bool_]:
-    dim = vectors.matrix.shape[1]
-    ragged = (vectors.lengths != dim) & (vectors.lengths > 0)
-    not_finite = ~finite_rows(vectors.matrix)
+def _sound_rows(ids: pa.Array, vectors: Vectors, groups: Groups, roles: Roles) -> NDArray[np.bool_]:
+    table, remarks, options = roles.table, roles.remarks, roles.options
+    dim, not_finite = vectors.matrix.shape[1], ~finite_rows(vectors.matrix)
     problems = {
-        "no id": (mask(ids.is_null()), "rows have no id"),
-        "no vector": (vectors.lengths == 0, "rows have no vector"),
-        "ragged": (ragged, f"vectors do not have the usual length of {dim:,}"),
-        "not finite": (not_finite, "vectors contain NaN, infinity or a value that is no number"),
+        "rows have no id": mask(ids.is_null()),
+        "rows have no vector": vectors.lengths == 0,
+        f"vectors do not have the usual length of {dim:,}": ~np.isin(vectors.lengths, [0, dim]),
+        "vectors contain NaN, infinity or a value that is no number": not_finite,
     }
-    keep = ~np.any([bad for bad, _ in problems.values()], axis=0)
+    keep = ~np.any([*problems.values()], axis=0)
     repeats, places = np.zeros(len(ids), bool), np.arange(len(ids))
     for rows in groups.values():
         repeats[rows] = repeated(ids.take(places[rows]), keep[rows])
-    problems["repeated id"] = (repeats, "ids are duplicates of an earlier one")
-    flaws = [text for bad, what in problems.values() for text in flaw(bad, what, ids)]
+    problems["ids are duplicates of an earlier one"] = repeats
+    flaws = [text for what, bad in problems.items() for text in flaw(bad, what, ids)]
     if not keep.any():
         empty = [name for name in remarks.dimensions if table.is_empty(name)]
         cause = f" These columns are empty: {listed(empty)}." if empty else ""
         raise InputError(f"{' '.join(flaws)}{cause} No sound vector is left. Export the vectors again.")
     if repeats.sum() >= max(3, 0.4 * len(ids)) and not options.drop_bad:
-        raise Question(
-            f"{' '.join(flaws)} So many suggest that it holds several runs or exports.",
-            "Give each on its own, or name the column that tells them apart with --column embeddings.run=NAME.",
-            "embeddings.run",
-            list(table.columns),
-        )
+        doubt = "It seems to hold several runs. Give each on its own, unless a column tells them apart."
+        raise roles.question("run", f"{' '.join(flaws)} {doubt}")
     remarks.drop_or_ask([*table.flaws, *flaws], options)
-    remarks.dropped.update({key: int(bad.sum()) for key, (bad, _) in problems.items() if bad.any()})
+    remarks.n_not_finite = int(not_finite.sum())
     return keep & ~repeats
 
 
-def find_vector_columns(table: RawTable, roles: Roles, options: ReadOptions) -> list[str]:
+def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> list[str]:
     """Settle the roles. Returns the columns of a table with one for each dimension, else nothing."""
     roles.by_name("item", "item", "key", test=lambda name: not pa.types.is_nested(table.columns[name].type))
     roles.by_name("run")
@@ -243,7 +230,13 @@ def find_vector_columns(table: RawTable, roles: Roles, options: ReadOptions) -> 
     else:
         dimensions = numbered_columns(table)
         if not dimensions or len(table.columns) - len(dimensions) > 1:
-            _find_cell_column(table, roles, set(dimensions))
+            taken = set(dimensions)
+            cells = [name for name in roles.free if name not in taken and table.is_vector(name)]
+            if dimensions or len(cells) > 1:
+                cells = [name for name in cells if not is_bytes(table.columns[name].type)]
+            # Beside numbered columns, only a column that is named so holds whole vectors.
+            preferred = [name for name in cells if names.is_known(name, "vector")]
+            roles.choose("vector", preferred if preferred or dimensions else cells)
         dimensions = [] if "vector" in roles.found else dimensions
         # Frames that were joined side by side number their columns alike.
         left = sorted({*roles.free} - {*dimensions}) if dimensions else []
@@ -278,26 +271,17 @@ def numbered_columns(table: RawTable) -> list[str]:
     return []
 
 
-def _find_cell_column(table: RawTable, roles: Roles, dimensions: set[str]) -> None:
-    """Beside numbered columns, only a column that is named so holds whole vectors."""
-    cells = [name for name in roles.free if name not in dimensions and table.is_vector(name)]
-    if dimensions or len(cells) > 1:
-        cells = [name for name in cells if not is_bytes(table.columns[name].type)]
-    preferred = [name for name in cells if names.is_known(name, "vector")]
-    roles.choose("vector", preferred if preferred or dimensions else cells)
-
-
 def _id_candidates(table: RawTable, others: list[str], is_wide: bool) -> list[str]:
     """Columns that may be ids, the likeliest first. ``is_wide`` says that the dimensions are among them."""
     if not table.has_header:
-        texts = [name for name in dict.fromkeys(others[:2] + others[-1:]) if _is_words(table, name)]
+        texts = [name for name in dict.fromkeys(others[:2] + others[-1:]) if table.is_words(name)]
         first = others[:1] if others and _is_first_an_id(table, others, is_wide) else []
         return first + [name for name in texts if table.distinct_share(name) > 0.9]
 
     def rank(name: str) -> tuple[bool, bool, bool]:
         is_counter = name == INDEX and table.is_numeric(name)
         is_named_so = names.plain(name).endswith("id") or (name == INDEX and not is_counter)
-        return not is_named_so, is_counter, not _is_words(table, name)
+        return not is_named_so, is_counter, not table.is_words(name)
 
     def may_be_id(name: str) -> bool:
         if name == INDEX or names.plain(name).endswith("id"):
@@ -305,7 +289,7 @@ def _id_candidates(table: RawTable, others: list[str], is_wide: bool) -> list[st
         is_other_role = names.is_known(name, "rating", "price", "time") or table.is_empty(name)
         if is_other_role or pa.types.is_nested(table.columns[name].type) or table.has_fractions(name):
             return False
-        if _is_words(table, name):
+        if table.is_words(name):
             return table.distinct_share(name) > (0.99 if names.is_known(name, "label", "brand") else 0.5)
         is_leading = name == others[0] and not names.is_known(name, "label")
         return is_leading and _is_first_an_id(table, others, is_wide)
@@ -313,15 +297,11 @@ def _id_candidates(table: RawTable, others: list[str], is_wide: bool) -> list[st
     return sorted(filter(may_be_id, others), key=rank)
 
 
-def _is_words(table: RawTable, name: str) -> bool:
-    return not table.is_numeric(name) and not table.is_empty(name)
-
-
 def _is_first_an_id(table: RawTable, others: list[str], is_wide: bool) -> bool:
     first = others[0]
     if table.has_fractions(first) or table.is_empty(first):
         return False
-    if not is_wide or _is_words(table, first):
+    if not is_wide or table.is_words(first):
         return True
     # Whole numbers beside fractions are ids even if a few repeat; among whole numbers they must all differ.
     if any(table.has_fractions(name) for name in others[1:6]):

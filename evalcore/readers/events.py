@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from evalcore.domain.wording import comma_list
 from evalcore.readers import names
-from evalcore.readers.cells import MISSING, as_text, parse_numbers
-from evalcore.readers.columns import Column, mask, matches
-from evalcore.readers.options import Question, ReadOptions, Remarks, listed, quoted
+from evalcore.readers.cells import MISSING, as_text, mask, matches, parse_numbers
+from evalcore.readers.columns import Column
+from evalcore.readers.options import Question, ReadOptions, listed, quoted
 from evalcore.readers.roles import Roles
 
 ALL, _BLANK = "all", "(blank)"
@@ -44,10 +44,9 @@ def find_kinds(roles: Roles, options: ReadOptions) -> None:
         roles.found["event"] = best
 
 
-def of_chosen_kinds(
-    column: Column, has_item: NDArray[np.bool_], options: ReadOptions, remarks: Remarks
-) -> NDArray[np.bool_]:
+def of_chosen_kinds(column: Column, has_item: NDArray[np.bool_], roles: Roles) -> NDArray[np.bool_]:
     """Unless the user chose, the log's kinds count, or else each that undoes nothing and ever has an item."""
+    options, remarks = roles.options, roles.remarks
     encoded = pc.dictionary_encode(as_text(column).fill_null(_BLANK))
     kinds, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     counts = dict(zip(kinds, np.bincount(codes).tolist(), strict=True))
@@ -83,24 +82,13 @@ def of_chosen_kinds(
 def undone_rows(roles: Roles, options: ReadOptions) -> dict[str, NDArray[np.bool_]]:
     """By column, the rows that it marks as returned, cancelled or not clicked."""
     undone: dict[str, NDArray[np.bool_]] = {}
-    if ALL in comma_list(options.events):
-        return undone
-    for name, what, rows in _signs(roles):
+    for name, what, rows in () if ALL in comma_list(options.events) else _signs(roles):
         if rows.any() and not rows.all():
             rows = _with_whole_orders(rows, roles, name)
-            roles.remarks.note(
-                f"Left out {rows.sum():,} of {len(rows):,} rows that {quoted(name)} marks as {what} (--events all)."
-            )
+            count = f"{rows.sum():,} of {len(rows):,} rows"
+            roles.remarks.note(f"Left out {count} that {quoted(name)} marks as {what} (--events all).")
             undone[name] = rows
     return undone
-
-
-def note_no_kinds(roles: Roles, options: ReadOptions) -> None:
-    wanted = [word for word in comma_list(options.events) if word != ALL]
-    if wanted and "event" not in roles.found:
-        roles.remarks.note(
-            f"No column holds kinds of event such as {listed(wanted)}, so all rows count (--column log.event=NAME)."
-        )
 
 
 def _signs(roles: Roles) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
@@ -111,17 +99,13 @@ def _signs(roles: Roles) -> Iterator[tuple[str, str, NDArray[np.bool_]]]:
             continue
         if re.search("quantity|qty|^units$", plain) and "stock" not in plain and table.is_numeric(name):
             yield name, "returns", parse_numbers(column, table.decimal_comma) < 0
-        elif re.fullmatch("(?:line|net|order|sales)?(?:amount|total|revenue)", plain) and table.is_numeric(
-            name
-        ):
+        elif re.fullmatch("(line|net|order|sales)?(amount|total|revenue)", plain) and table.is_numeric(name):
             # In a ledger it is the purchases that are negative.
             if (is_negative := parse_numbers(column, table.decimal_comma) < 0).mean() < 0.5:
                 yield name, "refunds", is_negative
         elif re.fullmatch("(?!user|customer|account|member|subscr).*(?:status|state)", plain):
             texts = as_text(column)
-            states = [
-                state for state in pc.unique(texts).drop_null().to_pylist() if names.step(state) == "undone"
-            ]
+            states = [each for each in pc.unique(texts).to_pylist() if each and names.step(each) == "undone"]
             yield name, listed(states), mask(pc.is_in(texts, pa.array(states, texts.type)))
         elif re.fullmatch(_UNDONE_COLUMN, plain):
             unset = matches(as_text(column).fill_null(""), rf"{MISSING}|^(?:0[-0.: ]*|false|f|no|n|not .*)$")
@@ -146,8 +130,5 @@ def _with_whole_orders(rows: NDArray[np.bool_], roles: Roles, name: str) -> NDAr
     def filled(column: str) -> NDArray[np.bool_]:
         return mask(as_text(columns[column]).is_valid())
 
-    if filled(name)[~is_first].any() or not any(
-        np.array_equal(filled(each), is_first) for each in roles.free
-    ):
-        return rows
-    return rows[is_first][np.cumsum(is_first) - 1]
+    is_once = not filled(name)[~is_first].any() and any((filled(n) == is_first).all() for n in roles.free)
+    return rows[is_first][np.cumsum(is_first) - 1] if is_once else rows

@@ -1,7 +1,7 @@
 """Lists of ids, for vectors that come without any, and how to find the one that belongs to a file."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.readers import names
-from evalcore.readers.cells import as_text, parse_ids, parse_numbers
-from evalcore.readers.columns import Column, matches, python_column
+from evalcore.readers.cells import as_text, matches, parse_ids, parse_numbers
+from evalcore.readers.columns import Column, python_column
 from evalcore.readers.formats import as_source, decode, decode_id_list, name_of
 from evalcore.readers.formats.table import binary_format
 from evalcore.readers.kinds import guess_kind
@@ -21,6 +21,7 @@ from evalcore.readers.roles import Roles
 from evalcore.readers.source import Source, errors_named
 from evalcore.readers.table import RawTable
 
+Beside = Sequence[Source] | None
 _LIST_WORDS = {"ids", "id", "itemids", "idlist", "vocab", "metadata", "meta", "keys"}
 _MAP_NAME = re.compile(r"(item|id|row|idx|index)_?(to|2)_?(item|id|row|idx|index)")
 
@@ -36,11 +37,10 @@ def is_id_list(source: Source) -> bool:
         return True
 
 
-def id_list_for(source: Source, beside: Sequence[Source] | None = None) -> Source | None:
+def id_list_for(source: Source, beside: Beside = None) -> Source | None:
     """The id list, among ``beside`` or else in the file's folder, whose name fits this file's best."""
     if beside is None and isinstance(place := (source.parts or [source])[0].content, Path):
-        paths = sorted(place.parent.iterdir())
-        beside = [Source(path.name, path) for path in paths if path.is_file()]
+        beside = [Source(path.name, path) for path in sorted(place.parent.iterdir()) if path.is_file()]
     own, fitting = _words(source.name), {}
     for other in beside or ():
         ending = _words(other.base_name.removeprefix(other.stem))
@@ -60,24 +60,17 @@ def split_off_id_lists(sources: Sequence[Source]) -> tuple[list[Source], list[So
 
 
 def ids_by_position(
-    find_id_list: Callable[[], Source | None],
-    ids_matter: bool,
-    options: ReadOptions,
-    remarks: Remarks,
-    count: int,
+    source: Any, beside: Beside, options: ReadOptions, remarks: Remarks, count: int
 ) -> pa.Array:
     """Ids for ``count`` vectors that have none: the list given, the list beside them, or row numbers."""
-    id_list = options.ids
-    if id_list is None and not options.row_numbers and (id_list := find_id_list()):
+    id_list, is_file = options.ids, isinstance(source, Source)
+    if id_list is None and not options.row_numbers and is_file and (id_list := id_list_for(source, beside)):
         remarks.note(f"Took the ids from {quoted(id_list.name)}, by position (--ids FILE).")
     if id_list is not None:
         return _read_id_list(id_list, count, options, remarks)
-    if ids_matter and not options.row_numbers:
-        raise Question(
-            f"It has {count:,} vectors but no ids.",
-            "Give an id list with --ids FILE, or number the rows from 0 with --row-numbers.",
-            "row_numbers",
-        )
+    if options.ids_matter and not options.row_numbers:
+        hint = "Give an id list with --ids FILE, or number the rows from 0 with --row-numbers."
+        raise Question(f"It has {count:,} vectors but no ids.", hint, "row_numbers")
     remarks.note("It has no ids, so its rows were numbered from 0 (--ids FILE).")
     return pa.array(np.arange(count)).cast(pa.large_string())
 
@@ -97,9 +90,7 @@ def _read_id_list(given: Any, count: int, options: ReadOptions, remarks: Remarks
         ids = parse_ids(column, "item ids", remarks)
     if len(ids) != count:
         where = f" in {quoted(source.name)}" if isinstance(source, Source) else ""
-        raise InputError(
-            f"There are {len(ids):,} ids{where} for {count:,} vectors. Give one id for each row, in order."
-        )
+        raise InputError(f"There are {len(ids):,} ids{where} for {count:,} vectors. Give one for each row.")
     return ids
 
 
@@ -114,15 +105,13 @@ def _id_column(table: RawTable, count: int, options: ReadOptions, remarks: Remar
     rows = {name: found for name in plain if (found := _row_numbers(table, name, count)) is not None}
     unique = [name for name in plain if table.distinct_share(name) == 1]
     if plain == ["id", "values"] or (len(plain) == len(unique) == 2 and not table.has_header):
-        _settle_map(roles, plain, list(rows))
+        _settle_map(table, roles, plain, list(rows))
     roles.by_name("item", "item", "key")
     roles.choose("item", plain if len(plain) == 1 else [])
     roles.by_guess("item", sorted(unique, key=lambda name: names.plain(name) in ("index", "idx", "row")))
     ids = table.columns[roles.require("item")]
     shuffled = [name for name in roles.free if name in rows and (np.diff(rows[name]) < 0).any()]
-    roles.ask_about(
-        "row", shuffled, "may hold the row of each id's vector, which is not the order of its lines"
-    )
+    roles.ask_about("row", shuffled, "may hold the row of each id's vector, in another order than its lines")
     if (name := roles.found.get("row")) is None:
         return ids
     if name not in rows:
@@ -133,18 +122,14 @@ def _id_column(table: RawTable, count: int, options: ReadOptions, remarks: Remar
     return ids.take(pa.array(places, mask=places < 0))
 
 
-def _settle_map(roles: Roles, sides: list[str], numbering: list[str]) -> None:
+def _settle_map(table: RawTable, roles: Roles, sides: list[str], numbering: list[str]) -> None:
     """A map runs from id to row or from row to id. Where both sides would do for rows, rows start at 0."""
-    numbers = {name: parse_numbers(roles.table.columns[name]) for name in sides}
+    numbers = {name: parse_numbers(table.columns[name]) for name in sides}
     is_shuffled = len({*np.sign(np.diff(numbers[sides[1]]))} & {-1, 1}) == 2
-    if not numbering and is_shuffled and roles.table.distinct_share(sides[1]) == 1:
-        roles.ask_about(
-            "row", sides[1:], "holds numbers that may be rows, though they do not fit the vectors"
-        )
+    if not numbering and is_shuffled and table.distinct_share(sides[1]) == 1:
+        roles.ask_about("row", sides[1:], "holds numbers that may be rows, but do not fit the vectors")
     # With no heading to tell, "1, Jug" is an id and its title.
-    is_titled = (
-        not roles.table.has_header and not matches(as_text(roles.table.sample(sides[1])), r"^\S*\d").all()
-    )
+    is_titled = not table.has_header and not matches(as_text(table.sample(sides[1])), r"^\S*\d").all()
     if numbering and not is_titled:
         is_identity = np.array_equal(numbers[sides[0]], numbers[sides[1]])
         fitting = sides[:1] if is_identity else [name for name in sides if [name] != numbering]

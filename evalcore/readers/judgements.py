@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 from evalcore.domain import InputError, Judgements, Queries
 from evalcore.domain.ids import as_ids
 from evalcore.readers import limits, names
-from evalcore.readers.cells import as_text, flaw, parse_ids, parse_numbers
-from evalcore.readers.columns import mask
+from evalcore.readers.cells import as_text, flaw, mask, parse_ids, parse_numbers
 from evalcore.readers.options import ReadOptions, Remarks
 from evalcore.readers.roles import Roles
 from evalcore.readers.table import INDEX, RawTable
@@ -21,18 +20,16 @@ def build_judgements(table: RawTable, options: ReadOptions, remarks: Remarks) ->
     roles = Roles(table, "judgements", options, remarks)
     if table.has_header:
         roles.by_name("query")
-        roles.choose("item", _named(roles, "item", "document"), lambda name: roles.joined_share(name) >= 0.5)
+        roles.choose("item", roles.known_as("item", "document"), lambda name: roles.joined_share(name) >= 0.5)
         roles.item_by_join()
-        roles.choose("grade", _named(roles, "grade"), lambda name: table.is_numeric(name))
+        roles.choose("grade", roles.known_as("grade"), lambda name: table.is_numeric(name))
         doubtful = (name for name in roles.free if _may_be_grades(table, name))
         if {"query", "item"} <= roles.found.keys():
             roles.ask_about("grade", doubtful, "may hold grades. Without any, every row counts as relevant")
     else:
         columns = list(table.columns)
         if len(columns) > 4:
-            raise InputError(
-                f"It has {len(columns)} columns and no header, as a ranking has. Give query, item and grade."
-            )
+            raise InputError("It has over four columns, as a ranking has. Give query, item and grade.")
         if len(columns) == 4:  # TREC's second column is the round of judging.
             del columns[1]
         for role, name in zip(("query", "item", "grade"), columns, strict=False):
@@ -61,9 +58,9 @@ def build_queries(table: RawTable, options: ReadOptions, remarks: Remarks) -> Qu
     """Queries with no ids are named by their texts."""
     roles = Roles(table, "queries", options, remarks)
     if table.has_header:
-        roles.choose("text", _named(roles, "text"))
+        roles.choose("text", roles.known_as("text"))
         roles.by_name("query", "query", "key")
-        roles.choose("text", _named(roles, "query") or _named(roles, "title"))
+        roles.choose("text", roles.known_as("query") or roles.known_as("title"))
     elif len(columns := list(table.columns)) <= 2:
         roles.choose("query", columns[:1])
         roles.choose("text", columns[1:])
@@ -75,10 +72,6 @@ def build_queries(table: RawTable, options: ReadOptions, remarks: Remarks) -> Qu
     bad = mask(pc.or_(ids.is_null(), texts.is_null()))
     remarks.drop_or_ask([*table.flaws, *flaw(bad, "rows have no id or no text")], options)
     return Queries(as_ids(ids)[~bad], as_ids(texts)[~bad])
-
-
-def _named(roles: Roles, *lists: str) -> list[str]:
-    return [name for name in roles.free if names.is_known(name, *lists)]
 
 
 def _may_be_grades(table: RawTable, name: str) -> bool:

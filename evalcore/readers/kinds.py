@@ -16,8 +16,7 @@ def guess_kind(table: RawTable, options: ReadOptions, file_name: str = "") -> Ki
     headings = list(table.columns)
 
     def has(*roles: str) -> bool:
-        is_given = any(options.columns.get(role) for role in roles)
-        return is_given or any(names.is_known(name, *roles) for name in headings)
+        return any(map(options.columns.get, roles)) or bool(table.known_as(*roles))
 
     for kind in KINDS:
         if {key.partition(".")[0] for key in options.columns} == {kind}:
@@ -57,20 +56,13 @@ def guess_kind(table: RawTable, options: ReadOptions, file_name: str = "") -> Ki
             return "catalogue"
         if len(headings) > 2:
             return "embeddings"
-    raise Question(
-        f"It is not clear whether it holds embeddings, a catalogue or a log. Its columns are {listed(headings)}.",
-        "Say which with --as embeddings, --as catalogue or --as log.",
-        "kind",
-        KINDS,
-    )
+    text = f"Does it hold embeddings, a catalogue or a log? Its columns are {listed(headings)}."
+    raise Question(text, "Say which with --as embeddings, --as catalogue or --as log.", "kind", KINDS)
 
 
 def _search_kind(table: RawTable, file_name: str) -> Kind | None:
     """BEIR's queries look like its corpus, and qrels have no header, so the file's name counts too."""
-
-    def has(*roles: str) -> bool:
-        return any(names.is_known(name, *roles) for name in table.columns)
-
+    has = table.known_as
     if len(headings := list(table.columns)) > 30 or has("vector") or len(numbered_columns(table)) > 1:
         return None
     if has("query") and has("item", "document"):
@@ -85,17 +77,13 @@ def _search_kind(table: RawTable, file_name: str) -> Kind | None:
 
 
 def _is_log_by_longer_names(table: RawTable) -> bool:
-    def named(*roles: str) -> list[str]:
-        return [name for name in table.columns if names.is_known(name, *roles)]
-
+    named = table.known_as
     items = [name for name in table.columns if names.is_like(name, "item")]
     if not items or not any(names.is_like(name, "person", "visit") for name in table.columns):
         return False
     if not named("label", "title"):
         return not (named("vector") or numbered_columns(table))
     # A catalogue may say who added an item and when, but it lists each item and title once.
-    return (
-        bool(named("time"))
-        and any(table.distinct_share(name) < 0.9 for name in items[:1] + named("title"))
-        and any(re.search("quantity|qty|event", names.plain(name)) for name in table.columns)
-    )
+    has_repeats = any(table.distinct_share(name) < 0.9 for name in items[:1] + named("title"))
+    has_events = any(re.search("quantity|qty|event", names.plain(name)) for name in table.columns)
+    return bool(named("time")) and has_repeats and has_events

@@ -29,19 +29,15 @@ def require_at_most(count: int, limit: int, what: str) -> None:
 def require_memory(n_bytes: float) -> None:
     # Asking the system costs more than reading a small file.
     if n_bytes > 1 << 24 and n_bytes > (free := free_memory()):
-        raise InputError(
-            f"Reading it needs about {n_bytes / GIB:,.1f} GiB of memory, and {free / GIB:,.1f} GiB is free. "
-            "Close other programs, export fewer rows or use a larger machine."
-        )
+        lack = f"It needs about {n_bytes / GIB:,.1f} GiB of memory, and {free / GIB:,.1f} GiB is free."
+        raise InputError(f"{lack} Close other programs, export fewer rows or use a larger machine.")
 
 
 def require_room_to_unpack(n_bytes: int, n_packed: float = math.inf) -> None:
     require_at_most(n_bytes, MAX_UNPACKED_BYTES, "bytes when unpacked")
     require_memory(2 * n_bytes)
     if n_bytes > max(1 << 26, MAX_PACKING_RATIO * n_packed):
-        raise InputError(
-            f"It unpacks to over {MAX_PACKING_RATIO:,} times its size. Unpack it yourself first."
-        )
+        raise InputError(f"It unpacks to over {MAX_PACKING_RATIO:,} times its size. Unpack it first.")
 
 
 def require_shape(shape: tuple[int, ...]) -> None:
@@ -57,10 +53,7 @@ def require_matrix(rows: int, dim: int) -> None:
 
 def require_held(claimed: int, held: int, what: str) -> None:
     if claimed > held:
-        raise InputError(
-            f"Its header promises {what}, which takes {claimed:,} bytes or more, but it holds {held:,}. "
-            "It is cut short: copy or export it again."
-        )
+        raise InputError(f"It is cut short: its header promises {what}, more than it holds. Copy it again.")
 
 
 def free_memory() -> int:

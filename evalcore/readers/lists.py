@@ -8,18 +8,8 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.readers import names
-from evalcore.readers.cells import as_text, codes_of, flaw, unwrapped
-from evalcore.readers.columns import (
-    Column,
-    fields_of,
-    is_list,
-    is_text,
-    list_array,
-    list_lengths,
-    mask,
-    matches,
-    whole,
-)
+from evalcore.readers.cells import as_text, codes_of, flaw, mask, matches, require_uncut, unwrapped
+from evalcore.readers.columns import Column, fields_of, is_list, is_text, list_array, list_lengths, whole
 from evalcore.readers.options import quoted
 from evalcore.readers.roles import Roles
 
@@ -33,8 +23,7 @@ def as_lists(column: Column) -> Column:
         return column
     if matches(texts[:1000], _PAIRS).mean() > 0.5:
         raise InputError("Its cells hold pairs or records as text. Export one row for each item.")
-    if cut := flaw(matches(texts, r"[ ,]\.\.\.[ ,]"), "lists were cut short with '...' as they were printed"):
-        raise InputError(f"{cut[0]} The items are lost. Export again, after .tolist() on each.")
+    require_uncut(texts, r"[ ,]\.\.\.[ ,]", "lists")
     texts = as_text(pc.utf8_trim(unwrapped(texts), "[](){} '\""))
     divider = r"\s*[,;|]\s*" if matches(texts, "[,;|]").any() else r"\s+"
     return pc.split_pattern_regex(texts, f"""['"]?{divider}['"]?""")
@@ -60,10 +49,11 @@ def one_event_a_row(columns: dict[str, Column], roles: Roles) -> dict[str, Colum
         if matches(as_text(items[:1000]), r"\S[ ,;|]+\S" if may_be else _PAIRS).mean() > 0.5:
             items = as_lists(items)
     if is_list(items.type):
-        roles.remarks.note("Read each row as one user's items, in order.")
-        if n_empty := int((list_lengths(whole(items)) == 0).sum()):
-            roles.remarks.note(f"Left out {n_empty:,} of {len(items):,} rows, which have no items.")
-    columns = columns | {"item": items} if is_list(items.type) else _with_listed_items(columns, roles)
+        columns = columns | {"item": items}
+        empty = flaw(list_lengths(whole(items)) == 0, "rows, which have no items")
+        roles.remarks.note("Read each row as one user's items, in order.", *(f"Left out {n}" for n in empty))
+    else:
+        columns = _with_listed_items(columns, roles)
     events = spread(columns, "item") if is_list(columns["item"].type) else columns
     for role in columns.keys() - events.keys():
         raise roles.question(role, f"Its lists in {quoted(roles.found[role])} do not match the items'.")
@@ -81,9 +71,8 @@ def _with_listed_items(columns: dict[str, Column], roles: Roles) -> dict[str, Co
             if rows.any() and (field := names.best(fields, "item", "key")):
                 roles.found["item list"] = name
                 roles.remarks.note(f"Took the items of {rows.sum():,} row(s) from {quoted(name)}.")
-                return columns | {
-                    "item": _before(list_array(list_lengths(lists), fields[field]), rows, items)
-                }
+                listed = list_array(list_lengths(lists), fields[field])
+                return columns | {"item": _before(listed, rows, items)}
 
     def history(name: str) -> tuple[pa.Array, NDArray[np.bool_]]:
         """Later rows repeat a user's earlier ones, so only the shortest list counts."""

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +15,15 @@ from numpy.typing import NDArray
 from evalcore.domain import Interactions
 from evalcore.domain.ids import as_ids
 from evalcore.domain.interactions import NO_VISIT, PART_NAMES, TRAIN, visit_codes
+from evalcore.domain.wording import comma_list
 from evalcore.readers import limits, names
-from evalcore.readers.cells import MISSING, as_text, flaw, optional_numbers, parse_ids, parse_numbers
-from evalcore.readers.columns import is_list, mask, matches, whole
-from evalcore.readers.events import find_kinds, note_no_kinds, of_chosen_kinds, undone_rows
+from evalcore.readers.cells import MISSING, as_text, flaw, mask, matches, optional_numbers, parse_ids
+from evalcore.readers.columns import is_list, whole
+from evalcore.readers.events import ALL, find_kinds, of_chosen_kinds, undone_rows
 from evalcore.readers.lists import one_event_a_row, side_by_side
 from evalcore.readers.options import Question, ReadOptions, Remarks, quoted
 from evalcore.readers.roles import Roles, part_names
-from evalcore.readers.table import INDEX, SAMPLE_ROWS, RawTable
+from evalcore.readers.table import INDEX, RawTable
 from evalcore.readers.time_column import find_time, join_time_parts
 from evalcore.readers.times import looks_like_times, parse_times
 
@@ -41,20 +43,19 @@ def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Intera
     roles.by_guess("visit", _visit_columns(roles))
     if "visit" in roles.found:
         columns["visit"] = table.columns[roles.found["visit"]]
-    note_no_kinds(roles, options)
+    if "event" not in roles.found and {*comma_list(options.events)} - {ALL}:
+        remarks.note("No column holds kinds of event, so all rows count (--column log.event=NAME).")
     columns["undone"] = pa.array(np.any([np.zeros(len(table), bool), *undone.values()], axis=0))
     columns = one_event_a_row(columns, roles)
     roles.show([*undone, *time_parts])
     limits.require_memory(_BYTES_PER_EVENT * len(columns["item"]))
 
     users, items = (parse_ids(columns[role], f"{role} ids", remarks) for role in ("user", "item"))
-    no_user, no_item = (
-        _is_nobody(users),
-        mask(items.is_null()) | mask(pc.is_in(items, pa.array(_NO_ITEM, items.type))),
-    )
+    no_user = _is_nobody(users)
+    no_item = mask(pc.is_in(items, pa.array([None, *_NO_ITEM], items.type)))
     counts = ~mask(columns["undone"])
     if "event" in columns:
-        counts &= of_chosen_kinds(columns["event"], ~no_item, options, remarks)
+        counts &= of_chosen_kinds(columns["event"], ~no_item, roles)
     gaps = {
         "user": flaw(no_user & counts, "events have no user", users),
         "item": flaw(no_item & counts, "events have no item"),
@@ -72,23 +73,18 @@ def build_log(table: RawTable, options: ReadOptions, remarks: Remarks) -> Intera
     if not options.drop_bad:
         _ask_for_better_columns(gaps, roles)
     remarks.drop_or_ask([*table.flaws, *(gap for each in gaps.values() for gap in each)], options)
-    marks = None
+    details: dict[str, NDArray[Any]] = {
+        f"{role}s": optional_numbers(columns[role], roles.found[role], table.decimal_comma, remarks)[keep]
+        for role in filter(columns.__contains__, ("rating", "price"))
+    }
     if "split" in columns:
-        marks = (
-            pc.index_in(part_names(columns["split"]), pa.array(PART_NAMES)).fill_null(TRAIN).to_numpy()[keep]
-        )
-    ratings, prices = (
-        optional_numbers(columns[role], roles.found[role], table.decimal_comma, remarks)[keep]
-        if role in columns
-        else None
-        for role in ("rating", "price")
-    )
-    events = as_ids(users.filter(keep)), as_ids(items.filter(keep)), None if times is None else times[keep]
-    visits = None
+        marks = pc.index_in(part_names(columns["split"]), pa.array(PART_NAMES))
+        details["marks"] = marks.fill_null(TRAIN).to_numpy()[keep]
     if "visit" in columns:
         ids = as_text(columns["visit"])
-        visits = np.where(_is_nobody(ids), NO_VISIT, visit_codes(ids))[keep]
-    log = Interactions.from_events(*events, ratings=ratings, prices=prices, marks=marks, visits=visits)
+        details["visits"] = np.where(_is_nobody(ids), NO_VISIT, visit_codes(ids))[keep]
+    events = as_ids(users.filter(keep)), as_ids(items.filter(keep)), None if times is None else times[keep]
+    log = Interactions.from_events(*events, **details)
     if log.n_collapsed:
         remarks.note(f"Collapsed {log.n_collapsed:,} rows that repeat a user, item and time.")
     remarks.notes += fitness_notes(log)
@@ -99,7 +95,7 @@ def _with_names(table: RawTable, options: ReadOptions, remarks: Remarks) -> RawT
     """Two layouts have no header, and need none: TREC's judgements, and a line of items for each user."""
     cells = list(table.columns.values())
     is_trec = not table.has_header and len(cells) == 4 and table.values_of(list(table.columns)[1], 1)
-    if is_trec in (["0"], ["Q0"]) and (grades := parse_numbers(cells[3])).max() < 10:
+    if is_trec in (["0"], ["Q0"]) and (grades := table.numbers_of([*table.columns][3])).max() < 10:
         remarks.note(f"Read it as TREC's judgements, of which {(grades > 0).sum():,} are relevant.")
         columns = {"user": cells[0].filter(grades > 0), "item": cells[2].filter(grades > 0)}
     elif _is_one_row_a_user(table, options):
@@ -154,9 +150,7 @@ def _find_columns(table: RawTable, roles: Roles, options: ReadOptions) -> None:
     find_time(roles, options)
     if not table.has_header:
         numeric = [name for name in roles.free if table.is_numeric(name)]
-        if len(numeric) > 1 or (
-            numeric and table.distinct_share(numeric[-1]) * min(len(table), SAMPLE_ROWS) > 20
-        ):
+        if numeric[1:] or any(table.distinct_share(name) * len(table.sample(name)) > 20 for name in numeric):
             roles.by_guess("time", numeric[::-1])
         if "event" not in roles.found:
             roles.by_guess("rating", (name for name in roles.free if _may_be_rating(table, name)))
@@ -177,9 +171,8 @@ def _is_id(table: RawTable, name: str) -> bool:
 def _user_columns(roles: Roles) -> list[str]:
     free = [*roles.free, *filter(None, [roles.found.get("visit")])]
     alike = [name for name in free if names.is_like(name, "person", "visit")]
-    return sorted(
-        (name for name in alike if not _is_nobody(as_text(roles.table.sample(name))).all()), key=_user_rank
-    )
+    filled = (name for name in alike if not _is_nobody(as_text(roles.table.sample(name))).all())
+    return sorted(filled, key=_user_rank)
 
 
 def _user_rank(name: str) -> tuple[int, ...]:
@@ -233,8 +226,8 @@ def _guess_user_and_item(roles: Roles) -> None:
 
 def _may_be_rating(table: RawTable, name: str) -> bool:
     """Stars and counts start low, which ids of categories need not."""
-    numbers = parse_numbers(table.sample(name), table.decimal_comma)
-    return table.is_numeric(name) and bool((numbers <= 100).any() and (numbers != 0).any())
+    numbers = table.sampled_numbers(name)
+    return bool((numbers <= 100).any() and (numbers != 0).any())
 
 
 def _ask_between_items(roles: Roles) -> None:
@@ -242,8 +235,7 @@ def _ask_between_items(roles: Roles) -> None:
     table, item = roles.table, roles.found.get("item")
     if item and "item" not in roles.settled and not roles.joined_share(item):
         parents = [name for name in roles.named(f"parent{names.plain(item)}") if not table.is_empty(name)]
-        others = [name for name in roles.free if names.is_known(name, "item") and _is_id(table, name)]
-        others = [name for name in others if not table.pair_up(item, name)]
+        others = [n for n in roles.known_as("item") if _is_id(table, n) and not table.pair_up(item, n)]
         roles.choose("item", [roles.found.pop("item"), *parents, *others])
 
 
@@ -269,12 +261,9 @@ def _ask_for_better_columns(gaps: dict[str, list[str]], roles: Roles) -> None:
             # A session is nearer to a user than an order is.
             nearer = [name for name in full if names.is_like(name, "person") or "session" in name.lower()]
             best = (nearer or full)[0]
-            raise Question(
-                f"{gaps[role][0]} Column {quoted(best)} has no gaps, and can stand in for the user.",
-                f"Use it with --column {shlex.quote(f'log.user={best}')}, or keep to the known users with --drop-bad.",
-                "log.user",
-                list(table.columns),
-            )
+            text = f"{gaps[role][0]} Column {quoted(best)} has no gaps, and can stand in for the user."
+            hint = f"Use it with --column {shlex.quote(f'log.user={best}')}, or drop those with --drop-bad."
+            raise Question(text, hint, "log.user", list(table.columns))
         sample = table.sample(roles.found[role])
         is_guess = role not in roles.settled and not names.is_known(roles.found[role])
         if is_guess and as_text(sample).null_count > len(sample) / 2:
@@ -286,15 +275,10 @@ def fitness_notes(log: Interactions) -> Iterator[str]:
     if log.timestamps is None:
         yield "It has no times, so each user's events keep the order of the file (--column log.time=NAME)."
     elif len(log) > 1 and log.timestamps.min() == log.timestamps.max():
-        yield (
-            "All times are equal, so no split by time is possible and each user's events get a random order. "
-            "Without the time column they would keep the order of the file (--column log.time=none)."
-        )
+        yield "All times are equal, so events get a random order, and not the file's (--column log.time=none)."
     sizes = np.bincount(log.users)
     if len(sizes) > 20 and sizes.max() > max(0.2 * len(log), 10 * np.partition(sizes, -2)[-2]):
-        yield (
-            f"User {quoted(log.user_ids[sizes.argmax()])} has {sizes.max():,} of {len(log):,} events. "
-            "If that stands for all unknown users, leave those rows out."
-        )
+        most = f"User {quoted(log.user_ids[sizes.argmax()])} has {sizes.max():,} of {len(log):,} events."
+        yield f"{most} If that stands for all unknown users, leave those rows out."
     if (n_splittable := int((sizes >= 3).sum())) < len(sizes) / 2:
         yield f"Only {n_splittable:,} of {len(sizes):,} users have the three events that a split needs."

@@ -21,17 +21,14 @@ def unpacked(table: pa.Table) -> pa.Table:
     """A compact file's table, with its int8 codes or packed bits as the vectors that they stand for."""
     packing = (table.schema.metadata or {}).get(PACKING_KEY)
     place = table.schema.get_field_index("embedding")
-    if packing is None or place < 0 or not len(table):
-        return table
-    column = whole(table.column(place))
-    kind = getattr(column.type, "value_type", None)
-    if kind not in (pa.int8(), pa.uint8()):
+    kind = getattr(table.column(place).type, "value_type", None) if place >= 0 else None
+    if packing is None or kind not in (pa.int8(), pa.uint8()) or not len(table):
         return table
     misfit = InputError("Its compact vectors do not fit their description. Derive them again.")
     try:
         fields = json.loads(packing)
         dim, scale = int(fields["dim"]), np.float32(fields["scale"])
-        codes = column.flatten().to_numpy().reshape(len(table), -1)
+        codes = whole(table.column(place)).flatten().to_numpy().reshape(len(table), -1)
     except (ValueError, TypeError, LookupError, OverflowError):
         raise misfit from None
     precision = "int8" if kind == pa.int8() else "binary"

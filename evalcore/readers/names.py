@@ -85,11 +85,14 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def ranked(columns: Iterable[str], *roles: str) -> list[str]:
+    """The columns that have a name of these roles, the earliest name first."""
+    order = [name for role in roles for name in NAMES[role]]
+    return sorted((each for each in columns if plain(each) in order), key=lambda n: order.index(plain(n)))
+
+
 def best(columns: Iterable[str], *roles: str) -> str | None:
-    """The column with the earliest name of these roles, if any has one."""
-    ranked = [name for role in roles for name in NAMES[role]]
-    known = (name for name in columns if plain(name) in ranked)
-    return min(known, key=lambda name: ranked.index(plain(name)), default=None)
+    return next(iter(ranked(columns, *roles)), None)
 
 
 def second_table(file_name: str) -> str:

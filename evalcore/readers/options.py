@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
@@ -30,7 +29,7 @@ _DELIMITER_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read files that leave a doubt. Each field but the last three is also a command-line flag.
+    """How to read files that leave a doubt. Each field but the last four is also a command-line flag.
 
     ``ids`` is an id list (a file or a sequence) for vectors that have none; ``row_numbers`` numbers them
     from 0 instead. ``columns`` maps a role such as ``user`` or ``log.item`` to a column's name, or to
@@ -38,7 +37,8 @@ class ReadOptions:
     or a member of an archive. ``events`` are the kinds of event to keep. ``packed_bits`` says whether
     bytes hold eight dimensions each. ``known_ids`` are the item ids of the other files, as text: the
     column that joins them is the item. ``known_kinds`` are the kinds of event that count in their log.
-    ``fields`` are a catalogue's columns to keep as text, for an encoder.
+    ``fields`` are a catalogue's columns to keep as text, for an encoder. Unless ``ids_matter``, vectors
+    for which no ids can be found get row numbers without a question.
     """
 
     ids: Any = None
@@ -56,13 +56,13 @@ class ReadOptions:
     packed_bits: bool | None = None
     known_ids: Any = field(default=None, compare=False, repr=False)
     known_kinds: Sequence[str] = field(default=(), compare=False, repr=False)
+    ids_matter: bool = field(default=True, compare=False, repr=False)
     fields: Sequence[str] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         events = (self.events,) if isinstance(self.events, str) else tuple(self.events)
         object.__setattr__(self, "events", events)
-        if self.delimiter in _DELIMITER_NAMES:
-            object.__setattr__(self, "delimiter", _DELIMITER_NAMES[self.delimiter])
+        object.__setattr__(self, "delimiter", _DELIMITER_NAMES.get(self.delimiter or "", self.delimiter))
         if self.delimiter is not None and not re.fullmatch(r'[^"\r\n]+', self.delimiter):
             raise InputError(f"{self.delimiter!r} cannot divide columns. Give a mark such as ';', or tab.")
         try:
@@ -78,9 +78,7 @@ class ReadOptions:
         if self.dates not in (None, *DATE_ORDERS):
             raise InputError(f"{self.dates!r} is no order of dates. Use day-first or month-first.")
         if self.labels not in (None, *LABEL_RULES, *"123456789"):
-            raise InputError(
-                f"{self.labels!r} is no rule for labels. Use whole, first, last or a level, 1 to 9."
-            )
+            raise InputError(f"{self.labels!r} is no rule for labels. Use whole, first, last or 1 to 9.")
 
     def column(self, kind: AnyKind, role: str) -> str | None:
         return self.columns.get(f"{kind}.{role}", self.columns.get(role))
@@ -123,9 +121,7 @@ def choose_part(names: Sequence[str], what: str, options: ReadOptions) -> str:
         return names[0]
     if not names:
         raise InputError(f"It holds no {what}. Check that it is the right file.")
-    raise Question(
-        f"It holds {len(names):,} {what}: {listed(names)}.", "Name one with --part NAME.", "part", names
-    )
+    raise Question(f"It holds {len(names)} {what}: {listed(names)}.", "Name one with --part.", "part", names)
 
 
 @dataclass
@@ -136,7 +132,7 @@ class Remarks:
     columns: dict[str, str] = field(default_factory=dict)
     shown: str = ""  # Each role's column, with a sample.
     dimensions: list[str] = field(default_factory=list)
-    dropped: Counter[str] = field(default_factory=Counter)
+    n_not_finite: int = 0  # Vectors that were left out for that.
     events: dict[str, int] = field(default_factory=dict)  # Rows of each kind, kept or not.
     kept_events: tuple[str, ...] = ()
 
@@ -145,15 +141,11 @@ class Remarks:
         """The reading, then the notes."""
         return [f"Read {self.shown}.", *self.notes] if self.shown else self.notes
 
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
+    def note(self, *texts: str) -> None:
+        self.notes += [text for text in dict.fromkeys(texts) if text not in self.notes]
 
     def drop_or_ask(self, flaws: Sequence[str], options: ReadOptions) -> None:
         """Bad rows are left out only when the user has said so."""
         if flaws and not options.drop_bad:
-            raise Question(
-                " ".join(flaws), "Mend the file, or leave such rows out with --drop-bad.", "drop_bad"
-            )
-        for flaw in flaws:
-            self.note(f"Left out: {flaw}")
+            raise Question(" ".join(flaws), "Mend them, or leave them out with --drop-bad.", "drop_bad")
+        self.note(*(f"Left out: {flaw}" for flaw in flaws))

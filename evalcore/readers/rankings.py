@@ -14,8 +14,8 @@ from evalcore.domain import InputError, Interactions
 from evalcore.domain.ids import as_ids
 from evalcore.domain.visits import VISIT_NAME
 from evalcore.readers import names
-from evalcore.readers.cells import MISSING, as_text, codes_of, flaw, parse_ids
-from evalcore.readers.columns import is_list, mask, matches
+from evalcore.readers.cells import as_text, codes_of, flaw, is_missing, mask, matches, parse_ids
+from evalcore.readers.columns import is_list
 from evalcore.readers.lists import PRINTED, as_lists, side_by_side, spread
 from evalcore.readers.options import NO_COLUMN, ROLES, Question, ReadOptions, Remarks, choose_part, quoted
 from evalcore.readers.roles import Roles
@@ -84,11 +84,7 @@ def require_best_first(
     if is_far_better and options.columns.get(key) != NO_COLUMN:
         given, turned = (hits[each].sum() / len(answers) for each in ("given", "turned"))
         text = f"Its lists score far better reversed (a reciprocal rank of {turned:.3f} against {given:.3f})."
-        text += (
-            f" Is {quoted(column)} a {_OTHER[role]}, and no {role}?"
-            if column
-            else " Put the best item first."
-        )
+        text += f" Is {quoted(column)} a {_OTHER[role]}, and no {role}?" if column else " Put the best first."
         remedy = f"Reverse them with --column {key}={column}" if column else "Export them again"
         hint = f"{remedy}, or keep their order with --column {key}=none."
         raise Question(text, hint, key, [column, NO_COLUMN] if column else [NO_COLUMN])
@@ -119,7 +115,7 @@ def _find_user_and_item(roles: Roles) -> None:
         if any(table.has_fractions(name) for name in places):
             raise roles.question("item", "Its columns hold fractions where items should be.")
         cells = [parse_ids(table.columns[name], "item ids", Remarks()) for name in places]
-        lists = side_by_side([pc.if_else(matches(each, MISSING), None, each) for each in cells])
+        lists = side_by_side([pc.if_else(is_missing(each), None, each) for each in cells])
         others = {name: column for name, column in table.columns.items() if name not in places}
         roles.found["item"] = name = f"{places[0]}..{places[-1]}"
         roles.table = replace(table, columns={**others, name: lists})
@@ -169,10 +165,7 @@ def _one_item_a_row(roles: Roles) -> None:
     items = as_lists(table.columns[item]) if is_written else table.columns[item]
     if not is_list(items.type):
         if is_once_a_user and any((table.numbers_of(name) > 1).any() for name in roles.named(_RANK)):
-            raise InputError(
-                "It has one item for each user, with ranks above 1. Give each user's list from the top, not "
-                "the rank of the answer."
-            )
+            raise InputError("It has one item a user. Give whole lists, not the rank of the answer.")
         return
     if not is_once_a_user:
         raise roles.question("item", "It has several rows for a user, and each seems to be a whole list.")
@@ -186,10 +179,8 @@ def _order(roles: Roles, keep: NDArray[np.bool_]) -> NDArray[np.float64]:
     table, user = roles.table, roles.found["user"]
     users = codes_of(table.columns[user])
     rows = np.flatnonzero(keep)[np.argsort(users[keep], kind="stable")]
-    role_of = {name: "score" for name in roles.named(_SCORE)}
-    role_of = (
-        dict.fromkeys(roles.named(_RANK), "rank") | role_of | dict.fromkeys(roles.named(_DISTANCE), "rank")
-    )
+    patterns = (_RANK, "rank"), (_SCORE, "score"), (_DISTANCE, "rank")
+    role_of = {name: role for pattern, role in patterns for name in roles.named(pattern)}
     keys = {name: table.numbers_of(name) * (1 if role == "rank" else -1) for name, role in role_of.items()}
 
     def ways(name: str, along: NDArray[np.intp] = rows) -> set[float]:
@@ -209,9 +200,7 @@ def _order(roles: Roles, keep: NDArray[np.bool_]) -> NDArray[np.float64]:
         rivals = (name for name in fitting if role_of[name] != role and not agree(first, name))
         roles.ask_about(_OTHER[role], rivals, f"orders the lists otherwise than {quoted(first)} does")
         if ways(first) == {-1} and first in roles.named(_DISTANCE):
-            roles.ask_about(
-                "score", [first], "falls along each list, as a score does and a distance does not"
-            )
+            roles.ask_about("score", [first], "falls along each list, as a score does and no distance")
         roles.choose(role, (name for name in fitting if role_of[name] == role), same=agree)
     if name := roles.found.get("rank") or roles.found.get("score"):
         return table.numbers_of(name) * (1 if "rank" in roles.found else -1)

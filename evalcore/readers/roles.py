@@ -19,24 +19,24 @@ import pyarrow.compute as pc
 from evalcore.domain import InputError
 from evalcore.domain.ids import as_arrow
 from evalcore.readers import names
-from evalcore.readers.cells import MISSING, as_text, flaw
-from evalcore.readers.columns import Column, mask, matches
+from evalcore.readers.cells import as_text, flaw, is_missing, mask
+from evalcore.readers.columns import Column
 from evalcore.readers.options import NO_COLUMN, ROLES, AnyKind, Question, ReadOptions, Remarks, listed, quoted
 from evalcore.readers.table import INDEX, RawTable
 
+Test = Callable[[str], bool]
 _FEW = 0.05
-_PARTS = {
-    "train": "tr|train(?:ing)?|warm",
-    "validation": "va|val|valid(?:ation|ate)?|dev",
-    "test": "te|test(?:ing)?|h[eo]ldout|cold",
-}
+_PARTS = (
+    "(?:(?P<train>tr|train(?:ing)?|warm)|(?P<validation>va|val|valid(?:ation|ate)?|dev)"
+    "|(?P<test>te|test(?:ing)?|h[eo]ldout|cold))(?:set)?"
+)
 
 
 class Roles:
     """Hands out a table's columns, each to one role at most, by the user's word or else by the rules above."""
 
     def __init__(self, table: RawTable, kind: AnyKind, options: ReadOptions, remarks: Remarks) -> None:
-        self.table, self.kind, self.remarks = table, kind, remarks
+        self.table, self.kind, self.options, self.remarks = table, kind, options, remarks
         self.found = remarks.columns
         self.settled: set[str] = set()
         self.known = None if options.known_ids is None else as_arrow(options.known_ids)
@@ -65,12 +65,11 @@ class Roles:
     def named(self, pattern: str) -> list[str]:
         return [name for name in self.free if re.fullmatch(pattern, names.plain(name))]
 
+    def known_as(self, *roles: str) -> list[str]:
+        return [name for name in self.free if names.is_known(name, *roles)]
+
     def choose(
-        self,
-        role: str,
-        fitting: Iterable[str],
-        *tests: Callable[[str], bool],
-        same: Callable[[str, str], bool] | None = None,
+        self, role: str, fitting: Iterable[str], *tests: Test, same: Callable[[str, str], bool] | None = None
     ) -> None:
         """Take the first column that fits, and ask if another does that does not say the ``same``.
 
@@ -104,10 +103,9 @@ class Roles:
         unused = [name for name in self.free if name not in skipped and not self.table.is_empty(name)]
         self.remarks.shown = ", ".join(shown) + (f"; not used: {listed(unused)}" if unused else "")
 
-    def by_name(self, role: str, *lists: str, test: Callable[[str], bool] | None = None) -> None:
+    def by_name(self, role: str, *lists: str, test: Test | None = None) -> None:
         keys = lists or (role,)
-        alike = (name for name in self.free if names.is_known(name, *keys))
-        if self.is_open(role) and (name := names.best(filter(test, alike), *keys)):
+        if self.is_open(role) and (name := names.best(filter(test, self.known_as(*keys)), *keys)):
             self.found[role] = name
             if role == "item":
                 self._prefer_joining(name)
@@ -165,7 +163,7 @@ class Roles:
         self.by_guess("split", filter(is_split, self.free))
         if name := self.found.get("split"):
             texts = as_text(self.table.columns[name])
-            odd = mask(part_names(texts).is_null()) & ~matches(texts.fill_null(""), MISSING)
+            odd = mask(part_names(texts).is_null()) & ~is_missing(texts)
             if doubt := flaw(odd, f"values of {quoted(name)} are not train, validation or test", texts):
                 key = f"{self.kind}.split"
                 hint = f"Mend them, or ignore the column with --column {key}=none."
@@ -202,10 +200,6 @@ def require_join(ids: pd.Index, known: pd.Index, what: str, whose: str, remedy: 
 
 def part_names(column: Column) -> pa.Array:
     """The usual spellings of a split as train, validation and test; null for anything else."""
-
-    def part(text: str) -> str | None:
-        return next((key for key, words in _PARTS.items() if re.fullmatch(f"({words})(set)?", text)), None)
-
     encoded = pc.dictionary_encode(as_text(column))
-    parts = [part(names.plain(text)) for text in encoded.dictionary.to_pylist()]
-    return pa.array(parts, pa.large_string()).take(encoded.indices)
+    found = (re.fullmatch(_PARTS, names.plain(text)) for text in encoded.dictionary.to_pylist())
+    return pa.array([part and part.lastgroup for part in found], pa.large_string()).take(encoded.indices)

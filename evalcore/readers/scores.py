@@ -6,8 +6,7 @@ import numpy as np
 
 from evalcore.domain import InputError
 from evalcore.readers import names
-from evalcore.readers.cells import as_text, flaw, repeated
-from evalcore.readers.columns import mask
+from evalcore.readers.cells import as_text, flaw, mask, repeated
 from evalcore.readers.options import ReadOptions, Remarks, quoted
 from evalcore.readers.roles import Roles
 from evalcore.readers.table import INDEX, RawTable
@@ -36,10 +35,8 @@ def build_scores(table: RawTable, options: ReadOptions, remarks: Remarks) -> dic
     for measure in (score, *(value for name in rest for value in table.values_of(name, 1))):
         words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", measure).lower().strip()
         if re.search(_BETTER_LOW, words) and not re.search(r"\bneg", words):
-            raise InputError(
-                f"A higher score must be better, and {quoted(measure)} suggests the opposite. Negate the values, "
-                f"and call them {quoted(f'negative {measure}')}."
-            )
+            cause = f"A higher score must be better, and {quoted(measure)} suggests the opposite."
+            raise InputError(f"{cause} Negate the values, and call them {quoted(f'negative {measure}')}.")
     columns = [score, *ends] if len(ends) == 2 else [score]
     roles.show(columns)
     numbers = np.column_stack([table.numbers_of(name) for name in columns])

@@ -30,7 +30,6 @@ _KINDS: dict[str | None, AnyKind] = {kind: kind for kind in ROLES} | {TEST: "log
 USES = (*KINDS, TEST, RECALL_SET, *SECOND_TABLES.values(), ID_LIST, SKIPPED)
 _TEST_MARK = re.compile(r"(?<![a-z])(?:test|h[eo]ld.?out)(?![a-z])", re.IGNORECASE)
 _COPY_MARK = re.compile(r"(?: \(\d+\)|(?: -)? copy)$", re.IGNORECASE)
-_numbers = count()
 
 
 @dataclass(eq=False)
@@ -47,7 +46,7 @@ class Entry:
     table: RawTable | None = None
     reading: Reading | None = None
     error: InputError | None = None
-    number: int = field(default_factory=lambda: next(_numbers))
+    number: int = field(default_factory=count().__next__)
 
     @property
     def kind(self) -> AnyKind | None:
@@ -59,13 +58,12 @@ class Entry:
 
     def recognise(self) -> None:
         """Decode it and, unless the user has said, find its use."""
+        path = f"{self.folder}/{self.source.stem}"
         try:
             if self.table is None:
                 self.table = decode(self.source, self.kind, self.options)
             with errors_named(self.source.name):
-                self.use = self.use or _guess_use(
-                    self.table, self.options, f"{self.folder}/{self.source.stem}"
-                )
+                self.use = self.use or _guess_use(self.table, self.options, path)
         except InputError as error:
             self.error = error
 
@@ -99,18 +97,12 @@ class Batch:
 
     def add(self, sources: Sequence[Source]) -> None:
         """Read and sort more files. One that is waiting already is not added again, unless it was unreadable."""
-        new = {_identity(entry): entry for entry in reversed(list(_entries(sources)))}
+        new = {_identity(entry.source, entry.folder): entry for entry in reversed(list(_entries(sources)))}
         again = {part for entry in new.values() for part in entry.source.parts}
-        self.entries[:] = [
-            each
-            for each in self.entries
-            if not (each.error and (_identity(each) in new or again.intersection(each.source.parts)))
-        ]
-        waiting = {
-            _identity(Entry(part, each.folder))
-            for each in self.entries
-            for part in (each.source, *each.source.parts)
-        }
+        for each in [entry for entry in self.entries if entry.error]:
+            if _identity(each.source, each.folder) in new or again.intersection(each.source.parts):
+                self.entries.remove(each)
+        waiting = {_identity(file, e.folder) for e in self.entries for file in (e.source, *e.source.parts)}
         added = [entry for key, entry in reversed(new.items()) if key not in waiting]
         limits.require_at_most(len(self.entries) + len(added), limits.MAX_FILES, "files")
         self.entries += added
@@ -138,21 +130,14 @@ class Batch:
         if use or {"header", "part", "encoding", "delimiter"} & options.keys():
             entry.table = None
         entry.use, entry.options = use or entry.use, replace(entry.options, **options)  # type: ignore[arg-type]
-        affected = {"embeddings"} if self.id_lists != lists_before else set()
-        self._read(
-            [each for each in self.entries if each is entry or each.kind in affected or each.use == TEST]
-        )
+        affected = [TEST, "embeddings", *SECOND_TABLES.values()] if self.id_lists != lists_before else [TEST]
+        self._read([each for each in self.entries if each is entry or each.use in affected])
 
     def _read(self, entries: list[Entry]) -> None:
         """Embeddings first, since their ids tell which column of the other files is the item."""
-        for entry in sorted(
-            entries, key=lambda each: USES.index(each.use) if each.use in USES else len(USES)
-        ):
-            readings = [
-                each.reading
-                for each in self.entries
-                if each.reading and each.use != entry.use and not each.is_second_table
-            ]
+        for entry in sorted(entries, key=lambda each: [*USES, each.use].index(each.use)):
+            others = (each for each in self.entries if each.use != entry.use and not each.is_second_table)
+            readings = [each.reading for each in others if each.reading]
             ids = [each.runs[0].item_ids for each in readings if each.runs]
             ids += [each.catalogue.item_ids for each in readings if each.catalogue and entry.use == "log"]
             known = None if entry.is_second_table else ids[0] if ids else self.study_ids
@@ -232,13 +217,9 @@ class Batch:
     def tables_of(self, name: str) -> dict[str, tuple[Embeddings, ...]]:
         """A candidate's second tables, each kind in the order of its files."""
         own = [each for each in self.entries if each.is_second_table and self.owner_of(each) == name]
-        found = {
-            kind: in_file_order(
-                run for each in own if each.reading and each.use == use for run in each.reading.runs
-            )
-            for kind, use in SECOND_TABLES.items()
-        }
-        return {kind: runs for kind, runs in found.items() if runs}
+        runs = [(each.use, run) for each in own if each.reading for run in each.reading.runs]
+        found = {kind: [run for of, run in runs if of == use] for kind, use in SECOND_TABLES.items()}
+        return {kind: in_file_order(group) for kind, group in found.items() if group}
 
     def _of_items(self) -> list[Candidate]:
         """Files that were given one name are runs of one candidate, or slices of a run if they share no ids."""
@@ -256,9 +237,7 @@ class Batch:
         if len(readings) > 1:
             files = listed([reading.name for reading in readings])
             what = f"table of {use}" if use.endswith("s") else use
-            raise InputError(
-                f"A study has one {what}, and these all look like one: {files}. Give the others another use."
-            )
+            raise InputError(f"A study has one {what}, but {files} look like one. Change the others' use.")
         return getattr(readings[0], readings[0].kind) if readings else None
 
 
@@ -308,10 +287,9 @@ def _entries(sources: Sequence[Source], dropped_as: str = "", depth: int = 0) ->
             yield entry
 
 
-def _identity(entry: Entry) -> object:
+def _identity(source: Source, folder: str) -> object:
     """The same for a file that is dropped twice, also as a browser's or a file manager's copy."""
-    source = entry.source
-    return entry.folder, _COPY_MARK.sub("", source.stem), source.content, source.parts
+    return folder, _COPY_MARK.sub("", source.stem), source.content, source.parts
 
 
 def _lacks_ids(entry: Entry) -> bool:
@@ -331,14 +309,11 @@ def _candidate_names(entries: list[Entry]) -> list[str]:
     """A folder of nothing but like vectors is one candidate, and so are files that differ in run-1, run-2."""
     shapes: dict[str, set[object]] = {}
     for entry in entries:
-        if entry.reading and not entry.gives_ids:
-            runs = entry.reading.runs
-            shapes.setdefault(entry.folder, set()).add(runs[0].dim if runs else None)
+        if (reading := entry.reading) and not entry.gives_ids:
+            shapes.setdefault(entry.folder, set()).add(reading.runs[0].dim if reading.runs else None)
     found = []
     for entry in entries:
-        beside = (
-            [each.source for each in entries if each.folder == entry.folder] if entry.source.parts else []
-        )
+        beside = [each.source for each in entries if entry.source.parts and each.folder == entry.folder]
         is_one_candidate = entry.folder and len(shapes.get(entry.folder, ())) <= 1 and not models(beside)
         own = RUN_MARK.sub("", entry.source.stem).strip("-_. ") or entry.folder or "runs"
         found.append(entry.folder if is_one_candidate else own)

@@ -45,9 +45,7 @@ class Source:
                 return cls(path.absolute().name if path.name != ".." else path.resolve().name, path)
         shown, is_address = re.subn(r"^(\w{2,}):/+", r"\1://", printable(str(location)))
         if is_address:
-            raise InputError(
-                f"{shown}: Nothing is fetched from an address. Download the file and give its path."
-            )
+            raise InputError(f"{shown}: Nothing is fetched from an address. Download it and give its path.")
         raise InputError(f"{shown}: There is no such file or folder. Check the path.")
 
     @property

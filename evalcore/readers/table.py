@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from evalcore.domain import Origin
 from evalcore.readers import limits, names
-from evalcore.readers.cells import MISSING, as_text, parse_numbers
-from evalcore.readers.columns import Column, is_list, is_number, is_text, matches, whole
-from evalcore.readers.vector_cells import holds_vectors
+from evalcore.readers.cells import BASE64, WRITTEN_VECTOR, as_text, is_missing, matches, parse_numbers
+from evalcore.readers.columns import Column, is_bytes, is_list, is_number, is_text, whole
 
 SAMPLE_ROWS = 1000
 INDEX = "(index)"
@@ -46,6 +45,9 @@ class RawTable:
             return pa.concat_arrays([whole(column.slice(step * i, SAMPLE_ROWS // 10)) for i in range(10)])
         return whole(column)
 
+    def known_as(self, *roles: str) -> list[str]:
+        return [name for name in self.columns if names.is_known(name, *roles)]
+
     def values_of(self, name: str, most: int) -> list[str]:
         """The distinct values in a sample, if they are few."""
         sample = self.sample(name)
@@ -57,27 +59,39 @@ class RawTable:
         return not pa.types.is_nested(sample.type) and as_text(sample).null_count == len(sample)
 
     def is_vector(self, name: str) -> bool:
-        sample = self.sample(name)
-        if is_list(sample.type) and is_text(sample.type.value_type):
-            # A product's list of "features" is words.
-            has_numbers = np.isfinite(parse_numbers(sample.flatten()[:20])).any()
-            return names.is_known(name, "vector") and bool(has_numbers)
-        return holds_vectors(sample, names.is_known(name, "vector") and not self.is_numeric(name))
+        sample, is_named = self.sample(name), names.is_known(name, "vector")
+        if is_list(sample.type):
+            inner = sample.type.value_type
+            if is_text(inner):  # A product's list of "features" is words.
+                return is_named and bool(np.isfinite(parse_numbers(sample.flatten()[:20])).any())
+            return is_named or is_number(inner.value_type if is_list(inner) else inner)
+        is_named = is_named and not self.is_numeric(name)
+        if not is_text(sample.type):
+            is_spark = {"type", "values"} <= {*getattr(sample.type, "names", ())}
+            return is_spark or (is_named and is_bytes(sample.type))
+        texts = sample[:50].filter(~is_missing(sample[:50]))
+        written = matches(texts, WRITTEN_VECTOR) | (is_named & matches(texts, BASE64))
+        return bool(written.sum() > len(texts) / 2)
 
     def is_numeric(self, name: str) -> bool:
         """Whether most cells that are filled hold one number."""
         sample = self.sample(name)
         if is_number(sample.type) or pa.types.is_nested(sample.type):
             return is_number(sample.type)
-        texts = as_text(sample[:100]).drop_null()
-        texts = texts.filter(~matches(texts, MISSING))
+        texts = as_text(sample[:100])
+        texts = texts.filter(~is_missing(texts))
         numbers = ~np.isnan(parse_numbers(texts, self.decimal_comma)) & ~matches(texts, r"\d\s+-?\d")
         return bool(numbers.sum() > 0.6 * len(texts))
 
+    def is_words(self, name: str) -> bool:
+        return not self.is_numeric(name) and not self.is_empty(name)
+
+    def sampled_numbers(self, name: str) -> NDArray[np.float64]:
+        """Nothing, unless the column is numeric."""
+        return parse_numbers(self.sample(name), self.decimal_comma) if self.is_numeric(name) else np.zeros(0)
+
     def has_fractions(self, name: str) -> bool:
-        if not self.is_numeric(name):
-            return False
-        numbers = parse_numbers(self.sample(name), self.decimal_comma)
+        numbers = self.sampled_numbers(name)
         return bool((numbers[np.isfinite(numbers)] % 1).any())
 
     def numbers_of(self, name: str) -> NDArray[np.float64]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import chardet
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalcore.readers import limits
 from evalcore.readers.options import Question
@@ -13,7 +13,7 @@ from evalcore.readers.source import Source
 BLOCK_BYTES = 1 << 20
 HEAD_LINES = 30
 # Left to choose among all that it knows, the library errs on short files.
-_ENCODINGS = ["ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_USUAL = ["ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def as_utf8(source: Source, encoding: str | None) -> tuple[Source, tuple[str, ...]]:
@@ -31,19 +31,14 @@ def as_utf8(source: Source, encoding: str | None) -> tuple[Source, tuple[str, ..
 
 def decode_text(data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
     """The text, in the user's ``encoding`` if there is one, and a note if it took a guess."""
-    codec = (
-        encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
-    )
+    codec = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_USUAL)["encoding"]
     try:
         text = data.decode(codec or "utf-8")
     except UnicodeDecodeError as error:
         line = data.decode(encoding or "utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
-        raise Question(
-            f"It is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'} (first: line {line:,}), nor a format "
-            "that can be read here. Mend that line, or export it as CSV, Parquet or .npy.",
-            "Or name it with --encoding NAME. --encoding latin-1 reads any byte, but garbles the accents of UTF-8.",
-            "encoding",
-        ) from error
+        cause = f"It is no known format, nor text in {encoding or 'a usual encoding'} (first: line {line:,})."
+        hint = "Or name it with --encoding NAME. --encoding latin-1 reads any byte, but garbles UTF-8."
+        raise Question(f"{cause} Mend that line, or export it again.", hint, "encoding") from error
     is_guess = codec == "Windows-1252"
     return text, ("It is not UTF-8, so it was read as Windows-1252 (--encoding NAME).",) * is_guess
 
@@ -59,9 +54,4 @@ def line_blocks(source: Source) -> Iterator[pa.Array]:
     """The lines of UTF-8 text, about a megabyte at a time."""
     with source.open() as stream:
         while block := stream.read(BLOCK_BYTES) + stream.readline():
-            block = block if block.endswith(b"\n") else block + b"\n"
-            ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
-            offsets = pa.py_buffer(np.append(0, ends - np.arange(len(ends))))
-            yield pa.LargeStringArray.from_buffers(
-                len(ends), offsets, pa.py_buffer(block.replace(b"\n", b""))
-            )
+            yield pc.split_pattern(pa.array([block.removesuffix(b"\n")], pa.large_string()), "\n").flatten()

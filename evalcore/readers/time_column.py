@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.readers import names
-from evalcore.readers.cells import as_text, codes_of, parse_numbers
-from evalcore.readers.columns import Column, matches
+from evalcore.readers.cells import as_text, codes_of, matches, parse_numbers
+from evalcore.readers.columns import Column
 from evalcore.readers.options import ReadOptions, Remarks, listed, quoted
 from evalcore.readers.roles import Roles
 from evalcore.readers.table import INDEX, RawTable
@@ -49,8 +49,7 @@ def find_time(roles: Roles, options: ReadOptions) -> None:
     unfit = roles.named(r".*(id|code|no)|.*(cancel|return|refund|delet).*")
     rest = [name for name in roles.free if name not in (INDEX, *unfit) and not table.is_empty(name)]
     dated = [name for name in rest if looks_like_times(table.sample(name))]
-    named = [name for name in rest if names.is_known(name, "time") and not _is_clock(table, name)]
-    named.sort(key=lambda name: names.NAMES["time"].index(names.plain(name)))
+    named = [name for name in names.ranked(rest, "time") if not _is_clock(table, name)]
     roles.choose(
         "time",
         dict.fromkeys(named + dated),

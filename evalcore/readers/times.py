@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evalcore.domain import InputError
-from evalcore.readers.cells import as_text, cast_or_none, parse_numbers
-from evalcore.readers.columns import Column, is_number, matches, whole
+from evalcore.readers.cells import as_text, cast_or_none, matches, parse_numbers
+from evalcore.readers.columns import Column, is_number, whole
 from evalcore.readers.options import DATE_ORDERS, Question, ReadOptions, Remarks, quoted
 
 Times = tuple[NDArray[np.int64], NDArray[np.bool_]]
@@ -91,9 +91,7 @@ def _of_integers(values: NDArray[np.int64], known: NDArray[np.bool_], remarks: R
                 seconds[known] = moments.as_unit("s").asi8
                 return seconds, known
     if 10**8 < low < 10**10 and high > 10**11:
-        raise InputError(
-            f"Its times mix seconds ({low}) with a finer unit ({high}). Export them in one unit."
-        )
+        raise InputError(f"Its times mix seconds ({low}) with a finer unit ({high}). Export them in one.")
     return values, known
 
 
@@ -148,16 +146,11 @@ def _year_first(written: pd.Series, options: ReadOptions, remarks: Remarks) -> p
     fitting = [order for order in DATE_ORDERS if months[order].max() <= 12]
     if options.dates is None and len(fitting) != 1 and not first.equals(second):
         doubt = "fit both day-first and month-first" if fitting else "mix day-first with month-first"
-        raise Question(
-            f"Its dates {doubt} (such as {quoted(short[first != second].iloc[0])}).",
-            "Say which with --dates day-first or --dates month-first.",
-            "dates",
-            DATE_ORDERS,
-        )
+        text = f"Its dates {doubt} (such as {quoted(short[first != second].iloc[0])})."
+        raise Question(text, "Say which with --dates day-first or --dates month-first.", "dates", DATE_ORDERS)
     order = options.dates or (fitting or DATE_ORDERS)[0]
     remarks.note(f"Read dates such as {quoted(short.iloc[0])} as {order}.")
     day, month = (first, second) if order == "day-first" else (second, first)
     year = year.where(year > 99, year + np.where(year < 69, 2000, 1900))
-    mm, dd = (part.astype("str").str.zfill(2) for part in (month, day))
-    rewritten = year.astype("str") + "-" + mm + "-" + dd
-    return written.mask(written.index.isin(short.index), (rewritten + parts[3]).where(month <= 12))
+    days = (10_000 * year + 100 * month + day).astype("str").str.replace(r"(..)(..)$", r"-\1-\2", regex=True)
+    return written.mask(written.index.isin(short.index), (days + parts[3]).where(month <= 12))

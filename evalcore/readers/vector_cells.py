@@ -1,41 +1,22 @@
 """A column of vectors, however its cells are written, as one matrix."""
 
 import base64
-import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from evalcore.domain import InputError
 from evalcore.readers import limits
-from evalcore.readers.cells import MISSING, NUMBER, WRAPPERS, flaw, parse_floats, unwrapped
-from evalcore.readers.columns import (
-    Column,
-    fields_of,
-    is_bytes,
-    is_list,
-    is_number,
-    is_text,
-    list_array,
-    list_lengths,
-    matches,
-    whole,
-)
+from evalcore.readers.cells import BASE64, flaw, is_missing, matches, parse_floats, require_uncut, unwrapped
+from evalcore.readers.columns import Column, fields_of, is_bytes, is_list, is_text, list_array, list_lengths
 from evalcore.readers.options import Question, Remarks
 
 _SLICE_BYTES = 1 << 22
-_ENTRY = rf"(?:{NUMBER}|(?i:nan|-?inf))"
-_WRITTEN_VECTOR = (
-    rf"^\s*(?:(?:{WRAPPERS})?[\[({{]\s*)+['\"]?{_ENTRY}"  # in brackets
-    rf"|^\s*{_ENTRY}(?:(?:[\s;|]|, )+{_ENTRY})+\s*$"  # 0.1 0.2
-    rf"|^(?:{_ENTRY}(?:,{_ENTRY}){{2,}}|-?\d*\.\d+,{_ENTRY})$"  # 0.1,0.2 but not the number 1,2
-    r"|^-?\d+,\d+(?:[ ;]+-?\d+(?:,\d+)?)+$"  # 0,1 0,2
-)
-_BASE64 = r"^(?:[A-Za-z0-9+/]{4}){2,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
 _FLOATS = {"<f4": "float32", ">f4": "float32 in big-endian byte order", "<f2": "float16", "<f8": "float64"}
 
 
@@ -47,38 +28,20 @@ class Vectors:
     lengths: NDArray[np.int64]
 
 
-def holds_vectors(sample: pa.Array, is_named_so: bool) -> bool:
-    data_type = sample.type
-    if is_list(data_type):
-        inner = data_type.value_type
-        return is_number(inner) or (is_list(inner) and is_number(inner.value_type)) or is_named_so
-    if pa.types.is_struct(data_type):
-        return {"type", "values"} <= {field.name for field in data_type}
-    if not is_text(data_type):
-        return is_named_so and is_bytes(data_type)
-    texts = sample[:50].drop_null()
-    texts = texts.filter(~matches(texts, MISSING))
-    written = matches(texts, _WRITTEN_VECTOR) | (is_named_so & matches(texts, _BASE64))
-    return bool(written.sum() > len(texts) / 2)
-
-
 def parse_vectors(column: Column, decimal_comma: bool, ids: pa.Array | None, remarks: Remarks) -> Vectors:
     """``ids`` only serve to name a bad row. A single block of float32 is used as it is, with no copy."""
     if is_text(column.type):
-        is_cut = matches(column, r"\.\.\.|…")
-        if cut := flaw(is_cut, "vectors were cut short with '...' when they were printed", ids):
-            raise InputError(f"{cut[0]} Export them whole, with frame.to_parquet(...) or as vector.tolist().")
-        first = whole(column[:1000]).filter(~matches(column[:1000].fill_null(""), MISSING))[:50]
-        if len(first) and (matches(first, _BASE64) & matches(first, "[A-Za-z+/]")).all():
+        require_uncut(column, r"\.\.\.|…", "vectors", ids)
+        first = column[:1000].filter(~is_missing(column[:1000]))[:50]
+        if len(first) and (matches(first, BASE64) & matches(first, "[A-Za-z+/]")).all():
             column = _lists_of_base64(column, remarks)
     lists = [_as_lists(piece, decimal_comma) for piece in _pieces(column)]
     lengths = np.concatenate([list_lengths(piece) for piece in lists])
     if not lengths.any():
         raise InputError("Its vector column is empty. Export the vectors again, or choose another column.")
-    longest = int(lengths.max())
-    dim = longest if lengths.min() == longest else statistics.mode(lengths[lengths > 0].tolist())
+    dim = int(pd.Series(lengths[lengths > 0]).value_counts().idxmax())
     limits.require_at_most(dim, limits.MAX_DIMENSIONS, "dimensions")
-    if len(lists) == 1 and lengths.min() == longest:
+    if len(lists) == 1 and (lengths == dim).all():
         return Vectors(_values(lists[0]).reshape(-1, dim), lengths)
     limits.require_matrix(len(lengths), dim)
     matrix, start = np.zeros((len(lengths), dim), np.float32), 0
@@ -141,7 +104,7 @@ def _as_lists(piece: pa.Array, decimal_comma: bool) -> pa.Array:
     if is_bytes(piece.type):
         cells = [cell or b"" for cell in piece.to_pylist()]
         return list_array(np.array(list(map(len, cells))), pa.array(np.frombuffer(b"".join(cells), np.uint8)))
-    if pa.types.is_struct(piece.type) and holds_vectors(piece, False):
+    if {"type", "values"} <= {*getattr(piece.type, "names", ())}:
         return _lists_of_spark(piece)
     if not is_list(piece.type):
         raise InputError(f"Its vector column holds {piece.type} values. Choose a column of lists of numbers.")
@@ -154,12 +117,9 @@ def _as_lists(piece: pa.Array, decimal_comma: bool) -> pa.Array:
 
 
 def _lists_of_text(texts: pa.Array, decimal_comma: bool) -> pa.Array:
-    texts = pc.if_else(pc.match_substring_regex(texts, MISSING), "", texts).fill_null("")
+    texts = pc.if_else(is_missing(texts), "", texts)
     if matches(texts, r"[\])]\s*,?\s*\[|\d: ?-?\d").any():
-        raise InputError(
-            "Its cells hold matrices or sparse vectors as text. Export one dense vector for each item "
-            "(in Postgres, as embedding::vector)."
-        )
+        raise InputError("Its cells hold matrices or sparse vectors as text. Export dense vectors.")
     # "0,1 0,2" and "0,1;0,2" have decimal commas, since something else divides the numbers.
     has_commas = decimal_comma or matches(texts, r"\d,\d+[ ;]+-?\d").any()
     if has_commas and not matches(texts, r"\d\.|\.\d|, |,-").any():
@@ -180,30 +140,20 @@ def _lists_of_base64(texts: Column, remarks: Remarks) -> pa.Array:
     """The bytes do not tell their type, but read as a wrong one they scatter over many powers of ten."""
 
     def deciles(dtype: str) -> list[float]:
-        sizes = np.nan_to_num(
-            np.abs(np.concatenate([np.frombuffer(cell, dtype) for cell in sample])), nan=np.inf
-        )
-        return list(
-            map(float, np.quantile(sizes[sizes > 0] if sizes.any() else 1, [0.1, 0.9], method="lower"))
-        )
+        sizes = np.nan_to_num(np.abs(np.frombuffer(sample, dtype)), nan=np.inf)
+        return [*np.quantile(sizes[sizes > 0] if sizes.any() else 1, [0.1, 0.9], method="lower").tolist()]
 
     try:
-        texts = pc.if_else(pc.match_substring_regex(texts, MISSING), "", texts).fill_null("")
-        sample = (cells := list(map(base64.b64decode, texts.to_pylist())))[:1000]
-        size = np.gcd.reduce(lengths := np.array(list(map(len, cells))))
+        cells = list(map(base64.b64decode, pc.if_else(is_missing(texts), "", texts).to_pylist()))
+        sample, size = b"".join(cells[:1000]), np.gcd.reduce(lengths := np.array(list(map(len, cells))))
         ranges = {dtype: deciles(dtype) for dtype in _FLOATS if size % np.dtype(dtype).itemsize == 0}
-        if size >= 32 and "<f8" in ranges and not np.frombuffer(b"".join(sample), "<u4")[::2].any():
+        if size >= 32 and "<f8" in ranges and not np.frombuffer(sample, "<u4")[::2].any():
             del ranges["<f4"]  # Short numbers as float64 leave their lower halves empty.
-        fitting = [
-            dtype for dtype, (low, high) in ranges.items() if 1e-12 < low <= high < min(1e9, 4096 * low)
-        ]
+        fitting = [key for key, (low, high) in ranges.items() if 1e-12 < low <= high < min(1e9, 4096 * low)]
         # True float32 may scatter too, as the weights of topics do.
         dtype = (fitting or [key for key in ["<f4"] if ranges[key][0] > 1e-30 and ranges[key][1] < 1e12])[0]
     except (ValueError, LookupError):
-        raise InputError(
-            "Its vectors are base64, but decode to no sound floats of any width or byte order. Export them "
-            "as lists, with np.frombuffer(base64.b64decode(cell), dtype).tolist()."
-        ) from None
+        raise InputError("Its base64 is no floats of any width or byte order. Export lists.") from None
     remarks.note(f"Read its base64 as {_FLOATS[dtype]}.")
     values = np.frombuffer(b"".join(cells), dtype).astype(np.float32, copy=False)
     return list_array(lengths // np.dtype(dtype).itemsize, pa.array(values))
@@ -212,13 +162,11 @@ def _lists_of_base64(texts: Column, remarks: Remarks) -> pa.Array:
 def _lists_of_spark(structs: pa.Array) -> pa.Array:
     """Spark's vectors: type 1 is dense, and type 0 has ``values`` at ``indices`` among ``size`` zeros."""
     fields = fields_of(structs)
-    broken = InputError("Its sparse vectors do not fit their sizes. Export them with vector_to_array.")
     sparse = fields["type"].cast(pa.int64()).fill_null(1).to_numpy() == 0
-    if not is_list(fields["values"].type):
-        raise broken
     if not sparse.any():
-        return fields["values"]
-    if "size" not in fields or "indices" not in fields or not is_list(fields["indices"].type):
+        return _as_lists(fields["values"], False)
+    broken = InputError("Its sparse vectors do not fit their sizes. Export them with vector_to_array.")
+    if not ({"size", "indices"} < {*fields} and all(is_list(fields[k].type) for k in ("values", "indices"))):
         raise broken
     counts, indices = list_lengths(fields["values"]), fields["indices"].filter(sparse)
     lengths = np.where(sparse, fields["size"].cast(pa.int64()).fill_null(0).to_numpy(), counts)

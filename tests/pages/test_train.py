@@ -1,7 +1,8 @@
 from evalcore import train
 from evalcore.features.derive.files import zipped_runs
-from evalcore.readers import Source, read_candidates, read_runs
+from evalcore.readers import Source, read_runs
 from tests.planted import make_shop
+from tests.readers.forms import read_candidates
 
 SHOP = make_shop()
 

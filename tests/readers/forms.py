@@ -15,6 +15,17 @@ import pyarrow.feather
 import pyarrow.parquet as pq
 from safetensors.numpy import save as safetensors_bytes
 
+from evalcore.readers import iter_candidates, read_runs
+
+
+def read_embeddings(source):
+    (run,) = read_runs([source])
+    return run
+
+
+def read_candidates(sources):
+    return list(iter_candidates(sources))
+
 
 def saved(write):
     sink = io.BytesIO()

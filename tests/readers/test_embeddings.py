@@ -9,8 +9,19 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from evalcore.domain import InputError
-from evalcore.readers import ReadOptions, read, read_candidates, read_embeddings
-from tests.readers.forms import lines, npy, parquet, saved, word2vec_binary, write_files, xlsx, zipped
+from evalcore.readers import ReadOptions, read
+from tests.readers.forms import (
+    lines,
+    npy,
+    parquet,
+    read_candidates,
+    read_embeddings,
+    saved,
+    word2vec_binary,
+    write_files,
+    xlsx,
+    zipped,
+)
 
 VECTORS = np.array([[0.5, 1.5], [2.5, -3.5], [4.5, 0.25]], np.float32)
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pytest
 
 from evalcore.domain import InputError
-from evalcore.readers import ReadOptions, read, read_candidates
-from tests.readers.forms import lines, npy, parquet, zipped
+from evalcore.readers import ReadOptions, read
+from tests.readers.forms import lines, npy, parquet, read_candidates, zipped
 
 VECTORS = [[0.5, -1.25], [0.25, 3.5], [1.5, 0.125]]
 POINTS = [{"id": key, "vector": vector} for key, vector in zip("abc", VECTORS, strict=True)]

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from evalcore.domain import Catalogue, Embeddings, Interactions, Origin
-from evalcore.readers import Source, read, read_catalogue, read_embeddings, read_log
+from evalcore.readers import Source, read, read_catalogue, read_log
 from evalcore.study.export import embeddings_parquet
-from tests.readers.forms import FORMS, lines, write_files, xlsx
+from tests.readers.forms import FORMS, lines, read_embeddings, write_files, xlsx
 
 AWKWARD_IDS = ["0108775015", "NA", "null", "9007199254740993", "café", "1E5", "-7", "True", "nan", "B00-X.1"]
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalcore.readers import ReadOptions, Source, read, read_candidates
+from evalcore.readers import ReadOptions, Source, read
 from evalcore.readers.options import Question
 from evalcore.readers.sorting import Batch
-from tests.readers.forms import lines, npy, write_files, zipped
+from tests.readers.forms import lines, npy, read_candidates, write_files, zipped
 
 IDS = [f"sku{number}" for number in range(12)]
 VECTORS = np.random.default_rng(0).standard_normal((12, 4)).astype(np.float32)

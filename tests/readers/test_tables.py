@@ -1,10 +1,10 @@
 """Logs and catalogues, and what holds for all delimited text."""
 
-import pandas as pd
 import pytest
 
 from evalcore.domain import InputError
-from evalcore.readers import ReadOptions, Source, read_table
+from evalcore.readers import ReadOptions, Source
+from evalcore.readers.formats import decode
 from tests.readers.forms import lines
 
 
@@ -122,12 +122,23 @@ def test_repeated_items_in_a_catalogue_are_a_question(reading, refusal):
 def test_a_price_that_is_no_number_is_unknown_and_noted(reading):
     found = reading("item;price;title\na;1.234,50 €;x\nb;on request;y\nc;;z\n")
     assert found.catalogue.table["price"].fillna(-1).tolist() == [1234.5, -1, -1]
-    assert "1 values of 'price' are no numbers" in notes(found)
+    assert "1 of 3 values of 'price' are no numbers" in notes(found)
 
 
-def test_any_small_table_can_be_had_as_text():
-    frame = read_table(Source("arms.csv", b"Test of May;;\narm;visitors;gmv\nA;010;1,5\n"))
-    pd.testing.assert_frame_equal(frame, pd.DataFrame({"arm": ["A"], "visitors": ["010"], "gmv": ["1,5"]}))
+def test_a_small_table_below_a_title_keeps_its_cells_as_text():
+    source = Source("arms.csv", b"Test of May;;\narm;visitors;gmv\nA;010;1,5\n")
+    columns = decode(source, "catalogue", ReadOptions(header=True)).columns
+    texts = {name: cells.to_pylist() for name, cells in columns.items()}
+    assert texts == {"arm": ["A"], "visitors": ["010"], "gmv": ["1,5"]}
+
+
+def test_two_labels_that_cross_are_a_question_and_two_levels_of_one_are_not(reading, refusal):
+    def catalogue(header, second):
+        return lines([f"item,{header}", *(f"i{n},c{n % 4},d{n % second}" for n in range(24))])
+
+    assert "Both 'category' and 'genre'" in refusal(catalogue("category,genre", 3))
+    for header, second in (("category,department", 2), ("label,genre", 3), ("categories,main_category", 3)):
+        assert reading(catalogue(header, second)).remarks.columns["label"] == header.partition(",")[0]
 
 
 @pytest.mark.parametrize("column", ["label", "category"])

@@ -6,9 +6,10 @@ import pytest
 
 from evalcore.domain import Candidate
 from evalcore.jobs import Study
-from evalcore.readers import read_candidates, read_runs
+from evalcore.readers import read_runs
 from evalcore.study.archive import export_study, import_study
 from tests.jobs import toys
+from tests.readers.forms import read_candidates
 
 
 def written(folder, *numbers):

@@ -35,8 +35,8 @@ def inspect_file(
         raise InputError(f"{kind!r} is no kind of file. Use one of: {', '.join(KINDS)}.")
     is_alone = log is None and catalogue is None
     # Vectors that are neither matched nor kept need no ids, so row numbers serve as well.
-    ids_matter = not is_alone or study is not None
-    reading = read(source, kind or (None if is_alone else "embeddings"), options, ids_matter=ids_matter)
+    asked = replace(options, ids_matter=not is_alone or study is not None)
+    reading = read(source, kind or (None if is_alone else "embeddings"), asked)
     if not reading.runs and not is_alone:
         raise InputError(
             f"Only embeddings are checked against a log or a catalogue. Inspect the {kind} alone."
@@ -80,7 +80,7 @@ def inspect_in(
         declare(study, dict.fromkeys(stored.names or (), trained_on))
 
     def healths(reading: Reading) -> list[Health]:
-        if reading.remarks.dropped["not finite"]:
+        if reading.remarks.n_not_finite:
             # A study does not know of the rows that were left out, so its checks would miss them.
             items = study.load(study.catalogue) if study.catalogue else None
             return _check_now(reading, study.load_log(), items, study.protocol.dividing, trained_on)
@@ -100,7 +100,7 @@ def _check_now(
     trained_on: str | None,
 ) -> list[Health]:
     """Check each run in this process, and store nothing."""
-    dropped = reading.remarks.dropped["not finite"]
+    dropped = reading.remarks.n_not_finite
     if log is None:
         if protocol != Protocol() or trained_on:
             raise InputError(

@@ -19,7 +19,7 @@ from evalcore.readers.formats.arrow import table_of_arrow
 from evalcore.readers.formats.delimited import id_lines
 from evalcore.readers.formats.json_records import table_of_value
 from evalcore.readers.formats.nesting import unnested
-from evalcore.readers.formats.shards import are_slices, joined, with_columns_of_names, without_descriptions
+from evalcore.readers.formats.shards import add_columns_of_names, are_slices, joined, without_descriptions
 from evalcore.readers.formats.table import binary_format, text_format
 from evalcore.readers.formats.word2vec import require_fitting_header
 from evalcore.readers.options import AnyKind, Kind, ReadOptions, Remarks, choose_part, listed
@@ -75,7 +75,7 @@ def _one_table(
     endings = {file.base_name.rpartition(".")[2] for file in files if "." in file.base_name}
     if len(endings) > 1 and not folder.parts:
         return None
-    tables = with_columns_of_names([decode(file, kind, options) for file in files], files, kind)
+    add_columns_of_names(tables := [decode(file, kind, options) for file in files], files, kind)
     tables = [table for table in tables if len(table) or table.flaws] or tables[:1]
     if len(tables) == 1:
         return tables[0]

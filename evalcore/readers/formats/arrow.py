@@ -132,9 +132,8 @@ def _plainer(data_type: pa.DataType) -> pa.DataType:
         return pa.large_list(inner)
     if pa.types.is_struct(data_type):
         return pa.struct([field.with_type(_plainer(field.type)) for field in data_type])
-    return (
-        pa.large_string() if data_type == pa.string_view() else getattr(data_type, "storage_type", data_type)
-    )
+    stored = getattr(data_type, "storage_type", data_type)
+    return pa.large_string() if stored == pa.string_view() else stored
 
 
 def _depth(data_type: pa.DataType) -> int:

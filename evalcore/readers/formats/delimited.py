@@ -7,20 +7,11 @@ from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
+from pyarrow import csv
 
 from evalcore.readers import limits, names
 from evalcore.readers.columns import whole
-from evalcore.readers.formats.header import (
-    HEAD_ROWS,
-    Layout,
-    Row,
-    find_layout,
-    is_blank,
-    table_of_columns,
-    table_of_rows,
-    usual_width,
-)
+from evalcore.readers.formats.header import HEAD_ROWS, Layout, Row, find_layout, is_blank, usual_width
 from evalcore.readers.formats.json_records import is_json
 from evalcore.readers.options import Kind, ReadOptions, Remarks, quoted
 from evalcore.readers.source import Source
@@ -32,6 +23,7 @@ _DELIMITERS = ("::", "\t", ";", ",", "|", " ")
 _WIDE = 12
 _BATCHES_A_CHUNK = 16
 _BARE_LIST = re.compile(rb'(?<=,)\[[^"\[\]\n]*\](?=,|$)', re.MULTILINE)
+_FRACTION = re.compile(r"-?\d\.0*[1-9]\d*(e-\d+)?")
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 
 
@@ -54,17 +46,12 @@ def decode_delimited(source: Source, options: ReadOptions, kind: Kind | None) ->
             return decode_delimited(Source(source.name, doubled), replace(options, delimiter=delimiter), kind)
     rows = list(islice(split_rows(head, delimiter), HEAD_ROWS))
     layout = find_layout(rows, options)
-    if _are_sequences(rows, layout, kind):
-        return _sequences(_all_rows(source, delimiter), layout)
-    table = _read_regular(source, delimiter, rows, layout)
-    if table is None:
-        table = table_of_rows(_all_rows(source, delimiter), layout)
+    are_sequences = _are_sequences(rows, layout, kind)
+    if are_sequences or (table := _read_regular(source, delimiter, rows, layout)) is None:
+        limits.require_memory(20 * source.size)
+        rows = list(split_rows(source.read().decode(), delimiter))
+        table = layout.table_of_sequences(rows) if are_sequences else layout.table_of_rows(rows)
     return replace(table, decimal_comma=delimiter == ";")
-
-
-def _all_rows(source: Source, delimiter: str) -> list[Row]:
-    limits.require_memory(20 * source.size)
-    return list(split_rows(source.read().decode(), delimiter))
 
 
 def find_delimiter(head: str) -> str:
@@ -112,15 +99,11 @@ def split_rows(text: str, delimiter: str) -> Iterator[Row]:
             position = match.end()
             if match[3] is None:
                 break
-        if delimiter in ("\t", "::") and _swallows_rows(text[start:position], delimiter):
+        # A record that two quotes spread over several lines may really be as many whole rows.
+        counts = [each.count(delimiter) for each in text[start:position].split("\n") if each]
+        if delimiter in ("\t", "::") and len(counts) > 1 and min(counts) == max(counts) > 0:
             row, position = line.split(delimiter), start + len(line) + 1
         yield row
-
-
-def _swallows_rows(record: str, delimiter: str) -> bool:
-    """Whether a record that two quotes spread over several lines is really as many whole rows."""
-    counts = [line.count(delimiter) for line in record.split("\n") if line]
-    return len(counts) > 1 and min(counts) == max(counts) > 0
 
 
 def _read_regular(source: Source, delimiter: str, rows: list[Row], layout: Layout) -> RawTable | None:
@@ -133,28 +116,25 @@ def _read_regular(source: Source, delimiter: str, rows: list[Row], layout: Layou
         return None
     limits.require_at_most(len(layout.names), limits.MAX_COLUMNS, "columns")
     keys = [str(place) for place in range(len(layout.names))]
+    first = [row for row in rows[layout.start :][:5] if len(row) == len(keys)]
+    fractions = [key for key in keys[1:] if any(_FRACTION.fullmatch(row[int(key)]) for row in first)]
     types = dict.fromkeys(keys, pa.large_string())
-    for place in _fraction_columns(rows[layout.start :], len(keys)):
-        types[keys[place]] = pa.float32()
-    longest = max(sum(map(len, row)) + len(row) for row in rows)
-    block_size = min(max(1 << 19, 250 * longest), 1 << 28)
+    if len(fractions) >= _WIDE:  # The dimensions take a quarter of the memory if parsed at once.
+        types |= dict.fromkeys(fractions, pa.float32())
+    size = min(max(1 << 19, 250 * max(sum(map(len, row)) + len(row) for row in rows)), 1 << 28)
+    read = csv.ReadOptions(use_threads=False, block_size=size, skip_rows=layout.start, column_names=keys)
+    parse = csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes)
+    convert = csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False)
     try:
         with source.open_arrow() as stream:
-            batches = pyarrow.csv.open_csv(
-                stream,
-                pyarrow.csv.ReadOptions(
-                    use_threads=False, block_size=block_size, skip_rows=layout.start, column_names=keys
-                ),
-                pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
-                pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
-            )
+            batches = csv.open_csv(stream, read, parse, convert)
             # Joined as they come: the many small pieces of a wide table would take half as much again.
             groups = iter(lambda: list(islice(batches, _BATCHES_A_CHUNK)), [])
             table = pa.Table.from_batches(map(pa.concat_batches, groups), batches.schema)
     except pa.ArrowInvalid:
         return None
     limits.require_at_most(len(table), limits.MAX_ROWS, "rows")
-    return table_of_columns(table.columns, layout)
+    return layout.table_of_columns(table.columns)
 
 
 def _quotes_are_regular(data: bytes, delimiter: str) -> bool:
@@ -164,14 +144,6 @@ def _quotes_are_regular(data: bytes, delimiter: str) -> bool:
     cell = rf'(?:"(?:{inside}|"")*"| *(?:[^" \n{mark}][^\n{mark}]*)?)'
     whole_file = pa.array([data], pa.large_binary())
     return bool(pc.match_substring_regex(whole_file, rf"\A{cell}(?:[\n{mark}]{cell})*\z")[0].as_py())
-
-
-def _fraction_columns(rows: list[Row], width: int) -> list[int]:
-    """The dimensions of a wide table, which take a quarter of the memory if parsed at once."""
-    rows = [row for row in rows[:5] if len(row) == width]
-    fraction = re.compile(r"-?\d\.0*[1-9]\d*(e-\d+)?")
-    places = [place for place in range(1, width) if any(fraction.fullmatch(row[place]) for row in rows)]
-    return places if len(places) >= _WIDE else []
 
 
 def _are_sequences(rows: list[Row], layout: Layout, kind: Kind | None) -> bool:
@@ -185,14 +157,6 @@ def _are_sequences(rows: list[Row], layout: Layout, kind: Kind | None) -> bool:
         return False
     widths = [len(row) for row in rows]
     return len(set(widths)) > 1 and widths.count(usual_width(rows)) < 0.7 * len(widths)
-
-
-def _sequences(rows: list[Row], layout: Layout) -> RawTable:
-    rows = [row for row in rows[layout.start :] if not is_blank(row)]
-    users = pa.array([row[0].removesuffix(":") for row in rows], pa.large_string())
-    cells = [[cell for cell in row[1:] if cell.strip()] for row in rows]
-    items = pa.array(cells, pa.large_list(pa.large_string()))
-    return RawTable({"user": users, "items": items}, notes=layout.notes)
 
 
 def id_lines(source: Source, count: int, encoding: str | None, remarks: Remarks) -> pa.Array | None:
@@ -212,8 +176,7 @@ def id_lines(source: Source, count: int, encoding: str | None, remarks: Remarks)
         lines = pa.array([",".join(row) for row in split_rows(text.read().decode(), ",")], pa.large_string())
     else:
         lines = whole(pa.chunked_array(line_blocks(text), pa.large_string()))
-    for note in notes:
-        remarks.note(note)
+    remarks.note(*notes)
     while len(lines) and not lines[-1].as_py().strip():
         lines = lines[:-1]
     is_heading = len(lines) == count + 1 and (names.is_known(first) or (is_csv and first == "0"))

@@ -31,6 +31,45 @@ class Layout:
     has_header: bool
     notes: tuple[str, ...]
 
+    def table_of_rows(self, rows: list[Row]) -> RawTable:
+        """A table of text. Rows of another width are set aside as flaws, unless only empty cells differ."""
+        width = len(self.names)
+        while width > 1 and self.has_header and not self.names[width - 1].strip():
+            width -= 1
+        kept, ragged = [], []
+        for place, row in enumerate(rows[self.start :], self.start + 1):
+            if is_blank(row):
+                continue
+            if len(row) >= width and is_blank(row[len(self.names) :]):
+                kept.append((row + [""] * (len(self.names) - len(row)))[: len(self.names)])
+            else:
+                ragged.append((place, row))
+        cells = zip(*kept, strict=True) if kept else [() for _ in self.names]
+        table = self.table_of_columns([pa.array(column, pa.large_string()) for column in cells])
+        flaws = tuple(
+            f"{len(ragged):,} of {len(kept) + len(ragged):,} rows do not have {width:,} fields "
+            f"(first: line {place:,} has {len(row):,} and starts with {quoted(row[0])})."
+            for place, row in ragged[:1]
+        )
+        return replace(table, flaws=flaws, ragged=[row for _, row in ragged])
+
+    def table_of_sequences(self, rows: list[Row]) -> RawTable:
+        rows = [row for row in rows[self.start :] if not is_blank(row)]
+        users = pa.array([row[0].removesuffix(":") for row in rows], pa.large_string())
+        items = pa.array([list(filter(str.strip, row[1:])) for row in rows], pa.large_list(pa.large_string()))
+        return RawTable({"user": users, "items": items}, notes=self.notes)
+
+    def table_of_columns(self, columns: list[Column]) -> RawTable:
+        """Without blank rows, and without the header where files that were joined repeat it."""
+        notes = self.notes
+        if (blank := _rows_equal_to([""] * len(columns), columns)) is not None:
+            columns = [column.filter(pc.invert(blank)) for column in columns]
+        may_repeat = self.has_header and len(columns) > 1
+        if may_repeat and (again := _rows_equal_to(self.names, columns)) is not None:
+            columns = [column.filter(pc.invert(again)) for column in columns]
+            notes += (f"Skipped {pc.sum(again).as_py():,} row(s) that repeat the header.",)
+        return RawTable(named(self.names, columns), self.has_header, notes=notes)
+
 
 def is_blank(row: Row) -> bool:
     return not any(cell.strip() for cell in row)
@@ -56,41 +95,6 @@ def find_layout(rows: list[Row], options: ReadOptions) -> Layout:
     if len(first) == width - 1 and any(row[-1].strip() for row in below if len(row) == width):
         first = ["", *first]  # R leaves out the heading of its row names.
     return Layout(first + [""] * (width - len(first)), place + 1, True, notes)
-
-
-def table_of_rows(rows: list[Row], layout: Layout) -> RawTable:
-    """A table of text. Rows of another width are set aside as flaws, unless only empty cells differ."""
-    width = len(layout.names)
-    while width > 1 and layout.has_header and not layout.names[width - 1].strip():
-        width -= 1
-    kept, ragged = [], []
-    for place, row in enumerate(rows[layout.start :], layout.start + 1):
-        if is_blank(row):
-            continue
-        if len(row) >= width and is_blank(row[len(layout.names) :]):
-            kept.append((row + [""] * (len(layout.names) - len(row)))[: len(layout.names)])
-        else:
-            ragged.append((place, row))
-    flaws = tuple(
-        f"{len(ragged):,} of {len(kept) + len(ragged):,} rows do not have {width:,} fields "
-        f"(first: line {place:,} has {len(row):,} and starts with {quoted(row[0])})."
-        for place, row in ragged[:1]
-    )
-    cells = zip(*kept, strict=True) if kept else [() for _ in layout.names]
-    columns = [pa.array(column, pa.large_string()) for column in cells]
-    return replace(table_of_columns(columns, layout), flaws=flaws, ragged=[row for _, row in ragged])
-
-
-def table_of_columns(columns: list[Column], layout: Layout) -> RawTable:
-    """Without blank rows, and without the header where files that were joined repeat it."""
-    notes = layout.notes
-    if (blank := _rows_equal_to([""] * len(columns), columns)) is not None:
-        columns = [column.filter(pc.invert(blank)) for column in columns]
-    may_repeat = layout.has_header and len(columns) > 1
-    if may_repeat and (again := _rows_equal_to(layout.names, columns)) is not None:
-        columns = [column.filter(pc.invert(again)) for column in columns]
-        notes += (f"Skipped {pc.sum(again).as_py():,} row(s) that repeat the header.",)
-    return RawTable(named(layout.names, columns), layout.has_header, notes=notes)
 
 
 def _rows_equal_to(row: Row, columns: list[Column]) -> Column | None:

@@ -90,7 +90,9 @@ def _table_of_mapping(mapping: Mapping[Any, Any], options: ReadOptions, depth: i
     if has_key and any(names.is_known(key, "item", "key") for key in known if key not in nested):
         return _table_of_records([mapping])
     # A vocabulary may hold the word "item" too, but its vectors are all fractions.
-    if has_key and len(nested) > 1 and not all(_is_fractions(value) for value in nested.values()):
+    starts = (value[:50] if isinstance(value, _SEQUENCES) else () for value in nested.values())
+    are_fractions = all(any(isinstance(cell, float | np.floating) for cell in start) for start in starts)
+    if has_key and len(nested) > 1 and not are_fractions:
         return _table_of_columns(nested)
     wrapped = [key for key, value in nested.items() if _holds_rows(value)]
     if not wrapped and len(nested) <= _ENVELOPE_FIELDS:
@@ -100,10 +102,6 @@ def _table_of_mapping(mapping: Mapping[Any, Any], options: ReadOptions, depth: i
         wrapped = [key for key in wrapped if key == "data" or names.is_known(key, "vector")] or wrapped
         return table_of_value(nested[choose_part(wrapped, "lists", options)], options, depth + 1)
     return _table_of_pairs(getattr(mapping, "pairs", None) or list(mapping.items()))
-
-
-def _is_fractions(value: Any) -> bool:
-    return isinstance(value, _SEQUENCES) and any(isinstance(cell, float | np.floating) for cell in value[:50])
 
 
 def _holds_rows(value: Any) -> bool:

@@ -19,9 +19,8 @@ def unnested(table: RawTable, options: ReadOptions) -> RawTable:
         return replace(table, columns=columns)
     # An order has lines, and shipments with lines further down. Views beside purchases are the user's choice.
     with_items = [name for name in lists if _has(columns[name].type, "item")]
-    nearest = [
-        name for name in with_items if names.best(_flat(fields_of(whole(columns[name]).flatten())), "item")
-    ]
+    fields = {name: _flat(fields_of(whole(columns[name]).flatten())) for name in with_items}
+    nearest = [name for name in with_items if names.best(fields[name], "item")]
     name = choose_part(nearest or with_items[:1] or lists[:1], "lists of items", options)
     records = whole(columns.pop(name))
     lengths, inner = list_lengths(records), fields_of(records.flatten())
@@ -76,12 +75,12 @@ def _unwrapped(column: Column) -> Column:
     """Plain lists from Arrow's views, from BigQuery's {list: [{element}]}, and a lone vector's record from its list."""
     if isinstance(column.type, pa.ListViewType | pa.LargeListViewType):
         return _unwrapped(list_array(list_lengths(whole(column)), whole(column).flatten()))
-    if pa.types.is_struct(column.type) and [field.name for field in column.type] in (["list"], ["bag"]):
+    if pa.types.is_struct(column.type) and column.type.names in (["list"], ["bag"]):
         return _unwrapped(column.flatten()[0])
     if not is_records(column.type):
         return column
     lengths, records = list_lengths(whole(column)), whole(column).flatten()
-    if [field.name for field in records.type] in (["element"], ["item"], ["array_element"], ["array"], ["v"]):
+    if records.type.names in (["element"], ["item"], ["array_element"], ["array"], ["v"]):
         return _unwrapped(list_array(lengths, records.flatten()[0]))
     if {"name"} <= set(fields := fields_of(records)) <= {"name", "id", "slug"}:
         return list_array(lengths, fields["name"])  # Tags or categories.

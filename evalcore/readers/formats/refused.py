@@ -6,7 +6,6 @@ from typing import NoReturn
 from evalcore.domain import InputError
 from evalcore.readers.source import Source
 
-_EXPORT = "which cannot be read here. Export it as Parquet, CSV or .npy."
 _CAUSES = {
     rb"\Z": "empty. Check that the export finished.",
     rb"\xba\x16\x4f\x2f": "a fastText model, not a table of vectors. Use the .vec file written with it.",
@@ -21,14 +20,9 @@ _CAUSES = {
     rb"\s*\[?\s*\{\s*u?'[^'\n]*':": "Python's printed dictionaries, which are not JSON. Convert each line "
     "with json.dumps(ast.literal_eval(line)).",
     rb"(?s)7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "a tar, 7z or RAR archive. Unpack it.",
-    rb"Obj\x01": f"an Avro file, {_EXPORT}",
-    rb"ORC[\0-\x08\x0a\x11]": f"an ORC file, {_EXPORT}",
-    rb"SQLite format 3\0": f"a SQLite database, {_EXPORT}",
-    rb"(?s).{8}DUCK.\0": f"a DuckDB database, {_EXPORT}",
     rb"(?s)I[xwHB]\w\w..\0\0": "a FAISS index. Export it with np.save('vectors.npy', index.reconstruct_n()).",
-    rb"GGUF.\0": f"a GGUF model, {_EXPORT}",
-    rb"MATLAB \d\.\d MAT": f"a MATLAB file, {_EXPORT}",
-    rb"%PDF-": f"a PDF document, {_EXPORT}",
+    rb"(?s)Obj\x01|ORC[\0-\x08\x0a\x11]|SQLite format 3\0|.{8}DUCK.\0|GGUF.\0|MATLAB \d\.\d MAT|%PDF-": "an "
+    "Avro, ORC, SQLite, DuckDB, GGUF, MATLAB or PDF file. Export it as Parquet, CSV or .npy.",
 }
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from evalcore.domain import InputError
 from evalcore.readers import names
 from evalcore.readers.cells import as_text
-from evalcore.readers.options import Kind, listed, quoted
+from evalcore.readers.options import Kind, quoted
 from evalcore.readers.roles import part_names
 from evalcore.readers.source import Source
 from evalcore.readers.table import RawTable, named
@@ -43,10 +43,8 @@ def require_every_shard(files: Sequence[Source]) -> None:
         numbers.setdefault((mark[1], int(mark[3])), set()).add(int(mark[2]))
     for (family, count), held in numbers.items():
         if len(held) < count:
-            raise InputError(
-                f"It has {len(held):,} of the {count:,} shards named {quoted(f'{family}…-of-…')}: numbers "
-                f"{listed(list(map(str, sorted(held))))}. Give them all together, or rename these to read a part."
-            )
+            found = f"It has {len(held):,} of the {count:,} shards named {quoted(f'{family}…-of-…')}"
+            raise InputError(f"{found}. Give them all together, or rename these to read a part.")
 
 
 def lone_shard(source: object) -> list[str]:
@@ -98,9 +96,7 @@ def partitions(path: str, *roles: str) -> dict[str, str | None]:
     }
 
 
-def with_columns_of_names(
-    tables: list[RawTable], files: Sequence[Source], kind: Kind | None
-) -> list[RawTable]:
+def add_columns_of_names(tables: list[RawTable], files: Sequence[Source], kind: Kind | None) -> None:
     """Give back what only the paths hold: partitions, the split of train-0.csv, the events of views.csv."""
     added: list[dict[str, str | None]] = [{} for _ in files]
     if len({file.name.removesuffix(file.base_name) for file in files}) > 1:
@@ -114,15 +110,9 @@ def with_columns_of_names(
     found = pa.concat_arrays(splits).to_pylist()
     if kind != "embeddings" and len(found) == len(files) and {"train"} < set(found):
         added = [each | {"split": split} for each, split in zip(added, found, strict=True)]
-
-    def widened(table: RawTable, values: dict[str, str | None]) -> RawTable:
-        new = {key: value for key, value in values.items() if table.has_header and key not in table.columns}
-        columns = {
-            key: pa.repeat(pa.scalar(value, pa.large_string()), len(table)) for key, value in new.items()
-        }
-        return replace(table, columns=table.columns | columns)
-
-    return list(map(widened, tables, added))
+    for table, values in zip(tables, added, strict=True):
+        for key, value in values.items() if table.has_header else ():
+            table.columns.setdefault(key, pa.repeat(pa.scalar(value, pa.large_string()), len(table)))
 
 
 def are_slices(tables: Sequence[RawTable]) -> bool:

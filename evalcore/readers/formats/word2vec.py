@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import cast
 
 import numpy as np
@@ -11,8 +12,8 @@ import pyarrow.compute as pc
 
 from evalcore.domain import InputError
 from evalcore.readers import limits
-from evalcore.readers.cells import parse_floats
-from evalcore.readers.columns import matches, vector_column
+from evalcore.readers.cells import flaw, matches, parse_floats
+from evalcore.readers.columns import vector_column
 from evalcore.readers.options import ReadOptions, quoted
 from evalcore.readers.source import Source
 from evalcore.readers.table import RawTable
@@ -43,12 +44,9 @@ def decode_binary(source: Source, options: ReadOptions, *_: object) -> RawTable:
         words.append(data[position:space].lstrip(b"\n"))
         position = space + 1 + width
         values += data[space + 1 : position]
-    _require_count(count, len(words))
-    if data[position:].strip() or any(b"\n" in word for word in words):
-        raise InputError(
-            f"Its content does not fit its header of {count:,} vectors of {dim:,} dimensions. "
-            "Export it again; if the ids hold spaces, as text."
-        )
+    if len(words) < count or data[position:].strip() or any(b"\n" in word for word in words):
+        cause = f"Its header promises {count:,} vectors of {dim:,} dimensions, but it holds others."
+        raise InputError(f"{cause} Copy or export it again; if the ids hold spaces, as text.")
     text, notes = decode_text(b"\n".join(words), options.encoding)
     column = vector_column(np.frombuffer(values, "<f4").reshape(count, dim))
     return RawTable({"item": pa.array(text.split("\n")), "embedding": column}, exact_ids=True, notes=notes)
@@ -59,7 +57,7 @@ def shape_of_lines(lines: Sequence[str]) -> tuple[int | None, int] | None:
     lines = [line.rstrip(" ") for line in lines if line.strip()]
     header = _HEADER.fullmatch(lines[0]) if lines else None
     body = lines[1:] if header else lines
-    counts = [_count_trailing_numbers(line) for line in body]
+    counts = [len([*takewhile(_NUMBER.fullmatch, line.split(" ")[:0:-1])]) for line in body]
     if not body or all("\t" in line for line in body):
         return None
     has_fractions = any(re.search(r" -?\d*\.\d|\de-\d", line) for line in body)
@@ -103,29 +101,13 @@ def decode_lines(source: Source, *_: object) -> RawTable:
             numbers = parse_floats(pc.list_slice(fields, 1).flatten(), np.float32)
             vectors.append(vector_column(numbers.reshape(-1, dim)))
     n_rows = sum(map(len, ids)) + len(ragged)
-    _require_count(promised, n_rows)
+    if promised not in (None, n_rows):
+        raise InputError(f"Its header promises {promised:,} vectors, but it holds {n_rows:,}. Copy it again.")
     flaws = tuple(
         f"{len(ragged):,} of {n_rows:,} rows do not have {dim:,} numbers (first: line {line:,}, {quoted(text)})."
         for line, text in ragged[:1]
     )
     item_ids = pa.chunked_array(ids, pa.large_string())
-    spaced = item_ids.filter(pc.match_substring(item_ids, " "))
-    notes = tuple(
-        f"{len(spaced):,} ids hold a space (first: {quoted(first)}); the last {dim:,} fields are the vector."
-        for first in spaced[:1].to_pylist()
-    )
+    notes = tuple(flaw(matches(item_ids, " "), f"ids hold a space, before the {dim:,} numbers", item_ids))
     columns = {"item": item_ids, "embedding": pa.chunked_array(vectors, pa.list_(pa.float32(), dim))}
     return RawTable(columns, exact_ids=True, notes=notes, flaws=flaws)
-
-
-def _count_trailing_numbers(line: str) -> int:
-    fields = line.split(" ")[:0:-1]
-    return next((count for count, field in enumerate(fields) if not _NUMBER.fullmatch(field)), len(fields))
-
-
-def _require_count(promised: int | None, found: int) -> None:
-    if promised is not None and promised != found:
-        raise InputError(
-            f"Its header promises {promised:,} vectors, but it holds {found:,}. "
-            "Copy or export it again, or mend the first line."
-        )

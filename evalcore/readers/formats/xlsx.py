@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from evalcore.readers import limits
 from evalcore.readers.columns import cell_text
-from evalcore.readers.formats.header import find_layout, table_of_rows
+from evalcore.readers.formats.header import find_layout
 from evalcore.readers.options import ReadOptions, choose_part, quoted
 from evalcore.readers.source import Source, damaged, open_zip
 from evalcore.readers.table import RawTable
@@ -30,7 +30,7 @@ def decode_xlsx(source: Source, options: ReadOptions, *_: object) -> RawTable:
             rows = [[cell_text(cell) for cell in row] for row in sheets[name].to_python()]
     except CalamineError as error:
         raise damaged(error) from None
-    table = table_of_rows(rows, find_layout(rows, options))
+    table = find_layout(rows, options).table_of_rows(rows)
     return replace(table, notes=(f"Read the sheet {quoted(name)}.",) * (len(sheets) > 1) + table.notes)
 
 

@@ -6,7 +6,7 @@ import pytest
 import evalcore
 from evalcore.domain import Embeddings
 from evalcore.geometry.alignment import align_to, consensus
-from evalcore.readers import read_embeddings
+from tests.readers.forms import read_embeddings
 
 RNG = np.random.default_rng(0)
 _SPACE = np.linalg.qr(RNG.normal(size=(8, 8)))[0][:4]

@@ -14,13 +14,14 @@ from evalcore import InputError, compare, derive, train
 from evalcore.domain import Embeddings
 from evalcore.features.derive.files import zipped_runs
 from evalcore.features.health.declarations import declare
-from evalcore.readers import Source, read_candidates, read_runs
+from evalcore.readers import Source, read_runs
 from evalcore.readers.metadata import ORIGIN_KEY
 from evalcore.scores import SCORES
 from evalcore.study.export import embeddings_parquet
 from evalcore.tasks.events import Histories
 from evalcore.tasks.recommend.evaluation import fit_ranker
 from tests.planted import make_shop
+from tests.readers.forms import read_candidates
 
 SHOP = make_shop()
 RUNS = [SHOP.vectors(dim=20, seed=seed) for seed in range(2)]

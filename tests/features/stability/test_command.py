@@ -3,10 +3,10 @@ import pytest
 
 from evalcore.domain import Embeddings
 from evalcore.models.classifiers import logistic_regression
-from evalcore.readers import read_embeddings
 from evalcore.study.export import embeddings_parquet
 from evalcore.tasks.examples import LabelledVectors
 from tests.planted import make_shop
+from tests.readers.forms import read_embeddings
 
 SHOP = make_shop()
 

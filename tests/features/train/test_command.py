@@ -5,8 +5,8 @@ from evalcore.domain.log_split import TRAIN
 from evalcore.jobs import Study
 from evalcore.pretrain import PRETRAINERS
 from evalcore.pretrain.table import SETTINGS
-from evalcore.readers import read_candidates
 from tests.planted import make_shop
+from tests.readers.forms import read_candidates
 
 SHOP = make_shop()
 

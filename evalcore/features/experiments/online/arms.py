@@ -8,8 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from evalcore.domain import InputError
-from evalcore.readers import read_table
-from evalcore.readers.cells import parse_numbers
+from evalcore.readers.cells import as_text, parse_numbers
 from evalcore.readers.columns import is_number
 from evalcore.readers.formats import as_source, decode, name_of
 from evalcore.readers.names import plain
@@ -55,9 +54,11 @@ class Arm:
 def read_arms(source: Any) -> list[Arm]:
     """Read an arm from each row but a total. One that names no candidate stands for that of its own name."""
     source = as_source(source)
-    table = read_table(source)
     layout = decode(source, "catalogue", ReadOptions(header=True))
     with errors_named(name_of(source)):
+        if layout.flaws:
+            raise InputError(f"{layout.flaws[0]} Mend those rows.")
+        table = pd.DataFrame({name: as_text(each) for name, each in layout.columns.items()}, dtype="str")
         columns = _columns(table)
         names = columns.get("arm", columns.get("candidate"))
         if names is None or "visitors" not in columns or not columns.keys() & set(TOTALS):
