@@ -136,7 +136,7 @@ def _of_file(runs: tuple[Embeddings, ...], name: str) -> tuple[Embeddings, ...]:
 def _as_reading(given: Any) -> Reading | None:
     for kind, content in _READY.items():
         if isinstance(given, content):
-            return Reading(cast(Kind, kind), name_of(given), Remarks(), **{kind: given})
+            return Reading(cast(Kind, kind), name_of(given), Remarks(), **{kind: cast(Any, given)})
     if isinstance(given, Embeddings):
         given = Candidate(UNNAMED, (given,))
     return Reading("embeddings", given.name, Remarks(), (given,)) if isinstance(given, Candidate) else None

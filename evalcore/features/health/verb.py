@@ -1,6 +1,7 @@
 """The health of what ``inspect`` is given. The verb stands in stability, since it also sets files side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
