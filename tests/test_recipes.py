@@ -106,7 +106,9 @@ def test_search_grades_each_encoder_beside_keywords(shell, judged):
 def test_a_sound_monthly_version_passes_and_its_figures_reach_mlflow(shell, tmp_path, monkeypatch):
     # Each user fills one basket of three in every month from August to November.
     months = np.arange(len(SHOP.events)) % 12 // 3
-    SHOP.events.assign(timestamp=[f"2024-{8 + month:02}-15" for month in months]).to_csv("log.csv", index=False)
+    SHOP.events.assign(timestamp=[f"2024-{8 + month:02}-15" for month in months]).to_csv(
+        "log.csv", index=False
+    )
     write_vectors("live", SHOP.item_ids, SHOP.vectors().vectors)
     write_vectors("next", SHOP.item_ids, SHOP.vectors().vectors @ rotation(8))
     shell(*blocks("Gate and follow a monthly version"))

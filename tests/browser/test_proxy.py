@@ -1,4 +1,4 @@
-"""Sharing behind nginx with a login and TLS, configured by the very text of docs/sharing.md. All stays on loopback."""
+"""Sharing behind nginx with a login and TLS, configured by the very text of docs/studies.md. All stays on loopback."""
 
 import os
 import re
@@ -20,7 +20,7 @@ from tests.planted import make_shop
 
 # Browsers take every name under .localhost for this machine.
 NAME = "workbench.localhost"
-MANUAL = (APP_ROOT / "docs" / "sharing.md").read_text().replace("workbench.example.com", NAME)
+MANUAL = (APP_ROOT / "docs" / "studies.md").read_text().replace("workbench.example.com", NAME)
 LOGIN = {"ignore_https_errors": True, "http_credentials": {"username": "ann", "password": "secret"}}
 
 

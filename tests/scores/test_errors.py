@@ -10,7 +10,7 @@ from evalcore.scores import SCORES
 from evalcore.scores.errors import measured_error
 from evalcore.tasks.table import metrics_of
 
-RERUN = "Run python -m benchmarks.agreement.report, as docs/agreement.md says."
+RERUN = "Run python -m benchmarks.agreement.report, as docs/accuracy.md says."
 
 
 def test_every_stand_in_has_the_benchmarks_error_for_every_usual_metric():

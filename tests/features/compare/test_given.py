@@ -186,7 +186,7 @@ def test_the_cases_file_replaces_only_itself(stocked, cli, tmp_path, name):
 
 @pytest.mark.parametrize(("hits", "status", "action"), [(120, 0, "switch"), (40, 1, "stay")])
 def test_the_documented_gate(cli, tmp_path, monkeypatch, hits, status, action):
-    page = (Path(__file__).parents[3] / "docs/your-model.md").read_text("utf-8")
+    page = (Path(__file__).parents[3] / "docs/verdict.md").read_text("utf-8")
     command = re.search(r"## A gate in CI.*?```sh\nevalcore (.*?) > decision.json", page, re.DOTALL)[1]
     monkeypatch.chdir(tmp_path)
     SHOP.events.to_csv("log.csv", index=False)

@@ -62,7 +62,7 @@ def test_written_and_downloaded_files_read_back_as_the_same_candidate(steps, stu
 @pytest.mark.parametrize("unit", [False, True])
 @pytest.mark.parametrize("steps", STEPS, ids=str)
 def test_the_manuals_function_gives_the_stored_codes(steps, unit, tmp_path):
-    manual = (Path(__file__).parents[3] / "docs" / "smaller.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "training.md").read_text(encoding="utf-8")
     exec(
         next(code for code in re.findall(r"```python\n(.*?)```", manual, re.S) if "def " in code), names := {}
     )

@@ -43,7 +43,7 @@ class Ratio:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """The measures of ``Memory``; NaN where the log is too thin. The thresholds were set as docs/leaks.md says."""
+    """The measures of ``Memory``; NaN where the log is too thin. The thresholds were set as docs/accuracy.md says."""
 
     popularity: float
     company: float

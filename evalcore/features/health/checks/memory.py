@@ -1,4 +1,4 @@
-"""Measures of how far a run's vectors remember the very events of a log. docs/leaks.md explains each."""
+"""Measures of how far a run's vectors remember the very events of a log. docs/health.md explains each."""
 
 from functools import cached_property
 
