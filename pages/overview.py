@@ -21,6 +21,7 @@ from evalcore.ui.compare.retraining import confirm_button
 from evalcore.ui.compare.scoring import caveat_panel, scored
 from evalcore.ui.compare.shoppers import shopper_tab
 from evalcore.ui.compare.why import why_panel
+from evalcore.ui.display import cached
 from evalcore.ui.health.leaks import leak_panel
 from evalcore.ui.navigation import link_to, study_with_candidates
 from evalcore.ui.report import report_button
@@ -39,11 +40,11 @@ if has_only_pairs(study):
 view = controls.View.of(study)
 comparison, focus = scored(study, view), Focus(view.task)
 key, verdict = (comparison.snapshot.key, view), comparison.verdict(view.task)
+# The headline does not wait for the slices and the lists of similar items behind the lines below it.
+answer(cached((*key, "headline"), lambda: comparison.brief(view.task).headline))
 lead, *lifts = kept_sections(
     (*key, "answer"), lambda: [answer_section(comparison, view.task), *lift_sections(comparison, focus)]
 )
-
-answer(lead.answer)
 st.markdown("  \n".join(plain(without_flags(line)) for line in lead.paragraphs if line))
 caveat_panel(study, verdict, lead.warnings)
 
@@ -64,7 +65,7 @@ above = st.container()
 show_section(replace(lead, answer="", paragraphs=(), warnings=()), "field")
 for section in lifts:
     show_section(replace(section, answer=""), "lifts")
-for section in merit_sections(comparison, view.task):
+for section in kept_sections((*key, "merits"), lambda: merit_sections(comparison, view.task)):
     st.markdown(f"**{section.title}**")
     show_section(replace(section, answer=""))
 if LOG in task.inputs and verdict.leaked:

@@ -6,7 +6,6 @@ from importlib.resources import files
 from pathlib import Path
 
 import plotly.graph_objects as go
-from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from evalcore.domain.file_names import file_name
@@ -24,6 +23,8 @@ def is_report(path: Path, title: str = _TITLE) -> bool:
 
 
 def report_html(subtitle: str, slide: Section, sections: Sequence[Section], title: str = _TITLE) -> str:
+    from jinja2 import Environment, StrictUndefined
+
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

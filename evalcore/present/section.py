@@ -1,7 +1,8 @@
 """The neutral parts in which a result lays itself out once, for every front to draw."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
@@ -30,10 +31,22 @@ class Table:
     def download(self) -> pd.DataFrame:
         return self.frame if self.numbers is None else self.numbers
 
+    @cached_property
+    def titled_download(self) -> pd.DataFrame:
+        return self.download.replace(self.titles).rename(columns=self.headings)
+
     def cells(self) -> pd.DataFrame:
         """Return the table as a reader sees it, with its index as columns if that has a name."""
         frame = self.frame.reset_index(drop=not any(self.frame.index.names)).astype(object).map(self._cell)
         return frame.replace(self.titles).rename(columns=self.headings)
+
+    @cached_property
+    def sortable(self) -> pd.DataFrame:
+        """The cells under their columns' names, with numbers as numbers. A page draws them at every click."""
+        numbers = self.frame.select_dtypes(["number", "bool"]).reset_index(drop=True)
+        frame = replace(self, headings={}).cells()
+        frame[numbers.columns] = numbers
+        return frame
 
     def _cell(self, value: object) -> str:
         if pd.isna(value) is True:

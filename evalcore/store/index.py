@@ -113,8 +113,11 @@ class Index:
             self._db.backup(copy)
 
     def text(self, name: str) -> str | None:
-        rows = self.query("SELECT value FROM entries WHERE name = ?", name)
-        return rows[0][0] if rows else None
+        return self.texts(name)[name]
+
+    def texts(self, *names: str) -> dict[str, str | None]:
+        rows = self.query(f"SELECT * FROM entries WHERE name IN ({','.join('?' * len(names))})", *names)
+        return dict.fromkeys(names) | {row["name"]: row["value"] for row in rows}
 
     def get(self, name: str) -> Any:
         return json.loads(self.text(name) or "null")

@@ -101,8 +101,13 @@ class Store:
     @property
     def candidates(self) -> dict[str, CandidateRef]:
         """The candidates are keyed by name, in the order in which they were added."""
-        file_names, tables = self._entry("file_names") or {}, self._entry("tables") or {}
-        return {each.name: _completed(each, file_names, tables) for each in self._entry("candidates") or ()}
+        texts = self._texts("candidates", "file_names", "tables")
+
+        def completed() -> dict[str, CandidateRef]:
+            bare, file_names, tables = (self._parsed(name, text) or {} for name, text in texts.items())
+            return {each.name: _completed(each, file_names, tables) for each in bare}
+
+        return dict(RESULTS.get((self.files.scope, *texts.items()), completed))
 
     @property
     def own_results(self) -> dict[str, OwnResult]:
@@ -112,9 +117,9 @@ class Store:
     @property
     def digest(self) -> str:
         """The digest changes when any input, name or protocol setting does."""
-        texts = [self._text(name) for name in ("log", "catalogue", "recall_set", "candidates", "protocol")]
         optional = ("own_results", "visits", "judgements", "queries", "tables")
-        return digest_of([*texts, *filter(None, map(self._text, optional))])
+        texts = self._texts("log", "catalogue", "recall_set", "candidates", "protocol", *optional)
+        return digest_of([text for name, text in texts.items() if text or name not in optional])
 
     @property
     def deleted(self) -> bool:
@@ -154,7 +159,7 @@ class Store:
 
         The value is shared, so do not change it. None is never kept.
         """
-        inputs = self.digest, self._text("file_names")
+        inputs = self.digest, self._texts("file_names")["file_names"]
         return VIEWS.get((self.files.scope, self.read_only, inputs, key), make)
 
     def load_candidate(self, name: str) -> Candidate:
@@ -321,18 +326,20 @@ class Store:
             return candidate
         return CandidateRef(candidate.name, tuple(self.stage(staging, run) for run in candidate.runs))
 
-    def _text(self, name: str) -> str | None:
+    def _texts(self, *names: str) -> dict[str, str | None]:
         """Every entry is read here and written by ``_set``, so that a draft can hold them in memory."""
-        return self.index.text(name)
+        return self.index.texts(*names)
 
     def _set(self, name: str, value: Any) -> None:
         self.index.set(name, value)
 
     def _get(self, name: str) -> Any:
-        return json.loads(self._text(name) or "null")
+        return json.loads(self._texts(name)[name] or "null")
 
     def _entry(self, name: str) -> Any:
-        text = self._text(name)
+        return self._parsed(name, self._texts(name)[name])
+
+    def _parsed(self, name: str, text: str | None) -> Any:
         try:
             return text and RESULTS.get((self.files.scope, text), lambda: from_json(json.loads(text)))
         except (ValueError, TypeError, LookupError):

@@ -104,8 +104,8 @@ class Draft(Study):
         if (self._judged & self.input_files()) - self._study.input_files():
             raise StudyError(_CHANGED)
 
-    def _text(self, name: str) -> str | None:
-        return self._now.get(name)
+    def _texts(self, *names: str) -> dict[str, str | None]:
+        return {name: self._now.get(name) for name in names}
 
     def _set(self, name: str, value: Any) -> None:
         self._now[name] = None if value is None else json.dumps(value)

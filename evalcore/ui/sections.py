@@ -58,16 +58,13 @@ def show_notes(notes: Iterable[str]) -> None:
 
 def show_numbers(table: Table) -> None:
     """Numbers stay numbers, so that their columns sort. Titles take the place of codes, in the download too."""
-    numbers = table.frame.select_dtypes(["number", "bool"]).reset_index(drop=True)
-    frame, fractions = replace(table, headings={}).cells(), numbers.select_dtypes("floating").columns
-    frame[numbers.columns] = numbers
+    frame = table.sortable
     columns: dict[Any, Any] = dict(table.headings)
-    for name in fractions:
+    for name in frame.select_dtypes("floating"):
         columns[name] = st.column_config.NumberColumn(table.headings.get(name), format=f"%.{table.digits}f")
-    file = table.download.replace(table.titles).rename(columns=table.headings)
     st.caption(plain(table.name))
     height = "content" if len(frame) <= _MOST_ROWS_UNSCROLLED else "auto"
-    show_table(frame, table.name, file, column_config=columns, placeholder="", height=height)
+    show_table(frame, table.name, table.titled_download, column_config=columns, placeholder="", height=height)
 
 
 def kept_sections(view: tuple[object, ...], make: Callable[[], Iterable[Section]]) -> list[Section]:

@@ -8,6 +8,7 @@ from evalcore import Study
 from evalcore.features.health.checkup import Checkup, HealthCheck
 from evalcore.features.health.figures import CHECK_NAMES, check_figure, checks_figure
 from evalcore.features.health.result import run_sections
+from evalcore.study.workflow import revision
 from evalcore.ui import url
 from evalcore.ui.display import cached, show_chart
 from evalcore.ui.health.leaks import leak_panel, question_panel
@@ -21,7 +22,7 @@ _CHECK = HealthCheck()
 
 def checked_up(study: Study) -> Checkup | None:
     """Start the checks that are missing. Until all are done, show their progress and return None."""
-    if (checkup := _CHECK.result(study)) is not None:
+    if checkup := cached(("checkup", revision(study)), lambda: _CHECK.result(study)):
         return checkup
     with st.spinner("Checking the vectors"):
         work = _CHECK.start(study)
@@ -56,7 +57,7 @@ def health_tab(study: Study, checkup: Checkup) -> None:
         question_panel(study, checkup.unsure, bool(checkup.unsure), also=name)
     if file_name := runs[run - 1].file_name:
         st.caption(f"From {literal(file_name)}.")
-    health = _CHECK.of_run(study, name, run)
+    health = cached(("health", revision(study), name, run), lambda: _CHECK.of_run(study, name, run))
     findings, *details = run_sections(health)
     words, pictures = st.columns(2, gap="large")
     with words:
