@@ -69,7 +69,8 @@ def show_numbers(table: Table) -> None:
 
 def kept_sections(view: tuple[object, ...], make: Callable[[], Iterable[Section]]) -> list[Section]:
     """Keep sections and their figures out of a click. ``view`` names all that they depend on but the inputs."""
+    made = st.spinner("Working this out")(lambda: list(make()))
     return [
         replace(section, figure=section.figure and partial(cached, (*view, place), section.figure))
-        for place, section in enumerate(cached(view, lambda: list(make())))
+        for place, section in enumerate(cached(view, made))
     ]

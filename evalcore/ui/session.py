@@ -62,6 +62,8 @@ def is_demo(choice: str) -> bool:
 
 def _owners_folder(choice: str) -> Path:
     """No other study ever stands in for a missing one, since uploads would go there."""
+    if choice == _DEFAULT and is_study(named := named_folder()):
+        return named
     if folder := owners_studies().get(choice):
         return folder
     raise InputError(

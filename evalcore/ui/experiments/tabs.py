@@ -15,7 +15,7 @@ from evalcore.metrics.table import F1_METRICS
 from evalcore.ui import url
 from evalcore.ui.data.protocol_form import say_cutoff
 from evalcore.ui.jobs import start_button
-from evalcore.ui.sections import show_sections
+from evalcore.ui.sections import kept_sections, show_sections
 from evalcore.ui.text import answer
 
 _METRIC_WORDS = {"macro_f1": "Each label alike (macro-F1)", "micro_f1": "Each item alike (micro-F1)"}
@@ -88,7 +88,7 @@ def four_models_tab(study: Study) -> None:
 
 def show_experiment(result: Experiment, headline: DeltaGenerator) -> None:
     """Put the answer in ``headline``, above the controls, and the rest here."""
-    first, *details = result.sections()
+    first, *details = kept_sections((result.sentence, result.rows, result.notes), result.sections)
     with headline:
         answer(first.answer)
     show_sections([replace(first, answer=""), *details])

@@ -73,7 +73,8 @@ def swap_tab(study: Study, name: str, found: RunStability) -> None:
         next_step("A catalogue with labels, or a log, shows what these differences do to a model.")
     else:
         if swap := choose_swap(study, "model", name):
-            show_section(replace(swap_section(swap), tables=(), notes=[swap.note]), "swap")
+            (section,) = kept_sections(("swap", swap), lambda: [swap_section(swap)])
+            show_section(replace(section, tables=(), notes=[swap.note]), "swap")
         st.caption(
             "The swap test fits a model on run 1 and, without refitting, serves it each other run. A model reads "
             "coordinates, so a rotation that changes no similarity can still break it."
