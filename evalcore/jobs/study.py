@@ -96,7 +96,7 @@ class Study(Store):
         """Like ``memo``, but keep a small JSON value on disk. ``key`` must cover inputs, settings and a version."""
         name = f"memo:{digest_of(key)}"
         place = self.files.scope, name
-        stored = None if self._ledger.spoiled else self.index.text(name)
+        stored = None if self._ledger.spoiled else self.index.texts(name)[name]
         text = stored or (RESULTS.find(place) if self.read_only else None)
         if text is None:
             text = RESULTS.keep(place, json.dumps(value := compute()))

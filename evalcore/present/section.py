@@ -31,10 +31,6 @@ class Table:
     def download(self) -> pd.DataFrame:
         return self.frame if self.numbers is None else self.numbers
 
-    @cached_property
-    def titled_download(self) -> pd.DataFrame:
-        return self.download.replace(self.titles).rename(columns=self.headings)
-
     def cells(self) -> pd.DataFrame:
         """Return the table as a reader sees it, with its index as columns if that has a name."""
         frame = self.frame.reset_index(drop=not any(self.frame.index.names)).astype(object).map(self._cell)

@@ -112,15 +112,12 @@ class Index:
         with self._lock, self._explained(), closing(sqlite3.connect(path)) as copy:
             self._db.backup(copy)
 
-    def text(self, name: str) -> str | None:
-        return self.texts(name)[name]
-
     def texts(self, *names: str) -> dict[str, str | None]:
         rows = self.query(f"SELECT * FROM entries WHERE name IN ({','.join('?' * len(names))})", *names)
         return dict.fromkeys(names) | {row["name"]: row["value"] for row in rows}
 
     def get(self, name: str) -> Any:
-        return json.loads(self.text(name) or "null")
+        return json.loads(self.texts(name)[name] or "null")
 
     def set(self, name: str, value: Any) -> None:
         if value is None:

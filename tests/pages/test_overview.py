@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import streamlit as st
 
 from evalcore import compare
 from evalcore.domain import Candidate
@@ -93,3 +94,10 @@ def test_the_chosen_uses_verdict_shows_while_the_other_scores_wait(open_page, st
     assert Compare().scoring(study).active
     assert "“good”" in page.subheader[0].value
     assert not open_page("overview", study, use="neighbours").subheader
+
+
+def test_the_headline_does_not_wait_for_the_lines_below_it(open_page, finished, monkeypatch):
+    monkeypatch.setattr("evalcore.features.compare.sections.answer_section", lambda *_: st.stop())
+    page = open_page("overview", finished, margin="0.1")
+    assert page.subheader[0].value.startswith("“good” looks best")
+    assert not page.get("plotly_chart")
