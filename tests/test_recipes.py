@@ -13,7 +13,7 @@ from tests.planted import make_shop, rotation
 
 ROOT = Path(__file__).parents[1]
 RECIPES = (ROOT / "docs" / "recipes.md").read_text("utf-8")
-SHOP = make_shop(n_users=200, n_events=12)
+SHOP = make_shop(n_users=200, n_events=15)
 
 
 def blocks(heading, language="sh", page=RECIPES):
@@ -104,9 +104,9 @@ def test_search_grades_each_encoder_beside_keywords(shell, judged):
 
 @pytest.mark.slow
 def test_a_sound_monthly_version_passes_and_its_figures_reach_mlflow(shell, tmp_path, monkeypatch):
-    # Each user fills one basket of three in every month from August to November.
-    months = np.arange(len(SHOP.events)) % 12 // 3
-    SHOP.events.assign(timestamp=[f"2024-{8 + month:02}-15" for month in months]).to_csv(
+    # Each user fills one basket of three in every month from July to November.
+    months = np.arange(len(SHOP.events)) % 15 // 3
+    SHOP.events.assign(timestamp=[f"2024-{7 + month:02}-15" for month in months]).to_csv(
         "log.csv", index=False
     )
     write_vectors("live", SHOP.item_ids, SHOP.vectors().vectors)
