@@ -31,6 +31,10 @@ class Table:
     def download(self) -> pd.DataFrame:
         return self.frame if self.numbers is None else self.numbers
 
+    @cached_property
+    def titled(self) -> pd.DataFrame:
+        return self.download.replace(self.titles).rename(columns=self.headings)
+
     def cells(self) -> pd.DataFrame:
         """Return the table as a reader sees it, with its index as columns if that has a name."""
         frame = self.frame.reset_index(drop=not any(self.frame.index.names)).astype(object).map(self._cell)

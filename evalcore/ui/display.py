@@ -54,7 +54,7 @@ def image_format_control() -> None:
     )
 
 
-def show_table(frame: pd.DataFrame, name: str, download: pd.DataFrame | None = None, **options: Any) -> Any:
+def show_table(frame: pd.DataFrame, name: str, download: pd.DataFrame | None = None, **options: Any) -> None:
     """Show a table that downloads as ``name``.csv, a name unique on the page. ``options`` go to Streamlit."""
     # Streamlit sizes a column by its first rows, less any long one, which would cut a name or its mark of a leak.
     options["column_config"] = {
@@ -63,9 +63,7 @@ def show_table(frame: pd.DataFrame, name: str, download: pd.DataFrame | None = N
         )
         for name in frame.columns.intersection(["candidate", "method", "parent", "arm"])
     } | options.get("column_config", {})
-    shown = st.dataframe(
-        frame, **{"hide_index": not any(frame.index.names), "key": f"table-{name}", **options}
-    )
+    st.dataframe(frame, **{"hide_index": not any(frame.index.names), "key": f"table-{name}", **options})
     download_button(
         "Download CSV",
         lambda: csv_bytes(frame if download is None else download),
@@ -74,7 +72,6 @@ def show_table(frame: pd.DataFrame, name: str, download: pd.DataFrame | None = N
         key=f"csv-{name}",
         type="tertiary",
     )
-    return shown
 
 
 def download_button(label: str, content: Any, file: str, mime: str | None = None, **options: Any) -> None:

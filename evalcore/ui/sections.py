@@ -58,13 +58,12 @@ def show_notes(notes: Iterable[str]) -> None:
 
 def show_numbers(table: Table) -> None:
     """Numbers stay numbers, so that their columns sort. Titles take the place of codes, in the download too."""
-    frame, file = table.sortable, table.download.replace(table.titles).rename(columns=table.headings)
     columns: dict[Any, Any] = dict(table.headings)
-    for name in frame.select_dtypes("floating"):
+    for name in table.sortable.select_dtypes("floating"):
         columns[name] = st.column_config.NumberColumn(table.headings.get(name), format=f"%.{table.digits}f")
     st.caption(plain(table.name))
-    height = "content" if len(frame) <= _MOST_ROWS_UNSCROLLED else "auto"
-    show_table(frame, table.name, file, column_config=columns, placeholder="", height=height)
+    height = "content" if len(table.frame) <= _MOST_ROWS_UNSCROLLED else "auto"
+    show_table(table.sortable, table.name, table.titled, column_config=columns, placeholder="", height=height)
 
 
 def kept_sections(view: tuple[object, ...], make: Callable[[], Iterable[Section]]) -> list[Section]:
