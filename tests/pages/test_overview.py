@@ -6,6 +6,7 @@ import streamlit as st
 from evalcore import compare
 from evalcore.domain import Candidate
 from evalcore.features.compare.sections import PARTS
+from evalcore.features.compare.shoppers.workflow import ShowShoppers
 from evalcore.features.compare.workflow import Compare
 from evalcore.jobs import Study
 from evalcore.present.section import Section
@@ -44,6 +45,7 @@ def test_the_url_picks_the_task_metric_and_model(open_page, finished):
 
 
 def test_an_unknown_shopper_is_named_and_no_other_is_shown(open_page, finished):
+    ShowShoppers("kernel", ("good", "poor")).run(finished)
     page = open_page("overview", finished, shopper="nobody")
     assert "has the id “nobody”" in page.warning[0].value
     assert "bought next" not in text_of(page)
