@@ -25,7 +25,7 @@ _STEPS = {
     Action.GIVE_RANKINGS: "Give rankings of {names} for every {case}.",
     Action.ADD_CANDIDATE: "Add a candidate that can be tested fairly.",
     Action.CONFIRM: "Confirm the pick by retraining.",
-    Action.TRY_BASELINE: "Try {strong} before any of these.",
+    Action.TRY_BASELINE: "Try {strong} first.",
     Action.FIND_BETTER: "Look for better candidates.",
     Action.TEST_THE_REST: "Test {names} too.",
     Action.NOTHING: "Nothing to change.",

@@ -10,7 +10,7 @@ WORDS = {
     Kind.LOOKS_BEST: ("“a” looks best so far.", "Confirm the pick by retraining."),
     Kind.BASELINE_WINS: (
         "“a” is the best candidate, but simple counting does better.",
-        "Try simple counting before any of these.",
+        "Try simple counting first.",
     ),
     Kind.ONLY_CANDIDATE: ("“a” is the only candidate with a fair test.", "Check it in an online test."),
     Kind.LEADS: (

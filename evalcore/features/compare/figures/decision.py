@@ -15,7 +15,7 @@ from evalcore.features.compare.figures.scores import (
 )
 from evalcore.metrics.intervals import Estimate
 from evalcore.present.theme import GREY, dots, escape, themed
-from evalcore.tasks.task import is_baseline, is_random
+from evalcore.tasks.task import RANDOM, is_baseline, is_random
 from evalcore.verdict.rows import ResultRow
 from evalcore.verdict.verdict import Verdict
 from evalcore.verdict.wording import on_lift
@@ -34,7 +34,8 @@ def decision_figure(verdict: Verdict, estimates: Sequence[ResultRow], colours: C
     weaker = [row for row in baselines if is_random(row.candidate)][1:]
     marked = [replace(row, contender=row.candidate in verdict.starred) for row in verdict.candidates]
     judged = sorted([*marked, *absent], key=lambda row: row.leaked)
-    rows = [*judged, *(row for row in baselines if row not in weaker)]
+    kept = [row for row in baselines if row not in weaker]
+    rows = [*judged, *(replace(row, candidate=RANDOM) if is_random(row.candidate) else row for row in kept)]
     return field_figure(rows, colours, verdict.judge.title, absent)
 
 
