@@ -56,8 +56,8 @@ class StructureTest(Experiment):
             Section("Every finding and score", paragraphs=[_TERMS], tables=tables, notes=notes, detail=True),
         ]
 
-    def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"findings": self.findings, "majority": self.majority}
+    def answer_json(self) -> dict[str, Any]:
+        return super().answer_json() | {"findings": self.findings, "majority": self.majority}
 
 
 @dataclass(frozen=True)
