@@ -124,7 +124,7 @@ def test_an_estimate_is_drawn_on_the_scale_of_those_that_were_retrained(both_dam
     verdict = both_damaged.verdict("recommend")
     first, second = verdict.fair
     fits = replace(verdict, rows=(replace(first, score=replace(first.score, value=first.score.value / 2)),))
-    fitted, estimated = decision_figure(fits, verdict.rows, {}, {}).data[0].x
+    fitted, estimated = decision_figure(fits, verdict.rows, {}).data[0].x
     assert estimated / fitted == pytest.approx(second.score.value / first.score.value)
 
 
