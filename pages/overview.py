@@ -86,7 +86,8 @@ with tab:
         by = url.select("Period", "period", {name: name.title() for name in PERIODS}, width=125)
         show_section(kept_sections((*key, by), lambda: [over_time(comparison, by)])[0], "periods")
     elif label == VARIETY:
-        show_section(kept_sections((*key, label), lambda: variety_sections(comparison, view.task))[0])
+        for section in kept_sections((*key, label), lambda: variety_sections(comparison, view.task)):
+            show_section(section)
     else:
         for section in kept_sections((*key, label), lambda: PARTS[label](comparison, focus)):
             show_section(section)

@@ -352,6 +352,7 @@ def capitalised(text: str) -> str:
 
 def of_100(share: float, fine: bool = False) -> str:
     """Write a share as a count out of 100, never rounding to nobody or everybody what is neither."""
+    share = round(share, 9)  # A mean of ones can fall a rounding error short of 1.
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
         return "under 0.1" if share < 0.5 else "over 99.9"
     return f"{100 * share:.{1 if fine or share < 0.0995 or 0.99 < share < 1 else 0}f}"

@@ -10,6 +10,7 @@ import pandas as pd
 
 from evalcore.domain import Catalogue, LogSplit
 from evalcore.domain.wording import quoted
+from evalcore.features.compare.figures.scores import variety_figure
 from evalcore.present.section import Section, Table
 from evalcore.tasks.events import Histories
 from evalcore.tasks.method import Method
@@ -79,4 +80,5 @@ def variety_sections(comparison: "Comparison", task: str) -> Iterator[Section]:
         numbers, answer = pd.DataFrame(found.values()).dropna(axis=1), against_counting(comparison, task)
         shares = numbers.set_index("candidate").rename(lambda name: baseline_title(name) or name)
         table = Table("Variety", shares.map("{:.1%}".format), numbers=numbers, headings=_TITLES)
-        yield Section("Variety", answer, tables=[table], notes=[_READING])
+        figure = partial(variety_figure, shares.rename(columns=_TITLES), comparison.colours)
+        yield Section("Variety", answer, figure=figure, tables=[table], notes=[_READING])

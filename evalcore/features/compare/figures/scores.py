@@ -144,6 +144,16 @@ def curves_figure(table: pd.DataFrame, colours: Colours) -> go.Figure:
     )
 
 
+def variety_figure(shares: pd.DataFrame, colours: Colours) -> go.Figure:
+    """Draw a panel of bars for each column."""
+    figure = go.Figure().set_subplots(1, shares.shape[1], shared_yaxes=True, horizontal_spacing=0.06)
+    style = {"orientation": "h", "marker_color": [colours.get(name, GREY) for name in shares.index]}
+    for place, column in enumerate(shares, 1):
+        figure.add_bar(x=shares[column].tolist(), hoverinfo="x", showlegend=False, row=1, col=place, **style)
+        figure.update_xaxes(title=column, tickformat=".0%", range=[0, 1], row=1, col=place)
+    return themed(figure, height=120 + 27 * len(shares), yaxis=_name_axis(shares.index))
+
+
 def periods_figure(table: pd.DataFrame, title: str, colours: Colours) -> go.Figure:
     """``table`` has candidate, period, value, low and high. One line for each candidate."""
     figure = go.Figure().update_xaxes(type="category")
