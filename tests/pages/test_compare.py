@@ -37,7 +37,7 @@ def test_both_kernel_scores_appear_without_being_asked_for(open_page, study, at_
     page = open_page("compare", study)
     assert "1 candidate scored without training" in page.subheader[0].value
     table = page.dataframe[0].value.set_index("candidate")
-    assert (table.loc["good", ["kernel", "kernel-paper"]] > table.loc["popularity", "kernel"]).all()
+    assert (table.loc["good", ["kernel", "kernel-paper"]] > table.loc["plain popularity", "kernel"]).all()
 
 
 def test_confirming_retrains_only_those_that_could_win(open_page, study, at_once):

@@ -135,7 +135,10 @@ def scored(study):
     return study
 
 
-def test_a_link_without_a_use_or_a_current_candidate_keeps_its_meaning(open_page, scored):
+def test_a_link_without_a_use_or_a_current_candidate_keeps_its_meaning(open_page, scored, monkeypatch):
+    # The shopper's lists must be there on the first visit too.
+    monkeypatch.setattr(Study, "submit", lambda study, jobs, retry=False: study.run(jobs))
+
     def words(page):
         return [each.value for each in (*page.subheader, *page.markdown)]
 

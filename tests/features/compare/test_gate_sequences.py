@@ -71,7 +71,7 @@ class Analyst:
         waiting = [next(self.seeds)]
 
         def second(share, step):
-            if waiting and step.startswith("kernel"):
+            if waiting and "(recommend)" in step:
                 self.said[waiting[0]] = "content"
                 self.store(name, [waiting.pop()], trained_on={name: "content"})
 

@@ -52,7 +52,7 @@ def test_stability_equals_the_plain_version(n, plainly):
     for reading, expected in ((found.rotation_share, plain.rotation_share), (found.cka, plain.cka)):
         assert reading.value == pytest.approx(expected.value, abs=1e-3)
         assert reading.chance == pytest.approx(expected.chance, abs=0.03)
-    drawn, expected = (tracks.follow(SharedItems.of(runs), each, [5])[0] for each in (found, plain))
+    drawn, expected = (tracks.follow(SharedItems.of(runs), each, 5) for each in (found, plain))
     assert_allclose(drawn.item.aligned, expected.item.aligned, atol=0.02)
     assert_allclose(drawn.item.raw, expected.item.raw, atol=0.02)
     assert "scale model of the runs (seed 0)" in " ".join(wording.notes(found))

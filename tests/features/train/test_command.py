@@ -57,7 +57,7 @@ def test_every_setting_has_a_flag(cli):
     assert {
         name for method in PRETRAINERS.values() for name in (*method.defaults, *method.optional)
     } == SETTINGS.keys()
-    assert [name for name in SETTINGS if f"-{name}" not in shown] == []
+    assert [name for name in SETTINGS if f"-{name.replace('_', '-')}" not in shown] == []
 
 
 def test_a_sweep_writes_a_folder_for_each_candidate_and_fills_the_study(cli, data, tmp_path):
