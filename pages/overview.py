@@ -76,7 +76,8 @@ why_panel(study, comparison, view)
 case = [SHOPPER] if Extra.SHOPPERS in task.extras else [QUERY] if JUDGEMENTS in task.inputs else []
 dated = [TIME] if LOG in task.inputs and training_dates(study, study.candidates) else []
 varied = [VARIETY] if verdict.judge.use == "neighbours" else []
-label, tab = url.tabs([*case, *varied, *PARTS, *dated])
+parts = [name for name in PARTS if name != "Retraining" or comparison.known_models.of(view.task)]
+label, tab = url.tabs([*case, *varied, *parts, *dated])
 with tab:
     if label == SHOPPER:
         shopper_tab(study, comparison, verdict)
