@@ -42,7 +42,7 @@ def test_files_are_uploaded_corrected_and_checked_and_their_text_stays_text(serv
 
     page.get_by_role("button", name="Add to study").click()
     expect(main).to_contain_text("The health check found a serious problem in “text”.")
-    expect(main).to_contain_text("30 of 180 vectors (16.7%) are all zero")
+    expect(main).to_contain_text("30 of 180 vectors (17%) are all zero")
     expect(main.locator(".ytick text").first).to_contain_text("<i>name")
     settle(page)
     assert foreign.count() == 0

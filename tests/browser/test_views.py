@@ -46,7 +46,9 @@ def url(serve, tmp_path_factory):
         "good": [SHOP.vectors(seed=seed, rotated=True) for seed in range(2)],
         **{name: SHOP.vectors(noise) for name, noise in (("fair", 1.5), ("poor", 3.0))},
     }
-    compare(runs, log=SHOP.log, catalogue=SHOP.catalogue, retrain="lr,svm", study=study)
+    # Declared, so that no click lands in the unsaved form that asks what they were trained on.
+    said = dict.fromkeys(runs, "content")
+    compare(runs, log=SHOP.log, catalogue=SHOP.catalogue, retrain="lr,svm", trained_on=said, study=study)
     study.run([stability_job(study, "good")])
     return serve(study)
 

@@ -44,7 +44,7 @@ def test_one_command_runs_every_experiment_and_a_second_repeats_no_work(cli, fol
 
     original, called = Job.call, []
     monkeypatch.setattr(Job, "call", lambda job, *rest: called.append(job.label) or original(job, *rest))
-    text = cli(*command).out
+    text = " ".join(cli(*command).out.split())
     assert called == ["encoder"]
     assert all(part["sentence"] in text for part in answer["experiments"].values())
 
