@@ -64,13 +64,13 @@ def show_table(frame: pd.DataFrame, name: str, download: pd.DataFrame | None = N
         for name in frame.columns.intersection(["candidate", "method", "parent", "arm"])
     } | options.get("column_config", {})
     st.dataframe(frame, **{"hide_index": not any(frame.index.names), "key": f"table-{name}", **options})
+    csv_button(frame if download is None else download, name)
+
+
+def csv_button(frame: pd.DataFrame, name: str) -> None:
+    file = f"{file_name(name)}.csv"
     download_button(
-        "Download CSV",
-        lambda: csv_bytes(frame if download is None else download),
-        f"{file_name(name)}.csv",
-        "text/csv",
-        key=f"csv-{name}",
-        type="tertiary",
+        "Download CSV", lambda: csv_bytes(frame), file, "text/csv", key=f"csv-{name}", type="tertiary"
     )
 
 

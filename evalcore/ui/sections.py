@@ -9,7 +9,7 @@ import streamlit as st
 
 from evalcore.domain.file_names import file_name
 from evalcore.present.section import Section, Table
-from evalcore.ui.display import cached, show_chart, show_table
+from evalcore.ui.display import cached, csv_button, show_chart, show_table
 from evalcore.ui.text import plain, prose
 
 _MOST_ROWS_UNSCROLLED = 20
@@ -25,6 +25,9 @@ def show_sections(sections: Iterable[Section]) -> None:
         ).open:
             with panel:
                 show_section(section)
+                for table in section.tables:
+                    if not table.shown:
+                        csv_button(table.download, table.name)
 
 
 def show_section(section: Section, key: str = "") -> None:
