@@ -97,7 +97,8 @@ def ship(
         min_overlap: The least neighbour overlap to accept. By default, what run noise explains.
         max_loss: The share of its score that a model or the index may lose. By default, 5% beyond what a rerun costs.
         max_lost: The share of the items, or with a log of their events, that may be lost.
-        report: An HTML file to write. It replaces an earlier such report, and another file only with ``force``.
+        report: An HTML file to write. It replaces an earlier such report.
+        force: Let the report replace any other file too.
         target: What is held out: each ``event`` alone (the default) or a whole ``visit``. A study remembers it.
         study: A folder that keeps the results, and supplies a log or catalogue that is left out. Runs that it
             lacks join it as a candidate, and never replace another.
