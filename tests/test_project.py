@@ -39,7 +39,8 @@ def test_declared_and_imported_dependencies_agree():
     imported = {DISTRIBUTIONS.get(module, module.replace("_", "-")) for module in outside}
     declared = names([*PROJECT["dependencies"], *EXTRAS["text"], *EXTRAS["cluster"], *EXTRAS["notebook"]])
     assert imported - declared == set()
-    assert declared - imported == set()
+    # Plotly imports nbformat to draw in a notebook, without declaring it.
+    assert declared - imported == {"nbformat"}
 
 
 def test_every_declared_dependency_has_a_tested_version():
