@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -29,6 +30,8 @@ _COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Bad input ends in a message on standard error and status 2."""
+    # NumPy and SciPy each bring an OpenBLAS, whose idle threads would spin while the other's work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     from evalcore.domain import InputError
 
     # Redirected output on Windows has a legacy encoding, which lacks most of the world's letters.
