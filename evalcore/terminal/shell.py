@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 from typer.core import TyperGroup
 
-from evalcore.domain.wording import escape_controls
-
 if TYPE_CHECKING:
     from evalcore.domain import Progress
 
@@ -64,13 +62,20 @@ SchedulerFlag = Annotated[
 ]
 
 
+def _printable(text: str) -> str:
+    # Importing the domain loads NumPy, which must wait until ``main`` has set up its threads.
+    from evalcore.domain.wording import escape_controls
+
+    return escape_controls(text)
+
+
 def say(text: str = "") -> None:
     """Print an answer. Control characters from a user's file never reach the terminal."""
-    print(escape_controls(text))
+    print(_printable(text))
 
 
 def warn(text: str) -> None:
-    print(escape_controls(text), file=sys.stderr)
+    print(_printable(text), file=sys.stderr)
 
 
 def print_json(answer: Any) -> None:

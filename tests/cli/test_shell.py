@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 
@@ -26,3 +28,8 @@ def test_progress_in_a_pipe_is_a_few_lines_on_standard_error(capsys):
             progress(step / 1000, "working")
     out, err = capsys.readouterr()
     assert (out, len(err.splitlines())) == ("", 10)
+
+
+def test_numpy_loads_only_after_main_has_set_up_its_threads():
+    code = "import sys, evalcore.cli; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
